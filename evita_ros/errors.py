@@ -1,0 +1,17 @@
+"""The two ways a command can fail without a traceback."""
+
+
+class EvitaError(Exception):
+    """A failure with a message written for the user."""
+
+    exit_status = 3
+
+
+class InputError(EvitaError):
+    """A file, setting or argument cannot be used. The message names it and the cause."""
+
+    exit_status = 2
+
+
+class SetupError(EvitaError):
+    """The machine or the installation failed, whatever the input was."""
