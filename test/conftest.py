@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = os.environ.get("EVITA_TEST_DATA")
+    if not folder:
+        pytest.skip("EVITA_TEST_DATA is not set to the folder of real maps and logs")
+    return Path(folder)
