@@ -1,0 +1,29 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>evita_ros</name>
+  <version>0.1.0</version>
+  <description>Search for scenarios in which self-driving cars fail when they meet each other.</description>
+  <maintainer email="maintainers@example.invalid">The EVITA for ROS 2 maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>rosidl_default_generators</buildtool_depend>
+
+  <depend>builtin_interfaces</depend>
+
+  <!-- The other Python dependencies are listed in pyproject.toml; `make install` adds them. -->
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosidl_default_runtime</exec_depend>
+
+  <member_of_group>rosidl_interface_packages</member_of_group>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>
