@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.21)
+project(evita_ros)
+
+option(EVITA_BUILD_FOR_PIP "Leave the Python code and the shared files to setup.py" OFF)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+
+# ROS 2 as wheels exports include folders of the machine that built it, which CMake refuses.
+function(drop_absent_include_folders)
+  get_directory_property(targets IMPORTED_TARGETS)
+  list(FILTER targets INCLUDE REGEX "__rosidl_generator_py$")
+  foreach(target IN LISTS targets)
+    get_target_property(exported ${target} INTERFACE_INCLUDE_DIRECTORIES)
+    set(present "")
+    foreach(folder IN LISTS exported)
+      if(EXISTS "${folder}")
+        list(APPEND present "${folder}")
+      endif()
+    endforeach()
+    set_target_properties(${target} PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${present}")
+  endforeach()
+endfunction()
+
+# Installs a program that runs a module with the Python that has our dependencies.
+function(install_program name module destination)
+  if(EVITA_BUILD_FOR_PIP)
+    set(python [[$(dirname "$0")/../../bin/python]])
+  else()
+    set(python "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+  endif()
+  configure_file(scripts/program.sh.in programs/${name} @ONLY)
+  install(PROGRAMS "${PROJECT_BINARY_DIR}/programs/${name}" DESTINATION ${destination})
+endfunction()
+
+drop_absent_include_folders()
+file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces)
+
+install_program(generator evita_ros.nodes.generator lib/${PROJECT_NAME})
+
+if(NOT EVITA_BUILD_FOR_PIP)
+  install_program(evita evita_ros.cli.main bin)
+  # Not ament_python_install_package(): rosidl has already used it for the name evita_ros.
+  install(DIRECTORY evita_ros apollo_bridge DESTINATION "${PYTHON_INSTALL_DIR}"
+    PATTERN "__pycache__" EXCLUDE)
+  install(DIRECTORY config launch maps DESTINATION share/${PROJECT_NAME}
+    PATTERN "__pycache__" EXCLUDE)
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

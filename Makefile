@@ -1,0 +1,26 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Named for the ROS in use, so that sourcing another one does not go unnoticed.
+INSTALLED := .venv/installed-for-$(or $(ROS_DISTRO),wheels)
+BUILD_INPUTS := pyproject.toml constraints.txt setup.py CMakeLists.txt package.xml \
+	scripts/program.sh.in $(wildcard msg/*.msg launch/*.py)
+
+.PHONY: install demo test lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): $(BUILD_INPUTS)
+	scripts/install.sh $(PYTHON)
+	touch $@
+
+demo: install
+	$(BIN)/evita campaign highway --scenarios 100
+
+test: install
+	scripts/loopback-only.sh $(BIN)/python -m pytest $(PYTEST_ARGS)
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports

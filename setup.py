@@ -1,0 +1,104 @@
+"""The pip build. colcon does not read this file.
+
+With no ROS sourced, the package depends on ROS 2 as wheels, and its messages are built on them by
+the CMakeLists.txt that colcon runs. Those wheels must never meet a ROS install: with one sourced,
+pip installs the Python code alone and the messages are left to colcon.
+"""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from packaging.markers import Marker
+from setuptools import Distribution, setup
+
+ROS_WHEEL_PLATFORM = Marker("sys_platform == 'linux' and platform_machine == 'x86_64'")
+ROS_IS_SOURCED = bool(os.environ.get("ROS_DISTRO"))
+BUILDS_MESSAGES = ROS_WHEEL_PLATFORM.evaluate() and not ROS_IS_SOURCED
+GROUPS = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
+SHARE = Path("share/evita_ros")
+
+
+def ros_wheels(group: str) -> list[str]:
+    if ROS_IS_SOURCED:
+        return []
+    return [f"{requirement}; {ROS_WHEEL_PLATFORM}" for requirement in GROUPS[group]]
+
+
+def shared_files() -> list[tuple[str, list[str]]]:
+    files = [Path("package.xml")]
+    for folder in ("config", "launch", "maps"):
+        files += sorted(Path(folder).rglob("*"))
+    return [
+        (str(SHARE / file.parent), [str(file)])
+        for file in files
+        if file.is_file() and file.suffix != ".pyc"
+    ]
+
+
+def build_with_cmake(build_folder: str, prefix: Path) -> None:
+    # pip puts build requirements under a prefix of its own: PREFIX/lib/pythonX.Y/site-packages.
+    ros_prefix = str(Path(importlib.util.find_spec("ament_package").origin).parents[4])
+    environment = os.environ | {"AMENT_PREFIX_PATH": ros_prefix, "CMAKE_PREFIX_PATH": ros_prefix}
+    configure = [
+        "-GNinja",
+        "-DBUILD_TESTING=OFF",
+        "-DCMAKE_BUILD_TYPE=Release",
+        f"-DCMAKE_INSTALL_PREFIX={prefix}",
+        "-DEVITA_BUILD_FOR_PIP=ON",
+        f"-DPython3_EXECUTABLE={sys.executable}",
+    ]
+    for arguments in (
+        ["-S", ".", "-B", build_folder, *configure],
+        ["--build", build_folder, "--target", "install"],
+    ):
+        subprocess.run(["cmake", *arguments], env=environment, check=True)
+
+
+def belongs_in_wheel(file: Path) -> bool:
+    """False for what rosidl installs to make a Python distribution of the messages alone."""
+    return not (
+        file.match("site-packages/evita_ros/__init__.py")
+        or file.parent.suffix == ".egg-info"
+        or file.suffix in {".c", ".pyc"}
+    )
+
+
+class InstallDataAndMessages(Distribution().get_command_class("install_data")):
+    """Ships CMake's install tree as data, the one part of a wheel that an editable one keeps."""
+
+    def run(self) -> None:
+        with tempfile.TemporaryDirectory() as build_folder:
+            prefix = Path(build_folder, "prefix")
+            build_with_cmake(build_folder, prefix)
+            self.data_files = self.data_files + [
+                (str(file.parent.relative_to(prefix)), [str(file)])
+                for file in sorted(prefix.rglob("*"))
+                if file.is_file() and belongs_in_wheel(file)
+            ]
+            super().run()
+
+
+class EvitaDistribution(Distribution):
+    def has_ext_modules(self) -> bool:
+        """Compiled messages tie the wheel to one Python and one platform."""
+        return BUILDS_MESSAGES
+
+    def has_data(self) -> bool:
+        """What an editable install asks before it runs install_data."""
+        return True
+
+
+setup(
+    distclass=EvitaDistribution,
+    cmdclass={"install_data": InstallDataAndMessages} if BUILDS_MESSAGES else {},
+    setup_requires=ros_wheels("ros-wheels-build"),
+    install_requires=GROUPS["runtime"] + ros_wheels("ros-wheels"),
+    data_files=shared_files(),
+    # The default mode's import hook would lose to the messages' folder in site-packages.
+    options={"editable_wheel": {"mode": "compat"}},
+)
