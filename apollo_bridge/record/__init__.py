@@ -1,0 +1,1 @@
+"""Cyber RT record files."""

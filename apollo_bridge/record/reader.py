@@ -1,0 +1,74 @@
+"""Reading a record, of one file or of many."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+
+from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.notes import Notes
+from apollo_bridge.record.parts import find_parts, missing_numbers
+from apollo_bridge.record.scanner import Channel, FileScanner, RecordMessage
+
+
+class RecordReader:
+    """Streams the messages of a Cyber record, holding one message at a time.
+
+    `path` is a file, any part of a split record, or the parts' name without the number.
+
+    Attributes:
+        parts: The record's files, in order.
+        channels: The declared channels by name. Filled while `messages` runs, as are the next two.
+        message_counts: The number of whole messages on each channel, wanted or not.
+        notes: What was lost or absent. Complete once `messages` has ended.
+    """
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.parts = find_parts(Path(path))
+        self.channels: dict[str, Channel] = {}
+        self.message_counts: Counter[str] = Counter()
+        self.notes: list[str] = []
+
+    def messages(self, channels: Iterable[str] | None = None) -> Iterator[RecordMessage]:
+        """Yield every whole message in file order, or only those on `channels`.
+
+        Raises:
+            ApolloDataError: The record holds no whole message on any channel.
+        """
+        names = [channels] if isinstance(channels, str) else channels
+        wanted = None if names is None else frozenset(names)
+        self.channels, self.message_counts, self.notes = {}, Counter(), []
+        for part in self.parts:
+            try:
+                yield from self._read_part(part, wanted)
+            except ApolloDataError as error:
+                if len(self.parts) == 1:
+                    raise
+                self.notes.append(str(error))
+        if not self.message_counts:
+            causes = "".join(f"; {note}" for note in self.notes)
+            raise ApolloDataError(self.parts[0], f"holds no whole message{causes}")
+        self.notes += [f"{self.parts[0]}: {line}" for line in self._absences(wanted)]
+
+    def _read_part(self, part: Path, wanted: frozenset[str] | None) -> Iterator[RecordMessage]:
+        try:
+            with part.open("rb") as file:
+                scanner = FileScanner(part, file, self.channels)
+                try:
+                    yield from scanner.messages(wanted)
+                finally:
+                    self.message_counts += scanner.counts
+        except OSError as error:
+            raise ApolloDataError(part, error.strerror or str(error)) from error
+        self.notes += [f"{part}: {loss}" for loss in scanner.losses()]
+
+    def _absences(self, wanted: frozenset[str] | None) -> tuple[str, ...]:
+        notes = Notes()
+        for number in missing_numbers(self.parts):
+            notes.add("missing parts", f".{number:05d}")
+        for name in sorted(self.channels if wanted is None else wanted):
+            if name not in self.message_counts:
+                notes.add("empty channels" if name in self.channels else "absent channels", name)
+        for name in sorted(self.message_counts.keys() - self.channels.keys()):
+            notes.add("messages on undeclared channels", ascii(name))
+        return notes.lines()
