@@ -1,0 +1,64 @@
+"""Crosswalks and junctions, which Apollo draws as polygons."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+
+from apollo_bridge.hdmap import polylines
+from apollo_bridge.hdmap.model import Junction, Lane
+from apollo_bridge.hdmap.source import MapSource, text_of
+from apollo_bridge.units import Floats
+
+
+def read_crosswalks(source: MapSource) -> dict[str, tuple[Floats, Floats]]:
+    crosswalks = {}
+    for id_, crosswalk in source.crosswalks.items():
+        area = polylines.area_of(polylines.from_polygon(crosswalk.polygon))
+        if area is None:
+            source.notes.add("crosswalks left out for lack of an area", id_)
+        else:
+            crosswalks[id_] = polylines.sides_of(area)
+    return crosswalks
+
+
+def read_junctions(
+    source: MapSource, lanes: Mapping[str, Lane], crosswalks: Mapping[str, tuple[Floats, Floats]]
+) -> dict[str, Junction]:
+    members: dict[str, list[str]] = defaultdict(list)
+    inside = _lanes_mostly_inside(source, lanes)
+    for id_ in lanes:
+        road = source.road_of_lane.get(id_)
+        stated = text_of(source.lanes[id_].junction_id) or text_of(
+            road.junction_id if road else None
+        )
+        if junction := stated if stated in source.junctions else inside.get(id_):
+            members[junction].append(id_)
+
+    crosswalk_ids = list(crosswalks)
+    crosswalk_tree = shapely.STRtree(
+        [shapely.Polygon(np.vstack([right, left[::-1]])) for left, right in crosswalks.values()]
+    )
+    junctions = {}
+    for id_ in source.junctions:
+        if id_ not in members:
+            source.notes.add("junctions left out for lack of lanes", id_)
+            continue
+        paths = shapely.MultiLineString([lanes[lane].centre for lane in members[id_]])
+        crossed = sorted(crosswalk_tree.query(paths, predicate="intersects"))
+        junctions[id_] = Junction(tuple(members[id_]), tuple(crosswalk_ids[i] for i in crossed))
+    return junctions
+
+
+def _lanes_mostly_inside(source: MapSource, lanes: Mapping[str, Lane]) -> dict[str, str]:
+    """An overlap alone is not enough: a lane that only leads up to a junction can have one."""
+    junction_of_lane = {}
+    for id_, junction in source.junctions.items():
+        area = polylines.area_of(polylines.from_polygon(junction.polygon))
+        for lane, _ in source.overlapped_lanes["junction", id_]:
+            if area is not None and lane in lanes:
+                centre = shapely.LineString(lanes[lane].centre)
+                if centre.intersection(area).length > centre.length / 2:
+                    junction_of_lane[lane] = id_
+    return junction_of_lane

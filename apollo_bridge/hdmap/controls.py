@@ -1,0 +1,107 @@
+"""Signals and signs, moved to where CommonRoad expects them.
+
+Apollo ties a signal to the lanes that its stop line touches, which are often the first
+centimetres of the lanes inside the junction. CommonRoad ties it to the lanes that lead up to it.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+
+from apollo_bridge.hdmap import polylines
+from apollo_bridge.hdmap.links import LaneGraph
+from apollo_bridge.hdmap.model import Control, ElementId, Lane, Stop
+from apollo_bridge.hdmap.source import MapSource
+from apollo_bridge.schema import hdmap_pb
+from apollo_bridge.units import Floats
+
+_AT_THE_START = 2.0  # m: a stop this early in a lane belongs to the lanes before it
+_MAX_LINE_GAP = 5.0  # m: a stop line further from a lane is not that lane's
+_MIN_CROSSING = math.sin(math.radians(30))
+
+
+def read_controls(
+    source: MapSource, lanes: Mapping[str, Lane], graph: LaneGraph
+) -> dict[ElementId, Control]:
+    controls = {}
+    for element, message in source.controls.items():
+        lines = [line for line in map(polylines.from_curve, message.stop_line) if len(line) > 1]
+        overlaps = [overlap for overlap in source.overlapped_lanes[element] if overlap[0] in lanes]
+        stops = _stops(overlaps, lines, lanes, graph)
+        housing = message.boundary if isinstance(message, hdmap_pb.Signal) else None
+        places = [polylines.from_polygon(housing), *lines, *(stop.line for stop in stops)]
+        place = next((points for points in places if len(points)), None)
+        if place is None:
+            source.notes.add("left out for lack of any position", " ".join(element))
+            continue
+        if not stops:
+            source.notes.add("overlapping no lane, and so stopping nobody", " ".join(element))
+        controls[element] = Control(place.mean(axis=0), stops)
+    return controls
+
+
+def _stops(
+    overlaps: list[tuple[str, float | None]],
+    lines: list[Floats],
+    lanes: Mapping[str, Lane],
+    graph: LaneGraph,
+) -> tuple[Stop, ...]:
+    points: dict[str, Floats] = {}
+    exits: dict[str, set[str]] = defaultdict(set)
+    for id_, stated_start in overlaps:
+        centre = lanes[id_].centre
+        start = _start_of_overlap(centre, stated_start, lines)
+        point = polylines.points_at(centre, start)
+        if start < min(_AT_THE_START, polylines.length(centre) / 2) and graph.predecessors[id_]:
+            for before in graph.predecessors[id_]:
+                points.setdefault(before, point)
+                exits[before].add(id_)
+        else:
+            points[id_] = point
+            exits[id_].update(graph.successors[id_])
+    stops = []
+    for id_, point in points.items():
+        line = _line_across(lanes[id_], point, lines)
+        distance = polylines.project(lanes[id_].centre, line.mean(axis=0))
+        stops.append(Stop(id_, distance, line, frozenset(exits[id_])))
+    return tuple(stops)
+
+
+def _start_of_overlap(centre: Floats, stated: float | None, lines: list[Floats]) -> float:
+    if stated is not None and math.isfinite(stated):
+        return stated
+    if not lines:
+        return polylines.length(centre)
+    gap = shapely.shortest_line(shapely.LineString(centre), shapely.MultiLineString(lines))
+    return polylines.project(centre, np.array(gap.coords[0]))
+
+
+def _line_across(lane: Lane, near: Floats, lines: list[Floats]) -> Floats:
+    """The lane's share of Apollo's stop line, or a line square to the lane if there is none."""
+
+    def square_line(point: Floats) -> Floats:
+        return np.array([polylines.nearest_point(side, point) for side in (lane.left, lane.right)])
+
+    if not lines:
+        return square_line(near)
+    line = min(lines, key=lambda line: math.dist(near, polylines.nearest_point(line, near)))
+    along_line = polylines.project(line, near)
+    anchor = polylines.points_at(line, along_line)
+    along_lane = polylines.project(lane.centre, anchor)
+    if math.dist(anchor, polylines.points_at(lane.centre, along_lane)) > _MAX_LINE_GAP:
+        return square_line(near)
+    ahead = polylines.direction_at(lane.centre, along_lane)
+    across = polylines.direction_at(line, along_line)
+    crossing = polylines.cross(ahead, across)
+    if abs(crossing) < _MIN_CROSSING:
+        return square_line(anchor)
+    # Slide each end along the lane until it lies on Apollo's line.
+    return np.array(
+        [
+            end + ahead * polylines.cross(anchor - end, across) / crossing
+            for end in square_line(anchor)
+        ]
+    )

@@ -1,0 +1,151 @@
+"""Lanes: their shape, markings and neighbours."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from apollo_bridge.hdmap import polylines
+from apollo_bridge.hdmap.model import Lane, Neighbour, Turn
+from apollo_bridge.hdmap.source import MapSource
+from apollo_bridge.schema import hdmap_pb
+from apollo_bridge.units import Floats
+
+_LaneType = hdmap_pb.Lane.LaneType
+_LaneTurn = hdmap_pb.Lane.LaneTurn
+_Paint = hdmap_pb.LaneBoundaryType.Type
+
+_DEFAULT_WIDTH = 3.5  # m
+_TURN_ANGLE = math.radians(40)
+
+_USES = {
+    _LaneType.CITY_DRIVING: "urban",
+    _LaneType.BIKING: "bicycleLane",
+    _LaneType.SIDEWALK: "sidewalk",
+    _LaneType.PARKING: "parking",
+    _LaneType.SHOULDER: "shoulder",
+}
+_TURNS: dict[_LaneTurn, Turn] = {
+    _LaneTurn.LEFT_TURN: "left",
+    _LaneTurn.U_TURN: "left",
+    _LaneTurn.RIGHT_TURN: "right",
+}
+_MARKINGS = {
+    _Paint.DOTTED_YELLOW: "dashed",
+    _Paint.DOTTED_WHITE: "dashed",
+    _Paint.SOLID_YELLOW: "solid",
+    _Paint.SOLID_WHITE: "solid",
+    _Paint.DOUBLE_YELLOW: "solid_solid",
+    _Paint.CURB: "curb",
+}
+
+
+class _Shape(NamedTuple):
+    centre: Floats
+    left: Floats
+    right: Floats
+
+
+def read_lanes(source: MapSource) -> dict[str, Lane]:
+    shapes = {id_: shape for id_ in source.lanes if (shape := _shape(id_, source))}
+    return {id_: _lane(id_, source, shapes) for id_ in shapes}
+
+
+def _shape(id_: str, source: MapSource) -> _Shape | None:
+    lane = source.lanes[id_]
+    centre = polylines.from_curve(lane.central_curve)
+    left, right = (
+        polylines.from_curve(boundary.curve if boundary else None)
+        for boundary in (lane.left_boundary, lane.right_boundary)
+    )
+    if len(centre) < 2:
+        source.notes.add("lanes left out for lack of a centre line", id_)
+        return None
+    if min(len(left), len(right)) < 2:
+        source.notes.add(f"lanes without boundaries were drawn {_DEFAULT_WIDTH} m wide", id_)
+        ahead = np.gradient(centre, axis=0)
+        headings = np.arctan2(ahead[:, 1], ahead[:, 0])
+        leftward = np.column_stack([-np.sin(headings), np.cos(headings)]) * _DEFAULT_WIDTH / 2
+        return _Shape(centre, centre + leftward, centre - leftward)
+    return _Shape(centre, *polylines.pair_up(_along(left, centre), _along(right, centre)))
+
+
+def _along(side: Floats, centre: Floats) -> Floats:
+    """The side in driving order: some exporters store a shared boundary once, in one direction."""
+    ends = centre[[0, -1]]
+    forward, backward = (np.hypot(*(side[at] - ends).T).sum() for at in ([0, -1], [-1, 0]))
+    return side[::-1] if backward < forward / 2 else side
+
+
+def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> Lane:
+    lane, shape = source.lanes[id_], shapes[id_]
+    road = source.road_of_lane.get(id_)
+    use = _USES.get(lane.type, "unknown")
+    if use == "urban" and road and road.type == hdmap_pb.Road.Type.HIGHWAY:
+        use = "highway"
+    if use == "unknown":
+        source.notes.add("lanes of no known type, which Apollo's router does not use", id_)
+
+    def neighbour(forward: list[hdmap_pb.Id], reverse: list[hdmap_pb.Id]) -> Neighbour | None:
+        for references, is_same_direction in ((forward, True), (reverse, False)):
+            known = [other.id for other in references if other.id in shapes and other.id != id_]
+            if len(known) < len(references):
+                source.notes.add("neighbours that are not in the map were dropped from", id_)
+            if len(known) > 1:
+                source.notes.add("CommonRoad allows one neighbour a side; kept the nearest of", id_)
+                known.sort(key=lambda other: _mean_gap(shape.centre, shapes[other].centre))
+            if known:
+                return Neighbour(known[0], is_same_direction)
+        return None
+
+    return Lane(
+        centre=shape.centre,
+        left=shape.left,
+        right=shape.right,
+        use=use,
+        is_two_way=lane.direction == hdmap_pb.Lane.LaneDirection.BIDIRECTION,
+        turn=_TURNS.get(lane.turn) or _turn_of(shape.centre),
+        speed_limit=lane.speed_limit if 0 < lane.speed_limit < math.inf else None,
+        left_marking=_marking(lane.left_boundary, polylines.length(shape.left)),
+        right_marking=_marking(lane.right_boundary, polylines.length(shape.right)),
+        left_neighbour=neighbour(
+            lane.left_neighbor_forward_lane_id, lane.left_neighbor_reverse_lane_id
+        ),
+        right_neighbour=neighbour(
+            lane.right_neighbor_forward_lane_id, lane.right_neighbor_reverse_lane_id
+        ),
+    )
+
+
+def _mean_gap(line: Floats, other: Floats) -> float:
+    samples = polylines.points_at(line, np.linspace(0, polylines.length(line), 10))
+    return float(shapely.distance(shapely.points(samples), shapely.LineString(other)).mean())
+
+
+def _turn_of(centre: Floats) -> Turn:
+    """From the shape, since some maps label every lane as going straight."""
+    steps = np.diff(centre, axis=0)
+    headings = np.unwrap(np.arctan2(steps[:, 1], steps[:, 0]))
+    angle = headings[-1] - headings[0]
+    if abs(angle) < _TURN_ANGLE:
+        return "straight"
+    return "left" if angle > 0 else "right"
+
+
+def _marking(boundary: hdmap_pb.LaneBoundary | None, length: float) -> str:
+    """The marking that covers most of the boundary, since CommonRoad allows only one."""
+    if boundary is None:
+        return "unknown"
+    if boundary.virtual:
+        return "no_marking"
+    stretches = boundary.boundary_type
+    covered: dict[str, float] = defaultdict(float)
+    ends = [*(stretch.s for stretch in stretches[1:]), length]
+    for stretch, end in zip(stretches, ends, strict=False):
+        lines = [_MARKINGS.get(paint, "unknown") for paint in stretch.types] or ["unknown"]
+        is_pair = len(lines) == 2 and set(lines) <= {"solid", "dashed"}
+        covered["_".join(lines) if is_pair else lines[0]] += end - stretch.s
+    return max(covered, key=covered.__getitem__, default="unknown")
