@@ -1,0 +1,1 @@
+"""Records as plain data, sampled every 0.1 s."""

@@ -1,0 +1,158 @@
+"""From the records of one run to a `Drive`."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from os import PathLike
+
+import numpy as np
+
+from apollo_bridge.drive import decisions
+from apollo_bridge.drive.merging import TrackMerger, separation
+from apollo_bridge.drive.model import Colour, Decision, Drive, Recording, Track, VehicleShape
+from apollo_bridge.drive.plans import resample_plans
+from apollo_bridge.drive.samples import RecordSamples
+from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_gaps
+from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.hdmap.model import HdMap
+from apollo_bridge.record.reader import RecordReader
+from apollo_bridge.schema import channels
+from apollo_bridge.units import STEP
+
+MAX_DURATION = 24 * 3600.0  # s
+_MAX_SILENCE = 600.0  # s: messages beyond such a gap have a false time, or are another drive
+_COLOURS: tuple[Colour, ...] = ("unknown", "red", "yellow", "green", "off")  # by Apollo's number
+
+_Path = str | PathLike[str]
+
+
+def read_drive(
+    records: _Path | Iterable[_Path],
+    *,
+    hd_map: HdMap | None = None,
+    vehicle: VehicleShape | None = None,
+) -> Drive:
+    """Read one record, or merge the records that the vehicles of one run made.
+
+    Args:
+        records: As `RecordReader` takes them. Parts of one split record count once.
+        hd_map: Tells which signal or sign a vehicle creeps past. Nothing else needs it.
+        vehicle: The size of the recording vehicles, which records do not hold.
+
+    Raises:
+        ApolloDataError: A record cannot be read or has neither poses nor obstacles, or the
+            records are not of different vehicles in one run.
+    """
+    vehicle = vehicle or VehicleShape()
+    paths = [records] if isinstance(records, str | PathLike) else list(records)
+    if not paths:
+        raise ValueError("read_drive needs at least one record")
+    readers = {reader.parts[0].resolve(): reader for reader in map(RecordReader, paths)}
+    samples = [RecordSamples(reader, vehicle) for reader in readers.values()]
+    timeline = _common_timeline(samples)
+
+    own_tracks = _own_tracks(samples, timeline)
+    own_index = {record: index for index, record in enumerate(own_tracks)}
+    merger = TrackMerger(list(own_tracks.values()))
+    tracks_of = [merger.add(_obstacles(one, timeline), own_index.get(one)) for one in samples]
+
+    recordings = []
+    for record, track_of in zip(samples, tracks_of, strict=True):
+        identify = functools.partial(
+            decisions.identify, track_of=track_of, tracks=merger.tracks, hd_map=hd_map
+        )
+        recordings.append(
+            _recording(record, own_index.get(record), timeline, vehicle, functools.cache(identify))
+        )
+    return Drive(
+        start_time=timeline.start,
+        num_steps=timeline.num_steps,
+        tracks=tuple(merger.tracks),
+        lights=_lights(samples, timeline),
+        recordings=tuple(recordings),
+        notes=tuple(note for record in samples for note in record.notes),
+    )
+
+
+def _common_timeline(samples: Sequence[RecordSamples]) -> Timeline:
+    spans = sorted(((*_span(record), record.path) for record in samples), key=lambda s: s[0])
+    start, end, first_path = spans[0]
+    for first, last, path in spans[1:]:
+        if first > end:
+            raise ApolloDataError(
+                path, f"starts {first - end:.1f} s after the run of {first_path} has ended"
+            )
+        end = max(end, last)
+    if end - start > MAX_DURATION:
+        raise ApolloDataError(
+            first_path, f"lasts {(end - start) / 3600:.1f} h; the limit is {MAX_DURATION / 3600} h"
+        )
+    return Timeline(start, round((end - start) / STEP) + 1)
+
+
+def _span(record: RecordSamples) -> tuple[float, float]:
+    if not record.scene_times:
+        causes = "".join(f"; {note}" for note in record.notes)
+        raise ApolloDataError(
+            record.path, f"has no usable message on {channels.POSE} or {channels.OBSTACLES}{causes}"
+        )
+    times = np.sort(record.scene_times)
+    main = max((times[piece] for piece in split_at_gaps(times, _MAX_SILENCE)), key=len)
+    if len(main) < len(times):
+        record.notes.append(
+            f"{record.path}: left out {len(times) - len(main)} message(s) whose time is more "
+            f"than {_MAX_SILENCE:.0f} s from the rest"
+        )
+    return float(main[0]), float(main[-1])
+
+
+def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[RecordSamples, Track]:
+    tracks = {record: track for record in samples if (track := record.poses.resample(timeline))}
+    for first, second in itertools.combinations(tracks, 2):
+        if separation(tracks[first], tracks[second]) is not None:
+            raise ApolloDataError(second.path, f"records the same vehicle as {first.path}")
+    return tracks
+
+
+def _obstacles(record: RecordSamples, timeline: Timeline) -> dict[int, Track]:
+    return {
+        id_: track
+        for id_, sightings in record.obstacles.items()
+        if (track := sightings.resample(timeline))
+    }
+
+
+def _recording(
+    record: RecordSamples,
+    track: int | None,
+    timeline: Timeline,
+    vehicle: VehicleShape,
+    identify: Callable[[Decision], Decision],
+) -> Recording:
+    plans = resample_plans(record.plans, timeline, vehicle, identify)
+    if record.plans and not plans:
+        record.notes.append(f"{record.path}: left out every plan, as none has a time in the drive")
+    # A mode lasts until the chassis reports another.
+    is_manual = timeline.hold(record.manual_driving, MAX_DURATION)
+    return Recording(
+        path=record.path,
+        track=track,
+        plans=plans,
+        manual_steps=tuple(steps for steps, value in runs(is_manual) if value),
+        route=record.route,
+        message_counts=record.message_counts,
+    )
+
+
+def _lights(
+    samples: Sequence[RecordSamples], timeline: Timeline
+) -> dict[str, tuple[tuple[int, Colour], ...]]:
+    """Where records disagree, the first that knows the colour counts."""
+    lights = {}
+    for signal in dict.fromkeys(signal for record in samples for signal in record.colours):
+        colours = np.zeros(timeline.num_steps, dtype=np.int64)
+        for record in samples:
+            seen = timeline.hold(record.colours.get(signal, []), MAX_DROPOUT)
+            colours = np.where(colours == 0, seen, colours)
+        lights[signal] = tuple((steps.start, _COLOURS[value]) for steps, value in runs(colours))
+    return lights

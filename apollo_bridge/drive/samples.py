@@ -1,0 +1,102 @@
+"""What one record holds, at the times it was measured."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from protobuf import Message
+
+from apollo_bridge.drive.model import VehicleShape
+from apollo_bridge.drive.plans import PlanMessage, read_plan
+from apollo_bridge.drive.timeline import Spell, observe
+from apollo_bridge.drive.tracks import Sightings
+from apollo_bridge.notes import Notes
+from apollo_bridge.record.reader import RecordReader
+from apollo_bridge.record.scanner import RecordMessage
+from apollo_bridge.schema import channels
+from apollo_bridge.schema.canbus_pb import Chassis
+from apollo_bridge.schema.common_pb import Header
+from apollo_bridge.schema.decoding import decode
+from apollo_bridge.schema.localization_pb import LocalizationEstimate
+from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
+from apollo_bridge.schema.planning_pb import ADCTrajectory
+from apollo_bridge.schema.routing_pb import RoutingResponse
+
+_CHANNELS = [name for name in channels.MESSAGE_TYPES if name != channels.ROUTING_REQUEST]
+_PLAIN_BYTES = "apollo.cyber.message.RawMessage"  # what a writer that knows no type declares
+_MAX_TIME = 1e11  # s
+_MAX_OBSTACLE_AGE = 0.5  # s: an older stamp is on another clock, or of a vehicle not yet started
+
+
+class RecordSamples:
+    def __init__(self, reader: RecordReader, vehicle: VehicleShape) -> None:
+        self.path = reader.parts[0]
+        self.poses = Sightings()
+        self.obstacles: dict[int, Sightings] = defaultdict(Sightings)
+        self.colours: dict[str, list[Spell[int]]] = defaultdict(list)
+        self.manual_driving: list[Spell[int]] = []
+        self.plans: list[PlanMessage] = []
+        self.route: tuple[str, ...] | None = None
+        self.scene_times: list[float] = []  # of the messages that place something
+        self.message_counts = dict.fromkeys(_CHANNELS, 0)
+        self._vehicle = vehicle
+        self._notes = Notes()
+
+        unusable: Counter[str] = Counter()
+        for message in reader.messages(_CHANNELS):
+            declared = reader.channels.get(message.channel)
+            if self._add_recorded(message, declared.message_type if declared else ""):
+                self.message_counts[message.channel] += 1
+            else:
+                unusable[message.channel] += 1
+        for channel, count in unusable.items():
+            self._notes.add("unusable messages", f"{count} on {channel}")
+        self.notes = [*reader.notes, *(f"{self.path}: {line}" for line in self._notes.lines())]
+
+    def _add_recorded(self, recorded: RecordMessage, declared_type: str) -> bool:
+        message_type = channels.MESSAGE_TYPES[recorded.channel]
+        if declared_type not in ("", _PLAIN_BYTES, message_type.desc().type_name):
+            self._notes.add("channels of another type", f"{recorded.channel} ({declared_type!a})")
+            return False
+        try:
+            message: Any = decode(message_type, recorded.content)
+        except ValueError:
+            return False
+        return self._add(message, _time_of(message.header, recorded))
+
+    def _add(self, message: Message[Any], time: float) -> bool:
+        match message:
+            case LocalizationEstimate():
+                if not (message.pose and self.poses.add_pose(message.pose, time, self._vehicle)):
+                    return False
+                self.scene_times.append(time)
+            case PerceptionObstacles():
+                self._add_obstacles(message, time)
+            case TrafficLightDetection():
+                for light in message.traffic_light:
+                    observe(self.colours[light.id], int(light.color), time)
+            case Chassis():
+                if not message.has_field("driving_mode"):
+                    return False
+                is_manual = message.driving_mode != Chassis.DrivingMode.COMPLETE_AUTO_DRIVE
+                observe(self.manual_driving, int(is_manual), time)
+            case ADCTrajectory():
+                self.plans.append(read_plan(message, time))
+            case RoutingResponse():
+                passages = (passage for road in message.road for passage in road.passage)
+                self.route = tuple(lane.id for passage in passages for lane in passage.segment)
+        return True
+
+    def _add_obstacles(self, message: PerceptionObstacles, time: float) -> None:
+        times = [time]
+        for obstacle in message.perception_obstacle:
+            is_fresh = abs(obstacle.timestamp - time) < _MAX_OBSTACLE_AGE
+            times.append(obstacle.timestamp if is_fresh else time)
+            if not self.obstacles[obstacle.id].add_obstacle(obstacle, times[-1]):
+                self._notes.add("obstacles seen without a usable place", str(obstacle.id))
+        self.scene_times.append(min(times))
+
+
+def _time_of(header: Header | None, recorded: RecordMessage) -> float:
+    if header and 0 < header.timestamp_sec < _MAX_TIME:
+        return header.timestamp_sec
+    return recorded.time_ns / 1e9
