@@ -1,0 +1,153 @@
+"""From a map, and a drive on it, to a CommonRoad scenario."""
+
+import itertools
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import shapely
+from commonroad.common.common_scenario import (
+    FileInformation,
+    GeoTransformation,
+    Location,
+    MapMetaInformation,
+    ScenarioID,
+)
+from commonroad.planning.planning_problem import PlanningProblemSet
+from commonroad.scenario.lanelet import LaneletNetwork
+from commonroad.scenario.scenario import Scenario, Tag
+
+from apollo_bridge.drive.model import Drive
+from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.export import cycles, lanelets, rules, traffic
+from apollo_bridge.export.xml_file import write_xml
+from apollo_bridge.hdmap.links import LaneGraph
+from apollo_bridge.hdmap.model import HdMap
+from apollo_bridge.notes import Notes
+from apollo_bridge.units import STEP
+
+_MAX_DISTANCE_FROM_ROAD = 50.0  # m
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CommonRoadScene:
+    """A map, and perhaps a drive on it, as commonroad-io objects.
+
+    Attributes:
+        planning_problems: One for each recording vehicle, or else one placeholder.
+        track_of_obstacle: For each obstacle's id, the index of its track in `Drive.tracks`.
+        notes: What this conversion left out or made up; the map and the drive have their own.
+    """
+
+    scenario: Scenario = field(repr=False)
+    planning_problems: PlanningProblemSet = field(repr=False)
+    track_of_obstacle: Mapping[int, int]
+    notes: tuple[str, ...]
+
+    def write_xml(self, path: str | PathLike[str]) -> tuple[str, ...]:
+        """Write XSD-valid XML, replacing any file. Returns notes on what the XSD forced."""
+        return write_xml(self.scenario, self.planning_problems, Path(path))
+
+
+def to_commonroad(
+    hd_map: HdMap, drive: Drive | None = None, *, with_undeclared_links: bool = False
+) -> CommonRoadScene:
+    """Convert a map, with the road users and light colours of a drive if one is given.
+
+    Args:
+        with_undeclared_links: Also link the lanes in `hd_map.undeclared_links`. Leave it off if
+            Apollo is to drive the routes, as its router does not know those links.
+
+    Raises:
+        ApolloDataError: The drive did not take place on this map.
+    """
+    notes = Notes()
+    free_ids = itertools.count(len(hd_map.apollo_ids) + 1)
+    tracks = drive.tracks if drive else ()
+    own_tracks = [tracks[r.track] for r in drive.recordings if r.track is not None] if drive else []
+    if drive:
+        _check_same_place(hd_map, drive)
+
+    made_up = [] if own_tracks else ["the planning problem is a placeholder"]
+    if drive is None and hd_map.signal_groups:
+        made_up.append("the signal cycles are defaults")
+    source = "; ".join([f"Apollo {'record' if drive else 'HD map'}", *made_up])
+    scenario = Scenario(
+        STEP,
+        ScenarioID(map_name=_map_name(hd_map.path), obstacle_behavior="T" if drive else None),
+        FileInformation(author="apollo_bridge", source=source),
+        tags={Tag.URBAN},
+    )
+    scenario.add_objects(_network(scenario, hd_map, drive, with_undeclared_links, free_ids, notes))
+
+    track_of_obstacle = {}
+    for index, track in enumerate(tracks):
+        for obstacle in traffic.obstacles(track, free_ids):
+            scenario.add_objects(obstacle)
+            track_of_obstacle[obstacle.obstacle_id] = index
+    problems = [traffic.driven_problem(track, next(free_ids)) for track in own_tracks]
+    return CommonRoadScene(
+        scenario=scenario,
+        planning_problems=PlanningProblemSet(
+            problems or [traffic.placeholder_problem(hd_map, next(free_ids))]
+        ),
+        track_of_obstacle=track_of_obstacle,
+        notes=(*made_up, *notes.lines()),
+    )
+
+
+def _network(
+    scenario: Scenario,
+    hd_map: HdMap,
+    drive: Drive | None,
+    with_undeclared_links: bool,
+    free_ids: Iterator[int],
+    notes: Notes,
+) -> LaneletNetwork:
+    layout = hd_map._layout
+    graph = LaneGraph(layout.links + (hd_map.undeclared_links if with_undeclared_links else ()))
+    projection = _printable(layout.projection)
+    network = LaneletNetwork(
+        MapMetaInformation(scenario.scenario_id, scenario.file_information),
+        Location(geo_transformation=GeoTransformation(projection) if projection else None),
+    )
+    *others, last = lanelets.lanelets(hd_map, graph)
+    for lanelet in others:
+        network.add_lanelet(lanelet, rtree=False)
+    network.add_lanelet(last)  # This builds the spatial index, once.
+
+    for intersection in lanelets.intersections(hd_map, graph, free_ids, notes):
+        network.add_intersection(intersection)
+    light_cycles = (
+        cycles.recorded_cycles(hd_map, drive, notes) if drive else cycles.default_cycles(hd_map)
+    )
+    rules.add_controls(network, hd_map, graph, light_cycles)
+    rules.add_stop_lines(network, hd_map, notes)
+    rules.add_speed_limits(network, hd_map, free_ids)
+    return network
+
+
+def _check_same_place(hd_map: HdMap, drive: Drive) -> None:
+    if not drive.tracks:
+        return
+    roads = shapely.STRtree([shapely.LineString(line) for line in hd_map.centre_lines.values()])
+    places = shapely.points(np.vstack([track.positions[::10] for track in drive.tracks]))
+    distance = roads.query_nearest(places, return_distance=True)[1].min()
+    if distance > _MAX_DISTANCE_FROM_ROAD:
+        raise ApolloDataError(
+            drive.recordings[0].path,
+            f"was not driven on {hd_map.path}: nothing comes within {distance:.0f} m of a lane",
+        )
+
+
+def _map_name(path: Path) -> str:
+    name = path.absolute().parent.name if path.stem.lower() == "base_map" else path.stem
+    return "".join(word.capitalize() for word in re.findall("[a-zA-Z0-9]+", name)) or "Apollo"
+
+
+def _printable(text: str) -> str:
+    """XML cannot hold control characters."""
+    return "".join(filter(str.isprintable, text))
