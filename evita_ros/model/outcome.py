@@ -1,0 +1,110 @@
+"""What the analysis makes of a trace."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evita_ros.model.trace import Drive
+
+MAP_SIZE = 11
+CENTRE = MAP_SIZE // 2
+DIRECTIONS = {
+    "BL": (-1, 1),
+    "L": (0, 1),
+    "FL": (1, 1),
+    "B": (-1, 0),
+    "F": (1, 0),
+    "BR": (-1, -1),
+    "R": (0, -1),
+    "FR": (1, -1),
+}
+"""The signs of a displacement forwards and leftwards, in the order of the paper's vector."""
+_NAMES = {signs: name for name, signs in DIRECTIONS.items()}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cause:
+    """The scenario element that explains a replanning (C2), and how far away it was."""
+
+    kind: Literal["vehicle"]
+    id: int
+    distance: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Interaction:
+    """A vehicle changed its plan by `change` metres (C1), moving its end `forward` and `left`.
+
+    `cell` holds the bins of these two in the interaction map, each from 0 to 10.
+    """
+
+    vehicle: int
+    step: int
+    cause: Cause
+    change: float
+    forward: float
+    left: float
+    cell: tuple[int, int]
+
+    @property
+    def direction(self) -> str | None:
+        """One of `DIRECTIONS`; None in the centre cell."""
+        forward, left = ((bin_ > CENTRE) - (bin_ < CENTRE) for bin_ in self.cell)
+        return _NAMES.get((forward, left))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Impact:
+    """A collision's point of impact on the struck vehicle, relative speed and relative angle."""
+
+    struck: int
+    point: str
+    speed: float
+    angle: float
+    speed_bin: int
+    angle_bin: int
+
+    @property
+    def collision_class(self) -> tuple[str, int, int]:
+        """The paper's (POI, RIV, RIA)."""
+        return self.point, self.speed_bin, self.angle_bin
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A failure of the vehicles under test, at (x, y), on or nearest to `lane`."""
+
+    kind: str
+    step: int
+    vehicles: tuple[int, ...]
+    x: float
+    y: float
+    lane: int
+    impact: Impact | None = None
+
+    @property
+    def signature(self) -> str:
+        """Equal for findings of one kind in one part of the map."""
+        return f"{self.kind}@{self.lane}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    """One executed scenario. If the set-up failed, `error` says why and the rest is empty."""
+
+    interactions: tuple[Interaction, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    drives: tuple[Drive, ...] = ()
+    checksums: tuple[int, ...] = ()
+    error: str | None = None
+
+
+def interaction_map(interactions: Iterable[Interaction]) -> NDArray[np.int64]:
+    """Counts by [forward bin, left bin]."""
+    counts = np.zeros((MAP_SIZE, MAP_SIZE), dtype=np.int64)
+    for interaction in interactions:
+        counts[interaction.cell] += 1
+    return counts

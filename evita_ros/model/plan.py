@@ -1,0 +1,48 @@
+"""What a planner intends to drive."""
+
+from dataclasses import dataclass
+
+from evita_ros.model.compiled import compiled
+from evita_ros.model.geometry import Floats, wrap_angle
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Plan:
+    """Timed states of the vehicle's centre, as float64 arrays of one length.
+
+    `times` rise, on any grid, and count seconds from the start of the scenario.
+    """
+
+    times: Floats
+    x: Floats
+    y: Floats
+    heading: Floats
+    speed: Floats
+
+    @property
+    def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
+        return self.times, self.x, self.y, self.heading, self.speed
+
+    def at(self, time: float) -> tuple[float, float, float, float]:
+        """x, y, heading and speed at `time`; outside the plan, those of its nearer end."""
+        return interpolate(self.columns, time)
+
+
+@compiled
+def interpolate(
+    columns: tuple[Floats, Floats, Floats, Floats, Floats], time: float
+) -> tuple[float, float, float, float]:
+    times, x, y, heading, speed = columns
+    before = 0
+    while before + 1 < len(times) and times[before + 1] <= time:
+        before += 1
+    after, share = before, 0.0
+    if before + 1 < len(times) and time > times[before]:
+        after = before + 1
+        share = (time - times[before]) / (times[after] - times[before])
+    return (
+        x[before] + share * (x[after] - x[before]),
+        y[before] + share * (y[after] - y[before]),
+        heading[before] + share * wrap_angle(heading[after] - heading[before]),
+        speed[before] + share * (speed[after] - speed[before]),
+    )

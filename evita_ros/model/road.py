@@ -1,0 +1,150 @@
+"""The prepared road model: lanes, their links and the drivable area."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from evita_ros.model.geometry import (
+    Box,
+    Floats,
+    arc_lengths,
+    corners,
+    nearest_on_polyline,
+    thinned,
+    wrap_angle,
+)
+
+LEFT, RIGHT = 1, -1
+_SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
+_POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
+_METRES_PER_RADIAN = 3.0  # weighs a wrong heading against an offset when matching lanes
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class LanePosition:
+    """The point `s` metres along a lane's centre line."""
+
+    lane: int
+    s: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lane:
+    """One lanelet. `left` and `right` are neighbours that a vehicle may change into."""
+
+    id: int
+    left_bound: Floats
+    right_bound: Floats
+    successors: tuple[int, ...] = ()
+    left: int | None = None
+    right: int | None = None
+    speed_limit: float | None = None
+
+    @cached_property
+    def centre(self) -> Floats:
+        return thinned((self.left_bound + self.right_bound) / 2, _POINT_SPACING)
+
+    @cached_property
+    def _distances(self) -> Floats:
+        return arc_lengths(self.centre)
+
+    @cached_property
+    def length(self) -> float:
+        return float(self._distances[-1])
+
+    @cached_property
+    def outline(self) -> shapely.Geometry:
+        ring = np.concatenate([self.left_bound, self.right_bound[::-1]])
+        return shapely.make_valid(shapely.Polygon(ring))
+
+    def neighbour(self, side: int) -> int | None:
+        return self.left if side == LEFT else self.right
+
+    def point_at(self, s: float) -> tuple[float, float]:
+        x, y = (float(np.interp(s, self._distances, axis)) for axis in self.centre.T)
+        return x, y
+
+    def heading_at(self, s: float) -> float:
+        """The direction of the chord from 1 m before `s` to 1 m after it."""
+        (x0, y0), (x1, y1) = self.point_at(s - 1.0), self.point_at(s + 1.0)
+        return math.atan2(y1 - y0, x1 - x0)
+
+    def width_at(self, s: float) -> float:
+        x, y = self.point_at(s)
+        bounds = (self.left_bound, self.right_bound)
+        return sum(abs(nearest_on_polyline(bound, x, y)[2]) for bound in bounds)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RoadMap:
+    """Lanes by id. Every link names a lane of the map."""
+
+    name: str
+    lanes: Mapping[int, Lane]
+
+    @cached_property
+    def predecessors(self) -> Mapping[int, tuple[int, ...]]:
+        found: dict[int, tuple[int, ...]] = dict.fromkeys(self.lanes, ())
+        for lane in self.lanes.values():
+            for successor in lane.successors:
+                found[successor] += (lane.id,)
+        return found
+
+    @cached_property
+    def drivable_area(self) -> shapely.Geometry:
+        """The union of the lanes and of the joints between them, with slivers closed."""
+        parts = [lane.outline for lane in self.lanes.values()]
+        for lane in self.lanes.values():
+            for after in (self.lanes[successor] for successor in lane.successors):
+                ends = [lane.left_bound[-1], lane.right_bound[-1]]
+                joint = shapely.MultiPoint([*ends, after.left_bound[0], after.right_bound[0]])
+                parts.append(joint.convex_hull)
+        grown = shapely.union_all(shapely.buffer(parts, _SLIVER, join_style="mitre"))
+        return grown.buffer(-_SLIVER, join_style="mitre")
+
+    @cached_property
+    def _kerbs(self) -> tuple[Floats, shapely.STRtree]:
+        rings = shapely.get_rings(shapely.get_parts(self.drivable_area))
+        points = [shapely.get_coordinates(ring) for ring in rings]
+        segments = np.concatenate([np.stack([p[:-1], p[1:]], axis=1) for p in points])
+        return segments, shapely.STRtree(shapely.linestrings(segments))
+
+    @cached_property
+    def _lane_index(self) -> tuple[list[Lane], shapely.STRtree]:
+        lanes = list(self.lanes.values())
+        return lanes, shapely.STRtree([lane.outline for lane in lanes])
+
+    def kerbs_near(self, points: Floats, reach: float) -> Floats:
+        """Segments of the drivable area's edge within `reach` of a polyline, shape (n, 2, 2)."""
+        segments, index = self._kerbs
+        near = index.query(shapely.LineString(points), predicate="dwithin", distance=reach)
+        return np.asarray(segments[np.sort(near)])
+
+    def on_road(self, boxes: Sequence[Box]) -> list[bool]:
+        """For each box, whether all of it lies in the drivable area."""
+        if not boxes:
+            return []
+        shapely.prepare(self.drivable_area)
+        outlines = shapely.polygons(np.array([corners(box) for box in boxes]))
+        return list(shapely.covers(self.drivable_area, outlines).tolist())
+
+    def locate(self, x: float, y: float, heading: float | None = None) -> list[LanePosition]:
+        """The positions on the lanes under a point, best fit first; none off the road."""
+        lanes, index = self._lane_index
+        fits = []
+        for i in index.query(shapely.points(x, y), predicate="dwithin", distance=2 * _SLIVER):
+            s, lane_heading, offset = nearest_on_polyline(lanes[i].centre, x, y)
+            turn = 0.0 if heading is None else abs(wrap_angle(heading - lane_heading))
+            fits.append((abs(offset) + _METRES_PER_RADIAN * turn, LanePosition(lanes[i].id, s)))
+        return [position for _, position in sorted(fits)]
+
+    def nearest_lane(self, x: float, y: float) -> int:
+        lanes, index = self._lane_index
+        return min(lanes[i].id for i in index.query_nearest(shapely.points(x, y)))
+
+    def point_at(self, position: LanePosition) -> tuple[float, float]:
+        return self.lanes[position.lane].point_at(position.s)

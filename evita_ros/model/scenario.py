@@ -1,0 +1,66 @@
+"""What is to be driven: a task for each vehicle."""
+
+import math
+from dataclasses import dataclass
+
+from evita_ros.model import frenet
+from evita_ros.model.geometry import Box, to_local, wrap_angle
+from evita_ros.model.paths import path_along
+from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.routes import Route
+from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.vehicle import VehicleState
+
+MOST_VEHICLES = 64
+FASTEST_START = 50.0  # m/s
+_GOAL_LENGTH = 6.0  # m; more than a step's travel at any allowed speed
+
+
+@dataclass(frozen=True, slots=True, order=True, kw_only=True)
+class Task:
+    """One planning problem. The offsets are to the left of the lane's centre and direction."""
+
+    start: LanePosition
+    speed: float
+    goal: LanePosition
+    offset: float = 0.0
+    heading_offset: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scenario:
+    """Tasks by vehicle id, and the seed that the planners' own seeds come from."""
+
+    tasks: dict[int, Task]
+    seed: int = 0
+
+
+def start_state(
+    road: RoadMap, vehicle: int, task: Task, route: Route, settings: DrivingSettings
+) -> VehicleState:
+    """The vehicle at step 0, headed and steered as its route goes."""
+    path = path_along(road, route.legs[0].lanes)
+    _, _, heading, curvature = frenet.sample(path.line, path.s_of(task.start))
+    x, y = road.point_at(task.start)
+    across = road.lanes[task.start.lane].heading_at(task.start.s) + math.pi / 2
+    return VehicleState(
+        id=vehicle,
+        x=x + task.offset * math.cos(across),
+        y=y + task.offset * math.sin(across),
+        heading=wrap_angle(heading + task.heading_offset),
+        speed=float(task.speed),
+        curvature=curvature,
+        length=settings.vehicle_length,
+        width=settings.vehicle_width,
+    )
+
+
+def goal_area(road: RoadMap, goal: LanePosition) -> Box:
+    """The rectangle, as wide as its lane, that a vehicle's centre has to enter."""
+    lane = road.lanes[goal.lane]
+    return *lane.point_at(goal.s), lane.heading_at(goal.s), _GOAL_LENGTH, lane.width_at(goal.s)
+
+
+def has_arrived(state: VehicleState, area: Box) -> bool:
+    along, left = to_local(state.x - area[0], state.y - area[1], area[2])
+    return abs(along) <= area[3] / 2 and abs(left) <= area[4] / 2

@@ -1,0 +1,62 @@
+"""What was driven. Every source of driving yields this, and the analysis needs nothing else."""
+
+import struct
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal, TypeAlias
+
+from evita_ros.model.geometry import boxes_overlap
+from evita_ros.model.plan import Plan
+from evita_ros.model.vehicle import VehicleState
+
+Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out"]
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Frame:
+    """The vehicles in the scene at one step, and the plans that they made there, by vehicle id."""
+
+    step: int
+    vehicles: Mapping[int, VehicleState]
+    plans: Mapping[int, Plan]
+
+    def checksum(self) -> int:
+        """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
+        crc = 0
+        for state in self.vehicles.values():
+            pose = struct.pack("<q4d", state.id, state.x, state.y, state.heading, state.speed)
+            crc = zlib.crc32(pose, crc)
+        for plan in self.plans.values():
+            crc = zlib.crc32(plan.x.tobytes() + plan.y.tobytes(), crc)
+        return crc
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Drive:
+    """How one vehicle's run ended. `clamped_steps` counts plans that no car could follow."""
+
+    vehicle: int
+    ending: Ending
+    last_step: int
+    distance: float
+    clamped_steps: int
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Trace:
+    frames: Sequence[Frame]
+    drives: tuple[Drive, ...]
+
+    def states_of(self, vehicle: int) -> list[VehicleState]:
+        return [frame.vehicles[vehicle] for frame in self.frames if vehicle in frame.vehicles]
+
+
+def touching_pairs(vehicles: Mapping[int, VehicleState]) -> Iterator[tuple[int, int]]:
+    """The ids of each two vehicles whose outlines meet, the lower first."""
+    for first, second in combinations(vehicles.values(), 2):
+        reach = first.length + second.length
+        is_near = abs(first.x - second.x) < reach and abs(first.y - second.y) < reach
+        if is_near and boxes_overlap(first.box, second.box):
+            yield min(first.id, second.id), max(first.id, second.id)

@@ -1,0 +1,48 @@
+"""A vehicle at one instant, and how a car can move."""
+
+import math
+from dataclasses import dataclass
+
+from evita_ros.model.compiled import compiled
+from evita_ros.model.geometry import Box
+
+STEP = 0.1  # s
+
+MAX_ACCELERATION = 4.0  # m/s²
+MAX_DECELERATION = 9.0  # m/s²
+MAX_GRIP = 9.81  # m/s², lengthwise and sideways together
+MAX_CURVATURE = 0.25  # 1/m, full lock
+MAX_CURVATURE_RATE = 0.5  # 1/(m s), lock to lock in a second
+
+
+@compiled
+def is_within_limits(speed: float, acceleration: float, curvature: float, share: float) -> bool:
+    """Whether a car can do this with `share` of its power, steering and grip."""
+    return (
+        -share * MAX_DECELERATION <= acceleration <= share * MAX_ACCELERATION
+        and abs(curvature) <= share * MAX_CURVATURE
+        and acceleration**2 + (speed * speed * curvature) ** 2 <= (share * MAX_GRIP) ** 2
+    )
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class VehicleState:
+    """A vehicle's centre and size. Acceleration and curvature are means over the last step."""
+
+    id: int
+    x: float
+    y: float
+    heading: float
+    speed: float
+    acceleration: float = 0.0
+    curvature: float = 0.0
+    length: float
+    width: float
+
+    @property
+    def box(self) -> Box:
+        return self.x, self.y, self.heading, self.length, self.width
+
+    @property
+    def velocity(self) -> tuple[float, float]:
+        return self.speed * math.cos(self.heading), self.speed * math.sin(self.heading)
