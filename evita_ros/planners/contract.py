@@ -1,0 +1,43 @@
+"""What a planner is told, and what it must answer."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from evita_ros.model.plan import Plan
+from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.routes import Route
+from evita_ros.model.vehicle import STEP, VehicleState
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mission:
+    """One vehicle's task. `start` has its id and size; `route` is one way to the goal."""
+
+    road: RoadMap
+    start: VehicleState
+    start_position: LanePosition
+    goal: LanePosition
+    route: Route
+    default_speed_limit: float
+    seed: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Observation:
+    """The vehicle itself and the others within its sensing range, without their plans or goals."""
+
+    step: int
+    ego: VehicleState
+    others: tuple[VehicleState, ...]
+
+    @property
+    def time(self) -> float:
+        return self.step * STEP
+
+
+class Planner(Protocol):
+    """Drives one vehicle: `reset` once for each scenario, then `plan` at every step."""
+
+    def reset(self, mission: Mission) -> None: ...
+
+    def plan(self, observation: Observation) -> Plan: ...

@@ -1,0 +1,1 @@
+"""The embedded driver: a Frenet sampling planner after Werling et al. (ICRA 2010)."""

@@ -1,0 +1,185 @@
+"""The parts of a candidate's cost that need only its speed profile or its lateral move.
+
+The unit is one m/s of mean speed given up.
+"""
+
+import math
+
+import numpy as np
+
+from evita_ros.model.compiled import compiled
+from evita_ros.model.frenet import SPACING
+from evita_ros.model.geometry import Floats
+from evita_ros.model.vehicle import STEP, is_within_limits
+from evita_ros.planners.reference import prediction as other
+from evita_ros.planners.reference import sampling
+from evita_ros.planners.reference.guidance import Options
+from evita_ros.planners.reference.sampling import HORIZON, TARGETS
+
+IMPOSSIBLE = 1e7
+GAP_WEIGHT = 60.0
+STANDSTILL_GAP = 4.0  # m; leaves room to steer round a wreck
+_HEADWAY = 1.0  # s
+_BRAKING = 3.5  # m/s², that a gap must allow for
+_COURTESY = 0.25  # weight of a gap to a vehicle that is not in the lane yet
+_FIRM_ACCELERATION, _FIRM_BRAKING = 2.5, 3.5  # m/s²
+_STEADINESS = 0.02  # reward for keeping the speed profile
+_PERSISTENCE, _CHANGE_OF_MIND = 0.3, 1.5  # for keeping the move; against a new target
+_STRIDE = 3  # steps between looks at gaps
+
+
+@compiled
+def comfort_costs(motions: Floats) -> Floats:
+    costs = np.zeros(len(motions))
+    for i in range(len(motions)):
+        for k in range(1, HORIZON + 1):
+            speed, acceleration = motions[i, k, 1], motions[i, k, 2]
+            # The jolt of coming to rest is not the driver's choice.
+            jerk = (acceleration - motions[i, k - 1, 2]) / STEP if speed > 0.0 else 0.0
+            harsh = max(acceleration - _FIRM_ACCELERATION, -acceleration - _FIRM_BRAKING, 0.0)
+            costs[i] += (0.3 * acceleration**2 + 0.06 * jerk**2 + 2.0 * harsh**2) / HORIZON
+            if not is_within_limits(speed, acceleration, 0.0, 0.9):
+                costs[i] += IMPOSSIBLE
+    costs[0] -= _STEADINESS
+    return costs
+
+
+@compiled
+def _speed_cost(motion: Floats, safe_speeds: Floats) -> float:
+    cost = 0.0
+    for k in range(1, HORIZON + 1):
+        at = min(max(motion[k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
+        row = int(at)
+        safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
+        excess = max(motion[k, 1] - safe, 0.0)
+        cost += excess * (4.0 + 3.0 * excess) - min(motion[k, 1], safe)
+    return cost / HORIZON
+
+
+@compiled
+def gap_shortfall(
+    gap: float, speed: float, speed_ahead: float, standstill: float, headway: float
+) -> float:
+    """The squared share of a safe gap that is missing."""
+    braking = (speed**2 - max(speed_ahead, 0.0) ** 2) / (2 * _BRAKING)
+    safe = standstill + max(speed * headway + braking, 0.0)
+    missing = max(safe - gap, 0.0) / (safe + max(-gap, 0.0) / 2)
+    return missing * missing
+
+
+@compiled
+def is_tailing(now: Floats, s: float, d: float, length: float, width: float) -> bool:
+    """Whether a vehicle is right behind. Keeping that gap is its duty, not ours."""
+    return bool(
+        s - now[other.S] > now[other.REACH_S] + length / 2
+        and abs(now[other.D] - d) < now[other.REACH_D] + width / 2
+        and math.cos(now[other.TURN]) > 0.5
+    )
+
+
+@compiled
+def _is_in_way(state: Floats, offset: float, width: float) -> bool:
+    return bool(abs(state[other.D] - offset) < state[other.REACH_D] + width / 2 + 0.35)
+
+
+@compiled
+def _courtesy(forecast: Floats, s: float, offset: float, width: float, options: Options) -> float:
+    """How much to fall in behind a vehicle of another lane: who is ahead goes first."""
+    now = forecast[0]
+    if now[other.S] <= s or math.cos(now[other.TURN]) < 0.5:
+        return 0.0
+    weight = 0.0
+    can_be_passed = now[other.SPEED] < 0.5 and now[other.S] < options.stop - 10.0
+    for k in range(0, other.FORESIGHT + 1, 5):
+        if _is_in_way(forecast[k], offset, width):
+            return _COURTESY
+        wanted = options.needed >= 0 and not can_be_passed
+        if wanted and _is_in_way(forecast[k], options.offsets[options.needed], width):
+            weight = _COURTESY * options.urgency**2
+    return weight
+
+
+@compiled
+def _add_gap_costs(
+    costs: Floats,
+    motions: Floats,
+    forecast: Floats,
+    target: int,
+    options: Options,
+    length: float,
+    width: float,
+) -> None:
+    s, offset = motions[0, 0, 0], options.offsets[target]
+    is_change = options.is_lane_change[target] > 0.0
+    courtesy = 0.0 if is_change else _courtesy(forecast, s, offset, width, options)
+    # One that starts ahead in the way stays the leader: nobody drives through it.
+    leads = forecast[0, other.S] > s and (courtesy > 0.0 or _is_in_way(forecast[0], offset, width))
+    for k in range(0, HORIZON + 1, _STRIDE):
+        state = forecast[k]
+        weight = 1.0 if _is_in_way(state, offset, width) else courtesy
+        if weight == 0.0:
+            continue
+        weight *= GAP_WEIGHT * _STRIDE / HORIZON
+        reach = state[other.REACH_S] + length / 2
+        for i in range(len(motions)):
+            ahead, speed = state[other.S] - motions[i, k, 0], motions[i, k, 1]
+            if ahead > 0.0 or (leads and not is_change):
+                gap = ahead - reach
+                missing = gap_shortfall(gap, speed, state[other.SPEED], STANDSTILL_GAP, _HEADWAY)
+                costs[i] += weight * missing
+            elif is_change:
+                follower_speed = max(state[other.SPEED], 0.0)
+                costs[i] += weight * gap_shortfall(-ahead - reach, follower_speed, speed, 2.0, 0.6)
+
+
+@compiled
+def _lane_speed(others: Floats, s: float, offset: float, width: float, free: float) -> float:
+    """The speed that a lane promises beyond the horizon, which is what makes overtaking pay."""
+    for j in range(len(others)):
+        now, later = others[j, 0], others[j, other.FORESIGHT]
+        if now[other.S] > s and _is_in_way(others[j, HORIZON], offset, width):
+            free = min(free, max(later[other.SPEED], 0.0) + (now[other.S] - s) / 8.0)
+    return free
+
+
+@compiled
+def target_costs(
+    motions: Floats,
+    others: Floats,
+    safe_speeds: Floats,
+    options: Options,
+    d: float,
+    length: float,
+    width: float,
+) -> Floats:
+    """Progress and gaps of each speed profile at each target, shape (TARGETS, profiles)."""
+    s = motions[0, 0, 0]
+    free = safe_speeds[0, min(max(int(s / SPACING), 0), safe_speeds.shape[1] - 1)]
+    costs = np.empty((TARGETS, len(motions)))
+    for target in range(TARGETS):
+        lane_speed = _lane_speed(others, s, options.offsets[target], width, free)
+        fixed = options.costs[target] + 0.5 * (free - lane_speed)
+        for i in range(len(motions)):
+            costs[target, i] = fixed + _speed_cost(motions[i], safe_speeds[target])
+        for j in range(len(others)):
+            if not is_tailing(others[j, 0], s, d, length, width):
+                _add_gap_costs(costs[target], motions, others[j], target, options, length, width)
+    return costs
+
+
+@compiled
+def move_costs(moves: Floats, speed: float) -> Floats:
+    """Sideways acceleration, time spent off the target, and changes of mind."""
+    costs = np.zeros(len(moves))
+    for i in range(len(moves)):
+        move = moves[i]
+        piece = move[sampling.LENGTH] / 10
+        for k in range(10):
+            d, _, bend = sampling.lateral_state(move, (k + 0.5) * piece)
+            rate = 0.15 * (bend * speed**2) ** 2 + 0.05 * (d - move[sampling.OFFSET]) ** 2
+            costs[i] += rate * piece / speed
+        last = moves[0, sampling.TARGET]
+        if move[sampling.TARGET] != last and last >= sampling.LEFT_LANE:
+            costs[i] += _CHANGE_OF_MIND
+    costs[0] -= _PERSISTENCE * min(costs[0], 1.0)
+    return costs

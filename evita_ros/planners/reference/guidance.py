@@ -1,0 +1,104 @@
+"""What the route asks of the vehicle in its present lane: where to be, and how fast."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evita_ros.model.frenet import row_at
+from evita_ros.model.geometry import Floats
+from evita_ros.model.paths import path_along
+from evita_ros.model.road import LEFT, RIGHT, LanePosition
+from evita_ros.model.routes import LAST_CHANCE, Leg, Route, find_route
+from evita_ros.planners.contract import Mission
+from evita_ros.planners.reference.sampling import LEFT_LANE, RIGHT_LANE
+
+LANE_TARGETS = {LEFT: LEFT_LANE, RIGHT: RIGHT_LANE}
+
+_DECELERATION = 2.0  # m/s², for all that is known well ahead
+_OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m; the last two stand in for absent lanes
+_SETTLED = 0.7  # m from the centre, within which a new lane change may begin
+# Costs are in m/s of mean speed given up.
+_COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
+_OVERTAKING_COSTS = {LEFT: 2.5, RIGHT: 4.0}
+_ESCAPE_COST = 40.0
+_ROUTE_REWARD, _URGENT_REWARD = 3.5, 12.0
+
+
+class Options(NamedTuple):
+    """For each target: its d, the metres left to get there, its cost, and whether it is a lane."""
+
+    offsets: Floats
+    room: Floats
+    costs: Floats
+    is_lane_change: Floats
+    needed: int  # the target that the route needs now, or -1
+    urgency: float  # from 0 to 1
+    stop: float  # s at which to wait if there is no gap
+
+
+class Guidance:
+    """One leg of a route. With no route, it follows the lane and stops before the lane ends."""
+
+    def __init__(self, mission: Mission, position: LanePosition, route: Route | None) -> None:
+        self._mission = mission
+        leg = route.legs[0] if route else Leg((position.lane,), 0, position)
+        self.path = path = path_along(mission.road, leg.lanes)
+        self.first_s = path.s_of(position)
+        self._side = leg.side
+        self.end = path.s_of_end(leg.end) if route else path.length
+        self._stop = self.end - LAST_CHANCE if leg.side or not route else math.inf
+        self.goal = math.inf if leg.side or not route else self.end
+
+        limit = mission.default_speed_limit
+        self.speeds = np.tile(path.safe_speeds(limit, _DECELERATION, self._stop), (len(_COSTS), 1))
+        if route and leg.side:
+            stop = math.inf
+            if route.legs[1].side:
+                x, y = mission.road.point_at(route.legs[1].end)
+                stop = path.project(x, y, self.end)[0] - LAST_CHANCE
+            self.speeds[LANE_TARGETS[leg.side]] = path.safe_speeds(limit, _DECELERATION, stop)
+
+        self._lane_ends = {}
+        for side, offsets in path.neighbour_offsets.items():
+            gaps = np.where(np.isnan(offsets), path.s, path.length)
+            self._lane_ends[side] = np.minimum.accumulate(gaps[::-1])[::-1]
+
+    def rerouted(self, position: LanePosition) -> "Guidance":
+        """The guidance from another lane, with tighter lane changes if nothing else is left."""
+        road, goal = self._mission.road, self._mission.goal
+        routes = (find_route(road, position, goal, room) for room in (25.0, LAST_CHANCE, 0.0))
+        return Guidance(self._mission, position, next(filter(None, routes), None))
+
+    def lane_entered(self, s: float, d: float) -> int | None:
+        """The neighbour that the vehicle's centre is now nearer to, if any."""
+        side = LEFT if d > 0 else RIGHT
+        offset = self.path.neighbour_offsets[side][row_at(self.path.line, s)]
+        if not abs(d) > max(abs(offset) / 2 + 0.1, 1.1) or math.isnan(offset):
+            return None
+        return self._mission.road.lanes[self.path.position_at(s).lane].neighbour(side)
+
+    def options(self, s: float, d: float, speed: float, last_target: int) -> Options:
+        offsets, costs = np.array(_OFFSETS), np.array(_COSTS)
+        room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
+        urgency = min(max(1 - (self._stop - s) / max(speed, 5.0) / 8.0, 0.0), 1.0)
+        needed, row = -1, row_at(self.path.line, s)
+        for side, target in LANE_TARGETS.items():
+            beside = self._lane_ends[side][row] - s
+            is_under_way = target == last_target
+            if beside < (1.0 if is_under_way else 8.0):
+                continue
+            ahead = row_at(self.path.line, s + min(max(2.0 * speed, 8.0), beside - 0.6))
+            offsets[target] = self.path.neighbour_offsets[side][ahead]
+            room[target], is_lane_change[target] = beside + 3.0, 1.0
+            return_room = min(beside, self._stop - s, self.end - s)
+            if side == self._side and s + beside >= self.end - 1.0:
+                needed = target
+                costs[target] = -_ROUTE_REWARD - _URGENT_REWARD * urgency
+            elif return_room > max(45.0, 8.0 * speed) * (0.6 if is_under_way else 1.0):
+                costs[target] = _OVERTAKING_COSTS[side]
+            else:
+                costs[target] = _ESCAPE_COST
+            if d * side < -_SETTLED:
+                costs[target] += _ESCAPE_COST
+        return Options(offsets, room, costs, is_lane_change, needed, urgency, self._stop)
