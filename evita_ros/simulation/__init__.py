@@ -1,0 +1,1 @@
+"""Backends, each of which turns a scenario into a trace."""

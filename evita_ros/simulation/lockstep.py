@@ -1,0 +1,135 @@
+"""The embedded simulator: all vehicles plan on the same instant, then all move."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import Field
+
+from evita_ros.errors import InputError
+from evita_ros.model.geometry import Box
+from evita_ros.model.plan import Plan
+from evita_ros.model.road import RoadMap
+from evita_ros.model.routes import find_route
+from evita_ros.model.scenario import Scenario, goal_area, has_arrived, start_state
+from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
+from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.planners.contract import Mission, Observation, Planner
+from evita_ros.simulation.dynamics import advance
+
+
+class SimulationSettings(DrivingSettings):
+    max_steps: int = Field(200, ge=1, le=36_000, description="A scenario's time-out, in 0.1 s.")
+    sensing_range: float = Field(
+        100.0, ge=0, description="How far a vehicle sees, from centre to centre, m."
+    )
+
+
+@dataclass(slots=True)
+class _Vehicle:
+    state: VehicleState
+    planner: Planner
+    goal: Box
+    ending: Ending | None = None
+    last_step: int = 0
+    distance: float = 0.0
+    clamped_steps: int = 0
+
+    def follow(self, plan: Plan, step: int) -> None:
+        before = self.state
+        self.state, was_clamped = advance(before, plan, step * STEP)
+        self.last_step = step
+        self.distance += math.hypot(self.state.x - before.x, self.state.y - before.y)
+        self.clamped_steps += was_clamped
+
+
+def drive(
+    road: RoadMap,
+    scenario: Scenario,
+    new_planner: Callable[[], Planner],
+    settings: SimulationSettings,
+) -> Trace:
+    """Run until every vehicle has arrived, collided or left the road, or the time is up.
+
+    A vehicle that arrives leaves the scene. One that fails stays where it is, as an obstacle.
+    """
+    fleet = {i: _enter(road, scenario, i, new_planner(), settings) for i in sorted(scenario.tasks)}
+    frames = []
+    for step in range(settings.max_steps + 1):
+        scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
+        _end_drives(road, fleet, scene, is_last=step == settings.max_steps)
+        plans = {
+            i: vehicle.planner.plan(_observe(step, vehicle.state, scene, settings.sensing_range))
+            for i, vehicle in fleet.items()
+            if vehicle.ending is None
+        }
+        frames.append(Frame(step=step, vehicles=scene, plans=plans))
+        if not plans:
+            break
+        for i, vehicle in fleet.items():
+            if i in plans:
+                vehicle.follow(plans[i], step + 1)
+            elif vehicle.state.speed or vehicle.state.acceleration:
+                vehicle.state = replace(vehicle.state, speed=0.0, acceleration=0.0)
+    drives = tuple(
+        Drive(
+            vehicle=i,
+            ending=vehicle.ending or "timed_out",
+            last_step=vehicle.last_step,
+            distance=vehicle.distance,
+            clamped_steps=vehicle.clamped_steps,
+        )
+        for i, vehicle in fleet.items()
+    )
+    return Trace(frames=frames, drives=drives)
+
+
+def _enter(
+    road: RoadMap, scenario: Scenario, vehicle: int, planner: Planner, settings: DrivingSettings
+) -> _Vehicle:
+    task = scenario.tasks[vehicle]
+    route = find_route(road, task.start, task.goal, settings.lane_change_room)
+    if route is None:
+        raise InputError(f"vehicle {vehicle} has no route to its goal")
+    start = start_state(road, vehicle, task, route, settings)
+    mission = Mission(
+        road=road,
+        start=start,
+        start_position=task.start,
+        goal=task.goal,
+        route=route,
+        default_speed_limit=settings.default_speed_limit,
+        seed=int(np.random.SeedSequence([scenario.seed, vehicle]).generate_state(1)[0]),
+    )
+    planner.reset(mission)
+    return _Vehicle(start, planner, goal_area(road, task.goal))
+
+
+def _end_drives(
+    road: RoadMap, fleet: dict[int, _Vehicle], scene: dict[int, VehicleState], *, is_last: bool
+) -> None:
+    touching = {i for pair in touching_pairs(scene) for i in pair}
+    driving = [vehicle for vehicle in fleet.values() if vehicle.ending is None]
+    on_road = road.on_road([vehicle.state.box for vehicle in driving])
+    for vehicle, is_on_road in zip(driving, on_road, strict=True):
+        if vehicle.state.id in touching:
+            vehicle.ending = "collided"
+        elif not is_on_road:
+            vehicle.ending = "off_road"
+        elif has_arrived(vehicle.state, vehicle.goal):
+            vehicle.ending = "arrived"
+        elif is_last:
+            vehicle.ending = "timed_out"
+
+
+def _observe(
+    step: int, ego: VehicleState, scene: dict[int, VehicleState], reach: float
+) -> Observation:
+    others = tuple(
+        other
+        for other in scene.values()
+        if other.id != ego.id and math.hypot(other.x - ego.x, other.y - ego.y) <= reach
+    )
+    return Observation(step=step, ego=ego, others=others)
