@@ -1,0 +1,44 @@
+"""What a campaign needs from a search algorithm."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol, TypeAlias
+
+from evita_ros.model.outcome import Outcome
+from evita_ros.model.scenario import Task
+
+Genome: TypeAlias = tuple[Task, ...]
+
+
+@dataclass(slots=True)
+class Attempts:
+    """The offspring that it took to get one new, valid scenario, that one included.
+
+    `valid` includes the repaired, and those that were dropped as repeats of an earlier scenario.
+    `broken_rules` counts the offspring that broke each rule before their repair.
+    """
+
+    total: int = 0
+    valid: int = 0
+    repaired: int = 0
+    broken_rules: dict[str, int] = field(default_factory=dict)
+
+
+class Candidate(NamedTuple):
+    genome: Genome
+    attempts: Attempts
+
+
+class Fitness(NamedTuple):
+    """Equations 3, 4 and 5. The first two are maximised, the last is minimised."""
+
+    interactions: int
+    diversity: float
+    vehicles: int
+
+
+class Algorithm(Protocol):
+    def ask(self) -> list[Candidate]:
+        """The next scenarios, which may run side by side; none if no new one can be found."""
+
+    def tell(self, outcome: Outcome) -> Fitness | None:
+        """Take the outcome of the next candidate, in order. An error has no fitness."""

@@ -1,0 +1,168 @@
+"""Section 4.5: which scenarios can be solved and are worth running.
+
+A fair start is added to the paper's rules, so that a failure is the planner's and not the
+generator's.
+"""
+
+import enum
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from evita_ros.model import frenet
+from evita_ros.model.compiled import compiled
+from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
+from evita_ros.model.paths import ReferencePath, path_along
+from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.routes import LAST_CHANCE, Route, find_route
+from evita_ros.model.scenario import Task, start_state
+from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
+from evita_ros.search.settings import SearchSettings
+
+_LEAST_GAP = 2.0  # m between bumpers in a lane
+_REACTION = 0.3  # s before the brakes bite
+_MARGIN = 0.2  # m around an outline
+
+
+class Rule(enum.StrEnum):
+    """The ways to be invalid."""
+
+    NO_ROUTE = "no_route"
+    GOAL_TOO_NEAR = "goal_too_near"
+    START_OFF_ROAD = "start_off_road"
+    ROUTE_TOO_TIGHT = "route_too_tight"
+    SPEED_OUT_OF_RANGE = "speed_out_of_range"
+    TOO_FAST_FOR_ROAD = "too_fast_for_road"
+    GAP_TOO_SHORT = "gap_too_short"
+    CONTACT_UNAVOIDABLE = "contact_unavoidable"
+    VEHICLE_COUNT = "vehicle_count"
+
+
+@dataclass(frozen=True, slots=True)
+class _Start:
+    """A task on its route."""
+
+    route: Route
+    state: VehicleState
+    path: ReferencePath
+    s: float
+    braking: Floats  # x, y and heading at each step until it stands
+
+
+class Validator:
+    def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
+        self._road, self._settings = road, settings
+        # Offspring share most of their tasks with their parents.
+        self._start = functools.lru_cache(maxsize=1024)(self._start)  # type: ignore[method-assign]
+        self.own_fault = functools.lru_cache(maxsize=1024)(self.own_fault)  # type: ignore[method-assign]
+
+    def faults(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Rule]]:
+        """The index of each task that is invalid by itself or beside the valid ones before it."""
+        placed: list[Task] = []
+        for index, task in enumerate(tasks):
+            if rule := self.fault(task, placed):
+                yield index, rule
+            else:
+                placed.append(task)
+
+    def fault(self, task: Task, placed: Sequence[Task]) -> Rule | None:
+        """The first rule that `task` breaks among the valid tasks `placed`."""
+        clashes = (self._clash(task, other) for other in placed)
+        return self.own_fault(task) or next(filter(None, clashes), None)
+
+    def own_fault(self, task: Task) -> Rule | None:
+        settings, start = self._settings, self._start(task)
+        if start is None:
+            return Rule.NO_ROUTE
+        changes = start.route.lane_changes * settings.lane_change_room
+        if start.route.length < settings.min_goal_distance + changes:
+            return Rule.GOAL_TOO_NEAR
+        if not self._road.on_road([_grown(start.state)])[0]:
+            return Rule.START_OFF_ROAD
+        if not self._is_passable(task, start.route):
+            return Rule.ROUTE_TOO_TIGHT
+        if not settings.min_speed <= task.speed <= settings.max_speed:
+            return Rule.SPEED_OUT_OF_RANGE
+        return Rule.TOO_FAST_FOR_ROAD if task.speed > self.fastest_fair_speed(task) else None
+
+    def fastest_fair_speed(self, task: Task) -> float:
+        """Within the limit, and slow enough for the bends and the first lane change."""
+        settings, start = self._settings, self._start(task)
+        if start is None:
+            return 0.0
+        leg = start.route.legs[0]
+        stop = start.path.s_of_end(leg.end) - LAST_CHANCE if leg.side else math.inf
+        speeds = start.path.safe_speeds(
+            settings.default_speed_limit, settings.fair_deceleration, stop
+        )
+        return float(speeds[frenet.row_at(speeds, start.s)])
+
+    def _start(self, task: Task) -> _Start | None:
+        route = find_route(self._road, task.start, task.goal, self._settings.lane_change_room)
+        if route is None:
+            return None
+        state = start_state(self._road, 0, task, route, self._settings)
+        path = path_along(self._road, route.legs[0].lanes)
+        s, d = path.project(state.x, state.y, path.s_of(task.start))
+        deceleration = self._settings.fair_emergency_deceleration
+        return _Start(route, state, path, s, _brake(path.line, s, d, state.speed, deceleration))
+
+    def _is_passable(self, task: Task, route: Route) -> bool:
+        """Whether the car fits through every leg, and can steer round its bends."""
+        for index, leg in enumerate(route.legs):
+            path = path_along(self._road, leg.lanes)
+            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else task.start)
+            rows = (path.s >= first) & (path.s <= path.s_of_end(leg.end))
+            if index:  # the vehicle need not be in a lane before the change to it has to end
+                x, y = self._road.point_at(route.legs[index - 1].end)
+                rows &= path.s >= path.project(x, y, first)[0] - LAST_CHANCE
+            curvature = np.abs(path.line[rows, frenet.CURVATURE])
+            overhang = curvature * self._settings.vehicle_length**2 / 8
+            spare = path.room[rows].min(axis=1) - self._settings.vehicle_width / 2 - overhang
+            if (spare < 0.05).any() or (curvature > 0.9 * MAX_CURVATURE).any():
+                return False
+        return True
+
+    def _clash(self, task: Task, other: Task) -> Rule | None:
+        one, two = self._start(task), self._start(other)
+        if one is None or two is None:
+            return Rule.NO_ROUTE
+        if self._is_tailgating(one, two) or self._is_tailgating(two, one):
+            return Rule.GAP_TOO_SHORT
+        _, _, _, length, width = _grown(one.state)
+        return Rule.CONTACT_UNAVOIDABLE if _meet(one.braking, two.braking, length, width) else None
+
+    def _is_tailgating(self, follower: _Start, leader: _Start) -> bool:
+        state = leader.state
+        reach = state.length + max(self._settings.start_headway * follower.state.speed, _LEAST_GAP)
+        s, d = follower.path.project(state.x, state.y, follower.s)
+        turn = wrap_angle(state.heading - frenet.sample(follower.path.line, s)[2])
+        is_in_lane = abs(d) < state.width + 2 * _MARGIN and abs(turn) < math.pi / 2
+        return is_in_lane and 0 <= s - follower.s < reach
+
+
+def _grown(state: VehicleState) -> tuple[float, float, float, float, float]:
+    return state.x, state.y, state.heading, state.length + 2 * _MARGIN, state.width + 2 * _MARGIN
+
+
+@compiled
+def _brake(line: Floats, s: float, d: float, speed: float, deceleration: float) -> Floats:
+    stopping = speed / deceleration
+    poses = np.empty((math.ceil((_REACTION + stopping) / STEP) + 1, 3))
+    for k in range(len(poses)):
+        braked = min(max(k * STEP - _REACTION, 0.0), stopping)
+        driven = speed * (min(k * STEP, _REACTION) + braked) - deceleration * braked**2 / 2
+        poses[k, 0], poses[k, 1], poses[k, 2], _ = frenet.to_world(line, s + driven, d, 0.0)
+    return poses
+
+
+@compiled
+def _meet(one: Floats, two: Floats, length: float, width: float) -> bool:
+    for k in range(max(len(one), len(two))):
+        a, b = one[min(k, len(one) - 1)], two[min(k, len(two) - 1)]
+        if boxes_overlap((a[0], a[1], a[2], length, width), (b[0], b[1], b[2], length, width)):
+            return True
+    return False
