@@ -1,0 +1,117 @@
+"""Read a CommonRoad file's planning problems as a scenario."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from evita_ros.errors import InputError
+from evita_ros.formats.commonroad_map import open_commonroad, road_from_network
+from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
+from evita_ros.formats.documents import read_yaml, validated
+from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.model.geometry import to_local, wrap_angle
+from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.routes import Route, explore, find_route
+from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task, start_state
+from evita_ros.model.settings import DrivingSettings
+
+_DECIMALS = 3  # undoes the rounding errors of going to x and y and back
+_GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place in it
+
+
+def read_commonroad_scenario(path: Path) -> ScenarioFile:
+    """One vehicle for each planning problem. Obstacles, recorded cars included, are left out."""
+    scene, problem_set = open_commonroad(path)
+    road = road_from_network(scene.lanelet_network, str(path))
+    problems = dict(sorted(problem_set.planning_problem_dict.items()))
+    if not 1 <= len(problems) <= MOST_VEHICLES:
+        raise InputError(
+            f"{path}: a scenario needs 1 to {MOST_VEHICLES} planning problems, and this file has "
+            f"{len(problems)}; `evita campaign` makes scenarios for a bare map"
+        )
+    beside = path.with_suffix(SUFFIX)
+    sidecar = validated(Sidecar, read_yaml(beside), beside) if beside.exists() else Sidecar()
+    known = {vehicle.planning_problem: vehicle for vehicle in sidecar.vehicles}
+    shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}
+    settings = validated(DrivingSettings, shared, beside)
+
+    tasks = {}
+    for number, problem in problems.items():
+        vehicle = known.get(number)
+        subject = f"{path}: planning problem {number}"
+        tasks[vehicle.id if vehicle else number] = _task(road, problem, vehicle, settings, subject)
+    if len(tasks) < len(problems):
+        raise InputError(f"{beside}: two vehicles have the same id")
+    ours = {vehicle.obstacle for vehicle in sidecar.vehicles}
+    ignored = sum(obstacle.obstacle_id not in ours for obstacle in scene.obstacles)
+    return ScenarioFile(
+        map_path=path,
+        road=road,
+        scenario=Scenario(tasks=tasks, seed=sidecar.seed),
+        settings=sidecar.settings,
+        notes=(f"The file's {ignored} obstacles were left out.",) if ignored else (),
+    )
+
+
+def _task(
+    road: RoadMap,
+    problem: Any,
+    known: SidecarVehicle | None,
+    settings: DrivingSettings,
+    subject: str,
+) -> Task:
+    initial = problem.initial_state
+    x, y, heading = float(initial.position[0]), float(initial.position[1]), initial.orientation
+    if not 0 <= initial.velocity <= FASTEST_START:
+        raise InputError(f"{subject}: its speed is not between 0 and {FASTEST_START:g} m/s")
+    starts = _preferring(road.locate(x, y, heading), known.start_lane if known else None)
+    if not starts:
+        raise InputError(f"{subject} does not start on a lane")
+    for start in starts:
+        goals = _goals(road, problem.goal, start, settings)
+        for goal in _preferring(goals, known.goal_lane if known else None):
+            if route := find_route(road, start, goal, settings.lane_change_room):
+                task = Task(start=start, speed=float(initial.velocity), goal=goal)
+                task = _with_offsets(road, task, route, (x, y, heading), settings)
+                if abs(task.heading_offset) <= 1.2:
+                    return task
+    raise InputError(
+        f"{subject} has no route to its goal, in its direction of travel and with "
+        f"{settings.lane_change_room:g} m for each lane change"
+    )
+
+
+def _preferring(positions: list[LanePosition], lane: int | None) -> list[LanePosition]:
+    rounded = (LanePosition(found.lane, round(found.s, _DECIMALS)) for found in positions)
+    return sorted(rounded, key=lambda position: position.lane != lane)
+
+
+def _goals(
+    road: RoadMap, region: Any, start: LanePosition, settings: DrivingSettings
+) -> list[LanePosition]:
+    """The centre of a goal shape; else the end of a goal lanelet, or of the road ahead."""
+    if region.lanelets_of_goal_position:
+        lanes = [lane for group in region.lanelets_of_goal_position.values() for lane in group]
+    elif shapes := [state.position for state in region.state_list if state.has_value("position")]:
+        parts = [part for shape in shapes for part in getattr(shape, "occupancies", [shape])]
+        return [found for part in parts for found in road.locate(part.center.x, part.center.y)]
+    else:
+        reached = [reach.position.lane for reach in explore(road, start, settings.lane_change_room)]
+        lanes = [lane for lane in reached if not road.lanes[lane].successors] or reached[-1:]
+    lengths = {lane: road.lanes[lane].length for lane in lanes if lane in road.lanes}
+    return [LanePosition(lane, max(end - _GOAL_INSET, end / 2)) for lane, end in lengths.items()]
+
+
+def _with_offsets(
+    road: RoadMap,
+    task: Task,
+    route: Route,
+    pose: tuple[float, float, float],
+    settings: DrivingSettings,
+) -> Task:
+    centred = start_state(road, 0, task, route, settings)
+    lane_heading = road.lanes[task.start.lane].heading_at(task.start.s)
+    _, offset = to_local(pose[0] - centred.x, pose[1] - centred.y, lane_heading)
+    turn = wrap_angle(pose[2] - centred.heading) if math.isfinite(pose[2]) else math.inf
+    return replace(task, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))

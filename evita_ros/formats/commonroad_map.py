@@ -1,0 +1,120 @@
+"""A CommonRoad file's lanelets, as the prepared road model."""
+
+import contextlib
+import logging
+import math
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+
+from evita_ros.errors import InputError
+from evita_ros.model.road import LEFT, RIGHT, Lane, RoadMap
+
+_NOT_FOR_CARS = {"sidewalk", "crosswalk", "bicycleLane", "border", "restricted_area"}
+_CROSSABLE = {"dashed", "dashed_dashed", "broad_dashed", "unknown", "no_marking"}
+_WIDEST_JOINT = 3.0  # m between a lanelet's end and its successor's start
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """commonroad-io warns about much that is ordinary in real maps."""
+    logger = logging.getLogger("commonroad")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def open_commonroad(path: Path) -> tuple[Any, Any]:
+    """commonroad-io's scenario and planning problems."""
+    # Imported here because it takes half a second, and workers get the prepared map.
+    from commonroad.common.file_reader import CommonRoadFileReader
+
+    try:
+        with quietly():
+            return tuple(CommonRoadFileReader(str(path)).open())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except ParseError as error:
+        cause = "the file is empty" if path.stat().st_size == 0 else f"not valid XML: {error}"
+        raise InputError(f"{path}: {cause}") from error
+    except Exception as error:  # the reader has no error of its own, and fails in many ways
+        raise InputError(
+            f"{path}: not a CommonRoad 2018b or 2020a file, or a damaged one "
+            f"({type(error).__name__}: {str(error)[:200]})"
+        ) from error
+
+
+def road_from_network(network: Any, name: str) -> RoadMap:
+    """Keep the lanelets that cars use, and only those links that can be driven."""
+    lanelets = {
+        lanelet.lanelet_id: lanelet
+        for lanelet in sorted(network.lanelets, key=lambda lanelet: lanelet.lanelet_id)
+        if not {kind.value for kind in lanelet.lanelet_type} & _NOT_FOR_CARS
+    }
+    for lanelet in lanelets.values():
+        if not np.isfinite([lanelet.left_vertices[:, :2], lanelet.right_vertices[:, :2]]).all():
+            raise InputError(f"{name}: lanelet {lanelet.lanelet_id} has a point that is not finite")
+    if not any(lanelet.distance[-1] > 0 for lanelet in lanelets.values()):
+        raise InputError(f"{name}: no drivable route: the map has no lanelet for cars")
+
+    successors = {i: set(lanelet.successor) for i, lanelet in lanelets.items()}
+    for i, lanelet in lanelets.items():
+        for predecessor in lanelets.keys() & lanelet.predecessor:
+            successors[predecessor].add(i)
+    lanes = {
+        i: Lane(
+            id=i,
+            left_bound=np.array(lanelet.left_vertices[:, :2], dtype=np.float64),
+            right_bound=np.array(lanelet.right_vertices[:, :2], dtype=np.float64),
+            successors=tuple(
+                after
+                for after in sorted(successors[i] & lanelets.keys())
+                if _are_joined(lanelet, lanelets[after])
+            ),
+            left=_neighbour(lanelet, LEFT, lanelets),
+            right=_neighbour(lanelet, RIGHT, lanelets),
+            speed_limit=_speed_limit(lanelet, network, name),
+        )
+        for i, lanelet in lanelets.items()
+    }
+    return RoadMap(name=name, lanes=lanes)
+
+
+def _are_joined(lanelet: Any, after: Any) -> bool:
+    gap = math.dist(lanelet.center_vertices[-1, :2], after.center_vertices[0, :2])
+    return gap <= _WIDEST_JOINT and after is not lanelet
+
+
+def _neighbour(lanelet: Any, side: int, lanelets: dict[int, Any]) -> int | None:
+    word = "left" if side == LEFT else "right"
+    neighbour: int | None = getattr(lanelet, f"adj_{word}")
+    can_change = (
+        neighbour in lanelets
+        and neighbour != lanelet.lanelet_id
+        and getattr(lanelet, f"adj_{word}_same_direction")
+        and getattr(lanelet, f"line_marking_{word}_vertices").value in _CROSSABLE
+    )
+    return neighbour if can_change else None
+
+
+def _speed_limit(lanelet: Any, network: Any, name: str) -> float | None:
+    limits = []
+    for sign in filter(None, map(network.find_traffic_sign_by_id, lanelet.traffic_signs)):
+        for element in sign.traffic_sign_elements:
+            if element.traffic_sign_element_id.name == "MAX_SPEED" and element.additional_values:
+                try:
+                    limits.append(float(element.additional_values[0]))
+                except ValueError as error:
+                    raise InputError(
+                        f"{name}: sign {sign.traffic_sign_id} has the speed limit "
+                        f"{element.additional_values[0]!r}, which is not a number of m/s"
+                    ) from error
+    return min((limit for limit in limits if 0 < limit < math.inf), default=None)

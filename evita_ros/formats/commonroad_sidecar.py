@@ -1,0 +1,26 @@
+"""ID.evita.json beside an exported ID.xml: what CommonRoad has no place for."""
+
+from typing import Any
+
+from pydantic import Field
+
+from evita_ros.model.settings import BaseSettings
+
+SUFFIX = ".evita.json"
+
+
+class SidecarVehicle(BaseSettings):
+    """The lanes tell overlapping lanelets apart, at a fork or a merge."""
+
+    id: int = Field(ge=1, lt=2**31)
+    planning_problem: int
+    obstacle: int | None = None
+    start_lane: int
+    goal_lane: int
+
+
+class Sidecar(BaseSettings):
+    format: int = Field(1, ge=1, le=1)
+    seed: int = Field(0, ge=0, lt=2**63)
+    settings: dict[str, Any] = {}
+    vehicles: list[SidecarVehicle] = []

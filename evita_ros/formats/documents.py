@@ -1,0 +1,65 @@
+"""YAML that people write, checked against a pydantic model, with errors that name the key."""
+
+import difflib
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from evita_ros.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves every value as text for the model to read, so 010 is not octal nor 1:30 a number."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.load(path.read_bytes(), _TextLoader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not YAML text in UTF-8") from error
+    if not isinstance(content or {}, dict):
+        raise InputError(f"{path}: expected lines of the form `key: value`")
+    return dict(content or {})
+
+
+def validated(model: type[Model], content: object, source: object) -> Model:
+    """`content` as `model`, or an InputError that starts with `source`."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        problems = []
+        for problem in error.errors():
+            key = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                close = difflib.get_close_matches(key, model.model_fields, n=1)
+                problems.append(
+                    f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
+                )
+            elif problem["type"] == "missing":
+                problems.append(f"{key} is missing")
+            elif key:
+                problems.append(
+                    f"{key} is {problem['input']!r:.60}: {message[0].lower()}{message[1:]}"
+                )
+            else:
+                problems.append(message)
+        raise InputError(f"{source}: {'; '.join(problems[:3])}") from error

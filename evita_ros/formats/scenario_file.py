@@ -1,0 +1,19 @@
+"""What every scenario format reads into and writes from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from evita_ros.model.road import RoadMap
+from evita_ros.model.scenario import Scenario
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScenarioFile:
+    """A scenario, its map, and the settings that it is to be run with."""
+
+    map_path: Path
+    road: RoadMap
+    scenario: Scenario
+    settings: Mapping[str, object]
+    notes: tuple[str, ...] = ()

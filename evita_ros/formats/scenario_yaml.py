@@ -1,0 +1,95 @@
+"""The short scenario format, which a person can edit."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field
+
+from evita_ros.errors import InputError
+from evita_ros.formats.documents import read_yaml, validated
+from evita_ros.formats.maps import find_map, read_map
+from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task
+from evita_ros.model.settings import BaseSettings
+
+_FORMAT = 1
+_HEADER = "# Run with `evita simulate`. s is metres along the lane, speed is m/s.\n"
+
+
+class _Place(BaseSettings):
+    lane: int
+    s: float = Field(ge=0)
+
+
+class _Vehicle(BaseSettings):
+    id: int | None = Field(None, ge=1, lt=2**31)
+    start: _Place
+    speed: float = Field(ge=0, le=FASTEST_START)
+    goal: _Place
+    offset: float = Field(0.0, ge=-10, le=10)
+    heading_offset: float = Field(0.0, ge=-1.2, le=1.2)
+
+
+class _Document(BaseSettings):
+    format: int = Field(_FORMAT, ge=1, le=_FORMAT)
+    map: str
+    seed: int = Field(0, ge=0, lt=2**63)
+    settings: dict[str, Any] = {}
+    vehicles: list[_Vehicle] = Field(min_length=1, max_length=MOST_VEHICLES)
+
+
+def read_yaml_scenario(path: Path) -> ScenarioFile:
+    document = validated(_Document, read_yaml(path), path)
+    map_path = find_map(document.map, path.parent)
+    road = read_map(map_path)
+    tasks: dict[int, Task] = {}
+    highest = max(vehicle.id or 0 for vehicle in document.vehicles)
+    for vehicle in document.vehicles:
+        number = vehicle.id or max(highest, *tasks, 0) + 1
+        if number in tasks:
+            raise InputError(f"{path}: two vehicles have the id {number}")
+        tasks[number] = Task(
+            start=_on_map(vehicle.start, road, f"{path}: the start of vehicle {number}"),
+            speed=vehicle.speed,
+            goal=_on_map(vehicle.goal, road, f"{path}: the goal of vehicle {number}"),
+            offset=vehicle.offset,
+            heading_offset=vehicle.heading_offset,
+        )
+    scenario = Scenario(tasks=tasks, seed=document.seed)
+    return ScenarioFile(map_path=map_path, road=road, scenario=scenario, settings=document.settings)
+
+
+def _on_map(place: _Place, road: RoadMap, subject: str) -> LanePosition:
+    if place.lane not in road.lanes:
+        raise InputError(f"{subject} is on lane {place.lane}, which the map does not have")
+    if place.s > (length := road.lanes[place.lane].length) + 0.001:
+        raise InputError(
+            f"{subject} is at s = {place.s:g} m, but lane {place.lane} is {length:.2f} m long"
+        )
+    return LanePosition(place.lane, place.s)
+
+
+def yaml_files(name: str, source: ScenarioFile) -> dict[str, bytes]:
+    """`name`.yaml and the map that it refers to."""
+    vehicles = [
+        _Vehicle(
+            id=number,
+            start=_Place(lane=task.start.lane, s=task.start.s),
+            speed=task.speed,
+            goal=_Place(lane=task.goal.lane, s=task.goal.s),
+            offset=task.offset,
+            heading_offset=task.heading_offset,
+        ).model_dump(exclude_defaults=True)
+        for number, task in source.scenario.tasks.items()
+    ]
+    document = {
+        "format": _FORMAT,
+        "map": source.map_path.name,
+        "seed": source.scenario.seed,
+        "settings": dict(source.settings),
+        "vehicles": vehicles,
+    }
+    text = _HEADER + yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
+    return {f"{name}.yaml": text.encode(), source.map_path.name: source.map_path.read_bytes()}
