@@ -1,0 +1,1 @@
+"""A campaign: its settings, its loop and its folder."""

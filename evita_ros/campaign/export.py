@@ -1,0 +1,69 @@
+"""Write a campaign's scenarios in formats that other tools and people read."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evita_ros.campaign.execution import run_scenario
+from evita_ros.campaign.record import Record
+from evita_ros.campaign.store import Store
+from evita_ros.errors import InputError
+from evita_ros.formats.commonroad_export import commonroad_files
+from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.formats.scenario_yaml import yaml_files
+
+
+def _source(store: Store, record: Record) -> ScenarioFile:
+    return ScenarioFile(
+        map_path=store.map_path,
+        road=store.road,
+        scenario=record.scenario,
+        settings=store.settings.essentials(),
+    )
+
+
+def _as_commonroad(store: Store, record: Record) -> dict[str, bytes]:
+    trace = (
+        store.stored_trace(record) or run_scenario(store.road, record.scenario, store.settings)[0]
+    )
+    return commonroad_files(str(record.id), _source(store, record), trace, store.settings.max_steps)
+
+
+def _as_yaml(store: Store, record: Record) -> dict[str, bytes]:
+    return yaml_files(str(record.id), _source(store, record))
+
+
+EXPORTERS: dict[str, Callable[[Store, Record], dict[str, bytes]]] = {
+    "commonroad": _as_commonroad,
+    "yaml": _as_yaml,
+}
+"""Each gives contents by file name, the scenario's own file first."""
+
+
+def export(
+    store: Store, file_format: str, folder: Path, scenarios: Sequence[int], *, everything: bool
+) -> list[Path]:
+    """The given scenarios, or all, or else those with a finding. Returns each one's main file."""
+    if file_format not in EXPORTERS:
+        raise InputError(f"--format is {file_format!r}: the choices are {', '.join(EXPORTERS)}")
+    records = [store.record(number) for number in scenarios] or (
+        record for record in store.records(only_findings=not everything) if not record.outcome.error
+    )
+    written = []
+    for record in records:
+        files = {
+            folder / name: content
+            for name, content in EXPORTERS[file_format](store, record).items()
+        }
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for path, content in files.items():
+                if path.exists() and path.read_bytes() != content:
+                    raise InputError(f"{path} exists with other content; export to a new folder")
+            for path, content in files.items():
+                path.write_bytes(content)
+        except OSError as error:
+            raise InputError(
+                f"{error.filename or folder}: cannot be written: {error.strerror}"
+            ) from error
+        written.append(next(iter(files)))
+    return written

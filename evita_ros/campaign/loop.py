@@ -1,0 +1,102 @@
+"""The campaign's loop: ask the search, run, tell it, store."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from evita_ros.campaign.execution import Executor, executor
+from evita_ros.campaign.record import Record
+from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.store import check_unused, create_store
+from evita_ros.campaign.summary import State, Summary, Tally
+from evita_ros.errors import InputError
+from evita_ros.formats.maps import find_map, read_map
+from evita_ros.model.scenario import Scenario
+from evita_ros.search import ALGORITHMS
+from evita_ros.search.contract import Algorithm
+
+
+def run_campaign(
+    road: str | Path,
+    settings: Settings,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    on_progress: Callable[[Summary], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Summary:
+    """Search on `road`, a map file or a bundled map's name, and store it all in the folder `out`.
+
+    By default `out` is a new folder in ./campaigns, and `workers` is one for each core.
+    `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one.
+    """
+    started = time.monotonic()
+    if workers is not None and workers < 1:
+        raise InputError(f"workers is {workers}: it must be at least 1")
+    folder = Path(out).expanduser() if out else None
+    check_unused(folder)
+    map_path = find_map(road)
+    road_map = read_map(map_path)
+    search = ALGORITHMS[settings.algorithm](road_map, settings)
+    workers = min(workers or _cores(), settings.population_size, settings.scenario_limit or 10**9)
+
+    with create_store(folder, map_path, settings) as store:
+        tally = Tally(folder=str(store.folder), map_name=map_path.name, planner=settings.planner)
+        store.put(summary=tally.summary("running", 0.0).model_dump_json())
+        state: State = "finished"
+        with executor(road_map, settings, workers) as run:
+            for record, packed_trace in _evolve(search, run, settings):
+                tally.add(record)
+                summary = tally.summary("running", time.monotonic() - started)
+                store.add(record, packed_trace, summary)
+                if on_progress:
+                    on_progress(summary)
+                is_out_of_time = summary.elapsed_seconds >= (settings.budget or math.inf)
+                if is_out_of_time or record.id == settings.scenario_limit:
+                    break
+                if stop and stop.is_set():
+                    state = "stopped"
+                    break
+            else:
+                tally.notes.append("The search ended early: it found no new valid scenario.")
+        summary = tally.summary(state, time.monotonic() - started)
+        store.put(summary=summary.model_dump_json())
+        return summary
+
+
+def _cores() -> int:
+    # A container or a batch job may own only some of the machine's cores.
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _evolve(
+    search: Algorithm, run: Executor, settings: Settings
+) -> Iterator[tuple[Record, bytes | None]]:
+    """Results come in the order of the search, whichever worker finishes first."""
+    executed = 0
+    while candidates := search.ask():
+        if settings.scenario_limit:
+            del candidates[settings.scenario_limit - executed :]
+        scenarios = [
+            Scenario(tasks=dict(enumerate(genome, 1)), seed=_scenario_seed(settings.seed, number))
+            for number, (genome, _) in enumerate(candidates, executed + 1)
+        ]
+        for candidate, scenario, result in zip(candidates, scenarios, run(scenarios), strict=True):
+            executed += 1
+            record = Record(
+                id=executed,
+                scenario=scenario,
+                attempts=candidate.attempts,
+                outcome=result.outcome,
+                fitness=search.tell(result.outcome),
+            )
+            yield record, result.packed_trace
+
+
+def _scenario_seed(campaign_seed: int, number: int) -> int:
+    return int(np.random.SeedSequence([campaign_seed, number]).generate_state(1)[0])

@@ -1,0 +1,92 @@
+"""Run one scenario: from a file, or again from a campaign."""
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+from evita_ros.campaign.execution import run_scenario
+from evita_ros.campaign.record import Record
+from evita_ros.campaign.settings import RunSettings, Settings
+from evita_ros.campaign.store import Store, check_unused, create_store
+from evita_ros.campaign.summary import Summary, Tally
+from evita_ros.errors import InputError
+from evita_ros.formats.commonroad_import import read_commonroad_scenario
+from evita_ros.formats.documents import validated
+from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.formats.scenario_yaml import read_yaml_scenario
+from evita_ros.formats.trace_arrays import pack_trace
+from evita_ros.model.outcome import Outcome
+from evita_ros.model.road import RoadMap
+from evita_ros.model.scenario import Scenario
+from evita_ros.model.trace import Trace
+from evita_ros.search.contract import Attempts
+from evita_ros.search.validity import Rule, Validator
+
+_READERS = {
+    ".xml": read_commonroad_scenario,
+    ".yaml": read_yaml_scenario,
+    ".yml": read_yaml_scenario,
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    road: RoadMap
+    scenario: Scenario
+    trace: Trace
+    outcome: Outcome
+
+
+def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> tuple[Run, Summary]:
+    """With `out`, the run is stored there as a campaign of one scenario."""
+    started = time.monotonic()
+    check_unused(out)
+    if path.suffix.lower() not in _READERS:
+        raise InputError(f"{path}: a scenario's name must end in {' or '.join(_READERS)}")
+    source = _READERS[path.suffix.lower()](path)
+    where = f"{path} and --set" if overrides else f"{path}: settings"
+    settings = Settings(**dict(validated(RunSettings, {**source.settings, **overrides}, where)))
+    broken = _broken_rules(source, settings, path)
+    trace, outcome = run_scenario(source.road, source.scenario, settings)
+    attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
+    record = Record(
+        id=1, scenario=source.scenario, attempts=attempts, outcome=outcome, fitness=None
+    )
+
+    tally = Tally(folder=str(out or ""), map_name=source.map_path.name, planner=settings.planner)
+    tally.add(record)
+    tally.notes += source.notes
+    tally.notes += [
+        f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
+        for vehicle, rule in broken.items()
+    ]
+    summary = tally.summary("finished", time.monotonic() - started)
+    with create_store(out, source.map_path, settings) if out else contextlib.nullcontext() as store:
+        if store:
+            store.add(record, pack_trace(trace), summary)
+    return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
+
+
+def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:
+    """A person may want an unfair scenario, so only one that cannot be driven is refused."""
+    vehicles, tasks = zip(*source.scenario.tasks.items(), strict=True)
+    broken = {vehicles[i]: rule for i, rule in Validator(source.road, settings).faults(tasks)}
+    for vehicle, rule in broken.items():
+        if rule == Rule.NO_ROUTE:
+            raise InputError(
+                f"{path}: vehicle {vehicle} has no route to its goal, with "
+                f"{settings.lane_change_room:g} m for each lane change (lane_change_room)"
+            )
+    return broken
+
+
+def replay(store: Store, number: int) -> tuple[Run, int | None]:
+    """Run a stored scenario again. The step is the first that differs; None if all are equal."""
+    record = store.record(number)
+    trace, outcome = run_scenario(store.road, record.scenario, store.settings)
+    pairs = enumerate(zip_longest(record.outcome.checksums, outcome.checksums))
+    step = next((step for step, (then, now) in pairs if then != now), None)
+    return Run(road=store.road, scenario=record.scenario, trace=trace, outcome=outcome), step

@@ -1,0 +1,157 @@
+"""The campaign folder: a SQLite store, a copy of the map, and the settings to read."""
+
+import contextlib
+import itertools
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import yaml
+
+from evita_ros import __version__
+from evita_ros.campaign.record import RECORD_JSON, Record
+from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.summary import Summary
+from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.maps import read_map
+from evita_ros.formats.trace_arrays import unpack_trace
+from evita_ros.model.road import RoadMap
+from evita_ros.model.trace import Trace
+
+FORMAT_VERSION = 1
+_DATABASE = "campaign.sqlite"
+_SCHEMA = f"""
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE campaign (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE scenarios (id INTEGER PRIMARY KEY, findings INTEGER NOT NULL, record BLOB NOT NULL);
+CREATE TABLE traces (id INTEGER PRIMARY KEY REFERENCES scenarios, arrays BLOB NOT NULL);
+"""
+
+
+def check_unused(folder: Path | None) -> None:
+    if folder and folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is never overwritten; choose a new folder")
+
+
+def _claim(folder: Path | None, map_path: Path) -> Path:
+    """Make the folder ours. Creating the database is atomic, so two campaigns cannot share one."""
+    stem = f"{map_path.name.split('.')[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+    names = (Path("campaigns") / (stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
+    check_unused(folder)
+    while True:
+        candidate = folder or next(name for name in names if not name.exists())
+        try:
+            candidate.mkdir(parents=True, exist_ok=True)
+            (candidate / _DATABASE).touch(exist_ok=False)
+        except OSError as error:
+            if folder or not (candidate / _DATABASE).exists():
+                raise InputError(f"{candidate}: cannot be written: {error.strerror}") from error
+        else:
+            return candidate
+
+
+class Store:
+    """Get one from `create_store` or `open_store`."""
+
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._database = database
+        self._traces = 0
+
+    def _get(self, key: str) -> str:
+        row = self._database.execute("SELECT value FROM campaign WHERE key = ?", [key]).fetchone()
+        if row is None:
+            raise InputError(f"{self.folder}: the campaign ended before it had started")
+        return str(row[0])
+
+    def put(self, **values: str) -> None:
+        """Store `values`, and with them whatever was added since the last call."""
+        with self._database:
+            self._database.executemany("REPLACE INTO campaign VALUES (?, ?)", values.items())
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.model_validate_json(self._get("settings"))
+
+    @property
+    def map_path(self) -> Path:
+        return self.folder / self._get("map_file")
+
+    @cached_property
+    def road(self) -> RoadMap:
+        return read_map(self.map_path)
+
+    @property
+    def summary(self) -> Summary:
+        stored = Summary.model_validate_json(self._get("summary"))
+        return stored.model_copy(update={"folder": str(self.folder)})
+
+    def add(self, record: Record, packed_trace: bytes | None, summary: Summary) -> None:
+        """One transaction, so the summary always tells of just the scenarios that are stored."""
+        row = (
+            record.id,
+            len(record.outcome.findings),
+            zlib.compress(RECORD_JSON.dump_json(record), 1),
+        )
+        self._database.execute("INSERT INTO scenarios VALUES (?, ?, ?)", row)
+        if packed_trace and self._traces < self.settings.max_stored_traces:
+            self._database.execute("INSERT INTO traces VALUES (?, ?)", [record.id, packed_trace])
+            self._traces += 1
+        self.put(summary=summary.model_dump_json())
+
+    def record(self, scenario: int) -> Record:
+        last = self.summary.executed_scenarios
+        if not 1 <= scenario <= last:
+            raise InputError(f"{self.folder} has no scenario {scenario}; it has 1 to {last}")
+        row = self._database.execute("SELECT record FROM scenarios WHERE id = ?", [scenario])
+        return RECORD_JSON.validate_json(zlib.decompress(row.fetchone()[0]))
+
+    def records(self, *, only_findings: bool) -> Iterator[Record]:
+        # The ids are fetched at once: an open query would lock a running campaign out.
+        query = "SELECT id FROM scenarios WHERE findings >= ? ORDER BY id"
+        return (
+            self.record(row[0]) for row in self._database.execute(query, [only_findings]).fetchall()
+        )
+
+    def stored_trace(self, record: Record) -> Trace | None:
+        row = self._database.execute(
+            "SELECT arrays FROM traces WHERE id = ?", [record.id]
+        ).fetchone()
+        return unpack_trace(row[0], record.outcome.drives) if row else None
+
+
+@contextlib.contextmanager
+def create_store(folder: Path | None, map_path: Path, settings: Settings) -> Iterator[Store]:
+    """A new campaign folder; with `folder` None, a new one in ./campaigns."""
+    folder = _claim(folder, map_path)
+    map_file = "map" + map_path.suffix.lower()
+    try:
+        shutil.copyfile(map_path, folder / map_file)
+        (folder / "settings.yaml").write_text(
+            yaml.safe_dump(settings.model_dump(exclude_none=True))
+        )
+        with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:
+            database.executescript(_SCHEMA)
+            store = Store(folder, database)
+            store.put(settings=settings.model_dump_json(), map_file=map_file, version=__version__)
+            yield store
+    except (OSError, sqlite3.Error) as error:
+        raise SetupError(f"{folder}: the campaign could not go on: {error}") from error
+
+
+@contextlib.contextmanager
+def open_store(folder: Path) -> Iterator[Store]:
+    if not (folder / _DATABASE).is_file():
+        raise InputError(f"{folder} is not a campaign folder: it has no {_DATABASE}")
+    try:
+        with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:
+            version = database.execute("PRAGMA user_version").fetchone()[0]
+            if version > FORMAT_VERSION:
+                raise InputError(f"{folder} has format {version}, and needs a newer evita_ros")
+            yield Store(folder, database)
+    except (sqlite3.Error, zlib.error) as error:
+        raise InputError(f"{folder / _DATABASE} is damaged: {error}") from error

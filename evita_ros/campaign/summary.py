@@ -1,0 +1,140 @@
+"""The paper's metrics (section 5.2), and what else a user must know about a campaign."""
+
+import hashlib
+from collections import Counter
+from typing import Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+from evita_ros.campaign.record import RECORD_JSON, Record
+from evita_ros.model.outcome import interaction_map
+from evita_ros.model.vehicle import MAX_DECELERATION
+
+State: TypeAlias = Literal["running", "finished", "stopped"]
+_STALLED = 5.0  # m beyond its braking distance, that a vehicle which timed out did not get
+
+
+class Summary(BaseModel):
+    """docs/campaigns.md explains each field. A count of None was not judged."""
+
+    model_config = ConfigDict(frozen=True)
+
+    folder: str
+    map: str
+    planner: str
+    state: State
+    elapsed_seconds: float
+    total_scenarios: int
+    valid_scenarios: int
+    repaired_scenarios: int
+    broken_rules: dict[str, int]
+    executed_scenarios: int
+    errors: int
+    total_vehicles: int
+    endings: dict[str, int]
+    vehicle_steps: int
+    clamped_steps: int
+    total_interactions: int
+    unique_interactions: int
+    interaction_map: list[list[int]]
+    total_findings: int
+    findings_by_kind: dict[str, int]
+    simplest_finding: int | None
+    total_collisions: int
+    unique_collisions: int
+    traffic_light_violations: int | None
+    stop_sign_violations: int | None
+    speeding_violations: int | None
+    warnings: tuple[str, ...]
+    digest: str
+
+
+class Tally:
+    """Adds records up, in order."""
+
+    def __init__(self, *, folder: str, map_name: str, planner: str) -> None:
+        self._names = {"folder": folder, "map": map_name, "planner": planner}
+        self.notes: list[str] = []
+        self._counts = Counter[str]()
+        self._broken_rules = Counter[str]()
+        self._endings = Counter[str]()
+        self._kinds = Counter[str]()
+        self._cells = interaction_map(())
+        self._classes: set[tuple[str, int, int]] = set()
+        self._simplest: tuple[int, int] | None = None
+        self._first_error = ""
+        self._digest = hashlib.sha256()
+
+    def add(self, record: Record) -> None:
+        outcome, attempts, tasks = record.outcome, record.attempts, record.scenario.tasks
+        self._digest.update(RECORD_JSON.dump_json(record))
+        self._counts.update(
+            total=attempts.total, valid=attempts.valid, repaired=attempts.repaired, executed=1
+        )
+        self._broken_rules.update(attempts.broken_rules)
+        if outcome.error:
+            self._counts["errors"] += 1
+            self._first_error = self._first_error or f"scenario {record.id}: {outcome.error}"
+        for drive in outcome.drives:
+            self._endings[drive.ending] += 1
+            braking = tasks[drive.vehicle].speed ** 2 / (2 * MAX_DECELERATION)
+            is_stalled = drive.ending == "timed_out" and drive.distance < braking + _STALLED
+            self._counts.update(
+                steps=drive.last_step, clamped=drive.clamped_steps, stalled=is_stalled
+            )
+        self._cells += interaction_map(outcome.interactions)
+        self._kinds.update(finding.kind for finding in outcome.findings)
+        self._classes.update(f.impact.collision_class for f in outcome.findings if f.impact)
+        if outcome.findings:
+            self._simplest = min(filter(None, [self._simplest, (len(tasks), record.id)]))
+
+    def summary(self, state: State, elapsed_seconds: float) -> Summary:
+        counts = self._counts
+        return Summary(
+            **self._names,
+            state=state,
+            elapsed_seconds=round(elapsed_seconds, 3),
+            total_scenarios=counts["total"],
+            valid_scenarios=counts["valid"],
+            repaired_scenarios=counts["repaired"],
+            broken_rules=dict(self._broken_rules.most_common()),
+            executed_scenarios=counts["executed"],
+            errors=counts["errors"],
+            total_vehicles=self._endings.total(),
+            endings=dict(self._endings.most_common()),
+            vehicle_steps=counts["steps"],
+            clamped_steps=counts["clamped"],
+            total_interactions=int(self._cells.sum()),
+            unique_interactions=int((self._cells > 0).sum()),
+            interaction_map=self._cells.tolist(),
+            total_findings=self._kinds.total(),
+            findings_by_kind=dict(self._kinds.most_common()),
+            simplest_finding=self._simplest[1] if self._simplest else None,
+            total_collisions=self._kinds["collision"],
+            unique_collisions=len(self._classes),
+            traffic_light_violations=None,
+            stop_sign_violations=None,
+            speeding_violations=None,
+            warnings=(*self._warnings(), *self.notes),
+            digest=self._digest.hexdigest(),
+        )
+
+    def _warnings(self) -> list[str]:
+        counts, vehicles, warnings = self._counts, self._endings.total(), []
+        if counts["stalled"] > vehicles / 2:
+            warnings.append(
+                f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} got less than "
+                f"{_STALLED:g} m, so these results say little. Check the planner, "
+                "the speed limits and max_steps."
+            )
+        if counts["clamped"] > counts["steps"] / 20:
+            warnings.append(
+                f"{counts['clamped'] / counts['steps']:.0%} of the plans asked for more than a car "
+                "can do, and were clamped."
+            )
+        if counts["errors"]:
+            warnings.append(
+                f"{counts['errors']} scenarios ended in an error, and were not judged. "
+                f"The first was {self._first_error}"
+            )
+        return warnings

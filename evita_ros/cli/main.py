@@ -1,0 +1,46 @@
+"""The list of commands, and the one place where an error becomes a message."""
+
+import sys
+
+import typer
+
+from evita_ros import __version__
+from evita_ros.cli.live import live
+from evita_ros.cli.results import export, findings, show
+from evita_ros.cli.runs import campaign, replay, simulate
+from evita_ros.errors import EvitaError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (campaign, show, findings, replay, export, simulate, live):
+    app.command()(command)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def evita(
+    _version: bool = typer.Option(
+        False, "--version", callback=_print_version, help="Print the version."
+    ),
+) -> None:
+    """Find out how self-driving cars fail when they meet each other.
+
+    Example: evita campaign highway --scenarios 100
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="evita")
+    except EvitaError as error:
+        print(f"evita: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

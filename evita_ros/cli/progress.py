@@ -1,0 +1,68 @@
+"""While a campaign runs: the progress bar, and Ctrl-C."""
+
+import contextlib
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.summary import Summary
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextlib.contextmanager
+def stop_on_signal() -> Iterator[threading.Event]:
+    """The first signal asks for a clean stop; a second one is not caught."""
+    stop = threading.Event()
+    previous = {number: signal.getsignal(number) for number in _SIGNALS}
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def ask_to_stop(*_: object) -> None:
+        stop.set()
+        restore()
+
+    for number in _SIGNALS:
+        signal.signal(number, ask_to_stop)
+    try:
+        yield stop
+    finally:
+        restore()
+
+
+@contextlib.contextmanager
+def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
+    """On standard error. A log file gets a line for each tenth instead of a bar."""
+    console = Console(stderr=True, highlight=False)
+    columns = (
+        BarColumn(20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("{task.description}"),
+    )
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("starting (the first run compiles the planner)", total=1.0)
+
+        def update(summary: Summary) -> None:
+            done = max(
+                summary.executed_scenarios / (settings.scenario_limit or math.inf),
+                summary.elapsed_seconds / (settings.budget or math.inf),
+            )
+            text = (
+                f"{summary.executed_scenarios} scenarios, {summary.unique_interactions} cells, "
+                f"{summary.total_findings} findings"
+            )
+            if bar.disable and int(10 * done) > int(10 * bar.tasks[0].completed):
+                console.print(f"{min(done, 1):4.0%} {text}")
+            bar.update(task, completed=done, description=text)
+
+        yield update

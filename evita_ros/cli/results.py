@@ -1,0 +1,68 @@
+"""The commands that read a campaign: show, findings and export."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evita_ros.cli.options import CampaignFolder, JsonFlag
+
+
+def show(folder: CampaignFolder, as_json: JsonFlag = False) -> None:
+    """Print a campaign's summary again, also while it runs.
+
+    Example: evita show campaigns/first
+    """
+    from evita_ros.campaign.store import open_store
+    from evita_ros.cli.screen import print_summary
+
+    with open_store(folder) as store:
+        print_summary(store.summary, as_json=as_json)
+
+
+def findings(folder: CampaignFolder, as_json: JsonFlag = False) -> None:
+    """List a campaign's failures.
+
+    Example: evita findings campaigns/first
+    """
+    from evita_ros.campaign.store import open_store
+    from evita_ros.cli.screen import finding_rows, print_findings, print_json
+
+    with open_store(folder) as store:
+        records = store.records(only_findings=True)
+        rows = [row for record in records for row in finding_rows(record.id, record.outcome)]
+    (print_json if as_json else print_findings)(rows)
+
+
+def export(
+    folder: CampaignFolder,
+    to: Annotated[Path, typer.Option(metavar="OUT", help="The folder to write to.")],
+    file_format: Annotated[
+        str, typer.Option("--format", metavar="NAME", help="commonroad, or yaml to edit by hand.")
+    ] = "commonroad",
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also the scenarios with no finding.")
+    ] = False,
+    scenarios: Annotated[
+        list[int] | None,
+        typer.Option("--scenario", metavar="ID", help="Only this scenario. May be repeated."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a file for each scenario with a finding.
+
+    Example: evita export campaigns/first --format yaml --to exported
+    """
+    from evita_ros.campaign import export as exporting
+    from evita_ros.campaign.store import open_store
+    from evita_ros.cli.screen import command_line, print_json
+
+    with open_store(folder) as store:
+        files = exporting.export(store, file_format, to, scenarios or (), everything=everything)
+    if as_json:
+        print_json([str(path) for path in files])
+    elif files:
+        print(f"Scenarios written to {to}: {len(files)}. Run one with")
+        print(f"  {command_line('simulate', files[0])}")
+    else:
+        print("Nothing was written: no scenario has a finding. --all exports the others.")

@@ -1,0 +1,179 @@
+"""Results as text for people, and as JSON for programs."""
+
+import json
+import math
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+
+from evita_ros.campaign.summary import Summary
+from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
+from evita_ros.model.vehicle import STEP
+
+_SHADES = " ░▒▓█"
+_STATES = {
+    "finished": "finished in",
+    "stopped": "stopped after",
+    "running": "still running, or killed, after",
+}
+
+
+def command_line(*words: object) -> str:
+    return shlex.join(["evita", *map(str, words)])
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def _print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
+    table = Table(*headers, box=None, show_header=bool(headers), pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    # No markup: names from users' files stay text.
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.width = console.width if console.is_terminal else 200
+    with console.capture() as capture:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
+
+
+def print_warnings(summary: Summary) -> None:
+    sys.stdout.flush()
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    for warning in summary.warnings:
+        console.print(f"Warning: {warning}", style="bold red")
+
+
+def print_summary(summary: Summary, *, as_json: bool) -> None:
+    if as_json:
+        print_json(summary.model_dump())
+    else:
+        state = f"{_STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
+        print(f"{summary.map} with the {summary.planner} planner, {state}\n")
+        _print_table(_metrics(summary))
+        print(f"\n{_shaded_map(summary.interaction_map)}\n\nStored in {summary.folder}. Next:")
+        _print_table(_next_steps(summary))
+    print_warnings(summary)
+
+
+def _metrics(summary: Summary) -> list[tuple[str, str]]:
+    generated = max(summary.total_scenarios, 1)
+    unrepaired = summary.valid_scenarios - summary.repaired_scenarios
+    violations = {
+        "red lights": summary.traffic_light_violations,
+        "stop signs": summary.stop_sign_violations,
+        "speeding": summary.speeding_violations,
+    }
+    rows = {
+        "Findings": _listed(summary.findings_by_kind) or "none",
+        "Collisions": f"{summary.total_collisions:,}, in {summary.unique_collisions} classes",
+        "Interactions": f"{summary.total_interactions:,}, "
+        f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
+        "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
+        "Valid": f"{summary.valid_scenarios / generated:.1%} of {summary.total_scenarios:,} "
+        f"generated, {unrepaired / generated:.1%} before repair",
+        "Broken rules": _listed(summary.broken_rules),
+        "Vehicles": _listed(summary.endings),
+        "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
+        "Not judged": ", ".join(name for name, count in violations.items() if count is None),
+        "Digest": summary.digest[:16],
+    }
+    return [(name, text) for name, text in rows.items() if text]
+
+
+def _shaded_map(counts: Sequence[Sequence[int]]) -> str:
+    """As seen from above with the vehicle heading up the page. Each shade is ten times more."""
+    lines = [
+        "How plans changed: ░ under 10 times, ▒ under 100, ▓ under 1000, █ more",
+        f"{'forward':>21}",
+    ]
+    for forward in reversed(range(MAP_SIZE)):
+        levels = (min(len(str(count)), 4) if count else 0 for count in reversed(counts[forward]))
+        cells = "".join(_SHADES[level] * 2 if level else " ·" for level in levels)
+        lines.append(f" left {cells} right" if forward == CENTRE else f"      {cells}")
+    encoding = sys.stdout.encoding or "utf-8"
+    return "\n".join([*lines, f"{'back':>19}"]).encode(encoding, "replace").decode(encoding)
+
+
+def _next_steps(summary: Summary) -> list[tuple[str, str]]:
+    folder, simplest = summary.folder, summary.simplest_finding
+    if simplest is None:
+        longer = command_line("campaign", f"{folder}/map.xml", "--budget", "10m", "--seed", 1)
+        steps = [
+            ("look at a run", command_line("replay", folder, 1, "--picture", "run.png")),
+            ("search for longer", longer),
+        ]
+    else:
+        steps = [
+            ("list the failures", command_line("findings", folder)),
+            ("see the simplest", command_line("replay", folder, simplest, "--picture", "run.png")),
+            ("edit them", command_line("export", folder, "--format", "yaml", "--to", "exported")),
+        ]
+    return [(f"  {purpose}", line) for purpose, line in steps]
+
+
+def finding_rows(scenario: int, outcome: Outcome) -> list[dict[str, Any]]:
+    return [
+        {"scenario": scenario, **asdict(finding), "signature": finding.signature}
+        for finding in outcome.findings
+    ]
+
+
+def _described(impact: Mapping[str, Any] | None) -> str:
+    if impact is None:
+        return ""
+    return (
+        f"{impact['struck']} struck at {impact['point']}, "
+        f"{impact['speed'] * 3.6:.0f} km/h, {math.degrees(impact['angle']):.0f} degrees"
+    )
+
+
+def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
+    if not rows:
+        print("No findings.")
+        return
+    _print_table(
+        [
+            (
+                *(row[key] for key in ("scenario", "kind", "step")),
+                ", ".join(map(str, row["vehicles"])),
+                row["signature"],
+                _described(row["impact"]),
+            )
+            for row in rows
+        ],
+        ("scenario", "kind", "step", "vehicles", "signature", "impact"),
+    )
+
+
+def print_run(outcome: Outcome) -> None:
+    _print_table(
+        [
+            (
+                drive.vehicle,
+                drive.ending.replace("_", " "),
+                f"{drive.last_step * STEP:.1f} s",
+                f"{drive.distance:.0f} m",
+                sum(found.vehicle == drive.vehicle for found in outcome.interactions),
+                drive.clamped_steps,
+            )
+            for drive in outcome.drives
+        ],
+        ("vehicle", "ending", "after", "driven", "interactions", "clamped steps"),
+    )
+    print()
+    for row in finding_rows(0, outcome):
+        vehicles, impact = " and ".join(map(str, row["vehicles"])), _described(row["impact"])
+        print(f"{row['kind']} of {vehicles} at step {row['step']}" + f": {impact}" * bool(impact))
+    if not outcome.findings:
+        print("No findings.")
