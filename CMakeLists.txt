@@ -23,7 +23,7 @@ function(drop_absent_include_folders)
   endforeach()
 endfunction()
 
-# Installs a program that runs a module with the Python that has our dependencies.
+# Installs a program that runs `python -m module` with the Python that has our dependencies.
 function(install_program name module destination)
   if(EVITA_BUILD_FOR_PIP)
     set(python [[$(dirname "$0")/../../bin/python]])
@@ -38,14 +38,14 @@ drop_absent_include_folders()
 file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
 rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces)
 
-install_program(generator evita_ros.nodes.generator lib/${PROJECT_NAME})
+install_program(generator "evita_ros.nodes generator" lib/${PROJECT_NAME})
 
 if(NOT EVITA_BUILD_FOR_PIP)
-  install_program(evita evita_ros.cli.main bin)
+  install_program(evita evita_ros.cli bin)
   # Not ament_python_install_package(): rosidl has already used it for the name evita_ros.
   install(DIRECTORY evita_ros apollo_bridge DESTINATION "${PYTHON_INSTALL_DIR}"
     PATTERN "__pycache__" EXCLUDE)
-  install(DIRECTORY config launch maps DESTINATION share/${PROJECT_NAME}
+  install(DIRECTORY config launch maps DESTINATION share/${PROJECT_NAME} OPTIONAL
     PATTERN "__pycache__" EXCLUDE)
 endif()
 

@@ -10,8 +10,11 @@ builtin_interfaces/Time stamp   # when this was published, on the system clock
 uint8 state                     # one of the STATE_ constants
 string failure                  # why the state is STATE_FAILED; otherwise empty
 string folder                   # the campaign's folder, on the generator's machine
-string map                      # the name of the map
+string map                      # the name of the map's file
+string planner                  # the name of the planner under test
 float64 elapsed_seconds         # s, of wall time
+float64 budget_seconds          # s, of wall time, after which it ends; 0 for no such limit
+uint64 scenario_limit           # executed scenarios after which it ends; 0 for no such limit
 
 uint64 total_scenarios          # scenarios generated, valid or not
 uint64 valid_scenarios          # scenarios that passed the validity rules
@@ -24,6 +27,11 @@ uint64 unique_interactions      # cells of the interaction map that hold an inte
 uint64 total_collisions         # collisions, one for a pair of vehicles
 uint64 unique_collisions        # classes of collision (point, speed and angle of impact)
 uint64 total_findings           # findings of every kind, collisions included
+
+# Counts that are NaN where they were not judged, as on a map with no lights.
+float64 traffic_light_violations   # findings of a red light run
+float64 stop_sign_violations       # findings of a stop sign run
+float64 speeding_violations        # findings of a speed limit broken
 
 string digest                   # a hash of all results so far, in order
 string[] warnings               # what makes the results doubtful, a sentence each

@@ -1,0 +1,47 @@
+"""What every node needs: its place in the graph, its parameters, and a thread that answers ROS."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from evita_ros.nodes.catalog import NodeSpec
+
+
+@contextmanager
+def spinning_node(spec: NodeSpec) -> Iterator[Node]:
+    """The node /evita/NAME, which answers requests while the caller's thread does the work."""
+    node = Node(spec.name, namespace="evita")
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    done = threading.Event()
+
+    def spin() -> None:
+        while not done.is_set():
+            executor.spin_once(timeout_sec=0.1)
+
+    thread = threading.Thread(target=spin, name="spin")
+    thread.start()
+    try:
+        yield node
+    finally:
+        done.set()
+        thread.join()
+        executor.shutdown()
+        node.destroy_node()
+
+
+def declare_parameters(node: Node, spec: NodeSpec) -> dict[str, str]:
+    """Declares the node's parameters and returns their values as text."""
+    values = {}
+    for parameter in spec.parameters:
+        # Any type is taken, since `ros2 run` reads `-p seed:=7` as a number.
+        descriptor = ParameterDescriptor(
+            description=parameter.description, read_only=True, dynamic_typing=True
+        )
+        declared = node.declare_parameter(parameter.name, parameter.default, descriptor)
+        values[parameter.name] = str(declared.value)
+    return values

@@ -1,0 +1,80 @@
+"""The generator node: runs one campaign and reports on it."""
+
+import os
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from rclpy.node import Node
+
+from evita_ros.campaign.loop import run_campaign
+from evita_ros.campaign.settings import Settings, load_settings
+from evita_ros.campaign.summary import Summary
+from evita_ros.errors import InputError, SetupError
+from evita_ros.nodes.base import declare_parameters, spinning_node
+from evita_ros.nodes.catalog import GENERATOR, SUMMARY_FILE_VARIABLE
+from evita_ros.nodes.status import StatusPublisher
+
+_LOG_PERIOD_SECONDS = 5.0
+
+
+def run(stop: threading.Event) -> None:
+    with spinning_node(GENERATOR) as node:
+        status = StatusPublisher(node)
+        try:
+            _generate(node, status, stop)
+        except Exception as error:
+            status.report_failure(str(error) or type(error).__name__)
+            raise
+        finally:
+            status.flush()
+
+
+def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> None:
+    parameters = declare_parameters(node, GENERATOR)
+    settings = _settings(parameters)
+    log = node.get_logger()
+
+    def report_progress(summary: Summary) -> None:
+        status.report(summary, settings)
+        log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
+
+    summary = run_campaign(
+        parameters["map"],
+        settings,
+        parameters["out"] or None,
+        workers=_workers(parameters["workers"]),
+        on_progress=report_progress,
+        stop=stop,
+    )
+    for warning in summary.warnings:
+        log.warning(warning)
+    if summary.errors and summary.errors == summary.executed_scenarios:
+        raise SetupError("every scenario ended in an error")
+    status.report(summary, settings)
+    log.info(f"Campaign {summary.state}: {_counts(summary)}. Stored in {summary.folder}")
+    if summary_file := os.environ.get(SUMMARY_FILE_VARIABLE):
+        Path(summary_file).write_text(summary.model_dump_json(), encoding="utf-8")
+
+
+def _settings(parameters: Mapping[str, str]) -> Settings:
+    overrides = {
+        name: value for name, value in parameters.items() if value and name in Settings.model_fields
+    }
+    # A shell leaves the ~ of `config:=~/night.yaml` as it is.
+    config = Path(parameters["config"]).expanduser() if parameters["config"] else None
+    return load_settings(config, overrides)
+
+
+def _workers(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise InputError(f"workers is {text!r}: it must be a whole number") from None
+
+
+def _counts(summary: Summary) -> str:
+    return (
+        f"scenarios {summary.executed_scenarios}, interactions {summary.total_interactions}, "
+        f"findings {summary.total_findings}, errors {summary.errors}"
+    )

@@ -1,0 +1,60 @@
+"""Publishes a campaign's progress on /evita/status."""
+
+import math
+
+from rclpy.clock import Clock
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.summary import Summary
+from evita_ros.msg import Status
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_STATES = {
+    "running": Status.STATE_RUNNING,
+    "finished": Status.STATE_FINISHED,
+    "stopped": Status.STATE_STOPPED,
+}
+_OPTIONAL_COUNTS = ("traffic_light_violations", "stop_sign_violations", "speeding_violations")
+
+
+def _status_message(summary: Summary, settings: Settings) -> Status:
+    fields = summary.model_dump(mode="json", include=set(Status.get_fields_and_field_types()))
+    fields["state"] = _STATES[summary.state]
+    for name in _OPTIONAL_COUNTS:
+        fields[name] = math.nan if fields[name] is None else float(fields[name])
+    return Status(
+        **fields,
+        budget_seconds=settings.budget or 0.0,
+        scenario_limit=settings.scenario_limit or 0,
+        summary_json=summary.model_dump_json(),
+    )
+
+
+class StatusPublisher:
+    def __init__(self, node: Node) -> None:
+        self._publisher = node.create_publisher(Status, "status", LATCHED)
+        self._system_clock = Clock()
+        not_judged = dict.fromkeys(_OPTIONAL_COUNTS, math.nan)
+        self._latest = Status(state=Status.STATE_STARTING, **not_judged)
+        self._publish()
+
+    def report(self, summary: Summary, settings: Settings) -> None:
+        self._latest = _status_message(summary, settings)
+        self._publish()
+
+    def report_failure(self, cause: str) -> None:
+        """Keeps the counts of the last report."""
+        self._latest.state = Status.STATE_FAILED
+        self._latest.failure = cause
+        self._publish()
+
+    def flush(self) -> None:
+        """Waits for subscribers to take the last message, which goes away with the process."""
+        self._publisher.wait_for_all_acked(Duration(seconds=5))
+
+    def _publish(self) -> None:
+        self._latest.stamp = self._system_clock.now().to_msg()
+        self._publisher.publish(self._latest)

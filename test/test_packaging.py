@@ -1,0 +1,74 @@
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+import evita_ros
+from evita_ros.nodes.catalog import CAMPAIGN_ARGUMENTS, CAMPAIGN_NODES
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def test_the_ros_manifest_has_the_packages_version():
+    assert ElementTree.parse(CHECKOUT / "package.xml").findtext("version") == evita_ros.__version__
+
+
+def test_every_dependency_is_pinned_within_its_bounds():
+    lines = (CHECKOUT / "constraints.txt").read_text().splitlines()
+    pins = [re.fullmatch(r"([\w.-]+)==([\w.]+)", line) for line in lines if line[0] != "#"]
+    assert all(pins)
+    versions = {canonicalize_name(pin[1]): pin[2] for pin in pins}
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
+    groups, extras = project["dependency-groups"], project["project"]["optional-dependencies"]
+
+    for each in map(Requirement, groups["runtime"] + groups["ros-wheels"] + extras["dev"]):
+        assert versions[canonicalize_name(each.name)] in each.specifier
+
+
+def test_every_node_is_installed_as_a_program():
+    installed = re.findall(r"install_program\((\w+)", (CHECKOUT / "CMakeLists.txt").read_text())
+    assert {node.name for node in CAMPAIGN_NODES} <= set(installed)
+
+
+def test_the_manual_lists_every_launch_argument_and_status_field():
+    fields = re.findall(
+        r"^[\w/\[\]]+ ([a-z_]+)", (CHECKOUT / "msg/Status.msg").read_text(), re.MULTILINE
+    )
+    manual = (CHECKOUT / "docs/ros.md").read_text()
+    assert [name for name in [*CAMPAIGN_ARGUMENTS, *fields] if f"`{name}`" not in manual] == []
+
+
+def share_folder_of_a_copy_in(site_packages):
+    package = site_packages / "evita_ros"
+    package.mkdir(parents=True)
+    for name in ("__init__.py", "errors.py", "share.py"):
+        shutil.copy(CHECKOUT / "evita_ros" / name, package)
+    code = "from evita_ros.share import share_folder; print(share_folder(), end='')"
+    return subprocess.run(
+        [sys.executable, "-c", code], cwd=site_packages, capture_output=True, text=True, check=False
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "share"),
+    [
+        (".", "."),
+        ("lib/python3.12/site-packages", "share/evita_ros"),
+        ("local/lib/python3.12/dist-packages", "share/evita_ros"),
+    ],
+)
+def test_the_share_folder_is_found_in_each_layout(tmp_path, code, share):
+    (tmp_path / share).mkdir(parents=True, exist_ok=True)
+    (tmp_path / share / "package.xml").touch()
+    assert Path(share_folder_of_a_copy_in(tmp_path / code).stdout) == tmp_path / share
+
+
+def test_a_missing_share_folder_is_a_setup_error(tmp_path):
+    assert "SetupError: No share/evita_ros folder" in share_folder_of_a_copy_in(tmp_path).stderr
