@@ -34,11 +34,12 @@ def read_controls(
         housing = message.boundary if isinstance(message, hdmap_pb.Signal) else None
         places = [polylines.from_polygon(housing), *lines, *(stop.line for stop in stops)]
         place = next((points for points in places if len(points)), None)
-        if place is None:
-            source.notes.add("left out for lack of any position", " ".join(element))
+        # commonroad-io opens a file with a light that no lanelet refers to, but not with a sign.
+        if place is None or not (stops or isinstance(message, hdmap_pb.Signal)):
+            source.notes.add("left out, as they overlap no lane", " ".join(element))
             continue
         if not stops:
-            source.notes.add("overlapping no lane, and so stopping nobody", " ".join(element))
+            source.notes.add("signals that overlap no lane, and so stop nobody", element[1])
         controls[element] = Control(place.mean(axis=0), stops)
     return controls
 

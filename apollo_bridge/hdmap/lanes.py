@@ -136,7 +136,10 @@ def _turn_of(centre: Floats) -> Turn:
 
 
 def _marking(boundary: hdmap_pb.LaneBoundary | None, length: float) -> str:
-    """The marking that covers most of the boundary, since CommonRoad allows only one."""
+    """CommonRoad allows one marking, so this is the one that covers most of the boundary.
+
+    But it is dashed only if dashed throughout, as only then does Apollo's router cross it.
+    """
     if boundary is None:
         return "unknown"
     if boundary.virtual:
@@ -148,4 +151,4 @@ def _marking(boundary: hdmap_pb.LaneBoundary | None, length: float) -> str:
         lines = [_MARKINGS.get(paint, "unknown") for paint in stretch.types] or ["unknown"]
         is_pair = len(lines) == 2 and set(lines) <= {"solid", "dashed"}
         covered["_".join(lines) if is_pair else lines[0]] += end - stretch.s
-    return max(covered, key=covered.__getitem__, default="unknown")
+    return max(covered, key=lambda line: (line != "dashed", covered[line]), default="unknown")

@@ -50,10 +50,13 @@ class FileScanner:
         self._file = file
         self._size = os.fstat(file.fileno()).st_size
         self._channels = channels
-        self._header = self._read_header()
+        header = self._read_header()
+        self._header = header or Header()
+        self._has_header = header is not None
         self._damage: list[range] = []
         self._cut_at: int | None = None
         self._has_index = False
+        self._chunk_start: int | None = None
         self.counts: Counter[str] = Counter()
 
     def messages(self, wanted: Container[str] | None) -> Iterator[RecordMessage]:
@@ -76,7 +79,7 @@ class FileScanner:
 
     def losses(self) -> list[str]:
         """What was wrong with the file, once `messages` has ended."""
-        losses = []
+        losses = [] if self._has_header else ["its header is damaged"]
         if self._damage:
             losses.append(
                 f"skipped {sum(map(len, self._damage))} damaged bytes in {len(self._damage)} "
@@ -107,7 +110,7 @@ class FileScanner:
             )
         return self._read(position + envelope.payload_start, size)
 
-    def _read_header(self) -> Header:
+    def _read_header(self) -> Header | None:
         if self._size == 0:
             raise ApolloDataError(self._path, "is empty")
         start = self._read(0, layout.FIRST_SECTION).ljust(SECTION_HEAD.size, b"\xff")
@@ -117,8 +120,8 @@ class FileScanner:
                 return decode(Header, start[SECTION_HEAD.size : SECTION_HEAD.size + size])
             except ValueError:
                 pass  # Nothing in the header is needed, if what follows it is a record.
-        if self._is_landmark(layout.FIRST_SECTION):
-            return Header()
+        if any(self._landmarks(layout.FIRST_SECTION, layout.FIRST_SECTION + _SEARCH_WINDOW)):
+            return None
         raise ApolloDataError(self._path, "is not a Cyber record: it has no record header")
 
     def _pass_section(self, position: int, head: bytes) -> int | None:
@@ -128,6 +131,7 @@ class FileScanner:
         kind, size = SECTION_HEAD.unpack_from(head)
         body = position + SECTION_HEAD.size
         if kind == SectionType.SECTION_CHUNK_BODY:
+            self._chunk_start = body
             return body
         if kind == SectionType.SECTION_CHUNK_HEADER and 0 <= size <= _MAX_CHUNK_HEADER_SIZE:
             following = head[SECTION_HEAD.size + size :][:4]
@@ -155,7 +159,7 @@ class FileScanner:
         return position + channel.end
 
     def _pass_damage(self, position: int) -> int:
-        if self._header.compress and not self.counts:
+        if self._header.compress and position == self._chunk_start and not self.counts:
             raise ApolloDataError(
                 self._path, f"is compressed ({self._header.compress.name}), which is not supported"
             )

@@ -1,0 +1,72 @@
+"""Our trimmed schema against Apollo's own."""
+
+import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool
+from google.protobuf.descriptor import FieldDescriptor
+
+from apollo import builders
+from apollo_bridge.schema import (
+    canbus_pb,
+    common_pb,
+    hdmap_pb,
+    localization_pb,
+    perception_pb,
+    planning_pb,
+    record_pb,
+    routing_pb,
+)
+from apollo_bridge.schema.channels import MESSAGE_TYPES
+from apollo_bridge.schema.decoding import decode, decode_text
+
+MODULES = [common_pb, hdmap_pb, routing_pb, planning_pb, perception_pb, localization_pb, canbus_pb]
+
+
+def wire_facts(field):
+    is_text = field.type == FieldDescriptor.TYPE_STRING
+    kind = field.message_type or field.enum_type
+    return (
+        field.number,
+        FieldDescriptor.TYPE_BYTES if is_text else field.type,
+        field.label == FieldDescriptor.LABEL_REPEATED,
+        kind and kind.full_name,
+        field.enum_type and {value.name: value.number for value in field.enum_type.values},
+        repr(field.default_value or None),
+    )
+
+
+@pytest.mark.parametrize("module", MODULES, ids=lambda module: module.desc().name)
+def test_every_field_has_apollos_number_type_and_default(module):
+    pool = descriptor_pool.DescriptorPool()
+    for other in MODULES:
+        pool.Add(descriptor_pb2.FileDescriptorProto.FromString(other.desc().proto.to_binary()))
+    ours = pool.FindFileByName(module.desc().name).message_types_by_name.values()
+    assert ours
+    for message in ours:
+        apollos = descriptor_pool.Default().FindMessageTypeByName(message.full_name)
+        for field in message.fields:
+            assert wire_facts(field) == wire_facts(apollos.fields_by_name[field.name]), field.name
+
+
+def test_channels_carry_apollos_types():
+    for message_type, channel in builders.CHANNELS.items():
+        assert MESSAGE_TYPES[channel].desc().type_name == message_type.DESCRIPTOR.full_name
+
+
+def test_record_schema_loses_no_field_of_a_real_header_or_index(apollo_data):
+    content = (apollo_data / "records/doppeltest_borregas_160.record.00000").read_bytes()
+    raw_header = content[16 : 16 + int.from_bytes(content[8:16], "little")]
+    header = decode(record_pb.Header, raw_header)
+    raw_index = content[header.index_position + 16 :]
+    assert (header.message_number, header.chunk_number, header.size) == (1059, 2, len(content))
+    assert header.to_binary() == raw_header
+    assert decode(record_pb.Index, raw_index).to_binary() == raw_index
+
+
+def test_bad_utf8_in_free_text_does_not_lose_the_message():
+    header = decode(common_pb.Header, b"\x12\x02\xff\xfe\x18\x07")
+    assert header.sequence_num == 7
+
+
+def test_text_may_have_a_byte_order_mark_and_negative_nan():
+    point = decode_text(common_pb.Point3D, b"\xef\xbb\xbfx: 1\r\nz: -nan\r\nunheard_of: 3")
+    assert (point.x, str(point.z)) == (1, "nan")
