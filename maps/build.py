@@ -1,6 +1,7 @@
 """Draw the bundled maps: `python maps/build.py` writes the .xml files beside it."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ class Sketch:
 
     def side_by_side(self, *numbers: int) -> None:
         """Lanes of one direction, from left to right."""
-        for left, right in zip(numbers, numbers[1:], strict=False):
+        for left, right in pairwise(numbers):
             one, other = self.lanelets[left], self.lanelets[right]
             one.adj_right, one.adj_right_same_direction = right, True
             other.adj_left, other.adj_left_same_direction = left, True
@@ -130,7 +131,7 @@ def two_way() -> Sketch:
     stations = [0, 45, 80, 160, 195, 240]
     for first, side, points in ((1, -1, stations), (11, 1, stations[::-1])):
         inner, outer = side * 0.5, side * 1.5
-        spans = list(zip(points, points[1:], strict=False))
+        spans = list(pairwise(points))
         followers = [(first + 1, first + 5), (first + 2,), (first + 3,), (first + 4,), ()]
         for index, (span, after) in enumerate(zip(spans, followers, strict=True)):
             sketch.lane(first + index, span, (inner, inner), *after)

@@ -22,5 +22,5 @@ class SidecarVehicle(BaseSettings):
 class Sidecar(BaseSettings):
     format: int = Field(1, ge=1, le=1)
     seed: int = Field(0, ge=0, lt=2**63)
-    settings: dict[str, Any] = {}
-    vehicles: list[SidecarVehicle] = []
+    settings: dict[str, Any] = Field(default_factory=dict)
+    vehicles: list[SidecarVehicle] = Field(default_factory=list)

@@ -36,7 +36,7 @@ class _Document(BaseSettings):
     format: int = Field(_FORMAT, ge=1, le=_FORMAT)
     map: str
     seed: int = Field(0, ge=0, lt=2**63)
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = Field(default_factory=dict)
     vehicles: list[_Vehicle] = Field(min_length=1, max_length=MOST_VEHICLES)
 
 

@@ -4,11 +4,12 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
 
+_CONFIG: Any = numba.config  # its names are made at run time
 Function = TypeVar("Function", bound=Callable[..., object])
 
 
@@ -17,14 +18,14 @@ def _cache_folder() -> str:
     # numba notices a change to a function's own file, but not to the kernels that it calls.
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     kernels = b"".join(text for text in sources if b"@compiled" in text)
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("evita_ros")
+    root = _CONFIG.CACHE_DIR or platformdirs.user_cache_dir("evita_ros")
     return str(Path(root) / hashlib.sha256(kernels).hexdigest()[:16])
 
 
 def compiled(function: Function) -> Function:
     """Compile `function` at its first call, and keep the machine code for later processes."""
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+    users_folder, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, _cache_folder()
     try:
         return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
     finally:
-        numba.config.CACHE_DIR = users_folder
+        _CONFIG.CACHE_DIR = users_folder

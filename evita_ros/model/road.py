@@ -144,7 +144,7 @@ class RoadMap:
 
     def nearest_lane(self, x: float, y: float) -> int:
         lanes, index = self._lane_index
-        return min(lanes[i].id for i in index.query_nearest(shapely.points(x, y)))
+        return min(lanes[int(i)].id for i in index.query_nearest(shapely.points(x, y)))
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)

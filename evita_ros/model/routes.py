@@ -36,7 +36,7 @@ class Route:
 
 class _Change(NamedTuple):
     side: int
-    index: int  # of the leg's lane that lies beside the next leg's first lane
+    beside: int  # index of the leg's lane that lies beside the next leg's first lane
 
 
 class Reach(NamedTuple):
@@ -120,8 +120,8 @@ def _latest_leg(
     left = sum(road.lanes[lane].length for lane in following.lanes[:-1]) + following.end.s
     if following.side:
         left -= room
-    own = list(lanes[: change.index + 1])
-    for target, next_target in itertools.pairwise((*following.lanes, None)):
+    own = list(lanes[: change.beside + 1])
+    for target, next_target in itertools.zip_longest(following.lanes, following.lanes[1:]):
         lane, beside = road.lanes[own[-1]], road.lanes[target]
         if left < beside.length:
             s = max(left, 0.0) / beside.length * lane.length if beside.length else 0.0

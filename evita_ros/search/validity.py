@@ -18,7 +18,7 @@ from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
 from evita_ros.model.paths import ReferencePath, path_along
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
-from evita_ros.model.scenario import Task, start_state
+from evita_ros.model.scenario import FASTEST_START, Task, start_state
 from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.settings import SearchSettings
 
@@ -108,7 +108,8 @@ class Validator:
         path = path_along(self._road, route.legs[0].lanes)
         s, d = path.project(state.x, state.y, path.s_of(task.start))
         deceleration = self._settings.fair_emergency_deceleration
-        return _Start(route, state, path, s, _brake(path.line, s, d, state.speed, deceleration))
+        speed = min(max(state.speed, 0.0), FASTEST_START)  # a mutation may leave the range
+        return _Start(route, state, path, s, _brake(path.line, s, d, speed, deceleration))
 
     def _is_passable(self, task: Task, route: Route) -> bool:
         """Whether the car fits through every leg, and can steer round its bends."""

@@ -18,7 +18,7 @@ from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predi
 from evita_ros.planners.reference.sampling import HORIZON
 from evita_ros.planners.reference.selection import cheapest
 
-_STEPS = np.arange(HORIZON + 1)
+_STEPS = np.arange(HORIZON + 1, dtype=np.float64)
 _NOBODY = np.empty((0, FORESIGHT + 1, 6))
 
 
@@ -87,10 +87,12 @@ class ReferencePlanner:
         x, y, heading, speed = _to_world(self._guidance.path.line, motion, self._move)
         driven = motion[1, 0] - motion[0, 0]
         # The next cycle starts from this plan, not from a measurement, so that plans agree.
-        self._state = _FrenetState(*motion[1].tolist(), *sampling.lateral_state(self._move, driven))
+        s, pace, acceleration = motion[1].tolist()
+        lateral = sampling.lateral_state(self._move, driven)
+        self._state = _FrenetState(s, pace, acceleration, *lateral)
         self._expected = x[1], y[1]
         self._move[sampling.LENGTH] -= driven
-        return Plan(times=(step + _STEPS) * STEP, x=x, y=y, heading=heading, speed=speed)
+        return Plan(times=(_STEPS + step) * STEP, x=x, y=y, heading=heading, speed=speed)
 
     def _follow(self, ego: VehicleState) -> None:
         """Catch up with where the vehicle really is, and with the lane that it is in."""

@@ -98,7 +98,7 @@ def _add_risks(
                 own = (0.0, 0.0, turn, length + 2 * _MARGIN, width + 2 * _MARGIN)
                 its = (ahead, across, state[other.TURN], state[other.LENGTH], state[other.WIDTH])
                 if boxes_overlap(own, its):
-                    return cost + _COLLISION * (urgency + speed / 5.0)
+                    return float(cost + _COLLISION * (urgency + speed / 5.0))
         if cost > give_up:
             break
     return cost
