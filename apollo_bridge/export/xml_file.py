@@ -23,6 +23,8 @@ def write_xml(scenario: Scenario, problems: PlanningProblemSet, path: Path) -> t
         tree = _tree(scenario, problems)
         for obstacle in tree.findall("dynamicObstacle"):
             _start_at_step_zero(obstacle, notes)
+        for lanelet in tree.findall("lanelet"):
+            _sort_types(lanelet)
         etree.indent(tree)
         schema = _schema()
         if not schema.validate(tree):
@@ -64,6 +66,13 @@ def _start_at_step_zero(obstacle: etree._Element, notes: Notes) -> None:
     elif trajectory is None:
         notes.add("obstacles seen at step 0 alone were left out", obstacle.get("id"))
         obstacle.getparent().remove(obstacle)
+
+
+def _sort_types(lanelet: etree._Element) -> None:
+    """They come from a set, whose order changes from one process to the next."""
+    types = lanelet.findall("laneletType")
+    for element, name in zip(types, sorted(element.text for element in types), strict=True):
+        element.text = name
 
 
 def _schema() -> etree.XMLSchema:
