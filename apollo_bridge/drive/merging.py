@@ -4,11 +4,14 @@ A record does not hold the id by which the others know its vehicle, and each per
 its obstacles by itself. So tracks are matched by where they were.
 """
 
-from collections import defaultdict
-from collections.abc import Mapping
+import functools
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from networkx.utils import UnionFind
 
 from apollo_bridge.drive.model import Track
 
@@ -38,38 +41,72 @@ def separation(first: Track, second: Track) -> float | None:
     return float(distances.mean())
 
 
-class TrackMerger:
-    """Takes the recording vehicles' own tracks, then each record's obstacles in turn."""
+class View(NamedTuple):
+    """What one record saw."""
 
-    def __init__(self, own_tracks: list[Track]) -> None:
-        self.tracks = list(own_tracks)
-        self._perception_ids: list[set[int]] = [set() for _ in own_tracks]
+    own: Track | None
+    obstacles: Mapping[int, Track]  # by perception id
 
-    def add(self, obstacles: Mapping[int, Track], observer: int | None) -> dict[int, int]:
-        """Add one record's obstacles, and return the index of the track that each id became."""
-        matches = sorted(
-            (distance + _OTHER_ID_PENALTY * (id_ not in self._perception_ids[index]), id_, index)
-            for index, track in enumerate(self.tracks)
-            if index != observer
-            for id_, obstacle in obstacles.items()
-            if (distance := separation(track, obstacle)) is not None
-        )
-        track_of: dict[int, int] = {}
-        claimed: dict[int, set[int]] = defaultdict(set)
-        for _, id_, index in matches:
-            steps = obstacles[id_].steps.tolist()
-            # Two things that one record sees at once are two, but an id can change on the way.
-            if id_ not in track_of and claimed[index].isdisjoint(steps[1:-1] or steps):
-                claimed[index].update(steps)
-                track_of[id_] = index
-                self.tracks[index] = _fill_gaps(self.tracks[index], obstacles[id_])
-        for id_, obstacle in obstacles.items():
-            if id_ not in track_of:
-                track_of[id_] = len(self.tracks)
-                self.tracks.append(obstacle)
-                self._perception_ids.append(set())
-            self._perception_ids[track_of[id_]].add(id_)
-        return track_of
+
+class _Piece(NamedTuple):
+    record: int
+    perception_id: int | None  # None for the recording vehicle
+    track: Track
+
+
+def merge(views: Sequence[View]) -> tuple[list[Track], list[dict[int, int]]]:
+    """All tracks, the recording vehicles' first; and for each view, each id's index in them."""
+    pieces = [_Piece(record, None, view.own) for record, view in enumerate(views) if view.own]
+    pieces += [
+        _Piece(record, id_, track)
+        for record, view in enumerate(views)
+        for id_, track in view.obstacles.items()
+    ]
+    sets = UnionFind(range(len(pieces)))
+    members = {index: [piece] for index, piece in enumerate(pieces)}
+    for _, first, second in sorted(_matches(pieces)):
+        one, other = sets[first], sets[second]
+        if one != other and not any(
+            itertools.starmap(_are_two, itertools.product(members[one], members[other]))
+        ):
+            sets.union(one, other)
+            members[sets[one]] = members.pop(one) + members.pop(other)
+
+    tracks: list[Track] = []
+    track_of_id: list[dict[int, int]] = [{} for _ in views]
+    for indices in sorted(map(sorted, sets.to_sets())):
+        joined = [pieces[index] for index in indices]
+        for piece in joined:
+            if piece.perception_id is not None:
+                track_of_id[piece.record][piece.perception_id] = len(tracks)
+        tracks.append(functools.reduce(_fill_gaps, (piece.track for piece in joined)))
+    return tracks, track_of_id
+
+
+def _matches(pieces: Sequence[_Piece]) -> Iterator[tuple[float, int, int]]:
+    """The pairs that may be one road user, each with how badly it fits."""
+    records, starts, ends = (
+        np.array([(piece.record, *piece.track.steps[[0, -1]]) for piece in pieces]).reshape(-1, 3).T
+    )
+    for first, one in enumerate(pieces):
+        is_candidate = (records > one.record) & (starts <= ends[first]) & (ends >= starts[first])
+        for second in np.flatnonzero(is_candidate).tolist():
+            other = pieces[second]
+            if (distance := separation(one.track, other.track)) is not None:
+                penalty = _OTHER_ID_PENALTY * (one.perception_id != other.perception_id)
+                yield distance + penalty, first, second
+
+
+def _are_two(first: _Piece, second: _Piece) -> bool:
+    """Whether the records prove them different road users, wherever they were."""
+    is_own = (first.perception_id is None, second.perception_id is None)
+    if first.record != second.record:
+        return all(is_own)
+    if any(is_own):
+        return True
+    # Two things that one record sees at once are two, but an id can change within a step.
+    shared = np.intersect1d(first.track.steps, second.track.steps, assume_unique=True)
+    return len(shared) >= min(2, len(first.track.steps), len(second.track.steps))
 
 
 def _fill_gaps(track: Track, other: Track) -> Track:

@@ -125,6 +125,7 @@ class Recording:
     Attributes:
         path: The record's first file.
         track: The vehicle's index in `Drive.tracks`; None if the record has no pose.
+        track_of_perception_id: For each obstacle that it perceived, the index in `Drive.tracks`.
         plans: In order, at most one a step.
         manual_steps: The stretches in which the chassis was not fully automatic.
         route: The lanes of the last routing response; None if there was no response.
@@ -133,6 +134,7 @@ class Recording:
 
     path: Path
     track: int | None
+    track_of_perception_id: Mapping[int, int] = field(repr=False)
     plans: tuple[Plan, ...] = field(repr=False)
     manual_steps: tuple[range, ...]
     route: tuple[str, ...] | None

@@ -2,14 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 
 import numpy as np
 
 from apollo_bridge.drive import decisions
-from apollo_bridge.drive.merging import TrackMerger, separation
-from apollo_bridge.drive.model import Colour, Decision, Drive, Recording, Track, VehicleShape
+from apollo_bridge.drive.merging import View, merge, separation
+from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Track, VehicleShape
 from apollo_bridge.drive.plans import resample_plans
 from apollo_bridge.drive.samples import RecordSamples
 from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_gaps
@@ -53,21 +53,21 @@ def read_drive(
 
     own_tracks = _own_tracks(samples, timeline)
     own_index = {record: index for index, record in enumerate(own_tracks)}
-    merger = TrackMerger(list(own_tracks.values()))
-    tracks_of = [merger.add(_obstacles(one, timeline), own_index.get(one)) for one in samples]
+    tracks, tracks_of = merge(
+        [View(own_tracks.get(record), _obstacles(record, timeline)) for record in samples]
+    )
 
     recordings = []
     for record, track_of in zip(samples, tracks_of, strict=True):
         identify = functools.partial(
-            decisions.identify, track_of=track_of, tracks=merger.tracks, hd_map=hd_map
+            decisions.identify, track_of=track_of, tracks=tracks, hd_map=hd_map
         )
-        recordings.append(
-            _recording(record, own_index.get(record), timeline, vehicle, functools.cache(identify))
-        )
+        plans = resample_plans(record.plans, timeline, vehicle, functools.cache(identify))
+        recordings.append(_recording(record, own_index.get(record), track_of, plans, timeline))
     return Drive(
         start_time=timeline.start,
         num_steps=timeline.num_steps,
-        tracks=tuple(merger.tracks),
+        tracks=tuple(tracks),
         lights=_lights(samples, timeline),
         recordings=tuple(recordings),
         notes=tuple(note for record in samples for note in record.notes),
@@ -125,11 +125,10 @@ def _obstacles(record: RecordSamples, timeline: Timeline) -> dict[int, Track]:
 def _recording(
     record: RecordSamples,
     track: int | None,
+    track_of_perception_id: dict[int, int],
+    plans: tuple[Plan, ...],
     timeline: Timeline,
-    vehicle: VehicleShape,
-    identify: Callable[[Decision], Decision],
 ) -> Recording:
-    plans = resample_plans(record.plans, timeline, vehicle, identify)
     if record.plans and not plans:
         record.notes.append(f"{record.path}: left out every plan, as none has a time in the drive")
     # A mode lasts until the chassis reports another.
@@ -137,6 +136,7 @@ def _recording(
     return Recording(
         path=record.path,
         track=track,
+        track_of_perception_id=track_of_perception_id,
         plans=plans,
         manual_steps=tuple(steps for steps, value in runs(is_manual) if value),
         route=record.route,

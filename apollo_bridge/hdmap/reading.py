@@ -38,7 +38,7 @@ def read_map(path: str | PathLike[str]) -> HdMap:
     links = declared_links(source, lanes)
     undeclared = undeclared_links(lanes, links)
     for before, after in undeclared:
-        notes.add("links that only the geometry has", f"{before} to {after}")
+        notes.add("links that only the geometry has, and Apollo cannot use", f"{before} to {after}")
     for name in ("clear_area", "speed_bump", "parking_space"):
         if count := len(getattr(message, name)):
             notes.add("left out, as CommonRoad has no such element", f"{count} of {name}")

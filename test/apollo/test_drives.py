@@ -230,3 +230,21 @@ def test_real_poses_meet_the_same_car_as_another_record_would_see_it(apollo_data
     travelled = np.hypot(*np.diff(track.positions, axis=0).T).sum()
     assert travelled > 30
     assert track.speeds.sum() / 10 == pytest.approx(travelled, rel=0.05)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_one_long_sighting_joins_several_short_ones_in_any_order(tmp_path, order):
+    """The passing car records nothing itself, and the first watcher gives it a second id."""
+    views = [{1: (0, 1), 2: (1.5, 2.5)}, {7: (3, 4)}, {9: (0, 4)}]
+    records = []
+    for me, view in enumerate(views):
+        messages = [pose(t, (10 * me, 20)) for t in times(0, 4)]
+        for id_, span in view.items():
+            messages += [obstacles(t, car(id_, (10 * t, 0), 0, 10)) for t in times(*span)]
+        records.append(write_record(tmp_path / f"car_{me}", messages))
+    drive = read_drive([records[index] for index in order])
+    assert len(drive.tracks) == 4
+    assert drive.tracks[3].steps.tolist() == list(range(41))
+    assert [one.track_of_perception_id for one in drive.recordings] == [
+        dict.fromkeys(views[index], 3) for index in order
+    ]
