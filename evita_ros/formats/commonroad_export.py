@@ -1,11 +1,9 @@
 """Write a driven scenario as CommonRoad XML that the XSD accepts."""
 
-import copy
-import functools
 import itertools
+import re
 import tempfile
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -19,30 +17,29 @@ from commonroad.planning.goal import GoalRegion
 from commonroad.planning.planning_problem import PlanningProblem, PlanningProblemSet
 from commonroad.prediction.prediction import TrajectoryPrediction
 from commonroad.scenario.obstacle import DynamicObstacle, ObstacleType
-from commonroad.scenario.scenario import Scenario as Scene
 from commonroad.scenario.state import CustomState, InitialState
 from commonroad.scenario.trajectory import Trajectory
 from lxml import etree
 
-from evita_ros.errors import InputError
-from evita_ros.formats.commonroad_map import open_commonroad, quietly
 from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
+from evita_ros.formats.commonroad_xml import open_tree, quietly, read_map_tree, renumber
+from evita_ros.formats.commonroad_xsd import conforming, positive_ids
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.model.geometry import Box
 from evita_ros.model.scenario import goal_area
 from evita_ros.model.trace import Trace
 from evita_ros.model.vehicle import STEP, VehicleState
 
-_ELEMENTS = {"lanelet", "trafficSign", "trafficLight", "incoming"}
-
 
 def commonroad_files(
     name: str, source: ScenarioFile, trace: Trace, max_steps: int
 ) -> dict[str, bytes]:
     """`name`.xml with the map, the planning problems and what was driven, and its sidecar."""
-    original = _map_scene(source.map_path)
-    scene = Scene(STEP, copy.copy(original.scenario_id), tags=original.tags or set())
-    scene.add_objects(original.lanelet_network)
+    root = read_map_tree(source.map_path)
+    renumbered = positive_ids(root)
+    renumber(root, renumbered)
+    scene, _ = open_tree(root, source.map_path)
+    scene.dt = STEP
     new_ids = itertools.count(scene.generate_object_id())
     problems, vehicles = [], []
     for vehicle, task in source.scenario.tasks.items():
@@ -60,17 +57,18 @@ def commonroad_files(
                 goal_lane=task.goal.lane,
             )
         )
-    sidecar = Sidecar(seed=source.scenario.seed, settings=dict(source.settings), vehicles=vehicles)
-    credit = original.file_information
+    sidecar = Sidecar(
+        seed=source.scenario.seed,
+        settings=dict(source.settings),
+        original_ids={new: old for old, new in renumbered.items()},
+        vehicles=vehicles,
+    )
+    credit = (root.get(key) for key in ("author", "affiliation", "source"))
     return {
-        f"{name}.xml": valid_xml(scene, problems, credit.author, credit.affiliation, credit.source),
+        # With the map's date, an export is the same on any day.
+        f"{name}.xml": valid_xml(scene, problems, *credit, date=root.get("date")),
         name + SUFFIX: sidecar.model_dump_json(indent=2, exclude_none=True).encode(),
     }
-
-
-@functools.lru_cache(maxsize=1)
-def _map_scene(path: Path) -> Any:
-    return open_commonroad(path)[0]
 
 
 def planning_problem(number: int, start: VehicleState, goal: Box, max_steps: int) -> Any:
@@ -102,9 +100,15 @@ def _obstacle(number: int, states: Sequence[VehicleState]) -> Any:
 
 
 def valid_xml(
-    scene: Any, problems: Sequence[Any], author: str, affiliation: str, source: str
+    scene: Any,
+    problems: Sequence[Any],
+    author: str,
+    affiliation: str,
+    source: str,
+    *,
+    date: str | None = None,
 ) -> bytes:
-    """Every digit of the scene, without links to absent elements, checked against the XSD."""
+    """Every digit of the scene, as XML that the XSD accepts."""
     with tempfile.TemporaryDirectory() as folder, quietly():
         written = Path(folder) / "scene.xml"
         CommonRoadFileWriter(
@@ -113,32 +117,11 @@ def valid_xml(
             author=author or "",
             affiliation=affiliation or "",
             source=source or "",
-            tags=sorted(scene.tags, key=lambda tag: tag.value),
+            tags=sorted(scene.tags or (), key=lambda tag: tag.value),
             decimal_precision=30,
             file_format=FileFormat.XML,
         ).write_to_file(str(written))
         root = etree.fromstring(written.read_bytes())
-    _drop_dangling_links(root)
-    schema = _schema()
-    if not schema.validate(root):
-        raise InputError(
-            f"the map {scene.scenario_id} holds something that CommonRoad's XSD refuses: "
-            f"{schema.error_log[0].message[:200]} Export it with --format yaml instead."
-        )
-    return bytes(etree.tostring(root, xml_declaration=True, encoding="utf-8"))
-
-
-def _drop_dangling_links(root: Any) -> None:
-    present = {element.get("id") for element in root.iter(*_ELEMENTS)}
-    for link in root.xpath("//*[@ref]"):
-        if link.get("ref") not in present:
-            link.getparent().remove(link)
-    for hollow in ("//incoming[not(incomingLanelet)]", "//intersection[not(incoming)]"):
-        for element in root.xpath(hollow):
-            element.getparent().remove(element)
-
-
-@functools.cache
-def _schema() -> Any:
-    xsd = resources.files("commonroad.common") / "xml_definition_files" / "XML_commonRoad_XSD.xsd"
-    return etree.XMLSchema(etree.fromstring(xsd.read_bytes()))
+    if date and re.fullmatch(r"\d{4}-\d\d-\d\d", date):
+        root.set("date", date)
+    return conforming(root)

@@ -1,13 +1,16 @@
 """Read a CommonRoad file's planning problems as a scenario."""
 
-import math
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evita_ros.errors import InputError
-from evita_ros.formats.commonroad_map import open_commonroad, road_from_network
+from evita_ros.formats.commonroad_map import road_from_network
 from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
+from evita_ros.formats.commonroad_xml import open_tree, read_tree, renumber, take_obstacles
 from evita_ros.formats.documents import read_yaml, validated
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.model.geometry import to_local, wrap_angle
@@ -22,7 +25,12 @@ _GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place
 
 def read_commonroad_scenario(path: Path) -> ScenarioFile:
     """One vehicle for each planning problem. Obstacles, recorded cars included, are left out."""
-    scene, problem_set = open_commonroad(path)
+    root = read_tree(path)
+    beside = path.with_suffix(SUFFIX)
+    sidecar = validated(Sidecar, read_yaml(beside), beside) if beside.exists() else Sidecar()
+    renumber(root, sidecar.original_ids)
+    obstacles = take_obstacles(root)
+    scene, problem_set = open_tree(root, path)
     road = road_from_network(scene.lanelet_network, str(path))
     problems = dict(sorted(problem_set.planning_problem_dict.items()))
     if not 1 <= len(problems) <= MOST_VEHICLES:
@@ -30,8 +38,6 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
             f"{path}: a scenario needs 1 to {MOST_VEHICLES} planning problems, and this file has "
             f"{len(problems)}; `evita campaign` makes scenarios for a bare map"
         )
-    beside = path.with_suffix(SUFFIX)
-    sidecar = validated(Sidecar, read_yaml(beside), beside) if beside.exists() else Sidecar()
     known = {vehicle.planning_problem: vehicle for vehicle in sidecar.vehicles}
     shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}
     settings = validated(DrivingSettings, shared, beside)
@@ -43,14 +49,14 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         tasks[vehicle.id if vehicle else number] = _task(road, problem, vehicle, settings, subject)
     if len(tasks) < len(problems):
         raise InputError(f"{beside}: two vehicles have the same id")
-    ours = {vehicle.obstacle for vehicle in sidecar.vehicles}
-    ignored = sum(obstacle.obstacle_id not in ours for obstacle in scene.obstacles)
+    ours = {str(vehicle.obstacle) for vehicle in sidecar.vehicles}
+    ignored = sum(obstacle not in ours for obstacle in obstacles)
     return ScenarioFile(
         map_path=path,
         road=road,
         scenario=Scenario(tasks=tasks, seed=sidecar.seed),
         settings=sidecar.settings,
-        notes=(f"The file's {ignored} obstacles were left out.",) if ignored else (),
+        notes=(f"The file's obstacles were left out: {ignored}.",) if ignored else (),
     )
 
 
@@ -62,7 +68,12 @@ def _task(
     subject: str,
 ) -> Task:
     initial = problem.initial_state
+    exact = (initial.orientation, initial.velocity)
+    if not isinstance(initial.position, np.ndarray) or not all(isinstance(v, Real) for v in exact):
+        raise InputError(f"{subject} needs an exact initial position, orientation and velocity")
     x, y, heading = float(initial.position[0]), float(initial.position[1]), initial.orientation
+    if not np.isfinite([x, y, heading]).all():
+        raise InputError(f"{subject}: its position or orientation is not finite")
     if not 0 <= initial.velocity <= FASTEST_START:
         raise InputError(f"{subject}: its speed is not between 0 and {FASTEST_START:g} m/s")
     starts = _preferring(road.locate(x, y, heading), known.start_lane if known else None)
@@ -113,5 +124,5 @@ def _with_offsets(
     centred = start_state(road, 0, task, route, settings)
     lane_heading = road.lanes[task.start.lane].heading_at(task.start.s)
     _, offset = to_local(pose[0] - centred.x, pose[1] - centred.y, lane_heading)
-    turn = wrap_angle(pose[2] - centred.heading) if math.isfinite(pose[2]) else math.inf
+    turn = wrap_angle(pose[2] - centred.heading)
     return replace(task, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))

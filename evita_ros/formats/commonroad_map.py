@@ -1,13 +1,7 @@
 """A CommonRoad file's lanelets, as the prepared road model."""
 
-import contextlib
-import logging
 import math
-import warnings
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
@@ -17,39 +11,6 @@ from evita_ros.model.road import LEFT, RIGHT, Lane, RoadMap
 _NOT_FOR_CARS = {"sidewalk", "crosswalk", "bicycleLane", "border", "restricted_area"}
 _CROSSABLE = {"dashed", "dashed_dashed", "broad_dashed", "unknown", "no_marking"}
 _WIDEST_JOINT = 3.0  # m between a lanelet's end and its successor's start
-
-
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """commonroad-io warns about much that is ordinary in real maps."""
-    logger = logging.getLogger("commonroad")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)
-
-
-def open_commonroad(path: Path) -> tuple[Any, Any]:
-    """commonroad-io's scenario and planning problems."""
-    # Imported here because it takes half a second, and workers get the prepared map.
-    from commonroad.common.file_reader import CommonRoadFileReader
-
-    try:
-        with quietly():
-            return tuple(CommonRoadFileReader(str(path)).open())
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except ParseError as error:
-        cause = "the file is empty" if path.stat().st_size == 0 else f"not valid XML: {error}"
-        raise InputError(f"{path}: {cause}") from error
-    except Exception as error:  # the reader has no error of its own, and fails in many ways
-        raise InputError(
-            f"{path}: not a CommonRoad 2018b or 2020a file, or a damaged one "
-            f"({type(error).__name__}: {str(error)[:200]})"
-        ) from error
 
 
 def road_from_network(network: Any, name: str) -> RoadMap:

@@ -20,7 +20,10 @@ class SidecarVehicle(BaseSettings):
 
 
 class Sidecar(BaseSettings):
+    """`original_ids` holds the map's own id for each one that had to change in the file."""
+
     format: int = Field(1, ge=1, le=1)
     seed: int = Field(0, ge=0, lt=2**63)
     settings: dict[str, Any] = Field(default_factory=dict)
+    original_ids: dict[int, int] = Field(default_factory=dict)
     vehicles: list[SidecarVehicle] = Field(default_factory=list)

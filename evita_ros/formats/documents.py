@@ -7,14 +7,22 @@ from typing import Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from evita_ros.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+NO_VALUE = ("", "~", "null")
 
 
 class _TextLoader(yaml.BaseLoader):
     """Leaves every value as text for the model to read, so 010 is not octal nor 1:30 a number."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        is_unquoted = isinstance(node, yaml.ScalarNode) and not node.style
+        return (
+            None if is_unquoted and node.value in NO_VALUE else super().construct_object(node, deep)
+        )
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         keys = [key.value for key, _ in node.value]
@@ -45,21 +53,24 @@ def validated(model: type[Model], content: object, source: object) -> Model:
     try:
         return model.model_validate(content)
     except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            key = ".".join(str(p + 1 if isinstance(p, int) else p) for p in problem["loc"])
-            message = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                close = difflib.get_close_matches(key, model.model_fields, n=1)
-                problems.append(
-                    f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
-                )
-            elif problem["type"] == "missing":
-                problems.append(f"{key} is missing")
-            elif key:
-                problems.append(
-                    f"{key} is {problem['input']!r:.60}: {message[0].lower()}{message[1:]}"
-                )
-            else:
-                problems.append(message)
-        raise InputError(f"{source}: {'; '.join(problems[:3])}") from error
+        problems = [_worded(problem, model) for problem in error.errors()[:3]]
+        raise InputError(f"{source}: {'; '.join(problems)}") from error
+
+
+def _worded(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    """Items of a list count from 1."""
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(key.lower(), model.model_fields, n=1)
+        shown = key if key.isprintable() else repr(key)
+        return f"unknown key {shown}" + (f" (did you mean {close[0]}?)" if close else "")
+    if problem["type"] == "missing":
+        return f"{key} is missing"
+    if not key:
+        return message
+    if problem["input"] is None:
+        return f"{key} has no value"
+    if problem["type"] in ("model_type", "dict_type"):
+        message = "expected `key: value` pairs"
+    return f"{key} is {problem['input']!r:.60}: {message[0].lower()}{message[1:]}"

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from evita_ros.errors import InputError
-from evita_ros.formats.commonroad_map import open_commonroad, road_from_network
+from evita_ros.formats.commonroad_map import road_from_network
+from evita_ros.formats.commonroad_xml import open_tree, read_map_tree
 from evita_ros.model.road import RoadMap
 from evita_ros.share import share_folder
 
@@ -25,4 +26,5 @@ def find_map(name: str | Path, folder: Path = Path()) -> Path:
 
 def read_map(path: Path) -> RoadMap:
     """The road alone: recorded cars and planning problems are left out."""
-    return road_from_network(open_commonroad(path)[0].lanelet_network, str(path))
+    scene, _ = open_tree(read_map_tree(path), path)
+    return road_from_network(scene.lanelet_network, str(path))

@@ -1,5 +1,6 @@
 """The short scenario format, which a person can edit."""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +37,16 @@ class _Document(BaseSettings):
     format: int = Field(_FORMAT, ge=1, le=_FORMAT)
     map: str
     seed: int = Field(0, ge=0, lt=2**63)
-    settings: dict[str, Any] = Field(default_factory=dict)
+    settings: dict[str, Any] | None = None
     vehicles: list[_Vehicle] = Field(min_length=1, max_length=MOST_VEHICLES)
 
 
 def read_yaml_scenario(path: Path) -> ScenarioFile:
     document = validated(_Document, read_yaml(path), path)
-    map_path = find_map(document.map, path.parent)
+    try:
+        map_path = find_map(document.map, path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: map {error}") from error
     road = read_map(map_path)
     tasks: dict[int, Task] = {}
     highest = max(vehicle.id or 0 for vehicle in document.vehicles)
@@ -58,12 +62,15 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
             heading_offset=vehicle.heading_offset,
         )
     scenario = Scenario(tasks=tasks, seed=document.seed)
-    return ScenarioFile(map_path=map_path, road=road, scenario=scenario, settings=document.settings)
+    return ScenarioFile(
+        map_path=map_path, road=road, scenario=scenario, settings=document.settings or {}
+    )
 
 
 def _on_map(place: _Place, road: RoadMap, subject: str) -> LanePosition:
     if place.lane not in road.lanes:
-        raise InputError(f"{subject} is on lane {place.lane}, which the map does not have")
+        lanes = textwrap.shorten(", ".join(map(str, road.lanes)), 120, placeholder=" ...")
+        raise InputError(f"{subject} is on lane {place.lane}, but the map's lanes are {lanes}")
     if place.s > (length := road.lanes[place.lane].length) + 0.001:
         raise InputError(
             f"{subject} is at s = {place.s:g} m, but lane {place.lane} is {length:.2f} m long"

@@ -1,0 +1,126 @@
+"""A CommonRoad file as an XML tree, mended so that commonroad-io opens what real maps hold."""
+
+import contextlib
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from evita_ros.errors import InputError
+
+_VERSIONS = ("2018b", "2020a")
+_MAP_ELEMENTS = "lanelet | trafficSign | trafficLight | intersection | intersection/incoming"
+_MAP_LINKS = "(lanelet | intersection)//*[@ref]"
+_OBSTACLES = "obstacle | staticObstacle | dynamicObstacle | environmentObstacle | phantomObstacle"
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """commonroad-io warns about much that is ordinary in real maps."""
+    logger = logging.getLogger("commonroad")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logger.setLevel(level)
+
+
+def read_tree(path: Path) -> Any:
+    """The root element, without links to absent elements."""
+    if path.suffix.lower() == ".pb":
+        raise InputError(
+            f"{path}: CommonRoad's protobuf files are not read; save it as XML with commonroad-io "
+            "(release 2024.3 opens the single-file kind)"
+        )
+    try:
+        content = path.read_bytes().lstrip()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if not content:
+        raise InputError(f"{path}: the file is empty")
+    try:
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True)
+        root = etree.fromstring(content, parser)
+    except etree.XMLSyntaxError as error:
+        raise InputError(f"{path}: not valid XML: {' '.join(error.msg.split())}") from error
+    if root.tag != "commonRoad":
+        raise InputError(f"{path}: not a CommonRoad file: its root element is <{root.tag}>")
+    if (version := root.get("commonRoadVersion", "missing")) not in _VERSIONS:
+        raise InputError(f"{path}: commonRoadVersion is {version}, not {' or '.join(_VERSIONS)}")
+    drop_dangling_links(root)
+    return root
+
+
+def read_map_tree(path: Path) -> Any:
+    """The road alone, so that a faulty recorded car or planning problem does no harm."""
+    root = read_tree(path)
+    take_obstacles(root)
+    remove(root, "planningProblem")
+    return root
+
+
+def open_tree(root: Any, path: Path) -> tuple[Any, Any]:
+    """commonroad-io's scenario and planning problems."""
+    # Imported here because it takes half a second, and workers get the prepared map.
+    from commonroad.common.file_reader import CommonRoadFileReader
+
+    try:
+        with quietly():
+            return tuple(CommonRoadFileReader(etree.tostring(root)).open())
+    except Exception as error:  # the reader has no error of its own, and fails in many ways
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{path}: a damaged CommonRoad file ({type(error).__name__}: {cause})"
+        ) from error
+
+
+def remove(root: Any, xpath: str) -> list[Any]:
+    elements = list(root.xpath(xpath))
+    for element in elements:
+        element.getparent().remove(element)
+    return elements
+
+
+def take_obstacles(root: Any) -> list[str]:
+    """Remove the obstacles, and return their ids."""
+    return [obstacle.get("id") for obstacle in remove(root, _OBSTACLES)]
+
+
+def map_ids(root: Any) -> list[str]:
+    return [element.get("id") for element in root.xpath(_MAP_ELEMENTS)]
+
+
+def drop_dangling_links(root: Any) -> None:
+    """Also what is then left hollow, and signs that no lanelet names."""
+    while True:
+        present = set(map_ids(root))
+        for link in root.xpath(_MAP_LINKS):
+            if link.get("ref") not in present:
+                link.getparent().remove(link)
+        hollow = (
+            "intersection/incoming[not(incomingLanelet)] | intersection[not(incoming)] | "
+            "intersection/crossing[not(crossingLanelet)] | trafficSign[not(trafficSignElement)]"
+        )
+        if not remove(root, hollow):
+            break
+    named = set(root.xpath("lanelet/trafficSignRef/@ref"))
+    for sign in root.findall("trafficSign"):
+        if sign.get("id") not in named:
+            root.remove(sign)
+    for link in root.xpath("lanelet/stopLine/trafficSignRef"):
+        if link.get("ref") not in named:
+            link.getparent().remove(link)
+
+
+def renumber(root: Any, new_ids: Mapping[int, int]) -> None:
+    """Change ids of the map's elements, and every link to them."""
+    texts = {str(old): str(new) for old, new in new_ids.items()}
+    for attribute, xpath in (("id", _MAP_ELEMENTS), ("ref", "//*[@ref]")):
+        for element in root.xpath(xpath):
+            if element.get(attribute) in texts:
+                element.set(attribute, texts[element.get(attribute)])
