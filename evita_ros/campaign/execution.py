@@ -8,11 +8,12 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.campaign.settings import RunSettings
-from evita_ros.errors import SetupError
+from evita_ros.errors import EvitaError, SetupError
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
@@ -20,6 +21,8 @@ from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
 from evita_ros.planners import PLANNERS
 from evita_ros.simulation.lockstep import drive
+
+_BATCH_PER_WORKER = 8
 
 
 class Result(NamedTuple):
@@ -32,15 +35,23 @@ Executor: TypeAlias = Callable[[Sequence[Scenario]], Iterator[Result]]
 
 
 def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:
-    trace = drive(road, scenario, PLANNERS[settings.planner], settings)
-    return trace, analyse(road, trace, settings)
+    try:
+        trace = drive(road, scenario, PLANNERS[settings.planner], settings)
+        return trace, analyse(road, trace, settings)
+    except EvitaError:
+        raise
+    except Exception as error:  # a planner may raise anything
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        raise SetupError(
+            f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: {error}"
+        ) from error
 
 
 def _execute(road: RoadMap, settings: RunSettings, scenario: Scenario) -> Result:
     try:
         trace, outcome = run_scenario(road, scenario, settings)
-    except Exception as error:  # noqa: BLE001 - one scenario must not cost the night's campaign
-        return Result(Outcome(error="".join(traceback.format_exception_only(error)).strip()), None)
+    except EvitaError as error:  # one scenario must not cost the night's campaign
+        return Result(Outcome(error=str(error)), None)
     return Result(outcome, pack_trace(trace) if outcome.findings else None)
 
 
@@ -50,7 +61,6 @@ _job: tuple[RoadMap, RunSettings]
 def _start_worker(road: RoadMap, settings: RunSettings) -> None:
     global _job  # noqa: PLW0603 - a pool's initialiser has no other way to hand over the map
     _job = road, settings
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the campaign decides how to stop
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 
@@ -65,6 +75,16 @@ def _execute_in_worker(scenario: Scenario) -> Result:
 
 
 @contextlib.contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A worker started here is deaf to Ctrl-C from its birth: the campaign decides how to stop."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextlib.contextmanager
 def executor(road: RoadMap, settings: RunSettings, workers: int) -> Iterator[Executor]:
     if workers == 1:
         yield lambda scenarios: (_execute(road, settings, scenario) for scenario in scenarios)
@@ -75,8 +95,11 @@ def executor(road: RoadMap, settings: RunSettings, workers: int) -> Iterator[Exe
 
     def run(scenarios: Sequence[Scenario]) -> Iterator[Result]:
         # The largest go first, so that no worker is left alone with one at the generation's end.
-        order = sorted(range(len(scenarios)), key=lambda i: -len(scenarios[i].tasks))
-        futures = {i: pool.submit(_execute_in_worker, scenarios[i]) for i in order}
+        # Only within a batch, or the first result of a large generation might come last.
+        batch = _BATCH_PER_WORKER * workers
+        order = sorted(range(len(scenarios)), key=lambda i: (i // batch, -len(scenarios[i].tasks)))
+        with _ctrl_c_held_back():
+            futures = {i: pool.submit(_execute_in_worker, scenarios[i]) for i in order}
         return (futures[i].result() for i in range(len(scenarios)))
 
     try:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from evita_ros.campaign.execution import run_scenario
 from evita_ros.campaign.record import Record
+from evita_ros.campaign.single import replay
 from evita_ros.campaign.store import Store
-from evita_ros.errors import InputError
+from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.commonroad_export import commonroad_files
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.scenario_yaml import yaml_files
@@ -22,9 +22,15 @@ def _source(store: Store, record: Record) -> ScenarioFile:
 
 
 def _as_commonroad(store: Store, record: Record) -> dict[str, bytes]:
-    trace = (
-        store.stored_trace(record) or run_scenario(store.road, record.scenario, store.settings)[0]
-    )
+    trace = store.stored_trace(record)
+    if trace is None:
+        run, step = replay(store, record.id)
+        if step is not None:
+            raise SetupError(
+                f"scenario {record.id} has no stored trace, and now runs differently from step "
+                f"{step} on; --format yaml needs no trace"
+            )
+        trace = run.trace
     return commonroad_files(str(record.id), _source(store, record), trace, store.settings.max_steps)
 
 
@@ -45,7 +51,7 @@ def export(
     """The given scenarios, or all, or else those with a finding. Returns each one's main file."""
     if file_format not in EXPORTERS:
         raise InputError(f"--format is {file_format!r}: the choices are {', '.join(EXPORTERS)}")
-    records = [store.record(number) for number in scenarios] or (
+    records = [store.record(number) for number in dict.fromkeys(scenarios)] or (
         record for record in store.records(only_findings=not everything) if not record.outcome.error
     )
     written = []

@@ -49,7 +49,7 @@ def run_campaign(
         tally = Tally(folder=str(store.folder), map_name=map_path.name, planner=settings.planner)
         store.put(summary=tally.summary("running", 0.0).model_dump_json())
         state: State = "finished"
-        with executor(road_map, settings, workers) as run:
+        with store.stopped_on_error(), executor(road_map, settings, workers) as run:
             for record, packed_trace in _evolve(search, run, settings):
                 tally.add(record)
                 summary = tally.summary("running", time.monotonic() - started)

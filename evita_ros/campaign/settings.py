@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import Field, ValidationInfo, field_validator
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.formats.documents import read_yaml, validated
+from evita_ros.formats.documents import NO_VALUE, read_yaml, validated
 from evita_ros.planners import PLANNERS
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.settings import SearchSettings
@@ -57,7 +57,7 @@ class Settings(SearchSettings, RunSettings):
             return value
         text = value.lower().replace(" ", "")
         try:
-            if parts := _DURATION.fullmatch(text):
+            if text and (parts := _DURATION.fullmatch(text)):
                 hours, minutes, seconds = (float(part or 0) for part in parts.groups())
                 return 3600 * hours + 60 * minutes + seconds
             return float(text)
@@ -70,7 +70,8 @@ class Settings(SearchSettings, RunSettings):
 
 
 def load_settings(config: Path | None, overrides: Mapping[str, object]) -> Settings:
-    """The defaults, then the file, then `overrides`."""
+    """The defaults, then the file, then `overrides`, where an empty text takes a limit away."""
+    overrides = {key: None if value in NO_VALUE else value for key, value in overrides.items()}
     from_file = read_yaml(config) if config else {}
     source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
     return validated(Settings, {**from_file, **overrides}, source)

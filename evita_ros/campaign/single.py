@@ -1,6 +1,5 @@
 """Run one scenario: from a file, or again from a campaign."""
 
-import contextlib
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from evita_ros.formats.scenario_yaml import read_yaml_scenario
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Scenario
+from evita_ros.model.scenario import FASTEST_START, Scenario
 from evita_ros.model.trace import Trace
 from evita_ros.search.contract import Attempts
 from evita_ros.search.validity import Rule, Validator
@@ -45,10 +44,10 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
     started = time.monotonic()
     check_unused(out)
     if path.suffix.lower() not in _READERS:
-        raise InputError(f"{path}: a scenario's name must end in {' or '.join(_READERS)}")
+        raise InputError(f"{path}: a scenario's name must end in one of {', '.join(_READERS)}")
     source = _READERS[path.suffix.lower()](path)
     where = f"{path} and --set" if overrides else f"{path}: settings"
-    settings = Settings(**dict(validated(RunSettings, {**source.settings, **overrides}, where)))
+    settings = _run_settings({**source.settings, **overrides}, where)
     broken = _broken_rules(source, settings, path)
     trace, outcome = run_scenario(source.road, source.scenario, settings)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
@@ -64,16 +63,25 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
         for vehicle, rule in broken.items()
     ]
     summary = tally.summary("finished", time.monotonic() - started)
-    with create_store(out, source.map_path, settings) if out else contextlib.nullcontext() as store:
-        if store:
+    if out:
+        with create_store(out, source.map_path, settings) as store:
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
+
+
+def _run_settings(values: Mapping[str, object], where: str) -> Settings:
+    for key in values:
+        if key in Settings.model_fields and key not in RunSettings.model_fields:
+            raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
+    return Settings(**dict(validated(RunSettings, values, where)))
 
 
 def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:
     """A person may want an unfair scenario, so only one that cannot be driven is refused."""
     vehicles, tasks = zip(*source.scenario.tasks.items(), strict=True)
-    broken = {vehicles[i]: rule for i, rule in Validator(source.road, settings).faults(tasks)}
+    # These bounds shape a search, but make no start unfair.
+    lenient = settings.model_copy(update={"max_speed": FASTEST_START, "min_goal_distance": 0.0})
+    broken = {vehicles[i]: rule for i, rule in Validator(source.road, lenient).faults(tasks)}
     for vehicle, rule in broken.items():
         if rule == Rule.NO_ROUTE:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import shutil
 import sqlite3
 import zlib
@@ -9,20 +10,25 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from zipfile import BadZipFile
 
 import yaml
+from pydantic import ValidationError
 
 from evita_ros import __version__
 from evita_ros.campaign.record import RECORD_JSON, Record
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.documents import validated
 from evita_ros.formats.maps import read_map
 from evita_ros.formats.trace_arrays import unpack_trace
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Trace
 
 FORMAT_VERSION = 1
+MAP_FILE = "map.xml"
+SETTINGS_FILE = "settings.yaml"
 _DATABASE = "campaign.sqlite"
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
@@ -75,7 +81,9 @@ class Store:
 
     @cached_property
     def settings(self) -> Settings:
-        return Settings.model_validate_json(self._get("settings"))
+        return validated(
+            Settings, json.loads(self._get("settings")), f"{self.folder}: its settings"
+        )
 
     @property
     def map_path(self) -> Path:
@@ -97,16 +105,30 @@ class Store:
             len(record.outcome.findings),
             zlib.compress(RECORD_JSON.dump_json(record), 1),
         )
-        self._database.execute("INSERT INTO scenarios VALUES (?, ?, ?)", row)
-        if packed_trace and self._traces < self.settings.max_stored_traces:
-            self._database.execute("INSERT INTO traces VALUES (?, ?)", [record.id, packed_trace])
-            self._traces += 1
-        self.put(summary=summary.model_dump_json())
+        with self._database:
+            self._database.execute("INSERT INTO scenarios VALUES (?, ?, ?)", row)
+            if packed_trace and self._traces < self.settings.max_stored_traces:
+                self._database.execute(
+                    "INSERT INTO traces VALUES (?, ?)", [record.id, packed_trace]
+                )
+                self._traces += 1
+            self.put(summary=summary.model_dump_json())
+
+    @contextlib.contextmanager
+    def stopped_on_error(self) -> Iterator[None]:
+        """A campaign that an exception ends, such as a second Ctrl-C, is not left as running."""
+        try:
+            yield
+        except BaseException:
+            self.put(summary=self.summary.model_copy(update={"state": "stopped"}).model_dump_json())
+            raise
 
     def record(self, scenario: int) -> Record:
         last = self.summary.executed_scenarios
         if not 1 <= scenario <= last:
-            raise InputError(f"{self.folder} has no scenario {scenario}; it has 1 to {last}")
+            raise InputError(
+                f"{self.folder} has no scenario {scenario}; it has {last}, counted from 1"
+            )
         row = self._database.execute("SELECT record FROM scenarios WHERE id = ?", [scenario])
         return RECORD_JSON.validate_json(zlib.decompress(row.fetchone()[0]))
 
@@ -128,16 +150,13 @@ class Store:
 def create_store(folder: Path | None, map_path: Path, settings: Settings) -> Iterator[Store]:
     """A new campaign folder; with `folder` None, a new one in ./campaigns."""
     folder = _claim(folder, map_path)
-    map_file = "map" + map_path.suffix.lower()
     try:
-        shutil.copyfile(map_path, folder / map_file)
-        (folder / "settings.yaml").write_text(
-            yaml.safe_dump(settings.model_dump(exclude_none=True))
-        )
+        shutil.copyfile(map_path, folder / MAP_FILE)
+        (folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump(exclude_none=True)))
         with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:
             database.executescript(_SCHEMA)
             store = Store(folder, database)
-            store.put(settings=settings.model_dump_json(), map_file=map_file, version=__version__)
+            store.put(settings=settings.model_dump_json(), map_file=MAP_FILE, version=__version__)
             yield store
     except (OSError, sqlite3.Error) as error:
         raise SetupError(f"{folder}: the campaign could not go on: {error}") from error
@@ -153,5 +172,6 @@ def open_store(folder: Path) -> Iterator[Store]:
             if version > FORMAT_VERSION:
                 raise InputError(f"{folder} has format {version}, and needs a newer evita_ros")
             yield Store(folder, database)
-    except (sqlite3.Error, zlib.error) as error:
-        raise InputError(f"{folder / _DATABASE} is damaged: {error}") from error
+    except (sqlite3.Error, zlib.error, ValidationError, json.JSONDecodeError, BadZipFile) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{folder / _DATABASE} is damaged: {cause}") from error

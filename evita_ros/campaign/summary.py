@@ -8,10 +8,12 @@ from pydantic import BaseModel, ConfigDict
 
 from evita_ros.campaign.record import RECORD_JSON, Record
 from evita_ros.model.outcome import interaction_map
-from evita_ros.model.vehicle import MAX_DECELERATION
+from evita_ros.model.trace import Drive
+from evita_ros.model.vehicle import STEP
 
 State: TypeAlias = Literal["running", "finished", "stopped"]
-_STALLED = 5.0  # m beyond its braking distance, that a vehicle which timed out did not get
+_GENTLE_BRAKING = 2.0  # m/s²
+_CREEP = 5.0  # m
 
 
 class Summary(BaseModel):
@@ -49,6 +51,12 @@ class Summary(BaseModel):
     digest: str
 
 
+def _is_stalled(drive: Drive, start_speed: float) -> bool:
+    """Whether it did no more than roll to a halt. In a short run, that is half of cruising on."""
+    rolling = min(start_speed**2 / (2 * _GENTLE_BRAKING), start_speed * drive.last_step * STEP / 2)
+    return drive.ending == "timed_out" and drive.distance < rolling + _CREEP
+
+
 class Tally:
     """Adds records up, in order."""
 
@@ -77,8 +85,7 @@ class Tally:
             self._first_error = self._first_error or f"scenario {record.id}: {outcome.error}"
         for drive in outcome.drives:
             self._endings[drive.ending] += 1
-            braking = tasks[drive.vehicle].speed ** 2 / (2 * MAX_DECELERATION)
-            is_stalled = drive.ending == "timed_out" and drive.distance < braking + _STALLED
+            is_stalled = _is_stalled(drive, tasks[drive.vehicle].speed)
             self._counts.update(
                 steps=drive.last_step, clamped=drive.clamped_steps, stalled=is_stalled
             )
@@ -123,9 +130,9 @@ class Tally:
         counts, vehicles, warnings = self._counts, self._endings.total(), []
         if counts["stalled"] > vehicles / 2:
             warnings.append(
-                f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} got less than "
-                f"{_STALLED:g} m, so these results say little. Check the planner, "
-                "the speed limits and max_steps."
+                f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} did no more than roll "
+                "to a halt, so these results say little. Check the planner, the speed limits "
+                "and max_steps."
             )
         if counts["clamped"] > counts["steps"] / 20:
             warnings.append(
@@ -134,7 +141,7 @@ class Tally:
             )
         if counts["errors"]:
             warnings.append(
-                f"{counts['errors']} scenarios ended in an error, and were not judged. "
-                f"The first was {self._first_error}"
+                f"{counts['errors']} of {counts['executed']} scenarios ended in an error, and were "
+                f"not judged. The first was {self._first_error}"
             )
         return warnings

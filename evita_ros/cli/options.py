@@ -13,8 +13,22 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
 ]
+
+
+def _check_picture(path: Path | None) -> Path | None:
+    """Before the run, so that none is wasted."""
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--picture {path}: the name must end in .png, .svg or .pdf")
+    if path and not path.parent.is_dir():
+        raise InputError(f"--picture {path}: there is no folder {path.parent}")
+    return path
+
+
 PictureFile = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Draw the run, as .png, .svg or .pdf.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", callback=_check_picture, help="Draw the run, as .png, .svg or .pdf."
+    ),
 ]
 
 

@@ -6,11 +6,13 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 
+from evita_ros.campaign.store import MAP_FILE, SETTINGS_FILE
 from evita_ros.campaign.summary import Summary
 from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.model.vehicle import STEP
@@ -35,9 +37,8 @@ def _print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) 
     table = Table(*headers, box=None, show_header=bool(headers), pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
-    # No markup: names from users' files stay text.
-    console = Console(markup=False, emoji=False, highlight=False)
-    console.width = console.width if console.is_terminal else 200
+    # Names from users' files are not markup, and a command to copy is never cut or wrapped.
+    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
     with console.capture() as capture:
         console.print(table)
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
@@ -74,9 +75,10 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "stop signs": summary.stop_sign_violations,
         "speeding": summary.speeding_violations,
     }
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in summary.findings_by_kind.items())
     rows = {
-        "Findings": _listed(summary.findings_by_kind) or "none",
-        "Collisions": f"{summary.total_collisions:,}, in {summary.unique_collisions} classes",
+        "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else "none",
+        "Collisions": f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
         "Interactions": f"{summary.total_interactions:,}, "
         f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
         "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
@@ -107,8 +109,12 @@ def _shaded_map(counts: Sequence[Sequence[int]]) -> str:
 
 def _next_steps(summary: Summary) -> list[tuple[str, str]]:
     folder, simplest = summary.folder, summary.simplest_finding
-    if simplest is None:
-        longer = command_line("campaign", f"{folder}/map.xml", "--budget", "10m", "--seed", 1)
+    if summary.errors == summary.executed_scenarios:
+        steps = [("see the numbers", command_line("show", folder, "--json"))]
+    elif simplest is None:
+        same = f"{folder}/{MAP_FILE}", "--config", f"{folder}/{SETTINGS_FILE}"
+        budget = f"{max(10, math.ceil(5 * summary.elapsed_seconds / 60))}m"
+        longer = command_line("campaign", *same, "--set", "scenarios=", "--budget", budget)
         steps = [
             ("look at a run", command_line("replay", folder, 1, "--picture", "run.png")),
             ("search for longer", longer),
@@ -156,7 +162,7 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
     )
 
 
-def print_run(outcome: Outcome) -> None:
+def print_run(outcome: Outcome, picture: Path | None) -> None:
     _print_table(
         [
             (
@@ -177,3 +183,5 @@ def print_run(outcome: Outcome) -> None:
         print(f"{row['kind']} of {vehicles} at step {row['step']}" + f": {impact}" * bool(impact))
     if not outcome.findings:
         print("No findings.")
+    if picture:
+        print(f"Drawn in {picture}.")

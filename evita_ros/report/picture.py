@@ -22,6 +22,7 @@ from evita_ros.model.vehicle import STEP
 _WIDTH = 14.0  # inches
 _BORDER = 9.0  # m around what was driven
 _LEAD_UP = (25, 10)  # steps before a finding that are shown
+_KEY = "thin line: driven, thick line: plan, dashed box: goal, grey number: lane"
 
 
 class _View:
@@ -58,8 +59,10 @@ def draw_run(run: Run, title: str, path: Path) -> None:
         axes = figure.add_subplot(grid[divmod(index, columns)])
         _draw_road(axes, run, view)
         _draw_frame(axes, run, frames[step], view)
+        if step == 0:
+            _name_lanes(axes, run, view)
     _draw_speeds(figure.add_subplot(grid[rows, :]), run)
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(f"{title}\n{_KEY}", parse_math=False, size=10)
     try:
         figure.savefig(path, dpi=110)
     except (OSError, ValueError) as error:
@@ -82,8 +85,27 @@ def _draw_road(axes: Axes, run: Run, view: _View) -> None:
     axes.set_axis_off()
 
 
+def _name_lanes(axes: Axes, run: Run, view: _View) -> None:
+    """A scenario file gives places by these ids."""
+    window = shapely.box(*view.low, *view.high)
+    for lane in run.road.lanes.values():
+        visible = shapely.LineString(view(lane.centre)).intersection(window)
+        if visible.length > _BORDER / 2:
+            longest = max(shapely.get_parts(visible), key=lambda part: part.length)
+            middle = longest.interpolate(0.5, normalized=True)
+            axes.text(
+                middle.x,
+                middle.y,
+                str(lane.id),
+                color="0.4",
+                size=7,
+                ha="center",
+                va="center",
+                zorder=2,
+            )
+
+
 def _draw_frame(axes: Axes, run: Run, frame: Frame, view: _View) -> None:
-    """Thin lines are where a vehicle has been, thick ones its plan, dashed boxes its goal."""
     for vehicle, state in frame.vehicles.items():
         colour = _colour(run, vehicle)
         goal = corners(goal_area(run.road, run.scenario.tasks[vehicle].goal))
