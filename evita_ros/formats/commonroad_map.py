@@ -1,11 +1,14 @@
 """A CommonRoad file's lanelets, as the prepared road model."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from evita_ros.errors import InputError
+from evita_ros.formats import commonroad_rules as rules
+from evita_ros.model.junctions import with_junctions
 from evita_ros.model.road import LEFT, RIGHT, Lane, RoadMap
 
 _NOT_FOR_CARS = {"sidewalk", "crosswalk", "bicycleLane", "border", "restricted_area"}
@@ -42,16 +45,34 @@ def road_from_network(network: Any, name: str) -> RoadMap:
             ),
             left=_neighbour(lanelet, LEFT, lanelets),
             right=_neighbour(lanelet, RIGHT, lanelets),
+            alongside=_alongside(lanelet, lanelets),
             speed_limit=_speed_limit(lanelet, network, name),
+            has_priority=rules.has_priority(lanelet, network),
         )
         for i, lanelet in lanelets.items()
     }
-    return RoadMap(name=name, lanes=lanes)
+    lanes = {
+        i: replace(lane, stop_lines=rules.stop_lines(lane, lanes, network))
+        for i, lane in lanes.items()
+    }
+    return RoadMap(
+        name=name,
+        lanes=with_junctions(lanes, rules.declared_junctions(network)),
+        crosswalks=rules.crosswalks(network),
+    )
 
 
 def _are_joined(lanelet: Any, after: Any) -> bool:
     gap = math.dist(lanelet.center_vertices[-1, :2], after.center_vertices[0, :2])
     return gap <= _WIDEST_JOINT and after is not lanelet
+
+
+def _alongside(lanelet: Any, lanelets: dict[int, Any]) -> tuple[int, ...]:
+    sides = (
+        (lanelet.adj_left, lanelet.adj_left_same_direction),
+        (lanelet.adj_right, lanelet.adj_right_same_direction),
+    )
+    return tuple(i for i, is_same_way in sides if is_same_way and i in lanelets)
 
 
 def _neighbour(lanelet: Any, side: int, lanelets: dict[int, Any]) -> int | None:

@@ -53,13 +53,14 @@ class ReferencePath:
 
     def s_of(self, position: LanePosition) -> float:
         """s of a position on the first of the lanes that the path was asked for."""
-        return self._s_on(self._first, position.s)
+        return self.s_on(self._first, position.s)
 
     def s_of_end(self, position: LanePosition) -> float:
         """s of a position on the last of them, which on a loop is the same lane again."""
-        return self._s_on(self._last, position.s)
+        return self.s_on(self._last, position.s)
 
-    def _s_on(self, index: int, s: float) -> float:
+    def s_on(self, index: int, s: float) -> float:
+        """s of the point `s` metres along `lanes[index]`."""
         return float(np.interp(self._lane_starts[index] + s, self._surveyed, self.s))
 
     def position_at(self, s: float) -> LanePosition:

@@ -1,9 +1,25 @@
 """What a planner intends to drive."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
+from evita_ros.model.road import ControlKind
+from evita_ros.model.vehicle import UserKind
+
+Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge"]
+ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk"]
+PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle"]
+"""An idle planner has no task: it waits for one, or has completed it."""
+
+
+class Decision(NamedTuple):
+    """What a planner does about one element. An id is text only in a log read without its map."""
+
+    action: Action
+    kind: ElementKind
+    id: int | str
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -18,6 +34,8 @@ class Plan:
     y: Floats
     heading: Floats
     speed: Floats
+    decisions: tuple[Decision, ...] = ()
+    status: PlanStatus = "driving"
 
     @property
     def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:

@@ -1,9 +1,11 @@
 """The prepared road model: lanes, their links and the drivable area."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 import shapely
@@ -17,10 +19,12 @@ from evita_ros.model.geometry import (
     thinned,
     wrap_angle,
 )
+from evita_ros.model.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
 _SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
 _POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
+_AMBIGUITY = 0.8  # m; a lane that fits this nearly as well may be the true one
 _METRES_PER_RADIAN = 3.0  # weighs a wrong heading against an offset when matching lanes
 
 
@@ -32,9 +36,38 @@ class LanePosition:
     s: float
 
 
+ControlKind: TypeAlias = Literal["light", "stop_sign", "yield_sign"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StopLine:
+    """Where the light or sign `id` holds a lane's traffic. An arrow holds only some `exits`."""
+
+    kind: ControlKind
+    id: int
+    position: LanePosition
+    exits: frozenset[int] | None = None
+
+    def holds(self, exit_lane: int | None) -> bool:
+        return self.exits is None or exit_lane in self.exits
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Crosswalk:
+    """`ends` are the middles of its two kerbs, shape (2, 2)."""
+
+    id: int
+    ends: Floats
+    outline: shapely.Geometry
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Lane:
-    """One lanelet. `left` and `right` are neighbours that a vehicle may change into."""
+    """One lanelet.
+
+    `left` and `right` are neighbours that a vehicle may change into. `alongside` has every
+    neighbour of the same direction, also across a solid line or in a junction.
+    """
 
     id: int
     left_bound: Floats
@@ -42,7 +75,11 @@ class Lane:
     successors: tuple[int, ...] = ()
     left: int | None = None
     right: int | None = None
+    alongside: tuple[int, ...] = ()
     speed_limit: float | None = None
+    stop_lines: tuple[StopLine, ...] = ()
+    has_priority: bool = False
+    is_in_junction: bool = False
 
     @cached_property
     def centre(self) -> Floats:
@@ -81,10 +118,19 @@ class Lane:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RoadMap:
-    """Lanes by id. Every link names a lane of the map."""
+    """Lanes by id. Every link names a lane of the map.
+
+    `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
+    """
 
     name: str
     lanes: Mapping[int, Lane]
+    crosswalks: Mapping[int, Crosswalk] = field(default_factory=dict)
+    source_ids: Mapping[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def stop_lines(self) -> tuple[StopLine, ...]:
+        return tuple(line for lane in self.lanes.values() for line in lane.stop_lines)
 
     @cached_property
     def predecessors(self) -> Mapping[int, tuple[int, ...]]:
@@ -132,15 +178,21 @@ class RoadMap:
         outlines = shapely.polygons(np.array([corners(box) for box in boxes]))
         return list(shapely.covers(self.drivable_area, outlines).tolist())
 
-    def locate(self, x: float, y: float, heading: float | None = None) -> list[LanePosition]:
-        """The positions on the lanes under a point, best fit first; none off the road."""
+    def locate(
+        self, x: float, y: float, heading: float | None = None, margin: float = math.inf
+    ) -> list[LanePosition]:
+        """The positions on the lanes under a point, best fit first; none off the road.
+
+        Those that fit more than `margin` metres worse than the best are left out.
+        """
         lanes, index = self._lane_index
         fits = []
         for i in index.query(shapely.points(x, y), predicate="dwithin", distance=2 * _SLIVER):
             s, lane_heading, offset = nearest_on_polyline(lanes[i].centre, x, y)
             turn = 0.0 if heading is None else abs(wrap_angle(heading - lane_heading))
             fits.append((abs(offset) + _METRES_PER_RADIAN * turn, LanePosition(lanes[i].id, s)))
-        return [position for _, position in sorted(fits)]
+        fits.sort()
+        return [position for misfit, position in fits if misfit <= fits[0][0] + margin]
 
     def nearest_lane(self, x: float, y: float) -> int:
         lanes, index = self._lane_index
@@ -148,3 +200,10 @@ class RoadMap:
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)
+
+
+# Every planner in range and every oracle asks this of each state.
+@functools.lru_cache(maxsize=256)
+def lanes_under(road: RoadMap, state: VehicleState) -> tuple[LanePosition, ...]:
+    """Where a vehicle most likely drives. At a fork that is more than one lane."""
+    return tuple(road.locate(state.x, state.y, state.heading, margin=_AMBIGUITY))

@@ -1,7 +1,7 @@
 """What is to be driven: a task for each vehicle."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evita_ros.model import frenet
 from evita_ros.model.geometry import Box, to_local, wrap_angle
@@ -9,6 +9,7 @@ from evita_ros.model.paths import path_along
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import Route
 from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.signals import LightTiming
 from evita_ros.model.vehicle import VehicleState
 
 MOST_VEHICLES = 64
@@ -27,11 +28,23 @@ class Task:
     heading_offset: float = 0.0
 
 
+@dataclass(frozen=True, slots=True, order=True, kw_only=True)
+class Walk:
+    """A pedestrian crosses once, at the first gap in the traffic from `start_step` on."""
+
+    crosswalk: int
+    start_step: int
+    speed: float
+    is_reversed: bool = False
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scenario:
-    """Tasks by vehicle id, and the seed that the planners' own seeds come from."""
+    """Tasks and walks by their road users' ids, and the seed of the planners' own seeds."""
 
     tasks: dict[int, Task]
+    walks: dict[int, Walk] = field(default_factory=dict)
+    lights: LightTiming = field(default_factory=LightTiming)
     seed: int = 0
 
 

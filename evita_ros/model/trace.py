@@ -2,13 +2,14 @@
 
 import struct
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, combinations, product
 from typing import Literal, TypeAlias
 
 from evita_ros.model.geometry import boxes_overlap
 from evita_ros.model.plan import Plan
+from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import VehicleState
 
 Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out"]
@@ -16,16 +17,26 @@ Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out"]
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Frame:
-    """The vehicles in the scene at one step, and the plans that they made there, by vehicle id."""
+    """The scene at one step, by id: the vehicles under test, and the plans that they made there.
+
+    `others` are road users that are not judged, such as pedestrians; their ids differ from the
+    vehicles'. A light whose colour is not known is missing from `lights`.
+    """
 
     step: int
     vehicles: Mapping[int, VehicleState]
     plans: Mapping[int, Plan]
+    others: Mapping[int, VehicleState] = field(default_factory=dict)
+    lights: Mapping[int, Colour] = field(default_factory=dict)
+
+    @property
+    def everyone(self) -> Mapping[int, VehicleState]:
+        return {**self.vehicles, **self.others} if self.others else self.vehicles
 
     def checksum(self) -> int:
         """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
         crc = 0
-        for state in self.vehicles.values():
+        for state in self.everyone.values():
             pose = struct.pack("<q4d", state.id, state.x, state.y, state.heading, state.speed)
             crc = zlib.crc32(pose, crc)
         for plan in self.plans.values():
@@ -50,12 +61,15 @@ class Trace:
     drives: tuple[Drive, ...]
 
     def states_of(self, vehicle: int) -> list[VehicleState]:
-        return [frame.vehicles[vehicle] for frame in self.frames if vehicle in frame.vehicles]
+        return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]
 
 
-def touching_pairs(vehicles: Mapping[int, VehicleState]) -> Iterator[tuple[int, int]]:
-    """The ids of each two vehicles whose outlines meet, the lower first."""
-    for first, second in combinations(vehicles.values(), 2):
+def touching_pairs(
+    vehicles: Mapping[int, VehicleState], others: Iterable[VehicleState] = ()
+) -> Iterator[tuple[int, int]]:
+    """The ids of each vehicle and whoever's outline it meets, the lower first."""
+    states = vehicles.values()
+    for first, second in chain(combinations(states, 2), product(states, others)):
         reach = first.length + second.length
         is_near = abs(first.x - second.x) < reach and abs(first.y - second.y) < reach
         if is_near and boxes_overlap(first.box, second.box):

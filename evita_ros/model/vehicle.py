@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Box
 
 STEP = 0.1  # s
+STANDING = 0.2  # m/s; slower than this is standing, as in Apollo
 
-MAX_ACCELERATION = 4.0  # m/s²
+UserKind: TypeAlias = Literal["vehicle", "pedestrian", "bicycle", "obstacle"]
+
+MAX_ACCELERATION = 5.0  # m/s²
 MAX_DECELERATION = 9.0  # m/s²
 MAX_GRIP = 9.81  # m/s², lengthwise and sideways together
 MAX_CURVATURE = 0.25  # 1/m, full lock
@@ -27,7 +31,7 @@ def is_within_limits(speed: float, acceleration: float, curvature: float, share:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VehicleState:
-    """A vehicle's centre and size. Acceleration and curvature are means over the last step."""
+    """A road user's centre and size. Acceleration and curvature are means over the last step."""
 
     id: int
     x: float
@@ -38,6 +42,7 @@ class VehicleState:
     curvature: float = 0.0
     length: float
     width: float
+    kind: UserKind = "vehicle"
 
     @property
     def box(self) -> Box:

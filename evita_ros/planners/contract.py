@@ -1,11 +1,13 @@
 """What a planner is told, and what it must answer."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import Route
+from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import STEP, VehicleState
 
 
@@ -24,11 +26,12 @@ class Mission:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Observation:
-    """The vehicle itself and the others within its sensing range, without their plans or goals."""
+    """The vehicle, the road users in its sensing range without their plans, and all lights."""
 
     step: int
     ego: VehicleState
     others: tuple[VehicleState, ...]
+    lights: Mapping[int, Colour] = field(default_factory=dict)
 
     @property
     def time(self) -> float:

@@ -15,6 +15,7 @@ import numpy as np
 from evita_ros.model import frenet
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
+from evita_ros.model.landmarks import landmarks_on
 from evita_ros.model.paths import ReferencePath, path_along
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
@@ -24,6 +25,8 @@ from evita_ros.search.settings import SearchSettings
 
 _LEAST_GAP = 2.0  # m between bumpers in a lane
 _REACTION = 0.3  # s before the brakes bite
+_FAIR_REACTION = 0.6  # s, before an unhurried stop
+_SHORT_OF_LINE = 1.0  # m
 _MARGIN = 0.2  # m around an outline
 
 
@@ -33,6 +36,7 @@ class Rule(enum.StrEnum):
     NO_ROUTE = "no_route"
     GOAL_TOO_NEAR = "goal_too_near"
     START_OFF_ROAD = "start_off_road"
+    START_IN_JUNCTION = "start_in_junction"
     ROUTE_TOO_TIGHT = "route_too_tight"
     SPEED_OUT_OF_RANGE = "speed_out_of_range"
     TOO_FAST_FOR_ROAD = "too_fast_for_road"
@@ -82,6 +86,8 @@ class Validator:
             return Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             return Rule.START_OFF_ROAD
+        if self._room_to_stop(start) < 0:
+            return Rule.START_IN_JUNCTION
         if not self._is_passable(task, start.route):
             return Rule.ROUTE_TOO_TIGHT
         if not settings.min_speed <= task.speed <= settings.max_speed:
@@ -89,7 +95,7 @@ class Validator:
         return Rule.TOO_FAST_FOR_ROAD if task.speed > self.fastest_fair_speed(task) else None
 
     def fastest_fair_speed(self, task: Task) -> float:
-        """Within the limit, and slow enough for the bends and the first lane change."""
+        """Within the limit, and slow enough for a bend, a lane change or a place to wait."""
         settings, start = self._settings, self._start(task)
         if start is None:
             return 0.0
@@ -98,7 +104,21 @@ class Validator:
         speeds = start.path.safe_speeds(
             settings.default_speed_limit, settings.fair_deceleration, stop
         )
-        return float(speeds[frenet.row_at(speeds, start.s)])
+        lag = settings.fair_deceleration * _FAIR_REACTION
+        room = max(self._room_to_stop(start), 0.0)
+        stoppable = math.sqrt(lag**2 + 2 * settings.fair_deceleration * room) - lag
+        return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable)
+
+    def _room_to_stop(self, start: _Start) -> float:
+        """From the front to the next light, sign, junction or crosswalk; negative within one."""
+        marks, half = landmarks_on(self._road, start.path), start.state.length / 2
+        stretches = [
+            *((s, s) for s, _ in marks.stops),
+            *((s + min(way.waiting_line, 0.0), s + way.length) for s, way in marks.passages),
+            *((s, end) for s, end, _ in marks.crossings),
+        ]
+        first = min((s for s, end in stretches if end > start.s - half), default=math.inf)
+        return first - start.s - half - _SHORT_OF_LINE
 
     def _start(self, task: Task) -> _Start | None:
         route = find_route(self._road, task.start, task.goal, self._settings.lane_change_room)

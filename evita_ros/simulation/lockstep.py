@@ -1,7 +1,7 @@
 """The embedded simulator: all vehicles plan on the same instant, then all move."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +14,12 @@ from evita_ros.model.road import RoadMap
 from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import Scenario, goal_area, has_arrived, start_state
 from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.signals import Colour, signal_plan
 from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
 from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.simulation.dynamics import advance
+from evita_ros.simulation.pedestrians import Pedestrian
 
 
 class SimulationSettings(DrivingSettings):
@@ -56,16 +58,27 @@ def drive(
     A vehicle that arrives leaves the scene. One that fails stays where it is, as an obstacle.
     """
     fleet = {i: _enter(road, scenario, i, new_planner(), settings) for i in sorted(scenario.tasks)}
+    walkers = {
+        i: Pedestrian(i, walk, road.crosswalks[walk.crosswalk])
+        for i, walk in sorted(scenario.walks.items())
+    }
     frames = []
     for step in range(settings.max_steps + 1):
         scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
-        _end_drives(road, fleet, scene, is_last=step == settings.max_steps)
+        for walker in walkers.values():
+            walker.move_to(step, scene.values())
+        others = {i: walker.state for i, walker in walkers.items() if walker.state}
+        touching = {i for pair in touching_pairs(scene, others.values()) for i in pair}
+        for i in touching & walkers.keys():
+            walkers[i].is_struck = True
+        _end_drives(road, fleet, touching, is_last=step == settings.max_steps)
+        lights, everyone = signal_plan(road).colours(scenario.lights, step), scene | others
         plans = {
-            i: vehicle.planner.plan(_observe(step, vehicle.state, scene, settings.sensing_range))
+            i: vehicle.planner.plan(_observe(step, i, everyone, lights, settings.sensing_range))
             for i, vehicle in fleet.items()
             if vehicle.ending is None
         }
-        frames.append(Frame(step=step, vehicles=scene, plans=plans))
+        frames.append(Frame(step=step, vehicles=scene, plans=plans, others=others, lights=lights))
         if not plans:
             break
         for i, vehicle in fleet.items():
@@ -108,9 +121,8 @@ def _enter(
 
 
 def _end_drives(
-    road: RoadMap, fleet: dict[int, _Vehicle], scene: dict[int, VehicleState], *, is_last: bool
+    road: RoadMap, fleet: dict[int, _Vehicle], touching: set[int], *, is_last: bool
 ) -> None:
-    touching = {i for pair in touching_pairs(scene) for i in pair}
     driving = [vehicle for vehicle in fleet.values() if vehicle.ending is None]
     on_road = road.on_road([vehicle.state.box for vehicle in driving])
     for vehicle, is_on_road in zip(driving, on_road, strict=True):
@@ -125,11 +137,16 @@ def _end_drives(
 
 
 def _observe(
-    step: int, ego: VehicleState, scene: dict[int, VehicleState], reach: float
+    step: int,
+    vehicle: int,
+    scene: Mapping[int, VehicleState],
+    lights: Mapping[int, Colour],
+    reach: float,
 ) -> Observation:
+    ego = scene[vehicle]
     others = tuple(
         other
         for other in scene.values()
         if other.id != ego.id and math.hypot(other.x - ego.x, other.y - ego.y) <= reach
     )
-    return Observation(step=step, ego=ego, others=others)
+    return Observation(step=step, ego=ego, others=others, lights=lights)

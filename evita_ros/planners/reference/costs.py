@@ -22,9 +22,12 @@ STANDSTILL_GAP = 4.0  # m; leaves room to steer round a wreck
 _HEADWAY = 1.0  # s
 _BRAKING = 3.5  # m/s², that a gap must allow for
 _COURTESY = 0.25  # weight of a gap to a vehicle that is not in the lane yet
-_FIRM_ACCELERATION, _FIRM_BRAKING = 2.5, 3.5  # m/s²
+_FIRM_ACCELERATION, _FIRM_BRAKING = 2.0, 3.3  # m/s²
 _STEADINESS = 0.02  # reward for keeping the speed profile
 _PERSISTENCE, _CHANGE_OF_MIND = 0.3, 1.5  # for keeping the move; against a new target
+_EASY_BRAKING = 2.0  # m/s²
+_OVERRUN_WEIGHT = 40.0  # for each metre past the place to wait
+_LAST_METRES, _CREEPING = 2.0, 0.8
 _STRIDE = 3  # steps between looks at gaps
 
 
@@ -45,15 +48,22 @@ def comfort_costs(motions: Floats) -> Floats:
 
 
 @compiled
-def _speed_cost(motion: Floats, safe_speeds: Floats) -> float:
-    cost = 0.0
+def _speed_cost(motion: Floats, safe_speeds: Floats, hold: float) -> float:
+    """Progress counts half over the plan and half at its end, or every plan would tail off."""
+    braking = max(motion[0, 1] ** 2 / (2 * max(hold - motion[0, 0], 0.1)), _EASY_BRAKING)
+    cost = progress = 0.0
     for k in range(1, HORIZON + 1):
         at = min(max(motion[k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
         row = int(at)
         safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
-        excess = max(motion[k, 1] - safe, 0.0)
-        cost += excess * (4.0 + 3.0 * excess) - min(motion[k, 1], safe)
-    return cost / HORIZON
+        safe = min(safe, math.sqrt(2 * braking * max(hold - motion[k, 0], 0.0)))
+        excess, progress = max(motion[k, 1] - safe, 0.0), min(motion[k, 1], safe)
+        cost += excess * (4.0 + 3.0 * excess) - progress / 2
+        if hold - motion[k, 0] < _LAST_METRES and motion[k, 1] > 0.0:
+            # Otherwise each plan puts the halt off to its own end, and the car creeps for ever.
+            cost, progress = cost + _CREEPING, 0.0
+    overrun = max(motion[HORIZON, 0] - max(hold + 0.3, motion[0, 0]), 0.0)
+    return float(cost / HORIZON - progress / 2 + _OVERRUN_WEIGHT * overrun)
 
 
 @compiled
@@ -78,7 +88,7 @@ def is_tailing(now: Floats, s: float, d: float, length: float, width: float) -> 
 
 
 @compiled
-def _is_in_way(state: Floats, offset: float, width: float) -> bool:
+def is_in_way(state: Floats, offset: float, width: float) -> bool:
     return bool(abs(state[other.D] - offset) < state[other.REACH_D] + width / 2 + 0.35)
 
 
@@ -91,10 +101,10 @@ def _courtesy(forecast: Floats, s: float, offset: float, width: float, options: 
     weight = 0.0
     can_be_passed = now[other.SPEED] < 0.5 and now[other.S] < options.stop - 10.0
     for k in range(0, other.FORESIGHT + 1, 5):
-        if _is_in_way(forecast[k], offset, width):
+        if is_in_way(forecast[k], offset, width):
             return _COURTESY
         wanted = options.needed >= 0 and not can_be_passed
-        if wanted and _is_in_way(forecast[k], options.offsets[options.needed], width):
+        if wanted and is_in_way(forecast[k], options.offsets[options.needed], width):
             weight = _COURTESY * options.urgency**2
     return weight
 
@@ -113,10 +123,10 @@ def _add_gap_costs(
     is_change = options.is_lane_change[target] > 0.0
     courtesy = 0.0 if is_change else _courtesy(forecast, s, offset, width, options)
     # One that starts ahead in the way stays the leader: nobody drives through it.
-    leads = forecast[0, other.S] > s and (courtesy > 0.0 or _is_in_way(forecast[0], offset, width))
+    leads = forecast[0, other.S] > s and (courtesy > 0.0 or is_in_way(forecast[0], offset, width))
     for k in range(0, HORIZON + 1, _STRIDE):
         state = forecast[k]
-        weight = 1.0 if _is_in_way(state, offset, width) else courtesy
+        weight = 1.0 if is_in_way(state, offset, width) else courtesy
         if weight == 0.0:
             continue
         weight *= GAP_WEIGHT * _STRIDE / HORIZON
@@ -137,7 +147,7 @@ def _lane_speed(others: Floats, s: float, offset: float, width: float, free: flo
     """The speed that a lane promises beyond the horizon, which is what makes overtaking pay."""
     for j in range(len(others)):
         now, later = others[j, 0], others[j, other.FORESIGHT]
-        if now[other.S] > s and _is_in_way(others[j, HORIZON], offset, width):
+        if now[other.S] > s and is_in_way(others[j, HORIZON], offset, width):
             free = min(free, max(later[other.SPEED], 0.0) + (now[other.S] - s) / 8.0)
     return free
 
@@ -147,12 +157,16 @@ def target_costs(
     motions: Floats,
     others: Floats,
     safe_speeds: Floats,
+    hold: float,
     options: Options,
     d: float,
     length: float,
     width: float,
 ) -> Floats:
-    """Progress and gaps of each speed profile at each target, shape (TARGETS, profiles)."""
+    """Progress and gaps of each speed profile at each target, shape (TARGETS, profiles).
+
+    `hold` is the s at which the vehicle is to wait; infinite if there is none.
+    """
     s = motions[0, 0, 0]
     free = safe_speeds[0, min(max(int(s / SPACING), 0), safe_speeds.shape[1] - 1)]
     costs = np.empty((TARGETS, len(motions)))
@@ -160,7 +174,7 @@ def target_costs(
         lane_speed = _lane_speed(others, s, options.offsets[target], width, free)
         fixed = options.costs[target] + 0.5 * (free - lane_speed)
         for i in range(len(motions)):
-            costs[target, i] = fixed + _speed_cost(motions[i], safe_speeds[target])
+            costs[target, i] = fixed + _speed_cost(motions[i], safe_speeds[target], hold)
         for j in range(len(others)):
             if not is_tailing(others[j, 0], s, d, length, width):
                 _add_gap_costs(costs[target], motions, others[j], target, options, length, width)

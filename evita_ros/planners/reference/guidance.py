@@ -7,6 +7,7 @@ import numpy as np
 
 from evita_ros.model.frenet import row_at
 from evita_ros.model.geometry import Floats
+from evita_ros.model.landmarks import landmarks_on
 from evita_ros.model.paths import path_along
 from evita_ros.model.road import LEFT, RIGHT, LanePosition
 from evita_ros.model.routes import LAST_CHANCE, Leg, Route, find_route
@@ -16,6 +17,8 @@ from evita_ros.planners.reference.sampling import LEFT_LANE, RIGHT_LANE
 LANE_TARGETS = {LEFT: LEFT_LANE, RIGHT: RIGHT_LANE}
 
 _DECELERATION = 2.0  # m/s², for all that is known well ahead
+_SPEED_AT_LIGHTS = 14.0  # m/s; any faster, and some yellows allow neither going nor a firm stop
+_LIGHT_APPROACH = 45.0  # m
 _OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m; the last two stand in for absent lanes
 _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
@@ -45,6 +48,8 @@ class Guidance:
         leg = route.legs[0] if route else Leg((position.lane,), 0, position)
         self.path = path = path_along(mission.road, leg.lanes)
         self.first_s = path.s_of(position)
+        self.landmarks = landmarks_on(mission.road, path)
+        self.has_route = route is not None
         self._side = leg.side
         self.end = path.s_of_end(leg.end) if route else path.length
         self._stop = self.end - LAST_CHANCE if leg.side or not route else math.inf
@@ -58,6 +63,11 @@ class Guidance:
                 x, y = mission.road.point_at(route.legs[1].end)
                 stop = path.project(x, y, self.end)[0] - LAST_CHANCE
             self.speeds[LANE_TARGETS[leg.side]] = path.safe_speeds(limit, _DECELERATION, stop)
+
+        for light in (stop for stop in self.landmarks.stops if stop.line.kind == "light"):
+            before = np.maximum(light.s - _LIGHT_APPROACH - path.s, 0.0)
+            allowed = np.sqrt(_SPEED_AT_LIGHTS**2 + 2 * _DECELERATION * before)
+            self.speeds = np.minimum(self.speeds, np.where(path.s < light.s, allowed, np.inf))
 
         self._lane_ends = {}
         for side, offsets in path.neighbour_offsets.items():

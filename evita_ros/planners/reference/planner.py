@@ -8,17 +8,21 @@ import numpy as np
 from evita_ros.model import frenet
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, nearest_on_polyline, wrap_angle
-from evita_ros.model.plan import Plan
+from evita_ros.model.plan import Decision, Plan, PlanStatus
 from evita_ros.model.road import LanePosition
 from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation
-from evita_ros.planners.reference import costs, sampling
+from evita_ros.planners.reference import costs, decisions, sampling
 from evita_ros.planners.reference.guidance import Guidance
+from evita_ros.planners.reference.holds import SHORT_OF_LINE, Hold
 from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predict
+from evita_ros.planners.reference.right_of_way import RightOfWay
+from evita_ros.planners.reference.rules import Rules
 from evita_ros.planners.reference.sampling import HORIZON
 from evita_ros.planners.reference.selection import cheapest
 
 _STEPS = np.arange(HORIZON + 1, dtype=np.float64)
+_EMERGENCY_BRAKING = -6.0  # m/s²
 _NOBODY = np.empty((0, FORESIGHT + 1, 6))
 
 
@@ -32,7 +36,7 @@ class _FrenetState(NamedTuple):
 
 
 class ReferencePlanner:
-    """Weighs 864 candidates over 3 s at every step. It uses no randomness.
+    """Weighs 896 candidates over 3 s at every step. It uses no randomness.
 
     `prune=False` checks every candidate to its end, which is slower and picks the same winner.
     """
@@ -43,6 +47,7 @@ class ReferencePlanner:
     def reset(self, mission: Mission) -> None:
         self._road = mission.road
         self._guidance = Guidance(mission, mission.start_position, mission.route)
+        self._rules, self._right_of_way = Rules(), RightOfWay(mission.road)
         self._state = self._measure(mission.start, self._guidance.first_s)
         self._expected = mission.start.x, mission.start.y
         self._profile = np.array([HORIZON * STEP, self._state.speed, 0.0])
@@ -52,21 +57,26 @@ class ReferencePlanner:
         ego = observation.ego
         self._follow(ego)
         state, guidance, path = self._state, self._guidance, self._guidance.path
-        forecasts = [predict(self._road, other) for other in observation.others]
+        forecasts = [predict(self._road, other, observation.lights) for other in observation.others]
         others = into_frame(path.line, state.s, np.array(forecasts) if forecasts else _NOBODY)
         options = guidance.options(state.s, state.d, state.speed, int(self._move[sampling.TARGET]))
 
+        holds = self._holds(observation)
+        hold = min((line for line, _ in holds), default=math.inf) - SHORT_OF_LINE - ego.length / 2
+
         wanted = guidance.speeds[0, frenet.row_at(path.line, state.s + 2.0 * state.speed)]
-        profiles = sampling.speed_profiles(state.speed, state.acceleration, wanted, self._profile)
+        profiles = sampling.speed_profiles(
+            state.speed, state.acceleration, wanted, hold - state.s, self._profile
+        )
         motions = sampling.roll_out(profiles, state.s, state.speed, state.acceleration)
         pace = max(state.speed + 1.5 * max(state.acceleration, 0.0), 3.0)
         moves = sampling.lateral_moves(
             state.d, state.slope, state.bend, pace, options.offsets, options.room, self._move
         )
         profile_costs = costs.comfort_costs(motions) + costs.target_costs(
-            motions, others, guidance.speeds, options, state.d, ego.length, ego.width
+            motions, others, guidance.speeds, hold, options, state.d, ego.length, ego.width
         )
-        profile, move = cheapest(
+        profile, move, is_unsafe = cheapest(
             motions,
             moves,
             profile_costs,
@@ -81,9 +91,36 @@ class ReferencePlanner:
             self._prune,
         )
         self._profile, self._move = profiles[profile], moves[move]
-        return self._commit(motions[profile], observation.step)
+        motion = motions[profile]
 
-    def _commit(self, motion: Floats, step: int) -> Plan:
+        stated = dict.fromkeys(decision for _, decision in sorted(holds))
+        if forecasts:
+            is_lane_change = bool(options.is_lane_change[int(self._move[sampling.TARGET])])
+            codes = decisions.actions(
+                motion, self._move, is_lane_change, others, ego.length, ego.width
+            )
+            for other, code in zip(observation.others, codes.tolist(), strict=True):
+                if action := decisions.ACTIONS[int(code)]:
+                    stated[Decision(action, other.kind, other.id)] = None
+        status: PlanStatus = "driving" if guidance.has_route else "no_route"
+        if is_unsafe and motion[:, 2].min() < _EMERGENCY_BRAKING:
+            status = "emergency_stop"
+        return self._commit(motion, observation.step, tuple(stated), status)
+
+    def _holds(self, seen: Observation) -> list[Hold]:
+        guidance, front = self._guidance, self._state.s + seen.ego.length / 2
+        marks = guidance.landmarks
+        if not marks:
+            return []
+        holds = [
+            *self._rules.holds(seen, guidance.path, marks, front),
+            *self._right_of_way.holds(seen, marks.passages, front, guidance.speeds[0]),
+        ]
+        return [hold for hold in holds if hold.line < guidance.goal + seen.ego.length]
+
+    def _commit(
+        self, motion: Floats, step: int, stated: tuple[Decision, ...], status: PlanStatus
+    ) -> Plan:
         x, y, heading, speed = _to_world(self._guidance.path.line, motion, self._move)
         driven = motion[1, 0] - motion[0, 0]
         # The next cycle starts from this plan, not from a measurement, so that plans agree.
@@ -92,7 +129,15 @@ class ReferencePlanner:
         self._state = _FrenetState(s, pace, acceleration, *lateral)
         self._expected = x[1], y[1]
         self._move[sampling.LENGTH] -= driven
-        return Plan(times=(_STEPS + step) * STEP, x=x, y=y, heading=heading, speed=speed)
+        return Plan(
+            times=(_STEPS + step) * STEP,
+            x=x,
+            y=y,
+            heading=heading,
+            speed=speed,
+            decisions=stated,
+            status=status,
+        )
 
     def _follow(self, ego: VehicleState) -> None:
         """Catch up with where the vehicle really is, and with the lane that it is in."""

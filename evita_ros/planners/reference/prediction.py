@@ -1,19 +1,24 @@
 """Where the other vehicles will be, judged from their present state and the map alone.
 
 A vehicle is expected to keep its lane, to go straightest at a fork, and to let its acceleration
-fade. One that drifts away from its lane's centre is expected to change lanes.
+fade. One that drifts away from its lane's centre is expected to change lanes. One that can
+still stop for a light or a sign is expected to. A pedestrian goes straight on.
 """
 
 import functools
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from evita_ros.model import frenet
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
+from evita_ros.model.landmarks import Stop, landmarks_on
 from evita_ros.model.paths import path_along
-from evita_ros.model.road import RoadMap
+from evita_ros.model.road import RoadMap, lanes_under
+from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import STEP, VehicleState
 
 FORESIGHT = 50  # steps; longer than a plan, to see merges coming
@@ -24,27 +29,56 @@ _FADING = 2.5  # s, time constant of an observed acceleration
 _DRIFT = 0.3  # m/s sideways that gives a lane change away
 _LANE_WIDTH = 3.5  # m
 _ASKEW = 0.7  # rad; a vehicle further off its lane's direction goes straight on
+_HARDEST_STOP = 4.5  # m/s²
+_PULLING_AWAY = 0.3  # m/s²
 
 
-# Every vehicle in range asks the same question, so the answer is kept for the step.
-@functools.lru_cache(maxsize=128)
-def predict(road: RoadMap, state: VehicleState) -> Floats:
+class _Course(NamedTuple):
+    """A road user on the line that it is expected to follow, and the next stop lines there."""
+
+    line: Floats
+    s: float
+    d: float
+    turn: float
+    stops: tuple[Stop, ...]
+
+
+def predict(road: RoadMap, state: VehicleState, lights: Mapping[int, Colour]) -> Floats:
     """x, y, heading, speed, length and width at each step, shape (FORESIGHT + 1, 6)."""
-    for position in road.locate(state.x, state.y, state.heading)[:1]:
+    course = _course(road, state)
+    for stop in course.stops:
+        distance = stop.s - course.s - state.length / 2
+        if stop.line.kind == "light":
+            is_due = lights.get(stop.line.id) != "green"
+        else:
+            is_due = distance > 6.0 or state.acceleration < _PULLING_AWAY
+        if is_due and state.speed**2 <= 2 * _HARDEST_STOP * distance:
+            return _forecast(road, state, course.s + distance)
+    return _forecast(road, state, math.inf)
+
+
+# Every vehicle in range asks the same questions, so the answers are kept for the step.
+@functools.lru_cache(maxsize=128)
+def _course(road: RoadMap, state: VehicleState) -> _Course:
+    for position in lanes_under(road, state)[:1] if state.kind != "pedestrian" else ():
         path = path_along(road, (position.lane,))
         s, d = path.project(state.x, state.y, path.s_of(position))
         turn = wrap_angle(state.heading - frenet.sample(path.line, s)[2])
         if abs(turn) < _ASKEW:
-            return _follow(path.line, s, d, turn, *_motion_and_size(state))
+            stops = tuple(stop for stop in landmarks_on(road, path).stops if stop.s > s)
+            return _Course(path.line, s, d, turn, stops)
     cos, sin = math.cos(state.heading), math.sin(state.heading)
-    straight = np.array(
-        [[state.x + s * cos, state.y + s * sin, state.heading, 0, cos, sin] for s in (0, 0.5)]
-    )
-    return _follow(straight, 0.0, 0.0, 0.0, *_motion_and_size(state))
+    straight = [
+        [state.x + s * cos, state.y + s * sin, state.heading, 0, cos, sin] for s in (0, 0.5)
+    ]
+    return _Course(np.array(straight), 0.0, 0.0, 0.0, ())
 
 
-def _motion_and_size(state: VehicleState) -> tuple[float, float, float, float]:
-    return state.speed, state.acceleration, state.length, state.width
+@functools.lru_cache(maxsize=128)
+def _forecast(road: RoadMap, state: VehicleState, stop: float) -> Floats:
+    line, s, d, turn, _ = _course(road, state)
+    motion = state.speed, state.acceleration
+    return _follow(line, s, d, turn, stop, *motion, state.length, state.width)
 
 
 @compiled
@@ -53,6 +87,7 @@ def _follow(
     s: float,
     d: float,
     turn: float,
+    stop: float,
     speed: float,
     acceleration: float,
     length: float,
@@ -65,12 +100,14 @@ def _follow(
         end = math.copysign(_LANE_WIDTH, slope)
     else:
         end = d + slope * max(speed, 2.0)
+    braking = max(speed**2 / (2 * max(stop - s, 0.01)), 2.0)
     forecast = np.empty((FORESIGHT + 1, 6))
     for k in range(FORESIGHT + 1):
         x, y, heading, stretch = frenet.to_world(line, s, d, slope)
         forecast[k, 0], forecast[k, 1], forecast[k, 2] = x, y, heading
         forecast[k, 3], forecast[k, 4], forecast[k, 5] = speed, length, width
-        next_speed = max(speed + acceleration * STEP, 0.0)
+        stoppable = math.sqrt(2 * braking * max(stop - s - speed * STEP, 0.0))
+        next_speed = min(max(speed + acceleration * STEP, 0.0), stoppable)
         driven = (speed + next_speed) / 2 * STEP / max(stretch, 0.3)
         s, d, speed = s + driven, d + slope * driven, next_speed
         acceleration *= 1 - STEP / _FADING

@@ -4,6 +4,8 @@ Lateral moves are quintics of distance (Werling's low-speed form) at every speed
 never changes the path that the vehicle takes.
 """
 
+import math
+
 import numpy as np
 
 from evita_ros.model.compiled import compiled
@@ -25,6 +27,7 @@ _SPEED_CHANGES = (-7, -5, -3.5, -2.2, -1.3, -0.7, -0.3, -0.1, 0, 0.1, 0.3, 0.7, 
 _QUICK_SPEED_CHANGES = (-5, -3.5, -2, -1, -0.5, -0.2, 0, 0.2, 0.5, 1, 2)
 _ACCELERATION_CHANGES = (-1.5, -0.7, -0.3, -0.1, 0, 0.1, 0.3, 0.7, 1.5)
 _ACCELERATIONS = (-8.0, -6.5, -5.0, -4.0, -3.0, -2.0, -1.0, 0.0, 1.0, 2.0, 3.0)
+_RAMP = 0.5  # s to the steady braking for a line
 _SETTLING_TIMES = (1.0, 2.0, 3.0)
 _SPEED_STEPS, _QUICK_STEPS, _ACCELERATION_STEPS = (
     np.array(steps, dtype=np.float64)
@@ -37,6 +40,7 @@ PROFILES = (
     + len(_ACCELERATION_CHANGES)
     + len(_ACCELERATIONS)
     + 2 * len(_SETTLING_TIMES)
+    + 2
 )
 _MOVE_TIMES = (1.6, 2.6, 4.0)  # s
 _SHORTEST_MOVES = (10.0, 13.0, 17.0)  # m; full lock allows no shorter lane change
@@ -51,8 +55,13 @@ def _put(rows: Floats, i: int, first: float, second: float, third: float) -> int
 
 
 @compiled
-def speed_profiles(speed: float, acceleration: float, wanted: float, last: Floats) -> Floats:
-    """The end conditions, shape (PROFILES, 3). The first continues the `last` profile."""
+def speed_profiles(
+    speed: float, acceleration: float, wanted: float, to_stop: float, last: Floats
+) -> Floats:
+    """The end conditions, shape (PROFILES, 3).
+
+    The first continues the `last` profile. The last two stop after `to_stop` metres.
+    """
     rows = np.empty((PROFILES, 3))
     rest = max(last[DURATION] - STEP, 0.3)
     last_speed = last[END_SPEED] + last[END_ACCELERATION] * (rest + STEP - last[DURATION])
@@ -71,7 +80,28 @@ def speed_profiles(speed: float, acceleration: float, wanted: float, last: Float
     for duration in _SETTLING_TIMES:
         i = _put(rows, i, duration, wanted, 0.0)
         i = _put(rows, i, duration, 0.0, 0.0)
+    distance = min(max(to_stop, 0.01), 200.0)
+    held = -_braking_to_stop(speed, acceleration, distance)
+    i = _put(rows, i, _RAMP, speed + _RAMP * (acceleration + held) / 2, held)
+    # A quartic that ends at rest after T covers speed T / 2 + acceleration T² / 12.
+    root = math.sqrt(max(speed**2 / 4 + acceleration * distance / 3, 0.0))
+    _put(rows, i, min(max(2 * distance / max(speed / 2 + root, 0.01), 0.3), 8.0), 0.0, 0.0)
     return rows
+
+
+@compiled
+def _braking_to_stop(speed: float, acceleration: float, distance: float) -> float:
+    """The steady deceleration after a ramp to it, by bisection."""
+    low, high = 0.0, 8.0
+    for _ in range(16):
+        braking = (low + high) / 2
+        after_ramp = max(speed + _RAMP * (acceleration - braking) / 2, 0.0)
+        in_ramp = _RAMP * (speed + _RAMP * (2 * acceleration - braking) / 6)
+        if in_ramp + after_ramp**2 / (2 * braking) > distance:
+            low = braking
+        else:
+            high = braking
+    return high
 
 
 @compiled

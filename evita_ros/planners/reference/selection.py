@@ -118,8 +118,8 @@ def cheapest(
     length: float,
     width: float,
     prune: bool,
-) -> tuple[int, int]:
-    """The indices of the winning speed profile and move.
+) -> tuple[int, int, bool]:
+    """The indices of the winning speed profile and move, and whether even that one is unsafe.
 
     Risks only add to a cost, so with `prune` a candidate is dropped as soon as it costs more than
     the best so far. The winner is the same: a tie goes to the lower index either way.
@@ -143,4 +143,4 @@ def cheapest(
         )
         if cost < least or (cost == least and i < winner):
             least, winner = cost, i
-    return winner % profiles, winner // profiles
+    return winner % profiles, winner // profiles, least - bounds[winner] >= _COLLISION

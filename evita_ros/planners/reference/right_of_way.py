@@ -1,0 +1,199 @@
+"""Who goes first in a junction. Nobody signals, so every way open to another vehicle counts.
+
+Signs and lights rank the approaches. Among equals, vehicles that have stopped go in order of
+arrival, a left turn gives way to oncoming traffic, and otherwise the one from the right goes.
+"""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from evita_ros.model.frenet import row_at
+from evita_ros.model.geometry import Floats, wrap_angle
+from evita_ros.model.junctions import Conflict, Movement, conflict_between, junctions_of
+from evita_ros.model.landmarks import Passage
+from evita_ros.model.plan import Decision
+from evita_ros.model.road import RoadMap, lanes_under
+from evita_ros.model.signals import Colour
+from evita_ros.model.vehicle import STANDING, VehicleState
+from evita_ros.planners.contract import Observation
+from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
+
+_HEEDED = 70.0  # m before a junction
+_AT_THE_LINE, _OVER_THE_LINE = 6.0, 0.5  # m
+_GAP_AHEAD, _GAP_BEHIND = 1.5, 0.7  # s between our passing and another's
+_BRISK, _GENTLE = 2.2, 1.3  # m/s², for the earliest and the latest that a car gets somewhere
+_TOWN_SPEED = 14.0  # m/s, where no limit is posted
+_PATIENCE = 40  # steps that we wait for a vehicle which does not take its turn
+_PARALLEL, _ONCOMING = 0.45, 2.4  # rad between two approaches
+_STOP_SIGN, _YIELD_SIGN, _UNSIGNED, _MAIN_ROAD = range(4)
+_RANKS = {"stop_sign": _STOP_SIGN, "yield_sign": _YIELD_SIGN, "light": _MAIN_ROAD}
+
+
+@dataclass(frozen=True, slots=True)
+class _Claim:
+    """A vehicle on a movement. `arrival` is the step at which it stopped at the line."""
+
+    state: VehicleState
+    movement: Movement
+    front: float
+    arrival: float
+
+    @property
+    def to_line(self) -> float:
+        return self.movement.waiting_line - self.front
+
+    @property
+    def is_inside(self) -> bool:
+        return self.to_line < -_OVER_THE_LINE
+
+    @property
+    def is_past_stopping(self) -> bool:
+        speed = self.state.speed
+        return speed > 2.0 and speed**2 > 2 * (FIRM_STOP + 0.8) * (self.to_line + _OVER_THE_LINE)
+
+    @property
+    def rank(self) -> int:
+        unsigned = _MAIN_ROAD if self.movement.has_priority else _UNSIGNED
+        return min((_RANKS[line.kind] for _, line in self.movement.stop_lines), default=unsigned)
+
+    def is_held(self, lights: Mapping[int, Colour]) -> bool:
+        return any(
+            line.kind == "light" and lights.get(line.id) != "green"
+            for _, line in self.movement.stop_lines
+        )
+
+
+@functools.lru_cache(maxsize=128)
+def _open_ways(road: RoadMap, state: VehicleState) -> dict[Movement, float]:
+    """The movements that a vehicle may be taking, and where its front is on each."""
+    return {
+        movement: start + position.s + state.length / 2
+        for position in reversed(lanes_under(road, state))
+        for movement, start in junctions_of(road).movements_from(position.lane)
+    }
+
+
+class RightOfWay:
+    """Remembers who stopped at which junction when."""
+
+    def __init__(self, road: RoadMap) -> None:
+        self._road = road
+        self._arrivals: dict[tuple[int, int], int] = {}
+        self._standoffs: dict[int, int] = {}
+        self._was_waiting = False
+
+    def holds(
+        self, seen: Observation, passages: tuple[Passage, ...], front: float, speeds: Floats
+    ) -> list[Hold]:
+        """`speeds` are the safe ones along the path."""
+        near = [p for p in passages if -_HEEDED < front - p.s < p.movement.length]
+        vehicles = [other for other in seen.others if other.kind == "vehicle"] if near else []
+        self._note_standoffs(seen, vehicles)
+        holds = []
+        for passage in near:
+            own = self._claim(seen.ego, passage.movement, front - passage.s, seen.step)
+            for rival, conflict in self._rivals(own, vehicles, seen.step):
+                pace = float(speeds[row_at(speeds, passage.s + conflict.start)])
+                if _goes_first(rival, own, conflict, seen.lights) and self._would_meet(
+                    own, rival, conflict, pace
+                ):
+                    line = self._place_to_wait(own, conflict)
+                    if line is not None:
+                        decision = Decision("yield", "vehicle", rival.state.id)
+                        holds.append(Hold(passage.s + line, decision))
+        self._was_waiting = bool(holds)
+        return holds
+
+    def _note_standoffs(self, seen: Observation, vehicles: list[VehicleState]) -> None:
+        self._standoffs = {
+            other.id: self._standoffs.get(other.id, 0) + (seen.ego.speed < STANDING)
+            for other in vehicles
+            if other.speed < STANDING
+        }
+
+    def _claim(self, state: VehicleState, movement: Movement, front: float, step: int) -> _Claim:
+        key = state.id, movement.junction
+        if movement.waiting_line - front > _AT_THE_LINE + state.length:
+            self._arrivals.pop(key, None)
+        elif state.speed < STANDING and movement.waiting_line - front < _AT_THE_LINE:
+            self._arrivals.setdefault(key, step)
+        return _Claim(state, movement, front, self._arrivals.get(key, math.inf))
+
+    def _rivals(
+        self, own: _Claim, vehicles: list[VehicleState], step: int
+    ) -> Iterator[tuple[_Claim, Conflict]]:
+        for other in vehicles:
+            for movement, front in _open_ways(self._road, other).items():
+                if movement.junction != own.movement.junction:
+                    continue
+                rival = self._claim(other, movement, front, step)
+                conflict = conflict_between(own.movement, movement)
+                is_queueing = other.speed < STANDING and rival.to_line > _AT_THE_LINE
+                if (
+                    conflict
+                    and own.front < conflict.start + _OVER_THE_LINE
+                    and front - other.length < conflict.other_end
+                    and not is_queueing
+                    and self._standoffs.get(other.id, 0) < _PATIENCE
+                ):
+                    yield rival, conflict
+
+    def _would_meet(self, own: _Claim, rival: _Claim, conflict: Conflict, pace: float) -> bool:
+        ego, other = own.state, rival.state
+        limit = self._road.lanes[rival.movement.lanes[0]].speed_limit or _TOWN_SPEED
+        own_in = _time_to(conflict.start - own.front, ego.speed, _BRISK, max(pace, ego.speed))
+        own_out = _time_to(conflict.end + ego.length - own.front, ego.speed, _GENTLE, pace)
+        its_way_in = conflict.other_start - rival.front
+        its_in = _time_to(its_way_in, other.speed, _BRISK, max(limit, other.speed))
+        its_way_out = conflict.other_end + other.length - rival.front
+        pull = min(max(other.acceleration, 0.0), _GENTLE)
+        its_out = _time_to(its_way_out, other.speed, pull, max(other.speed, 6.0))
+        return own_out + _GAP_AHEAD > its_in and its_out + _GAP_BEHIND > own_in
+
+    def _place_to_wait(self, own: _Claim, conflict: Conflict) -> float | None:
+        """At the line if that is not too late, or else right before the conflict."""
+        braking = braking_needed(own.state.speed, own.to_line + _OVER_THE_LINE)
+        if braking < (HARD_STOP if self._was_waiting else FIRM_STOP):
+            return own.movement.waiting_line
+        braking = braking_needed(own.state.speed, conflict.start + _OVER_THE_LINE - own.front)
+        return conflict.start if braking < HARD_STOP else None
+
+
+def _goes_first(
+    rival: _Claim, own: _Claim, conflict: Conflict, lights: Mapping[int, Colour]
+) -> bool:
+    if rival.front >= conflict.other_start + _OVER_THE_LINE:
+        return True
+    if rival.is_inside and not own.is_inside:
+        return not own.is_past_stopping or _has_precedence(rival, own)
+    if not rival.is_inside and (own.is_inside or rival.is_held(lights)):
+        return rival.is_past_stopping
+    return _has_precedence(rival, own)
+
+
+def _has_precedence(rival: _Claim, own: _Claim) -> bool:
+    if rival.rank != own.rank:
+        return rival.rank > own.rank
+    if own.rank == _STOP_SIGN or max(rival.arrival, own.arrival) < math.inf:
+        return rival.arrival < math.inf and (
+            (rival.arrival, rival.state.id) < (own.arrival, own.state.id)
+        )
+    angle = wrap_angle(rival.movement.entry_heading - own.movement.entry_heading)
+    if _PARALLEL < abs(angle) < _ONCOMING:
+        return angle > 0
+    if abs(angle) >= _ONCOMING and rival.movement.is_left_turn != own.movement.is_left_turn:
+        return own.movement.is_left_turn
+    return (rival.to_line, rival.state.id) < (own.to_line, own.state.id)
+
+
+def _time_to(distance: float, speed: float, acceleration: float, top_speed: float) -> float:
+    """Seconds to cover `distance`, changing from `speed` towards `top_speed`."""
+    if distance <= 0:
+        return 0.0
+    if speed >= top_speed or acceleration == 0:
+        return distance / max((speed + min(speed, top_speed)) / 2, 0.1)
+    run_up = (top_speed**2 - speed**2) / (2 * acceleration)
+    reached = math.sqrt(speed**2 + 2 * acceleration * min(distance, run_up))
+    return (reached - speed) / acceleration + max(distance - run_up, 0.0) / top_speed
