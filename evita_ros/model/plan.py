@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
+
+_COLUMNS = ("times", "x", "y", "heading", "speed")
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -11,6 +15,7 @@ class Plan:
     """Timed states of the vehicle's centre, as float64 arrays of one length.
 
     `times` rise, on any grid, and count seconds from the start of the scenario.
+    Raises ValueError if the arrays are empty, differ in length or are not finite.
     """
 
     times: Floats
@@ -18,6 +23,21 @@ class Plan:
     y: Floats
     heading: Floats
     speed: Floats
+
+    def __post_init__(self) -> None:
+        # Compiled code reads these unchecked. They are copied, as a planner may reuse its arrays.
+        try:
+            table = np.array(self.columns, dtype=np.float64)
+        except ValueError:
+            raise ValueError("a plan's arrays must hold numbers and be of one length") from None
+        if table.ndim != 2 or not table.size:
+            raise ValueError("a plan's arrays must be flat and hold at least one state")
+        if not np.isfinite(table).all():
+            raise ValueError("a plan must not hold NaN or infinity")
+        if (table[0, 1:] < table[0, :-1]).any():
+            raise ValueError("a plan's times must rise")
+        for name, column in zip(_COLUMNS, table, strict=True):
+            object.__setattr__(self, name, column)
 
     @property
     def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
