@@ -53,6 +53,8 @@ def _at_first_overlap(
 
 
 def _between(before: VehicleState, after: VehicleState, share: float) -> VehicleState:
+    if (before.x, before.y) == (after.x, after.y):
+        return after  # a fresh wreck stood for the whole step, whatever speed it had before
     return replace(
         before,
         x=before.x + share * (after.x - before.x),
@@ -72,6 +74,8 @@ def _contact_point(first: VehicleState, second: VehicleState) -> tuple[float, fl
 
 def classify(first: VehicleState, second: VehicleState) -> Impact:
     """The impact of two touching vehicles. Their order makes no difference to its class."""
+    # One order, so that rounding errors do not depend on the given one.
+    first, second = sorted((first, second), key=lambda state: (state.box, state.speed))
     x, y = _contact_point(first, second)
     _, point, struck = min(
         (round(_speed_towards(state, x, y), 6), _zone(state, x, y), state.id)
