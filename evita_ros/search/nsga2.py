@@ -19,6 +19,7 @@ from evita_ros.search.contract import Candidate, Fitness, Genome
 from evita_ros.search.fitness import Scorer
 from evita_ros.search.placement import Placer
 from evita_ros.search.settings import SearchSettings
+from evita_ros.search.survival import StableSurvival
 from evita_ros.search.variation import cross, mutate
 
 _FIRST_TRIES = 12  # to fill the road, before a map counts as unusable
@@ -28,7 +29,11 @@ class _Nsga2(NSGA2):  # type: ignore[misc]
     """pymoo selects and ranks. Breeding is ours, since individuals vary in length."""
 
     def __init__(self, placer: Placer) -> None:
-        super().__init__(pop_size=placer.settings.population_size, eliminate_duplicates=False)
+        super().__init__(
+            pop_size=placer.settings.population_size,
+            survival=StableSurvival(),
+            eliminate_duplicates=False,
+        )
         self._placer = placer
         self._admission = Admission(placer)
 
@@ -81,7 +86,7 @@ class EvitaSearch:
         return [individual.get("candidate") for individual in self._generation]
 
     def tell(self, outcome: Outcome) -> Fitness | None:
-        fitness = None if outcome.error else self._scorer.score(outcome)
+        fitness = None if outcome.error is not None else self._scorer.score(outcome)
         interactions, diversity, vehicles = fitness or (0, 0.0, 0)
         individual = self._generation[self._told]
         individual.F = np.array([-interactions, -diversity, vehicles], dtype=np.float64)

@@ -68,7 +68,10 @@ class Placer:
                 horizon.append(self._before_end(chain, max(-spare, settings.goal_distance_to_end)))
             elif not lane.successors:
                 ends.append(self._before_end(chain, settings.goal_distance_to_end))
-            last = [self._before_end(chain, settings.goal_distance_to_end)]
+            # A loop ends where it comes back to the start.
+            is_round = lane.id == start.lane and reach.position.s < start.s
+            beyond_end = lane.length - start.s if is_round else 0.0
+            last = [self._before_end(chain, beyond_end + settings.goal_distance_to_end)]
         return sorted(set(ends or horizon or last))
 
     def _before_end(self, chain: tuple[int, ...], distance: float) -> LanePosition:

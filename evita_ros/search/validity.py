@@ -18,7 +18,7 @@ from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
 from evita_ros.model.paths import ReferencePath, path_along
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
-from evita_ros.model.scenario import FASTEST_START, Task, start_state
+from evita_ros.model.scenario import FASTEST_START, Task, goal_area, has_arrived, start_state
 from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.settings import SearchSettings
 
@@ -80,6 +80,8 @@ class Validator:
         changes = start.route.lane_changes * settings.lane_change_room
         if start.route.length < settings.min_goal_distance + changes:
             return Rule.GOAL_TOO_NEAR
+        if has_arrived(start.state, goal_area(self._road, task.goal)):  # on a loop
+            return Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             return Rule.START_OFF_ROAD
         if not self._is_passable(task, start.route):
@@ -98,7 +100,8 @@ class Validator:
         speeds = start.path.safe_speeds(
             settings.default_speed_limit, settings.fair_deceleration, stop
         )
-        return float(speeds[frenet.row_at(speeds, start.s)])
+        # Rounding errors must not put a start at exactly the limit above it.
+        return float(speeds[frenet.row_at(speeds, start.s)]) + 1e-6
 
     def _start(self, task: Task) -> _Start | None:
         route = find_route(self._road, task.start, task.goal, self._settings.lane_change_room)
