@@ -75,6 +75,8 @@ def _read_message(path: Path) -> tuple[Path, hdmap_pb.Map]:
         file = _base_map_in(path) if path.is_dir() else path
         if (size := file.stat().st_size) > MAX_MAP_SIZE:
             raise ApolloDataError(file, f"has {size} bytes; the limit for a map is {MAX_MAP_SIZE}")
+        if size == 0:
+            raise ApolloDataError(file, "is empty")
         decoder = _DECODERS.get(file.suffix.lower())
         if decoder is None:
             raise ApolloDataError(file, "an Apollo map is a .bin or .txt file, or their folder")

@@ -215,6 +215,15 @@ def test_the_real_doppeltest_record(apollo_data, through_xml):
         assert phases(number) == [("red", 123 + 30 + 21), ("green", 137)]
 
 
+def test_a_second_view_of_the_real_record_adds_nobody(apollo_data, tmp_path):
+    record = apollo_data / "records/doppeltest_borregas_160.record.00000"
+    (tmp_path / "copy").write_bytes(record.read_bytes())
+    drive = read_drive([record, tmp_path / "copy"])
+    assert len(drive.tracks) == 8
+    first, second = (one.track_of_perception_id for one in drive.recordings)
+    assert first == second
+
+
 def test_real_poses_meet_the_same_car_as_another_record_would_see_it(apollo_data, tmp_path):
     text = (apollo_data / "text_dumps/doppeltest_borregas_9_pose.txt").read_text()
     dumps = re.split(r"(?m)^(?=header \{)", text)[1::10]
