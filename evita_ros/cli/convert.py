@@ -1,0 +1,180 @@
+"""The command that converts Apollo's maps and records to CommonRoad."""
+
+import json
+import tempfile
+from collections import Counter, defaultdict
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evita_ros.cli.options import JsonFlag
+from evita_ros.errors import InputError
+from evita_ros.share import share_folder
+
+if TYPE_CHECKING:
+    from apollo_bridge import Drive, HdMap
+
+_TABLE_SUFFIX = ".ids.json"
+_MAP_KINDS = ("lane", "junction", "signal", "stop_sign", "yield_sign", "crosswalk")
+
+
+def convert(
+    inputs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="IN...",
+            help="An Apollo map (.bin, .txt or its folder), or a record for each vehicle of a run.",
+        ),
+    ],
+    to: Annotated[Path, typer.Option(metavar="OUT.xml", help="The CommonRoad file to write.")],
+    road: Annotated[
+        Path | None,
+        typer.Option("--map", metavar="MAP", help="For records: their Apollo map, or town."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output files if they exist.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Convert an Apollo map, or the records of one run, to CommonRoad.
+
+    OUT.ids.json tells which Apollo id became which CommonRoad id, both ways.
+
+    Example: evita convert car_0.record.00000 car_1.record.00000 --map borregas_ave --to run.xml
+    """
+    from apollo_bridge import ApolloDataError, read_drive, read_map
+    from evita_ros.cli.screen import print_json
+
+    try:
+        _check_outputs(to, overwrite)
+        hd_map = read_map(_find_map(road or _only_map(inputs)))
+        drive = read_drive(inputs, hd_map=hd_map) if road else None
+        report = _write(hd_map, drive, to)
+    except ApolloDataError as error:
+        raise InputError(str(error)) from error
+    except OSError as error:
+        raise InputError(f"{error.filename or to}: {error.strerror}") from error
+    (print_json if as_json else _print_report)(report)
+
+
+def _check_outputs(to: Path, overwrite: bool) -> None:
+    if to.suffix.lower() != ".xml":
+        raise InputError(f"--to {to}: expected the name of an .xml file")
+    if to.parent.is_file():
+        raise InputError(f"--to {to}: {to.parent} is not a folder")
+    for path in (to, to.with_suffix(_TABLE_SUFFIX)):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder; choose another name")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists; choose another name, or add --overwrite")
+
+
+def _only_map(inputs: list[Path]) -> Path:
+    """Without --map, the input is the map itself."""
+    first = _find_map(inputs[0])
+    if first.suffix.lower() == ".xml":
+        raise InputError(f"{first}: XML is not converted; give an Apollo .bin or .txt map")
+    if first.is_file() and first.suffix.lower() not in (".bin", ".txt"):
+        raise InputError(f"{first}: not a .bin or .txt map; if it is a record, add --map MAP")
+    if len(inputs) > 1:
+        raise InputError("convert takes one map, or records and --map MAP")
+    return first
+
+
+def _find_map(name: Path) -> Path:
+    bundled = {file.parent.name: file for file in share_folder().glob("maps/*/base_map.bin")}
+    return name if name.exists() else bundled.get(str(name), name)
+
+
+def _write(hd_map: "HdMap", drive: "Drive | None", to: Path) -> dict[str, Any]:
+    """Write both files, and return what there is to say about them."""
+    from lxml import etree
+
+    from apollo_bridge import VehicleShape, to_commonroad
+
+    scene = to_commonroad(hd_map, drive)
+    table_file = to.with_suffix(_TABLE_SUFFIX)
+    to.parent.mkdir(parents=True, exist_ok=True)
+    # Drafts first, so that a full disk leaves no half file and spoils no earlier one.
+    with tempfile.TemporaryDirectory(dir=to.parent, prefix=".") as folder:
+        xml_draft, table_draft = Path(folder, to.name), Path(folder, table_file.name)
+        file_notes = scene.write_xml(xml_draft)
+        # The file can lack obstacles of the scene, as its notes say.
+        written = map(int, etree.fromstring(xml_draft.read_bytes()).xpath("dynamicObstacle/@id"))
+        track_of_obstacle = {id_: scene.track_of_obstacle[id_] for id_ in written}
+        table = _id_table(hd_map) | (_obstacle_table(drive, track_of_obstacle) if drive else {})
+        table_draft.write_text(json.dumps(table, indent=1) + "\n")
+        table_draft.replace(table_file)
+        xml_draft.replace(to)
+
+    kinds: Counter[str] = Counter(kind for kind, _ in hd_map.commonroad_ids)
+    notes = [*hd_map.notes, *(drive.notes if drive else ()), *scene.notes, *file_notes]
+    if drive and any(recording.track is not None for recording in drive.recordings):
+        car = VehicleShape()
+        notes.append(f"a recording vehicle is taken to be {car.length} m by {car.width} m")
+    return {
+        "file": str(to),
+        "id_table": str(table_file),
+        "map": {f"{kind}s": kinds[kind] for kind in _MAP_KINDS},
+        "drive": drive and _drive_counts(drive, set(track_of_obstacle.values())),
+        "undeclared_links": hd_map.undeclared_links,
+        "notes": notes,
+    }
+
+
+def _id_table(hd_map: "HdMap") -> dict[str, object]:
+    by_kind: dict[str, dict[str, int]] = defaultdict(dict)
+    for (kind, apollo_id), id_ in hd_map.commonroad_ids.items():
+        by_kind[kind][apollo_id] = id_
+    return {"format": 1, "commonroad_ids": by_kind, "apollo_ids": dict(hd_map.apollo_ids)}
+
+
+def _obstacle_table(drive: "Drive", track_of_obstacle: dict[int, int]) -> dict[str, object]:
+    """A road user that was out of sight for a while is several obstacles."""
+    obstacles: dict[int | None, list[int]] = defaultdict(list)
+    for id_, track in track_of_obstacle.items():
+        obstacles[track].append(id_)
+    records = [
+        {
+            "path": str(recording.path),
+            "own_obstacles": obstacles[recording.track],
+            "obstacles_of_perception_id": {
+                id_: obstacles[track] for id_, track in recording.track_of_perception_id.items()
+            },
+        }
+        for recording in drive.recordings
+    ]
+    return {"start_time": drive.start_time, "records": records}
+
+
+def _drive_counts(drive: "Drive", tracks: set[int]) -> dict[str, int]:
+    kinds = Counter(drive.tracks[index].kind for index in tracks)
+    return {
+        "records": len(drive.recordings),
+        "steps": drive.num_steps,
+        "vehicles": kinds["vehicle"],
+        "pedestrians": kinds["pedestrian"],
+        "bicycles": kinds["bicycle"],
+        "other_obstacles": kinds["unknown"],
+        "colour_changes": sum(
+            "unknown" not in (before, after)
+            for changes in drive.lights.values()
+            for (_, before), (_, after) in pairwise(changes)
+        ),
+    }
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    print(f"Wrote {report['file']}, and its table of ids, {report['id_table']}")
+    for part in ("map", "drive"):
+        if counts := report[part]:
+            listed = [
+                f"{count:,} {(name if count > 1 else name.removesuffix('s')).replace('_', ' ')}"
+                for name, count in counts.items()
+                if count
+            ]
+            print(f"{part.capitalize()}: {', '.join(listed)}")
+    for note in report["notes"]:
+        print(f"Note: {note}")
