@@ -6,7 +6,8 @@ cyber-record needs a newer protobuf than commonroad-io allows, so it runs in its
     python benchmarks/record_reading.py --peer-python .venv/cyber-record/bin/python
 
 Both readers decode every pose, obstacle list and plan, and must agree on a sum over them. Each
-run is a fresh process, imports are not timed, and the file is in the page cache.
+run is a fresh process, times are CPU times without imports, and the file is in the page cache.
+With --map, it also times the loading of an Apollo map.
 """
 
 import argparse
@@ -100,7 +101,7 @@ READERS: dict[str, Callable[[], Reader]] = {
 
 def measure(reader: str, path: str) -> dict[str, float]:
     read = READERS[reader]()
-    started, total = time.perf_counter(), 0.0
+    started, total = time.process_time(), 0.0
     for channel, message in read(path):
         if channel == POSE:
             total += message.pose.position.x
@@ -108,7 +109,7 @@ def measure(reader: str, path: str) -> dict[str, float]:
             total += sum(obstacle.position.x for obstacle in message.perception_obstacle)
         else:
             total += sum(point.path_point.x for point in message.trajectory_point)
-    seconds = time.perf_counter() - started
+    seconds = time.process_time() - started
     # Not getrusage, whose peak includes that of the process which started this one.
     (peak_kib,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return {"seconds": seconds, "peak_mb": int(peak_kib) * 1024 / 1e6, "total": total}
@@ -128,11 +129,28 @@ def compare(peer_python: str, path: Path, repeats: int) -> None:
         sys.exit("the readers disagree on the record's content")
 
     print(f"{path.stat().st_size / 1e9:.2f} GB in chunks of {CHUNK_SIZE / 1e6:.0f} MB")
-    print(f"| reader | s, median of {repeats} | times as fast | peak MB |\n|---|---|---|---|")
+    print(f"| reader | CPU s, median of {repeats} | times as fast | peak MB |\n|---|---|---|---|")
     seconds = {name: statistics.median(run["seconds"] for run in runs[name]) for name in runs}
     for name, results in runs.items():
         ratio, peak = seconds["cyber-record"] / seconds[name], max(r["peak_mb"] for r in results)
         print(f"| {name} | {seconds[name]:.3f} | {ratio:.1f} | {peak:.0f} |")
+
+
+def time_map(path: str) -> None:
+    from apollo_bridge import read_map, to_commonroad
+
+    started = time.process_time()
+    hd_map = read_map(path)
+    read = time.process_time()
+    scene = to_commonroad(hd_map)
+    converted = time.process_time()
+    with tempfile.TemporaryDirectory() as folder:
+        scene.write_xml(Path(folder) / "map.xml")
+    written = time.process_time()
+    print(
+        f"{len(hd_map.centre_lines)} lanes, CPU s: read_map {read - started:.2f}, "
+        f"to_commonroad {converted - read:.2f}, write_xml {written - converted:.2f}"
+    )
 
 
 def main() -> None:
@@ -142,6 +160,7 @@ def main() -> None:
     task = parser.add_mutually_exclusive_group(required=True)
     task.add_argument("--peer-python", help="a Python that has cyber-record")
     task.add_argument("--measure", nargs=2, metavar=("READER", "RECORD"), help="one timed run")
+    parser.add_argument("--map", help="an Apollo map, or its folder")
     parser.add_argument("--gigabytes", type=float, default=1.0)
     parser.add_argument("--repeats", type=int, default=5)
     arguments = parser.parse_args()
@@ -152,6 +171,8 @@ def main() -> None:
         path = Path(folder) / "sensors.record"
         write_record(path, round(arguments.gigabytes * 1e9))
         compare(arguments.peer_python, path, arguments.repeats)
+    if arguments.map:
+        time_map(arguments.map)
 
 
 if __name__ == "__main__":
