@@ -196,7 +196,8 @@ def test_text_and_binary_give_the_same_map(tmp_path):
     ("name", "content", "cause"),
     [
         ("absent.bin", None, "No such file"),
-        ("empty.bin", b"", "no lane"),
+        ("empty.bin", b"", "is empty"),
+        ("laneless.txt", b"header {}", "no lane"),
         ("cut.bin", crossroads().message.SerializeToString()[:-3], "damaged"),
         ("deep.bin", b"\xfb\x01" * 5000, "nested too deeply"),
         ("prose.txt", b"Dear map, {{", "not an Apollo HD map"),
