@@ -13,7 +13,6 @@ from evita_ros.errors import InputError
 
 _VERSIONS = ("2018b", "2020a")
 _MAP_ELEMENTS = "lanelet | trafficSign | trafficLight | intersection | intersection/incoming"
-_MAP_LINKS = "(lanelet | intersection)//*[@ref]"
 _OBSTACLES = "obstacle | staticObstacle | dynamicObstacle | environmentObstacle | phantomObstacle"
 
 
@@ -95,11 +94,16 @@ def map_ids(root: Any) -> list[str]:
     return [element.get("id") for element in root.xpath(_MAP_ELEMENTS)]
 
 
+def _links(parents: list[Any]) -> list[Any]:
+    # One XPath for this takes seconds on a town: libxml2 merges its node sets in quadratic time.
+    return [link for parent in parents for link in parent.iterfind(".//*[@ref]")]
+
+
 def drop_dangling_links(root: Any) -> None:
     """Also what is then left hollow, and signs that no lanelet names."""
     while True:
         present = set(map_ids(root))
-        for link in root.xpath(_MAP_LINKS):
+        for link in _links(root.xpath("lanelet | intersection")):
             if link.get("ref") not in present:
                 link.getparent().remove(link)
         hollow = (
@@ -120,7 +124,7 @@ def drop_dangling_links(root: Any) -> None:
 def renumber(root: Any, new_ids: Mapping[int, int]) -> None:
     """Change ids of the map's elements, and every link to them."""
     texts = {str(old): str(new) for old, new in new_ids.items()}
-    for attribute, xpath in (("id", _MAP_ELEMENTS), ("ref", "//*[@ref]")):
-        for element in root.xpath(xpath):
+    for attribute, elements in (("id", root.xpath(_MAP_ELEMENTS)), ("ref", _links([root]))):
+        for element in elements:
             if element.get(attribute) in texts:
                 element.set(attribute, texts[element.get(attribute)])
