@@ -92,19 +92,24 @@ def test_errors_rank_last_whatever_their_objectives():
     assert survivors([(0, 0), (9, 9), (5, 5)], 3, errors=[0]) == [2, 1, 0]
 
 
-def test_errors_leave_no_offspring_once_there_are_enough_others():
-    # With no interactions anywhere, an error's zero vehicles would otherwise be the best fitness.
+def mixed(forwards):
+    directions = ["F"] * forwards + ["B"] * (9 - forwards)
+    return make_outcome(*map(make_interaction, directions), vehicles=8)
+
+
+@pytest.mark.parametrize("worse", [ERROR, mixed(0)], ids=["errors", "only less diverse"])
+def test_a_worse_generation_leaves_no_offspring(worse):
     search = EvitaSearch(ROAD, SearchSettings(crossover_probability=0, min_vehicles=6))
     good = {task for candidate in search.ask() for task in candidate.genome}
+    for forwards in range(10):
+        search.tell(mixed(forwards))
+    bad = {task for candidate in search.ask() for task in candidate.genome} - good
     for _ in range(10):
-        search.tell(make_outcome(vehicles=8))
-    failed = {task for candidate in search.ask() for task in candidate.genome} - good
-    for _ in range(10):
-        search.tell(ERROR)
+        search.tell(worse)
     inherited = {task for candidate in search.ask() for task in candidate.genome}
     assert inherited & good
-    assert failed
-    assert not inherited & failed
+    assert bad
+    assert not inherited & bad
 
 
 @pytest.mark.parametrize("message", ["the simulator is gone", ""])

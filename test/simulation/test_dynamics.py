@@ -69,6 +69,11 @@ def test_a_stop_in_the_middle_of_a_step_is_possible():
     assert (after.speed, was_clamped) == (0, False)
 
 
+def test_a_clamped_car_turns_its_wheel_as_fast_as_it_can():
+    after, _ = advance(make_state(speed=5), circle(5, 5), STEP)
+    assert after.heading == pytest.approx(0.05 * 0.5)  # 0.05 / m over half a metre
+
+
 def test_a_car_that_is_off_its_plan_steers_back_to_it():
     state, times = make_state(speed=10), np.arange(100) * STEP
     plan = make_plan(times, x=10 * times, y=2.0, speed=10)
