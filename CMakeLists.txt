@@ -30,7 +30,9 @@ function(install_program name module destination)
   else()
     set(python "${PROJECT_SOURCE_DIR}/.venv/bin/python")
   endif()
-  configure_file(scripts/program.sh.in programs/${name} @ONLY)
+  # `colcon build --symlink-install` links to this file, so it must be executable itself.
+  configure_file(scripts/program.sh.in programs/${name} @ONLY FILE_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/programs/${name}" DESTINATION ${destination})
 endfunction()
 
@@ -45,8 +47,9 @@ if(NOT EVITA_BUILD_FOR_PIP)
   # Not ament_python_install_package(): rosidl has already used it for the name evita_ros.
   install(DIRECTORY evita_ros apollo_bridge DESTINATION "${PYTHON_INSTALL_DIR}"
     PATTERN "__pycache__" EXCLUDE)
-  install(DIRECTORY config launch maps DESTINATION share/${PROJECT_NAME} OPTIONAL
-    PATTERN "__pycache__" EXCLUDE)
+  install(DIRECTORY launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)
+  install(DIRECTORY config maps DESTINATION share/${PROJECT_NAME}
+    PATTERN "__pycache__" EXCLUDE PATTERN "*.py" EXCLUDE)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -30,14 +30,14 @@ def ros_wheels(group: str) -> list[str]:
 
 
 def shared_files() -> list[tuple[str, list[str]]]:
-    files = [Path("package.xml")]
-    for folder in ("config", "launch", "maps"):
-        files += sorted(Path(folder).rglob("*"))
-    return [
-        (str(SHARE / file.parent), [str(file)])
-        for file in files
-        if file.is_file() and file.suffix != ".pyc"
+    data = [
+        file
+        for folder in ("config", "maps")
+        for file in Path(folder).rglob("*")
+        if file.is_file() and file.suffix not in {".py", ".pyc"}  # not the scripts that draw maps
     ]
+    files = [Path("package.xml"), *Path("launch").glob("*.py"), *data]
+    return [(str(SHARE / file.parent), [str(file)]) for file in sorted(files)]
 
 
 def build_with_cmake(build_folder: str, prefix: Path) -> None:

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import venv
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -43,6 +44,21 @@ def test_the_manual_lists_every_launch_argument_and_status_field():
     )
     manual = (CHECKOUT / "docs/ros.md").read_text()
     assert [name for name in [*CAMPAIGN_ARGUMENTS, *fields] if f"`{name}`" not in manual] == []
+
+
+def test_a_node_without_its_dependencies_says_how_to_get_them(tmp_path):
+    template = (CHECKOUT / "scripts/program.sh.in").read_text()
+    program = template.replace("@python@", str(tmp_path / "absent"))
+    venv.create(tmp_path / "bare")
+    result = subprocess.run(
+        ["/bin/sh", "-c", program],
+        env={"PATH": str(tmp_path / "bare/bin")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 3
+    assert "make install" in result.stderr
 
 
 def share_folder_of_a_copy_in(site_packages):
