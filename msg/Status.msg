@@ -9,7 +9,7 @@ uint8 STATE_FAILED=4     # ended by bad input or a fault of the set-up; see fail
 builtin_interfaces/Time stamp   # when this was published, on the system clock
 uint8 state                     # one of the STATE_ constants
 string failure                  # why the state is STATE_FAILED; otherwise empty
-string folder                   # the campaign's folder, on the generator's machine
+string folder                   # the campaign's folder: an absolute path on the generator's machine
 string map                      # the name of the map's file
 string planner                  # the name of the planner under test
 float64 elapsed_seconds         # s, of wall time

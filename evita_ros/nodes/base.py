@@ -42,6 +42,6 @@ def declare_parameters(node: Node, spec: NodeSpec) -> dict[str, str]:
         descriptor = ParameterDescriptor(
             description=parameter.description, read_only=True, dynamic_typing=True
         )
-        declared = node.declare_parameter(parameter.name, parameter.default, descriptor)
-        values[parameter.name] = str(declared.value)
+        node.declare_parameter(parameter.name, parameter.default, descriptor)
+        values[parameter.name] = str(node.get_parameter(parameter.name).value)
     return values

@@ -33,7 +33,9 @@ def run(stop: threading.Event) -> None:
 def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> None:
     parameters = declare_parameters(node, GENERATOR)
     settings = _settings(parameters)
+    workers = _workers(parameters["workers"])
     log = node.get_logger()
+    log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
 
     def report_progress(summary: Summary) -> None:
         status.report(summary, settings)
@@ -43,7 +45,7 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
         parameters["map"],
         settings,
         parameters["out"] or None,
-        workers=_workers(parameters["workers"]),
+        workers=workers,
         on_progress=report_progress,
         stop=stop,
     )

@@ -1,6 +1,7 @@
 """Publishes a campaign's progress on /evita/status."""
 
 import math
+from pathlib import Path
 
 from rclpy.clock import Clock
 from rclpy.duration import Duration
@@ -21,6 +22,8 @@ _OPTIONAL_COUNTS = ("traffic_light_violations", "stop_sign_violations", "speedin
 
 
 def _status_message(summary: Summary, settings: Settings) -> Status:
+    # A subscriber does not know the generator's working directory.
+    summary = summary.model_copy(update={"folder": str(Path(summary.folder).absolute())})
     fields = summary.model_dump(mode="json", include=set(Status.get_fields_and_field_types()))
     fields["state"] = _STATES[summary.state]
     for name in _OPTIONAL_COUNTS:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -16,12 +17,16 @@ def summary_in(folder, evita):
     return json.loads(show.stdout)
 
 
+def children_of(pid):
+    children = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
+            children += map(int, (thread / "children").read_text().split())
+    return children
+
+
 def generator_of(job):
-    (child,) = [
-        int(each)
-        for task in Path(f"/proc/{job.process.pid}/task").iterdir()
-        for each in (task / "children").read_text().split()
-    ]
+    (child,) = children_of(job.process.pid)
     return child
 
 
@@ -55,6 +60,20 @@ def test_ctrl_c_stops_cleanly_and_keeps_the_results(launch, listen, evita, tmp_p
     assert last.executed_scenarios >= 1
     assert last.errors == 0
     assert summary_in(tmp_path / "run", evita) == json.loads(last.summary_json)
+
+
+def test_ctrl_c_is_clean_while_the_workers_start(launch, listen, evita, tmp_path):
+    status = listen()
+    job = launch(ENDLESS, "workers:=2", "out:=run")
+    # The folder is made after all imports, some of which start short-lived children.
+    status.spin_until((tmp_path / "run").exists)
+    status.spin_until(lambda: len(children_of(generator_of(job))) >= 2)
+
+    job.press_ctrl_c()
+
+    assert job.finish() == 0
+    assert "Traceback" not in job.output
+    assert summary_in(tmp_path / "run", evita)["state"] == "stopped"
 
 
 def test_bad_input_fails_the_launch_and_names_the_cause(launch):
