@@ -1,5 +1,6 @@
 """The campaign's loop: ask the search, run, tell it, store."""
 
+import contextlib
 import math
 import os
 import threading
@@ -14,7 +15,7 @@ from evita_ros.campaign.record import Record
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.store import check_unused, create_store
 from evita_ros.campaign.summary import State, Summary, Tally
-from evita_ros.errors import InputError
+from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.maps import find_map, read_map
 from evita_ros.model.scenario import Scenario
 from evita_ros.search import ALGORITHMS
@@ -48,8 +49,12 @@ def run_campaign(
     with create_store(folder, map_path, settings) as store:
         tally = Tally(folder=str(store.folder), map_name=map_path.name, planner=settings.planner)
         store.put(summary=tally.summary("running", 0.0).model_dump_json())
-        state: State = "finished"
-        with store.stopped_on_error(), executor(road_map, settings, workers) as run:
+        state: State = "stopped"
+        with (
+            store.stopped_on_error(),
+            _forgiving(stop),
+            executor(road_map, settings, workers) as run,
+        ):
             for record, packed_trace in _evolve(search, run, settings):
                 tally.add(record)
                 summary = tally.summary("running", time.monotonic() - started)
@@ -58,15 +63,26 @@ def run_campaign(
                     on_progress(summary)
                 is_out_of_time = summary.elapsed_seconds >= (settings.budget or math.inf)
                 if is_out_of_time or record.id == settings.scenario_limit:
+                    state = "finished"
                     break
                 if stop and stop.is_set():
-                    state = "stopped"
                     break
             else:
+                state = "finished"
                 tally.notes.append("The search ended early: it found no new valid scenario.")
         summary = tally.summary(state, time.monotonic() - started)
         store.put(summary=summary.model_dump_json())
         return summary
+
+
+@contextlib.contextmanager
+def _forgiving(stop: threading.Event | None) -> Iterator[None]:
+    """`timeout` and batch systems send SIGTERM to the workers too. That is a stop, not a fault."""
+    try:
+        yield
+    except SetupError:
+        if not (stop and stop.is_set()):
+            raise
 
 
 def _cores() -> int:

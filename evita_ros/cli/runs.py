@@ -12,7 +12,9 @@ from evita_ros.errors import SetupError
 def campaign(
     road: Annotated[
         str,
-        typer.Argument(metavar="[MAP]", help="A CommonRoad file, or highway, merge or two_way."),
+        typer.Argument(
+            metavar="[MAP]", help="A CommonRoad file, or highway, merge, town or two_way."
+        ),
     ] = "highway",
     scenarios: Annotated[
         int | None,

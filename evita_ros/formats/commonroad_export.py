@@ -39,7 +39,7 @@ def commonroad_files(
     renumbered = positive_ids(root)
     renumber(root, renumbered)
     scene, _ = open_tree(root, source.map_path)
-    scene.dt = STEP
+    _retime(scene)
     new_ids = itertools.count(scene.generate_object_id())
     problems, vehicles = [], []
     for vehicle, task in source.scenario.tasks.items():
@@ -69,6 +69,16 @@ def commonroad_files(
         f"{name}.xml": valid_xml(scene, problems, *credit, date=root.get("date")),
         name + SUFFIX: sidecar.model_dump_json(indent=2, exclude_none=True).encode(),
     }
+
+
+def _retime(scene: Any) -> None:
+    """A light counts its phases in the file's time steps, which become ours."""
+    scale, scene.dt = scene.dt / STEP, STEP
+    for light in scene.lanelet_network.traffic_lights:
+        cycle = light.traffic_light_cycle
+        cycle.time_offset = round(cycle.time_offset * scale)
+        for phase in cycle.cycle_elements:
+            phase.duration = max(round(phase.duration * scale), 1)
 
 
 def planning_problem(number: int, start: VehicleState, goal: Box, max_steps: int) -> Any:

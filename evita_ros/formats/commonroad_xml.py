@@ -14,6 +14,7 @@ from evita_ros.errors import InputError
 _VERSIONS = ("2018b", "2020a")
 _MAP_ELEMENTS = "lanelet | trafficSign | trafficLight | intersection | intersection/incoming"
 _OBSTACLES = "obstacle | staticObstacle | dynamicObstacle | environmentObstacle | phantomObstacle"
+_UNLIT = "<cycle><cycleElement><duration>1</duration><color>inactive</color></cycleElement></cycle>"
 
 
 @contextlib.contextmanager
@@ -30,7 +31,7 @@ def quietly() -> Iterator[None]:
 
 
 def read_tree(path: Path) -> Any:
-    """The root element, without links to absent elements."""
+    """The root element, without links to absent elements, and with a cycle for every light."""
     if path.suffix.lower() == ".pb":
         raise InputError(
             f"{path}: CommonRoad's protobuf files are not read; save it as XML with commonroad-io "
@@ -52,6 +53,8 @@ def read_tree(path: Path) -> Any:
     if (version := root.get("commonRoadVersion", "missing")) not in _VERSIONS:
         raise InputError(f"{path}: commonRoadVersion is {version}, not {' or '.join(_VERSIONS)}")
     drop_dangling_links(root)
+    for light in root.xpath("trafficLight[not(cycle)]"):
+        light.insert(0, etree.fromstring(_UNLIT))
     return root
 
 

@@ -14,7 +14,6 @@ from evita_ros.formats.commonroad_xml import drop_dangling_links, map_ids
 
 _SPEED_LIMIT = TrafficSignIDZamunda.MAX_SPEED.value  # commonroad-io reads it in every country
 _GERMAN_NAMES = {"STOP_4_WAY": "STOP"}
-_UNLIT = "<cycle><cycleElement><duration>1</duration><color>inactive</color></cycleElement></cycle>"
 
 
 def positive_ids(root: Any) -> dict[int, int]:
@@ -29,8 +28,6 @@ def conforming(root: Any) -> bytes:
     if left_out := _mend_signs(root):
         names = ", ".join(sorted(left_out))
         root.insert(0, etree.Comment(f" Signs left out, as the XSD has no id for them: {names} "))
-    for light in root.xpath("trafficLight[not(cycle)]"):
-        light.insert(0, etree.fromstring(_UNLIT))
     drop_dangling_links(root)
     # The writer takes these from sets, in an order that changes from process to process.
     for lanelet in root.iterfind("lanelet"):

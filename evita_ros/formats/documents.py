@@ -35,12 +35,20 @@ class _TextLoader(yaml.BaseLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), _TextLoader)
+        text = path.read_bytes()
+        if not text.strip():
+            raise InputError(f"{path}: the file is empty")
+        content = yaml.load(text, _TextLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
+        hint = (
+            "; it has a no-break space: retype that"
+            if "\N{NO-BREAK SPACE}".encode() in text
+            else ""
+        )
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}{hint}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not YAML text in UTF-8") from error
     if not isinstance(content or {}, dict):

@@ -22,6 +22,7 @@ from evita_ros.model.vehicle import STEP
 _WIDTH = 14.0  # inches
 _BORDER = 9.0  # m around what was driven
 _LEAD_UP = (25, 10)  # steps before a finding that are shown
+_LABEL_ROOM = 0.02  # of the view, around a lane's id
 _KEY = "thin line: driven, thick line: plan, dashed box: goal, grey number: lane"
 
 
@@ -61,6 +62,8 @@ def draw_run(run: Run, title: str, path: Path) -> None:
         _draw_frame(axes, run, frames[step], view)
         if step == 0:
             _name_lanes(axes, run, view)
+        elif run.outcome.findings:
+            _close_in(axes, run, view)
     _draw_speeds(figure.add_subplot(grid[rows, :]), run)
     figure.suptitle(f"{title}\n{_KEY}", parse_math=False, size=10)
     try:
@@ -86,23 +89,36 @@ def _draw_road(axes: Axes, run: Run, view: _View) -> None:
 
 
 def _name_lanes(axes: Axes, run: Run, view: _View) -> None:
-    """A scenario file gives places by these ids."""
-    window = shapely.box(*view.low, *view.high)
-    for lane in run.road.lanes.values():
+    """A scenario file gives places by these ids. One that finds no free place is left out."""
+    window, room = shapely.box(*view.low, *view.high), _LABEL_ROOM * max(view.high - view.low)
+    taken = [shapely.Point(view((v.x, v.y))) for v in run.trace.frames[0].vehicles.values()]
+    for lane in sorted(run.road.lanes.values(), key=lambda lane: -lane.length):
         visible = shapely.LineString(view(lane.centre)).intersection(window)
-        if visible.length > _BORDER / 2:
-            longest = max(shapely.get_parts(visible), key=lambda part: part.length)
-            middle = longest.interpolate(0.5, normalized=True)
-            axes.text(
-                middle.x,
-                middle.y,
-                str(lane.id),
-                color="0.4",
-                size=7,
-                ha="center",
-                va="center",
-                zorder=2,
-            )
+        if visible.length < _BORDER / 2:
+            continue
+        longest = max(shapely.get_parts(visible), key=lambda part: part.length)
+        for place in shapely.line_interpolate_point(
+            longest, [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8], normalized=True
+        ):
+            if shapely.distance(place, taken).min() > room:
+                axes.text(
+                    place.x, place.y, str(lane.id), color="0.4", size=7, ha="center", va="center"
+                )
+                taken.append(place)
+                break
+
+
+def _close_in(axes: Axes, run: Run, view: _View) -> None:
+    """On the vehicles of the first finding, keeping the panel's shape."""
+    finding = run.outcome.findings[0]
+    frames = run.trace.frames[max(finding.step - max(_LEAD_UP), 0) : finding.step + 1]
+    states = [frame.vehicles[vehicle] for frame in frames for vehicle in finding.vehicles]
+    points = view([(state.x, state.y) for state in states])
+    low, high, whole = points.min(axis=0), points.max(axis=0), view.high - view.low
+    half = whole * max((high - low + 2 * _BORDER) / whole) / 2
+    middle = (low + high) / 2
+    xlim, ylim = zip(middle - half, middle + half, strict=True)
+    axes.set(xlim=xlim, ylim=ylim)
 
 
 def _draw_frame(axes: Axes, run: Run, frame: Frame, view: _View) -> None:
@@ -123,12 +139,20 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: _View) -> None:
         )
         x, y = view((state.x, state.y))
         axes.text(
-            x, y, str(vehicle), color="w", size=7, weight="bold", ha="center", va="center_baseline"
+            x,
+            y,
+            str(vehicle),
+            color="w",
+            size=7,
+            weight="bold",
+            ha="center",
+            va="center_baseline",
+            clip_on=True,
         )
     label = f"{frame.step * STEP:.1f} s"
     for finding in run.outcome.findings:
         if finding.step == frame.step:
-            axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", mew=1.5)
+            axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)
             label += f": {finding.kind} of {' and '.join(map(str, finding.vehicles))}"
     axes.set_title(label, loc="left", size=10)
 
