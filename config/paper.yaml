@@ -1,0 +1,18 @@
+# The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults.
+# Use it with `evita campaign MAP --config paper.yaml`. docs/settings.md lists every setting.
+
+budget: 3h                # generation_budget
+population_size: 10       # initial_population_size
+max_steps: 200            # max_time_step, in steps of 0.1 s
+goal_distance_to_end: 10  # dist_to_end, m
+min_vehicles: 2           # min_AVs
+max_vehicles: 8           # max_AVs
+position_mutation: 50     # min_pos_mod and max_pos_mod, m
+min_speed: 0              # min_velocity, m/s
+max_speed: 25             # max_velocity, m/s
+min_start_speed: 5        # min_init_vel, m/s
+max_start_speed: 10       # max_init_vel, m/s
+
+# For Apollo the paper has `budget: 24h`, `max_steps: 300` and `max_vehicles: 5`.
+# Its other rows have no setting: max_emergency_slowdown is part of FrenetiX, and the green
+# durations are for traffic lights, which the embedded simulator does not run.

@@ -1,0 +1,32 @@
+import pytest
+
+from evita_ros import InputError, Settings
+from evita_ros.campaign.settings import load_settings
+from evita_ros.share import share_folder
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [("90s", 90), ("10m", 600), ("1h30m", 5400), ("1.5 H", 5400), ("5min", 300), ("45", 45)],
+)
+def test_a_budget_is_a_time(text, seconds):
+    assert load_settings(None, {"budget": text}).budget == seconds
+
+
+@pytest.mark.parametrize("text", ["soon", "1:30", "0s", "-5", "inf", "1.2.3m", "10ms"])
+def test_any_other_budget_is_refused(text):
+    with pytest.raises(InputError, match="budget is "):
+        load_settings(None, {"budget": text})
+
+
+def test_overrides_win_over_the_file_and_an_empty_value_is_no_limit(tmp_path):
+    path = tmp_path / "night.yaml"
+    path.write_text("seed: 1\nmax_vehicles: 3\nscenarios: 7\nbudget: null\n")
+    assert load_settings(path, {}).scenario_limit == 7
+    settings = load_settings(path, {"seed": "2", "scenarios": "", "budget": "1m"})
+    assert settings == Settings(seed=2, max_vehicles=3, budget=60)
+    assert (settings.scenario_limit, Settings().scenario_limit) == (None, 100)
+
+
+def test_the_papers_table_is_the_defaults_with_three_hours():
+    assert load_settings(share_folder() / "config/paper.yaml", {}) == Settings(budget=3 * 3600)

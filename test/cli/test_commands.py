@@ -1,0 +1,97 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from matplotlib.image import imread
+
+from campaign.drivers import braker
+from evita_ros.cli.main import app
+from evita_ros.planners import PLANNERS
+
+
+def suggested(answer):
+    return re.findall(r"(?m)  evita (.*)$", answer.out)
+
+
+@pytest.mark.parametrize("name", [command.callback.__name__ for command in app.registered_commands])
+def test_help_has_an_example_and_json(evita, name):
+    text = " ".join(evita(f"{name} --help").out.split())
+    assert f"Example: evita {name}" in text
+    assert "--json" in text
+
+
+def test_json_is_one_value_and_nothing_else(evita, night):
+    assert evita("show night --json").json == night
+    rows = evita("findings night --json").json
+    assert len(rows) == night["total_findings"] > 0
+    assert {"scenario", "kind", "step", "vehicles", "signature"} <= rows[0].keys()
+    first = rows[0]["scenario"]
+    assert evita(f"replay night {first} --json").json == {
+        "scenario": first,
+        "reproduced": True,
+        "first_differing_step": None,
+        "findings": [row for row in rows if row["scenario"] == first],
+    }
+    for _ in range(2):  # commonroad-io prints when it overwrites
+        assert evita("export night --scenario 2 --to files --json").json == ["files/2.xml"]
+    assert evita("simulate files/2.xml --json").json["total_vehicles"] == 8
+
+
+def test_the_suggested_commands_work_in_a_moved_folder(evita, night):
+    shutil.move("night", "last night (é)")
+    answer = evita("show 'last night (é)'")
+    assert f"Findings      {night['total_findings']} (collision" in answer.out
+    listed, replayed, exported = map(evita, suggested(answer))
+    assert len(listed.out.splitlines()) == 1 + night["total_findings"]
+    assert replayed.out.endswith("\nreproduced\n")
+    assert imread("run.png").std() > 0.01
+    assert "collision of" in evita(*suggested(exported)).out
+
+
+def test_a_folder_outlives_its_map_and_suggests_the_same_search_for_longer(evita, night):
+    shutil.copy("night/map.xml", "mine.xml")
+    options = "--planner cruiser --set max_steps=20 --set max_vehicles=2 --seed 5"
+    answer = evita(f"campaign mine.xml --scenarios 1 {options} --out calm")
+    Path("mine.xml").unlink()
+    look, longer = suggested(answer)
+    assert evita(look).out.endswith("\nreproduced\n")
+    assert evita(f"{longer} --scenarios 1 --json").json["digest"][:16] in answer.out
+    assert evita("findings calm").out == "No findings.\n"
+    assert evita("export calm --to files").out.startswith("Nothing was written")
+
+
+def test_replay_names_the_first_step_at_which_a_changed_planner_differs(evita, night, monkeypatch):
+    monkeypatch.setitem(PLANNERS, "cruiser", braker(1.0, from_step=7))
+    verdict = evita("replay night 1 --json").json
+    assert (verdict["reproduced"], verdict["first_differing_step"]) == (False, 7)
+    assert evita("replay night 1").out.endswith("differs from the stored run at step 7\n")
+
+
+def test_vehicles_that_do_not_move_are_announced_in_text_and_json(evita):
+    answer = evita("campaign --planner parker --scenarios 2 --set max_steps=60 --workers 1 --out p")
+    assert "Warning: VEHICLES DID NOT MOVE" in answer.err
+    assert "VEHICLES DID NOT MOVE" in evita("show p --json").json["warnings"][0]
+
+
+def test_an_unfair_scenario_runs_with_a_warning_and_can_be_stored(evita):
+    answer = evita("simulate crash.yaml --out one")
+    assert re.search(r"collision of 3 and 7 at step \d: 3 struck at B", answer.out)
+    assert "may not be the planner's fault" in answer.err
+    assert evita("replay one 1 --json").json["reproduced"]
+    (path,) = evita("export one --to files --json").json
+    assert evita(f"simulate {path} --json").json["findings"] == evita("findings one --json").json
+
+
+def test_a_run_of_one_frame_and_one_vehicle_can_be_drawn(evita):
+    vehicle = "{start: {lane: 1, s: 0}, speed: 0, goal: {lane: 1, s: 50}}"
+    Path("edge.yaml").write_text(f"map: merge\nvehicles: [{vehicle}]")
+    assert evita("simulate edge.yaml --picture edge.SVG --json").json["endings"] == {"off_road": 1}
+    assert "off_road of 1" in Path("edge.SVG").read_text()
+
+
+def test_a_planner_that_raises_is_a_failed_set_up(evita):
+    evita("simulate crash.yaml --set planner=broken").assert_refused("no licence", status=3)
+    answer = evita("campaign --planner broken --scenarios 2 --workers 1 --out none")
+    assert answer.status == 3
+    assert answer.err.endswith("evita: every scenario ended in an error\n")

@@ -1,0 +1,21 @@
+import numpy as np
+
+from evita_ros.formats.trace_arrays import pack_trace, unpack_trace
+from support import make_frame, make_state, make_trace, straight_plan
+
+
+def test_states_keep_every_bit_and_plans_a_millimetre():
+    far = make_state(3, x=587_000.123456789, y=4_141_000.987654321, heading=1 / 3, speed=7.7)
+    frames = [
+        make_frame(0, far, make_state(9), plans={3: straight_plan(far)}),
+        make_frame(1, far),
+    ]
+    again = unpack_trace(pack_trace(make_trace(*frames)), ()).frames
+    assert [frame.vehicles for frame in again] == [frame.vehicles for frame in frames]
+    assert [list(frame.plans) for frame in again] == [[3], []]
+    assert np.abs(np.subtract(again[0].plans[3].columns, frames[0].plans[3].columns)).max() < 1e-3
+
+
+def test_a_trace_with_no_plan_is_kept():
+    (frame,) = unpack_trace(pack_trace(make_trace(make_frame(0, make_state()))), ()).frames
+    assert (frame.vehicles, frame.plans) == ({1: make_state()}, {})
