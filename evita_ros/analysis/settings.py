@@ -11,7 +11,7 @@ class AnalysisSettings(BaseSettings):
     replan_measure: Literal["cumulative", "largest"] = Field(
         "cumulative", description="C1 sums the distances between two plans, or takes the largest."
     )
-    cumulative_threshold: float = Field(5.0, ge=0, description="The paper's Th_ED, m.")
+    cumulative_threshold: float = Field(10.0, ge=0, description="The paper's Th_ED, m.")
     largest_threshold: float = Field(1.0, ge=0, description="C1's threshold for `largest`, m.")
     vehicle_cause_range: float = Field(
         10.0, ge=0, description="C2 holds if another vehicle's outline is this near, m."

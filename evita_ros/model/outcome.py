@@ -1,12 +1,12 @@
 """What the analysis makes of a trace."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evita_ros.model.plan import ElementKind
 from evita_ros.model.trace import Drive
 
 MAP_SIZE = 11
@@ -27,11 +27,11 @@ _NAMES = {signs: name for name, signs in DIRECTIONS.items()}
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Cause:
-    """The scenario element that explains a replanning (C2), and how far away it was."""
+    """The scenario element that explains a replanning (C2), and how far away it was, if known."""
 
-    kind: Literal["vehicle"]
-    id: int
-    distance: float
+    kind: ElementKind
+    id: int | str
+    distance: float | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,28 +75,33 @@ class Impact:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    """A failure of the vehicles under test, at (x, y), on or nearest to `lane`."""
+    """A failure at (x, y), on or nearest to `lane` if there is a map. `detail` is for people."""
 
     kind: str
     step: int
     vehicles: tuple[int, ...]
     x: float
     y: float
-    lane: int
+    lane: int | None
+    detail: str = ""
     impact: Impact | None = None
 
     @property
     def signature(self) -> str:
         """Equal for findings of one kind in one part of the map."""
-        return f"{self.kind}@{self.lane}"
+        return self.kind if self.lane is None else f"{self.kind}@{self.lane}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
-    """One executed scenario. If the set-up failed, `error` says why and the rest is empty."""
+    """One executed scenario. If the set-up failed, `error` says why and the rest is empty.
+
+    `not_judged` has each kind of finding that could not be checked, with what it lacked.
+    """
 
     interactions: tuple[Interaction, ...] = ()
     findings: tuple[Finding, ...] = ()
+    not_judged: dict[str, str] = field(default_factory=dict)
     drives: tuple[Drive, ...] = ()
     checksums: tuple[int, ...] = ()
     error: str | None = None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
 from evita_ros.model.road import ControlKind
@@ -22,11 +24,15 @@ class Decision(NamedTuple):
     id: int | str
 
 
+_COLUMNS = ("times", "x", "y", "heading", "speed")
+
+
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Plan:
     """Timed states of the vehicle's centre, as float64 arrays of one length.
 
     `times` rise, on any grid, and count seconds from the start of the scenario.
+    Raises ValueError if the arrays are empty, differ in length or are not finite.
     """
 
     times: Floats
@@ -36,6 +42,21 @@ class Plan:
     speed: Floats
     decisions: tuple[Decision, ...] = ()
     status: PlanStatus = "driving"
+
+    def __post_init__(self) -> None:
+        # Compiled code reads these unchecked. They are copied, as a planner may reuse its arrays.
+        try:
+            table = np.array(self.columns, dtype=np.float64)
+        except ValueError:
+            raise ValueError("a plan's arrays must hold numbers and be of one length") from None
+        if table.ndim != 2 or not table.size:
+            raise ValueError("a plan's arrays must be flat and hold at least one state")
+        if not np.isfinite(table).all():
+            raise ValueError("a plan must not hold NaN or infinity")
+        if (table[0, 1:] < table[0, :-1]).any():
+            raise ValueError("a plan's times must rise")
+        for name, column in zip(_COLUMNS, table, strict=True):
+            object.__setattr__(self, name, column)
 
     @property
     def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:

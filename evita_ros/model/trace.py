@@ -57,8 +57,11 @@ class Drive:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Trace:
+    """`routes` has the lanes that each vehicle set out to drive, where those are known."""
+
     frames: Sequence[Frame]
     drives: tuple[Drive, ...]
+    routes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
 
     def states_of(self, vehicle: int) -> list[VehicleState]:
         return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]

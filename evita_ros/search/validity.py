@@ -19,7 +19,7 @@ from evita_ros.model.landmarks import landmarks_on
 from evita_ros.model.paths import ReferencePath, path_along
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
-from evita_ros.model.scenario import FASTEST_START, Task, start_state
+from evita_ros.model.scenario import FASTEST_START, Task, goal_area, has_arrived, start_state
 from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.settings import SearchSettings
 
@@ -84,6 +84,8 @@ class Validator:
         changes = start.route.lane_changes * settings.lane_change_room
         if start.route.length < settings.min_goal_distance + changes:
             return Rule.GOAL_TOO_NEAR
+        if has_arrived(start.state, goal_area(self._road, task.goal)):  # on a loop
+            return Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             return Rule.START_OFF_ROAD
         if self._room_to_stop(start) < 0:
@@ -107,7 +109,8 @@ class Validator:
         lag = settings.fair_deceleration * _FAIR_REACTION
         room = max(self._room_to_stop(start), 0.0)
         stoppable = math.sqrt(lag**2 + 2 * settings.fair_deceleration * room) - lag
-        return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable)
+        # Rounding errors must not put a start at exactly the limit above it.
+        return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable) + 1e-6
 
     def _room_to_stop(self, start: _Start) -> float:
         """From the front to the next light, sign, junction or crosswalk; negative within one."""

@@ -34,6 +34,7 @@ class _Vehicle:
     state: VehicleState
     planner: Planner
     goal: Box
+    route: tuple[int, ...]
     ending: Ending | None = None
     last_step: int = 0
     distance: float = 0.0
@@ -96,7 +97,7 @@ def drive(
         )
         for i, vehicle in fleet.items()
     )
-    return Trace(frames=frames, drives=drives)
+    return Trace(frames=frames, drives=drives, routes={i: v.route for i, v in fleet.items()})
 
 
 def _enter(
@@ -117,7 +118,8 @@ def _enter(
         seed=int(np.random.SeedSequence([scenario.seed, vehicle]).generate_state(1)[0]),
     )
     planner.reset(mission)
-    return _Vehicle(start, planner, goal_area(road, task.goal))
+    lanes = tuple(lane for leg in route.legs for lane in leg.lanes)
+    return _Vehicle(start, planner, goal_area(road, task.goal), lanes)
 
 
 def _end_drives(
