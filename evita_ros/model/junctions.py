@@ -34,7 +34,7 @@ def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]])
     """
     listed = list(lanes.values())
     centres = [shapely.LineString(lane.centre) for lane in listed]
-    index, inside = shapely.STRtree(centres), set()
+    index, inside = shapely.STRtree(centres), set[int]()
     for members in ([lanes[i] for i in group if i in lanes] for group in declared):
         inside.update(lane.id for lane in members)
         area = shapely.GeometryCollection([lane.outline for lane in members]).convex_hull

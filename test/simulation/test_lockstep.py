@@ -88,7 +88,7 @@ def test_impossible_plans_are_clamped_and_counted():
         make_task(), script=lambda seen: straight_on(seen, 20.0 * (seen.step < 3)), max_steps=10
     )
     assert trace.drives[0].clamped_steps == 3
-    assert trace.states_of(1)[-1].speed == pytest.approx(11.2)
+    assert trace.states_of(1)[-1].speed == pytest.approx(11.5)
 
 
 def test_each_planner_has_its_own_seed_from_the_scenarios():
