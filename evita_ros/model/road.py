@@ -23,6 +23,7 @@ from evita_ros.model.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
 _SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
+_PAVED_GAP = 0.5  # m; the same where a map leaves out the paint between lanes
 _POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
 _AMBIGUITY = 0.8  # m; a lane that fits this nearly as well may be the true one
 _METRES_PER_RADIAN = 3.0  # weighs a wrong heading against an offset when matching lanes
@@ -142,15 +143,22 @@ class RoadMap:
 
     @cached_property
     def drivable_area(self) -> shapely.Geometry:
-        """The union of the lanes and of the joints between them, with slivers closed."""
+        """The union of the lanes and of the joints between them, with slivers closed.
+
+        Wider gaps are closed where they must be paved: between neighbours, and in junctions.
+        """
         parts = [lane.outline for lane in self.lanes.values()]
+        in_junctions = [lane.outline for lane in self.lanes.values() if lane.is_in_junction]
+        parts.append(_closed(in_junctions, _PAVED_GAP))
         for lane in self.lanes.values():
+            for beside in {lane.left, lane.right, *lane.alongside}:
+                if beside is not None:
+                    parts.append(_closed([lane.outline, self.lanes[beside].outline], _PAVED_GAP))
             for after in (self.lanes[successor] for successor in lane.successors):
                 ends = [lane.left_bound[-1], lane.right_bound[-1]]
                 joint = shapely.MultiPoint([*ends, after.left_bound[0], after.right_bound[0]])
                 parts.append(joint.convex_hull)
-        grown = shapely.union_all(shapely.buffer(parts, _SLIVER, join_style="mitre"))
-        return grown.buffer(-_SLIVER, join_style="mitre")
+        return _closed(parts, _SLIVER)
 
     @cached_property
     def _kerbs(self) -> tuple[Floats, shapely.STRtree]:
@@ -200,6 +208,11 @@ class RoadMap:
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)
+
+
+def _closed(parts: Sequence[shapely.Geometry], reach: float) -> shapely.Geometry:
+    grown = shapely.union_all(shapely.buffer(parts, reach, join_style="mitre"))
+    return grown.buffer(-reach, join_style="mitre")
 
 
 # Every planner in range and every oracle asks this of each state.

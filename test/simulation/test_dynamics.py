@@ -20,7 +20,7 @@ def circle(speed, radius):
 
 
 @pytest.mark.parametrize(
-    ("planned", "driven"), [(0, 0), (4, 4), (-9, -9), (4.1, 4), (-9.1, -9), (-50, -9)]
+    ("planned", "driven"), [(0, 0), (5, 5), (-9, -9), (5.1, 5), (-9.1, -9), (-50, -9)]
 )
 def test_acceleration_is_followed_up_to_the_limit_and_clamped_beyond(planned, driven):
     state = make_state(speed=10)

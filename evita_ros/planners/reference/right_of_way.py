@@ -94,7 +94,10 @@ class RightOfWay:
         holds = []
         for passage in near:
             own = self._claim(seen.ego, passage.movement, front - passage.s, seen.step)
-            for rival, conflict in self._rivals(own, vehicles, seen.step):
+            rivals = list(self._rivals(own, vehicles, seen.step))
+            if own.is_held(seen.lights) and own.to_line > own.state.speed:
+                continue
+            for rival, conflict in rivals:
                 pace = float(speeds[row_at(speeds, passage.s + conflict.start)])
                 if _goes_first(rival, own, conflict, seen.lights) and self._would_meet(
                     own, rival, conflict, pace
@@ -125,7 +128,10 @@ class RightOfWay:
         self, own: _Claim, vehicles: list[VehicleState], step: int
     ) -> Iterator[tuple[_Claim, Conflict]]:
         for other in vehicles:
-            for movement, front in _open_ways(self._road, other).items():
+            ways = _open_ways(self._road, other)
+            if any(way.lanes[0] == own.movement.lanes[0] for way in ways):
+                continue  # it drives in line with us, and is followed
+            for movement, front in ways.items():
                 if movement.junction != own.movement.junction:
                     continue
                 rival = self._claim(other, movement, front, step)
