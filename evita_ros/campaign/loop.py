@@ -16,7 +16,7 @@ from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.store import check_unused, create_store
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.formats.maps import find_map, map_name, read_map_file
 from evita_ros.model.scenario import Scenario
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
@@ -42,12 +42,16 @@ def run_campaign(
     folder = Path(out).expanduser() if out else None
     check_unused(folder)
     map_path = find_map(road)
-    road_map = read_map(map_path)
+    map_file = read_map_file(map_path)
+    road_map = map_file.road
     search = ALGORITHMS[settings.algorithm](road_map, settings)
     workers = min(workers or _cores(), settings.population_size, settings.scenario_limit or 10**9)
 
     with create_store(folder, map_path, settings) as store:
-        tally = Tally(folder=str(store.folder), map_name=map_path.name, planner=settings.planner)
+        tally = Tally(
+            folder=str(store.folder), map_name=map_name(map_path), planner=settings.planner
+        )
+        tally.notes += map_file.notes
         store.put(summary=tally.summary("running", 0.0).model_dump_json())
         state: State = "stopped"
         with (

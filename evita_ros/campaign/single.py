@@ -14,6 +14,7 @@ from evita_ros.campaign.summary import Summary, Tally
 from evita_ros.errors import InputError
 from evita_ros.formats.commonroad_import import read_commonroad_scenario
 from evita_ros.formats.documents import validated
+from evita_ros.formats.maps import map_name
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.scenario_yaml import read_yaml_scenario
 from evita_ros.formats.trace_arrays import pack_trace
@@ -55,7 +56,9 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
         id=1, scenario=source.scenario, attempts=attempts, outcome=outcome, fitness=None
     )
 
-    tally = Tally(folder=str(out or ""), map_name=source.map_path.name, planner=settings.planner)
+    tally = Tally(
+        folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.planner
+    )
     tally.add(record)
     tally.notes += source.notes
     tally.notes += [

@@ -21,13 +21,12 @@ from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import read_map
+from evita_ros.formats.maps import map_name, map_suffix, read_map
 from evita_ros.formats.trace_arrays import unpack_trace
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Trace
 
 FORMAT_VERSION = 1
-MAP_FILE = "map.xml"
 SETTINGS_FILE = "settings.yaml"
 _DATABASE = "campaign.sqlite"
 _SCHEMA = f"""
@@ -43,9 +42,15 @@ def check_unused(folder: Path | None) -> None:
         raise InputError(f"{folder} already exists and is never overwritten; choose a new folder")
 
 
+def map_copy(folder: Path) -> Path:
+    """A campaign's own copy of its map, which keeps the format of the original."""
+    copies = (path for path in sorted(folder.glob("map.*")) if path.suffix == map_suffix(path))
+    return next(copies, folder / "map.xml")
+
+
 def _claim(folder: Path | None, map_path: Path) -> Path:
     """Make the folder ours. Creating the database is atomic, so two campaigns cannot share one."""
-    stem = f"{map_path.name.split('.')[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+    stem = f"{map_name(map_path).split('.')[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
     names = (Path("campaigns") / (stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
     check_unused(folder)
     while True:
@@ -149,14 +154,14 @@ class Store:
 @contextlib.contextmanager
 def create_store(folder: Path | None, map_path: Path, settings: Settings) -> Iterator[Store]:
     """A new campaign folder; with `folder` None, a new one in ./campaigns."""
-    folder = _claim(folder, map_path)
+    folder, map_file = _claim(folder, map_path), f"map{map_suffix(map_path)}"
     try:
-        shutil.copyfile(map_path, folder / MAP_FILE)
+        shutil.copyfile(map_path, folder / map_file)
         (folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump(exclude_none=True)))
         with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:
             database.executescript(_SCHEMA)
             store = Store(folder, database)
-            store.put(settings=settings.model_dump_json(), map_file=MAP_FILE, version=__version__)
+            store.put(settings=settings.model_dump_json(), map_file=map_file, version=__version__)
             yield store
     except (OSError, sqlite3.Error) as error:
         raise SetupError(f"{folder}: the campaign could not go on: {error}") from error

@@ -13,7 +13,9 @@ def campaign(
     road: Annotated[
         str,
         typer.Argument(
-            metavar="[MAP]", help="A CommonRoad file, or highway, merge, town or two_way."
+            metavar="[MAP]",
+            help="A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
+            "or highway, merge, town or two_way.",
         ),
     ] = "highway",
     scenarios: Annotated[

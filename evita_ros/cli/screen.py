@@ -12,7 +12,7 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
-from evita_ros.campaign.store import MAP_FILE, SETTINGS_FILE
+from evita_ros.campaign.store import SETTINGS_FILE, map_copy
 from evita_ros.campaign.summary import Summary
 from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.model.vehicle import STEP
@@ -112,7 +112,7 @@ def _next_steps(summary: Summary) -> list[tuple[str, str]]:
     if summary.errors == summary.executed_scenarios:
         steps = [("see the numbers", command_line("show", folder, "--json"))]
     elif simplest is None:
-        same = f"{folder}/{MAP_FILE}", "--config", f"{folder}/{SETTINGS_FILE}"
+        same = map_copy(Path(folder)), "--config", f"{folder}/{SETTINGS_FILE}"
         budget = f"{max(10, math.ceil(5 * summary.elapsed_seconds / 60))}m"
         longer = command_line("campaign", *same, "--set", "scenarios=", "--budget", budget)
         steps = [

@@ -22,8 +22,9 @@ from commonroad.scenario.trajectory import Trajectory
 from lxml import etree
 
 from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
-from evita_ros.formats.commonroad_xml import open_tree, quietly, read_map_tree, renumber
+from evita_ros.formats.commonroad_xml import open_tree, quietly, renumber
 from evita_ros.formats.commonroad_xsd import conforming, positive_ids
+from evita_ros.formats.maps import read_map_document
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.model.geometry import Box
 from evita_ros.model.scenario import goal_area
@@ -35,7 +36,7 @@ def commonroad_files(
     name: str, source: ScenarioFile, trace: Trace, max_steps: int
 ) -> dict[str, bytes]:
     """`name`.xml with the map, the planning problems and what was driven, and its sidecar."""
-    root = read_map_tree(source.map_path)
+    root = read_map_document(source.map_path).root
     renumbered = positive_ids(root)
     renumber(root, renumbered)
     scene, _ = open_tree(root, source.map_path)

@@ -79,9 +79,18 @@ def _outgoing(incoming: Any) -> dict[str, set[int]]:
     return {word: getattr(incoming, f"outgoing_{word}") or set() for word in words}
 
 
+def intersections(network: Any) -> dict[int, set[int]]:
+    """The first lanelets of the ways through each."""
+    return {
+        junction.intersection_id: {
+            i for group in junction.incomings for ids in _outgoing(group).values() for i in ids
+        }
+        for junction in network.intersections
+    }
+
+
 def declared_junctions(network: Any) -> Iterator[set[int]]:
-    for junction in network.intersections:
-        yield {i for group in junction.incomings for ids in _outgoing(group).values() for i in ids}
+    yield from intersections(network).values()
     for lanelet in network.lanelets:
         if any(kind.value == "intersection" for kind in lanelet.lanelet_type):
             yield {lanelet.lanelet_id}

@@ -1,12 +1,32 @@
 """Find a map by its path or by the name of a bundled one, and read it."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evita_ros.errors import InputError
+from evita_ros.formats.apollo_map import BASE_MAPS, base_map_in, read_apollo_map
 from evita_ros.formats.commonroad_map import road_from_network
+from evita_ros.formats.commonroad_rules import intersections
 from evita_ros.formats.commonroad_xml import open_tree, read_map_tree
+from evita_ros.formats.map_document import MapDocument
 from evita_ros.model.road import RoadMap
 from evita_ros.share import share_folder
+
+_READERS: dict[str, Callable[[Path], MapDocument]] = {
+    ".xml": lambda path: MapDocument(root=read_map_tree(path)),
+    ".bin": read_apollo_map,
+    ".txt": read_apollo_map,
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MapFile:
+    """`junctions` has the first lanes of each junction that the file names, by the file's id."""
+
+    road: RoadMap
+    junctions: Mapping[int, set[int]]
+    notes: tuple[str, ...]
 
 
 def bundled_maps() -> dict[str, Path]:
@@ -14,17 +34,40 @@ def bundled_maps() -> dict[str, Path]:
 
 
 def find_map(name: str | Path, folder: Path = Path()) -> Path:
-    """The file `name`, relative to `folder`, or else the bundled map of that name."""
+    """The file or Apollo map folder `name`, relative to `folder`, or else the bundled map."""
     path, bundled = folder / Path(name).expanduser(), bundled_maps()
     if path.is_file():
         return path
+    if base_map := base_map_in(path):
+        return base_map
     if str(name) in bundled:
         return bundled[str(name)]
-    cause = "is a folder, not a map file" if path.is_dir() else "no such map file"
+    cause = f"is a folder with no {' or '.join(BASE_MAPS)}" if path.is_dir() else "no such map file"
     raise InputError(f"{path}: {cause}; the bundled maps are {', '.join(bundled)}")
+
+
+def map_name(path: Path) -> str:
+    """Apollo's maps all have one file name, and go by that of their folder."""
+    return path.resolve().parent.name if path.name.lower() in BASE_MAPS else path.name
+
+
+def map_suffix(path: Path) -> str:
+    """The ending of the file's format. One with an unknown ending is taken for CommonRoad."""
+    return suffix if (suffix := path.suffix.lower()) in _READERS else ".xml"
+
+
+def read_map_document(path: Path) -> MapDocument:
+    file = find_map(path.absolute()) if path.is_dir() else path
+    return _READERS[map_suffix(file)](file)
+
+
+def read_map_file(path: Path) -> MapFile:
+    document = read_map_document(path)
+    network = open_tree(document.root, path)[0].lanelet_network
+    road = replace(road_from_network(network, str(path)), source_ids=document.source_ids)
+    return MapFile(road=road, junctions=intersections(network), notes=document.notes)
 
 
 def read_map(path: Path) -> RoadMap:
     """The road alone: recorded cars and planning problems are left out."""
-    scene, _ = open_tree(read_map_tree(path), path)
-    return road_from_network(scene.lanelet_network, str(path))
+    return read_map_file(path).road

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from evita_ros.errors import InputError
 from evita_ros.formats.documents import read_yaml, validated
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.formats.maps import find_map, read_map_file
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task
@@ -47,7 +47,8 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
         map_path = find_map(document.map, path.parent)
     except InputError as error:
         raise InputError(f"{path}: map {error}") from error
-    road = read_map(map_path)
+    map_file = read_map_file(map_path)
+    road = map_file.road
     tasks: dict[int, Task] = {}
     highest = max(vehicle.id or 0 for vehicle in document.vehicles)
     for vehicle in document.vehicles:
@@ -63,7 +64,11 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
         )
     scenario = Scenario(tasks=tasks, seed=document.seed)
     return ScenarioFile(
-        map_path=map_path, road=road, scenario=scenario, settings=document.settings or {}
+        map_path=map_path,
+        road=road,
+        scenario=scenario,
+        settings=document.settings or {},
+        notes=map_file.notes,
     )
 
 

@@ -1,0 +1,48 @@
+"""An Apollo HD map, converted just as `evita convert` does, so that both drive alike."""
+
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.commonroad_xml import read_map_tree
+from evita_ros.formats.map_document import MapDocument
+
+BASE_MAPS = ("base_map.bin", "base_map.txt")
+_OF_NO_EFFECT = ("elements without an id", "left out, as CommonRoad has no", "lanes whose outline")
+
+
+def base_map_in(folder: Path) -> Path | None:
+    try:
+        files = {file.name.lower(): file for file in folder.iterdir()}
+    except OSError:
+        return None
+    return next((files[name] for name in BASE_MAPS if name in files), None)
+
+
+def read_apollo_map(path: Path) -> MapDocument:
+    # Imported here because it takes a second, and most maps do not need it.
+    from apollo_bridge import ApolloDataError, read_map, to_commonroad
+
+    try:
+        hd_map = read_map(path)
+        scene = to_commonroad(hd_map)
+    except ApolloDataError as error:
+        raise InputError(str(error)) from error
+    # The writer rounds every number, and it writes only to files.
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "map.xml")
+        try:
+            scene.write_xml(draft)
+        except ApolloDataError as error:
+            kind = SetupError if isinstance(error.__cause__, OSError) else InputError
+            raise kind(f"{path}: its CommonRoad form {error.cause}") from error
+        root = read_map_tree(draft)
+    root.set("date", f"{datetime.fromtimestamp(hd_map.path.stat().st_mtime, UTC):%Y-%m-%d}")
+    return MapDocument(
+        root=root,
+        source_ids={number: name for number, (_, name) in hd_map.apollo_ids.items()},
+        notes=tuple(
+            f"In the map, {note}." for note in hd_map.notes if not note.startswith(_OF_NO_EFFECT)
+        ),
+    )

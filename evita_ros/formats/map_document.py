@@ -1,0 +1,17 @@
+"""What every map format reads into."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MapDocument:
+    """The road alone, as a CommonRoad XML tree, from which campaigns and exports both start.
+
+    `source_ids` has each element's id in the file's own format. `notes` are for the user.
+    """
+
+    root: Any
+    source_ids: Mapping[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
