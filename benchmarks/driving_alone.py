@@ -1,0 +1,46 @@
+"""How the reference planner does with the road to itself, on random valid tasks.
+
+.venv/bin/python benchmarks/driving_alone.py MAP...
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+
+from evita_ros import Settings
+from evita_ros.campaign.execution import run_scenario
+from evita_ros.formats.maps import find_map, read_map
+from evita_ros.model.scenario import Scenario
+from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.search.placement import Placer
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("maps", nargs="+")
+    parser.add_argument("--tasks", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    # Start speeds span all that is valid, as they do once the search has mutated them.
+    settings = Settings(max_steps=6000, min_start_speed=0, max_start_speed=25)
+    for name in options.maps:
+        road, rng = read_map(find_map(name)), np.random.default_rng(options.seed)
+        placer, faults, clean, done = Placer(road, settings), Counter(), 0, 0
+        while done < options.tasks:
+            if (task := placer.new_task([], rng)) is None:
+                continue
+            lights = LightTiming(
+                green_steps=int(rng.integers(50, 151)),
+                first_phase=int(rng.integers(signal_plan(road).first_phases)),
+            )
+            _, outcome = run_scenario(road, Scenario(tasks={1: task}, lights=lights), settings)
+            found = {outcome.drives[0].ending, *(finding.kind for finding in outcome.findings)}
+            done += 1
+            clean += found == {"arrived"}
+            faults.update(found - {"arrived"})
+        print(f"{name}: {clean} of {done} arrived with no finding", dict(faults) or "")
+
+
+if __name__ == "__main__":
+    main()
