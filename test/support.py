@@ -55,6 +55,7 @@ def straight_road(lanes=2, length=300.0, sections=1, **fields):
                 successors=(lane_id + 10,) if section + 1 < sections else (),
                 left=lane_id + 1 if number < lanes else None,
                 right=lane_id - 1 if number > 1 else None,
+                alongside=tuple(lane_id + i for i in (-1, 1) if 1 <= number + i <= lanes),
                 **fields,
             )
             built.append(lane)
@@ -128,10 +129,6 @@ def make_task(lane=1, s=20.0, speed=10.0, goal=None, **fields):
     """`goal` is (lane, s); by default it lies 100 m on in the same lane."""
     goal = LanePosition(*(goal or (lane, s + 100.0)))
     return Task(start=LanePosition(lane, float(s)), speed=float(speed), goal=goal, **fields)
-
-
-def make_genome(*tasks):
-    return tuple(tasks)
 
 
 def make_scenario(*tasks, seed=0):

@@ -6,39 +6,66 @@ from dataclasses import replace
 
 import shapely
 
+from evita_ros.analysis.needs import Need
+from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.model.geometry import boxes_overlap, corners, to_local, wrap_angle
 from evita_ros.model.outcome import Finding, Impact
-from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame, touching_pairs
 from evita_ros.model.vehicle import VehicleState
 
 _SUBSTEPS = 50
+_SAME_CONTACT = 10  # steps
 
 
-class CollisionOracle:
+class CollisionOracle(Oracle):
     """One finding for each pair. A graze that begins and ends between two steps is missed."""
 
-    def __init__(self, road: RoadMap) -> None:
-        self._road = road
-        self._seen: set[tuple[int, int]] = set()
+    kind = "collision"
+    needs = (Need.VEHICLES,)
 
-    def judge(self, before: Frame, frame: Frame) -> Iterator[Finding]:
-        for pair in touching_pairs(frame.vehicles):
-            if pair in self._seen:
-                continue
-            self._seen.add(pair)
-            motions = [(before.vehicles.get(i, frame.vehicles[i]), frame.vehicles[i]) for i in pair]
-            first, second = _at_first_overlap(*motions)
-            x, y = _contact_point(first, second)
-            yield Finding(
-                kind="collision",
-                step=frame.step,
-                vehicles=pair,
-                x=x,
-                y=y,
-                lane=self._road.nearest_lane(x, y),
-                impact=classify(first, second),
-            )
+    def __init__(self, settings: AnalysisSettings) -> None:
+        super().__init__(settings)
+        self._seen: set[tuple[int, int]] = set()
+        self._latest_other: dict[int, tuple[int, int]] = {}
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        frame = scene.frame
+        for pair in touching_pairs(frame.vehicles, frame.others.values()):
+            if self._is_new(frame, pair):
+                before, now = scene.before.everyone, frame.everyone
+                first, second = _at_first_overlap(*((before.get(i, now[i]), now[i]) for i in pair))
+                x, y = _contact_point(first, second)
+                impact = classify(first, second)
+                yield Finding(
+                    kind=self.kind,
+                    step=frame.step,
+                    vehicles=pair,
+                    x=x,
+                    y=y,
+                    lane=scene.road.nearest_lane(x, y) if scene.road else None,
+                    detail=f"{now[impact.struck].kind.capitalize()} {impact.struck} was struck at "
+                    f"{impact.point}, at {impact.speed * 3.6:.0f} km/h and "
+                    f"{math.degrees(impact.angle):.0f} degrees.",
+                    impact=impact,
+                )
+
+    def _is_new(self, frame: Frame, pair: tuple[int, int]) -> bool:
+        own, other = pair if pair[0] in frame.vehicles else pair[::-1]
+        if other in frame.others:
+            x, y, heading, length, width = frame.vehicles[own].box
+            trim = 2 * self.settings.position_tolerance
+            core = x, y, heading, length - trim, width - trim
+            if not boxes_overlap(core, frame.others[other].box):
+                return False
+            # Perception often loses what it touches, and finds it again under another id.
+            latest, step = self._latest_other.get(own, (other, frame.step))
+            self._latest_other[own] = other, frame.step
+            if latest not in frame.others and frame.step - step <= _SAME_CONTACT:
+                self._seen.add(pair)
+        is_new = pair not in self._seen
+        self._seen.add(pair)
+        return is_new
 
 
 def _at_first_overlap(

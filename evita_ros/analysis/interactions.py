@@ -1,13 +1,14 @@
 """Interactions, as in section 3 of the paper: a replanning (C1) with a likely cause (C2)."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from evita_ros.analysis.causes import likely_cause, stated_cause
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import Track
 from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, box_distance, to_local
-from evita_ros.model.outcome import MAP_SIZE, Cause, Interaction
+from evita_ros.model.geometry import Floats, to_local
+from evita_ros.model.outcome import MAP_SIZE, Interaction
 from evita_ros.model.plan import Plan, interpolate
 from evita_ros.model.trace import Frame
 from evita_ros.model.vehicle import STEP
@@ -46,23 +47,11 @@ def _compare(
     return cumulative, largest, forward, left
 
 
-def replanning(change: PlanChange, settings: AnalysisSettings) -> float | None:
-    """C1: the size of the change, if it exceeds the threshold."""
+def replanning(change: PlanChange, settings: AnalysisSettings) -> bool:
+    """C1. The paper's sum must exceed its threshold; the largest distance need only reach it."""
     if settings.replan_measure == "largest":
-        return change.largest if change.largest > settings.largest_threshold else None
-    return change.cumulative if change.cumulative > settings.cumulative_threshold else None
-
-
-def likely_cause(frame: Frame, vehicle: int, settings: AnalysisSettings) -> Cause | None:
-    """C2: the nearest other vehicle, if it is in range."""
-    own = frame.vehicles[vehicle].box
-    others = (
-        (box_distance(own, other.box), i) for i, other in frame.vehicles.items() if i != vehicle
-    )
-    distance, nearest = min(others, default=(math.inf, 0))
-    if distance > settings.vehicle_cause_range:
-        return None
-    return Cause(kind="vehicle", id=nearest, distance=distance)
+        return change.largest >= settings.largest_threshold and change.largest > 0
+    return change.cumulative > settings.cumulative_threshold
 
 
 def bin_of(displacement: float, extent: float) -> int:
@@ -71,25 +60,31 @@ def bin_of(displacement: float, extent: float) -> int:
     return min(max(math.floor((displacement + extent) / (2 * extent) * inner) + 1, 0), inner + 1)
 
 
-def interactions_between(
-    before: Frame, frame: Frame, settings: AnalysisSettings
-) -> Iterator[Interaction]:
-    """At most one for each vehicle that planned in both frames."""
-    for vehicle, plan in frame.plans.items():
-        if vehicle not in before.plans:
-            continue
-        change = compare_plans(before.plans[vehicle], plan, frame.step)
-        size = replanning(change, settings)
-        if size is not None and (cause := likely_cause(frame, vehicle, settings)):
-            yield Interaction(
-                vehicle=vehicle,
-                step=frame.step,
-                cause=cause,
-                change=size,
-                forward=change.forward,
-                left=change.left,
-                cell=(
-                    bin_of(change.forward, settings.map_forward_range),
-                    bin_of(change.left, settings.map_sideways_range),
-                ),
-            )
+def interaction_of(frame: Frame, track: Track, settings: AnalysisSettings) -> Interaction | None:
+    """The vehicle's interaction at this step, if it has a new plan and a recent one before it."""
+    old, new = track.earlier_plan, track.plan
+    if old is None or new is None:
+        return None
+    change = compare_plans(old, new, frame.step)
+    if settings.cause_source == "new_decisions":
+        cause = stated_cause(frame, track, (d for d in new.decisions if d not in old.decisions))
+    elif not replanning(change, settings):
+        return None
+    elif settings.cause_source == "decisions":
+        cause = stated_cause(frame, track, new.decisions)
+    else:
+        cause = likely_cause(frame, track, settings)
+    if cause is None:
+        return None
+    return Interaction(
+        vehicle=track.id,
+        step=frame.step,
+        cause=cause,
+        change=change.largest if settings.replan_measure == "largest" else change.cumulative,
+        forward=change.forward,
+        left=change.left,
+        cell=(
+            bin_of(change.forward, settings.map_forward_range),
+            bin_of(change.left, settings.map_sideways_range),
+        ),
+    )

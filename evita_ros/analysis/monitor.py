@@ -1,52 +1,107 @@
 """The one analysis: fed frame by frame while driving, or with a whole trace afterwards."""
 
-from collections.abc import Callable, Iterable
-from typing import Protocol
+from collections.abc import Mapping
+from dataclasses import replace
 
 from evita_ros.analysis.collision import CollisionOracle
-from evita_ros.analysis.interactions import interactions_between
+from evita_ros.analysis.emergency_stop import EmergencyStopOracle
+from evita_ros.analysis.harsh import HarshAccelerationOracle, HarshBrakingOracle
+from evita_ros.analysis.interactions import interaction_of
+from evita_ros.analysis.needs import OF_FRAMES, Need, is_met_by_frame, met_by_map
+from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
+from evita_ros.analysis.oracle import Oracle, Scene
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import WINDOW, Track
 from evita_ros.model.outcome import Finding, Interaction, Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame, Trace
 
+ORACLES: tuple[type[Oracle], ...] = (
+    HarshAccelerationOracle,
+    HarshBrakingOracle,
+    EmergencyStopOracle,
+    NoRouteOracle,
+)
+"""Those that judge a vehicle which is whole and on the road."""
 
-class Oracle(Protocol):
-    """Judges one scenario. At the first step, `before` is the frame itself."""
-
-    def judge(self, before: Frame, frame: Frame, /) -> Iterable[Finding]: ...
-
-
-ORACLES: tuple[Callable[[RoadMap], Oracle], ...] = (CollisionOracle, OffRoadOracle)
+NEEDS: Mapping[str, tuple[Need, ...]] = {
+    "interactions": (Need.VEHICLES, Need.PLANS),
+    **{oracle.kind: oracle.needs for oracle in (CollisionOracle, OffRoadOracle, *ORACLES)},
+}
+_UNSEEN = Frame(step=-1, vehicles={}, plans={})
+_LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines
 
 
 class Monitor:
-    """Watches one scenario."""
+    """Watches one scenario or one drive. Steps may be missing, and so may vehicles and plans."""
 
-    def __init__(self, road: RoadMap, settings: AnalysisSettings) -> None:
-        self._settings = settings
-        self._oracles = [new_oracle(road) for new_oracle in ORACLES]
-        self._before: Frame | None = None
+    def __init__(
+        self,
+        road: RoadMap | None,
+        settings: AnalysisSettings,
+        routes: Mapping[int, tuple[int, ...]] | None = None,
+    ) -> None:
+        self._road, self._settings, self._routes = road, settings, routes or {}
+        self._reach = max(settings.light_cause_range, settings.sign_cause_range, _LEAST_REACH)
+        self._lacking = set(Need) - met_by_map(road)
+        self._awaited = set(OF_FRAMES)
+        self._collisions, self._off_road = CollisionOracle(settings), OffRoadOracle(settings)
+        possible = met_by_map(road) | OF_FRAMES
+        self._oracles = [new(settings) for new in ORACLES if possible.issuperset(new.needs)]
+        self._before = _UNSEEN
+        self._tracks: dict[int, Track] = {}
         self._collided: set[int] = set()
+
+    @property
+    def not_judged(self) -> dict[str, str]:
+        """The checks that the map and the frames so far do not allow, each with the reason."""
+        return {
+            kind: lacking[0].value
+            for kind, needs in NEEDS.items()
+            if (lacking := [need for need in needs if need in self._lacking])
+        }
 
     def feed(self, frame: Frame) -> tuple[list[Interaction], list[Finding]]:
         """What is new in the next frame."""
-        before, self._before = self._before or frame, frame
-        findings = [found for oracle in self._oracles for found in oracle.judge(before, frame)]
+        scene = self._advance(frame)
+        findings = list(self._collisions.judge(scene))
+        findings += self._off_road.judge(scene)
         self._collided.update(i for found in findings if found.impact for i in found.vehicles)
-        if before is frame:
-            return [], findings
-        interactions = interactions_between(before, frame, self._settings)
-        return [found for found in interactions if found.vehicle not in self._collided], findings
+        whole = {i: track for i, track in scene.tracks.items() if i not in self._collided}
+        interactions = [interaction_of(frame, track, self._settings) for track in whole.values()]
+        if len(whole) < len(scene.tracks) or self._off_road.outside:
+            driving = {i: track for i, track in whole.items() if i not in self._off_road.outside}
+            scene = replace(scene, tracks=driving)
+        self._tracks = dict(scene.tracks)
+        for oracle in self._oracles:
+            findings += oracle.judge(scene)
+        return [found for found in interactions if found], findings
+
+    def _advance(self, frame: Frame) -> Scene:
+        before, self._before = self._before, frame
+        if frame.step != before.step + 1:
+            before, self._tracks = _UNSEEN, {}
+        tracks = {}
+        for i, state in frame.vehicles.items():
+            if i not in self._collided:
+                route = self._routes.get(i, ())
+                tracks[i] = self._tracks.get(i) or Track(self._road, route, state, self._reach)
+                tracks[i].advance(state, frame.plans.get(i))
+        has_motion = Need.MOTION in self._awaited and any(t.age >= WINDOW for t in tracks.values())
+        if met := [n for n in self._awaited if is_met_by_frame(n, frame, has_motion=has_motion)]:
+            self._awaited.difference_update(met)
+            self._lacking.difference_update(met)
+        return Scene(road=self._road, before=before, frame=frame, tracks=tracks)
 
 
-def analyse(road: RoadMap, trace: Trace, settings: AnalysisSettings) -> Outcome:
-    monitor = Monitor(road, settings)
+def analyse(road: RoadMap | None, trace: Trace, settings: AnalysisSettings) -> Outcome:
+    monitor = Monitor(road, settings, trace.routes)
     verdicts = [monitor.feed(frame) for frame in trace.frames]
     return Outcome(
         interactions=tuple(found for interactions, _ in verdicts for found in interactions),
         findings=tuple(found for _, findings in verdicts for found in findings),
+        not_judged=monitor.not_judged,
         drives=trace.drives,
         checksums=tuple(frame.checksum() for frame in trace.frames),
     )

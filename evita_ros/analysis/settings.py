@@ -1,5 +1,6 @@
 """The thresholds of the analysis."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
@@ -13,10 +14,54 @@ class AnalysisSettings(BaseSettings):
     )
     cumulative_threshold: float = Field(10.0, ge=0, description="The paper's Th_ED, m.")
     largest_threshold: float = Field(1.0, ge=0, description="C1's threshold for `largest`, m.")
+    cause_source: Literal["ground_truth", "decisions", "new_decisions"] = Field(
+        "ground_truth",
+        description="C2 is what is near, what the plan's decisions name, or what a new or changed "
+        "decision names. The last needs no C1.",
+    )
     vehicle_cause_range: float = Field(
-        10.0, ge=0, description="C2 holds if another vehicle's outline is this near, m."
+        10.0, ge=0, description="C2 holds if another road user's outline is this near, m."
+    )
+    light_cause_range: float = Field(
+        100.0, ge=0, le=1000, description="Or else a light on the way ahead, m."
+    )
+    sign_cause_range: float = Field(
+        75.0, ge=0, le=1000, description="Or else a stop or yield sign on the way ahead, m."
     )
     map_forward_range: float = Field(
         4.5, gt=0, description="The interaction map's inner bins span this, both ways, m."
     )
     map_sideways_range: float = Field(3.7, gt=0, description="The same, to the sides, m.")
+    position_tolerance: float = Field(
+        0.0,
+        ge=0,
+        le=0.4,
+        description="An outline may reach this far off the road, or into a road user that is not "
+        "judged, m.",
+    )
+    stop_sign_zone: float = Field(
+        8.0, gt=0, le=30, description="A stop counts if the front is this near the sign's line, m."
+    )
+    speeding_factor: float = Field(
+        1.05, ge=1, description="Speeding is more than this times the posted limit."
+    )
+    speeding_time: float = Field(0.5, ge=0, description="It must last this long, s.")
+    harsh_acceleration: float = Field(4.0, gt=0, description="As a mean over 0.5 s, m/s².")
+    harsh_braking: float = Field(
+        4.0, gt=0, description="The same. A lane change must not force more on another, m/s²."
+    )
+    straddling_time: float = Field(
+        5.0, gt=0, description="A vehicle may drive on the line between two lanes this long, s."
+    )
+    standstill_time: float = Field(
+        10.0, gt=0, description="Standing this long with no excuse is needless, or a deadlock, s."
+    )
+    no_route_time: float = Field(3.0, ge=0, description="A planner may lack a route this long, s.")
+
+
+APOLLO_DEFAULTS: Mapping[str, object] = {
+    "replan_measure": "largest",
+    "largest_threshold": 1.5,
+    "cause_source": "decisions",
+}
+"""C1 and C2 as the paper's authors measure them on Apollo."""

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
+from evita_ros.analysis.monitor import NEEDS
 from evita_ros.campaign.record import RECORD_JSON, Record
 from evita_ros.model.outcome import interaction_map
 from evita_ros.model.trace import Drive
@@ -23,6 +24,7 @@ class Summary(BaseModel):
 
     folder: str
     map: str
+    region: str | None = None
     planner: str
     state: State
     elapsed_seconds: float
@@ -38,6 +40,7 @@ class Summary(BaseModel):
     clamped_steps: int
     total_interactions: int
     unique_interactions: int
+    interactions_by_cause: dict[str, int]
     interaction_map: list[list[int]]
     total_findings: int
     findings_by_kind: dict[str, int]
@@ -47,6 +50,7 @@ class Summary(BaseModel):
     traffic_light_violations: int | None
     stop_sign_violations: int | None
     speeding_violations: int | None
+    not_judged: dict[str, str]
     warnings: tuple[str, ...]
     digest: str
 
@@ -62,11 +66,14 @@ class Tally:
 
     def __init__(self, *, folder: str, map_name: str, planner: str) -> None:
         self._names = {"folder": folder, "map": map_name, "planner": planner}
+        self.region: str | None = None
         self.notes: list[str] = []
         self._counts = Counter[str]()
         self._broken_rules = Counter[str]()
         self._endings = Counter[str]()
         self._kinds = Counter[str]()
+        self._causes = Counter[str]()
+        self._not_judged: dict[str, str] | None = None
         self._cells = interaction_map(())
         self._classes: set[tuple[str, int, int]] = set()
         self._simplest: tuple[int, int] | None = None
@@ -83,6 +90,9 @@ class Tally:
         if outcome.error:
             self._counts["errors"] += 1
             self._first_error = self._first_error or f"scenario {record.id}: {outcome.error}"
+        else:
+            so_far = outcome.not_judged if self._not_judged is None else self._not_judged
+            self._not_judged = {k: why for k, why in so_far.items() if k in outcome.not_judged}
         for drive in outcome.drives:
             self._endings[drive.ending] += 1
             is_stalled = _is_stalled(drive, tasks[drive.vehicle].speed)
@@ -90,15 +100,23 @@ class Tally:
                 steps=drive.last_step, clamped=drive.clamped_steps, stalled=is_stalled
             )
         self._cells += interaction_map(outcome.interactions)
+        self._causes.update(found.cause.kind for found in outcome.interactions)
         self._kinds.update(finding.kind for finding in outcome.findings)
         self._classes.update(f.impact.collision_class for f in outcome.findings if f.impact)
         if outcome.findings:
             self._simplest = min(filter(None, [self._simplest, (len(tasks), record.id)]))
 
     def summary(self, state: State, elapsed_seconds: float) -> Summary:
-        counts = self._counts
+        counts, not_judged = self._counts, self._not_judged
+        if not_judged is None:
+            not_judged = dict.fromkeys(NEEDS, "no scenario ran without an error")
+
+        def violations(kind: str) -> int | None:
+            return None if kind in not_judged else self._kinds[kind]
+
         return Summary(
             **self._names,
+            region=self.region,
             state=state,
             elapsed_seconds=round(elapsed_seconds, 3),
             total_scenarios=counts["total"],
@@ -113,15 +131,17 @@ class Tally:
             clamped_steps=counts["clamped"],
             total_interactions=int(self._cells.sum()),
             unique_interactions=int((self._cells > 0).sum()),
+            interactions_by_cause=dict(self._causes.most_common()),
             interaction_map=self._cells.tolist(),
             total_findings=self._kinds.total(),
             findings_by_kind=dict(self._kinds.most_common()),
             simplest_finding=self._simplest[1] if self._simplest else None,
             total_collisions=self._kinds["collision"],
             unique_collisions=len(self._classes),
-            traffic_light_violations=None,
-            stop_sign_violations=None,
-            speeding_violations=None,
+            traffic_light_violations=violations("red_light"),
+            stop_sign_violations=violations("stop_sign"),
+            speeding_violations=violations("speeding"),
+            not_judged=not_judged,
             warnings=(*self._warnings(), *self.notes),
             digest=self._digest.hexdigest(),
         )

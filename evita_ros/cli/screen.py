@@ -70,24 +70,21 @@ def print_summary(summary: Summary, *, as_json: bool) -> None:
 def _metrics(summary: Summary) -> list[tuple[str, str]]:
     generated = max(summary.total_scenarios, 1)
     unrepaired = summary.valid_scenarios - summary.repaired_scenarios
-    violations = {
-        "red lights": summary.traffic_light_violations,
-        "stop signs": summary.stop_sign_violations,
-        "speeding": summary.speeding_violations,
-    }
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in summary.findings_by_kind.items())
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else "none",
         "Collisions": f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
         "Interactions": f"{summary.total_interactions:,}, "
         f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
+        "Caused by": _listed(summary.interactions_by_cause),
         "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
         "Valid": f"{summary.valid_scenarios / generated:.1%} of {summary.total_scenarios:,} "
         f"generated, {unrepaired / generated:.1%} before repair",
+        "Region": f"{summary.region} (x, y and radius, m)" if summary.region else "",
         "Broken rules": _listed(summary.broken_rules),
         "Vehicles": _listed(summary.endings),
         "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
-        "Not judged": ", ".join(name for name, count in violations.items() if count is None),
+        "Not judged": ", ".join(summary.not_judged),
         "Digest": summary.digest[:16],
     }
     return [(name, text) for name, text in rows.items() if text]

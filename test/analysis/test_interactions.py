@@ -3,10 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from evita_ros.analysis.interactions import bin_of, compare_plans, interactions_between
+from evita_ros.analysis.interactions import bin_of, compare_plans
+from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.model.outcome import Cause, interaction_map
-from support import make_frame, make_interaction, make_plan, make_state, straight_plan
+from support import make_frame, make_interaction, make_plan, make_state, make_trace, straight_plan
 
 NEIGHBOUR = make_state(2, x=-8)
 
@@ -21,7 +22,7 @@ def interactions(forward, left, others=(NEIGHBOUR,), heading=0.0, **settings):
         for step, plan in enumerate((old, new))
     )
     analysis = AnalysisSettings(**{"cumulative_threshold": 0.1} | settings)
-    return list(interactions_between(before, frame, analysis))
+    return list(analyse(None, make_trace(before, frame), analysis).interactions)
 
 
 def test_equation_1_by_hand():
@@ -64,8 +65,8 @@ def test_c1_needs_more_than_the_threshold():
 
 def test_c1_by_the_largest_distance():
     settings = {"replan_measure": "largest", "largest_threshold": 1.0}
-    assert interactions(1.0, 0, **settings) == []
-    assert [found.change for found in interactions(1.25, 0, **settings)] == [1.25]
+    assert interactions(0.99, 0, **settings) == []
+    assert [found.change for found in interactions(1.0, 0, **settings)] == [1.0]
 
 
 @pytest.mark.parametrize(("x", "count"), [(14.0, 1), (14.01, 0)])

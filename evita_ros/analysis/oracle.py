@@ -1,0 +1,88 @@
+"""What an oracle is, and what it is shown."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+from evita_ros.analysis.needs import Need
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import Track
+from evita_ros.model.outcome import Finding
+from evita_ros.model.road import RoadMap
+from evita_ros.model.trace import Frame
+from evita_ros.model.vehicle import STEP
+
+_CALM = 10  # steps that end an episode
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Scene:
+    """One step. `before` is the step before, and is empty if that was not seen.
+
+    `tracks` has the vehicles that are judged: not wrecks, nor those off the road.
+    """
+
+    road: RoadMap | None
+    before: Frame
+    frame: Frame
+    tracks: Mapping[int, Track]
+
+
+class Oracle(ABC):
+    """Judges one scenario, step by step. It is not run on a map that lacks what it needs."""
+
+    kind: ClassVar[str]
+    needs: ClassVar[tuple[Need, ...]]
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        self.settings = settings
+
+    @abstractmethod
+    def judge(self, scene: Scene) -> Iterator[Finding]: ...
+
+    def finding(self, scene: Scene, detail: str, *vehicles: int) -> Finding:
+        """At the first of the vehicles."""
+        state, track = scene.frame.vehicles[vehicles[0]], scene.tracks.get(vehicles[0])
+        if track and track.places:
+            lane: int | None = track.places_on_route[0].lane.id
+        else:
+            lane = scene.road.nearest_lane(state.x, state.y) if scene.road else None
+        return Finding(
+            kind=self.kind,
+            step=scene.frame.step,
+            vehicles=vehicles,
+            x=state.x,
+            y=state.y,
+            lane=lane,
+            detail=detail,
+        )
+
+
+class Episodes:
+    """Tells once when a vehicle has been at fault for `seconds` on end.
+
+    The episode lasts until the vehicle is seen without fault for a second, so neither jitter nor a
+    gap makes two of one.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._steps = round(seconds / STEP)
+        self._faulty: dict[int, int] = {}
+        self._calm: dict[int, int] = {}
+
+    def begins(self, track: Track, is_at_fault: bool) -> bool:
+        vehicle = track.id
+        if vehicle in self._calm:
+            self._calm[vehicle] = 0 if is_at_fault else self._calm[vehicle] + 1
+            if self._calm[vehicle] >= _CALM:
+                del self._calm[vehicle]
+            return False
+        earlier = self._faulty.pop(vehicle, 0)
+        if not is_at_fault:
+            return False
+        if min(earlier, track.age) < self._steps:
+            self._faulty[vehicle] = min(earlier, track.age) + 1
+            return False
+        self._calm[vehicle] = 0
+        return True
