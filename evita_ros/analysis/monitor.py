@@ -4,30 +4,45 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from evita_ros.analysis.collision import CollisionOracle
+from evita_ros.analysis.deadlock import DeadlockOracle
 from evita_ros.analysis.emergency_stop import EmergencyStopOracle
 from evita_ros.analysis.harsh import HarshAccelerationOracle, HarshBrakingOracle
 from evita_ros.analysis.interactions import interaction_of
+from evita_ros.analysis.junction_lane_change import JunctionLaneChangeOracle
+from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
 from evita_ros.analysis.needs import OF_FRAMES, Need, is_met_by_frame, met_by_map
 from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.red_light import RedLightOracle
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.speeding import SpeedingOracle
+from evita_ros.analysis.stop_sign import StopSignOracle
 from evita_ros.analysis.tracks import WINDOW, Track
+from evita_ros.analysis.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.model.outcome import Finding, Interaction, Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame, Trace
 
 ORACLES: tuple[type[Oracle], ...] = (
+    RedLightOracle,
+    StopSignOracle,
+    SpeedingOracle,
     HarshAccelerationOracle,
     HarshBrakingOracle,
     EmergencyStopOracle,
+    NeedlessStandstillOracle,
+    UnsafeLaneChangeOracle,
+    JunctionLaneChangeOracle,
     NoRouteOracle,
+    DeadlockOracle,
 )
 """Those that judge a vehicle which is whole and on the road."""
 
+_ALL: tuple[type[Oracle], ...] = (CollisionOracle, OffRoadOracle, *ORACLES)
 NEEDS: Mapping[str, tuple[Need, ...]] = {
     "interactions": (Need.VEHICLES, Need.PLANS),
-    **{oracle.kind: oracle.needs for oracle in (CollisionOracle, OffRoadOracle, *ORACLES)},
+    **{oracle.kind: oracle.needs for oracle in _ALL},
 }
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
 _LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.waiting import stuck_groups
 from evita_ros.model.outcome import Finding
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame
@@ -16,7 +18,7 @@ from evita_ros.model.vehicle import STEP
 _CALM = 10  # steps that end an episode
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Scene:
     """One step. `before` is the step before, and is empty if that was not seen.
 
@@ -27,6 +29,10 @@ class Scene:
     before: Frame
     frame: Frame
     tracks: Mapping[int, Track]
+
+    @cached_property
+    def stuck_groups(self) -> list[tuple[int, ...]]:
+        return stuck_groups(self.road, self.frame, self.tracks) if self.road else []
 
 
 class Oracle(ABC):

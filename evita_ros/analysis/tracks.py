@@ -27,7 +27,10 @@ class Place(NamedTuple):
 
 
 class Track:
-    """`places` has the likeliest first. It is empty with no map, off it, or against the traffic."""
+    """`places` has the likeliest first. It is empty with no map, off it, or against the traffic.
+
+    `last_light` is the latest light whose line the vehicle's front has reached.
+    """
 
     def __init__(
         self, road: RoadMap | None, route: tuple[int, ...], state: VehicleState, reach: float
@@ -41,6 +44,7 @@ class Track:
         self.places: tuple[Place, ...] = ()
         self.plan: Plan | None = None
         self.earlier_plan: Plan | None = None
+        self.last_light: Stop | None = None
         self._latest_plan: Plan | None = None
         self._planned_at = 0
         self._stops: tuple[Stop, ...] | None = None
@@ -61,6 +65,7 @@ class Track:
             self._latest_plan, self._planned_at = plan, self.age
         if self.road is not None and not self._keep_to_lane():
             self.places, self._stops = places_of(self.road, state), None
+        self.last_light = self.next_stop("light", 0.0) or self.last_light
 
     def _keep_to_lane(self) -> bool:
         """A search of the map costs more than all the oracles, and most steps need none."""

@@ -52,7 +52,8 @@ def ways_from(
     road: RoadMap, lane: int, route: tuple[int, ...], reach: float
 ) -> tuple[tuple[int, ...], ...]:
     """Chains of lanes to `reach` metres past this one's end. At a fork, a route picks its own."""
-    ways, growing = [], [((lane,), 0.0)]
+    ways: list[tuple[int, ...]] = []
+    growing: list[tuple[tuple[int, ...], float]] = [((lane,), 0.0)]
     while growing:
         chain, length = growing.pop(0)
         onward = [i for i in road.lanes[chain[-1]].successors if i not in chain]

@@ -5,18 +5,19 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from evita_ros.analysis.collision import CollisionOracle, classify
+from evita_ros.analysis.collision import classify
+from evita_ros.analysis.monitor import analyse
+from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.model.geometry import boxes_overlap
-from support import make_frame, make_state, straight_road
+from support import make_frame, make_state, make_trace, straight_road
 
 NORTH, WEST = math.pi / 2, math.pi
 ROAD = straight_road()
 
 
 def findings(*frames):
-    oracle = CollisionOracle(ROAD)
-    pairs = zip([frames[0], *frames], frames, strict=False)
-    return [found for before, frame in pairs for found in oracle.judge(before, frame)]
+    outcome = analyse(ROAD, make_trace(*frames), AnalysisSettings())
+    return [found for found in outcome.findings if found.kind == "collision"]
 
 
 # Vehicle 1, 4 m by 2 m, is at the origin and faces east. It is the one struck.

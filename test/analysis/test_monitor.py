@@ -45,14 +45,15 @@ def test_step_by_step_equals_the_whole_trace_at_every_step(trace):
         so_far = analyse(ROAD, make_trace(*trace.frames[:count]), SETTINGS)
         assert (so_far.interactions, so_far.findings) == (tuple(interactions), tuple(findings))
     assert {found.vehicle for found in interactions} == {2, 3}
-    assert {found.kind for found in findings} == {"collision", "off_road"}
+    assert {found.kind for found in findings} == {"collision", "off_road", "harsh_braking"}
 
 
 def test_the_analysis_agrees_with_how_the_simulator_ended_each_drive(trace):
     outcome = analyse(ROAD, trace, SETTINGS)
     kinds = {"collided": "collision", "off_road": "off_road"}
     ended = {(d.vehicle, kinds[d.ending], d.last_step) for d in trace.drives if d.ending in kinds}
-    assert {(i, f.kind, f.step) for f in outcome.findings for i in f.vehicles} == ended
+    failures = [found for found in outcome.findings if found.kind in kinds.values()]
+    assert {(i, f.kind, f.step) for f in failures for i in f.vehicles} == ended
     assert len(outcome.checksums) == len(trace.frames)
 
 

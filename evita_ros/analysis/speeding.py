@@ -1,0 +1,30 @@
+"""Oracle: faster than the posted limit allows."""
+
+from collections.abc import Iterator
+
+from evita_ros.analysis.needs import Need
+from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.model.outcome import Finding
+
+
+class SpeedingOracle(Oracle):
+    """Where several lanes fit, the highest limit holds, and a lane with none excuses any speed."""
+
+    kind = "speeding"
+    needs = (Need.VEHICLES, Need.MAP, Need.POSTED_LIMITS, Need.MOTION)
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        super().__init__(settings)
+        self._episodes = Episodes(settings.speeding_time)
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        for track in scene.tracks.values():
+            limits = [place.lane.speed_limit or 0.0 for place in track.places]
+            limit, speed = max(limits) if limits and all(limits) else 0.0, track.speeds[-1]
+            if self._episodes.begins(track, 0 < limit * self.settings.speeding_factor < speed):
+                detail = (
+                    f"Drove at {speed * 3.6:.0f} km/h where {limit * 3.6:.0f} are allowed, "
+                    f"too fast for {self.settings.speeding_time:g} s."
+                )
+                yield self.finding(scene, detail, track.id)
