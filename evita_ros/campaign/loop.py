@@ -17,9 +17,9 @@ from evita_ros.campaign.store import check_unused, create_store
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.maps import find_map, map_name, read_map_file
-from evita_ros.model.scenario import Scenario
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
+from evita_ros.search.region import EVERYWHERE, find_region
 
 
 def run_campaign(
@@ -44,6 +44,8 @@ def run_campaign(
     map_path = find_map(road)
     map_file = read_map_file(map_path)
     road_map = map_file.road
+    region = find_region(road_map, settings, map_file.junctions)
+    settings = settings.for_map(road_map).model_copy(update={"region": str(region)})
     search = ALGORITHMS[settings.algorithm](road_map, settings)
     workers = min(workers or _cores(), settings.population_size, settings.scenario_limit or 10**9)
 
@@ -51,7 +53,10 @@ def run_campaign(
         tally = Tally(
             folder=str(store.folder), map_name=map_name(map_path), planner=settings.planner
         )
+        tally.region = None if region == EVERYWHERE else str(region)
         tally.notes += map_file.notes
+        if settings.max_pedestrians and not road_map.crosswalks:
+            tally.notes.append("There are no pedestrians, as the map has no crosswalk.")
         store.put(summary=tally.summary("running", 0.0).model_dump_json())
         state: State = "stopped"
         with (
@@ -103,7 +108,7 @@ def _evolve(
         if settings.scenario_limit:
             del candidates[settings.scenario_limit - executed :]
         scenarios = [
-            Scenario(tasks=dict(enumerate(genome, 1)), seed=_scenario_seed(settings.seed, number))
+            genome.scenario(_scenario_seed(settings.seed, number))
             for number, (genome, _) in enumerate(candidates, executed + 1)
         ]
         for candidate, scenario, result in zip(candidates, scenarios, run(scenarios), strict=True):

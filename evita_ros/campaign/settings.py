@@ -3,17 +3,20 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.formats.documents import NO_VALUE, read_yaml, validated
+from evita_ros.model.road import RoadMap
 from evita_ros.planners import PLANNERS
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.settings import SearchSettings
 from evita_ros.simulation.lockstep import SimulationSettings
 
 DEFAULT_SCENARIOS = 100
+_TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 _DURATION = re.compile(r"(?:([\d.]+)h)?(?:([\d.]+)m(?:in)?)?(?:([\d.]+)s)?")
 
 
@@ -29,6 +32,12 @@ class RunSettings(SimulationSettings, AnalysisSettings):
         if name not in known:
             raise ValueError(f"the choices are {', '.join(known)}")
         return name
+
+    def for_map(self, road: RoadMap) -> Self:
+        """With more time where there are lights or signs, unless `max_steps` was given."""
+        is_default = "max_steps" not in self.model_fields_set
+        steps = _TOWN_STEPS if is_default and road.stop_lines else self.max_steps
+        return self.model_copy(update={"max_steps": steps})
 
     def essentials(self) -> dict[str, object]:
         """What another run needs to repeat this one: the planner, and what is not a default."""

@@ -48,7 +48,7 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
         raise InputError(f"{path}: a scenario's name must end in one of {', '.join(_READERS)}")
     source = _READERS[path.suffix.lower()](path)
     where = f"{path} and --set" if overrides else f"{path}: settings"
-    settings = _run_settings({**source.settings, **overrides}, where)
+    settings = _run_settings({**source.settings, **overrides}, where).for_map(source.road)
     broken = _broken_rules(source, settings, path)
     trace, outcome = run_scenario(source.road, source.scenario, settings)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
@@ -76,7 +76,7 @@ def _run_settings(values: Mapping[str, object], where: str) -> Settings:
     for key in values:
         if key in Settings.model_fields and key not in RunSettings.model_fields:
             raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
-    return Settings(**dict(validated(RunSettings, values, where)))
+    return Settings(**validated(RunSettings, values, where).model_dump(exclude_unset=True))
 
 
 def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:

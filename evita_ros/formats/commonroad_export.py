@@ -3,7 +3,7 @@
 import itertools
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +18,23 @@ from commonroad.planning.planning_problem import PlanningProblem, PlanningProble
 from commonroad.prediction.prediction import TrajectoryPrediction
 from commonroad.scenario.obstacle import DynamicObstacle, ObstacleType
 from commonroad.scenario.state import CustomState, InitialState
+from commonroad.scenario.traffic_light import (
+    TrafficLightCycle,
+    TrafficLightCycleElement,
+    TrafficLightState,
+)
 from commonroad.scenario.trajectory import Trajectory
 from lxml import etree
 
-from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
+from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarPedestrian, SidecarVehicle
 from evita_ros.formats.commonroad_xml import open_tree, quietly, renumber
 from evita_ros.formats.commonroad_xsd import conforming, positive_ids
 from evita_ros.formats.maps import read_map_document
 from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.formats.town_entries import lights_entry, pedestrian_entries
 from evita_ros.model.geometry import Box
 from evita_ros.model.scenario import goal_area
+from evita_ros.model.signals import signal_plan
 from evita_ros.model.trace import Trace
 from evita_ros.model.vehicle import STEP, VehicleState
 
@@ -41,28 +48,35 @@ def commonroad_files(
     renumber(root, renumbered)
     scene, _ = open_tree(root, source.map_path)
     _retime(scene)
+    _set_cycles(scene, source, renumbered)
     new_ids = itertools.count(scene.generate_object_id())
     problems, vehicles = [], []
     for vehicle, task in source.scenario.tasks.items():
-        states, problem_id, obstacle_id = trace.states_of(vehicle), next(new_ids), next(new_ids)
+        problem_id, start = next(new_ids), trace.frames[0].vehicles[vehicle]
         goal = goal_area(source.road, task.goal)
-        problems.append(planning_problem(problem_id, states[0], goal, max_steps))
-        if len(states) > 1:  # the XSD has no obstacle without a trajectory
-            scene.add_objects(_obstacle(obstacle_id, states))
+        problems.append(planning_problem(problem_id, start, goal, max_steps))
         vehicles.append(
             SidecarVehicle(
                 id=vehicle,
                 planning_problem=problem_id,
-                obstacle=obstacle_id if len(states) > 1 else None,
+                obstacle=_add_obstacle(scene, next(new_ids), trace, vehicle),
                 start_lane=task.start.lane,
                 goal_lane=task.goal.lane,
             )
         )
+    pedestrians = [
+        SidecarPedestrian(**dict(entry), obstacle=_add_obstacle(scene, next(new_ids), trace, user))
+        for user, entry in zip(
+            source.scenario.walks, pedestrian_entries(source.scenario), strict=True
+        )
+    ]
     sidecar = Sidecar(
         seed=source.scenario.seed,
         settings=dict(source.settings),
         original_ids={new: old for old, new in renumbered.items()},
         vehicles=vehicles,
+        lights=lights_entry(source.road, source.scenario),
+        pedestrians=pedestrians,
     )
     credit = (root.get(key) for key in ("author", "affiliation", "source"))
     return {
@@ -80,6 +94,15 @@ def _retime(scene: Any) -> None:
         cycle.time_offset = round(cycle.time_offset * scale)
         for phase in cycle.cycle_elements:
             phase.duration = max(round(phase.duration * scale), 1)
+
+
+def _set_cycles(scene: Any, source: ScenarioFile, renumbered: Mapping[int, int]) -> None:
+    """Each light that holds traffic shows what it did in the run."""
+    for number, sequence in signal_plan(source.road).sequences(source.scenario.lights).items():
+        light = scene.lanelet_network.find_traffic_light_by_id(renumbered.get(number, number))
+        light.traffic_light_cycle = TrafficLightCycle(
+            [TrafficLightCycleElement(TrafficLightState(name), steps) for name, steps in sequence]
+        )
 
 
 def planning_problem(number: int, start: VehicleState, goal: Box, max_steps: int) -> Any:
@@ -103,11 +126,20 @@ def _initial_state(state: VehicleState) -> Any:
     return InitialState(time_step=0, yaw_rate=yaw_rate, slip_angle=0.0, **_motion(state))
 
 
-def _obstacle(number: int, states: Sequence[VehicleState]) -> Any:
-    shape = RectObstacleShape(width=states[0].width, length=states[0].length)
-    later = [CustomState(time_step=k, **_motion(state)) for k, state in enumerate(states) if k]
-    driven = TrajectoryPrediction(Trajectory(1, later), shape)
-    return DynamicObstacle(number, ObstacleType.CAR, shape, _initial_state(states[0]), driven)
+def _add_obstacle(scene: Any, number: int, trace: Trace, user: int) -> int | None:
+    """The XSD wants a state at step 0 and a trajectory, though that may start later."""
+    states = {frame.step: state for frame in trace.frames if (state := frame.everyone.get(user))}
+    later = [
+        CustomState(time_step=step, **_motion(state)) for step, state in states.items() if step
+    ]
+    if not later:
+        return None
+    first = states[min(states)]
+    shape = RectObstacleShape(width=first.width, length=first.length)
+    kind = ObstacleType.PEDESTRIAN if first.kind == "pedestrian" else ObstacleType.CAR
+    driven = TrajectoryPrediction(Trajectory(later[0].time_step, later), shape)
+    scene.add_objects(DynamicObstacle(number, kind, shape, _initial_state(first), driven))
+    return number
 
 
 def valid_xml(

@@ -13,11 +13,14 @@ from evita_ros.formats.commonroad_sidecar import SUFFIX, Sidecar, SidecarVehicle
 from evita_ros.formats.commonroad_xml import open_tree, read_tree, renumber, take_obstacles
 from evita_ros.formats.documents import read_yaml, validated
 from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.formats.town_entries import read_lights, read_walks
 from evita_ros.model.geometry import to_local, wrap_angle
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import Route, explore, find_route
 from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task, start_state
 from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.signals import signal_plan
+from evita_ros.model.vehicle import STEP
 
 _DECIMALS = 3  # undoes the rounding errors of going to x and y and back
 _GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place in it
@@ -49,14 +52,29 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         tasks[vehicle.id if vehicle else number] = _task(road, problem, vehicle, settings, subject)
     if len(tasks) < len(problems):
         raise InputError(f"{beside}: two vehicles have the same id")
+    scenario = Scenario(
+        tasks=tasks,
+        walks=read_walks(sidecar.pedestrians, road, tasks, beside),
+        lights=read_lights(sidecar.lights, road, beside),
+        seed=sidecar.seed,
+    )
     ours = {str(vehicle.obstacle) for vehicle in sidecar.vehicles}
-    ignored = sum(obstacle not in ours for obstacle in obstacles)
+    ours |= {str(pedestrian.obstacle) for pedestrian in sidecar.pedestrians}
+    notes = []
+    if ignored := sum(obstacle not in ours for obstacle in obstacles):
+        notes.append(f"The file's obstacles were left out: {ignored}.")
+    if signal_plan(road).groups and not sidecar.lights:
+        notes.append(
+            "The file's light cycles were not used. Each junction's phases take turns, with "
+            f"{scenario.lights.green_steps * STEP:g} s of green; `lights` in {beside.name} "
+            "changes that."
+        )
     return ScenarioFile(
         map_path=path,
         road=road,
-        scenario=Scenario(tasks=tasks, seed=sidecar.seed),
+        scenario=scenario,
         settings=sidecar.settings,
-        notes=(f"The file's obstacles were left out: {ignored}.",) if ignored else (),
+        notes=tuple(notes),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from evita_ros.formats.town_entries import MOST_PEDESTRIANS, LightsEntry, PedestrianEntry
 from evita_ros.model.settings import BaseSettings
 
 SUFFIX = ".evita.json"
@@ -19,6 +20,10 @@ class SidecarVehicle(BaseSettings):
     goal_lane: int
 
 
+class SidecarPedestrian(PedestrianEntry):
+    obstacle: int | None = None
+
+
 class Sidecar(BaseSettings):
     """`original_ids` holds the map's own id for each one that had to change in the file."""
 
@@ -27,3 +32,5 @@ class Sidecar(BaseSettings):
     settings: dict[str, Any] = Field(default_factory=dict)
     original_ids: dict[int, int] = Field(default_factory=dict)
     vehicles: list[SidecarVehicle] = Field(default_factory=list)
+    lights: LightsEntry | None = None
+    pedestrians: list[SidecarPedestrian] = Field(default_factory=list, max_length=MOST_PEDESTRIANS)

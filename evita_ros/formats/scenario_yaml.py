@@ -1,6 +1,5 @@
 """The short scenario format, which a person can edit."""
 
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +8,18 @@ from pydantic import Field
 
 from evita_ros.errors import InputError
 from evita_ros.formats.documents import read_yaml, validated
+from evita_ros.formats.element_ids import element_id
 from evita_ros.formats.maps import find_map, read_map_file
 from evita_ros.formats.scenario_file import ScenarioFile
+from evita_ros.formats.town_entries import (
+    MOST_PEDESTRIANS,
+    LightsEntry,
+    PedestrianEntry,
+    lights_entry,
+    pedestrian_entries,
+    read_lights,
+    read_walks,
+)
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task
 from evita_ros.model.settings import BaseSettings
@@ -20,7 +29,7 @@ _HEADER = "# Run with `evita simulate`. s is metres along the lane, speed is m/s
 
 
 class _Place(BaseSettings):
-    lane: int
+    lane: int | str
     s: float = Field(ge=0)
 
 
@@ -39,6 +48,8 @@ class _Document(BaseSettings):
     seed: int = Field(0, ge=0, lt=2**63)
     settings: dict[str, Any] | None = None
     vehicles: list[_Vehicle] = Field(min_length=1, max_length=MOST_VEHICLES)
+    lights: LightsEntry | None = None
+    pedestrians: list[PedestrianEntry] | None = Field(None, max_length=MOST_PEDESTRIANS)
 
 
 def read_yaml_scenario(path: Path) -> ScenarioFile:
@@ -62,7 +73,12 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
             offset=vehicle.offset,
             heading_offset=vehicle.heading_offset,
         )
-    scenario = Scenario(tasks=tasks, seed=document.seed)
+    scenario = Scenario(
+        tasks=tasks,
+        walks=read_walks(document.pedestrians or (), road, tasks, path),
+        lights=read_lights(document.lights, road, path),
+        seed=document.seed,
+    )
     return ScenarioFile(
         map_path=map_path,
         road=road,
@@ -73,14 +89,12 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
 
 
 def _on_map(place: _Place, road: RoadMap, subject: str) -> LanePosition:
-    if place.lane not in road.lanes:
-        lanes = textwrap.shorten(", ".join(map(str, road.lanes)), 120, placeholder=" ...")
-        raise InputError(f"{subject} is on lane {place.lane}, but the map's lanes are {lanes}")
-    if place.s > (length := road.lanes[place.lane].length) + 0.001:
+    lane = element_id(road, "lane", road.lanes, place.lane, f"{subject} is on")
+    if place.s > (length := road.lanes[lane].length) + 0.001:
         raise InputError(
             f"{subject} is at s = {place.s:g} m, but lane {place.lane} is {length:.2f} m long"
         )
-    return LanePosition(place.lane, place.s)
+    return LanePosition(lane, place.s)
 
 
 def yaml_files(name: str, source: ScenarioFile) -> dict[str, bytes]:
@@ -103,5 +117,9 @@ def yaml_files(name: str, source: ScenarioFile) -> dict[str, bytes]:
         "settings": dict(source.settings),
         "vehicles": vehicles,
     }
+    if lights := lights_entry(source.road, source.scenario):
+        document["lights"] = lights.model_dump()
+    if pedestrians := pedestrian_entries(source.scenario):
+        document["pedestrians"] = [entry.model_dump() for entry in pedestrians]
     text = _HEADER + yaml.safe_dump(document, sort_keys=False, default_flow_style=None)
     return {f"{name}.yaml": text.encode(), source.map_path.name: source.map_path.read_bytes()}

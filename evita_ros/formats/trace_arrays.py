@@ -1,49 +1,95 @@
 """A trace as compressed NumPy arrays, for the campaign's store."""
 
 import io
-from collections import defaultdict
+from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from evita_ros.model.plan import Plan
+from evita_ros.model.plan import Decision, Plan, PlanStatus
+from evita_ros.model.signals import Colour
 from evita_ros.model.trace import Drive, Frame, Trace
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.model.vehicle import UserKind, VehicleState
 
 _STATE_COLUMNS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width")
+_KINDS = get_args(UserKind)
+
+
+@dataclass(frozen=True, slots=True)
+class _Labels:
+    """All that is not a table of numbers. `lights` has only the steps at which a colour changed."""
+
+    steps: list[int]
+    lights: dict[int, dict[int, Colour]]
+    plans: list[tuple[PlanStatus, tuple[Decision, ...]]]
+    routes: dict[int, tuple[int, ...]]
+
+
+_LABELS_JSON = TypeAdapter(_Labels)
 
 
 def pack_trace(trace: Trace) -> bytes:
     """States keep every bit. Plans, nine tenths of the bulk, are kept to a thousandth."""
-    states = [
-        (frame.step, i, *(getattr(state, column) for column in _STATE_COLUMNS))
-        for frame in trace.frames
-        for i, state in frame.vehicles.items()
-    ]
-    plans = [(frame.step, i, plan) for frame in trace.frames for i, plan in frame.plans.items()]
+    frames = trace.frames
+    users = [(frame, i, state) for frame in frames for i, state in frame.everyone.items()]
+    plans = [(frame.step, i, plan) for frame in frames for i, plan in frame.plans.items()]
     points = np.hstack([np.empty((5, 0)), *(plan.columns for _, _, plan in plans)])
+    labels = _Labels(
+        steps=[frame.step for frame in frames],
+        lights={
+            frame.step: dict(frame.lights)
+            for k, frame in enumerate(frames)
+            if not k or frame.lights != frames[k - 1].lights
+        },
+        plans=[(plan.status, plan.decisions) for _, _, plan in plans],
+        routes=dict(trace.routes),
+    )
     packed = io.BytesIO()
     np.savez_compressed(
         packed,
-        states=np.array(states),
+        users=np.array(
+            [(f.step, i, _KINDS.index(state.kind), i in f.vehicles) for f, i, state in users],
+            dtype=np.int64,
+        ),
+        states=np.array([[getattr(state, c) for c in _STATE_COLUMNS] for _, _, state in users]),
         plans=np.array([(step, i, len(plan.times)) for step, i, plan in plans], dtype=np.int64),
         plan_point_steps=np.diff(np.rint(points * 1000).astype(np.int64), prepend=0),
+        labels=np.frombuffer(_LABELS_JSON.dump_json(labels), dtype=np.uint8),
     )
     return packed.getvalue()
 
 
 def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
     arrays = np.load(io.BytesIO(packed), allow_pickle=False)
-    vehicles: dict[int, dict[int, VehicleState]] = defaultdict(dict)
-    for step, i, *values in arrays["states"].tolist():
-        state = dict(zip(_STATE_COLUMNS, values, strict=True))
-        vehicles[int(step)][int(i)] = VehicleState(id=int(i), **state)
-    plans: dict[int, dict[int, Plan]] = defaultdict(dict)
+    labels = _LABELS_JSON.validate_json(arrays["labels"].tobytes())
+    vehicles: dict[int, dict[int, VehicleState]] = {step: {} for step in labels.steps}
+    others: dict[int, dict[int, VehicleState]] = {step: {} for step in labels.steps}
+    rows = zip(arrays["users"].tolist(), arrays["states"].tolist(), strict=True)
+    for (step, i, kind, is_judged), values in rows:
+        columns = dict(zip(_STATE_COLUMNS, values, strict=True))
+        state = VehicleState(id=i, kind=_KINDS[kind], **columns)
+        (vehicles if is_judged else others)[step][i] = state
+    plans: dict[int, dict[int, Plan]] = {step: {} for step in labels.steps}
     points, first = np.cumsum(arrays["plan_point_steps"], axis=1) / 1000, 0
-    for step, i, count in arrays["plans"].tolist():
+    for (step, i, count), (status, decisions) in zip(
+        arrays["plans"].tolist(), labels.plans, strict=True
+    ):
         times, x, y, heading, speed = points[:, first : first + count]
-        plans[step][i] = Plan(times=times, x=x, y=y, heading=heading, speed=speed)
+        plans[step][i] = Plan(
+            times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
+        )
         first += count
-    frames = [
-        Frame(step=step, vehicles=scene, plans=plans[step]) for step, scene in vehicles.items()
-    ]
-    return Trace(frames=frames, drives=drives)
+    frames, lights = [], dict[int, Colour]()
+    for step in labels.steps:
+        lights = labels.lights.get(step, lights)
+        frames.append(
+            Frame(
+                step=step,
+                vehicles=vehicles[step],
+                plans=plans[step],
+                others=others[step],
+                lights=lights,
+            )
+        )
+    return Trace(frames=frames, drives=drives, routes=labels.routes)

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 from typing import Literal, TypeAlias
 
 import networkx as nx
@@ -17,6 +18,7 @@ Group: TypeAlias = tuple[int, ...]
 """Lights that always show one colour."""
 
 YELLOW_STEPS, ALL_RED_STEPS = 30, 20
+LONGEST_GREEN = 36_000  # steps
 
 
 @dataclass(frozen=True, slots=True, order=True, kw_only=True)
@@ -79,6 +81,21 @@ class SignalPlan:
     def first_phases(self) -> int:
         """How many values of `first_phase` differ in their effect."""
         return math.lcm(*map(len, self.cycles))
+
+    def sequences(self, timing: LightTiming) -> dict[int, list[tuple[Colour, int]]]:
+        """For each light, its colours from step 0 and their steps, until they repeat."""
+        parts = (timing.green_steps, YELLOW_STEPS, ALL_RED_STEPS)
+        found = {}
+        for cycle in self.cycles:
+            lengths = parts * len(cycle)
+            starts = list(accumulate(lengths[:-1], initial=0))
+            for light in (light for phase in cycle for group in phase for light in group):
+                shown = zip((self.colours(timing, k)[light] for k in starts), lengths, strict=True)
+                found[light] = [
+                    (colour, sum(steps for _, steps in run))
+                    for colour, run in groupby(shown, key=lambda part: part[0])
+                ]
+        return found
 
     def colours(self, timing: LightTiming, step: int) -> Mapping[int, Colour]:
         """Every light's colour. Steps with the same colours share one mapping."""

@@ -5,16 +5,16 @@ from itertools import islice
 
 import numpy as np
 
+from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Attempts, Candidate, Genome
-from evita_ros.search.placement import Placer
 from evita_ros.search.validity import Rule
 
 _PATIENCE = 200  # offspring in a row that may fail before the search gives up
 
 
 class Admission:
-    def __init__(self, placer: Placer) -> None:
-        self._placer = placer
+    def __init__(self, breeder: Breeder) -> None:
+        self._breeder = breeder
         self._seen: set[int] = set()
 
     def admit(self, offspring: Iterable[Genome], rng: np.random.Generator) -> Candidate | None:
@@ -25,20 +25,21 @@ class Admission:
             broken = self._broken_rules(born)
             for rule in broken:
                 attempts.broken_rules[rule] = attempts.broken_rules.get(rule, 0) + 1
-            genome = self._placer.repaired(born, rng) if broken else born
+            genome = self._breeder.repaired(born, rng) if broken else born
             if broken and self._broken_rules(genome):
                 continue
             attempts.valid += 1
             attempts.repaired += bool(broken)
-            # Tasks hold only numbers, whose hashes are the same in every process.
-            if (key := hash(tuple(sorted(genome)))) not in self._seen:
+            # Genes hold only numbers, whose hashes are the same in every process.
+            key = hash((*sorted(genome.tasks), genome.lights, *sorted(genome.walks)))
+            if key not in self._seen:
                 self._seen.add(key)
                 return Candidate(genome, attempts)
         return None
 
     def _broken_rules(self, genome: Genome) -> list[str]:
-        settings = self._placer.settings
-        rules = {rule for _, rule in self._placer.validator.faults(genome)}
-        if not settings.min_vehicles <= len(genome) <= settings.max_vehicles:
+        settings = self._breeder.settings
+        rules = {rule for _, rule in self._breeder.placer.validator.faults(genome.tasks)}
+        if not settings.min_vehicles <= len(genome.tasks) <= settings.max_vehicles:
             rules.add(Rule.VEHICLE_COUNT)
         return sorted(rule.value for rule in rules)

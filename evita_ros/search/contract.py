@@ -3,10 +3,29 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
+from evita_ros.formats.town_entries import FIRST_PEDESTRIAN
 from evita_ros.model.outcome import Outcome
-from evita_ros.model.scenario import Task
+from evita_ros.model.scenario import Scenario, Task, Walk
+from evita_ros.model.signals import LightTiming
 
-Genome: TypeAlias = tuple[Task, ...]
+Tasks: TypeAlias = tuple[Task, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Genome:
+    """Section 4.2's individual, and pedestrians."""
+
+    tasks: Tasks
+    lights: LightTiming = field(default_factory=LightTiming)
+    walks: tuple[Walk, ...] = ()
+
+    def scenario(self, seed: int) -> Scenario:
+        return Scenario(
+            tasks=dict(enumerate(self.tasks, 1)),
+            walks=dict(enumerate(self.walks, FIRST_PEDESTRIAN)),
+            lights=self.lights,
+            seed=seed,
+        )
 
 
 @dataclass(slots=True)

@@ -15,12 +15,13 @@ from evita_ros.errors import InputError
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.search.admission import Admission
+from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome
 from evita_ros.search.fitness import Scorer
 from evita_ros.search.placement import Placer
+from evita_ros.search.region import EVERYWHERE
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.survival import StableSurvival
-from evita_ros.search.variation import cross, mutate
 
 _FIRST_TRIES = 12  # to fill the road, before a map counts as unusable
 
@@ -28,24 +29,24 @@ _FIRST_TRIES = 12  # to fill the road, before a map counts as unusable
 class _Nsga2(NSGA2):  # type: ignore[misc]
     """pymoo selects and ranks. Breeding is ours, since individuals vary in length."""
 
-    def __init__(self, placer: Placer) -> None:
+    def __init__(self, breeder: Breeder) -> None:
         super().__init__(
-            pop_size=placer.settings.population_size,
+            pop_size=breeder.settings.population_size,
             survival=StableSurvival(),
             eliminate_duplicates=False,
         )
-        self._placer = placer
-        self._admission = Admission(placer)
+        self._breeder = breeder
+        self._admission = Admission(breeder)
 
     def _initialize_infill(self) -> Any:
-        genomes = (self._placer.new_genome(self.random_state) for _ in itertools.count())
+        genomes = (self._breeder.new(self.random_state) for _ in itertools.count())
         return self._admit(genomes)
 
     def _infill(self) -> Any:
         return self._admit(self._offspring())
 
     def _offspring(self) -> Iterator[Genome]:
-        rng, settings = self.random_state, self._placer.settings
+        rng, settings = self.random_state, self._breeder.settings
         select = TournamentSelection(func_comp=binary_tournament)
         matings = (self.pop_size + 1) // 2
         while True:
@@ -54,9 +55,9 @@ class _Nsga2(NSGA2):  # type: ignore[misc]
             ):
                 first, second = (parent.get("candidate").genome for parent in pair)
                 if rng.random() < settings.crossover_probability:
-                    first, second = cross(first, second, settings, rng)
-                yield mutate(first, self._placer, rng)
-                yield mutate(second, self._placer, rng)
+                    first, second = self._breeder.crossed(first, second, rng)
+                yield self._breeder.mutated(first, rng)
+                yield self._breeder.mutated(second, rng)
 
     def _admit(self, genomes: Iterator[Genome]) -> Any:
         candidates = iter(lambda: self._admission.admit(genomes, self.random_state), None)
@@ -71,10 +72,10 @@ class EvitaSearch:
     """Raises InputError if the map has no room for a valid scenario."""
 
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
-        placer = Placer(road, settings)
-        _check_room(placer)
+        breeder = Breeder(road, settings)
+        _check_room(breeder.placer)
         self._scorer = Scorer(settings)
-        self._nsga2 = _Nsga2(placer)
+        self._nsga2 = _Nsga2(breeder)
         # The one constraint is "ended without an error", so that errors rank last.
         problem = Problem(n_var=1, n_obj=3, n_ieq_constr=1)
         self._nsga2.setup(problem, seed=settings.seed, termination=NoTermination())
@@ -103,13 +104,14 @@ def _check_room(placer: Placer) -> None:
         most = max(most, len(placer.filled((), settings.min_vehicles, rng)))
         if most == settings.min_vehicles:
             return
+    where = placer.road.name + f", region {placer.region}" * (placer.region != EVERYWHERE)
     if most:
         raise InputError(
-            f"{placer.road.name}: only {most} vehicles could be placed, "
+            f"{where}: only {most} vehicles could be placed, "
             f"and min_vehicles is {settings.min_vehicles}"
         )
     raise InputError(
-        f"{placer.road.name}: no drivable route: none is wide enough for the vehicle, can be "
+        f"{where}: no drivable route: none is wide enough for the vehicle, can be "
         f"driven at min_speed and is at least {settings.min_goal_distance:g} m long "
         f"(min_goal_distance), up to a goal {settings.goal_distance_to_end:g} m before its end"
     )

@@ -10,13 +10,15 @@ import numpy as np
 from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import explore
 from evita_ros.model.scenario import Task
-from evita_ros.search.contract import Genome
+from evita_ros.search.contract import Tasks
+from evita_ros.search.region import find_region
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.validity import Rule, Validator
 
 Item = TypeVar("Item")
 _DRAWS = 60  # for one vehicle, before the road counts as full
 _REPAIR_STEPS = 8
+_WINDING = 4  # radii; a longer route does more than cross its region
 _ABOUT_GOAL = (Rule.NO_ROUTE, Rule.GOAL_TOO_NEAR, Rule.ROUTE_TOO_TIGHT)
 _ABOUT_SPEED = (Rule.SPEED_OUT_OF_RANGE, Rule.TOO_FAST_FOR_ROAD)
 
@@ -31,20 +33,29 @@ def hundredths(value: float) -> float:
 
 
 class Placer:
+    """`lanes` has the stretches of each lane within the region."""
+
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         self.road, self.settings = road, settings
         self.validator = Validator(road, settings)
-        self._lanes = list(road.lanes.values())
-        self._lane_ends = np.cumsum([lane.length for lane in self._lanes])
+        self.region = find_region(road, settings)
+        parts = {i: list(self.region.stretches(lane)) for i, lane in road.lanes.items()}
+        self.lanes = {lane: stretches for lane, stretches in parts.items() if stretches}
+        every = [stretch for stretches in self.lanes.values() for stretch in stretches]
+        self._starts = [each for each in every if not road.lanes[each.lane].is_in_junction] or every
+        self._start_ends = np.cumsum([end - start for _, start, end in self._starts])
 
     def random_position(self, rng: np.random.Generator) -> LanePosition:
-        """Uniform over all the metres of lane."""
-        metres = rng.uniform(0, self._lane_ends[-1])
-        lane = self._lanes[int(np.searchsorted(self._lane_ends, metres))]
-        return LanePosition(lane.id, hundredths(rng.uniform(0, lane.length)))
+        """Uniform over the region's metres of lane outside junctions."""
+        metres = rng.uniform(0, self._start_ends[-1])
+        lane, start, end = self._starts[int(np.searchsorted(self._start_ends, metres))]
+        return LanePosition(lane, hundredths(rng.uniform(start, end)))
 
     def moved(self, start: LanePosition, distance: float, rng: np.random.Generator) -> LanePosition:
-        """`distance` metres on, or back, through any fork. It stops at the road's end."""
+        """`distance` metres on, or back, through any fork. It stops at the road's end.
+
+        A move out of the region is not made.
+        """
         lane, s = self.road.lanes[start.lane], start.s + distance
         while s > lane.length and lane.successors:
             s -= lane.length
@@ -53,26 +64,39 @@ class Placer:
             lane = self.road.lanes[pick(self.road.predecessors[lane.id], rng)]
             s += lane.length
         inset = self.settings.vehicle_length if s < 0 else 0.0
-        return LanePosition(lane.id, hundredths(min(max(s, inset), lane.length)))
+        moved = LanePosition(lane.id, hundredths(min(max(s, inset), lane.length)))
+        return moved if self._is_in_region(moved) else start
 
     def goals_from(self, start: LanePosition) -> list[LanePosition]:
-        """Near the end of each road that can be reached; where none ends, as far as is allowed."""
-        settings = self.settings
-        ends, horizon, last = [], [], []
-        for reach in explore(
-            self.road, start, settings.lane_change_room, settings.max_route_length
-        ):
+        """Where each way from `start` ends: with its road, the region or `max_route_length`."""
+        settings, inset = self.settings, self.settings.goal_distance_to_end
+        furthest = min(settings.max_route_length, _WINDING * self.region.radius)
+        goals, last = [], [start]
+        for reach in explore(self.road, start, settings.lane_change_room, furthest):
             lane, chain = self.road.lanes[reach.position.lane], reach.legs[-1]
-            spare = settings.max_route_length - reach.distance - (lane.length - reach.position.s)
-            if spare < 0:
-                horizon.append(self._before_end(chain, max(-spare, settings.goal_distance_to_end)))
-            elif not lane.successors:
-                ends.append(self._before_end(chain, settings.goal_distance_to_end))
+            ends = [end for _, _, end in self.lanes.get(lane.id, ()) if end >= reach.position.s]
+            if not ends or not all(i in self.lanes for leg in reach.legs for i in leg):
+                continue
+            beyond = lane.length - min(ends[0], reach.position.s + furthest - reach.distance)
+            if beyond > 0 or not lane.successors:
+                goals.append(self._clear_of_junctions(chain, max(beyond, inset)))
             # A loop ends where it comes back to the start.
             is_round = lane.id == start.lane and reach.position.s < start.s
-            beyond_end = lane.length - start.s if is_round else 0.0
-            last = [self._before_end(chain, beyond_end + settings.goal_distance_to_end)]
-        return sorted(set(ends or horizon or last))
+            last = [self._before_end(chain, (lane.length - start.s) * is_round + inset)]
+        return sorted(set(filter(self._is_in_region, goals or last))) or [start]
+
+    def _is_in_region(self, position: LanePosition) -> bool:
+        return self.region.holds(*self.road.point_at(position))
+
+    def _clear_of_junctions(self, chain: tuple[int, ...], distance: float) -> LanePosition:
+        """`distance` before the end of `chain`, or before the junction that lies there."""
+        goal = self._before_end(chain, distance)
+        before = chain[: chain.index(goal.lane) + 1]
+        while before and self.road.lanes[before[-1]].is_in_junction:
+            before = before[:-1]
+        if not before or before[-1] == goal.lane:
+            return goal
+        return self._before_end(before, self.settings.goal_distance_to_end)
 
     def _before_end(self, chain: tuple[int, ...], distance: float) -> LanePosition:
         for lane in (self.road.lanes[i] for i in reversed(chain)):
@@ -95,23 +119,23 @@ class Placer:
                 return task
         return None
 
-    def filled(self, tasks: Sequence[Task], count: int, rng: np.random.Generator) -> Genome:
+    def filled(self, tasks: Sequence[Task], count: int, rng: np.random.Generator) -> Tasks:
         """`tasks`, and new ones until there are `count` or the road is full."""
         placed = list(tasks)
         while len(placed) < count and (task := self.new_task(placed, rng)):
             placed.append(task)
         return tuple(placed)
 
-    def new_genome(self, rng: np.random.Generator) -> Genome:
+    def new_tasks(self, rng: np.random.Generator) -> Tasks:
         count = rng.integers(self.settings.min_vehicles, self.settings.max_vehicles, endpoint=True)
         return self.filled((), int(count), rng)
 
-    def repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
+    def repaired(self, offspring: Tasks, rng: np.random.Generator) -> Tasks:
         """Valid tasks stay. Each other one is changed as little as will do, or else dropped."""
-        broken = [index for index, _ in self.validator.faults(genome)]
-        kept = {index: task for index, task in enumerate(genome) if index not in broken}
+        broken = [index for index, _ in self.validator.faults(offspring)]
+        kept = {index: task for index, task in enumerate(offspring) if index not in broken}
         for index in broken:
-            if task := self._mended(genome[index], list(kept.values()), rng):
+            if task := self._mended(offspring[index], list(kept.values()), rng):
                 kept[index] = task
         tasks = [kept[index] for index in sorted(kept)][: self.settings.max_vehicles]
         return self.filled(tasks, self.settings.min_vehicles, rng)

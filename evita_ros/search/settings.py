@@ -1,19 +1,44 @@
 """The paper's Table 1, and the numbers that it leaves open."""
 
+import math
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from evita_ros.formats.town_entries import FASTEST_WALK, MOST_PEDESTRIANS
 from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES
 from evita_ros.model.settings import DrivingSettings
+from evita_ros.model.signals import LONGEST_GREEN
 
+WHOLE_MAP = "all"
 _ORDERED = (
     ("min_vehicles", "max_vehicles"),
     ("min_speed", "min_start_speed"),
     ("min_start_speed", "max_start_speed"),
     ("max_start_speed", "max_speed"),
     ("min_goal_distance", "max_route_length"),
+    ("min_green_steps", "max_green_steps"),
+    ("min_walk_speed", "max_walk_speed"),
 )
+
+
+def region_parts(text: str) -> tuple[tuple[str, str] | tuple[float, float], float | None]:
+    """A kind of element and its id, or x and y; then the radius, if it is given."""
+    kind, colon, rest = text.partition(":")
+    name, *numbers = (part.strip() for part in rest.split(","))
+    try:
+        values = [float(part) for part in (numbers if colon else text.split(","))]
+    except ValueError:
+        values = [math.nan]
+    radii = values if colon else values[2:]
+    is_place = kind.strip() in ("junction", "lane") and name if colon else len(values) >= 2
+    is_radius = len(radii) <= 1 and all(radius > 0 for radius in radii)
+    if not (is_place and is_radius and all(abs(value) < 1e9 for value in values)):
+        raise ValueError(
+            f"expected {WHOLE_MAP}, or one of X,Y or junction:ID or lane:ID, "
+            "which a comma and a radius above 0 may follow"
+        )
+    return (kind.strip(), name) if colon else (values[0], values[1]), radii[0] if radii else None
 
 
 class SearchSettings(DrivingSettings):
@@ -43,9 +68,31 @@ class SearchSettings(DrivingSettings):
     max_route_length: float = Field(
         600.0, description="Goals are sought no further than this from a start, m."
     )
+    region: str | None = Field(
+        None, description="Where starts and goals lie: see [regions](scenarios.md#regions)."
+    )
+    min_green_steps: int = Field(
+        50, ge=1, le=LONGEST_GREEN, description="How long each phase is green, in 0.1 s."
+    )
+    max_green_steps: int = Field(
+        150, ge=1, le=LONGEST_GREEN, description="How long each phase is green, in 0.1 s."
+    )
+    max_pedestrians: int = Field(
+        0, ge=0, le=MOST_PEDESTRIANS, description="In a scenario, on the map's crosswalks."
+    )
+    min_walk_speed: float = Field(0.8, gt=0, description="A pedestrian's speed, m/s.")
+    max_walk_speed: float = Field(
+        1.8, gt=0, le=FASTEST_WALK, description="A pedestrian's speed, m/s."
+    )
+    latest_walk_step: int = Field(
+        150, ge=0, le=36_000, description="By this step, every pedestrian wants to cross."
+    )
     start_headway: float = Field(2.0, ge=0, description="Between starts in one lane, s.")
     fair_deceleration: float = Field(
-        3.0, gt=0, le=9, description="Braking that must do for the first bend or lane change, m/s²."
+        3.0,
+        gt=0,
+        le=9,
+        description="Braking that must do for the first bend, lane change or stop, m/s².",
     )
     fair_emergency_deceleration: float = Field(
         6.0, gt=0, le=9, description="If all brake this hard at the start, none may touch, m/s²."
@@ -53,6 +100,14 @@ class SearchSettings(DrivingSettings):
     diversity_counts: Literal["directions", "cells"] = Field(
         "directions", description="Equation 4 compares the eight directions, or the whole map."
     )
+
+    @field_validator("region", mode="before")
+    @classmethod
+    def _check_region(cls, value: object) -> object:
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+        if isinstance(text, str) and text != WHOLE_MAP:
+            region_parts(text)
+        return text
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

@@ -88,7 +88,7 @@ class Validator:
             return Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             return Rule.START_OFF_ROAD
-        if self._room_to_stop(start) < 0:
+        if self._road.lanes[task.start.lane].is_in_junction or self._room_to_stop(start) < 0:
             return Rule.START_IN_JUNCTION
         if not self._is_passable(task, start.route):
             return Rule.ROUTE_TOO_TIGHT
@@ -111,6 +111,15 @@ class Validator:
         stoppable = math.sqrt(lag**2 + 2 * settings.fair_deceleration * room) - lag
         # Rounding errors must not put a start at exactly the limit above it.
         return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable) + 1e-6
+
+    def crosswalks_on_route(self, task: Task) -> Iterator[int]:
+        start = self._start(task)
+        for index, leg in enumerate(start.route.legs if start else ()):
+            path = path_along(self._road, leg.lanes)
+            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else task.start)
+            for s, _, crosswalk in landmarks_on(self._road, path).crossings:
+                if first <= s <= path.s_of_end(leg.end):
+                    yield crosswalk.id
 
     def _room_to_stop(self, start: _Start) -> float:
         """From the front to the next light, sign, junction or crosswalk; negative within one."""

@@ -1,21 +1,21 @@
-"""Section 4.4: mutation and crossover. Their offspring may need repair."""
+"""Section 4.4: mutation and crossover of the tasks. Their offspring may need repair."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from evita_ros.model.scenario import Task
-from evita_ros.search.contract import Genome
+from evita_ros.search.contract import Tasks
 from evita_ros.search.placement import Placer, hundredths, pick
 from evita_ros.search.settings import SearchSettings
 
 _LANE_DRAWS = 20
 
 
-def mutate(genome: Genome, placer: Placer, rng: np.random.Generator) -> Genome:
+def mutate_tasks(parent: Tasks, placer: Placer, rng: np.random.Generator) -> Tasks:
     """With 1/n each: change a task, add one, remove one."""
-    rate = 1 / len(genome)
-    tasks = [mutate_task(task, placer, rng) if rng.random() < rate else task for task in genome]
+    rate = 1 / len(parent)
+    tasks = [mutate_task(task, placer, rng) if rng.random() < rate else task for task in parent]
     if rng.random() < rate and len(tasks) < placer.settings.max_vehicles:
         valid = [task for task in tasks if not placer.validator.own_fault(task)]
         tasks += filter(None, [placer.new_task(valid, rng)])
@@ -44,14 +44,14 @@ def mutate_task(task: Task, placer: Placer, rng: np.random.Generator) -> Task:
     return task
 
 
-def splice(first: Genome, second: Genome, i: int, k: int) -> tuple[Genome, Genome]:
+def splice(first: Tasks, second: Tasks, i: int, k: int) -> tuple[Tasks, Tasks]:
     """Equation 2: swap what follows the first parent's i-th task and the second's k-th."""
     return first[:i] + second[k:], second[:k] + first[i:]
 
 
-def cross(
-    first: Genome, second: Genome, settings: SearchSettings, rng: np.random.Generator
-) -> tuple[Genome, Genome]:
+def cross_tasks(
+    first: Tasks, second: Tasks, settings: SearchSettings, rng: np.random.Generator
+) -> tuple[Tasks, Tasks]:
     """Splice at random places, among those that leave both children a valid size."""
     sizes = range(settings.min_vehicles, settings.max_vehicles + 1)
     cuts = [

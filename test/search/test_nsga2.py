@@ -25,7 +25,7 @@ def by_top_speed(genome):
 def generations(count, judge=by_top_speed, **settings):
     search, found = EvitaSearch(ROAD, SearchSettings(**settings)), []
     for _ in range(count):
-        found.append([candidate.genome for candidate in search.ask()])
+        found.append([candidate.genome.tasks for candidate in search.ask()])
         for genome in found[-1]:
             search.tell(judge(genome))
     return found
@@ -100,13 +100,13 @@ def mixed(forwards):
 @pytest.mark.parametrize("worse", [ERROR, mixed(0)], ids=["errors", "only less diverse"])
 def test_a_worse_generation_leaves_no_offspring(worse):
     search = EvitaSearch(ROAD, SearchSettings(crossover_probability=0, min_vehicles=6))
-    good = {task for candidate in search.ask() for task in candidate.genome}
+    good = {task for candidate in search.ask() for task in candidate.genome.tasks}
     for forwards in range(10):
         search.tell(mixed(forwards))
-    bad = {task for candidate in search.ask() for task in candidate.genome} - good
+    bad = {task for candidate in search.ask() for task in candidate.genome.tasks} - good
     for _ in range(10):
         search.tell(worse)
-    inherited = {task for candidate in search.ask() for task in candidate.genome}
+    inherited = {task for candidate in search.ask() for task in candidate.genome.tasks}
     assert inherited & good
     assert bad
     assert not inherited & bad
@@ -129,7 +129,7 @@ def test_a_search_that_can_find_nothing_new_ends():
     fixed = {"min_vehicles": 1, "max_vehicles": 1, "speed_mutation": 0, "position_mutation": 0}
     search = EvitaSearch(straight_road(lanes=1), SearchSettings(**fixed))
     for candidate in search.ask():
-        search.tell(by_top_speed(candidate.genome))
+        search.tell(by_top_speed(candidate.genome.tasks))
     assert search.ask() == []
 
 

@@ -8,11 +8,12 @@ from hypothesis import strategies as st
 
 from evita_ros.model.road import LanePosition
 from evita_ros.search.admission import Admission
-from evita_ros.search.contract import Attempts
+from evita_ros.search.breeding import Breeder
+from evita_ros.search.contract import Attempts, Genome
 from evita_ros.search.placement import Placer
 from evita_ros.search.settings import SearchSettings
-from evita_ros.search.variation import cross, mutate, mutate_task, splice
-from support import crossing_road, curved_road, make_genome, make_task, ring_road, straight_road
+from evita_ros.search.variation import cross_tasks, mutate_task, mutate_tasks, splice
+from support import crossing_road, curved_road, make_task, ring_road, straight_road
 
 SETTINGS = SearchSettings()
 STRAIGHT = Placer(straight_road(lanes=3), SETTINGS)
@@ -22,7 +23,7 @@ seeds = st.integers(0, 2**32)
 
 
 def spaced(count, lane=1):
-    return make_genome(*(make_task(lane, 10 + 30 * i, goal=(lane, 290.0)) for i in range(count)))
+    return tuple(make_task(lane, 10 + 30 * i, goal=(lane, 290.0)) for i in range(count))
 
 
 def is_valid(genome, placer):
@@ -32,10 +33,10 @@ def is_valid(genome, placer):
 def lineage(placer, seed):
     """Three generations of two."""
     rng = np.random.default_rng(seed)
-    genomes = [placer.new_genome(rng), placer.new_genome(rng)]
+    genomes = [placer.new_tasks(rng), placer.new_tasks(rng)]
     for _ in range(2):
-        children = cross(*genomes[-2:], SETTINGS, rng)
-        genomes += [placer.repaired(mutate(child, placer, rng), rng) for child in children]
+        children = cross_tasks(*genomes[-2:], SETTINGS, rng)
+        genomes += [placer.repaired(mutate_tasks(child, placer, rng), rng) for child in children]
     return genomes
 
 
@@ -55,7 +56,7 @@ def test_only_the_passed_generator_decides(placer, seed):
 
 def test_new_scenarios_span_the_papers_ranges():
     rng = np.random.default_rng(0)
-    genomes = [STRAIGHT.new_genome(rng) for _ in range(60)]
+    genomes = [STRAIGHT.new_tasks(rng) for _ in range(60)]
     tasks = [task for genome in genomes for task in genome]
     assert {len(genome) for genome in genomes} == set(range(2, 9))
     assert {task.goal for task in tasks} == {LanePosition(lane, 290.0) for lane in (1, 2, 3)}
@@ -93,7 +94,7 @@ def test_equation_2_by_hand():
 @given(st.integers(2, 8), st.integers(2, 8), seeds)
 def test_crossover_mixes_both_parents_and_loses_no_task(size, other_size, seed):
     first, second = spaced(size), spaced(other_size, lane=2)
-    children = cross(first, second, SETTINGS, np.random.default_rng(seed))
+    children = cross_tasks(first, second, SETTINGS, np.random.default_rng(seed))
     assert sorted(task for child in children for task in child) == sorted([*first, *second])
     for child in children:
         assert 2 <= len(child) <= 8
@@ -102,7 +103,9 @@ def test_crossover_mixes_both_parents_and_loses_no_task(size, other_size, seed):
 
 def test_parents_of_one_vehicle_stay_as_they_are():
     parents = spaced(1), spaced(1, lane=2)
-    assert cross(*parents, SearchSettings(min_vehicles=1), np.random.default_rng(0)) == parents
+    assert (
+        cross_tasks(*parents, SearchSettings(min_vehicles=1), np.random.default_rng(0)) == parents
+    )
 
 
 def test_each_attribute_mutates_a_third_of_the_time_within_its_range():
@@ -129,14 +132,14 @@ def test_each_attribute_mutates_a_third_of_the_time_within_its_range():
 )
 def test_vehicles_are_added_and_removed_within_the_bounds(size, expected):
     rng = np.random.default_rng(0)
-    sizes = Counter(len(mutate(spaced(size), STRAIGHT, rng)) for _ in range(600))
+    sizes = Counter(len(mutate_tasks(spaced(size), STRAIGHT, rng)) for _ in range(600))
     assert {n: count / 600 for n, count in sizes.items()} == pytest.approx(expected, abs=0.05)
 
 
 def test_a_task_mutates_with_one_in_n():
     placer = Placer(STRAIGHT.road, SearchSettings(min_vehicles=4, max_vehicles=4))
     rng, genome = np.random.default_rng(0), spaced(4)
-    changed = [len(set(mutate(genome, placer, rng)) - set(genome)) for _ in range(1000)]
+    changed = [len(set(mutate_tasks(genome, placer, rng)) - set(genome)) for _ in range(1000)]
     assert np.mean(changed) == pytest.approx(4 * (1 / 4) * (1 - (2 / 3) ** 3), abs=0.06)
 
 
@@ -146,7 +149,7 @@ def test_repair_changes_only_what_is_broken(seed):
     rng, (good,) = np.random.default_rng(seed), spaced(1)
     too_fast, backwards = make_task(2, speed=31), make_task(3, s=100, goal=(3, 50.0))
     tailgater = make_task(1, s=30, goal=(1, 290.0))
-    found = STRAIGHT.repaired(make_genome(good, too_fast, backwards, tailgater), rng)
+    found = STRAIGHT.repaired((good, too_fast, backwards, tailgater), rng)
     assert is_valid(found, STRAIGHT)
     assert found[:2] == (good, make_task(2, speed=25))
     assert (found[2].start, found[2].speed) == (backwards.start, backwards.speed)
@@ -155,14 +158,17 @@ def test_repair_changes_only_what_is_broken(seed):
 
 @pytest.mark.parametrize(("size", "repaired_size"), [(1, 2), (9, 8)])
 def test_a_wrong_number_of_vehicles_is_counted_and_repaired(size, repaired_size):
-    genome, attempts = Admission(STRAIGHT).admit([spaced(size)], np.random.default_rng(0))
-    assert len(genome) == repaired_size
+    genome, attempts = Admission(Breeder(STRAIGHT.road, SETTINGS)).admit(
+        [Genome(tasks=spaced(size))], np.random.default_rng(0)
+    )
+    assert len(genome.tasks) == repaired_size
     assert attempts == Attempts(total=1, valid=1, repaired=1, broken_rules={"vehicle_count": 1})
 
 
 def test_a_scenario_is_admitted_once_in_whatever_order():
-    admission, rng = Admission(STRAIGHT), np.random.default_rng(0)
-    assert admission.admit([spaced(2)], rng) == (spaced(2), Attempts(total=1, valid=1))
-    offspring = [spaced(2), spaced(2)[::-1], spaced(3)]
-    assert admission.admit(offspring, rng) == (spaced(3), Attempts(total=3, valid=3))
-    assert admission.admit(repeat(spaced(2)), rng) is None
+    admission, rng = Admission(Breeder(STRAIGHT.road, SETTINGS)), np.random.default_rng(0)
+    two, three = Genome(tasks=spaced(2)), Genome(tasks=spaced(3))
+    assert admission.admit([two], rng) == (two, Attempts(total=1, valid=1))
+    offspring = [two, Genome(tasks=spaced(2)[::-1]), three]
+    assert admission.admit(offspring, rng) == (three, Attempts(total=3, valid=3))
+    assert admission.admit(repeat(two), rng) is None

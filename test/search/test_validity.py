@@ -6,7 +6,6 @@ from support import (
     crossing_road,
     curved_road,
     line,
-    make_genome,
     make_lane,
     make_road,
     ring_road,
@@ -19,7 +18,7 @@ ROAD = straight_road()
 
 def faults(*tasks, road=ROAD, **settings):
     validator = Validator(road, SearchSettings(vehicle_length=4, vehicle_width=2, **settings))
-    return list(validator.faults(make_genome(*tasks)))
+    return list(validator.faults(tasks))
 
 
 @pytest.mark.parametrize(

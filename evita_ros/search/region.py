@@ -1,0 +1,132 @@
+"""The part of a map in which a campaign places its vehicles, so that they meet."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from evita_ros.errors import InputError
+from evita_ros.formats.element_ids import element_id
+from evita_ros.model.geometry import Floats
+from evita_ros.model.junctions import Movement, junctions_of
+from evita_ros.model.road import Lane, RoadMap
+from evita_ros.search.settings import WHOLE_MAP, SearchSettings, region_parts
+
+_LARGE_MAP = 5000.0  # m of lane outside junctions; Borregas Avenue has less than half
+_ROOM = 1000.0  # m of lane outside junctions, in a region whose radius is not given
+_RADII = np.arange(60.0, 1001.0, 10.0)  # m
+_HIGHWAY_RADIUS = 200.0  # m, at least, on a map with no junction: there it takes time to meet
+_SPACING = 1.0  # m
+
+
+class Stretch(NamedTuple):
+    lane: int
+    start: float
+    end: float
+
+
+class Region(NamedTuple):
+    """A circle in the map's coordinates. Its text is a value of the setting `region`."""
+
+    x: float
+    y: float
+    radius: float
+
+    def __str__(self) -> str:
+        return WHOLE_MAP if self == EVERYWHERE else ",".join(f"{value:.15g}" for value in self)
+
+    def holds(self, x: float, y: float) -> bool:
+        return math.hypot(x - self.x, y - self.y) <= self.radius
+
+    def stretches(self, lane: Lane) -> Iterator[Stretch]:
+        """The parts of a lane within the circle, in order."""
+        distances = np.hypot(*(lane.centre - (self.x, self.y)).T)
+        if distances.max() <= self.radius:
+            yield Stretch(lane.id, 0.0, lane.length)
+        elif distances.min() <= self.radius + lane.length:
+            s, points = _marks(lane)
+            inside = np.flatnonzero(np.hypot(*(points - (self.x, self.y)).T) <= self.radius)
+            for run in np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1):
+                if len(run):
+                    yield Stretch(lane.id, float(s[run[0]]), float(s[run[-1]]))
+
+
+EVERYWHERE = Region(0.0, 0.0, math.inf)
+
+
+def find_region(
+    road: RoadMap, settings: SearchSettings, junctions: Mapping[int, Collection[int]] | None = None
+) -> Region:
+    """`junctions` has the lanes of each junction that the map's file names."""
+    if settings.region is None:
+        is_large = sum(lane.length for lane in _open_lanes(road)) > _LARGE_MAP
+        return _around(road, _busy_place(road, settings.seed), None) if is_large else EVERYWHERE
+    if settings.region == WHOLE_MAP:
+        return EVERYWHERE
+    place, radius = region_parts(settings.region)
+    match place:
+        case ("lane", str(name)):
+            lane = road.lanes[element_id(road, "lane", road.lanes, name, "region is around")]
+            region = _around(road, np.array(lane.point_at(lane.length / 2)), radius)
+        case ("junction", str(name)):
+            named = {i: road.lanes.keys() & lanes for i, lanes in (junctions or {}).items()}
+            known = [number for number, lanes in named.items() if lanes]
+            number = element_id(road, "junction", known, name, "region is around")
+            region = _around(road, _middle([road.lanes[i].centre for i in named[number]]), radius)
+        case _:
+            region = _around(road, np.array(place), radius)
+    if not any(any(region.stretches(lane)) for lane in road.lanes.values()):
+        points = np.concatenate([lane.centre for lane in road.lanes.values()])
+        (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
+        raise InputError(
+            f"region {settings.region} holds no lane: {road.name} lies from x = {west:.0f} to "
+            f"{east:.0f} and from y = {south:.0f} to {north:.0f}"
+        )
+    return region
+
+
+def _open_lanes(road: RoadMap) -> list[Lane]:
+    lanes = list(road.lanes.values())
+    return [lane for lane in lanes if not lane.is_in_junction] or lanes
+
+
+def _marks(lane: Lane) -> tuple[Floats, Floats]:
+    s = np.linspace(0.0, lane.length, math.ceil(lane.length / _SPACING) + 1)
+    points = shapely.line_interpolate_point(shapely.LineString(lane.centre), s)
+    return s, shapely.get_coordinates(points)
+
+
+def _middle(lines: list[Floats]) -> Floats:
+    points = np.concatenate(lines)
+    return np.asarray((points.min(axis=0) + points.max(axis=0)) / 2)
+
+
+def _around(road: RoadMap, centre: Floats, radius: float | None) -> Region:
+    """By default just wide enough to be about as crowded as a small map."""
+    x, y = (round(float(value), 1) for value in centre)
+    if radius is None:
+        points = np.concatenate([_marks(lane)[1] for lane in _open_lanes(road)])
+        distances = np.sort(np.hypot(*(points - (x, y)).T))
+        needed = distances[min(round(_ROOM / _SPACING), len(distances) - 1)]
+        needed = needed if junctions_of(road).movements else max(needed, _HIGHWAY_RADIUS)
+        radius = float(_RADII[min(np.searchsorted(_RADII, needed), len(_RADII) - 1)])
+    return Region(x, y, radius)
+
+
+def _busy_place(road: RoadMap, seed: int) -> Floats:
+    """A junction, with lights or signs if any has them; without junctions, a point of the road."""
+    rng = np.random.default_rng(seed)
+    by_junction: dict[int, list[Movement]] = defaultdict(list)
+    for movement in junctions_of(road).movements:
+        by_junction[movement.junction].append(movement)
+    every = list(by_junction.values())
+    if choices := [ways for ways in every if any(way.stop_lines for way in ways)] or every:
+        # Two vehicles' ways can conflict in about this many manners.
+        weights = np.array([len(ways) ** 2 for ways in choices])
+        ways = choices[rng.choice(len(choices), p=weights / weights.sum())]
+        return _middle([way.points for way in ways])
+    points = np.concatenate([_marks(lane)[1] for lane in road.lanes.values()])
+    return np.asarray(points[rng.integers(len(points))])
