@@ -92,7 +92,7 @@ def thinned(points: Floats, spacing: float) -> Floats:
 @compiled
 def nearest_on_polyline(points: Floats, x: float, y: float) -> tuple[float, float, float]:
     """Arc length and heading at the nearest point, and the distance to it (left is positive)."""
-    least, found = math.inf, (0.0, 0.0, math.hypot(x - points[0, 0], y - points[0, 1]))
+    least, found = math.inf, (0.0, 1.0, 0.0, math.hypot(x - points[0, 0], y - points[0, 1]))
     passed = 0.0
     for i in range(len(points) - 1):
         dx, dy = points[i + 1, 0] - points[i, 0], points[i + 1, 1] - points[i, 1]
@@ -105,6 +105,6 @@ def nearest_on_polyline(points: Floats, x: float, y: float) -> tuple[float, floa
         distance = math.sqrt((along - within) ** 2 + left**2)
         if distance < least:
             least = distance
-            found = (passed + within, math.atan2(dy, dx), math.copysign(distance, left))
+            found = (passed + within, dx, dy, math.copysign(distance, left))
         passed += length
-    return found
+    return found[0], math.atan2(found[2], found[1]), found[3]

@@ -51,12 +51,13 @@ class Plan:
             raise ValueError("a plan's arrays must hold numbers and be of one length") from None
         if table.ndim != 2 or not table.size:
             raise ValueError("a plan's arrays must be flat and hold at least one state")
-        if not np.isfinite(table).all():
+        is_finite, is_rising = _check(table)
+        if not is_finite:
             raise ValueError("a plan must not hold NaN or infinity")
-        if (table[0, 1:] < table[0, :-1]).any():
+        if not is_rising:
             raise ValueError("a plan's times must rise")
-        for name, column in zip(_COLUMNS, table, strict=True):
-            object.__setattr__(self, name, column)
+        for index, name in enumerate(_COLUMNS):
+            object.__setattr__(self, name, table[index])
 
     @property
     def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:
@@ -65,6 +66,11 @@ class Plan:
     def at(self, time: float) -> tuple[float, float, float, float]:
         """x, y, heading and speed at `time`; outside the plan, those of its nearer end."""
         return interpolate(self.columns, time)
+
+
+@compiled
+def _check(table: Floats) -> tuple[bool, bool]:
+    return bool(np.isfinite(table).all()), bool((table[0, 1:] >= table[0, :-1]).all())
 
 
 @compiled

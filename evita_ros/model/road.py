@@ -14,11 +14,11 @@ from evita_ros.model.geometry import (
     Box,
     Floats,
     arc_lengths,
-    corners,
     nearest_on_polyline,
     thinned,
     wrap_angle,
 )
+from evita_ros.model.ground import Outlines, Surface
 from evita_ros.model.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
@@ -95,9 +95,12 @@ class Lane:
         return float(self._distances[-1])
 
     @cached_property
+    def ring(self) -> Floats:
+        return np.concatenate([self.left_bound, self.right_bound[::-1], self.left_bound[:1]])
+
+    @cached_property
     def outline(self) -> shapely.Geometry:
-        ring = np.concatenate([self.left_bound, self.right_bound[::-1]])
-        return shapely.make_valid(shapely.Polygon(ring))
+        return shapely.make_valid(shapely.Polygon(self.ring))
 
     def neighbour(self, side: int) -> int | None:
         return self.left if side == LEFT else self.right
@@ -161,30 +164,21 @@ class RoadMap:
         return _closed(parts, _SLIVER)
 
     @cached_property
-    def _kerbs(self) -> tuple[Floats, shapely.STRtree]:
-        rings = shapely.get_rings(shapely.get_parts(self.drivable_area))
-        points = [shapely.get_coordinates(ring) for ring in rings]
-        segments = np.concatenate([np.stack([p[:-1], p[1:]], axis=1) for p in points])
-        return segments, shapely.STRtree(shapely.linestrings(segments))
+    def _surface(self) -> Surface:
+        return Surface(self.drivable_area)
 
     @cached_property
-    def _lane_index(self) -> tuple[list[Lane], shapely.STRtree]:
+    def _lane_index(self) -> tuple[list[Lane], Outlines]:
         lanes = list(self.lanes.values())
-        return lanes, shapely.STRtree([lane.outline for lane in lanes])
+        return lanes, Outlines([lane.ring for lane in lanes], 2 * _SLIVER)
 
     def kerbs_near(self, points: Floats, reach: float) -> Floats:
         """Segments of the drivable area's edge within `reach` of a polyline, shape (n, 2, 2)."""
-        segments, index = self._kerbs
-        near = index.query(shapely.LineString(points), predicate="dwithin", distance=reach)
-        return np.asarray(segments[np.sort(near)])
+        return self._surface.kerbs_near(shapely.LineString(points), reach)
 
     def on_road(self, boxes: Sequence[Box]) -> list[bool]:
         """For each box, whether all of it lies in the drivable area."""
-        if not boxes:
-            return []
-        shapely.prepare(self.drivable_area)
-        outlines = shapely.polygons(np.array([corners(box) for box in boxes]))
-        return list(shapely.covers(self.drivable_area, outlines).tolist())
+        return [self._surface.covers(box) for box in boxes]
 
     def locate(
         self, x: float, y: float, heading: float | None = None, margin: float = math.inf
@@ -193,9 +187,9 @@ class RoadMap:
 
         Those that fit more than `margin` metres worse than the best are left out.
         """
-        lanes, index = self._lane_index
+        lanes, outlines = self._lane_index
         fits = []
-        for i in index.query(shapely.points(x, y), predicate="dwithin", distance=2 * _SLIVER):
+        for i in outlines.around(x, y):
             s, lane_heading, offset = nearest_on_polyline(lanes[i].centre, x, y)
             turn = 0.0 if heading is None else abs(wrap_angle(heading - lane_heading))
             fits.append((abs(offset) + _METRES_PER_RADIAN * turn, LanePosition(lanes[i].id, s)))
@@ -203,8 +197,8 @@ class RoadMap:
         return [position for misfit, position in fits if misfit <= fits[0][0] + margin]
 
     def nearest_lane(self, x: float, y: float) -> int:
-        lanes, index = self._lane_index
-        return min(lanes[int(i)].id for i in index.query_nearest(shapely.points(x, y)))
+        lanes, outlines = self._lane_index
+        return min(lanes[int(i)].id for i in outlines.index.query_nearest(shapely.points(x, y)))
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)

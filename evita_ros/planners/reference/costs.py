@@ -48,22 +48,27 @@ def comfort_costs(motions: Floats) -> Floats:
 
 
 @compiled
-def _speed_cost(motion: Floats, safe_speeds: Floats, hold: float) -> float:
+def _speed_costs(motions: Floats, safe_speeds: Floats, hold: float) -> Floats:
     """Progress counts half over the plan and half at its end, or every plan would tail off."""
-    braking = max(motion[0, 1] ** 2 / (2 * max(hold - motion[0, 0], 0.1)), _EASY_BRAKING)
-    cost = progress = 0.0
-    for k in range(1, HORIZON + 1):
-        at = min(max(motion[k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
-        row = int(at)
-        safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
-        safe = min(safe, math.sqrt(2 * braking * max(hold - motion[k, 0], 0.0)))
-        excess, progress = max(motion[k, 1] - safe, 0.0), min(motion[k, 1], safe)
-        cost += excess * (4.0 + 3.0 * excess) - progress / 2
-        if hold - motion[k, 0] < _LAST_METRES and motion[k, 1] > 0.0:
-            # Otherwise each plan puts the halt off to its own end, and the car creeps for ever.
-            cost, progress = cost + _CREEPING, 0.0
-    overrun = max(motion[HORIZON, 0] - max(hold + 0.3, motion[0, 0]), 0.0)
-    return float(cost / HORIZON - progress / 2 + _OVERRUN_WEIGHT * overrun)
+    s, speed = motions[0, 0, 0], motions[0, 0, 1]
+    braking = max(speed**2 / (2 * max(hold - s, 0.1)), _EASY_BRAKING)
+    costs = np.empty(len(motions))
+    for i in range(len(motions)):
+        cost = progress = 0.0
+        for k in range(1, HORIZON + 1):
+            at = min(max(motions[i, k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
+            row, to_hold, speed = int(at), hold - motions[i, k, 0], motions[i, k, 1]
+            safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
+            if 2 * braking * to_hold < safe * safe:
+                safe = math.sqrt(2 * braking * max(to_hold, 0.0))
+            excess, progress = max(speed - safe, 0.0), min(speed, safe)
+            cost += excess * (4.0 + 3.0 * excess) - progress / 2
+            if to_hold < _LAST_METRES and speed > 0.0:
+                # Otherwise each plan puts the halt off to its own end, and the car creeps for ever.
+                cost, progress = cost + _CREEPING, 0.0
+        overrun = max(motions[i, HORIZON, 0] - max(hold + 0.3, s), 0.0)
+        costs[i] = cost / HORIZON - progress / 2 + _OVERRUN_WEIGHT * overrun
+    return costs
 
 
 @compiled
@@ -71,9 +76,11 @@ def gap_shortfall(
     gap: float, speed: float, speed_ahead: float, standstill: float, headway: float
 ) -> float:
     """The squared share of a safe gap that is missing."""
-    braking = (speed**2 - max(speed_ahead, 0.0) ** 2) / (2 * _BRAKING)
+    braking = (speed**2 - max(speed_ahead, 0.0) ** 2) * (0.5 / _BRAKING)
     safe = standstill + max(speed * headway + braking, 0.0)
-    missing = max(safe - gap, 0.0) / (safe + max(-gap, 0.0) / 2)
+    if gap >= safe:
+        return 0.0
+    missing = (safe - gap) / (safe + max(-gap, 0.0) / 2)
     return missing * missing
 
 
@@ -165,16 +172,19 @@ def target_costs(
 ) -> Floats:
     """Progress and gaps of each speed profile at each target, shape (TARGETS, profiles).
 
+    `safe_speeds` has a row for this leg of the route and one for the next.
     `hold` is the s at which the vehicle is to wait; infinite if there is none.
     """
     s = motions[0, 0, 0]
     free = safe_speeds[0, min(max(int(s / SPACING), 0), safe_speeds.shape[1] - 1)]
     costs = np.empty((TARGETS, len(motions)))
+    in_lane = _speed_costs(motions, safe_speeds[0], hold)
     for target in range(TARGETS):
         lane_speed = _lane_speed(others, s, options.offsets[target], width, free)
         fixed = options.costs[target] + 0.5 * (free - lane_speed)
-        for i in range(len(motions)):
-            costs[target, i] = fixed + _speed_cost(motions[i], safe_speeds[target], hold)
+        is_next_leg = target == options.needed
+        progress = _speed_costs(motions, safe_speeds[1], hold) if is_next_leg else in_lane
+        costs[target] = fixed + progress
         for j in range(len(others)):
             if not is_tailing(others[j, 0], s, d, length, width):
                 _add_gap_costs(costs[target], motions, others[j], target, options, length, width)

@@ -20,6 +20,7 @@ _DECELERATION = 2.0  # m/s², for all that is known well ahead
 _SPEED_AT_LIGHTS = 14.0  # m/s; any faster, and some yellows allow neither going nor a firm stop
 _LIGHT_APPROACH = 45.0  # m
 _OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m; the last two stand in for absent lanes
+_LEAST_HALF_LANE = 1.1  # m
 _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
 _COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
@@ -56,13 +57,13 @@ class Guidance:
         self.goal = math.inf if leg.side or not route else self.end
 
         limit = mission.default_speed_limit
-        self.speeds = np.tile(path.safe_speeds(limit, _DECELERATION, self._stop), (len(_COSTS), 1))
+        self.speeds = np.tile(path.safe_speeds(limit, _DECELERATION, self._stop), (2, 1))
         if route and leg.side:
             stop = math.inf
             if route.legs[1].side:
                 x, y = mission.road.point_at(route.legs[1].end)
                 stop = path.project(x, y, self.end)[0] - LAST_CHANCE
-            self.speeds[LANE_TARGETS[leg.side]] = path.safe_speeds(limit, _DECELERATION, stop)
+            self.speeds[1] = path.safe_speeds(limit, _DECELERATION, stop)
 
         for light in (stop for stop in self.landmarks.stops if stop.line.kind == "light"):
             before = np.maximum(light.s - _LIGHT_APPROACH - path.s, 0.0)
@@ -72,7 +73,7 @@ class Guidance:
         self._lane_ends = {}
         for side, offsets in path.neighbour_offsets.items():
             gaps = np.where(np.isnan(offsets), path.s, path.length)
-            self._lane_ends[side] = np.minimum.accumulate(gaps[::-1])[::-1]
+            self._lane_ends[side] = np.minimum.accumulate(gaps[::-1])[::-1].tolist()
 
     def rerouted(self, position: LanePosition) -> "Guidance":
         """The guidance from another lane, with tighter lane changes if nothing else is left."""
@@ -82,9 +83,11 @@ class Guidance:
 
     def lane_entered(self, s: float, d: float) -> int | None:
         """The neighbour that the vehicle's centre is now nearer to, if any."""
+        if abs(d) <= _LEAST_HALF_LANE:
+            return None
         side = LEFT if d > 0 else RIGHT
         offset = self.path.neighbour_offsets[side][row_at(self.path.line, s)]
-        if not abs(d) > max(abs(offset) / 2 + 0.1, 1.1) or math.isnan(offset):
+        if not abs(d) > abs(offset) / 2 + 0.1:  # also where there is no lane, and so NaN
             return None
         return self._mission.road.lanes[self.path.position_at(s).lane].neighbour(side)
 
