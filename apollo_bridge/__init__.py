@@ -7,12 +7,13 @@
 The names below are the public API; the modules are internal.
 """
 
-from apollo_bridge.drive.model import Decision, Drive, Plan, Recording, Track, VehicleShape
+from apollo_bridge.drive.model import Decision, Drive, Plan, Recording, Routing, Track, VehicleShape
 from apollo_bridge.drive.reading import read_drive
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.export.scene import CommonRoadScene, to_commonroad
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.hdmap.reading import read_map
+from apollo_bridge.record.parts import find_records
 from apollo_bridge.record.reader import RecordReader
 from apollo_bridge.record.scanner import Channel, RecordMessage
 from apollo_bridge.record.writer import RecordWriter
@@ -29,8 +30,10 @@ __all__ = [
     "RecordReader",
     "RecordWriter",
     "Recording",
+    "Routing",
     "Track",
     "VehicleShape",
+    "find_records",
     "read_drive",
     "read_map",
     "to_commonroad",

@@ -88,7 +88,10 @@ def _matches(pieces: Sequence[_Piece]) -> Iterator[tuple[float, int, int]]:
     records, starts, ends = (
         np.array([(piece.record, *piece.track.steps[[0, -1]]) for piece in pieces]).reshape(-1, 3).T
     )
+    last_record = records.max(initial=0)
     for first, one in enumerate(pieces):
+        if one.record == last_record:
+            continue
         is_candidate = (records > one.record) & (starts <= ends[first]) & (ends >= starts[first])
         for second in np.flatnonzero(is_candidate).tolist():
             other = pieces[second]

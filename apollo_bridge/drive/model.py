@@ -118,6 +118,14 @@ class Plan:
     speeds: Floats = field(repr=False)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Routing:
+    """A request for a route, whose `lanes` are None, or a response: without lanes, it failed."""
+
+    step: int
+    lanes: tuple[str, ...] | None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Recording:
     """What one record says of the vehicle that made it.
@@ -125,20 +133,28 @@ class Recording:
     Attributes:
         path: The record's first file.
         track: The vehicle's index in `Drive.tracks`; None if the record has no pose.
+        pose_steps: The stretches that its own poses cover. Other records may add to its track.
         track_of_perception_id: For each obstacle that it perceived, the index in `Drive.tracks`.
         plans: In order, at most one a step.
         manual_steps: The stretches in which the chassis was not fully automatic.
-        route: The lanes of the last routing response; None if there was no response.
+        routings: In order. One that was made before the drive has step 0.
         message_counts: Usable messages on each channel that `read_drive` reads, zeros included.
     """
 
     path: Path
     track: int | None
+    pose_steps: tuple[range, ...]
     track_of_perception_id: Mapping[int, int] = field(repr=False)
     plans: tuple[Plan, ...] = field(repr=False)
     manual_steps: tuple[range, ...]
-    route: tuple[str, ...] | None
+    routings: tuple[Routing, ...]
     message_counts: Mapping[str, int]
+
+    @property
+    def route(self) -> tuple[str, ...] | None:
+        """The lanes of the last routing response; None if there was no response."""
+        responses = (routing.lanes for routing in reversed(self.routings))
+        return next((lanes for lanes in responses if lanes is not None), None)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from apollo_bridge.drive import decisions
 from apollo_bridge.drive.merging import View, merge, separation
-from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Track, VehicleShape
+from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Routing, Track, VehicleShape
 from apollo_bridge.drive.plans import resample_plans
 from apollo_bridge.drive.samples import RecordSamples
 from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_gaps
@@ -63,7 +63,8 @@ def read_drive(
             decisions.identify, track_of=track_of, tracks=tracks, hd_map=hd_map
         )
         plans = resample_plans(record.plans, timeline, vehicle, functools.cache(identify))
-        recordings.append(_recording(record, own_index.get(record), track_of, plans, timeline))
+        own = (own_index[record], own_tracks[record]) if record in own_tracks else None
+        recordings.append(_recording(record, own, track_of, plans, timeline))
     return Drive(
         start_time=timeline.start,
         num_steps=timeline.num_steps,
@@ -124,7 +125,7 @@ def _obstacles(record: RecordSamples, timeline: Timeline) -> dict[int, Track]:
 
 def _recording(
     record: RecordSamples,
-    track: int | None,
+    own: tuple[int, Track] | None,
     track_of_perception_id: dict[int, int],
     plans: tuple[Plan, ...],
     timeline: Timeline,
@@ -133,13 +134,20 @@ def _recording(
         record.notes.append(f"{record.path}: left out every plan, as none has a time in the drive")
     # A mode lasts until the chassis reports another.
     is_manual = timeline.hold(record.manual_driving, MAX_DURATION)
+    has_pose = np.zeros(timeline.num_steps, dtype=np.int64)
+    if own:
+        has_pose[own[1].steps] = 1
     return Recording(
         path=record.path,
-        track=track,
+        track=own[0] if own else None,
+        pose_steps=tuple(steps for steps, value in runs(has_pose) if value),
         track_of_perception_id=track_of_perception_id,
         plans=plans,
         manual_steps=tuple(steps for steps, value in runs(is_manual) if value),
-        route=record.route,
+        routings=tuple(
+            Routing(step=max(timeline.step_at(time), 0), lanes=lanes)
+            for time, lanes in record.routings
+        ),
         message_counts=record.message_counts,
     )
 

@@ -19,9 +19,9 @@ from apollo_bridge.schema.decoding import decode
 from apollo_bridge.schema.localization_pb import LocalizationEstimate
 from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
 from apollo_bridge.schema.planning_pb import ADCTrajectory
-from apollo_bridge.schema.routing_pb import RoutingResponse
+from apollo_bridge.schema.routing_pb import RoutingRequest, RoutingResponse
 
-_CHANNELS = [name for name in channels.MESSAGE_TYPES if name != channels.ROUTING_REQUEST]
+_CHANNELS = list(channels.MESSAGE_TYPES)
 _PLAIN_BYTES = "apollo.cyber.message.RawMessage"  # what a writer that knows no type declares
 _MAX_TIME = 1e11  # s
 _MAX_OBSTACLE_AGE = 0.5  # s: an older stamp is on another clock, or of a vehicle not yet started
@@ -35,7 +35,7 @@ class RecordSamples:
         self.colours: dict[str, list[Spell[int]]] = defaultdict(list)
         self.manual_driving: list[Spell[int]] = []
         self.plans: list[PlanMessage] = []
-        self.route: tuple[str, ...] | None = None
+        self.routings: list[tuple[float, tuple[str, ...] | None]] = []
         self.scene_times: list[float] = []  # of the messages that place something
         self.message_counts = dict.fromkeys(_CHANNELS, 0)
         self._vehicle = vehicle
@@ -81,9 +81,13 @@ class RecordSamples:
                 observe(self.manual_driving, int(is_manual), time)
             case ADCTrajectory():
                 self.plans.append(read_plan(message, time))
+            case RoutingRequest():
+                self.routings.append((time, None))
             case RoutingResponse():
                 passages = (passage for road in message.road for passage in road.passage)
-                self.route = tuple(lane.id for passage in passages for lane in passage.segment)
+                lanes = tuple(lane.id for passage in passages for lane in passage.segment)
+                if not self.routings or self.routings[-1][1] != lanes:  # the history repeats it
+                    self.routings.append((time, lanes))
         return True
 
     def _add_obstacles(self, message: PerceptionObstacles, time: float) -> None:

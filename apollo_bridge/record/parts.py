@@ -1,9 +1,12 @@
 """The files that make up one record."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.record.scanner import read_header
 
 # The recorder numbers its files; newer versions add the time at which each was opened.
 _PART = re.compile(r"(?P<stem>.+)\.(?P<number>\d{5})(?:\.(?P<time>\d{14}))?")
@@ -30,12 +33,33 @@ def find_parts(path: Path) -> tuple[Path, ...]:
     return tuple(records[0])
 
 
+def find_records(files: Iterable[Path]) -> list[tuple[Path, ...]]:
+    """The records among `files`, each as its parts. One is known by its name or by its header."""
+    records: list[tuple[Path, ...]] = []
+    parts_of = defaultdict(list)
+    for file in files:
+        if match := _PART.fullmatch(file.name):
+            parts_of[file.parent, match["stem"]].append(file)
+        elif file.suffix == ".record" or read_header(file):
+            records.append((file,))
+    records += (tuple(record) for parts in parts_of.values() for record in _in_records(parts))
+    return sorted(records)
+
+
 def _records_named(stem: Path) -> list[list[Path]]:
+    return _in_records(
+        file
+        for file in stem.parent.iterdir()
+        if (match := _PART.fullmatch(file.name)) and match["stem"] == stem.name and file.is_file()
+    )
+
+
+def _in_records(files: Iterable[Path]) -> list[list[Path]]:
     """With times in the names, recordings made under one name lie side by side."""
     parts = sorted(
         (match["time"] or "", int(match["number"]), file)
-        for file in stem.parent.iterdir()
-        if (match := _PART.fullmatch(file.name)) and match["stem"] == stem.name and file.is_file()
+        for file in files
+        if (match := _PART.fullmatch(file.name))
     )
     records: list[list[Path]] = []
     previous = None

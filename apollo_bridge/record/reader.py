@@ -8,7 +8,7 @@ from pathlib import Path
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.notes import Notes
 from apollo_bridge.record.parts import find_parts, missing_numbers
-from apollo_bridge.record.scanner import Channel, FileScanner, RecordMessage
+from apollo_bridge.record.scanner import Channel, FileScanner, RecordMessage, read_header
 
 
 class RecordReader:
@@ -49,6 +49,16 @@ class RecordReader:
             causes = "".join(f"; {note}" for note in self.notes)
             raise ApolloDataError(self.parts[0], f"holds no whole message{causes}")
         self.notes += [f"{self.parts[0]}: {line}" for line in self._absences(wanted)]
+
+    def time_span(self) -> tuple[float, float]:
+        """The first and last time of recording, in seconds. Only an unclosed record is read."""
+        headers = [read_header(part) for part in self.parts]
+        closed = [h for h in headers if h and h.is_complete and h.message_number]
+        if len(closed) == len(headers):
+            times = [time for header in closed for time in (header.begin_time, header.end_time)]
+        else:
+            times = [message.time_ns for message in self.messages()]
+        return min(times) / 1e9, max(times) / 1e9
 
     def _read_part(self, part: Path, wanted: frozenset[str] | None) -> Iterator[RecordMessage]:
         try:

@@ -42,6 +42,25 @@ class Channel:
     descriptor: bytes
 
 
+def read_header(path: Path) -> Header | None:
+    """None if the file cannot be read or does not start as a record does."""
+    try:
+        with path.open("rb") as file:
+            return _parse_header(file.read(layout.FIRST_SECTION))
+    except OSError:
+        return None
+
+
+def _parse_header(start: bytes) -> Header | None:
+    kind, size = SECTION_HEAD.unpack_from(start.ljust(SECTION_HEAD.size, b"\xff"))
+    if kind != SectionType.SECTION_HEADER or not 0 < size <= layout.HEADER_SIZE:
+        return None
+    try:
+        return decode(Header, start[SECTION_HEAD.size : SECTION_HEAD.size + size])
+    except ValueError:
+        return None
+
+
 class FileScanner:
     """Walks a file in order, without its index. After damage it looks for the next whole thing."""
 
@@ -113,13 +132,9 @@ class FileScanner:
     def _read_header(self) -> Header | None:
         if self._size == 0:
             raise ApolloDataError(self._path, "is empty")
-        start = self._read(0, layout.FIRST_SECTION).ljust(SECTION_HEAD.size, b"\xff")
-        kind, size = SECTION_HEAD.unpack_from(start)
-        if kind == SectionType.SECTION_HEADER and 0 < size <= layout.HEADER_SIZE:
-            try:
-                return decode(Header, start[SECTION_HEAD.size : SECTION_HEAD.size + size])
-            except ValueError:
-                pass  # Nothing in the header is needed, if what follows it is a record.
+        if header := _parse_header(self._read(0, layout.FIRST_SECTION)):
+            return header
+        # Nothing in the header is needed, if what follows it is a record.
         if any(self._landmarks(layout.FIRST_SECTION, layout.FIRST_SECTION + _SEARCH_WINDOW)):
             return None
         raise ApolloDataError(self._path, "is not a Cyber record: it has no record header")

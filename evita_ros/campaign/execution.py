@@ -61,10 +61,10 @@ _job: tuple[RoadMap, RunSettings]
 def _start_worker(road: RoadMap, settings: RunSettings) -> None:
     global _job  # noqa: PLW0603 - a pool's initialiser has no other way to hand over the map
     _job = road, settings
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
@@ -75,7 +75,7 @@ def _execute_in_worker(scenario: Scenario) -> Result:
 
 
 @contextlib.contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
+def ctrl_c_held_back() -> Iterator[None]:
     """A worker started here is deaf to Ctrl-C from its birth: the campaign decides how to stop."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
@@ -98,7 +98,7 @@ def executor(road: RoadMap, settings: RunSettings, workers: int) -> Iterator[Exe
         # Only within a batch, or the first result of a large generation might come last.
         batch = _BATCH_PER_WORKER * workers
         order = sorted(range(len(scenarios)), key=lambda i: (i // batch, -len(scenarios[i].tasks)))
-        with _ctrl_c_held_back():
+        with ctrl_c_held_back():
             futures = {i: pool.submit(_execute_in_worker, scenarios[i]) for i in order}
         return (futures[i].result() for i in range(len(scenarios)))
 

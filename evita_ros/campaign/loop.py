@@ -47,7 +47,7 @@ def run_campaign(
     region = find_region(road_map, settings, map_file.junctions)
     settings = settings.for_map(road_map).model_copy(update={"region": str(region)})
     search = ALGORITHMS[settings.algorithm](road_map, settings)
-    workers = min(workers or _cores(), settings.population_size, settings.scenario_limit or 10**9)
+    workers = min(workers or cores(), settings.population_size, settings.scenario_limit or 10**9)
 
     with create_store(folder, map_path, settings) as store:
         tally = Tally(
@@ -94,7 +94,7 @@ def _forgiving(stop: threading.Event | None) -> Iterator[None]:
             raise
 
 
-def _cores() -> int:
+def cores() -> int:
     # A container or a batch job may own only some of the machine's cores.
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from evita_ros import __version__
+from evita_ros.cli.analyze import analyze
 from evita_ros.cli.convert import convert
 from evita_ros.cli.live import live
 from evita_ros.cli.results import export, findings, show
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (campaign, show, findings, replay, export, simulate, convert, live):
+for command in (campaign, show, findings, replay, export, simulate, analyze, convert, live):
     app.command()(command)
 
 

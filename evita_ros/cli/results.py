@@ -1,4 +1,4 @@
-"""The commands that read a campaign: show, findings and export."""
+"""The commands that read a folder of results: show, findings and export."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,27 +7,41 @@ import typer
 
 from evita_ros.cli.options import CampaignFolder, JsonFlag
 
+ResultsFolder = Annotated[
+    Path, typer.Argument(metavar="DIR", help="The folder of a campaign, or of analysed logs.")
+]
 
-def show(folder: CampaignFolder, as_json: JsonFlag = False) -> None:
-    """Print a campaign's summary again, also while it runs.
+
+def show(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
+    """Print the summary of a campaign or of analysed logs again, also while it runs.
 
     Example: evita show campaigns/first
     """
     from evita_ros.campaign.store import open_store
+    from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.screen import print_summary
+    from evita_ros.logs.store import is_log_folder, read_summary
 
+    if is_log_folder(folder):
+        print_log_summary(read_summary(folder), as_json=as_json)
+        return
     with open_store(folder) as store:
         print_summary(store.summary, as_json=as_json)
 
 
-def findings(folder: CampaignFolder, as_json: JsonFlag = False) -> None:
-    """List a campaign's failures.
+def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
+    """List the failures of a campaign or of analysed logs.
 
     Example: evita findings campaigns/first
     """
     from evita_ros.campaign.store import open_store
+    from evita_ros.cli.log_screen import print_log_findings
     from evita_ros.cli.screen import finding_rows, print_findings, print_json
+    from evita_ros.logs.store import is_log_folder, read_summary
 
+    if is_log_folder(folder):
+        print_log_findings(read_summary(folder), as_json=as_json)
+        return
     with open_store(folder) as store:
         records = store.records(only_findings=True)
         rows = [row for record in records for row in finding_rows(record.id, record.outcome)]

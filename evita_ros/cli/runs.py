@@ -102,7 +102,7 @@ def simulate(
         print_run(run.outcome, picture)
         if out:
             print(f"Stored in {out}.")
-    print_warnings(summary)
+    print_warnings(summary.warnings)
 
 
 def replay(

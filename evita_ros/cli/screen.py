@@ -18,7 +18,7 @@ from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.model.vehicle import STEP
 
 _SHADES = " ░▒▓█"
-_STATES = {
+STATES = {
     "finished": "finished in",
     "stopped": "stopped after",
     "running": "still running, or killed, after",
@@ -33,7 +33,7 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def _print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
+def print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
     table = Table(*headers, box=None, show_header=bool(headers), pad_edge=False)
     for row in rows:
         table.add_row(*map(str, row))
@@ -44,14 +44,14 @@ def _print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) 
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
-def _listed(counts: Mapping[str, int]) -> str:
+def listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in counts.items())
 
 
-def print_warnings(summary: Summary) -> None:
+def print_warnings(warnings: Sequence[str]) -> None:
     sys.stdout.flush()
     console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    for warning in summary.warnings:
+    for warning in warnings:
         console.print(f"Warning: {warning}", style="bold red")
 
 
@@ -59,12 +59,12 @@ def print_summary(summary: Summary, *, as_json: bool) -> None:
     if as_json:
         print_json(summary.model_dump())
     else:
-        state = f"{_STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
+        state = f"{STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
         print(f"{summary.map} with the {summary.planner} planner, {state}\n")
-        _print_table(_metrics(summary))
-        print(f"\n{_shaded_map(summary.interaction_map)}\n\nStored in {summary.folder}. Next:")
-        _print_table(_next_steps(summary))
-    print_warnings(summary)
+        print_table(_metrics(summary))
+        print(f"\n{shaded_map(summary.interaction_map)}\n\nStored in {summary.folder}. Next:")
+        print_table(_next_steps(summary))
+    print_warnings(summary.warnings)
 
 
 def _metrics(summary: Summary) -> list[tuple[str, str]]:
@@ -76,13 +76,13 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "Collisions": f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
         "Interactions": f"{summary.total_interactions:,}, "
         f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
-        "Caused by": _listed(summary.interactions_by_cause),
+        "Caused by": listed(summary.interactions_by_cause),
         "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
         "Valid": f"{summary.valid_scenarios / generated:.1%} of {summary.total_scenarios:,} "
         f"generated, {unrepaired / generated:.1%} before repair",
         "Region": f"{summary.region} (x, y and radius, m)" if summary.region else "",
-        "Broken rules": _listed(summary.broken_rules),
-        "Vehicles": _listed(summary.endings),
+        "Broken rules": listed(summary.broken_rules),
+        "Vehicles": listed(summary.endings),
         "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
         "Not judged": ", ".join(summary.not_judged),
         "Digest": summary.digest[:16],
@@ -90,7 +90,7 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
     return [(name, text) for name, text in rows.items() if text]
 
 
-def _shaded_map(counts: Sequence[Sequence[int]]) -> str:
+def shaded_map(counts: Sequence[Sequence[int]]) -> str:
     """As seen from above with the vehicle heading up the page. Each shade is ten times more."""
     lines = [
         "How plans changed: ░ under 10 times, ▒ under 100, ▓ under 1000, █ more",
@@ -145,7 +145,7 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         print("No findings.")
         return
-    _print_table(
+    print_table(
         [
             (
                 *(row[key] for key in ("scenario", "kind", "step")),
@@ -160,7 +160,7 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def print_run(outcome: Outcome, picture: Path | None) -> None:
-    _print_table(
+    print_table(
         [
             (
                 drive.vehicle,

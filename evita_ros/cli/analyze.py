@@ -1,0 +1,70 @@
+"""The command that judges recorded drives."""
+
+import contextlib
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evita_ros.cli.options import Assignments, JsonFlag, assigned
+from evita_ros.errors import InputError
+
+
+def analyze(
+    logs: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="LOG...",
+            help="Apollo records, one for each vehicle of one run; or a folder of many drives.",
+        ),
+    ],
+    road: Annotated[
+        str | None,
+        typer.Option("--map", metavar="MAP", help="Their Apollo map, or town. Rules need it."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the results, and skip the drives that it has."),
+    ] = None,
+    merge: Annotated[
+        bool,
+        typer.Option("--merge", help="Records in one folder that overlap in time are one run."),
+    ] = False,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Processes; by default one for each core.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in YAML.")] = None,
+    assignments: Assignments = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the interactions and failures in recorded drives.
+
+    Only the recording vehicles are judged, and only while they drive themselves. Ctrl-C stops it;
+    with --out, the same command goes on from there.
+
+    Example: evita analyze road_tests --map borregas_ave --out results --set vehicle_width=1.9
+    """
+    from evita_ros.cli.log_screen import drive_counter, print_log_summary
+    from evita_ros.logs.batch import analyse_logs
+    from evita_ros.logs.settings import load_log_settings
+
+    settings = load_log_settings(config, assigned(assignments))
+    with _sigterm_as_ctrl_c(), drive_counter() as on_progress:
+        summary = analyse_logs(
+            logs, road, settings, out, merge=merge, workers=workers, on_progress=on_progress
+        )
+    if summary.errors == summary.total_scenarios:
+        lead = f"none of the {summary.errors} drives could be read; the first: "
+        raise InputError(lead * (summary.errors > 1) + summary.drives[0]["error"])
+    print_log_summary(summary, as_json=as_json)
+
+
+@contextlib.contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,185 @@
+"""Analysed logs as text for people, and as JSON for programs."""
+
+import contextlib
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from evita_ros.cli.screen import (
+    STATES,
+    command_line,
+    listed,
+    print_json,
+    print_table,
+    print_warnings,
+    shaded_map,
+)
+from evita_ros.logs.summary import LogSummary
+from evita_ros.model.outcome import MAP_SIZE
+from evita_ros.model.vehicle import STEP
+
+_MOST_ROWS = 10
+
+
+@contextlib.contextmanager
+def drive_counter() -> Iterator[Callable[[int, int], None]]:
+    """On standard error. A log file gets a line for each tenth of many drives instead of a bar."""
+    console = Console(stderr=True, highlight=False)
+    columns = (BarColumn(20), MofNCompleteColumn(), "drives", TimeRemainingColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+
+        def update(done: int, total: int) -> None:
+            if bar.disable and done and total >= 10 and 10 * done % total < 10:
+                console.print(f"{done} of {total} drives")
+            bar.update(task, completed=done, total=total if total > 1 else None)
+
+        yield update
+
+
+def print_log_summary(summary: LogSummary, *, as_json: bool) -> None:
+    if as_json:
+        print_json(summary.model_dump())
+    else:
+        _print_report(summary)
+    print_warnings(summary.warnings)
+
+
+def print_log_findings(summary: LogSummary, *, as_json: bool) -> None:
+    if as_json:
+        print_json(summary.findings)
+    elif summary.findings:
+        print_table(_finding_rows(summary), _FINDING_HEADERS)
+    else:
+        print("No findings." if summary.valid_scenarios else "Nothing was judged.")
+    sys.stdout.flush()
+    gaps = {
+        "drives still to do": summary.total_scenarios - summary.executed_scenarios,
+        "drives not read": summary.errors,
+        "checks not judged in some or all drives": len(
+            {kind for drive in summary.drives for kind in drive["not_judged"]}
+        ),
+    }
+    if any(gaps.values()):
+        text = "; ".join(f"{what}: {count}" for what, count in gaps.items() if count)
+        print(f"{text.capitalize()}. See {command_line('show', summary.folder)}", file=sys.stderr)
+
+
+def _print_report(summary: LogSummary) -> None:
+    where = f"on {summary.map}" if summary.map else "with no map"
+    print(f"Logs {where}, {STATES[summary.state]} {summary.elapsed_seconds:,.0f} s\n")
+    print_table(_metrics(summary))
+    if summary.total_interactions:
+        print(f"\n{shaded_map(summary.interaction_map)}")
+    # Without a folder, this is the only place where the findings can be seen.
+    findings = _finding_rows(summary)
+    more = command_line("findings", summary.folder)
+    _section("Findings", findings, _FINDING_HEADERS, more if summary.folder else None)
+    _section("Not judged", _not_judged_rows(summary), (), None)
+    _section("Left out", _left_out_rows(summary), _LEFT_OUT_HEADERS, "--json")
+    _section("Not read", [(_near(d["error"]),) for d in summary.drives if d["error"]], (), None)
+    notes = [(_near(note),) for drive in summary.drives for note in drive["notes"]]
+    _section("Notes", notes, (), "--json")
+    if summary.folder:
+        rest = " The same command does the rest." * (summary.state == "stopped")
+        print(f"\nStored in {summary.folder}.{rest}")
+
+
+def _section(
+    title: str, rows: Sequence[Sequence[object]], headers: Sequence[str], more: str | None
+) -> None:
+    """If `more` tells where to find all of the rows, only the first are shown."""
+    if rows:
+        print(f"\n{title}:")
+        shown = rows[:_MOST_ROWS] if more else rows
+        print_table([("", *row) for row in shown], ("", *headers) if headers else ())
+        if len(shown) < len(rows):
+            print(f"  and {len(rows) - len(shown):,} more: see {more}")
+
+
+def _metrics(summary: LogSummary) -> list[tuple[str, str]]:
+    kinds = ", ".join(f"{kind} {count:,}" for kind, count in summary.findings_by_kind.items())
+    no_findings = "none" if summary.valid_scenarios else "not judged"
+    drives = {
+        "judged": summary.valid_scenarios,
+        "with nothing to judge": summary.executed_scenarios
+        - summary.valid_scenarios
+        - summary.errors,
+        "not read": summary.errors,
+        "still to do": summary.total_scenarios - summary.executed_scenarios,
+    }
+    earlier = f" ({summary.skipped_scenarios:,} from before)" * bool(summary.skipped_scenarios)
+    rows = {
+        "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
+        "Collisions": "not judged"
+        if summary.total_collisions is None
+        else f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
+        "Interactions": "not judged"
+        if summary.total_interactions is None
+        else f"{summary.total_interactions:,}, "
+        f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
+        "Caused by": listed(summary.interactions_by_cause),
+        "Drives": listed({what: count for what, count in drives.items() if count}) + earlier,
+        "Vehicles": f"{summary.total_vehicles:,}, judged for {summary.vehicle_steps * STEP:,.0f} s",
+        "Digest": summary.digest[:16],
+    }
+    return [(name, text) for name, text in rows.items() if text]
+
+
+def _near(text: str) -> str:
+    """Paths as seen from the current folder, where they lie in it."""
+    here = f"{Path.cwd()}/"
+    return f" {text}".replace(f" {here}", " ")[1:] if here != "//" else text
+
+
+_FINDING_HEADERS = ("drive", "kind", "file", "seconds", "time", "vehicles", "signature", "detail")
+_LEFT_OUT_HEADERS = ("reason", "file", "seconds", "time")
+
+
+def _finding_rows(summary: LogSummary) -> list[tuple[object, ...]]:
+    return [
+        (
+            row["scenario"],
+            row["kind"],
+            _near(row["file"]),
+            row["seconds"],
+            row["time"],
+            ", ".join(map(str, row["vehicles"])) + _perceived_as(row["perceived_ids"]),
+            row["signature"],
+            row["detail"],
+        )
+        for row in summary.findings
+    ]
+
+
+def _perceived_as(ids: Sequence[int]) -> str:
+    return f" (id {', '.join(map(str, ids[:3]))}{', ...' * (len(ids) > 3)})" if ids else ""
+
+
+def _left_out_rows(summary: LogSummary) -> list[tuple[object, ...]]:
+    """Doubtful contacts last, as a noisy log has many."""
+    rows = (row for drive in summary.drives for row in drive["left_out"])
+    return [
+        (
+            row["reason"].replace("_", " "),
+            _near(row["file"]),
+            f"{row['from_seconds']} to {row['to_seconds']}",
+            row["time"],
+        )
+        for row in sorted(rows, key=lambda row: row["reason"] == "doubtful_contact")
+    ]
+
+
+def _not_judged_rows(summary: LogSummary) -> list[tuple[str, str]]:
+    counts = Counter(item for drive in summary.drives for item in drive["not_judged"].items())
+    read = summary.executed_scenarios - summary.errors
+    kinds = defaultdict(list)
+    for (kind, reason), count in counts.items():
+        kinds[reason + f" ({count:,} of {read:,} drives)" * (count < read)].append(kind)
+    return [(reason, ", ".join(names)) for reason, names in kinds.items()]

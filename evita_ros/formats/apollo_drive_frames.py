@@ -1,0 +1,91 @@
+"""A drive's frames, each made when it is asked for: an hour has a million states."""
+
+import bisect
+from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
+from typing import overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apollo_bridge import Track
+from evita_ros.model.geometry import Floats
+from evita_ros.model.plan import Plan
+from evita_ros.model.signals import Colour
+from evita_ros.model.trace import Frame
+from evita_ros.model.vehicle import UserKind, VehicleState
+
+
+class Frames(Sequence[Frame]):
+    """A recording vehicle is one of the others at the steps at which it is not judged."""
+
+    def __init__(
+        self,
+        *,
+        num_steps: int,
+        tracks: Mapping[int, Track],
+        is_judged: Mapping[int, NDArray[np.bool_]],
+        plan_at: Callable[[int, VehicleState], Plan | None],
+        lights: Sequence[tuple[int, Mapping[int, Colour]]],
+    ) -> None:
+        self._is_judged, self._plan_at, self._lights = is_judged, plan_at, lights
+        self._shapes: dict[int, tuple[float, float, UserKind]] = {
+            i: (track.length, track.width, "obstacle" if track.kind == "unknown" else track.kind)
+            for i, track in tracks.items()
+        }
+        steps = np.concatenate([np.empty(0, np.int64), *(t.steps for t in tracks.values())])
+        tables = (_table(i, track, is_own=i in is_judged) for i, track in tracks.items())
+        order = np.argsort(steps, kind="stable")
+        self._states = np.vstack([np.empty((0, 6)), *tables])[order]
+        self._starts = np.searchsorted(steps[order], np.arange(num_steps + 1))
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Frame]: ...
+    def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
+        steps = range(len(self))[index]
+        return self._frame(steps) if isinstance(steps, int) else list(map(self._frame, steps))
+
+    def _frame(self, step: int) -> Frame:
+        vehicles: dict[int, VehicleState] = {}
+        others: dict[int, VehicleState] = {}
+        rows = self._states[self._starts[step] : self._starts[step + 1]].tolist()
+        for number, x, y, heading, speed, acceleration in rows:
+            i = int(number)
+            length, width, kind = self._shapes[i]
+            is_judged = i in self._is_judged and self._is_judged[i][step]
+            (vehicles if is_judged else others)[i] = VehicleState(
+                id=i,
+                x=x,
+                y=y,
+                heading=heading,
+                speed=speed,
+                acceleration=acceleration,
+                length=length,
+                width=width,
+                kind=kind,
+            )
+        plans = {i: plan for i, state in vehicles.items() if (plan := self._plan_at(step, state))}
+        _, lights = self._lights[bisect.bisect(self._lights, step, key=itemgetter(0)) - 1]
+        return Frame(step=step, vehicles=vehicles, plans=plans, others=others, lights=lights)
+
+
+def _table(number: int, track: Track, *, is_own: bool) -> Floats:
+    """Rows of id, x, y, heading, speed and acceleration."""
+    speeds = _without_spikes(track) if is_own else track.speeds
+    numbers = np.full(len(speeds), number)
+    return np.column_stack([numbers, track.positions, track.headings, speeds, track.accelerations])
+
+
+def _without_spikes(track: Track) -> Floats:
+    """One wrong speed would be harsh braking and harsh acceleration. A median keeps true jumps."""
+    speeds = track.speeds.copy()
+    for stretch in np.split(speeds, np.flatnonzero(np.diff(track.steps) > 1) + 1):
+        if len(stretch) >= 3:
+            inner = np.median([stretch[:-2], stretch[1:-1], stretch[2:]], axis=0)
+            stretch[:] = np.pad(inner, 1, mode="edge")
+    return speeds

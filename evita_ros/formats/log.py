@@ -1,0 +1,85 @@
+"""What the reader of any kind of log hands to the analysis."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+from pydantic import Field, model_validator
+
+from evita_ros.model.road import RoadMap
+from evita_ros.model.settings import BaseSettings
+from evita_ros.model.trace import Trace
+
+Parts: TypeAlias = tuple[Path, ...]
+"""The files of one recording, in order."""
+Evidence: TypeAlias = Literal["poses", "perception", "plans", "lights", "routing"]
+
+
+class ReadingSettings(BaseSettings):
+    """The defaults are those of Apollo's Lincoln MKZ."""
+
+    vehicle_length: float = Field(4.933, gt=0, le=30, description="Of a recording vehicle, m.")
+    vehicle_width: float = Field(2.11, gt=0, le=4, description="Of a recording vehicle, m.")
+    rear_overhang: float = Field(
+        1.043, ge=0, description="From the point that a pose gives back to the rear, m."
+    )
+    min_sighting_time: float = Field(
+        0.5, ge=0, description="What was perceived for less time than this cannot be struck, s."
+    )
+    routing_timeout: float = Field(
+        5.0, ge=0, description="A request for a route has failed after this long unanswered, s."
+    )
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if self.rear_overhang >= self.vehicle_length:
+            raise ValueError("rear_overhang must be less than vehicle_length")
+        return self
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Omission:
+    """Something about `vehicle` was left out, from `first_step` to `last_step` inclusive."""
+
+    reason: Literal["manual_driving", "no_pose", "doubtful_contact"]
+    vehicle: int
+    first_step: int
+    last_step: int
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Log:
+    """One drive. Its recording vehicles count from 1 in the order given; the others follow.
+
+    Attributes:
+        start_time: Of step 0, in seconds since 1970.
+        judged_steps: The steps at which a vehicle is judged, summed over the vehicles.
+        perceived_ids: For each of the others, its ids in the log.
+        lacks: The evidence that no judged vehicle has, each with words that follow "needs".
+    """
+
+    trace: Trace
+    start_time: float
+    judged_steps: int
+    perceived_ids: Mapping[int, tuple[int, ...]]
+    lacks: Mapping[Evidence, str]
+    left_out: tuple[Omission, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LogFormat:
+    """Each function raises InputError for a file that it cannot use.
+
+    Attributes:
+        find: The recordings of this format among some files.
+        parts_of: The whole recording that a user means by a path.
+        time_span: When a recording begins and ends, found cheaply.
+        read: The drive that the recordings of one or more vehicles show.
+    """
+
+    find: Callable[[Iterable[Path]], list[Parts]]
+    parts_of: Callable[[Path], Parts]
+    time_span: Callable[[Parts], tuple[float, float]]
+    read: Callable[[Sequence[Parts], RoadMap | None, ReadingSettings], Log]

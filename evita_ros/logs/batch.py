@@ -1,0 +1,88 @@
+"""Judge every drive that is not finished yet, and store each result as it comes."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evita_ros import __version__
+from evita_ros.campaign.loop import cores
+from evita_ros.campaign.summary import State
+from evita_ros.errors import InputError
+from evita_ros.formats.apollo_map import base_map_in
+from evita_ros.formats.maps import bundled_maps, find_map, map_name, read_map
+from evita_ros.logs.judging import printable
+from evita_ros.logs.settings import LogSettings
+from evita_ros.logs.sources import Source, find_drives
+from evita_ros.logs.store import writable_store
+from evita_ros.logs.summary import LogSummary, Progress
+from evita_ros.logs.workers import judge_all
+
+
+def analyse_logs(
+    paths: Sequence[Path],
+    road: str | None,
+    settings: LogSettings,
+    out: Path | None = None,
+    *,
+    merge: bool = False,
+    workers: int | None = None,
+    on_progress: Callable[[int, int], None] = lambda _done, _total: None,
+) -> LogSummary:
+    """A KeyboardInterrupt ends it early: the summary then has the state `stopped`."""
+    started = time.monotonic()
+    if workers is not None and workers < 1:
+        raise InputError(f"workers is {workers}: it must be at least 1")
+    sources, warnings = find_drives(paths, merge=merge)
+    map_path = None if road is None else _find_map(road)
+    road_map = read_map(map_path) if map_path else None
+    recipe = hashlib.sha256(f"{__version__} {settings.model_dump_json()}".encode())
+    recipe.update(map_path.read_bytes() if map_path else b"")
+    fingerprints = {source.name: _fingerprint(source, recipe.hexdigest()) for source in sources}
+    finished: set[str] = set()
+
+    def progress(state: State) -> Progress:
+        return Progress(
+            map=printable(map_name(map_path)) if map_path else None,
+            state=state,
+            elapsed_seconds=round(time.monotonic() - started, 3),
+            total_scenarios=len(sources),
+            skipped_scenarios=len(finished),
+            warnings=tuple(map(printable, warnings)),
+        )
+
+    with writable_store(out) as store:
+        finished = store.begin(fingerprints, progress("running"))
+        store.keep_inputs(map_path, settings)
+        waiting = [source for source in sources if source.name not in finished]
+        state: State = "stopped"
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            contextlib.closing(
+                judge_all(waiting, road_map, settings, workers or cores())
+            ) as judged,
+        ):
+            on_progress(0, len(waiting))
+            for done, (source, result) in enumerate(judged, 1):
+                store.add(source.name, fingerprints[source.name], result, progress("running"))
+                on_progress(done, len(waiting))
+            state = "finished"
+        store.put(progress(state))
+        return store.summary()
+
+
+def _find_map(name: str) -> Path:
+    """Of a bundled map, its Apollo form if it has one: a log names signals by Apollo's ids."""
+    path = find_map(name)
+    return (path in bundled_maps().values() and base_map_in(path.with_suffix(""))) or path
+
+
+def _fingerprint(source: Source, recipe: str) -> str:
+    """By size and time of change, since reading a log again is what it is meant to save."""
+    marks: list[object] = [recipe]
+    for file in (file for parts in source.recordings for file in parts):
+        with contextlib.suppress(OSError):  # reading it will say so
+            status = file.stat()
+            marks.append((file.name, status.st_size, status.st_mtime_ns))
+    return hashlib.sha256(ascii(marks).encode()).hexdigest()

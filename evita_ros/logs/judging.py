@@ -1,0 +1,132 @@
+"""Judge one drive."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import shapely
+from pydantic import TypeAdapter
+
+from evita_ros.analysis.monitor import NEEDS, analyse
+from evita_ros.analysis.needs import Need
+from evita_ros.errors import InputError
+from evita_ros.formats.log import Evidence, Log, Omission
+from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.settings import LogSettings
+from evita_ros.logs.sources import Source
+from evita_ros.model.outcome import Outcome
+from evita_ros.model.road import RoadMap
+
+_MEETS: Mapping[Evidence, Need] = {
+    "poses": Need.VEHICLES,
+    "plans": Need.PLANS,
+    "lights": Need.LIGHT_COLOURS,
+}
+# A trace cannot tell an empty road from one that was not recorded.
+_ALSO_NEEDED_BY: Mapping[Evidence, tuple[str, ...]] = {
+    "perception": ("collision", "needless_standstill", "deadlock"),
+    "routing": ("no_route",),
+}
+_FARTHEST_FROM_MAP = 50.0  # m
+_MAP_PROBES = 200
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DriveResult:
+    """One drive, as its folder keeps it. If it could not be read, `outcome.error` says why.
+
+    Attributes:
+        files: The files that each recording vehicle wrote; vehicle 1 is first.
+        start_time: Of step 0, in seconds since 1970.
+        judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
+        perceived_ids: For each other road user in a finding, its ids in the log.
+    """
+
+    files: tuple[tuple[str, ...], ...]
+    outcome: Outcome
+    start_time: float | None = None
+    num_steps: int = 0
+    judged_steps: int = 0
+    perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    left_out: tuple[Omission, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+RESULT_JSON = TypeAdapter(DriveResult)
+
+
+def printable(text: object) -> str:
+    """A file's name may hold bytes that are no text."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
+def _files(source: Source) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(map(printable, parts)) for parts in source.recordings)
+
+
+def failure(source: Source, error: str) -> DriveResult:
+    return DriveResult(files=_files(source), outcome=Outcome(error=printable(error)))
+
+
+def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> DriveResult:
+    try:
+        return _judge(source, road, settings)
+    except InputError as error:
+        return failure(source, str(error))
+    except Exception as error:  # noqa: BLE001 - one odd log must not cost the other hundreds
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
+        return failure(source, f"{source.recordings[0][0]}: {where}: {error}")
+
+
+def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> DriveResult:
+    log = LOG_FORMATS[source.log_format].read(source.recordings, road, settings)
+    if road:
+        _check_map(log, road, source)
+    outcome = analyse(road, log.trace, settings)
+    not_judged = _not_judged(outcome, log)
+    findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
+    involved = {i for found in findings for i in found.vehicles}
+    return DriveResult(
+        files=_files(source),
+        outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
+        start_time=log.start_time,
+        num_steps=len(log.trace.frames),
+        judged_steps=log.judged_steps,
+        perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
+        left_out=log.left_out,
+        notes=tuple(map(printable, log.notes)),
+    )
+
+
+def _check_map(log: Log, road: RoadMap, source: Source) -> None:
+    frames = log.trace.frames
+    probes = (frames[i] for i in range(0, len(frames), len(frames) // _MAP_PROBES + 1))
+    distances = []
+    for state in (state for frame in probes for state in frame.vehicles.values()):
+        lane = road.lanes[road.nearest_lane(state.x, state.y)]
+        distances.append(lane.outline.distance(shapely.Point(state.x, state.y)))
+        if distances[-1] <= _FARTHEST_FROM_MAP:
+            return
+    if distances:
+        raise InputError(
+            f"{source.recordings[0][0]}: was not driven on this map: "
+            f"the nearest lane is {min(distances):,.0f} m away"
+        )
+
+
+def _not_judged(outcome: Outcome, log: Log) -> dict[str, str]:
+    """The analysis knows what a trace lacks, and the log's reader knows which channel that is."""
+    reasons = dict(outcome.not_judged)
+    for kind, needs in NEEDS.items():
+        lacking = [
+            what
+            for evidence, what in log.lacks.items()
+            if _MEETS.get(evidence) in needs or kind in _ALSO_NEEDED_BY.get(evidence, ())
+        ]
+        if kind == "collision" and len(log.trace.drives) > 1:
+            continue  # the vehicles' own poses show whether they met
+        if lacking:
+            reasons[kind] = f"needs {' and '.join(lacking)}"
+    return {kind: reasons[kind] for kind in NEEDS if kind in reasons}

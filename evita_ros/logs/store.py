@@ -1,0 +1,153 @@
+"""The folder of analysed logs: a SQLite store, a copy of the map, and the settings to read."""
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+
+from evita_ros.campaign.store import SETTINGS_FILE, map_copy
+from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.maps import map_suffix
+from evita_ros.logs.judging import RESULT_JSON, DriveResult
+from evita_ros.logs.settings import LogSettings
+from evita_ros.logs.summary import LogSummary, Progress, summarise
+
+FORMAT_VERSION = 1
+_DATABASE = "logs.sqlite"
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE progress (id INTEGER PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE drives (
+    id INTEGER PRIMARY KEY,
+    name BLOB NOT NULL UNIQUE,
+    fingerprint TEXT,  -- of the files, map and settings that gave the result; none after an error
+    is_current INTEGER NOT NULL DEFAULT 0,  -- whether the result belongs to the latest run
+    result BLOB
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class LogStore:
+    """A drive keeps its number for good, and its result until there is a newer one."""
+
+    def __init__(self, folder: Path | None, database: sqlite3.Connection) -> None:
+        self._folder, self._database = folder, database
+
+    def begin(self, fingerprints: Mapping[str, str], progress: Progress) -> set[str]:
+        """Make these drives, by name, the current ones. Returns those that are finished."""
+        finished = set()
+        with self._database:
+            self._database.execute("UPDATE drives SET is_current = 0")
+            for name, fingerprint in fingerprints.items():
+                key = os.fsencode(name)
+                self._database.execute("INSERT OR IGNORE INTO drives (name) VALUES (?)", [key])
+                keep = "UPDATE drives SET is_current = 1 WHERE name = ? AND fingerprint = ?"
+                if self._database.execute(keep, [key, fingerprint]).rowcount:
+                    finished.add(name)
+            self.put(progress.model_copy(update={"skipped_scenarios": len(finished)}))
+        return finished
+
+    def keep_inputs(self, map_path: Path | None, settings: LogSettings) -> None:
+        if self._folder is None:
+            return
+        content = map_path.read_bytes() if map_path else b""  # first, as it may be our own copy
+        map_copy(self._folder).unlink(missing_ok=True)
+        if map_path:
+            (self._folder / f"map{map_suffix(map_path)}").write_bytes(content)
+        (self._folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump()))
+
+    def put(self, progress: Progress) -> None:
+        with self._database:
+            row = [progress.model_dump_json()]
+            self._database.execute("REPLACE INTO progress VALUES (1, ?)", row)
+
+    def add(self, name: str, fingerprint: str, result: DriveResult, progress: Progress) -> None:
+        """A drive that failed is tried again by the next run: the fault may have passed."""
+        row = (
+            None if result.outcome.error else fingerprint,
+            zlib.compress(RESULT_JSON.dump_json(result), 1),
+            os.fsencode(name),
+        )
+        with self._database:
+            self._database.execute(
+                "UPDATE drives SET fingerprint = ?, result = ?, is_current = 1 WHERE name = ?", row
+            )
+            self.put(progress)
+
+    def results(self) -> Iterator[tuple[int, DriveResult]]:
+        # The rows are fetched at once: an open query would lock a running analysis out.
+        query = "SELECT id, result FROM drives WHERE is_current ORDER BY id"
+        for number, packed in self._database.execute(query).fetchall():
+            yield number, RESULT_JSON.validate_json(zlib.decompress(packed))
+
+    def summary(self) -> LogSummary:
+        row = self._database.execute("SELECT value FROM progress").fetchone()
+        if row is None:
+            raise InputError(f"{self._folder}: the analysis ended before it had started")
+        return summarise(Progress.model_validate_json(row[0]), self.results(), self._folder)
+
+
+def is_log_folder(folder: Path) -> bool:
+    return os.path.isfile(folder / _DATABASE)  # noqa: PTH113 - it never raises
+
+
+def read_summary(folder: Path) -> LogSummary:
+    with _connected(folder) as database:
+        return LogStore(folder, database).summary()
+
+
+@contextlib.contextmanager
+def writable_store(folder: Path | None) -> Iterator[LogStore]:
+    """A new folder, or one from an earlier run. With None, the results are kept in memory."""
+    with _claimed(folder) if folder else contextlib.nullcontext(), _connected(folder) as database:
+        try:
+            if not _version(database):
+                database.executescript(_SCHEMA)
+            yield LogStore(folder, database)
+        except (OSError, sqlite3.OperationalError) as error:
+            raise SetupError(f"{folder}: the analysis could not go on: {error}") from error
+
+
+@contextlib.contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()) and not is_log_folder(folder):
+            raise InputError(f"{folder} holds other files than analysed logs; choose a new folder")
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{folder} is in use by another evita analyze") from None
+        except OSError:
+            pass  # Some network file systems have no locks; SQLite still keeps the store whole.
+        yield
+    finally:
+        os.close(handle)
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+@contextlib.contextmanager
+def _connected(folder: Path | None) -> Iterator[sqlite3.Connection]:
+    path = folder / _DATABASE if folder else ":memory:"
+    try:
+        with contextlib.closing(sqlite3.connect(path, timeout=60)) as database:
+            if (version := _version(database)) > FORMAT_VERSION:
+                raise InputError(f"{folder} has format {version}, and needs a newer evita_ros")
+            yield database
+    except (sqlite3.Error, zlib.error, ValidationError) as error:
+        raise InputError(f"{path} cannot be used: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,195 @@
+"""What a user must know about analysed logs. The metrics are named as a campaign's are."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from evita_ros.analysis.monitor import NEEDS
+from evita_ros.campaign.summary import State
+from evita_ros.logs.judging import DriveResult
+from evita_ros.model.outcome import Outcome, interaction_map
+from evita_ros.model.vehicle import STEP
+
+_OUTCOME_JSON = TypeAdapter(Outcome)
+_LEAST_OVERLAP = 2.0  # s
+
+
+class Progress(BaseModel):
+    """How the latest run over the logs went. `skipped` drives were finished before it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    map: str | None
+    state: State
+    elapsed_seconds: float
+    total_scenarios: int
+    skipped_scenarios: int
+    warnings: tuple[str, ...]
+
+
+class LogSummary(Progress):
+    """docs/logs.md explains the fields. A scenario is a drive; a count of None was not judged."""
+
+    folder: str | None
+    executed_scenarios: int
+    valid_scenarios: int
+    errors: int
+    total_vehicles: int
+    vehicle_steps: int
+    total_interactions: int | None
+    unique_interactions: int | None
+    interactions_by_cause: dict[str, int]
+    interaction_map: list[list[int]]
+    total_findings: int
+    findings_by_kind: dict[str, int]
+    total_collisions: int | None
+    unique_collisions: int | None
+    traffic_light_violations: int | None
+    stop_sign_violations: int | None
+    speeding_violations: int | None
+    not_judged: dict[str, str]
+    digest: str
+    findings: list[dict[str, Any]]
+    drives: list[dict[str, Any]]
+
+
+def summarise(
+    progress: Progress, results: Iterable[tuple[int, DriveResult]], folder: Path | None
+) -> LogSummary:
+    """`results` has each finished drive with its number."""
+    cells, causes, digests = interaction_map(()), Counter[str](), []
+    classes, findings, drives = set(), [], []
+    for number, result in results:
+        outcome = result.outcome
+        cells += interaction_map(outcome.interactions)
+        causes.update(found.cause.kind for found in outcome.interactions)
+        classes |= {found.impact.collision_class for found in outcome.findings if found.impact}
+        findings += _finding_rows(number, result)
+        drives.append(_drive_row(number, result))
+        if not outcome.error:
+            digests.append(hashlib.sha256(_OUTCOME_JSON.dump_json(outcome)).digest())
+    kinds = Counter(row["kind"] for row in findings)
+    read = [drive for drive in drives if not drive["error"]]
+    not_judged = _judged_nowhere(read)
+
+    def count(kind: str, value: int | None = None) -> int | None:
+        return None if kind in not_judged else kinds[kind] if value is None else value
+
+    return LogSummary(
+        **progress.model_dump(exclude={"warnings"}),
+        folder=str(folder) if folder else None,
+        executed_scenarios=len(drives),
+        valid_scenarios=sum(drive["vehicles"] > 0 for drive in read),
+        errors=len(drives) - len(read),
+        total_vehicles=sum(drive["vehicles"] for drive in read),
+        vehicle_steps=sum(drive["vehicle_steps"] for drive in read),
+        total_interactions=count("interactions", int(cells.sum())),
+        unique_interactions=count("interactions", int((cells > 0).sum())),
+        interactions_by_cause=dict(causes.most_common()),
+        interaction_map=cells.tolist(),
+        total_findings=kinds.total(),
+        findings_by_kind=dict(kinds.most_common()),
+        total_collisions=count("collision"),
+        unique_collisions=count("collision", len(classes)),
+        traffic_light_violations=count("red_light"),
+        stop_sign_violations=count("stop_sign"),
+        speeding_violations=count("speeding"),
+        not_judged=not_judged,
+        warnings=(*_warnings(read), *progress.warnings),
+        digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
+        findings=findings,
+        drives=drives,
+    )
+
+
+def _judged_nowhere(drives: Sequence[dict[str, Any]]) -> dict[str, str]:
+    """Each with its commonest reason."""
+    if not drives:
+        return dict.fromkeys(NEEDS, "no drive was read")
+    return {
+        kind: Counter(drive["not_judged"][kind] for drive in drives).most_common(1)[0][0]
+        for kind in drives[0]["not_judged"]
+        if all(kind in drive["not_judged"] for drive in drives)
+    }
+
+
+def _seconds(step: int) -> float:
+    return round(step * STEP, 1)
+
+
+def _clock(result: DriveResult, step: int) -> str | None:
+    if result.start_time is None:
+        return None
+    moment = datetime.fromtimestamp(round(result.start_time + step * STEP, 3), UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
+    for finding in result.outcome.findings:
+        # The recording vehicles have the lowest ids.
+        vehicle = min(finding.vehicles)
+        yield {
+            "scenario": number,
+            **asdict(finding),
+            "signature": finding.signature,
+            "file": result.files[vehicle - 1][0],
+            "seconds": _seconds(finding.step),
+            "time": _clock(result, finding.step),
+            "perceived_ids": [i for v in finding.vehicles for i in result.perceived_ids.get(v, ())],
+        }
+
+
+def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
+    outcome = result.outcome
+    is_counted = not outcome.error and "interactions" not in outcome.not_judged
+    return {
+        "scenario": number,
+        "files": result.files,
+        "error": outcome.error,
+        "time": _clock(result, 0),
+        "start_time": result.start_time,
+        "seconds": _seconds(max(result.num_steps - 1, 0)),
+        "vehicles": len(outcome.drives),
+        "vehicle_steps": result.judged_steps,
+        "interactions": len(outcome.interactions) if is_counted else None,
+        "findings": len(outcome.findings),
+        "not_judged": outcome.not_judged,
+        "left_out": [
+            {
+                "reason": omission.reason,
+                "vehicle": omission.vehicle,
+                "file": result.files[omission.vehicle - 1][0],
+                "from_seconds": _seconds(omission.first_step),
+                "to_seconds": _seconds(omission.last_step + 1),
+                "time": _clock(result, omission.first_step),
+            }
+            for omission in result.left_out
+        ],
+        "notes": result.notes,
+    }
+
+
+def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
+    if unjudged := [drive for drive in drives if not drive["vehicles"]]:
+        first = unjudged[0]
+        which = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1) + first["files"][0][0]
+        yield f"NOTHING WAS JUDGED in {which}: it {first['not_judged']['collision']}."
+    in_order = sorted(
+        (Path(drive["files"][0][0]).parent, drive["start_time"], drive["seconds"], drive["files"])
+        for drive in drives
+    )
+    for (folder, start, seconds, one), (other_folder, later, _, other) in pairwise(in_order):
+        if folder == other_folder and later < start + seconds - _LEAST_OVERLAP:
+            yield (
+                f"Some drives were recorded at the same time, such as {one[0][0]} and "
+                f"{Path(other[0][0]).name}. If they are vehicles of one run, --merge joins them; "
+                "apart, a collision between them counts twice."
+            )
+            break
