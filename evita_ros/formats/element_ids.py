@@ -3,9 +3,21 @@
 import re
 import textwrap
 from collections.abc import Collection
+from typing import Annotated, TypeAlias
+
+from pydantic import BeforeValidator
 
 from evita_ros.errors import InputError
 from evita_ros.model.road import RoadMap
+
+
+def _as_name(value: object) -> object:
+    if not isinstance(value, int | str):
+        raise ValueError("expected an id")
+    return value
+
+
+ElementName: TypeAlias = Annotated[int | str, BeforeValidator(_as_name)]
 
 
 def element_id(

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evita_ros.errors import InputError
 from evita_ros.formats.documents import read_yaml, validated
-from evita_ros.formats.element_ids import element_id
+from evita_ros.formats.element_ids import ElementName, element_id
 from evita_ros.formats.maps import find_map, read_map_file
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.town_entries import (
@@ -29,7 +29,7 @@ _HEADER = "# Run with `evita simulate`. s is metres along the lane, speed is m/s
 
 
 class _Place(BaseSettings):
-    lane: int | str
+    lane: ElementName
     s: float = Field(ge=0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pydantic import Field
 
 from evita_ros.errors import InputError
-from evita_ros.formats.element_ids import element_id
+from evita_ros.formats.element_ids import ElementName, element_id
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario, Walk
 from evita_ros.model.settings import BaseSettings
@@ -23,7 +23,7 @@ class LightsEntry(BaseSettings):
 
 class PedestrianEntry(BaseSettings):
     id: int | None = Field(None, ge=1, lt=2**31)
-    crosswalk: int | str
+    crosswalk: ElementName
     start_step: int = Field(0, ge=0, lt=2**31)
     speed: float = Field(1.4, gt=0, le=FASTEST_WALK)
     reversed: bool = False
