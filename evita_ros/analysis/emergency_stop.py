@@ -10,7 +10,7 @@ from evita_ros.model.outcome import Finding
 
 class EmergencyStopOracle(Oracle):
     kind = "emergency_stop"
-    needs = (Need.VEHICLES, Need.PLANS)
+    needs = (Need.PLANS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

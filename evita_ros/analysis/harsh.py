@@ -14,7 +14,7 @@ _ROUNDING = 1e-6  # m/s²; driving exactly at the threshold is not beyond it
 
 
 class _HarshOracle(Oracle):
-    needs = (Need.VEHICLES, Need.MOTION)
+    needs = (Need.MOTION,)
     _sign: ClassVar[int]
     _verb: ClassVar[str]
 

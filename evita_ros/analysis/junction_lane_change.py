@@ -26,7 +26,7 @@ class JunctionLaneChangeOracle(Oracle):
     """So a turn from the wrong lane counts too, and a swerve that returns to its lane does not."""
 
     kind = "junction_lane_change"
-    needs = (Need.VEHICLES, Need.MAP, Need.JUNCTIONS, Need.MOTION)
+    needs = (Need.MAP, Need.JUNCTIONS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

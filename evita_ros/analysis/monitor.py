@@ -10,7 +10,7 @@ from evita_ros.analysis.harsh import HarshAccelerationOracle, HarshBrakingOracle
 from evita_ros.analysis.interactions import interaction_of
 from evita_ros.analysis.junction_lane_change import JunctionLaneChangeOracle
 from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
-from evita_ros.analysis.needs import OF_FRAMES, Need, is_met_by_frame, met_by_map
+from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
 from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.analysis.oracle import Oracle, Scene
@@ -18,7 +18,7 @@ from evita_ros.analysis.red_light import RedLightOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.speeding import SpeedingOracle
 from evita_ros.analysis.stop_sign import StopSignOracle
-from evita_ros.analysis.tracks import WINDOW, Track
+from evita_ros.analysis.tracks import Track
 from evita_ros.analysis.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.model.outcome import Finding, Interaction, Outcome
 from evita_ros.model.road import RoadMap
@@ -39,10 +39,11 @@ ORACLES: tuple[type[Oracle], ...] = (
 )
 """Those that judge a vehicle which is whole and on the road."""
 
-_ALL: tuple[type[Oracle], ...] = (CollisionOracle, OffRoadOracle, *ORACLES)
 NEEDS: Mapping[str, tuple[Need, ...]] = {
-    "interactions": (Need.VEHICLES, Need.PLANS),
-    **{oracle.kind: oracle.needs for oracle in _ALL},
+    "interactions": (Need.VEHICLES, Need.DRIVING, Need.PLANS),
+    CollisionOracle.kind: (Need.VEHICLES, *CollisionOracle.needs),
+    OffRoadOracle.kind: (Need.VEHICLES, *OffRoadOracle.needs),
+    **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in ORACLES},
 }
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
 _LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines
@@ -60,9 +61,9 @@ class Monitor:
         self._road, self._settings, self._routes = road, settings, routes or {}
         self._reach = max(settings.light_cause_range, settings.sign_cause_range, _LEAST_REACH)
         self._lacking = set(Need) - met_by_map(road)
-        self._awaited = set(OF_FRAMES)
+        self._awaited = dict(MET_BY_STEP)
         self._collisions, self._off_road = CollisionOracle(settings), OffRoadOracle(settings)
-        possible = met_by_map(road) | OF_FRAMES
+        possible = met_by_map(road).union(MET_BY_STEP)
         self._oracles = [new(settings) for new in ORACLES if possible.issuperset(new.needs)]
         self._before = _UNSEEN
         self._tracks: dict[int, Track] = {}
@@ -83,14 +84,20 @@ class Monitor:
         findings = list(self._collisions.judge(scene))
         findings += self._off_road.judge(scene)
         self._collided.update(i for found in findings if found.impact for i in found.vehicles)
-        whole = {i: track for i, track in scene.tracks.items() if i not in self._collided}
-        interactions = [interaction_of(frame, track, self._settings) for track in whole.values()]
-        if len(whole) < len(scene.tracks) or self._off_road.outside:
-            driving = {i: track for i, track in whole.items() if i not in self._off_road.outside}
-            scene = replace(scene, tracks=driving)
-        self._tracks = dict(scene.tracks)
+        self._tracks = {
+            i: track
+            for i, track in scene.tracks.items()
+            if i not in self._collided and i not in self._off_road.outside
+        }
+        if len(self._tracks) < len(scene.tracks):
+            scene = replace(scene, tracks=self._tracks)
         for oracle in self._oracles:
             findings += oracle.judge(scene)
+        tracks = self._tracks.values()
+        for need in [need for need, is_met in self._awaited.items() if is_met(frame, tracks)]:
+            del self._awaited[need]
+            self._lacking.remove(need)
+        interactions = (interaction_of(frame, track, self._settings) for track in tracks)
         return [found for found in interactions if found], findings
 
     def _advance(self, frame: Frame) -> Scene:
@@ -103,10 +110,6 @@ class Monitor:
                 route = self._routes.get(i, ())
                 tracks[i] = self._tracks.get(i) or Track(self._road, route, state, self._reach)
                 tracks[i].advance(state, frame.plans.get(i))
-        has_motion = Need.MOTION in self._awaited and any(t.age >= WINDOW for t in tracks.values())
-        if met := [n for n in self._awaited if is_met_by_frame(n, frame, has_motion=has_motion)]:
-            self._awaited.difference_update(met)
-            self._lacking.difference_update(met)
         return Scene(road=self._road, before=before, frame=frame, tracks=tracks)
 
 

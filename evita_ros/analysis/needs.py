@@ -1,8 +1,10 @@
 """What a check cannot do without. A check that lacks something is not judged."""
 
 import functools
+from collections.abc import Callable, Collection, Mapping
 from enum import Enum
 
+from evita_ros.analysis.tracks import WINDOW, Track
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame
 
@@ -11,6 +13,7 @@ class Need(Enum):
     """The value says that it is missing."""
 
     VEHICLES = "no vehicle to judge"
+    DRIVING = "no vehicle was whole and on the road"
     TWO_VEHICLES = "never two judged vehicles at once"
     MOTION = "no vehicle was seen for 0.5 s on end"
     PLANS = "no plans"
@@ -23,9 +26,15 @@ class Need(Enum):
     JUNCTIONS = "the map has no junctions"
 
 
-OF_FRAMES = frozenset(
-    {Need.VEHICLES, Need.TWO_VEHICLES, Need.MOTION, Need.PLANS, Need.LIGHT_COLOURS}
-)
+MET_BY_STEP: Mapping[Need, Callable[[Frame, Collection[Track]], bool]] = {
+    Need.VEHICLES: lambda frame, _: bool(frame.vehicles),
+    Need.DRIVING: lambda _, tracks: bool(tracks),
+    Need.TWO_VEHICLES: lambda _, tracks: len(tracks) > 1,
+    Need.MOTION: lambda _, tracks: any(track.age >= WINDOW for track in tracks),
+    Need.PLANS: lambda _, tracks: any(track.plan for track in tracks),
+    Need.LIGHT_COLOURS: lambda frame, _: bool(frame.lights),
+}
+"""One step, with the tracks of the vehicles that are judged in it, is enough for each of these."""
 
 
 @functools.lru_cache(maxsize=8)
@@ -42,17 +51,3 @@ def met_by_map(road: RoadMap | None) -> frozenset[Need]:
         Need.JUNCTIONS: any(lane.is_in_junction for lane in lanes),
     }
     return frozenset(need for need in is_met if is_met[need])
-
-
-def is_met_by_frame(need: Need, frame: Frame, *, has_motion: bool) -> bool:
-    match need:
-        case Need.VEHICLES:
-            return bool(frame.vehicles)
-        case Need.TWO_VEHICLES:
-            return len(frame.vehicles) > 1
-        case Need.PLANS:
-            return bool(frame.plans)
-        case Need.LIGHT_COLOURS:
-            return bool(frame.lights)
-        case _:
-            return need is Need.MOTION and has_motion

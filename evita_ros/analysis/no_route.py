@@ -10,7 +10,7 @@ from evita_ros.model.outcome import Finding
 
 class NoRouteOracle(Oracle):
     kind = "no_route"
-    needs = (Need.VEHICLES, Need.PLANS)
+    needs = (Need.PLANS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

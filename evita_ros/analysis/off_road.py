@@ -12,7 +12,7 @@ class OffRoadOracle(Oracle):
     """One finding for each vehicle, at its first step off the road."""
 
     kind = "off_road"
-    needs = (Need.VEHICLES, Need.MAP)
+    needs = (Need.MAP,)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

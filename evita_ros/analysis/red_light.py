@@ -22,7 +22,7 @@ class RedLightOracle(Oracle):
     """Every way that the vehicle may take must have red. Nosing over and waiting is no finding."""
 
     kind = "red_light"
-    needs = (Need.VEHICLES, Need.MAP, Need.LIGHTS, Need.LIGHT_COLOURS)
+    needs = (Need.MAP, Need.LIGHTS, Need.LIGHT_COLOURS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

@@ -12,7 +12,7 @@ class SpeedingOracle(Oracle):
     """Where several lanes fit, the highest limit holds, and a lane with none excuses any speed."""
 
     kind = "speeding"
-    needs = (Need.VEHICLES, Need.MAP, Need.POSTED_LIMITS, Need.MOTION)
+    needs = (Need.MAP, Need.POSTED_LIMITS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

@@ -23,7 +23,7 @@ class StopSignOracle(Oracle):
     """A vehicle that is first seen inside the zone may have stood just before, and is excused."""
 
     kind = "stop_sign"
-    needs = (Need.VEHICLES, Need.MAP, Need.STOP_SIGNS, Need.MOTION)
+    needs = (Need.MAP, Need.STOP_SIGNS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

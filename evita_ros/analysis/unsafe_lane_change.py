@@ -42,7 +42,7 @@ class UnsafeLaneChangeOracle(Oracle):
     """A gap is measured as the outline enters the lane, and counts once the centre follows."""
 
     kind = "unsafe_lane_change"
-    needs = (Need.VEHICLES, Need.MAP, Need.PARALLEL_LANES, Need.MOTION)
+    needs = (Need.MAP, Need.PARALLEL_LANES, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

@@ -6,6 +6,7 @@ It is built from positions, routes and lights alone, so it needs no stated decis
 import functools
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,7 +40,7 @@ def stuck_groups(road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> li
     if len(held) == len(standing):
         return []
     waiters = {
-        i: _Waiter(road, track.state, track.places_on_route, track.route)
+        i: _Waiter(road, frame, track.state, track.places_on_route, track.route)
         for i, track in standing.items()
     }
     waits = {i: _waits_for(waiters[i], frame, waiters, held) for i in standing if i not in held}
@@ -84,13 +85,15 @@ def _line_of(road: RoadMap, way: tuple[int, ...]) -> _Line:
     return _Line(points, arc_lengths(points), tuple(meetings))
 
 
+@dataclass(frozen=True, eq=False)
 class _Waiter:
     """A standing vehicle and the road before it."""
 
-    def __init__(
-        self, road: RoadMap, state: VehicleState, places: tuple[Place, ...], route: tuple[int, ...]
-    ) -> None:
-        self.road, self.state, self.places, self._route = road, state, places, route
+    road: RoadMap
+    frame: Frame
+    state: VehicleState
+    places: tuple[Place, ...]
+    route: tuple[int, ...] = ()
 
     def _lines(self, route: tuple[int, ...]) -> Iterator[tuple[_Line, float]]:
         for lane, s, _ in self.places:
@@ -110,34 +113,41 @@ class _Waiter:
         front = self.state.length / 2
         return any(
             start - _AT_A_JUNCTION < s + front and s - front < end
-            for line, s in self._lines(self._route)
+            for line, s in self._lines(self.route)
             for start, end in line.meetings
         )
 
     @cached_property
     def must_change_lane(self) -> bool:
         for lane, s, _ in self.places[:1]:
-            for way in ways_from(self.road, lane.id, self._route, _LANE_END):
+            for way in ways_from(self.road, lane.id, self.route, _LANE_END):
                 rest = -s
                 for on in (self.road.lanes[i] for i in way):
                     rest += on.length
-                    goes_on = [i for i in on.successors if not self._route or i in self._route]
-                    is_goal = self._route[-1:] == (on.id,)
+                    goes_on = [i for i in on.successors if not self.route or i in self.route]
+                    is_goal = self.route[-1:] == (on.id,)
                     if lane.alongside and rest < _LANE_END and not goes_on and not is_goal:
                         return True
         # A change may also be due because the goal lies in the lane beside.
-        return any(i in self._route[-1:] for p in self.places[:1] for i in p.lane.alongside)
+        return any(i in self.route[-1:] for p in self.places[:1] for i in p.lane.alongside)
 
     @cached_property
     def own_way(self) -> shapely.Geometry:
-        return self._ahead(self._route, _ACROSS_A_JUNCTION if self.is_at_junction else _QUEUE_GAP)
+        return self._ahead(self.route, _ACROSS_A_JUNCTION if self.is_at_junction else _QUEUE_GAP)
 
     @cached_property
     def open_ways(self) -> shapely.Geometry:
         """Where others must expect it to go, as they do not know its route."""
         return self._ahead((), _ACROSS_A_JUNCTION)
 
-    def is_blocked_by(self, other: VehicleState) -> bool:
+    @cached_property
+    def blocker(self) -> int | None:
+        """The nearest road user in its way. Those further up a queue do not matter yet."""
+        x, y = self.state.x, self.state.y
+        others = sorted(self.frame.everyone.values(), key=lambda o: math.hypot(o.x - x, o.y - y))
+        return next((other.id for other in others if self._is_blocked_by(other)), None)
+
+    def _is_blocked_by(self, other: VehicleState) -> bool:
         own = self.state
         ahead, _ = to_local(other.x - own.x, other.y - own.y, own.heading)
         if ahead <= 0 or math.hypot(other.x - own.x, other.y - own.y) > 2 * _ACROSS_A_JUNCTION:
@@ -162,12 +172,12 @@ class _Waiter:
         return not {place.lane.id for place in other.places}.isdisjoint(linked)
 
     def gives_way_to(self, other: "_Waiter") -> bool:
-        """Whether their ways cross or merge, while neither stands in line behind the other."""
+        """Whether their ways cross or merge, and the other is free to go."""
         if not (self.is_at_junction and other.is_at_junction) or self.is_followed_by(other.state):
             return False
         room = (self.state.width + other.state.width) / 2 + _SIDE_ROOM
-        is_crossing = shapely.dwithin(self.own_way, other.open_ways, room)
-        return bool(is_crossing) and not other.is_followed_by(self.state)
+        is_in_line = other.blocker is not None and other.state.id in self.frame.vehicles
+        return not is_in_line and bool(shapely.dwithin(self.own_way, other.open_ways, room))
 
 
 def _waits_for(
@@ -175,23 +185,20 @@ def _waits_for(
 ) -> set[int]:
     state = own.state
     others = [other for other in frame.everyone.values() if other.id != state.id]
-    # The nearest is the reason: further up a queue, or across a junction, nobody else matters yet.
-    others.sort(key=lambda other: math.hypot(other.x - state.x, other.y - state.y))
     awaited = {other.id for other in others if _is_passing(own, other, waiters)}
     if awaited:
         return awaited
-    if blocker := next(filter(own.is_blocked_by, others), None):
-        return {blocker.id}
+    if own.blocker is not None:
+        return {own.blocker}
     if not (own.is_at_junction or own.must_change_lane):
         return set()
     for other in others:
-        if other.kind == "vehicle" and box_distance(state.box, other.box) < _ACROSS_A_JUNCTION:
-            rival = waiters.get(other.id) or _Waiter(
-                own.road, other, places_of(own.road, other), ()
-            )
-            has_a_turn = other.id not in held and other.id in (*waiters, *frame.others)
-            if own.wants_the_place_of(rival) or (has_a_turn and own.gives_way_to(rival)):
-                awaited.add(other.id)
+        if other.kind != "vehicle" or box_distance(state.box, other.box) > _ACROSS_A_JUNCTION:
+            continue
+        rival = waiters.get(other.id) or _Waiter(own.road, frame, other, places_of(own.road, other))
+        may_go = other.id not in held and (other.id in waiters or other.id in frame.others)
+        if own.wants_the_place_of(rival) or (may_go and own.gives_way_to(rival)):
+            awaited.add(other.id)
     return awaited
 
 

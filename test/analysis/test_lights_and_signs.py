@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import pytest
+
+from analysis.faulty import (
+    FRONT,
+    GREEN,
+    LINE,
+    PAST_LIGHT,
+    PAST_STOP,
+    PAST_YIELD,
+    RED,
+    TO_LIGHT,
+    TO_STOP,
+    TO_YIELD,
+    Pilot,
+    driven,
+    edited,
+    findings,
+    halts,
+    town,
+    verdict,
+)
+from evita_ros.model.signals import LightTiming
+from support import make_task
+
+LEFT_TURN, STRAIGHT_ON = 24, 22
+
+
+def at_light(pedal=None, lights=RED, speed=10.0, steps=120):
+    task = make_task(TO_LIGHT, 40, speed, goal=(PAST_LIGHT, 20.0))
+    return driven(town(), (task, Pilot(pedal)), lights=lights, steps=steps)
+
+
+def at_stop_sign(pedal=None, s=40.0, speed=8.0):
+    return driven(town(), (make_task(TO_STOP, s, speed, goal=(PAST_STOP, 10.0)), Pilot(pedal)))
+
+
+def test_running_a_red_light_is_found_as_the_centre_crosses():
+    (found,) = findings(town(), at_light())
+    assert (found.kind, found.vehicles) == ("red_light", (1,))
+    assert found.step == pytest.approx(40, abs=1)
+    assert found.detail == "Crossed the line of light 66 at red, at 10.0 m/s."
+
+
+def test_front_and_centre_may_cross_within_one_step():
+    assert ("red_light", 1) in verdict(town(), at_light(speed=40.0))
+
+
+@pytest.mark.parametrize(("red_from", "expected"), [(36, [("red_light", 1)]), (39, [])])
+def test_the_colour_counts_at_which_the_front_crosses(red_from, expected):
+    # The front crosses in step 38, the centre in step 41.
+    lights = LightTiming(green_steps=red_from - 30, first_phase=2)
+    assert verdict(town(), at_light(lights=lights)) == expected
+
+
+def test_green_is_no_finding():
+    assert verdict(town(), at_light(lights=GREEN)) == []
+
+
+@pytest.mark.parametrize("front_at", [LINE - 1, LINE, LINE + 1.5])
+def test_waiting_at_red_is_no_finding_even_with_the_nose_over_the_line(front_at):
+    lights = LightTiming(green_steps=200, first_phase=1)  # green from 25 s
+    trace = at_light(halts(front_at, goes_at=25.5), lights, steps=400)
+    assert (trace.drives[0].ending, verdict(town(), trace)) == ("arrived", [])
+
+
+def test_nosing_over_and_then_going_at_red_is_found():
+    assert verdict(town(), at_light(halts(LINE + 1, goes_at=9.0))) == [("red_light", 1)]
+
+
+def test_an_unknown_colour_is_not_red():
+    trace = edited(at_light(), lambda frame: replace(frame, lights={64: "red"}))
+    assert verdict(town(), trace) == []
+
+
+def test_losing_sight_of_the_light_after_crossing_excuses_only_one_who_waits():
+    def lost_from(trace, step):
+        return edited(trace, lambda f: f if f.step < step else replace(f, lights={}))
+
+    assert verdict(town(), lost_from(at_light(), 39)) == [("red_light", 1)]
+    assert verdict(town(), lost_from(at_light(halts(LINE + 1, goes_at=9.0)), 80)) == []
+
+
+@pytest.mark.parametrize(
+    ("left", "straight", "knows_route", "is_found"),
+    [
+        ("green", "red", True, True),
+        ("red", "green", True, False),
+        ("green", "red", False, False),
+        ("red", "red", False, True),
+    ],
+)
+def test_arrows_go_by_the_route_or_must_all_be_red(left, straight, knows_route, is_found):
+    lane = town().lanes[TO_LIGHT]
+    arrows = tuple(
+        replace(lane.stop_lines[0], id=light, exits=frozenset({exit_lane}))
+        for light, exit_lane in ((1, LEFT_TURN), (2, STRAIGHT_ON))
+    )
+    road = replace(town(), lanes={**town().lanes, TO_LIGHT: replace(lane, stop_lines=arrows)})
+    trace = edited(at_light(), lambda frame: replace(frame, lights={1: left, 2: straight}))
+    trace = trace if knows_route else replace(trace, routes={})
+    assert verdict(road, trace) == [("red_light", 1)] * is_found
+
+
+@pytest.mark.parametrize("knows_route", [True, False])
+def test_lines_may_lie_on_the_branches_of_a_fork(knows_route):
+    lanes, (line,) = dict(town().lanes), town().lanes[TO_LIGHT].stop_lines
+    lanes[TO_LIGHT] = replace(lanes[TO_LIGHT], stop_lines=())
+    for lane, s in ((LEFT_TURN, 0.6), (STRAIGHT_ON, 0.5)):
+        moved = replace(line, position=replace(line.position, lane=lane, s=s))
+        lanes[lane] = replace(lanes[lane], stop_lines=(moved,))
+    trace = at_light() if knows_route else replace(at_light(), routes={})
+    assert verdict(replace(town(), lanes=lanes), trace) == [("red_light", 1)]
+
+
+def test_a_line_crossed_during_a_gap_is_not_judged():
+    trace = edited(at_light(), lambda frame: None if 35 < frame.step < 43 else frame)
+    assert verdict(town(), trace) == []
+
+
+def test_rolling_through_a_stop_sign_is_found_once():
+    trace = at_stop_sign(halts(LINE - 1, goes_at=12.0, crawl=0.8))
+    assert verdict(town(), trace) == [("stop_sign", 1)]
+    assert findings(town(), trace)[0].detail == (
+        "Passed stop sign 70 without stopping: never under 0.8 m/s in the last 8 m."
+    )
+
+
+@pytest.mark.parametrize(
+    ("front_at", "is_found"),
+    [(LINE - 9, True), (LINE - 7, False), (LINE - 1, False), (LINE + 1, False), (LINE + 3, True)],
+)
+def test_a_stop_counts_only_near_the_line(front_at, is_found):
+    trace = at_stop_sign(halts(front_at, goes_at=9.0))
+    assert verdict(town(), trace) == [("stop_sign", 1)] * is_found
+
+
+def test_who_is_first_seen_at_the_sign_may_have_stopped():
+    assert verdict(town(), at_stop_sign(s=LINE - FRONT - 6)) == []
+    assert verdict(town(), at_stop_sign(s=LINE - FRONT - 10)) == [("stop_sign", 1)]
+
+
+def test_a_stop_may_have_happened_in_a_gap():
+    trace = at_stop_sign(halts(LINE - 1, goes_at=9.0))
+    assert verdict(town(), edited(trace, lambda f: None if 50 < f.step < 95 else f)) == []
+
+
+def test_a_yield_sign_asks_for_no_stop():
+    task = make_task(TO_YIELD, 60, 4.0, goal=(PAST_YIELD, 10.0))
+    assert verdict(town(), driven(town(), (task, Pilot()))) == []
