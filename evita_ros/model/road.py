@@ -154,9 +154,10 @@ class RoadMap:
         in_junctions = [lane.outline for lane in self.lanes.values() if lane.is_in_junction]
         parts.append(_closed(in_junctions, _PAVED_GAP))
         for lane in self.lanes.values():
-            for beside in {lane.left, lane.right, *lane.alongside}:
-                if beside is not None:
-                    parts.append(_closed([lane.outline, self.lanes[beside].outline], _PAVED_GAP))
+            beside = (
+                i for i in dict.fromkeys([*lane.alongside, lane.left, lane.right]) if i is not None
+            )
+            parts += [_closed([lane.outline, self.lanes[i].outline], _PAVED_GAP) for i in beside]
             for after in (self.lanes[successor] for successor in lane.successors):
                 ends = [lane.left_bound[-1], lane.right_bound[-1]]
                 joint = shapely.MultiPoint([*ends, after.left_bound[0], after.right_bound[0]])

@@ -18,6 +18,7 @@ from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
 from evita_ros.model.landmarks import landmarks_on
 from evita_ros.model.paths import ReferencePath, path_along
 from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.route_speeds import route_speeds
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
 from evita_ros.model.scenario import FASTEST_START, Task, goal_area, has_arrived, start_state
 from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
@@ -101,10 +102,8 @@ class Validator:
         settings, start = self._settings, self._start(task)
         if start is None:
             return 0.0
-        leg = start.route.legs[0]
-        stop = start.path.s_of_end(leg.end) - LAST_CHANCE if leg.side else math.inf
-        speeds = start.path.safe_speeds(
-            settings.default_speed_limit, settings.fair_deceleration, stop
+        speeds, _ = route_speeds(
+            self._road, start.route.legs, settings.default_speed_limit, settings.fair_deceleration
         )
         lag = settings.fair_deceleration * _FAIR_REACTION
         room = max(self._room_to_stop(start), 0.0)

@@ -27,7 +27,8 @@ _STEADINESS = 0.02  # reward for keeping the speed profile
 _PERSISTENCE, _CHANGE_OF_MIND = 0.3, 1.5  # for keeping the move; against a new target
 _EASY_BRAKING = 2.0  # m/s²
 _OVERRUN_WEIGHT = 40.0  # for each metre past the place to wait
-_LAST_METRES, _CREEPING = 2.0, 0.8
+_LAST_METRES = 7.0
+_CREEPING, _SHORTFALL_WEIGHT = 2.0, 2.4
 _STRIDE = 3  # steps between looks at gaps
 
 
@@ -50,8 +51,10 @@ def comfort_costs(motions: Floats) -> Floats:
 @compiled
 def _speed_costs(motions: Floats, safe_speeds: Floats, hold: float) -> Floats:
     """Progress counts half over the plan and half at its end, or every plan would tail off."""
-    s, speed = motions[0, 0, 0], motions[0, 0, 1]
-    braking = max(speed**2 / (2 * max(hold - s, 0.1)), _EASY_BRAKING)
+    s, first_speed = motions[0, 0, 0], motions[0, 0, 1]
+    braking = max(first_speed**2 / (2 * max(hold - s, 0.1)), _EASY_BRAKING)
+    # Without a price on time, each plan puts the halt off to its own end, and the car creeps.
+    is_halting = hold - s < _LAST_METRES
     costs = np.empty(len(motions))
     for i in range(len(motions)):
         cost = progress = 0.0
@@ -59,13 +62,16 @@ def _speed_costs(motions: Floats, safe_speeds: Floats, hold: float) -> Floats:
             at = min(max(motions[i, k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
             row, to_hold, speed = int(at), hold - motions[i, k, 0], motions[i, k, 1]
             safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
-            if 2 * braking * to_hold < safe * safe:
-                safe = math.sqrt(2 * braking * max(to_hold, 0.0))
-            excess, progress = max(speed - safe, 0.0), min(speed, safe)
+            # A car that is already too fast is asked to brake firmly, not to jump to the limit.
+            allowed = max(safe, first_speed - _FIRM_BRAKING * k * STEP)
+            if 2 * braking * to_hold < allowed * allowed:
+                allowed = math.sqrt(2 * braking * max(to_hold, 0.0))
+            excess, progress = max(speed - allowed, 0.0), min(speed, safe, allowed)
             cost += excess * (4.0 + 3.0 * excess) - progress / 2
-            if to_hold < _LAST_METRES and speed > 0.0:
-                # Otherwise each plan puts the halt off to its own end, and the car creeps for ever.
-                cost, progress = cost + _CREEPING, 0.0
+            if is_halting and speed > 0.0:
+                cost += _CREEPING
+        if is_halting:
+            progress = -_SHORTFALL_WEIGHT * max(hold - motions[i, HORIZON, 0], 0.0)
         overrun = max(motions[i, HORIZON, 0] - max(hold + 0.3, s), 0.0)
         costs[i] = cost / HORIZON - progress / 2 + _OVERRUN_WEIGHT * overrun
     return costs

@@ -10,9 +10,10 @@ from evita_ros.model.geometry import Floats
 from evita_ros.model.landmarks import landmarks_on
 from evita_ros.model.paths import path_along
 from evita_ros.model.road import LEFT, RIGHT, LanePosition
+from evita_ros.model.route_speeds import route_speeds
 from evita_ros.model.routes import LAST_CHANCE, Leg, Route, find_route
 from evita_ros.planners.contract import Mission
-from evita_ros.planners.reference.sampling import LEFT_LANE, RIGHT_LANE
+from evita_ros.planners.reference.sampling import CENTRE, LEFT_LANE, RIGHT_LANE
 
 LANE_TARGETS = {LEFT: LEFT_LANE, RIGHT: RIGHT_LANE}
 
@@ -57,14 +58,11 @@ class Guidance:
         self.goal = math.inf if leg.side or not route else self.end
 
         limit = mission.default_speed_limit
-        self.speeds = np.tile(path.safe_speeds(limit, _DECELERATION, self._stop), (2, 1))
-        if route and leg.side:
-            stop = math.inf
-            if route.legs[1].side:
-                x, y = mission.road.point_at(route.legs[1].end)
-                stop = path.project(x, y, self.end)[0] - LAST_CHANCE
-            self.speeds[1] = path.safe_speeds(limit, _DECELERATION, stop)
-
+        self.speeds = np.array(
+            route_speeds(mission.road, route.legs, limit, _DECELERATION)
+            if route
+            else [path.safe_speeds(limit, _DECELERATION, self._stop)] * 2
+        )
         for light in (stop for stop in self.landmarks.stops if stop.line.kind == "light"):
             before = np.maximum(light.s - _LIGHT_APPROACH - path.s, 0.0)
             allowed = np.sqrt(_SPEED_AT_LIGHTS**2 + 2 * _DECELERATION * before)
@@ -96,6 +94,7 @@ class Guidance:
         room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
         urgency = min(max(1 - (self._stop - s) / max(speed, 5.0) / 8.0, 0.0), 1.0)
         needed, row = -1, row_at(self.path.line, s)
+        room[CENTRE] = next((at - s for at, _ in self.landmarks.passages if at > s), math.inf)
         for side, target in LANE_TARGETS.items():
             beside = self._lane_ends[side][row] - s
             is_under_way = target == last_target
@@ -103,7 +102,7 @@ class Guidance:
                 continue
             ahead = row_at(self.path.line, s + min(max(2.0 * speed, 8.0), beside - 0.6))
             offsets[target] = self.path.neighbour_offsets[side][ahead]
-            room[target], is_lane_change[target] = beside + 3.0, 1.0
+            room[target], is_lane_change[target] = beside, 1.0
             return_room = min(beside, self._stop - s, self.end - s)
             if side == self._side and s + beside >= self.end - 1.0:
                 needed = target

@@ -1,7 +1,7 @@
 """Where the other vehicles will be, judged from their present state and the map alone.
 
 A vehicle is expected to keep its lane, to go straightest at a fork, and to let its acceleration
-fade. One that drifts away from its lane's centre is expected to change lanes. One that can
+fade. One that drifts towards a neighbouring lane is expected to change lanes. One that can
 still stop for a light or a sign is expected to. A pedestrian goes straight on.
 """
 
@@ -16,8 +16,8 @@ from evita_ros.model import frenet
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
 from evita_ros.model.landmarks import Stop, landmarks_on
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import RoadMap, lanes_under
+from evita_ros.model.paths import ReferencePath, path_along
+from evita_ros.model.road import LEFT, RIGHT, RoadMap, lanes_under
 from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import STEP, VehicleState
 
@@ -27,7 +27,7 @@ S, D, TURN, SPEED, REACH_S, REACH_D, LENGTH, WIDTH = range(8)
 
 _FADING = 2.5  # s, time constant of an observed acceleration
 _DRIFT = 0.3  # m/s sideways that gives a lane change away
-_LANE_WIDTH = 3.5  # m
+_SWAY = 0.5  # m further sideways that a vehicle gets if it is not changing lanes
 _ASKEW = 0.7  # rad; a vehicle further off its lane's direction goes straight on
 _HARDEST_STOP = 4.5  # m/s²
 _PULLING_AWAY = 0.3  # m/s²
@@ -40,6 +40,7 @@ class _Course(NamedTuple):
     s: float
     d: float
     turn: float
+    aim: float  # the d at which its sideways drift will end
     stops: tuple[Stop, ...]
 
 
@@ -66,19 +67,30 @@ def _course(road: RoadMap, state: VehicleState) -> _Course:
         turn = wrap_angle(state.heading - frenet.sample(path.line, s)[2])
         if abs(turn) < _ASKEW:
             stops = tuple(stop for stop in landmarks_on(road, path).stops if stop.s > s)
-            return _Course(path.line, s, d, turn, stops)
+            return _Course(path.line, s, d, turn, _aim(path, s, d, turn, state.speed), stops)
     cos, sin = math.cos(state.heading), math.sin(state.heading)
     straight = [
         [state.x + s * cos, state.y + s * sin, state.heading, 0, cos, sin] for s in (0, 0.5)
     ]
-    return _Course(np.array(straight), 0.0, 0.0, 0.0, ())
+    return _Course(np.array(straight), 0.0, 0.0, 0.0, 0.0, ())
+
+
+def _aim(path: ReferencePath, s: float, d: float, turn: float, speed: float) -> float:
+    slope = math.tan(turn)
+    if slope * d < 0.0:
+        return 0.0
+    if abs(speed * slope) > _DRIFT:
+        beside = path.neighbour_offsets[LEFT if slope > 0 else RIGHT][frenet.row_at(path.line, s)]
+        if not math.isnan(beside):
+            return float(beside)
+    return d + min(max(slope * max(speed, 2.0), -_SWAY), _SWAY)
 
 
 @functools.lru_cache(maxsize=128)
 def _forecast(road: RoadMap, state: VehicleState, stop: float) -> Floats:
-    line, s, d, turn, _ = _course(road, state)
+    line, s, d, turn, aim, _ = _course(road, state)
     motion = state.speed, state.acceleration
-    return _follow(line, s, d, turn, stop, *motion, state.length, state.width)
+    return _follow(line, s, d, turn, aim, stop, *motion, state.length, state.width)
 
 
 @compiled
@@ -87,6 +99,7 @@ def _follow(
     s: float,
     d: float,
     turn: float,
+    aim: float,
     stop: float,
     speed: float,
     acceleration: float,
@@ -94,12 +107,6 @@ def _follow(
     width: float,
 ) -> Floats:
     slope = math.tan(turn)
-    if slope * d < 0.0:
-        end = 0.0
-    elif abs(speed * slope) > _DRIFT:
-        end = math.copysign(_LANE_WIDTH, slope)
-    else:
-        end = d + slope * max(speed, 2.0)
     braking = max(speed**2 / (2 * max(stop - s, 0.01)), 2.0)
     forecast = np.empty((FORESIGHT + 1, 6))
     for k in range(FORESIGHT + 1):
@@ -111,8 +118,8 @@ def _follow(
         driven = (speed + next_speed) / 2 * STEP / max(stretch, 0.3)
         s, d, speed = s + driven, d + slope * driven, next_speed
         acceleration *= 1 - STEP / _FADING
-        if (d - end) * slope > 0.0:
-            d, slope = end, 0.0
+        if (d - aim) * slope > 0.0:
+            d, slope = aim, 0.0
     return forecast
 
 

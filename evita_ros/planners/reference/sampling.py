@@ -44,6 +44,7 @@ PROFILES = (
 )
 _MOVE_TIMES = (1.6, 2.6, 4.0)  # s
 _SHORTEST_MOVES = (10.0, 13.0, 17.0)  # m; full lock allows no shorter lane change
+_LANE_WIDTH = 3.5  # m
 MOVES = 1 + TARGETS * len(_MOVE_TIMES)
 CANDIDATES = PROFILES * MOVES
 
@@ -152,9 +153,11 @@ def lateral_moves(
     rest = last[LENGTH] if last[LENGTH] > max(0.2 * speed, 1.0) else max(speed, 5.0)
     i = _put(moves, 0, last[TARGET], offsets[int(last[TARGET])], rest)
     for target in range(TARGETS):
+        share = min(max(math.sqrt(abs(offsets[target] - d) / _LANE_WIDTH), 0.5), 1.0)
         for j in range(len(_MOVE_TIMES)):
-            length = min(max(speed * _MOVE_TIMES[j], _SHORTEST_MOVES[j]), room[target])
-            i = _put(moves, i, float(target), offsets[target], max(length, _SHORTEST_MOVES[0]))
+            length = min(speed * _MOVE_TIMES[j], room[target])
+            shortest = _SHORTEST_MOVES[j if length < room[target] else 0] * share
+            i = _put(moves, i, float(target), offsets[target], max(length, shortest))
     for i in range(MOVES):
         _fit_quintic(moves[i], d, slope, bend)
     return moves

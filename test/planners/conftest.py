@@ -1,0 +1,19 @@
+import pytest
+
+from evita_ros import Settings
+from evita_ros.analysis.monitor import analyse
+from evita_ros.planners.reference.planner import ReferencePlanner
+from evita_ros.simulation.lockstep import drive
+
+
+@pytest.fixture(scope="session")
+def run():
+    """The reference planner drives each vehicle that `scripted` has no planner for."""
+
+    def run(road, scenario, scripted=None, **changes):
+        settings = Settings(**{"max_steps": 600} | changes)
+        planners = ((scripted or {}).get(i) or ReferencePlanner() for i in sorted(scenario.tasks))
+        trace = drive(road, scenario, planners.__next__, settings)
+        return trace, analyse(road, trace, settings)
+
+    return run
