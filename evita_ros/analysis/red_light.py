@@ -28,11 +28,18 @@ class RedLightOracle(Oracle):
         super().__init__(settings)
         self._approached: dict[int, Stop | None] = {}
         self._crossings: dict[int, _Crossing] = {}
+        self._may_turn: set[int] = set()
 
     def judge(self, scene: Scene) -> Iterator[Finding]:
         for i, track in scene.tracks.items():
             stop = self._approached.get(i)
             self._approached[i] = track.next_stop("light", _NEAR)
+            if stop is None:
+                self._may_turn.discard(i)
+            # One who comes out of a gap may have stood in it.
+            is_after_stop = track.steps_stood or track.age == 0
+            if is_after_stop and self.settings.right_on_red == "after_stop":
+                self._may_turn.add(i)
             if track.age == 0:
                 self._crossings.pop(i, None)
             elif stop and _front_crosses_at_red(scene, track, stop):
@@ -43,7 +50,8 @@ class RedLightOracle(Oracle):
     def _follow(self, scene: Scene, track: Track, stop: Stop, speed: float) -> Iterator[Finding]:
         colours = stop.colours(scene.frame.lights)
         # A camera often loses the light from under it: only one who waits may have seen green.
-        if "green" in colours or (colours != {"red"} and track.steps_stood):
+        is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
+        if is_released or (stop.has_right_turn and track.id in self._may_turn):
             del self._crossings[track.id]
         elif stop.passed_by(track.state) > 0:
             del self._crossings[track.id]

@@ -39,6 +39,9 @@ class AnalysisSettings(BaseSettings):
         description="An outline may reach this far off the road, or into a road user that is not "
         "judged, m.",
     )
+    right_on_red: Literal["forbidden", "after_stop"] = Field(
+        "forbidden", description="Whether a vehicle may turn right at a red light."
+    )
     stop_sign_zone: float = Field(
         8.0, gt=0, le=30, description="A stop counts if the front is this near the sign's line, m."
     )

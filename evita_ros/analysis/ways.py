@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from evita_ros.model.geometry import to_local
+from evita_ros.model.geometry import to_local, wrap_angle
 from evita_ros.model.road import ControlKind, RoadMap, StopLine
 from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import VehicleState
 
 _ONE_PLACE = 3.0  # m; the lines of the ways out of one lane are seldom drawn level
+_TURN, _TURN_LENGTH = 0.6, 30.0  # rad, within so many metres of the line
 _MOST_WAYS = 64  # bounds the forks of a dense town
 
 
@@ -27,6 +28,7 @@ class Stop:
     y: float
     heading: float
     by_way: tuple[tuple[int, ...], ...]
+    has_right_turn: bool
 
     @property
     def id(self) -> int:
@@ -85,10 +87,27 @@ def stops_from(
         lane = road.lanes[line.position.lane]
         x, y = lane.point_at(line.position.s)
         heading = lane.heading_at(line.position.s)
+        turns = (wrap_angle(_heading_at(road, way, s + _TURN_LENGTH) - heading) for way in ways)
         stops.append(
-            Stop(kind=line.kind, s=s, x=x, y=y, heading=heading, by_way=tuple(sorted(by_way)))
+            Stop(
+                kind=line.kind,
+                s=s,
+                x=x,
+                y=y,
+                heading=heading,
+                by_way=tuple(sorted(by_way)),
+                has_right_turn=min(turns) < -_TURN,
+            )
         )
     return tuple(stops)
+
+
+def _heading_at(road: RoadMap, way: tuple[int, ...], s: float) -> float:
+    for lane in (road.lanes[i] for i in way):
+        if s <= lane.length:
+            return lane.heading_at(s)
+        s -= lane.length
+    return lane.heading_at(lane.length)
 
 
 def _lines_on(road: RoadMap, way: tuple[int, ...]) -> Iterator[tuple[float, StopLine]]:

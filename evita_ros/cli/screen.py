@@ -132,9 +132,9 @@ def finding_rows(scenario: int, outcome: Outcome) -> list[dict[str, Any]]:
     ]
 
 
-def _described(impact: Mapping[str, Any] | None) -> str:
-    if impact is None:
-        return ""
+def _described(row: Mapping[str, Any]) -> str:
+    if (impact := row["impact"]) is None:
+        return str(row["detail"])
     return (
         f"{impact['struck']} struck at {impact['point']}, "
         f"{impact['speed'] * 3.6:.0f} km/h, {math.degrees(impact['angle']):.0f} degrees"
@@ -151,11 +151,11 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
                 *(row[key] for key in ("scenario", "kind", "step")),
                 ", ".join(map(str, row["vehicles"])),
                 row["signature"],
-                _described(row["impact"]),
+                _described(row),
             )
             for row in rows
         ],
-        ("scenario", "kind", "step", "vehicles", "signature", "impact"),
+        ("scenario", "kind", "step", "vehicles", "signature", "detail"),
     )
 
 
@@ -176,8 +176,8 @@ def print_run(outcome: Outcome, picture: Path | None) -> None:
     )
     print()
     for row in finding_rows(0, outcome):
-        vehicles, impact = " and ".join(map(str, row["vehicles"])), _described(row["impact"])
-        print(f"{row['kind']} of {vehicles} at step {row['step']}" + f": {impact}" * bool(impact))
+        vehicles = " and ".join(map(str, row["vehicles"]))
+        print(f"{row['kind']} of {vehicles} at step {row['step']}: {_described(row)}")
     if not outcome.findings:
         print("No findings.")
     if picture:

@@ -7,10 +7,12 @@ from analysis.faulty import (
     GREEN,
     LINE,
     PAST_LIGHT,
+    PAST_LIGHT_RIGHT,
     PAST_STOP,
     PAST_YIELD,
     RED,
     TO_LIGHT,
+    TO_LIGHT_RIGHT,
     TO_STOP,
     TO_YIELD,
     Pilot,
@@ -24,7 +26,7 @@ from analysis.faulty import (
 from evita_ros.model.signals import LightTiming
 from support import make_task
 
-LEFT_TURN, STRAIGHT_ON = 24, 22
+LEFT_TURN, STRAIGHT_ON, RIGHT_EXIT = 24, 22, 14
 
 
 def at_light(pedal=None, lights=RED, speed=10.0, steps=120):
@@ -67,6 +69,21 @@ def test_waiting_at_red_is_no_finding_even_with_the_nose_over_the_line(front_at)
 
 def test_nosing_over_and_then_going_at_red_is_found():
     assert verdict(town(), at_light(halts(LINE + 1, goes_at=9.0))) == [("red_light", 1)]
+
+
+@pytest.mark.parametrize(
+    ("goal", "crawl", "rule", "is_found"),
+    [
+        (RIGHT_EXIT, 0.0, "after_stop", False),
+        (RIGHT_EXIT, 0.0, "forbidden", True),
+        (RIGHT_EXIT, 1.0, "after_stop", True),
+        (PAST_LIGHT_RIGHT, 0.0, "after_stop", True),
+    ],
+)
+def test_a_right_turn_on_red_may_be_allowed_after_a_stop(goal, crawl, rule, is_found):
+    task = make_task(TO_LIGHT_RIGHT, 50, 8.0, goal=(goal, 10.0))
+    trace = driven(town(), (task, Pilot(halts(LINE - 1, 7.0, crawl))), lights=RED)
+    assert verdict(town(), trace, right_on_red=rule) == [("red_light", 1)] * is_found
 
 
 def test_an_unknown_colour_is_not_red():

@@ -1,5 +1,6 @@
 """What logs lack: a map, plans, colours, and whole stretches of time."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -11,6 +12,7 @@ from evita_ros.campaign.record import Record
 from evita_ros.campaign.summary import Tally
 from evita_ros.model.outcome import Finding, Outcome
 from evita_ros.search.contract import Attempts
+from evita_ros.share import share_folder
 from support import (
     crossing_road,
     make_frame,
@@ -87,6 +89,12 @@ def test_a_log_of_another_map_is_not_taken_for_clean():
 
 def moved_away(frame):
     return replace(frame, vehicles={i: replace(s, y=500.0) for i, s in frame.vehicles.items()})
+
+
+def test_the_manual_lists_exactly_the_oracles():
+    table = (share_folder() / "docs" / "oracles.md").read_text(encoding="utf-8").split("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", table)))
+    assert set(listed) == NEEDS.keys() - {"interactions"}
 
 
 def interacting_steps(trace):
