@@ -29,21 +29,17 @@ _AT_A_JUNCTION = 15.0  # m before it
 _ACROSS_A_JUNCTION = 45.0  # m
 _PEDESTRIAN_RANGE = 15.0  # m
 _TRAFFIC_RANGE, _TRAFFIC_TIME = 30.0, 8.0  # m, and s of another's travel besides
+_SPACING = 2.0  # m between the points of a way
 _LANE_END = 40.0  # m
 _MOVING = 0.6  # m/s, above the jitter of a perceived speed
 
 
 def stuck_groups(road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> list[tuple[int, ...]]:
     """Vehicles that wait for nothing but each other. One alone waits for nothing at all."""
-    standing = {i: track for i, track in tracks.items() if track.steps_stood}
-    held = {i for i, track in standing.items() if _is_held(frame, track)}
-    if len(held) == len(standing):
+    if not any(track.steps_stood for track in tracks.values()):
         return []
-    waiters = {
-        i: _Waiter(road, frame, track.state, track.places_on_route, track.route)
-        for i, track in standing.items()
-    }
-    waits = {i: _waits_for(waiters[i], frame, waiters, held) for i in standing if i not in held}
+    traffic = _Traffic(road, frame, tracks)
+    waits = {i: traffic.awaited_by(i) for i in traffic.free}
     graph = nx.DiGraph()
     graph.add_nodes_from(waits)
     graph.add_edges_from((i, other) for i in waits for other in waits[i])
@@ -86,8 +82,8 @@ def _line_of(road: RoadMap, way: tuple[int, ...]) -> _Line:
 
 
 @dataclass(frozen=True, eq=False)
-class _Waiter:
-    """A standing vehicle and the road before it."""
+class _Driver:
+    """A vehicle and the road before it."""
 
     road: RoadMap
     frame: Frame
@@ -95,17 +91,19 @@ class _Waiter:
     places: tuple[Place, ...]
     route: tuple[int, ...] = ()
 
-    def _lines(self, route: tuple[int, ...]) -> Iterator[tuple[_Line, float]]:
+    def _lines(self, route: tuple[int, ...], reach: float) -> Iterator[tuple[_Line, float]]:
+        reach = math.ceil(reach / _ACROSS_A_JUNCTION) * _ACROSS_A_JUNCTION  # few keys to cache
         for lane, s, _ in self.places:
-            for way in ways_from(self.road, lane.id, route, _ACROSS_A_JUNCTION):
+            for way in ways_from(self.road, lane.id, route, reach):
                 yield _line_of(self.road, way), s
 
     def _ahead(self, route: tuple[int, ...], reach: float) -> shapely.Geometry:
-        pieces = []
-        for line, s in self._lines(route):
-            marks = s + np.linspace(0.0, self.state.length / 2 + reach, 16)
-            pieces.append([np.interp(marks, line.distances, axis) for axis in line.points.T])
-        return shapely.multilinestrings(np.reshape(pieces, (-1, 2, 16)).transpose(0, 2, 1))
+        marks = np.arange(0.0, self.state.length / 2 + reach + _SPACING, _SPACING)
+        pieces = [
+            [np.interp(s + marks, line.distances, axis) for axis in line.points.T]
+            for line, s in self._lines(route, reach)
+        ]
+        return shapely.multilinestrings(np.reshape(pieces, (-1, 2, len(marks))).transpose(0, 2, 1))
 
     @cached_property
     def is_at_junction(self) -> bool:
@@ -113,7 +111,7 @@ class _Waiter:
         front = self.state.length / 2
         return any(
             start - _AT_A_JUNCTION < s + front and s - front < end
-            for line, s in self._lines(self.route)
+            for line, s in self._lines(self.route, _AT_A_JUNCTION)
             for start, end in line.meetings
         )
 
@@ -138,7 +136,7 @@ class _Waiter:
     @cached_property
     def open_ways(self) -> shapely.Geometry:
         """Where others must expect it to go, as they do not know its route."""
-        return self._ahead((), _ACROSS_A_JUNCTION)
+        return self._ahead((), _ACROSS_A_JUNCTION + _TRAFFIC_TIME * abs(self.state.speed))
 
     @cached_property
     def blocker(self) -> int | None:
@@ -164,55 +162,75 @@ class _Waiter:
         ahead, left = to_local(other.x - own.x, other.y - own.y, own.heading)
         return ahead < 0 and abs(left) < own.width and math.cos(other.heading - own.heading) > 0.7
 
-    def wants_the_place_of(self, other: "_Waiter") -> bool:
+    def wants_the_place_of(self, other: "_Driver") -> bool:
         if not self.must_change_lane or box_distance(self.state.box, other.state.box) > _QUEUE_GAP:
             return False
         road, beside = self.road, self.places[0].lane.alongside
         linked = (k for i in beside for k in (i, *road.predecessors[i], *road.lanes[i].successors))
         return not {place.lane.id for place in other.places}.isdisjoint(linked)
 
-    def gives_way_to(self, other: "_Waiter") -> bool:
-        """Whether their ways cross or merge, and the other is free to go."""
-        if not (self.is_at_junction and other.is_at_junction) or self.is_followed_by(other.state):
+    def may_meet(self, other: "_Driver") -> bool:
+        """Whether their ways cross or merge. One on no lane may go anywhere."""
+        if not self.is_at_junction or self.is_followed_by(other.state):
             return False
         room = (self.state.width + other.state.width) / 2 + _SIDE_ROOM
-        is_in_line = other.blocker is not None and other.state.id in self.frame.vehicles
-        return not is_in_line and bool(shapely.dwithin(self.own_way, other.open_ways, room))
+        return not other.places or bool(shapely.dwithin(self.own_way, other.open_ways, room))
 
 
-def _waits_for(
-    own: _Waiter, frame: Frame, waiters: Mapping[int, _Waiter], held: set[int]
-) -> set[int]:
-    state = own.state
-    others = [other for other in frame.everyone.values() if other.id != state.id]
-    awaited = {other.id for other in others if _is_passing(own, other, waiters)}
-    if awaited:
-        return awaited
-    if own.blocker is not None:
-        return {own.blocker}
-    if not (own.is_at_junction or own.must_change_lane):
-        return set()
-    for other in others:
-        if other.kind != "vehicle" or box_distance(state.box, other.box) > _ACROSS_A_JUNCTION:
-            continue
-        rival = waiters.get(other.id) or _Waiter(own.road, frame, other, places_of(own.road, other))
-        may_go = other.id not in held and (other.id in waiters or other.id in frame.others)
-        if own.wants_the_place_of(rival) or (may_go and own.gives_way_to(rival)):
-            awaited.add(other.id)
-    return awaited
+class _Traffic:
+    """Everyone at one step. Each one's ways are worked out at most once."""
 
+    def __init__(self, road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> None:
+        self._road, self._frame, self._tracks = road, frame, tracks
+        self._standing = {i for i, track in tracks.items() if track.steps_stood}
+        self.free = {i for i in self._standing if not _is_held(frame, tracks[i])}
+        self._drivers: dict[int, _Driver] = {}
 
-def _is_passing(own: _Waiter, other: VehicleState, waiters: Mapping[int, _Waiter]) -> bool:
-    """Whether it is a pedestrian nearby, or traffic that must be let through."""
-    state = own.state
-    if other.kind in ("pedestrian", "bicycle"):
-        is_behind = to_local(other.x - state.x, other.y - state.y, state.heading)[0] < 0
-        if not is_behind and box_distance(state.box, other.box) < _PEDESTRIAN_RANGE:
+    def _driver(self, state: VehicleState) -> _Driver:
+        if state.id not in self._drivers:
+            track = self._tracks.get(state.id)
+            places = track.places_on_route if track else places_of(self._road, state)
+            route = track.route if track else ()
+            self._drivers[state.id] = _Driver(self._road, self._frame, state, places, route)
+        return self._drivers[state.id]
+
+    def awaited_by(self, vehicle: int) -> set[int]:
+        own = self._driver(self._frame.vehicles[vehicle])
+        others = [other for other in self._frame.everyone.values() if other.id != vehicle]
+        if own.blocker is not None and own.blocker not in self.free:
+            return {own.blocker}
+        if passing := next((other for other in others if self._is_passing(own, other)), None):
+            return {passing.id}
+        if own.blocker is not None:
+            return {own.blocker}
+        return {other.id for other in others if self._has_a_claim(own, other)}
+
+    def _is_passing(self, own: _Driver, other: VehicleState) -> bool:
+        """Whether it is a pedestrian nearby, or traffic that must be let through."""
+        state = own.state
+        if other.kind in ("pedestrian", "bicycle"):
+            is_behind = to_local(other.x - state.x, other.y - state.y, state.heading)[0] < 0
+            if not is_behind and box_distance(state.box, other.box) < _PEDESTRIAN_RANGE:
+                return True
+        if other.id in self._standing or abs(other.speed) < _MOVING or other.kind == "pedestrian":
+            return False
+        ahead, left = to_local(state.x - other.x, state.y - other.y, other.heading)
+        travel = _TRAFFIC_TIME * abs(other.speed) if ahead > 0 else 0.0
+        if math.hypot(ahead, left) > _TRAFFIC_RANGE + travel or own.is_followed_by(other):
+            return False
+        is_same_way = math.cos(other.heading - state.heading) > 0
+        if is_same_way and own.must_change_lane:
             return True
-    if other.id in waiters or abs(other.speed) < _MOVING or other.kind == "pedestrian":
-        return False
-    if not (own.is_at_junction or own.must_change_lane) or own.is_followed_by(other):
-        return False
-    ahead, left = to_local(state.x - other.x, state.y - other.y, other.heading)
-    travel = _TRAFFIC_TIME * abs(other.speed) if ahead > 0 else 0.0
-    return math.hypot(ahead, left) < _TRAFFIC_RANGE + travel
+        return own.is_at_junction and own.may_meet(self._driver(other))
+
+    def _has_a_claim(self, own: _Driver, other: VehicleState) -> bool:
+        """Whether a vehicle stands where this one must go, or could go first."""
+        if other.kind != "vehicle" or box_distance(own.state.box, other.box) > _ACROSS_A_JUNCTION:
+            return False
+        rival = self._driver(other)
+        if own.wants_the_place_of(rival):
+            return True
+        if other.id in self._frame.others:
+            return rival.is_at_junction and own.may_meet(rival)
+        is_next = other.id in self.free and rival.is_at_junction and rival.blocker is None
+        return is_next and own.may_meet(rival)

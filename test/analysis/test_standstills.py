@@ -126,6 +126,12 @@ def test_waiting_for_a_gap_in_traffic_is_no_finding():
     assert verdict(town(), driven(town(), waiting, *stream, steps=400)) == STALLED
 
 
+def test_traffic_that_goes_away_is_no_excuse():
+    leaving = make_task(48, 5, 1.5, goal=(48, 70)), Pilot()
+    trace = driven(town(), stands(TO_YIELD, AT_LINE, (PAST_YIELD, 30)), leaving, steps=120)
+    assert verdict(town(), trace) == STALLED
+
+
 def polite(goes_at=99.0):
     """Two vehicles whose ways cross at the all-way stop, and a third in line."""
     return driven(
