@@ -18,6 +18,7 @@ from evita_ros.search.validity import Rule, Validator
 Item = TypeVar("Item")
 _DRAWS = 60  # for one vehicle, before the road counts as full
 _REPAIR_STEPS = 8
+_OUTBOUND_WEIGHT = 0.2  # a vehicle that starts beyond the last junction seldom meets anyone
 _WINDING = 4  # radii; a longer route does more than cross its region
 _ABOUT_GOAL = (Rule.NO_ROUTE, Rule.GOAL_TOO_NEAR, Rule.ROUTE_TOO_TIGHT)
 _ABOUT_SPEED = (Rule.SPEED_OUT_OF_RANGE, Rule.TOO_FAST_FOR_ROAD)
@@ -43,10 +44,27 @@ class Placer:
         self.lanes = {lane: stretches for lane, stretches in parts.items() if stretches}
         every = [stretch for stretches in self.lanes.values() for stretch in stretches]
         self._starts = [each for each in every if not road.lanes[each.lane].is_in_junction] or every
-        self._start_ends = np.cumsum([end - start for _, start, end in self._starts])
+        inbound = self._lanes_to_junctions()
+        self._start_ends = np.cumsum(
+            [
+                (end - start) * (_OUTBOUND_WEIGHT if inbound and lane not in inbound else 1.0)
+                for lane, start, end in self._starts
+            ]
+        )
+
+    def _lanes_to_junctions(self) -> set[int]:
+        """Those from which a junction can be reached within the region."""
+        waiting = [i for i in self.lanes if self.road.lanes[i].is_in_junction]
+        found = set(waiting)
+        for lane in waiting:
+            for before in (*self.road.predecessors[lane], *self.road.lanes[lane].alongside):
+                if before in self.lanes and before not in found:
+                    found.add(before)
+                    waiting.append(before)
+        return found
 
     def random_position(self, rng: np.random.Generator) -> LanePosition:
-        """Uniform over the region's metres of lane outside junctions."""
+        """Outside junctions: uniform over the region's metres of lane, but seldom on a way out."""
         metres = rng.uniform(0, self._start_ends[-1])
         lane, start, end = self._starts[int(np.searchsorted(self._start_ends, metres))]
         return LanePosition(lane, hundredths(rng.uniform(start, end)))
