@@ -67,7 +67,7 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
     ]
     summary = tally.summary("finished", time.monotonic() - started)
     if out:
-        with create_store(out, source.map_path, settings) as store:
+        with create_store(out, source.map_path, settings, source.map_content) as store:
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
 

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import json
-import shutil
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -152,11 +151,13 @@ class Store:
 
 
 @contextlib.contextmanager
-def create_store(folder: Path | None, map_path: Path, settings: Settings) -> Iterator[Store]:
+def create_store(
+    folder: Path | None, map_path: Path, settings: Settings, map_content: bytes | None = None
+) -> Iterator[Store]:
     """A new campaign folder; with `folder` None, a new one in ./campaigns."""
     folder, map_file = _claim(folder, map_path), f"map{map_suffix(map_path)}"
     try:
-        shutil.copyfile(map_path, folder / map_file)
+        (folder / map_file).write_bytes(map_content or map_path.read_bytes())
         (folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump(exclude_none=True)))
         with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:
             database.executescript(_SCHEMA)

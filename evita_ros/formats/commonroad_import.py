@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lxml import etree
 
 from evita_ros.errors import InputError
 from evita_ros.formats.commonroad_map import road_from_network
@@ -71,6 +72,7 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         )
     return ScenarioFile(
         map_path=path,
+        map_content=etree.tostring(root) if sidecar.original_ids else None,
         road=road,
         scenario=scenario,
         settings=sidecar.settings,

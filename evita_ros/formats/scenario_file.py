@@ -10,9 +10,13 @@ from evita_ros.model.scenario import Scenario
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ScenarioFile:
-    """A scenario, its map, and the settings that it is to be run with."""
+    """A scenario, its map, and the settings that it is to be run with.
+
+    `map_content` stands in for the file at `map_path`, if that has other ids than `road`.
+    """
 
     map_path: Path
+    map_content: bytes | None = None
     road: RoadMap
     scenario: Scenario
     settings: Mapping[str, object]
