@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
+from matplotlib.patheffects import withStroke
 
 from evita_ros.campaign.single import Run
 from evita_ros.errors import InputError
@@ -107,6 +108,7 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View) -> None:
             ha="center",
             va="center_baseline",
             clip_on=True,
+            path_effects=[withStroke(linewidth=2, foreground=colour)],  # wider than a distant car
         )
     for other, state in frame.others.items():
         x, y = view((state.x, state.y))

@@ -17,7 +17,7 @@ from evita_ros.report.view import BORDER, View
 _LIGHTS = {"red": "#e00000", "yellow": "#ffc000", "green": "#00a83a", None: "0.4"}
 _SIGNS = {"stop_sign": ("8", "#b00000", "w"), "yield_sign": ("v", "w", "#b00000")}
 _ARROW_SPACING = 0.8  # m between the lines of a lane's lights, which may differ in colour
-_LABEL_ROOM = 0.02  # of the view, around an id
+_LABEL_ROOM = 0.009  # of the view, for each digit of an id
 
 
 class Scenery:
@@ -85,10 +85,11 @@ class Scenery:
                 options[i] = list(shapely.line_interpolate_point(longest, shares, normalized=True))
         taken = list(shapely.points(view(vehicles)))
         for number, places in options.items():
-            free = (p for p in places if shapely.distance(p, taken).min() > room)
+            needed = room * max(len(str(number)), 2)
+            free = (p for p in places if shapely.distance(p, taken).min() > needed)
             if (place := next(filter(window.contains, free), None)) is not None:
                 colour = "navy" if number in self._crosswalks else "0.4"
-                axes.text(*place.coords[0], str(number), c=colour, size=7, ha="center", va="center")
+                axes.text(place.x, place.y, str(number), c=colour, size=7, ha="center", va="center")
                 taken.append(place)
 
 
