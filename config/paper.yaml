@@ -1,4 +1,5 @@
-# The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults.
+# The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults
+# on a map without lights or signs.
 # Use it with `evita campaign MAP --config paper.yaml`. docs/settings.md lists every setting.
 
 budget: 3h                # generation_budget
@@ -13,6 +14,5 @@ max_speed: 25             # max_velocity, m/s
 min_start_speed: 5        # min_init_vel, m/s
 max_start_speed: 10       # max_init_vel, m/s
 
-# For Apollo the paper has `budget: 24h`, `max_steps: 300` and `max_vehicles: 5`.
-# Its other rows have no setting: max_emergency_slowdown is part of FrenetiX, and the green
-# durations are for traffic lights, which the embedded simulator does not run.
+# max_emergency_slowdown has no setting: it is part of FrenetiX.
+# paper_urban.yaml has the paper's values for a town.

@@ -8,21 +8,7 @@ from evita_ros.campaign.single import simulate
 from evita_ros.campaign.store import open_store
 from evita_ros.planners import PLANNERS
 from formats.samples import assert_fits_xsd
-
-REAL_MAPS = [
-    "paper/CHN_Cho-2_2_I-1-1.cr.xml",
-    "paper/DEU_Cologne-79_2_I-1.cr.xml",
-    "paper/USA_US101-9_1_T-1.xml",
-    "paper/USA_US101-15_2_T-1.xml",
-    "paper/USA_US101-23_1_T-1.xml",
-    "other/ARG_Carcarana-4_5_T-1.xml",
-    "other/DEU_A9-3_1_T-1.xml",
-    "other/DEU_AachenBendplatz-1.xml",
-    "other/USA_Peach-4_8_T-1.xml",
-    "other/USA_US101-3_3_T-1.xml",
-    "other/ZAM_Over-1_1.xml",
-    "other/ZAM_Tjunction-1_42_T-1.xml",
-]
+from towns import COMMONROAD_MAPS
 
 
 def assert_runs_as_stored(path, store):
@@ -45,10 +31,10 @@ def store(tmp_path):
         yield store
 
 
-@pytest.mark.parametrize("name", REAL_MAPS)
+@pytest.mark.parametrize("name", COMMONROAD_MAPS)
 def test_an_export_of_a_real_map_is_valid_and_runs_the_same(real_data, tmp_path, name):
     settings = Settings(scenarios=1, max_steps=50, min_vehicles=4, sensing_range=0)
-    run_campaign(real_data / "commonroad" / name, settings, tmp_path / "out")
+    run_campaign(real_data / name, settings, tmp_path / "out")
     with open_store(tmp_path / "out") as store:
         (path,) = export(store, "commonroad", tmp_path / "files", (), everything=True)
         assert_runs_as_stored(path, store)

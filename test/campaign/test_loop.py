@@ -29,7 +29,7 @@ def test_the_summary_adds_up_what_is_stored(run, tmp_path):
     assert summary.total_collisions == len(impacts) > 0
     assert summary.unique_collisions == len({impact.collision_class for impact in impacts})
     assert summary.vehicle_steps == sum(d.last_step for o in outcomes for d in o.drives)
-    assert (summary.speeding_violations, summary.warnings) == (None, ())
+    assert (summary.traffic_light_violations, summary.warnings) == (None, ())
 
 
 def test_a_budget_gives_the_start_of_the_same_sequence_and_a_seed_another(run):

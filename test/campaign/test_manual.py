@@ -47,6 +47,14 @@ def test_the_manuals_python_runs(tmp_path, monkeypatch):
         assert (store.summary.state, store.summary.errors) == ("finished", 0)
 
 
+def test_the_manuals_town_scenario_is_a_fair_one_with_a_pedestrian(tmp_path):
+    page = section("scenarios.md", "### Lights and pedestrians")
+    (tmp_path / "a.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    run, summary = simulate(tmp_path / "a.yaml", {}, None)
+    assert summary.valid_scenarios == 1
+    assert any(frame.others for frame in run.trace.frames)
+
+
 def test_the_manuals_scenario_is_a_fair_one(tmp_path):
     (tmp_path / "a.yaml").write_text(section("scenarios.md", "```yaml", "```"))
     _, summary = simulate(tmp_path / "a.yaml", {}, None)

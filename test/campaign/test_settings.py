@@ -3,6 +3,7 @@ import pytest
 from evita_ros import InputError, Settings
 from evita_ros.campaign.settings import load_settings
 from evita_ros.share import share_folder
+from towns import town
 
 
 @pytest.mark.parametrize(
@@ -30,3 +31,8 @@ def test_overrides_win_over_the_file_and_an_empty_value_is_no_limit(tmp_path):
 
 def test_the_papers_table_is_the_defaults_with_three_hours():
     assert load_settings(share_folder() / "config/paper.yaml", {}) == Settings(budget=3 * 3600)
+
+
+def test_its_urban_column_is_the_defaults_of_a_town_with_a_day_and_five_vehicles():
+    expected = Settings(budget=24 * 3600, max_vehicles=5).for_map(town())
+    assert load_settings(share_folder() / "config/paper_urban.yaml", {}) == expected

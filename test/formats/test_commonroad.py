@@ -128,8 +128,11 @@ def test_signs_get_ids_that_the_xsd_knows(read, exported, country, codes, new_co
     ],
     ids=["none", "six seconds"],
 )
-def test_a_light_is_exported_with_a_cycle_in_our_time_steps(read, exported, cycle, phase):
+def test_a_light_that_holds_no_traffic_keeps_its_cycle_in_our_time_steps(
+    read, exported, cycle, phase
+):
     light = f'<trafficLight id="5">{cycle}<position>{point(9, 3)}</position></trafficLight>'
-    scene = exported(read(lanelet(1, after='<trafficLightRef ref="5"/>'), light, problem(9)))
+    pavement = lanelet(2, y=5, kind="sidewalk", after='<trafficLightRef ref="5"/>')
+    scene = exported(read(lanelet(1), pavement, light, problem(9)))
     (element,) = scene.lanelet_network.traffic_lights[0].traffic_light_cycle.cycle_elements
     assert (element.state.value, element.duration) == phase

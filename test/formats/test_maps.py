@@ -80,3 +80,20 @@ def test_any_declared_encoding_is_read(tmp_path, encoding):
 def test_an_unusable_map_is_named_with_the_cause(tmp_path, name, text, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read_map(written(tmp_path / name, text))
+
+
+@pytest.mark.parametrize("content", ["", "not a map"])
+@pytest.mark.parametrize("name", ["base_map.bin", "BASE_MAP.TXT"])
+def test_a_faulty_apollo_map_is_bad_input_as_a_file_or_a_folder(tmp_path, name, content):
+    path = written(tmp_path / name, content)
+    assert find_map(tmp_path) == path
+    for given in (path, tmp_path):
+        with pytest.raises(InputError, match=f"{name}: "):
+            read_map(given)
+
+
+def test_a_folder_that_is_no_map_does_not_hide_the_bundled_one(tmp_path):
+    (tmp_path / "town").mkdir()
+    assert find_map("town", tmp_path) == bundled_maps()["town"]
+    with pytest.raises(InputError, match=r"is a folder with no base_map\.bin"):
+        find_map(tmp_path / "town")

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from evita_ros.errors import InputError
 from evita_ros.formats.scenario_yaml import read_yaml_scenario, yaml_files
-from evita_ros.model.scenario import Scenario
+from evita_ros.model.scenario import Scenario, Walk
+from evita_ros.model.signals import LightTiming
 from formats.samples import REAR_END, written
 from support import make_task
+from towns import APOLLO_TOWN
 
 TASKS = st.builds(
     make_task,
@@ -88,3 +90,43 @@ def test_a_vehicle_with_no_id_gets_a_free_one(tmp_path):
 def test_a_fault_is_named(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=rf"a\.yaml.*{cause}"):
         read_yaml_scenario(written(tmp_path / "a.yaml", REAR_END.replace(old, new)))
+
+
+TOWN = f"""\
+map: {APOLLO_TOWN}
+lights: {{green_steps: 70}}
+vehicles: [{{id: 4, start: {{lane: lights_south_in_1, s: 9}}, speed: 5, goal: {{lane: 2, s: 9}}}}]
+pedestrians:
+  - {{crosswalk: crosswalk_lights_north}}
+  - {{id: 9, crosswalk: 58, start_step: 30, speed: 0.9, reversed: yes}}
+"""
+
+
+def test_lights_pedestrians_and_apollos_ids_are_read(tmp_path):
+    assert read_yaml_scenario(written(tmp_path / "a.yaml", TOWN)).scenario == Scenario(
+        tasks={4: make_task(13, 9, 5, goal=(2, 9))},
+        walks={
+            101: Walk(crosswalk=56, start_step=0, speed=1.4),
+            9: Walk(crosswalk=58, start_step=30, speed=0.9, is_reversed=True),
+        },
+        lights=LightTiming(green_steps=70),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (TOWN.replace("58", "13"), "pedestrian 9 is on crosswalk 13, but .* crosswalks are 55 "),
+        (TOWN.replace("id: 9", "id: 4"), "a vehicle and a pedestrian have the id 4"),
+        (TOWN.replace("{crosswalk", "{id: 9, crosswalk"), "two pedestrians have the id 9"),
+        (TOWN.replace("0.9", "0"), r"pedestrians\.2\.speed is '0'"),
+        (TOWN.replace("58", ""), r"pedestrians\.2\.crosswalk has no value$"),
+        (TOWN.replace("70}", "0}"), r"lights\.green_steps is '0'"),
+        (REAR_END + "pedestrians: [{crosswalk: 1}]", "but the map has no crosswalks"),
+        (REAR_END + "lights: {first_phase: 1}", "lights are given, but the map has none"),
+    ],
+    ids=["crosswalk", "id", "ids", "speed", "empty", "green", "no crosswalk", "no light"],
+)
+def test_a_fault_in_town_is_named(tmp_path, text, cause):
+    with pytest.raises(InputError, match=rf"a\.yaml.*{cause}"):
+        read_yaml_scenario(written(tmp_path / "a.yaml", text))
