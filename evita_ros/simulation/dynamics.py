@@ -18,6 +18,8 @@ def advance(state: VehicleState, plan: Plan, time: float) -> tuple[VehicleState,
     x, y, heading, speed = plan.at(time)
     turn = wrap_angle(heading - state.heading)
     along, across = to_local(x - state.x, y - state.y, state.heading + turn / 2)
+    if speed == state.speed == 0.0 and max(abs(along), abs(across), abs(turn)) <= _SLACK:
+        return replace(state, acceleration=0.0), False  # a plan to stand, with rounding errors
     acceleration = (speed - state.speed) / STEP
     mean_speed = (speed + state.speed) / 2
     curvature = turn / along if along > _SLACK else state.curvature

@@ -14,7 +14,7 @@ from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.reference import costs, decisions, sampling
 from evita_ros.planners.reference.guidance import Guidance
-from evita_ros.planners.reference.holds import SHORT_OF_LINE, Hold
+from evita_ros.planners.reference.holds import Hold, room_to_halt
 from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predict
 from evita_ros.planners.reference.right_of_way import RightOfWay
 from evita_ros.planners.reference.rules import Rules
@@ -62,7 +62,8 @@ class ReferencePlanner:
         options = guidance.options(state.s, state.d, state.speed, int(self._move[sampling.TARGET]))
 
         holds = self._holds(observation)
-        hold = min((line for line, _ in holds), default=math.inf) - SHORT_OF_LINE - ego.length / 2
+        to_line = min((line for line, _ in holds), default=math.inf) - state.s - ego.length / 2
+        hold = state.s + room_to_halt(state.speed, to_line)
 
         wanted = guidance.speeds[0, frenet.row_at(path.line, state.s + 2.0 * state.speed)]
         profiles = sampling.speed_profiles(

@@ -160,7 +160,7 @@ class RightOfWay:
 
     def _place_to_wait(self, own: _Claim, conflict: Conflict) -> float | None:
         """At the line if that is not too late, or else right before the conflict."""
-        braking = braking_needed(own.state.speed, own.to_line + _OVER_THE_LINE)
+        braking = braking_needed(own.state.speed, own.to_line + _OVER_THE_LINE * self._was_waiting)
         if braking < (HARD_STOP if self._was_waiting else FIRM_STOP):
             return own.movement.waiting_line
         braking = braking_needed(own.state.speed, conflict.start + _OVER_THE_LINE - own.front)
