@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Steps = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 
 STEP = 0.1  # s
 

@@ -123,4 +123,5 @@ def _fill_gaps(track: Track, other: Track) -> Track:
         headings=np.concatenate([track.headings, other.headings])[rows],
         speeds=np.concatenate([track.speeds, other.speeds])[rows],
         accelerations=np.concatenate([track.accelerations, other.accelerations])[rows],
+        is_measured=np.concatenate([track.is_measured, other.is_measured])[rows],
     )

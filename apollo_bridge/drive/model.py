@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from apollo_bridge.units import Floats, Steps
+from apollo_bridge.units import Flags, Floats, Steps
 
 TrackKind = Literal["vehicle", "pedestrian", "bicycle", "unknown"]
 Colour = Literal["unknown", "red", "yellow", "green", "off"]
@@ -59,7 +59,8 @@ class Track:
     """One road user. The arrays have a row for each of `steps`, which skip where it was unseen.
 
     Speeds and accelerations are along the heading. Only a recording vehicle's speed can be
-    negative, since perception may report a heading backwards.
+    negative, since perception may report a heading backwards. `is_measured` is false for the rows
+    that only bridge a dropout.
     """
 
     kind: TrackKind
@@ -70,6 +71,7 @@ class Track:
     headings: Floats = field(repr=False)
     speeds: Floats = field(repr=False)
     accelerations: Floats = field(repr=False)
+    is_measured: Flags = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

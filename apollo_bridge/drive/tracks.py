@@ -21,6 +21,7 @@ _KINDS: dict[PerceptionObstacle.Type, TrackKind] = {
 _MIN_SIZE = 0.1  # m
 _MAX_MAGNITUDE = 1e3  # of a size, heading, speed or acceleration; more is damage
 _OUTLINE_TOLERANCE = 0.05  # m
+_NEAR = 0.6  # steps
 _COLUMNS = 8  # time, x, y, heading, speed, acceleration, length, width
 
 
@@ -87,15 +88,19 @@ class Sightings:
         if not any(len(steps) for steps, _ in pieces):
             return None
         states = np.vstack([states for _, states in pieces])
+        steps = np.concatenate([steps for steps, _ in pieces])
+        # A clock that ticks halfway between two steps measures both.
+        after = np.searchsorted(rows[:, 0], (steps - _NEAR) * STEP).clip(max=len(rows) - 1)
         return Track(
             kind=self._kinds.most_common(1)[0][0],
             length=_typical_size(rows[:, 6]),
             width=_typical_size(rows[:, 7]),
-            steps=np.concatenate([steps for steps, _ in pieces]),
+            steps=steps,
             positions=states[:, :2],
             headings=wrap(states[:, 2]),
             speeds=states[:, 3],
             accelerations=states[:, 4],
+            is_measured=abs(rows[after, 0] / STEP - steps) <= _NEAR,
         )
 
 

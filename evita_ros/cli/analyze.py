@@ -57,7 +57,10 @@ def analyze(
         )
     if summary.errors == summary.total_scenarios:
         lead = f"none of the {summary.errors} drives could be read; the first: "
-        raise InputError(lead * (summary.errors > 1) + summary.drives[0]["error"])
+        first = summary.drives[0]
+        is_run = len(first["files"]) > 1 and not merge
+        hint = "; files are read as one run, so for separate drives name their folder" * is_run
+        raise InputError(lead * (summary.errors > 1) + first["error"] + hint)
     print_log_summary(summary, as_json=as_json)
 
 

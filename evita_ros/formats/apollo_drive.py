@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 import apollo_bridge as apollo
 from apollo_bridge.schema import channels
 from evita_ros.errors import InputError
+from evita_ros.formats.apollo_drive_contacts import false_contacts
 from evita_ros.formats.apollo_drive_frames import Frames
-from evita_ros.formats.apollo_drive_plans import Names, light_changes, plan_of, statuses
-from evita_ros.formats.apollo_drive_tracks import false_contacts, rows_of, stitched
+from evita_ros.formats.apollo_drive_plans import Names, Users, light_changes, plan_of, statuses
+from evita_ros.formats.apollo_drive_tracks import rows_of, stitched
 from evita_ros.formats.log import Evidence, Log, LogFormat, Omission, Parts, ReadingSettings
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import RoadMap
@@ -94,7 +95,7 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
     judged = {i: recorder for i, recorder in recorders.items() if recorder.is_judged.any()}
     user_of_track, others = _road_users(drive)
     vehicles = {i: recorder.track for i, recorder in recorders.items()}
-    others, doubts = _without_false_contacts(judged, others, settings)
+    others, doubts = _without_false_contacts(recorders, others, settings)
     names = Names(drive, road, user_of_track)
     frames = Frames(
         num_steps=drive.num_steps,
@@ -104,6 +105,11 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
         lights=light_changes(drive, names),
     )
     omissions = [one for i, recorder in recorders.items() for one in recorder.omissions(i)]
+    omissions += [
+        Omission(reason="no_pose", vehicle=i, first_step=0, last_step=drive.num_steps - 1)
+        for i in range(1, len(drive.recordings) + 1)
+        if i not in recorders
+    ]
     return Log(
         trace=Trace(
             frames=frames,
@@ -114,29 +120,32 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
         judged_steps=sum(int(recorder.is_judged.sum()) for recorder in judged.values()),
         perceived_ids=_perceived_ids(drive, user_of_track),
         lacks=_lacks(drive, list(judged.values()), road, names),
-        left_out=tuple(sorted(omissions + doubts, key=lambda one: (one.first_step, one.vehicle))),
+        left_out=(*omissions, *doubts),
         notes=(*drive.notes, *_notes(drive, road, names)),
     )
 
 
-def _road_users(drive: apollo.Drive) -> tuple[dict[int, int], dict[int, apollo.Track]]:
-    """Our id for each of the drive's tracks, and the track of each user that did not record."""
-    user_of = {r.track: i for i, r in enumerate(drive.recordings, 1) if r.track is not None}
+def _road_users(drive: apollo.Drive) -> tuple[Users, dict[int, apollo.Track]]:
+    """Our ids for the drive's tracks, and the track of each road user that did not record."""
+    user_of = {r.track: {0: i} for i, r in enumerate(drive.recordings, 1) if r.track is not None}
     perceived = {index: track for index, track in enumerate(drive.tracks) if index not in user_of}
     others = {}
     for i, (pieces, track) in enumerate(stitched(perceived), len(drive.recordings) + 1):
-        user_of |= dict.fromkeys(pieces, i)
+        for piece in pieces:
+            user_of.setdefault(piece.key, {})[piece.first] = i
         others[i] = track
     return user_of, others
 
 
 def _without_false_contacts(
-    judged: Mapping[int, _Recorder], others: Mapping[int, apollo.Track], settings: ReadingSettings
+    recorders: Mapping[int, _Recorder],
+    others: Mapping[int, apollo.Track],
+    settings: ReadingSettings,
 ) -> tuple[dict[int, apollo.Track], list[Omission]]:
     """Whoever is falsely seen inside a vehicle is out of sight for those steps."""
-    vehicles = {i: rows_of(one.track, one.is_judged[one.track.steps]) for i, one in judged.items()}
+    vehicles = {i: recorder.track for i, recorder in recorders.items()}
     doubtful, repeats = false_contacts(vehicles, others, round(settings.min_sighting_time / STEP))
-    hidden = defaultdict(list)
+    hidden: dict[int, list[int]] = defaultdict(list)
     for contact in doubtful + repeats:
         hidden[contact.other] += contact.rows.tolist()
     doubts = [
@@ -147,6 +156,7 @@ def _without_false_contacts(
             last_step=int(others[contact.other].steps[contact.rows[-1]]),
         )
         for contact in doubtful
+        if recorders[contact.vehicle].is_judged[others[contact.other].steps[contact.rows]].any()
     ]
     mended = {
         i: rows_of(others[i], np.delete(np.arange(len(others[i].steps)), rows))
@@ -155,11 +165,12 @@ def _without_false_contacts(
     return {**others, **mended}, doubts
 
 
-def _perceived_ids(drive: apollo.Drive, user_of: Mapping[int, int]) -> dict[int, tuple[int, ...]]:
+def _perceived_ids(drive: apollo.Drive, user_of: Users) -> dict[int, tuple[int, ...]]:
     ids = defaultdict(set)
     for recording in drive.recordings:
         for perception_id, track in recording.track_of_perception_id.items():
-            ids[user_of[track]].add(perception_id)
+            for user in user_of[track].values():
+                ids[user].add(perception_id)
     return {i: tuple(sorted(found)) for i, found in ids.items() if i > len(drive.recordings)}
 
 

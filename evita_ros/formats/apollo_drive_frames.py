@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import overload
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from apollo_bridge import Track
@@ -84,8 +85,9 @@ def _table(number: int, track: Track, *, is_own: bool) -> Floats:
 def _without_spikes(track: Track) -> Floats:
     """One wrong speed would be harsh braking and harsh acceleration. A median keeps true jumps."""
     speeds = track.speeds.copy()
-    for stretch in np.split(speeds, np.flatnonzero(np.diff(track.steps) > 1) + 1):
-        if len(stretch) >= 3:
-            inner = np.median([stretch[:-2], stretch[1:-1], stretch[2:]], axis=0)
-            stretch[:] = np.pad(inner, 1, mode="edge")
+    for rows in np.split(np.arange(len(speeds)), np.flatnonzero(np.diff(track.steps) > 1) + 1):
+        measured = rows[track.is_measured[rows]]
+        if len(measured) >= 3:
+            medians = np.median(sliding_window_view(speeds[measured], 3), axis=1)
+            speeds[rows] = np.interp(rows, measured[1:-1], medians)
     return speeds

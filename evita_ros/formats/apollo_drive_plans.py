@@ -1,6 +1,7 @@
 """Apollo's plans, decisions and lights in our terms."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -35,11 +36,14 @@ _CONTROLS: tuple[ElementKind, ...] = ("stop_sign", "light", "yield_sign")
 _CREEP = "CREEP_"
 _FLICKER = 3  # steps; no light shows a colour more briefly
 
+Users: TypeAlias = Mapping[int, Mapping[int, int]]
+"""For each of a drive's tracks, the road user that it shows from each step on."""
+
 
 class Names:
     """Our ids for Apollo's. Those are unique only within a kind."""
 
-    def __init__(self, drive: apollo.Drive, road: RoadMap | None, users: Mapping[int, int]) -> None:
+    def __init__(self, drive: apollo.Drive, road: RoadMap | None, users: Users) -> None:
         self._users = users
         self._ids: dict[tuple[str, str], int] = {}
         if road:
@@ -59,26 +63,28 @@ class Names:
     def id_of(self, kind: str, name: str) -> int | None:
         return self._ids.get((kind, name))
 
-    def decision(self, stated: apollo.Decision) -> Decision | None:
+    def decision(self, stated: apollo.Decision, step: int) -> Decision | None:
         kind, name = _KINDS.get(stated.cause), stated.map_id or stated.object_id
         if stated.object_id.startswith(_CREEP):  # it does not tell past what kind of thing
             kind = next((kind for kind in _CONTROLS if (kind, name) in self._known), None)
         if kind is None:
             return None
-        number = self.id_of(kind, name) if stated.track is None else self._users[stated.track]
+        number = self.id_of(kind, name)
+        if stated.track is not None:
+            users = self._users[stated.track]
+            number = users[max((first for first in users if first <= step + 1), default=min(users))]
         return Decision(_ACTIONS[stated.action], kind, name if number is None else number)
 
 
 def plan_of(plan: apollo.Plan, status: PlanStatus, names: Names, state: VehicleState) -> Plan:
     """One without points becomes a single state, which shares no time with any other plan."""
     stated = (plan.main_stop, *plan.decisions) if plan.main_stop else plan.decisions
-    table = (
-        (plan.steps * STEP, *plan.positions.T, plan.headings, plan.speeds)
+    times, x, y, heading, speed = (
+        np.array([plan.steps * STEP, *plan.positions.T, plan.headings, plan.speeds])
         if len(plan.steps)
         else np.array([[plan.step * STEP, state.x, state.y, state.heading, state.speed]]).T
     )
-    times, x, y, heading, speed = table
-    decisions = tuple(dict.fromkeys(filter(None, map(names.decision, stated))))
+    decisions = tuple(dict.fromkeys(filter(None, (names.decision(d, plan.step) for d in stated))))
     return Plan(
         times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
     )

@@ -42,7 +42,7 @@ class ReadingSettings(BaseSettings):
 class Omission:
     """Something about `vehicle` was left out, from `first_step` to `last_step` inclusive."""
 
-    reason: Literal["manual_driving", "no_pose", "doubtful_contact"]
+    reason: Literal["manual_driving", "no_pose", "doubtful_contact", "after_collision"]
     vehicle: int
     first_step: int
     last_step: int

@@ -1,7 +1,7 @@
 """Judge one drive."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from evita_ros.formats.log import Evidence, Log, Omission
 from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
-from evita_ros.model.outcome import Outcome
+from evita_ros.model.outcome import Finding, Outcome
 from evita_ros.model.road import RoadMap
 
 _MEETS: Mapping[Evidence, Need] = {
@@ -88,6 +88,7 @@ def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Drive
     not_judged = _not_judged(outcome, log)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
+    left_out = [*log.left_out, *_after_collisions(findings, log)]
     return DriveResult(
         files=_files(source),
         outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
@@ -95,9 +96,22 @@ def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Drive
         num_steps=len(log.trace.frames),
         judged_steps=log.judged_steps,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
-        left_out=log.left_out,
+        left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
         notes=tuple(map(printable, log.notes)),
     )
+
+
+def _after_collisions(findings: Sequence[Finding], log: Log) -> Iterator[Omission]:
+    """The analysis takes a vehicle that has collided for a wreck, but in a log it may drive on."""
+    for drive in log.trace.drives:
+        steps = (f.step for f in findings if f.impact and drive.vehicle in f.vehicles)
+        if (step := min(steps, default=drive.last_step)) < drive.last_step:
+            yield Omission(
+                reason="after_collision",
+                vehicle=drive.vehicle,
+                first_step=step + 1,
+                last_step=drive.last_step,
+            )
 
 
 def _check_map(log: Log, road: RoadMap, source: Source) -> None:

@@ -100,6 +100,8 @@ def is_log_folder(folder: Path) -> bool:
 
 
 def read_summary(folder: Path) -> LogSummary:
+    if not is_log_folder(folder):
+        raise InputError(f"{folder} holds no analysed logs: it has no {_DATABASE}")
     with _connected(folder) as database:
         return LogStore(folder, database).summary()
 

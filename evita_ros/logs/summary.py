@@ -65,7 +65,8 @@ def summarise(
 ) -> LogSummary:
     """`results` has each finished drive with its number."""
     cells, causes, digests = interaction_map(()), Counter[str](), []
-    classes, findings, drives = set(), [], []
+    classes, drives = set(), []
+    findings: list[dict[str, Any]] = []
     for number, result in results:
         outcome = result.outcome
         cells += interaction_map(outcome.interactions)
@@ -180,7 +181,7 @@ def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
     if unjudged := [drive for drive in drives if not drive["vehicles"]]:
         first = unjudged[0]
         which = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1) + first["files"][0][0]
-        yield f"NOTHING WAS JUDGED in {which}: it {first['not_judged']['collision']}."
+        yield f"NOTHING WAS JUDGED in {which}: every check {first['not_judged']['off_road']}."
     in_order = sorted(
         (Path(drive["files"][0][0]).parent, drive["start_time"], drive["seconds"], drive["files"])
         for drive in drives

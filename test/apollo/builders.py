@@ -16,7 +16,10 @@ from apollo_modules.modules.common_msgs.perception_msgs.traffic_light_detection_
     TrafficLightDetection,
 )
 from apollo_modules.modules.common_msgs.planning_msgs.planning_pb2 import ADCTrajectory
-from apollo_modules.modules.common_msgs.routing_msgs.routing_pb2 import RoutingResponse
+from apollo_modules.modules.common_msgs.routing_msgs.routing_pb2 import (
+    RoutingRequest,
+    RoutingResponse,
+)
 from google.protobuf import text_format
 
 from apollo_bridge import RecordWriter, read_map
@@ -29,6 +32,7 @@ CHANNELS = {
     PerceptionObstacles: "/apollo/perception/obstacles",
     TrafficLightDetection: "/apollo/perception/traffic_light",
     ADCTrajectory: "/apollo/planning",
+    RoutingRequest: "/apollo/routing_request",
     RoutingResponse: "/apollo/routing_response",
 }
 

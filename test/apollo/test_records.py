@@ -7,7 +7,8 @@ import tracemalloc
 import pytest
 
 from apollo import builders
-from apollo_bridge import ApolloDataError, RecordReader, RecordWriter
+from apollo.builders import START, pose, write_record
+from apollo_bridge import ApolloDataError, RecordReader, RecordWriter, find_records
 from apollo_bridge.record import scanner
 from apollo_bridge.schema import record_pb
 
@@ -269,3 +270,24 @@ def test_cyber_record_reads_our_copy_of_a_real_record(tmp_path, apollo_data, cyb
     copied = json.loads(cyber_record(READ_WITH_CYBER_RECORD, tmp_path / "copy"))
     assert len(copied) == 1059
     assert copied == json.loads(cyber_record(READ_WITH_CYBER_RECORD, original))
+
+
+def test_records_are_found_by_name_or_header_with_their_parts_in_order(tmp_path):
+    for name in ("a.00001", "a.00000", "b.00000.20240102030405", "b.00000.20240102030505", "bare"):
+        write_record(tmp_path / name, [pose(1, (0, 0)), pose(3, (0, 0))])
+    for name in ("empty.record", "notes.txt"):
+        (tmp_path / name).touch()
+    assert [[part.name for part in parts] for parts in find_records(tmp_path.iterdir())] == [
+        ["a.00000", "a.00001"],
+        ["b.00000.20240102030405"],
+        ["b.00000.20240102030505"],
+        ["bare"],
+        ["empty.record"],
+    ]
+
+
+def test_a_record_that_was_not_closed_has_the_same_time_span(tmp_path):
+    path = write_record(tmp_path / "r", [pose(1, (0, 0)), pose(3, (0, 0))])
+    assert RecordReader(path).time_span() == (START + 1, START + 3)
+    path.write_bytes(bytes(2064) + path.read_bytes()[2064:])
+    assert RecordReader(path).time_span() == (START + 1, START + 3)

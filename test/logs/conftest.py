@@ -1,0 +1,10 @@
+import pytest
+
+from cli.conftest import evita  # noqa: F401 - a fixture
+from evita_ros.formats.maps import read_map
+from logs.recording import TOWN
+
+
+@pytest.fixture(scope="session")
+def town():
+    return read_map(TOWN)
