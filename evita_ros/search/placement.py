@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from evita_ros.model.road import LanePosition, RoadMap
+from evita_ros.model.road import Lane, LanePosition, RoadMap
 from evita_ros.model.routes import explore
 from evita_ros.model.scenario import Task
 from evita_ros.search.contract import Tasks
@@ -86,10 +86,13 @@ class Placer:
         return moved if self._is_in_region(moved) else start
 
     def goals_from(self, start: LanePosition) -> list[LanePosition]:
-        """Where each way from `start` ends: with its road, the region or `max_route_length`."""
+        """Where each way from `start` ends: with its road, the region or `max_route_length`.
+
+        Where none ends, they lie before each junction, or else once round the loop.
+        """
         settings, inset = self.settings, self.settings.goal_distance_to_end
         furthest = min(settings.max_route_length, _WINDING * self.region.radius)
-        goals, last = [], [start]
+        goals, streets, last = [], [], [start]
         for reach in explore(self.road, start, settings.lane_change_room, furthest):
             lane, chain = self.road.lanes[reach.position.lane], reach.legs[-1]
             ends = [end for _, _, end in self.lanes.get(lane.id, ()) if end >= reach.position.s]
@@ -98,10 +101,15 @@ class Placer:
             beyond = lane.length - min(ends[0], reach.position.s + furthest - reach.distance)
             if beyond > 0 or not lane.successors:
                 goals.append(self._clear_of_junctions(chain, max(beyond, inset)))
+            elif not lane.is_in_junction and lane.id != start.lane and self._ends_in_junction(lane):
+                streets.append(self._before_end(chain, inset))
             # A loop ends where it comes back to the start.
             is_round = lane.id == start.lane and reach.position.s < start.s
             last = [self._before_end(chain, (lane.length - start.s) * is_round + inset)]
-        return sorted(set(filter(self._is_in_region, goals or last))) or [start]
+        return sorted(set(filter(self._is_in_region, goals or streets or last))) or [start]
+
+    def _ends_in_junction(self, lane: Lane) -> bool:
+        return any(self.road.lanes[after].is_in_junction for after in lane.successors)
 
     def _is_in_region(self, position: LanePosition) -> bool:
         return self.region.holds(*self.road.point_at(position))

@@ -87,6 +87,12 @@ def test_on_a_long_highway_the_near_exit_is_not_the_only_goal():
     assert (far, near.lane) == (LanePosition(2, 520.0), 3)
 
 
+def test_where_no_road_ends_every_street_has_a_goal(request):
+    road = road_at(request, "apollo/maps/cube_town")
+    goals = Placer(road, SearchSettings()).goals_from(LanePosition(13, 20.0))
+    assert [goal.lane for goal in goals] == [14, 15, 16, 17, 18]
+
+
 def test_starts_and_goals_stay_in_the_region_through_the_generations():
     breeder, rng = Breeder(town(), SearchSettings(region="0,120,60")), np.random.default_rng(0)
     genome, places = breeder.new(rng), []
