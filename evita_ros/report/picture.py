@@ -22,6 +22,7 @@ from evita_ros.report.view import BORDER, View
 
 _WIDTH = 14.0  # inches
 _LEAD_UP = (25, 10)  # steps before a finding that are shown
+_REASON_RANGE = 25.0  # m around a lone vehicle, to show what it reacted to
 _KEY = "thin line: driven, thick line: plan, dashed box: goal, grey number: lane"
 _TOWN_KEY = (
     "coloured bar: light, octagon: stop sign, triangle: yield sign, hatched: crosswalk, "
@@ -75,7 +76,8 @@ def _close_in(axes: Axes, run: Run, view: View) -> None:
     states = [s for frame in frames for i, s in frame.everyone.items() if i in finding.vehicles]
     points = view([(finding.x, finding.y), *((state.x, state.y) for state in states)])
     low, high, whole = points.min(axis=0), points.max(axis=0), view.high - view.low
-    half = whole * max((high - low + 2 * BORDER) / whole) / 2
+    border = BORDER if len(finding.vehicles) > 1 else _REASON_RANGE
+    half = whole * min(max((high - low + 2 * border) / whole), 1.0) / 2
     middle = (low + high) / 2
     xlim, ylim = zip(middle - half, middle + half, strict=True)
     axes.set(xlim=xlim, ylim=ylim)
