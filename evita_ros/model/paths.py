@@ -74,13 +74,13 @@ class ReferencePath:
 
     @cached_property
     def room(self) -> Floats:
-        """The least road to the left and to the right within 2.5 m of each row, shape (n, 2)."""
+        """The least road to the left and to the right within 1.5 m of each row, shape (n, 2)."""
         kerbs = self._road.kerbs_near(self.line[:, [X, Y]], _WIDEST)
         room = _cast_rays(self.line, kerbs)
         room[~shapely.contains_xy(self._road.drivable_area, *self.line[:, [X, Y]].T)] = 0.0
         ragged = min(round(_RAGGED_END / SPACING), len(room) // 2)
         room[:ragged], room[-ragged:] = room[ragged], room[-ragged - 1]
-        return np.asarray(minimum_filter1d(room, 11, axis=0))
+        return np.asarray(minimum_filter1d(room, 7, axis=0))
 
     @cached_property
     def neighbour_offsets(self) -> dict[int, Floats]:

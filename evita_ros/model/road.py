@@ -23,7 +23,7 @@ from evita_ros.model.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
 _SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
-_PAVED_GAP = 0.5  # m; the same where a map leaves out the paint between lanes
+_PAVED_GAP = 0.75  # m; the same where a map leaves out the paint between lanes
 _POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
 _AMBIGUITY = 0.8  # m; a lane that fits this nearly as well may be the true one
 _METRES_PER_RADIAN = 3.0  # weighs a wrong heading against an offset when matching lanes

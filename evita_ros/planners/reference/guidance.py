@@ -22,6 +22,7 @@ _SPEED_AT_LIGHTS = 14.0  # m/s; any faster, and some yellows allow neither going
 _LIGHT_APPROACH = 45.0  # m
 _OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m; the last two stand in for absent lanes
 _LEAST_HALF_LANE = 1.1  # m
+_LEAST_ROOM = 8.0  # m side by side, for a lane change to begin
 _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
 _COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
@@ -79,6 +80,14 @@ class Guidance:
         routes = (find_route(road, position, goal, room) for room in (25.0, LAST_CHANCE, 0.0))
         return Guidance(self._mission, position, next(filter(None, routes), None))
 
+    def way_past(self, s: float, speed: float) -> LanePosition | None:
+        """Where to seek a new route from, once the leg's lane change or goal has been missed."""
+        is_stranded = self._side != 0 and speed == 0 and s > self.end - _LEAST_ROOM
+        past = max(s, self.end + 3.0)
+        if (is_stranded or s >= past) and past < self.path.length:
+            return self.path.position_at(past)
+        return None
+
     def lane_entered(self, s: float, d: float) -> int | None:
         """The neighbour that the vehicle's centre is now nearer to, if any."""
         if abs(d) <= _LEAST_HALF_LANE:
@@ -98,7 +107,7 @@ class Guidance:
         for side, target in LANE_TARGETS.items():
             beside = self._lane_ends[side][row] - s
             is_under_way = target == last_target
-            if beside < (1.0 if is_under_way else 8.0):
+            if beside < (1.0 if is_under_way else _LEAST_ROOM):
                 continue
             ahead = row_at(self.path.line, s + min(max(2.0 * speed, 8.0), beside - 0.6))
             offsets[target] = self.path.neighbour_offsets[side][ahead]

@@ -150,8 +150,8 @@ class ReferencePlanner:
             along = nearest_on_polyline(self._road.lanes[lane].centre, ego.x, ego.y)[0]
             self._guidance = guidance.rerouted(LanePosition(lane, along))
             self._move[sampling.TARGET] = sampling.CENTRE
-        elif guidance.end + 3.0 < s < guidance.path.length:
-            self._guidance = guidance.rerouted(guidance.path.position_at(s))
+        elif position := guidance.way_past(s, ego.speed):
+            self._guidance = guidance.rerouted(position)
         else:
             return
         self._state = self._measure(ego, self._guidance.first_s)

@@ -73,8 +73,13 @@ def _add_risks(
         reach_s, reach_d = (length * cos + width * sin) / 2, (length * sin + width * cos) / 2
         if s < goal:
             overhang = road_curvature * length**2 / 8  # of the corners, to the outside of a bend
-            left = room[row, 0] - d - reach_d - max(-overhang, 0.0)
-            spare = min(left, room[row, 1] + d - reach_d - max(overhang, 0.0))
+            spare = math.inf
+            for half in (-1.0, 1.0):  # apart, since a car that is askew sticks out at one end
+                beside_half = frenet.row_at(room, s + half * length / 4)
+                swing = half * length / 2 * slope / stretch
+                left = room[beside_half, 0] - d - max(swing, 0.0) - max(-overhang, 0.0)
+                right = room[beside_half, 1] + d + min(swing, 0.0) - max(overhang, 0.0)
+                spare = min(spare, min(left, right) - width * cos / 2)
             cost += (30.0 * max(0.25 - spare, 0.0) ** 2 + _OFF_ROAD * max(-spare, 0.0)) / HORIZON
             if spare < 0.0 and speed > 0.0:
                 cost += _OFF_ROAD / HORIZON
