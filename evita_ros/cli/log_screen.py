@@ -84,8 +84,7 @@ def _print_report(summary: LogSummary) -> None:
     _section("Not judged", _not_judged_rows(summary), (), None)
     _section("Left out", _left_out_rows(summary), _LEFT_OUT_HEADERS, "--json")
     _section("Not read", [(_near(d["error"]),) for d in summary.drives if d["error"]], (), None)
-    notes = [(_near(note),) for drive in summary.drives for note in drive["notes"]]
-    _section("Notes", notes, (), "--json")
+    _section("Notes", _note_rows(summary), (), "--json")
     if summary.folder:
         rest = " The same command does the rest." * (summary.state == "stopped")
         print(f"\nStored in {summary.folder}.{rest}")
@@ -138,7 +137,7 @@ def _near(text: str) -> str:
     return f" {text}".replace(f" {here}", " ")[1:] if here != "//" else text
 
 
-_FINDING_HEADERS = ("drive", "kind", "file", "seconds", "time", "vehicles", "signature", "detail")
+_FINDING_HEADERS = ("drive", "kind", "file", "seconds", "time", "vehicles", "lane", "detail")
 _LEFT_OUT_HEADERS = ("reason", "file", "seconds", "time")
 
 
@@ -151,7 +150,7 @@ def _finding_rows(summary: LogSummary) -> list[tuple[object, ...]]:
             row["seconds"],
             row["time"],
             ", ".join(map(str, row["vehicles"])) + _perceived_as(row["perceived_ids"]),
-            row["signature"],
+            row["lane_name"] or ("" if row["lane"] is None else row["lane"]),
             row["detail"],
         )
         for row in summary.findings
@@ -173,6 +172,18 @@ def _left_out_rows(summary: LogSummary) -> list[tuple[object, ...]]:
             row["time"],
         )
         for row in sorted(rows, key=lambda row: row["reason"] == "doubtful_contact")
+    ]
+
+
+def _note_rows(summary: LogSummary) -> list[tuple[str]]:
+    """What many files share is said once, and last, so that one file's damage stands out."""
+    files_of = defaultdict(list)
+    for note in (note for drive in summary.drives for note in drive["notes"]):
+        file, _, text = note.partition(": ")
+        files_of[text].append(_near(file))
+    return [
+        (files[0] + f" and {len(files) - 1:,} more" * (len(files) > 1) + f": {text}",)
+        for text, files in sorted(files_of.items(), key=lambda item: len(item[1]))
     ]
 
 

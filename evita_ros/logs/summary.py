@@ -140,6 +140,7 @@ def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
             "scenario": number,
             **asdict(finding),
             "signature": finding.signature,
+            "lane_name": None if finding.lane is None else result.lane_names.get(finding.lane),
             "file": result.files[vehicle - 1][0],
             "seconds": _seconds(finding.step),
             "time": _clock(result, finding.step),

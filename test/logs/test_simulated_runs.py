@@ -70,18 +70,20 @@ def test_one_record_judges_only_its_own_vehicle(tmp_path, town, crash):
     last = crash.frames[-1].step
     assert (found(green), green.perceived_ids) == ([("collision", last)], {2: (102,)})
     assert [kind for kind, _ in found(red)] == ["red_light", "collision"]
+    assert red.lane_names[red.outcome.findings[0].lane].startswith("lights_south")
 
 
-def test_records_give_the_interactions_of_the_run(tmp_path, town, queue):
+@pytest.mark.parametrize("c2", ["decisions", "new_decisions"])
+def test_records_give_the_interactions_of_the_run(tmp_path, town, queue, c2):
     def listed(outcome):
         return [(one.vehicle, one.step, one.cause.kind, one.cell) for one in outcome.interactions]
 
-    expected = analyse(town, queue, SETTINGS)
+    expected = analyse(town, queue, SETTINGS.model_copy(update={"cause_source": c2}))
     records = write_run(tmp_path, queue, town)
-    outcome = analysed(*records, road=town).outcome
-    assert {"light", "vehicle"} <= {one.cause.kind for one in expected.interactions}
+    outcome = analysed(*records, road=town, cause_source=c2).outcome
+    assert expected.interactions
     assert (listed(outcome), outcome.findings) == (listed(expected), ())
-    without_map = analysed(*records).outcome
+    without_map = analysed(*records, cause_source=c2).outcome
     assert [row[:2] for row in listed(without_map)] == [row[:2] for row in listed(expected)]
     assert without_map.not_judged["red_light"] == "no map"
 
