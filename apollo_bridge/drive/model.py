@@ -134,6 +134,7 @@ class Recording:
 
     Attributes:
         path: The record's first file.
+        part_steps: For each of its files that places something, the step at which it begins.
         track: The vehicle's index in `Drive.tracks`; None if the record has no pose.
         pose_steps: The stretches that its own poses cover. Other records may add to its track.
         track_of_perception_id: For each obstacle that it perceived, the index in `Drive.tracks`.
@@ -144,6 +145,7 @@ class Recording:
     """
 
     path: Path
+    part_steps: Mapping[Path, int] = field(repr=False)
     track: int | None
     pose_steps: tuple[range, ...]
     track_of_perception_id: Mapping[int, int] = field(repr=False)

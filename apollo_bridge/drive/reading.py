@@ -139,6 +139,7 @@ def _recording(
         has_pose[own[1].steps] = 1
     return Recording(
         path=record.path,
+        part_steps={part: timeline.nearest_step(time) for part, time in record.part_times.items()},
         track=own[0] if own else None,
         pose_steps=tuple(steps for steps, value in runs(has_pose) if value),
         track_of_perception_id=track_of_perception_id,

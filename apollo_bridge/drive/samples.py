@@ -1,6 +1,7 @@
 """What one record holds, at the times it was measured."""
 
 from collections import Counter, defaultdict
+from pathlib import Path
 from typing import Any
 
 from protobuf import Message
@@ -37,17 +38,20 @@ class RecordSamples:
         self.plans: list[PlanMessage] = []
         self.routings: list[tuple[float, tuple[str, ...] | None]] = []
         self.scene_times: list[float] = []  # of the messages that place something
+        self.part_times: dict[Path, float] = {}  # the first of those in each file
         self.message_counts = dict.fromkeys(_CHANNELS, 0)
         self._vehicle = vehicle
         self._notes = Notes()
 
         unusable: Counter[str] = Counter()
         for message in reader.messages(_CHANNELS):
-            declared = reader.channels.get(message.channel)
+            declared, placed = reader.channels.get(message.channel), len(self.scene_times)
             if self._add_recorded(message, declared.message_type if declared else ""):
                 self.message_counts[message.channel] += 1
             else:
                 unusable[message.channel] += 1
+            if len(self.scene_times) > placed:
+                self.part_times.setdefault(reader.current_part, self.scene_times[-1])
         for channel, count in unusable.items():
             self._notes.add("unusable messages", f"{count} on {channel}")
         self.notes = [*reader.notes, *(f"{self.path}: {line}" for line in self._notes.lines())]

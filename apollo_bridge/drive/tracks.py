@@ -1,8 +1,10 @@
 """Poses and perceived obstacles, resampled onto the drive's steps."""
 
 import math
+import statistics
 from array import array
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -113,15 +115,17 @@ def _resample_piece(rows: Floats, timeline: Timeline) -> tuple[Steps, Floats]:
     positions = np.column_stack([np.interp(at, times, axis) for axis in rows[:, 1:3].T])
     headings = np.interp(at, times, np.unwrap(rows[:, 3]))
 
-    def reported_or(column: Floats, derived: Floats) -> Floats:
+    def reported_or(column: Floats, derive: Callable[[], Floats]) -> Floats:
         is_reported = abs(column) < _MAX_MAGNITUDE
         if not is_reported.any():
-            return derived
+            return derive()
         return np.asarray(np.interp(at, times[is_reported], column[is_reported]))
 
     held_at = at.clip(times[0], times[-1])
-    speeds = reported_or(rows[:, 4], np.hypot(*(_rate(axis, held_at) for axis in positions.T)))
-    accelerations = reported_or(rows[:, 5], _rate(speeds, held_at))
+    speeds = reported_or(
+        rows[:, 4], lambda: np.hypot(*(_rate(axis, held_at) for axis in positions.T))
+    )
+    accelerations = reported_or(rows[:, 5], lambda: _rate(speeds, held_at))
     # The first and last step can lie just outside the samples, where holding would stall the car.
     positions += ((at - held_at) * speeds)[:, None] * unit_vectors(headings)
     return steps, np.column_stack([positions, headings, speeds, accelerations])
@@ -134,8 +138,8 @@ def _rate(values: Floats, times: Floats) -> Floats:
 
 
 def _typical_size(sizes: Floats) -> float:
-    known = sizes[(sizes > 0) & (sizes < _MAX_MAGNITUDE)]
-    return max(float(np.median(known)), _MIN_SIZE) if len(known) else _MIN_SIZE
+    known: list[float] = [size for size in sizes.tolist() if 0 < size < _MAX_MAGNITUDE]
+    return max(statistics.median(known), _MIN_SIZE) if known else _MIN_SIZE
 
 
 def _is_sane(value: float) -> bool:

@@ -18,6 +18,7 @@ class RecordReader:
 
     Attributes:
         parts: The record's files, in order.
+        current_part: The one that `messages` is reading.
         channels: The declared channels by name. Filled while `messages` runs, as are the next two.
         message_counts: The number of whole messages on each channel, wanted or not.
         notes: What was lost or absent. Complete once `messages` has ended.
@@ -25,6 +26,7 @@ class RecordReader:
 
     def __init__(self, path: str | PathLike[str]) -> None:
         self.parts = find_parts(Path(path))
+        self.current_part = self.parts[0]
         self.channels: dict[str, Channel] = {}
         self.message_counts: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -39,6 +41,7 @@ class RecordReader:
         wanted = None if names is None else frozenset(names)
         self.channels, self.message_counts, self.notes = {}, Counter(), []
         for part in self.parts:
+            self.current_part = part
             try:
                 yield from self._read_part(part, wanted)
             except ApolloDataError as error:

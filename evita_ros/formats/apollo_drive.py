@@ -117,6 +117,9 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
             routes={i: lanes for i, one in judged.items() if (lanes := _route(one, names))},
         ),
         start_time=drive.start_time,
+        file_steps={
+            part: step for one in drive.recordings for part, step in one.part_steps.items()
+        },
         judged_steps=sum(int(recorder.is_judged.sum()) for recorder in judged.values()),
         perceived_ids=_perceived_ids(drive, user_of_track),
         lacks=_lacks(drive, list(judged.values()), road, names),

@@ -35,10 +35,11 @@ class Frames(Sequence[Frame]):
             for i, track in tracks.items()
         }
         steps = np.concatenate([np.empty(0, np.int64), *(t.steps for t in tracks.values())])
-        tables = (_table(i, track, is_own=i in is_judged) for i, track in tracks.items())
-        order = np.argsort(steps, kind="stable")
-        self._states = np.vstack([np.empty((0, 6)), *tables])[order]
-        self._starts = np.searchsorted(steps[order], np.arange(num_steps + 1))
+        self._starts = np.cumsum([0, *np.bincount(steps, minlength=num_steps)])
+        self._states, free = np.empty((len(steps), 6)), self._starts.copy()
+        for i, track in tracks.items():
+            self._states[free[track.steps]] = _table(i, track, is_own=i in is_judged)
+            free[track.steps] += 1
 
     def __len__(self) -> int:
         return len(self._starts) - 1

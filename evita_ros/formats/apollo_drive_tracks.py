@@ -28,6 +28,8 @@ class Piece(NamedTuple):
     last: int
     key: int
     track: Track
+    middle: Sequence[float]
+    reach: float  # m from the middle, within which a sequel must begin
 
 
 def rows_of(track: Track, rows: Rows | slice | NDArray[np.bool_]) -> Track:
@@ -53,16 +55,17 @@ def stitched(tracks: Mapping[int, Track]) -> list[tuple[list[Piece], Track]]:
     """Each road user's pieces and its whole track."""
     pieces = [piece for key, track in tracks.items() for piece in _pieces(key, track)]
     users: list[list[Piece]] = []
-    recent: dict[int, list[Piece]] = {}
+    latest: dict[int, Piece] = {}  # of each user that was seen lately, the piece that lasts longest
     for new in sorted(pieces, key=attrgetter("first")):
-        since = new.first - _LONGEST_DROPOUT
-        recent = {i: kept for i in recent if (kept := [p for p in recent[i] if p.last >= since])}
-        fits = ((miss, i) for i in recent if (miss := _miss(recent[i], new)) is not None)
+        latest = {i: old for i, old in latest.items() if old.last >= new.first - _LONGEST_DROPOUT}
+        x, y = new.track.positions[0].tolist()
+        near = (i for i, old in latest.items() if math.dist((x, y), old.middle) <= old.reach)
+        fits = ((miss, i) for i in near if (miss := _miss(latest[i].track, new)) is not None)
         _, user = min(fits, default=(0.0, len(users)))
         if user == len(users):
             users.append([])
         users[user].append(new)
-        recent.setdefault(user, []).append(new)
+        latest[user] = max(latest.get(user, new), new, key=attrgetter("last"))
     return [(user, _joined([piece.track for piece in user])) for user in users]
 
 
@@ -70,12 +73,14 @@ def _pieces(key: int, track: Track) -> Iterator[Piece]:
     starts = (np.flatnonzero(np.diff(track.steps) > _LONGEST_DROPOUT) + 1).tolist()
     for first, end in itertools.pairwise([0, *starts, len(track.steps)]):
         part = rows_of(track, slice(first, end)) if starts else track
-        yield Piece(int(part.steps[0]), int(part.steps[-1]), key, part)
+        low, high = part.positions.min(axis=0), part.positions.max(axis=0)
+        onward = abs(part.speeds).max() * _LONGEST_DROPOUT * STEP + _HANDOVER_DISTANCE[1]
+        middle, reach = ((low + high) / 2).tolist(), math.dist(low, high) / 2 + float(onward)
+        yield Piece(int(part.steps[0]), int(part.steps[-1]), key, part, middle, reach)
 
 
-def _miss(known: Sequence[Piece], new: Piece) -> float | None:
+def _miss(old: Track, new: Piece) -> float | None:
     """How far `new` begins from where a road user should be; None if it is another."""
-    old = max(known, key=attrgetter("last")).track
     if old.kind != new.track.kind and "unknown" not in (old.kind, new.track.kind):
         return None
     row = max(int(old.steps.searchsorted(new.first, "right")) - 1, 0)

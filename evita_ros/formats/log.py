@@ -54,6 +54,7 @@ class Log:
 
     Attributes:
         start_time: Of step 0, in seconds since 1970.
+        file_steps: The step at which each file begins, where that is known.
         judged_steps: The steps at which a vehicle is judged, summed over the vehicles.
         perceived_ids: For each of the others, its ids in the log.
         lacks: The evidence that no judged vehicle has, each with words that follow "needs".
@@ -61,6 +62,7 @@ class Log:
 
     trace: Trace
     start_time: float
+    file_steps: Mapping[Path, int]
     judged_steps: int
     perceived_ids: Mapping[int, tuple[int, ...]]
     lacks: Mapping[Evidence, str]

@@ -1,5 +1,6 @@
 """Judge one drive."""
 
+import math
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -39,6 +40,7 @@ class DriveResult:
     Attributes:
         files: The files that each recording vehicle wrote; vehicle 1 is first.
         start_time: Of step 0, in seconds since 1970.
+        file_steps: The step at which each file begins, where that is known.
         judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
         perceived_ids: For each other road user in a finding, its ids in the log.
         lane_names: For each lane of a finding, its id in the map's own format.
@@ -47,12 +49,19 @@ class DriveResult:
     files: tuple[tuple[str, ...], ...]
     outcome: Outcome
     start_time: float | None = None
+    file_steps: dict[str, int] = field(default_factory=dict)
     num_steps: int = 0
     judged_steps: int = 0
     perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
     lane_names: dict[int, str] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def file_at(self, vehicle: int, step: int) -> str:
+        """The part of a recording vehicle's log that holds a step."""
+        parts = self.files[vehicle - 1]
+        begun = (part for part in reversed(parts) if self.file_steps.get(part, math.inf) <= step)
+        return next(begun, parts[0])
 
 
 RESULT_JSON = TypeAdapter(DriveResult)
@@ -96,6 +105,7 @@ def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Drive
         files=_files(source),
         outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
         start_time=log.start_time,
+        file_steps={printable(file): step for file, step in log.file_steps.items()},
         num_steps=len(log.trace.frames),
         judged_steps=log.judged_steps,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},

@@ -141,7 +141,7 @@ def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
             **asdict(finding),
             "signature": finding.signature,
             "lane_name": None if finding.lane is None else result.lane_names.get(finding.lane),
-            "file": result.files[vehicle - 1][0],
+            "file": result.file_at(vehicle, finding.step),
             "seconds": _seconds(finding.step),
             "time": _clock(result, finding.step),
             "perceived_ids": [i for v in finding.vehicles for i in result.perceived_ids.get(v, ())],
@@ -167,7 +167,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
             {
                 "reason": omission.reason,
                 "vehicle": omission.vehicle,
-                "file": result.files[omission.vehicle - 1][0],
+                "file": result.file_at(omission.vehicle, omission.first_step),
                 "from_seconds": _seconds(omission.first_step),
                 "to_seconds": _seconds(omission.last_step + 1),
                 "time": _clock(result, omission.first_step),

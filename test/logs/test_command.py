@@ -56,14 +56,14 @@ def test_a_folders_drives_are_kept_apart_and_bad_ones_listed(evita, logs):
     counts = [summary[key] for key in ("total_scenarios", "valid_scenarios", "errors")]
     assert (counts, summary["total_collisions"], summary["unique_collisions"]) == ([4, 3, 1], 2, 1)
     assert [(row["file"], row["seconds"], row["time"]) for row in summary["findings"]] == [
-        (str(logs / "split.00000"), 1.1, "2023-11-14T22:15:01.100Z"),
+        (str(logs / "split.00001"), 1.1, "2023-11-14T22:15:01.100Z"),
         (str(logs / "tuesday/no_suffix"), 1.1, "2023-11-15T22:13:21.100Z"),
     ]
     assert evita("show out --json").json == summary
     assert evita("findings out --json").json == summary["findings"]
     assert "logs/broken.record: is not a Cyber record" in evita("show out").out
     listed = evita("findings out")
-    assert re.search(r"collision +logs/split.00000 +1.1 .* 1, 2 \(id 7\)", listed.out)
+    assert re.search(r"collision +logs/split.00001 +1.1 .* 1, 2 \(id 7\)", listed.out)
     assert "not read: 1" in listed.err
 
 
