@@ -23,6 +23,7 @@ from evita_ros.analysis.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.model.outcome import Finding, Interaction, Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame, Trace
+from evita_ros.model.vehicle import VehicleState
 
 ORACLES: tuple[type[Oracle], ...] = (
     RedLightOracle,
@@ -46,6 +47,7 @@ NEEDS: Mapping[str, tuple[Need, ...]] = {
     **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in ORACLES},
 }
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
+_BRIEF_GAP = 10  # steps
 _LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines
 
 
@@ -68,6 +70,7 @@ class Monitor:
         self._before = _UNSEEN
         self._tracks: dict[int, Track] = {}
         self._collided: set[int] = set()
+        self._last_tracks: dict[int, tuple[int, Track]] = {}
 
     @property
     def not_judged(self) -> dict[str, str]:
@@ -93,6 +96,12 @@ class Monitor:
             scene = replace(scene, tracks=self._tracks)
         for oracle in self._oracles:
             findings += oracle.judge(scene)
+        if self._road and findings:
+            names = self._road.source_ids
+            findings = [
+                found if found.lane is None else replace(found, lane_name=names.get(found.lane))
+                for found in findings
+            ]
         tracks = self._tracks.values()
         for need in [need for need, is_met in self._awaited.items() if is_met(frame, tracks)]:
             del self._awaited[need]
@@ -107,10 +116,18 @@ class Monitor:
         tracks = {}
         for i, state in frame.vehicles.items():
             if i not in self._collided:
-                route = self._routes.get(i, ())
-                tracks[i] = self._tracks.get(i) or Track(self._road, route, state, self._reach)
+                tracks[i] = self._tracks.get(i) or self._new_track(frame.step, state)
                 tracks[i].advance(state, frame.plans.get(i))
+                self._last_tracks[i] = frame.step, tracks[i]
         return Scene(road=self._road, before=before, frame=frame, tracks=tracks)
+
+    def _new_track(self, step: int, state: VehicleState) -> Track:
+        track = Track(self._road, self._routes.get(state.id, ()), state, self._reach)
+        if state.id in self._last_tracks:
+            last_step, earlier = self._last_tracks[state.id]
+            if step - last_step <= _BRIEF_GAP:
+                track.go_on_standing(earlier)
+        return track
 
 
 def analyse(road: RoadMap | None, trace: Trace, settings: AnalysisSettings) -> Outcome:

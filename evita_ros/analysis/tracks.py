@@ -1,4 +1,4 @@
-"""One vehicle, for as long as it is seen without a break. Nothing is carried across a gap."""
+"""One vehicle, for as long as it is seen without a break."""
 
 import math
 from collections import deque
@@ -48,6 +48,10 @@ class Track:
         self._latest_plan: Plan | None = None
         self._planned_at = 0
         self._stops: tuple[Stop, ...] | None = None
+
+    def go_on_standing(self, earlier: "Track") -> None:
+        """All that is carried across a gap. It ends at once if the vehicle has moved meanwhile."""
+        self.steps_stood, self._halt = earlier.steps_stood, earlier._halt
 
     def advance(self, state: VehicleState, plan: Plan | None) -> None:
         self.before, self.state = self.state, state

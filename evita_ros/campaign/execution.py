@@ -35,6 +35,8 @@ Executor: TypeAlias = Callable[[Sequence[Scenario]], Iterator[Result]]
 
 
 def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:
+    if settings.planner not in PLANNERS:
+        raise SetupError(f"the planner {settings.planner} is not installed")
     try:
         trace = drive(road, scenario, PLANNERS[settings.planner], settings)
         return trace, analyse(road, trace, settings)

@@ -15,6 +15,7 @@ from evita_ros.search import ALGORITHMS
 from evita_ros.search.settings import SearchSettings
 from evita_ros.simulation.lockstep import SimulationSettings
 
+STORED = "stored"
 DEFAULT_SCENARIOS = 100
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 _DURATION = re.compile(r"(?:([\d.]+)h)?(?:([\d.]+)m(?:in)?)?(?:([\d.]+)s)?")
@@ -29,7 +30,8 @@ class RunSettings(SimulationSettings, AnalysisSettings):
     @classmethod
     def _check_name(cls, name: str, field: ValidationInfo) -> str:
         known = PLANNERS if field.field_name == "planner" else ALGORITHMS
-        if name not in known:
+        # A stored campaign opens also where its planner is not installed.
+        if name not in known and field.context != STORED:
             raise ValueError(f"the choices are {', '.join(known)}")
         return name
 

@@ -100,4 +100,7 @@ def replay(store: Store, number: int) -> tuple[Run, int | None]:
     trace, outcome = run_scenario(store.road, record.scenario, store.settings)
     pairs = enumerate(zip_longest(record.outcome.checksums, outcome.checksums))
     step = next((step for step, (then, now) in pairs if then != now), None)
+    if step is None:  # the same driving may be judged differently by another version
+        changed = set(record.outcome.verdicts()) ^ set(outcome.verdicts())
+        step = min((verdict[0] for verdict in changed), default=None)
     return Run(road=store.road, scenario=record.scenario, trace=trace, outcome=outcome), step

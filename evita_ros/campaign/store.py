@@ -5,6 +5,7 @@ import itertools
 import json
 import sqlite3
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -16,7 +17,7 @@ from pydantic import ValidationError
 
 from evita_ros import __version__
 from evita_ros.campaign.record import RECORD_JSON, Record
-from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.settings import STORED, Settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.documents import validated
@@ -27,6 +28,7 @@ from evita_ros.model.trace import Trace
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "settings.yaml"
+_EXAMPLES = 3  # traces of one signature
 _DATABASE = "campaign.sqlite"
 _SCHEMA = f"""
 PRAGMA user_version = {FORMAT_VERSION};
@@ -71,6 +73,7 @@ class Store:
         self.folder = folder
         self._database = database
         self._traces = 0
+        self._traced = Counter[str]()
 
     def _get(self, key: str) -> str:
         row = self._database.execute("SELECT value FROM campaign WHERE key = ?", [key]).fetchone()
@@ -85,9 +88,8 @@ class Store:
 
     @cached_property
     def settings(self) -> Settings:
-        return validated(
-            Settings, json.loads(self._get("settings")), f"{self.folder}: its settings"
-        )
+        stored = json.loads(self._get("settings"))
+        return validated(Settings, stored, f"{self.folder}: its settings", STORED)
 
     @property
     def map_path(self) -> Path:
@@ -109,14 +111,21 @@ class Store:
             len(record.outcome.findings),
             zlib.compress(RECORD_JSON.dump_json(record), 1),
         )
+        signatures = {finding.signature for finding in record.outcome.findings}
         with self._database:
             self._database.execute("INSERT INTO scenarios VALUES (?, ?, ?)", row)
-            if packed_trace and self._traces < self.settings.max_stored_traces:
+            if packed_trace and self._has_room_for(signatures):
                 self._database.execute(
                     "INSERT INTO traces VALUES (?, ?)", [record.id, packed_trace]
                 )
                 self._traces += 1
+                self._traced.update(signatures)
             self.put(summary=summary.model_dump_json())
+
+    def _has_room_for(self, signatures: set[str]) -> bool:
+        """Half of the room is kept for new kinds of failure, which may come late in the night."""
+        is_rare = any(self._traced[signature] < _EXAMPLES for signature in signatures)
+        return self._traces < self.settings.max_stored_traces / (1 if is_rare else 2)
 
     @contextlib.contextmanager
     def stopped_on_error(self) -> Iterator[None]:

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.monitor import NEEDS
-from evita_ros.campaign.record import RECORD_JSON, Record
+from evita_ros.campaign.record import Record
 from evita_ros.model.outcome import interaction_map
 from evita_ros.model.trace import Drive
 from evita_ros.model.vehicle import STEP
@@ -38,15 +38,15 @@ class Summary(BaseModel):
     endings: dict[str, int]
     vehicle_steps: int
     clamped_steps: int
-    total_interactions: int
-    unique_interactions: int
+    total_interactions: int | None
+    unique_interactions: int | None
     interactions_by_cause: dict[str, int]
     interaction_map: list[list[int]]
     total_findings: int
     findings_by_kind: dict[str, int]
     simplest_finding: int | None
-    total_collisions: int
-    unique_collisions: int
+    total_collisions: int | None
+    unique_collisions: int | None
     traffic_light_violations: int | None
     stop_sign_violations: int | None
     speeding_violations: int | None
@@ -82,7 +82,7 @@ class Tally:
 
     def add(self, record: Record) -> None:
         outcome, attempts, tasks = record.outcome, record.attempts, record.scenario.tasks
-        self._digest.update(RECORD_JSON.dump_json(record))
+        self._digest.update(outcome.digest())
         self._counts.update(
             total=attempts.total, valid=attempts.valid, repaired=attempts.repaired, executed=1
         )
@@ -111,8 +111,11 @@ class Tally:
         if not_judged is None:
             not_judged = dict.fromkeys(NEEDS, "no scenario ran without an error")
 
+        def judged(kind: str, count: int) -> int | None:
+            return None if kind in not_judged else count
+
         def violations(kind: str) -> int | None:
-            return None if kind in not_judged else self._kinds[kind]
+            return judged(kind, self._kinds[kind])
 
         return Summary(
             **self._names,
@@ -129,15 +132,15 @@ class Tally:
             endings=dict(self._endings.most_common()),
             vehicle_steps=counts["steps"],
             clamped_steps=counts["clamped"],
-            total_interactions=int(self._cells.sum()),
-            unique_interactions=int((self._cells > 0).sum()),
+            total_interactions=judged("interactions", int(self._cells.sum())),
+            unique_interactions=judged("interactions", int((self._cells > 0).sum())),
             interactions_by_cause=dict(self._causes.most_common()),
             interaction_map=self._cells.tolist(),
             total_findings=self._kinds.total(),
             findings_by_kind=dict(self._kinds.most_common()),
             simplest_finding=self._simplest[1] if self._simplest else None,
-            total_collisions=self._kinds["collision"],
-            unique_collisions=len(self._classes),
+            total_collisions=violations("collision"),
+            unique_collisions=judged("collision", len(self._classes)),
             traffic_light_violations=violations("red_light"),
             stop_sign_violations=violations("stop_sign"),
             speeding_violations=violations("speeding"),

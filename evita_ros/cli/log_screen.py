@@ -11,7 +11,9 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 
 from evita_ros.cli.screen import (
     STATES,
+    collision_count,
     command_line,
+    interaction_count,
     listed,
     print_json,
     print_table,
@@ -19,7 +21,6 @@ from evita_ros.cli.screen import (
     shaded_map,
 )
 from evita_ros.logs.summary import LogSummary
-from evita_ros.model.outcome import MAP_SIZE
 from evita_ros.model.vehicle import STEP
 
 _MOST_ROWS = 10
@@ -116,13 +117,8 @@ def _metrics(summary: LogSummary) -> list[tuple[str, str]]:
     earlier = f" ({summary.skipped_scenarios:,} from before)" * bool(summary.skipped_scenarios)
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
-        "Collisions": "not judged"
-        if summary.total_collisions is None
-        else f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
-        "Interactions": "not judged"
-        if summary.total_interactions is None
-        else f"{summary.total_interactions:,}, "
-        f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
+        "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
+        "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
         "Caused by": listed(summary.interactions_by_cause),
         "Drives": listed({what: count for what, count in drives.items() if count}) + earlier,
         "Vehicles": f"{summary.total_vehicles:,}, judged for {summary.vehicle_steps * STEP:,.0f} s",

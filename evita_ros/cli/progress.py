@@ -58,7 +58,7 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
                 summary.elapsed_seconds / (settings.budget or math.inf),
             )
             text = (
-                f"scenarios {summary.executed_scenarios}, cells {summary.unique_interactions}, "
+                f"scenarios {summary.executed_scenarios}, cells {summary.unique_interactions or 0}, "
                 f"findings {summary.total_findings}"
             )
             if bar.disable and int(10 * done) > int(10 * bar.tasks[0].completed):

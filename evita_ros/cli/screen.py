@@ -67,15 +67,22 @@ def print_summary(summary: Summary, *, as_json: bool) -> None:
     print_warnings(summary.warnings)
 
 
+def collision_count(total: int | None, unique: int | None) -> str:
+    return "not judged" if total is None else f"{total:,}, {unique:,} unique"
+
+
+def interaction_count(total: int | None, cells: int | None) -> str:
+    return "not judged" if total is None else f"{total:,}, in {cells} of {MAP_SIZE**2} cells"
+
+
 def _metrics(summary: Summary) -> list[tuple[str, str]]:
     generated = max(summary.total_scenarios, 1)
     unrepaired = summary.valid_scenarios - summary.repaired_scenarios
     kinds = ", ".join(f"{kind} {count:,}" for kind, count in summary.findings_by_kind.items())
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else "none",
-        "Collisions": f"{summary.total_collisions:,}, {summary.unique_collisions:,} unique",
-        "Interactions": f"{summary.total_interactions:,}, "
-        f"in {summary.unique_interactions} of {MAP_SIZE**2} cells",
+        "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
+        "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
         "Caused by": listed(summary.interactions_by_cause),
         "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
         "Valid": f"{summary.valid_scenarios / generated:.1%} of {summary.total_scenarios:,} "

@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from evita_ros.formats.town_entries import MOST_PEDESTRIANS, LightsEntry, PedestrianEntry
+from evita_ros.formats.town_entries import LightsEntry, PedestrianEntry
+from evita_ros.model.scenario import MOST_PEDESTRIANS
 from evita_ros.model.settings import BaseSettings
 
 SUFFIX = ".evita.json"

@@ -56,10 +56,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return dict(content or {})
 
 
-def validated(model: type[Model], content: object, source: object) -> Model:
+def validated(model: type[Model], content: object, source: object, context: object = None) -> Model:
     """`content` as `model`, or an InputError that starts with `source`."""
     try:
-        return model.model_validate(content)
+        return model.model_validate(content, context=context)
     except ValidationError as error:
         problems = [_worded(problem, model) for problem in error.errors()[:3]]
         raise InputError(f"{source}: {'; '.join(problems)}") from error

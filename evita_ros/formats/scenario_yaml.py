@@ -12,7 +12,6 @@ from evita_ros.formats.element_ids import ElementName, element_id
 from evita_ros.formats.maps import find_map, read_map_file
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.town_entries import (
-    MOST_PEDESTRIANS,
     LightsEntry,
     PedestrianEntry,
     lights_entry,
@@ -21,7 +20,7 @@ from evita_ros.formats.town_entries import (
     read_walks,
 )
 from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task
+from evita_ros.model.scenario import FASTEST_START, MOST_PEDESTRIANS, MOST_VEHICLES, Scenario, Task
 from evita_ros.model.settings import BaseSettings
 
 _FORMAT = 1

@@ -7,13 +7,9 @@ from pydantic import Field
 from evita_ros.errors import InputError
 from evita_ros.formats.element_ids import ElementName, element_id
 from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Scenario, Walk
+from evita_ros.model.scenario import FASTEST_WALK, FIRST_PEDESTRIAN, Scenario, Walk
 from evita_ros.model.settings import BaseSettings
 from evita_ros.model.signals import LONGEST_GREEN, LightTiming, signal_plan
-
-FIRST_PEDESTRIAN = 101  # above the id of any vehicle of a campaign
-MOST_PEDESTRIANS = 64
-FASTEST_WALK = 5.0  # m/s
 
 
 class LightsEntry(BaseSettings):

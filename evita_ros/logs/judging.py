@@ -43,7 +43,6 @@ class DriveResult:
         file_steps: The step at which each file begins, where that is known.
         judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
         perceived_ids: For each other road user in a finding, its ids in the log.
-        lane_names: For each lane of a finding, its id in the map's own format.
     """
 
     files: tuple[tuple[str, ...], ...]
@@ -53,7 +52,6 @@ class DriveResult:
     num_steps: int = 0
     judged_steps: int = 0
     perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
-    lane_names: dict[int, str] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
 
@@ -99,7 +97,6 @@ def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Drive
     not_judged = _not_judged(outcome, log)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
-    names = road.source_ids if road else {}
     left_out = [*log.left_out, *_after_collisions(findings, log)]
     return DriveResult(
         files=_files(source),
@@ -109,7 +106,6 @@ def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Drive
         num_steps=len(log.trace.frames),
         judged_steps=log.judged_steps,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
-        lane_names={i: names[i] for i in (found.lane for found in findings) if i and i in names},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
         notes=tuple(map(printable, log.notes)),
     )

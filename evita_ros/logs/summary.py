@@ -9,15 +9,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.campaign.summary import State
 from evita_ros.logs.judging import DriveResult
-from evita_ros.model.outcome import Outcome, interaction_map
+from evita_ros.model.outcome import interaction_map
 from evita_ros.model.vehicle import STEP
 
-_OUTCOME_JSON = TypeAdapter(Outcome)
 _LEAST_OVERLAP = 2.0  # s
 
 
@@ -75,7 +74,7 @@ def summarise(
         findings += _finding_rows(number, result)
         drives.append(_drive_row(number, result))
         if not outcome.error:
-            digests.append(hashlib.sha256(_OUTCOME_JSON.dump_json(outcome)).digest())
+            digests.append(outcome.digest())
     kinds = Counter(row["kind"] for row in findings)
     read = [drive for drive in drives if not drive["error"]]
     not_judged = _judged_nowhere(read)
@@ -140,7 +139,6 @@ def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
             "scenario": number,
             **asdict(finding),
             "signature": finding.signature,
-            "lane_name": None if finding.lane is None else result.lane_names.get(finding.lane),
             "file": result.file_at(vehicle, finding.step),
             "seconds": _seconds(finding.step),
             "time": _clock(result, finding.step),

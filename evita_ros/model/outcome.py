@@ -1,5 +1,7 @@
 """What the analysis makes of a trace."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -75,7 +77,10 @@ class Impact:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
-    """A failure at (x, y), on or nearest to `lane` if there is a map. `detail` is for people."""
+    """A failure at (x, y), on or nearest to `lane` if there is a map.
+
+    `lane_name` is that lane's id in a map that is not CommonRoad. `detail` is for people.
+    """
 
     kind: str
     step: int
@@ -83,13 +88,14 @@ class Finding:
     x: float
     y: float
     lane: int | None
+    lane_name: str | None = None
     detail: str = ""
     impact: Impact | None = None
 
     @property
     def signature(self) -> str:
         """Equal for findings of one kind in one part of the map."""
-        return self.kind if self.lane is None else f"{self.kind}@{self.lane}"
+        return self.kind if self.lane is None else f"{self.kind}@{self.lane_name or self.lane}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +111,24 @@ class Outcome:
     drives: tuple[Drive, ...] = ()
     checksums: tuple[int, ...] = ()
     error: str | None = None
+
+    def verdicts(self) -> list[tuple[int, *tuple[object, ...]]]:
+        """Each interaction and finding by its step, without the wording."""
+        interactions = [
+            (found.step, found.vehicle, found.cell, found.cause.kind, found.cause.id)
+            for found in self.interactions
+        ]
+        findings = [
+            (found.step, found.kind, found.vehicles, found.impact and found.impact.collision_class)
+            for found in self.findings
+        ]
+        return [*interactions, *findings]
+
+    def digest(self) -> bytes:
+        """A hash of what was driven and judged. A new field or another wording leaves it alone."""
+        endings = [(drive.vehicle, drive.ending, drive.last_step) for drive in self.drives]
+        values = [self.checksums, endings, self.verdicts(), self.error is not None]
+        return hashlib.sha256(json.dumps(values).encode()).digest()
 
 
 def interaction_map(interactions: Iterable[Interaction]) -> NDArray[np.int64]:

@@ -1,7 +1,7 @@
 """What a planner intends to drive."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Decision(NamedTuple):
     id: int | str
 
 
+_STATUSES = get_args(PlanStatus)
 _COLUMNS = ("times", "x", "y", "heading", "speed")
 
 
@@ -56,6 +57,8 @@ class Plan:
             raise ValueError("a plan must not hold NaN or infinity")
         if not is_rising:
             raise ValueError("a plan's times must rise")
+        if self.status not in _STATUSES:
+            raise ValueError(f"a plan's status must be one of {', '.join(_STATUSES)}")
         for index, name in enumerate(_COLUMNS):
             object.__setattr__(self, name, table[index])
 
@@ -70,7 +73,7 @@ class Plan:
 
 @compiled
 def _check(table: Floats) -> tuple[bool, bool]:
-    return bool(np.isfinite(table).all()), bool((table[0, 1:] >= table[0, :-1]).all())
+    return bool(np.isfinite(table).all()), bool((table[0, 1:] > table[0, :-1]).all())
 
 
 @compiled

@@ -14,6 +14,9 @@ from evita_ros.model.vehicle import VehicleState
 
 MOST_VEHICLES = 64
 FASTEST_START = 50.0  # m/s
+FIRST_PEDESTRIAN = 101  # above the id of any vehicle of a campaign
+MOST_PEDESTRIANS = 64
+FASTEST_WALK = 5.0  # m/s
 _GOAL_LENGTH = 6.0  # m; more than a step's travel at any allowed speed
 
 

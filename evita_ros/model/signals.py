@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import accumulate, groupby
+from types import MappingProxyType
 from typing import Literal, TypeAlias
 
 import networkx as nx
@@ -107,13 +108,14 @@ class SignalPlan:
 
 @functools.lru_cache(maxsize=256)
 def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour]:
-    return {
+    shown: dict[int, Colour] = {
         light: colour if index == turn % len(cycle) else "red"
         for cycle in plan.cycles
         for index, phase in enumerate(cycle)
         for group in phase
         for light in group
     }
+    return MappingProxyType(shown)  # planners get it, and must not change later scenarios
 
 
 def _joined(lights: list[int], ties: Iterable[Iterable[int]]) -> tuple[Group, ...]:

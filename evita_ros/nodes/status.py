@@ -24,10 +24,12 @@ _OPTIONAL_COUNTS = ("traffic_light_violations", "stop_sign_violations", "speedin
 def _status_message(summary: Summary, settings: Settings) -> Status:
     # A subscriber does not know the generator's working directory.
     summary = summary.model_copy(update={"folder": str(Path(summary.folder).absolute())})
-    fields = summary.model_dump(mode="json", include=set(Status.get_fields_and_field_types()))
+    # Until a scenario has been judged, the whole-number counts stay at 0.
+    names = set(Status.get_fields_and_field_types())
+    fields = summary.model_dump(mode="json", include=names, exclude_none=True)
     fields["state"] = _STATES[summary.state]
     for name in _OPTIONAL_COUNTS:
-        fields[name] = math.nan if fields[name] is None else float(fields[name])
+        fields[name] = float(fields.get(name, math.nan))
     return Status(
         **fields,
         budget_seconds=settings.budget or 0.0,

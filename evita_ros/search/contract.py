@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
-from evita_ros.formats.town_entries import FIRST_PEDESTRIAN
 from evita_ros.model.outcome import Outcome
-from evita_ros.model.scenario import Scenario, Task, Walk
+from evita_ros.model.scenario import FIRST_PEDESTRIAN, Scenario, Task, Walk
 from evita_ros.model.signals import LightTiming
 
 Tasks: TypeAlias = tuple[Task, ...]

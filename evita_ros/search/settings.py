@@ -5,8 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from evita_ros.formats.town_entries import FASTEST_WALK, MOST_PEDESTRIANS
-from evita_ros.model.scenario import FASTEST_START, MOST_VEHICLES
+from evita_ros.model.scenario import FASTEST_START, FASTEST_WALK, MOST_PEDESTRIANS, MOST_VEHICLES
 from evita_ros.model.settings import DrivingSettings
 from evita_ros.model.signals import LONGEST_GREEN
 

@@ -172,3 +172,10 @@ def test_one_who_has_green_does_not_wait_for_one_who_has_red():
 def test_side_by_side_and_wanting_each_others_lane(other_goal, expected):
     trace = driven(ROAD, stands(1, 365, (2, 395)), stands(2, 365, (other_goal, 395)))
     assert verdict(ROAD, trace) == expected
+
+
+@pytest.mark.parametrize(("lost", "expected"), [(1, STALLED), (9, STALLED), (20, [])])
+def test_a_standstill_outlasts_a_brief_gap_in_the_data(lost, expected):
+    trace = driven(ROAD, stands(1, 50, (1, 300)), steps=300)
+    heard = [frame for frame in trace.frames if frame.step % 60 >= lost]
+    assert verdict(ROAD, replace(trace, frames=heard)) == expected

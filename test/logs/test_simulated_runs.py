@@ -70,7 +70,7 @@ def test_one_record_judges_only_its_own_vehicle(tmp_path, town, crash):
     last = crash.frames[-1].step
     assert (found(green), green.perceived_ids) == ([("collision", last)], {2: (102,)})
     assert [kind for kind, _ in found(red)] == ["red_light", "collision"]
-    assert red.lane_names[red.outcome.findings[0].lane].startswith("lights_south")
+    assert red.outcome.findings[0].lane_name.startswith("lights_south")
 
 
 @pytest.mark.parametrize("c2", ["decisions", "new_decisions"])

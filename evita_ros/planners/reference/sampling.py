@@ -46,7 +46,6 @@ _MOVE_TIMES = (1.6, 2.6, 4.0)  # s
 _SHORTEST_MOVES = (10.0, 13.0, 17.0)  # m; full lock allows no shorter lane change
 _LANE_WIDTH = 3.5  # m
 MOVES = 1 + TARGETS * len(_MOVE_TIMES)
-CANDIDATES = PROFILES * MOVES
 
 
 @compiled
