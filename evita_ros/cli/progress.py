@@ -58,8 +58,8 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
                 summary.elapsed_seconds / (settings.budget or math.inf),
             )
             text = (
-                f"scenarios {summary.executed_scenarios}, cells {summary.unique_interactions or 0}, "
-                f"findings {summary.total_findings}"
+                f"scenarios {summary.executed_scenarios}, "
+                f"cells {summary.unique_interactions or 0}, findings {summary.total_findings}"
             )
             if bar.disable and int(10 * done) > int(10 * bar.tasks[0].completed):
                 console.print(f"{min(done, 1):4.0%} {text}")

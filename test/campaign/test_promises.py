@@ -64,8 +64,10 @@ def test_the_defaults_of_scenario_files_stay():
     assert FORMAT_1_DEFAULTS.items() <= RunSettings().model_dump().items()
 
 
-def test_a_replay_that_drives_alike_but_is_judged_differently_is_not_reproduced(folder):
-    change_settings(folder, harsh_acceleration=0.01)
+def test_a_replay_that_drives_alike_but_is_judged_differently_is_not_reproduced(tmp_path):
+    folder = tmp_path / "run"
+    run_campaign("merge", Settings(scenarios=1, max_steps=30), folder, workers=1)
+    change_settings(folder, harsh_acceleration=0.5)
     with open_store(folder) as store:
         run, step = replay(store, 1)
         assert run.outcome.checksums == store.record(1).outcome.checksums
