@@ -14,7 +14,7 @@ $(INSTALLED): $(BUILD_INPUTS)
 	touch $@
 
 demo: install
-	$(BIN)/evita campaign highway --scenarios 100
+	$(BIN)/evita campaign weave --scenarios 300
 
 test: install
 	scripts/loopback-only.sh $(BIN)/python -m pytest $(PYTEST_ARGS)

@@ -125,6 +125,19 @@ def merge() -> Sketch:
     return sketch
 
 
+def weave() -> Sketch:
+    """Between two loops of a cloverleaf: those who enter and those who leave must swap lanes."""
+    sketch = Sketch("weave", Tag.HIGHWAY, speed_limit=16.67)
+    sketch.lane(1, (0, 50), (0, 0), 11)
+    sketch.lane(2, (0, 50), (-2.5, -1), 12)
+    sketch.lane(11, (50, 100), (0, 0), 21)
+    sketch.lane(12, (50, 100), (-1, -1), 22)
+    sketch.lane(21, (100, 140), (0, 0))
+    sketch.lane(22, (100, 140), (-1, -2.2))
+    sketch.side_by_side(11, 12)
+    return sketch
+
+
 def two_way() -> Sketch:
     """A winding road with one lane each way, and a stretch with a second one to pass in."""
     sketch = Sketch("two_way", Tag.TWO_LANE, speed_limit=19.44, swing=9.0, wavelength=220.0)
@@ -145,5 +158,5 @@ def two_way() -> Sketch:
 
 
 if __name__ == "__main__":
-    for drawn in (highway(), merge(), two_way()):
+    for drawn in (highway(), merge(), weave(), two_way()):
         (Path(__file__).parent / f"{drawn.name}.xml").write_bytes(drawn.xml())

@@ -15,7 +15,7 @@ def campaign(
         typer.Argument(
             metavar="[MAP]",
             help="A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
-            "or highway, merge, town or two_way.",
+            "or highway, merge, town, two_way or weave.",
         ),
     ] = "highway",
     scenarios: Annotated[
