@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.commonroad_xml import read_map_tree
+from evita_ros.formats.commonroad_xml import read_commonroad_map
 from evita_ros.formats.map_document import MapDocument
 
 BASE_MAPS = ("base_map.bin", "base_map.txt")
@@ -37,7 +37,7 @@ def read_apollo_map(path: Path) -> MapDocument:
         except ApolloDataError as error:
             kind = SetupError if isinstance(error.__cause__, OSError) else InputError
             raise kind(f"{path}: its CommonRoad form {error.cause}") from error
-        root = read_map_tree(draft)
+        root = read_commonroad_map(draft).root
     root.set("date", f"{datetime.fromtimestamp(hd_map.path.stat().st_mtime, UTC):%Y-%m-%d}")
     return MapDocument(
         root=root,

@@ -29,7 +29,7 @@ _GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place
 
 def read_commonroad_scenario(path: Path) -> ScenarioFile:
     """One vehicle for each planning problem. Obstacles, recorded cars included, are left out."""
-    root = read_tree(path)
+    root, map_notes = read_tree(path)
     beside = path.with_suffix(SUFFIX)
     sidecar = validated(Sidecar, read_yaml(beside), beside) if beside.exists() else Sidecar()
     renumber(root, sidecar.original_ids)
@@ -61,7 +61,7 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     )
     ours = {str(vehicle.obstacle) for vehicle in sidecar.vehicles}
     ours |= {str(pedestrian.obstacle) for pedestrian in sidecar.pedestrians}
-    notes = []
+    notes = list(map_notes)
     if ignored := sum(obstacle not in ours for obstacle in obstacles):
         notes.append(f"The file's obstacles were left out: {ignored}.")
     if signal_plan(road).groups and not sidecar.lights:

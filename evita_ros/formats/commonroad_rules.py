@@ -9,7 +9,7 @@ import shapely
 from evita_ros.model.geometry import nearest_on_polyline, wrap_angle
 from evita_ros.model.road import ControlKind, Crosswalk, Lane, LanePosition, StopLine
 
-_SIGNS: dict[str, ControlKind] = {
+SIGNS: dict[str, ControlKind] = {
     "STOP": "stop_sign",
     "STOP_4_WAY": "stop_sign",
     "YIELD": "yield_sign",
@@ -54,8 +54,8 @@ def stop_lines(lane: Lane, lanes: dict[int, Lane], network: Any) -> tuple[StopLi
     if unlit:
         exits = frozenset(unlit) if found else None
         for number, name in _sign_names(lanelet, network):
-            if name in _SIGNS:
-                found.append(StopLine(kind=_SIGNS[name], id=number, position=position, exits=exits))
+            if name in SIGNS:
+                found.append(StopLine(kind=SIGNS[name], id=number, position=position, exits=exits))
     return tuple(found)
 
 

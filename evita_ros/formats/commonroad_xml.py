@@ -10,6 +10,8 @@ from typing import Any
 from lxml import etree
 
 from evita_ros.errors import InputError
+from evita_ros.formats.commonroad_lost_controls import mend_lost_controls
+from evita_ros.formats.map_document import MapDocument
 
 _VERSIONS = ("2018b", "2020a")
 _MAP_ELEMENTS = "lanelet | trafficSign | trafficLight | intersection | intersection/incoming"
@@ -30,8 +32,8 @@ def quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def read_tree(path: Path) -> Any:
-    """The root element, without links to absent elements, and with a cycle for every light."""
+def read_tree(path: Path) -> tuple[Any, tuple[str, ...]]:
+    """The root, with no link to an absent element and a cycle for every light; and notes."""
     if path.suffix.lower() == ".pb":
         raise InputError(
             f"{path}: CommonRoad's protobuf files are not read; save it as XML with commonroad-io "
@@ -52,18 +54,19 @@ def read_tree(path: Path) -> Any:
         raise InputError(f"{path}: not a CommonRoad file: its root element is <{root.tag}>")
     if (version := root.get("commonRoadVersion", "missing")) not in _VERSIONS:
         raise InputError(f"{path}: commonRoadVersion is {version}, not {' or '.join(_VERSIONS)}")
+    notes = mend_lost_controls(root)
     drop_dangling_links(root)
     for light in root.xpath("trafficLight[not(cycle)]"):
         light.insert(0, etree.fromstring(_UNLIT))
-    return root
+    return root, notes
 
 
-def read_map_tree(path: Path) -> Any:
+def read_commonroad_map(path: Path) -> MapDocument:
     """The road alone, so that a faulty recorded car or planning problem does no harm."""
-    root = read_tree(path)
+    root, notes = read_tree(path)
     take_obstacles(root)
     remove(root, "planningProblem")
-    return root
+    return MapDocument(root=root, notes=notes)
 
 
 def open_tree(root: Any, path: Path) -> tuple[Any, Any]:

@@ -8,13 +8,13 @@ from evita_ros.errors import InputError
 from evita_ros.formats.apollo_map import BASE_MAPS, base_map_in, read_apollo_map
 from evita_ros.formats.commonroad_map import road_from_network
 from evita_ros.formats.commonroad_rules import intersections
-from evita_ros.formats.commonroad_xml import open_tree, read_map_tree
+from evita_ros.formats.commonroad_xml import open_tree, read_commonroad_map
 from evita_ros.formats.map_document import MapDocument
 from evita_ros.model.road import RoadMap
 from evita_ros.share import share_folder
 
 _READERS: dict[str, Callable[[Path], MapDocument]] = {
-    ".xml": lambda path: MapDocument(root=read_map_tree(path)),
+    ".xml": read_commonroad_map,
     ".bin": read_apollo_map,
     ".txt": read_apollo_map,
 }

@@ -2,11 +2,12 @@
 
 import pytest
 
-from evita_ros.formats.maps import read_map
+from evita_ros.formats.maps import read_map, read_map_file
 from evita_ros.model.signals import LightTiming, signal_plan
 from formats.samples import document, lanelet, point, sign, written
 
 STRAIGHT, LEFT = 2, 3
+ONWARD = '<successor ref="9"/>'
 FORK = lanelet(STRAIGHT, 100, 130) + (
     f'<lanelet id="{LEFT}"><leftBound>{point(100, 1.75)}{point(108, 5)}{point(110, 20)}</leftBound>'
     f"<rightBound>{point(100, -1.75)}{point(111, 3)}{point(113.5, 20)}</rightBound>"
@@ -71,3 +72,39 @@ def test_lights_over_one_turn_show_one_colour_and_separate_arrows_need_not(appro
 def test_a_lone_light_is_red_for_a_turn(approach):
     sequences = signal_plan(approach(light(10))).sequences(LightTiming(green_steps=50))
     assert sequences == {10: [("green", 50), ("yellow", 30), ("red", 120)]}
+
+
+def line_naming(number):
+    return (
+        f"<stopLine>{point(105, 1.75)}{point(105, -1.75)}<lineMarking>solid</lineMarking>"
+        f'<trafficSignRef ref="{number}"/></stopLine>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("of_siblings", "taken", "note"),
+    [
+        ([sign(20, 206)], [("stop_sign", 20)], "2 (names 4000) takes stop sign 20"),
+        ([sign(20, 205), sign(21, 205)], [("yield_sign", 21)], "takes yield sign 21"),
+        ([light(10)], [("light", 10)], "takes light 10"),
+        ([light(10, "left")], [], "dropped: lanelet 2"),
+        ([sign(20, 206), sign(21, 205)], [], "dropped: lanelet 2"),
+        ([sign(20, 274, 10)], [], "dropped: lanelet 2"),
+    ],
+)
+def test_a_line_whose_sign_is_absent_takes_its_siblings_control(tmp_path, of_siblings, taken, note):
+    fork = '<predecessor ref="1"/>'
+    tags = [element[1:].split(">")[0].replace(" id=", "Ref ref=") for element in of_siblings]
+    siblings = [lanelet(i, 100, 130, links=fork, after=f"<{t}/>") for i, t in enumerate(tags, 3)]
+    own = lanelet(2, 100, 130, links=fork + ONWARD + line_naming(4000))
+    lanes = lanelet(1, 0, 100), own, lanelet(9, 130), *siblings
+    read = read_map_file(written(tmp_path / "map.xml", document(*lanes, *of_siblings)))
+    assert [(line.kind, line.id) for line in read.road.lanes[2].stop_lines] == taken
+    assert [note in text for text in read.notes] == [True]
+
+
+def test_a_sign_that_only_a_stop_line_names_holds(tmp_path):
+    text = document(
+        lanelet(1, 0, 130, links=ONWARD + line_naming(20)), lanelet(9, 130), sign(20, 206)
+    )
+    assert holders(read_map(written(tmp_path / "map.xml", text)), None) == [("stop_sign", 20)]
