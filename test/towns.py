@@ -37,7 +37,7 @@ COMMONROAD_MAPS = [
 BORREGAS, SAN_FRANCISCO = "apollo/maps/borregas_ave", "apollo/maps/san_francisco"
 PEACH = "commonroad/other/USA_Peach-4_8_T-1.xml"
 AACHEN = "commonroad/other/DEU_AachenBendplatz-1.xml"
-APOLLO_TOWN = bundled_maps()["town"].with_suffix("")
+APOLLO_TOWN = bundled_maps()["town"].parent
 """The town in Apollo's format, which names its elements."""
 
 map_file = functools.cache(read_map_file)

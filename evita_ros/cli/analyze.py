@@ -44,7 +44,7 @@ def analyze(
     Only the recording vehicles are judged, and only while they drive themselves. Ctrl-C stops it;
     with --out, the same command goes on from there.
 
-    Example: evita analyze road_tests --map borregas_ave --out results --set vehicle_width=1.9
+    Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
     from evita_ros.cli.log_screen import drive_counter, print_log_summary
     from evita_ros.logs.batch import analyse_logs

@@ -11,7 +11,6 @@ import typer
 
 from evita_ros.cli.options import JsonFlag
 from evita_ros.errors import InputError
-from evita_ros.share import share_folder
 
 if TYPE_CHECKING:
     from apollo_bridge import Drive, HdMap
@@ -42,7 +41,7 @@ def convert(
 
     OUT.ids.json tells which Apollo id became which CommonRoad id, both ways.
 
-    Example: evita convert car_0.record.00000 car_1.record.00000 --map borregas_ave --to run.xml
+    Example: evita convert car_0.record car_1.record --map path/to/borregas_ave --to run.xml
     """
     from apollo_bridge import ApolloDataError, read_drive, read_map
     from evita_ros.cli.screen import print_json
@@ -74,8 +73,6 @@ def _check_outputs(to: Path, overwrite: bool) -> None:
 def _only_map(inputs: list[Path]) -> Path:
     """Without --map, the input is the map itself."""
     first = _find_map(inputs[0])
-    if first.suffix.lower() == ".xml":
-        raise InputError(f"{first}: XML is not converted; give an Apollo .bin or .txt map")
     if first.is_file() and first.suffix.lower() not in (".bin", ".txt"):
         raise InputError(f"{first}: not a .bin or .txt map; if it is a record, add --map MAP")
     if len(inputs) > 1:
@@ -84,8 +81,13 @@ def _only_map(inputs: list[Path]) -> Path:
 
 
 def _find_map(name: Path) -> Path:
-    bundled = {file.parent.name: file for file in share_folder().glob("maps/*/base_map.bin")}
-    return name if name.exists() else bundled.get(str(name), name)
+    from evita_ros.formats.maps import bundled_maps
+
+    path = name if name.exists() else bundled_maps().get(str(name), name)
+    if path.suffix.lower() == ".xml":
+        bundled = f"{name} is a bundled CommonRoad map already; " * (path != name)
+        raise InputError(f"{bundled}{path}: XML is not converted; give an Apollo .bin or .txt map")
+    return path
 
 
 def _write(hd_map: "HdMap", drive: "Drive | None", to: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from evita_ros import __version__
 from evita_ros.cli.analyze import analyze
 from evita_ros.cli.convert import convert
 from evita_ros.cli.live import live
+from evita_ros.cli.map import describe_map
 from evita_ros.cli.results import export, findings, show
 from evita_ros.cli.runs import campaign, replay, simulate
 from evita_ros.errors import EvitaError
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 for command in (campaign, show, findings, replay, export, simulate, analyze, convert, live):
     app.command()(command)
+app.command("map")(describe_map)
 
 
 def _print_version(is_wanted: bool) -> None:

@@ -7,6 +7,10 @@ import typer
 
 from evita_ros.errors import InputError
 
+MAP_HELP = (
+    "A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
+    "or highway, merge, town or two_way."
+)
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 CampaignFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A campaign folder.")]
 Assignments = Annotated[
@@ -26,9 +30,7 @@ def _check_picture(path: Path | None) -> Path | None:
 
 PictureFile = Annotated[
     Path | None,
-    typer.Option(
-        metavar="FILE", callback=_check_picture, help="Draw the run, as .png, .svg or .pdf."
-    ),
+    typer.Option(metavar="FILE", callback=_check_picture, help="Draw it, as .png, .svg or .pdf."),
 ]
 
 

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
-from evita_ros.cli.options import Assignments, CampaignFolder, JsonFlag, PictureFile, assigned
+from evita_ros.cli.options import (
+    MAP_HELP,
+    Assignments,
+    CampaignFolder,
+    JsonFlag,
+    PictureFile,
+    assigned,
+)
 from evita_ros.errors import SetupError
 
 
 def campaign(
-    road: Annotated[
-        str,
-        typer.Argument(
-            metavar="[MAP]",
-            help="A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
-            "or highway, merge, town, two_way or weave.",
-        ),
-    ] = "highway",
+    road: Annotated[str, typer.Argument(metavar="[MAP]", help=MAP_HELP)] = "highway",
     scenarios: Annotated[
         int | None,
         typer.Option(metavar="N", help="Stop after N scenarios; 100 if no budget is set."),

@@ -30,7 +30,9 @@ class MapFile:
 
 
 def bundled_maps() -> dict[str, Path]:
-    return {path.stem: path for path in sorted((share_folder() / "maps").glob("*.xml"))}
+    """Of a map that comes in both formats, the Apollo one, which also names its elements."""
+    files = sorted((share_folder() / "maps").glob("*.xml"))
+    return {path.stem: base_map_in(path.with_suffix("")) or path for path in files}
 
 
 def find_map(name: str | Path, folder: Path = Path()) -> Path:

@@ -10,8 +10,7 @@ from evita_ros import __version__
 from evita_ros.campaign.loop import cores
 from evita_ros.campaign.summary import State
 from evita_ros.errors import InputError
-from evita_ros.formats.apollo_map import base_map_in
-from evita_ros.formats.maps import bundled_maps, find_map, map_name, read_map
+from evita_ros.formats.maps import find_map, map_name, read_map
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
@@ -35,7 +34,7 @@ def analyse_logs(
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}: it must be at least 1")
     sources, warnings = find_drives(paths, merge=merge)
-    map_path = None if road is None else _find_map(road)
+    map_path = None if road is None else find_map(road)
     road_map = read_map(map_path) if map_path else None
     recipe = hashlib.sha256(f"{__version__} {settings.model_dump_json()}".encode())
     recipe.update(map_path.read_bytes() if map_path else b"")
@@ -70,12 +69,6 @@ def analyse_logs(
             state = "finished"
         store.put(progress(state))
         return store.summary()
-
-
-def _find_map(name: str) -> Path:
-    """Of a bundled map, its Apollo form if it has one: a log names signals by Apollo's ids."""
-    path = find_map(name)
-    return (path in bundled_maps().values() and base_map_in(path.with_suffix(""))) or path
 
 
 def _fingerprint(source: Source, recipe: str) -> str:

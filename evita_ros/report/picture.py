@@ -1,8 +1,8 @@
-"""One run as a picture: the scene at a few moments, and each vehicle's speed."""
+"""One run as a picture: the whole scene, close views of a few moments, and each vehicle's speed."""
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -12,78 +12,105 @@ from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
 
 from evita_ros.campaign.single import Run
-from evita_ros.errors import InputError
-from evita_ros.model.geometry import corners
+from evita_ros.model.geometry import Floats, corners
+from evita_ros.model.junctions import junctions_of
 from evita_ros.model.scenario import goal_area
 from evita_ros.model.trace import Frame
 from evita_ros.model.vehicle import STEP
+from evita_ros.report.page import WIDTH, road_key, save
 from evita_ros.report.scenery import Scenery
-from evita_ros.report.view import BORDER, View
+from evita_ros.report.view import BORDER, View, Window
 
-_WIDTH = 14.0  # inches
-_LEAD_UP = (25, 10)  # steps before a finding that are shown
-_REASON_RANGE = 25.0  # m around a lone vehicle, to show what it reacted to
-_KEY = "thin line: driven, thick line: plan, dashed box: goal, grey number: lane"
-_TOWN_KEY = (
-    "coloured bar: light, octagon: stop sign, triangle: yield sign, hatched: crosswalk, "
-    "dot: pedestrian"
-)
+_LEAD_UP = (25, 10, 0)  # steps before a finding that are shown
+_REASON_RANGE = 20.0  # m around a lone vehicle, to show what it reacted to
+_KEY = "thin line: driven, thick line: plan, dashed box: goal"
 _PEDESTRIAN = "magenta"
+_PANEL_MARGIN = 0.6  # inches, for ticks and a title
+
+
+class _Moment(NamedTuple):
+    """A close view of `points`, in the map's coordinates, with `border` metres around them."""
+
+    step: int
+    points: list[tuple[float, float]]
+    border: float
+    caption: str = ""
 
 
 def draw_run(run: Run, title: str, path: Path) -> None:
-    """The file's ending chooses its format, such as .png, .svg or .pdf."""
-    frames = run.trace.frames
-    view = View(np.array([(v.x, v.y) for frame in frames for v in frame.vehicles.values()]))
-    scenery = Scenery(run.road, view)
-    last = frames[-1].step
-    steps = {0, last // 4, last // 2, 3 * last // 4}
-    if run.outcome.findings:
-        first = run.outcome.findings[0].step
-        steps = {0, first, *(max(first - lead, 0) for lead in _LEAD_UP)}
+    points = _whole_scene(run)
+    view = View(points)
+    whole = Window.around(view(points))
+    moments = _lead_up(run) if run.outcome.findings else _highlights(run)
+    wide = WIDTH - _PANEL_MARGIN
+    overview = wide, float(np.clip(wide * whole.size[1] / whole.size[0], 1.6, 7.0))
+    close = WIDTH / max(len(moments), 2) - _PANEL_MARGIN, min(overview[1] + 0.6, 3.6)
 
-    width, height = view.high - view.low
-    columns = 1 if height < 0.35 * width else 2
-    rows = math.ceil(len(steps) / columns)
-    row_height = min(_WIDTH / columns * height / width, 6.0) + 0.35
-    figure = Figure(figsize=(_WIDTH, rows * row_height + 2.6), layout="constrained")
-    grid = figure.add_gridspec(rows + 1, columns, height_ratios=[row_height] * rows + [2.0])
-    for index, step in enumerate(sorted(steps)):
-        axes = figure.add_subplot(grid[divmod(index, columns)])
-        scenery.draw(axes, frames[step].lights)
-        _draw_frame(axes, run, frames[step], view)
-        if step == 0:
-            scenery.name_elements(axes, np.array([(v.x, v.y) for v in frames[0].vehicles.values()]))
-        elif run.outcome.findings:
-            _close_in(axes, run, view)
-    _draw_speeds(figure.add_subplot(grid[rows, :]), run)
-    keys = [_KEY, _TOWN_KEY] if run.road.stop_lines or run.road.crosswalks else [_KEY]
-    figure.suptitle("\n".join([title, *keys]), parse_math=False, size=10)
-    try:
-        figure.savefig(path, dpi=110)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: the picture cannot be written: {error}") from error
+    heights = [overview[1], close[1], 2.0]
+    figure = Figure(figsize=(WIDTH, sum(heights) + 4 * _PANEL_MARGIN), layout="constrained")
+    grid = figure.add_gridspec(3, len(moments), height_ratios=heights)
+    panels = [(grid[0, :], whole, overview, 0, "")] + [
+        (grid[1, index], Window.around(view(m.points), m.border), close, m.step, m.caption)
+        for index, m in enumerate(moments)
+    ]
+    for cell, window, inches, step, caption in panels:
+        axes, frame = figure.add_subplot(cell), run.trace.frames[step]
+        scenery = Scenery(run.road, view, window.filling(inches))
+        scenery.draw(axes, frame.lights)
+        scenery.name_elements(axes, inches[0], frame.everyone.values())
+        _draw_frame(axes, run, frame, view, caption)
+    _draw_speeds(figure.add_subplot(grid[2, :]), run)
+    key = _KEY + ", dot: pedestrian" * bool(run.scenario.walks)
+    save(figure, [title, key, road_key(run.road)], path)
+
+
+def _whole_scene(run: Run) -> Floats:
+    """Where everyone went, the goals, and all of each junction on a route."""
+    road, frames = run.road, run.trace.frames
+    routes = {lane for route in run.trace.routes.values() for lane in route}
+    ways = junctions_of(road).movements
+    crossed = {way.junction for way in ways if routes.intersection(way.lanes)}
+    return np.concatenate(
+        [
+            np.array([(one.x, one.y) for frame in frames for one in frame.everyone.values()]),
+            *(corners(goal_area(road, task.goal)) for task in run.scenario.tasks.values()),
+            *(way.points for way in ways if way.junction in crossed),
+        ]
+    )
+
+
+def _lead_up(run: Run) -> list[_Moment]:
+    """To the first finding, all in one window."""
+    finding = run.outcome.findings[0]
+    steps = sorted({max(finding.step - lead, 0) for lead in _LEAD_UP})
+    frames = run.trace.frames[steps[0] : finding.step + 1]
+    states = [s for frame in frames for i, s in frame.everyone.items() if i in finding.vehicles]
+    points = [(finding.x, finding.y), *((state.x, state.y) for state in states)]
+    border = BORDER if len(finding.vehicles) > 1 else _REASON_RANGE
+    return [_Moment(step, points, border) for step in steps]
+
+
+def _highlights(run: Run) -> list[_Moment]:
+    """Of each third of the run, its largest change of plan, or else a vehicle in its middle."""
+    frames, moments = run.trace.frames, []
+    for steps in filter(len, np.array_split(np.arange(len(frames)), 3)):
+        within = (found for found in run.outcome.interactions if found.step in steps)
+        if found := max(within, key=lambda found: found.change, default=None):
+            step, vehicle, cause = found.step, found.vehicle, found.cause
+            caption = f"{vehicle} replans for {cause.kind.replace('_', ' ')} {cause.id}"
+        else:
+            step, caption = int(steps[len(steps) // 2]), ""
+            vehicle = max(frames[step].vehicles.values(), key=lambda state: state.speed).id
+        state = frames[step].vehicles[vehicle]
+        moments.append(_Moment(step, [(state.x, state.y)], _REASON_RANGE, caption))
+    return moments
 
 
 def _colour(run: Run, vehicle: int) -> Any:
     return colormaps["tab10"](sorted(run.scenario.tasks).index(vehicle) % 10)
 
 
-def _close_in(axes: Axes, run: Run, view: View) -> None:
-    """On the vehicles of the first finding, keeping the panel's shape."""
-    finding = run.outcome.findings[0]
-    frames = run.trace.frames[max(finding.step - max(_LEAD_UP), 0) : finding.step + 1]
-    states = [s for frame in frames for i, s in frame.everyone.items() if i in finding.vehicles]
-    points = view([(finding.x, finding.y), *((state.x, state.y) for state in states)])
-    low, high, whole = points.min(axis=0), points.max(axis=0), view.high - view.low
-    border = BORDER if len(finding.vehicles) > 1 else _REASON_RANGE
-    half = whole * min(max((high - low + 2 * border) / whole), 1.0) / 2
-    middle = (low + high) / 2
-    xlim, ylim = zip(middle - half, middle + half, strict=True)
-    axes.set(xlim=xlim, ylim=ylim)
-
-
-def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View) -> None:
+def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View, caption: str) -> None:
     for vehicle, state in frame.vehicles.items():
         colour = _colour(run, vehicle)
         goal = corners(goal_area(run.road, run.scenario.tasks[vehicle].goal))
@@ -116,7 +143,7 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View) -> None:
         x, y = view((state.x, state.y))
         axes.plot(x, y, "o", color=_PEDESTRIAN, mec="k", mew=0.5, ms=5, zorder=3.5)
         axes.annotate(str(other), (x, y), (4, 3), textcoords="offset points", c=_PEDESTRIAN, size=7)
-    label = f"{frame.step * STEP:.1f} s"
+    label = f"{frame.step * STEP:.1f} s" + f": {caption}" * bool(caption)
     for finding in run.outcome.findings:
         if finding.step == frame.step:
             axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)

@@ -1,0 +1,59 @@
+"""The command that tells what was understood of a map."""
+
+from typing import Annotated, Any
+
+import typer
+
+from evita_ros.cli.options import MAP_HELP, JsonFlag, PictureFile
+
+
+def describe_map(
+    road: Annotated[str, typer.Argument(metavar="MAP", help=MAP_HELP)],
+    picture: PictureFile = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List a map's junctions and light phases, and draw it with its ids.
+
+    Example: evita map town --picture town.png
+    """
+    from evita_ros.cli.screen import print_json
+    from evita_ros.formats.maps import find_map, map_name, read_map_file
+    from evita_ros.report.map_facts import map_facts
+
+    path = find_map(road)
+    map_file = read_map_file(path)
+    facts = map_facts(map_file, map_name(path))
+    if picture:
+        from evita_ros.report.map_picture import draw_map
+
+        draw_map(map_file.road, facts["map"], picture)
+    if as_json:
+        print_json(facts)
+        return
+    counts = (_counted(count, name) for name, count in facts["counts"].items() if count)
+    print(f"{facts['map']}: {', '.join(counts)}")
+    for junction in facts["junctions"]:
+        _print_junction(junction, facts["names"])
+    for note in facts["notes"]:
+        print(f"\nNote: {note}")
+    print(f"\nDrawn in {picture}." if picture else "\n--picture FILE draws it, with its ids.")
+
+
+def _counted(count: int, plural: str) -> str:
+    return f"{count:,} {(plural.removesuffix('s') if count == 1 else plural).replace('_', ' ')}"
+
+
+def _print_junction(junction: dict[str, Any], names: dict[int, str]) -> None:
+    def named(*ids: int) -> str:
+        return ", ".join(f"{i} ({names[i]})" if i in names else str(i) for i in ids)
+
+    title = "Junction" if junction["lanes"] else "Lights"
+    title += "" if junction["id"] is None else f" {named(junction['id'])}"
+    print(f"\n{title} at {junction['x']:z.0f},{junction['y']:z.0f}")
+    for number, phase in enumerate(junction["phases"]):
+        served = f"light {named(*phase['lights'])} for lane {named(*phase['lanes'])}"
+        print(f"  phase {number}: {served if phase['lights'] else 'all red'}")
+    for sign, kind in junction["signs"].items():
+        print(f"  {kind.replace('_', ' ')} {named(sign)}")
+    if not junction["phases"] and not junction["signs"]:
+        print("  no light, stop sign or yield sign")

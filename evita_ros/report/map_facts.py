@@ -1,0 +1,77 @@
+"""What was understood of a map: counts, junctions and the phases of their lights."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from evita_ros.formats.maps import MapFile
+from evita_ros.model.junctions import Movement, junctions_of
+from evita_ros.model.road import RoadMap
+from evita_ros.model.signals import signal_plan
+
+
+def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
+    """docs/scenarios.md explains each field."""
+    road, junctions = map_file.road, _junctions(map_file)
+    counts = {
+        "lanes": len(road.lanes),
+        "junctions": sum(bool(junction["lanes"]) for junction in junctions),
+        **{
+            f"{kind}s": len({line.id for line in road.stop_lines if line.kind == kind})
+            for kind in ("light", "stop_sign", "yield_sign")
+        },
+        "crosswalks": len(road.crosswalks),
+    }
+    return {
+        "map": name,
+        "counts": counts,
+        "junctions": junctions,
+        "names": dict(road.source_ids),
+        "notes": list(map_file.notes),
+    }
+
+
+def _junctions(map_file: MapFile) -> list[dict[str, Any]]:
+    road, rows = map_file.road, []
+    by_junction = defaultdict(list)
+    for movement in junctions_of(road).movements:
+        by_junction[movement.junction].append(movement)
+    cycles = [
+        [{light for group in phase for light in group} for phase in cycle]
+        for cycle in signal_plan(road).cycles
+    ]
+    unplaced = list(cycles)
+    for ways in by_junction.values():
+        lanes = {lane for way in ways for lane in way.lanes}
+        lines = [line for way in ways for _, line in way.stop_lines]
+        lights = {line.id for line in lines if line.kind == "light"}
+        cycle = next((cycle for cycle in cycles if any(phase & lights for phase in cycle)), [])
+        unplaced = [other for other in unplaced if other is not cycle]
+        x, y = np.concatenate([way.points for way in ways]).mean(axis=0).round(1).tolist()
+        rows.append(
+            {
+                "id": min(
+                    (i for i, own in map_file.junctions.items() if own & lanes), default=None
+                ),
+                "x": x,
+                "y": y,
+                "lanes": sorted(lanes),
+                "signs": {line.id: line.kind for line in lines if line.kind != "light"},
+                "phases": [_phase(phase & lights, ways, road) for phase in cycle],
+            }
+        )
+    for cycle in unplaced:  # lights on the open road, as at a crosswalk
+        x, y = road.point_at(next(on.position for on in road.stop_lines if on.id in cycle[0]))
+        place = {"id": None, "x": round(x, 1), "y": round(y, 1), "lanes": [], "signs": {}}
+        rows.append(place | {"phases": [_phase(phase, [], road) for phase in cycle]})
+    return rows
+
+
+def _phase(lights: set[int], ways: list[Movement], road: RoadMap) -> dict[str, list[int]]:
+    served = {
+        way.lanes[0] if way.approach is None else way.approach
+        for way in ways
+        if any(line.id in lights for _, line in way.stop_lines)
+    } or {line.position.lane for line in road.stop_lines if line.id in lights}
+    return {"lights": sorted(lights), "lanes": sorted(served)}

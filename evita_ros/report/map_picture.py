@@ -1,0 +1,30 @@
+"""A whole map as a picture, with the ids that a scenario file uses."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from evita_ros.model.road import RoadMap
+from evita_ros.report.page import WIDTH, road_key, save
+from evita_ros.report.scenery import Scenery
+from evita_ros.report.view import View, Window
+
+_METRES_PER_INCH = 14.0  # leaves room for the ids in a junction
+_SMALLEST, _LARGEST = 10.0, 40.0  # inches, of the longer side
+_MARGIN = 1.2  # inches
+
+
+def draw_map(road: RoadMap, title: str, path: Path) -> None:
+    points = np.concatenate([lane.ring for lane in road.lanes.values()])
+    view = View(points)
+    window = Window.around(view(points))
+    longer = np.clip(max(window.size) / _METRES_PER_INCH, _SMALLEST, _LARGEST)
+    width, height = np.maximum(window.size * longer / max(window.size), (WIDTH - _MARGIN, 2.0))
+    window = window.filling((width, height))
+    figure = Figure(figsize=(width + _MARGIN, height + _MARGIN), layout="constrained")
+    axes, scenery = figure.add_subplot(), Scenery(road, view, window)
+    scenery.draw(axes, {})
+    if left_out := scenery.name_elements(axes, width, []):
+        title += f" (ids with no room, and left out: {left_out:,})"
+    save(figure, [title, road_key(road)], path)
