@@ -15,6 +15,17 @@ from evita_ros.model.vehicle import VehicleState
 
 _SUBSTEPS = 50
 _SAME_CONTACT = 10  # steps
+_ZONES = {
+    "FL": "front left",
+    "FC": "front",
+    "FR": "front right",
+    "ML": "left side",
+    "MC": "middle",
+    "MR": "right side",
+    "BL": "back left",
+    "BC": "back",
+    "BR": "back right",
+}
 
 
 class CollisionOracle(Oracle):
@@ -43,9 +54,7 @@ class CollisionOracle(Oracle):
                     x=x,
                     y=y,
                     lane=scene.road.nearest_lane(x, y) if scene.road else None,
-                    detail=f"{now[impact.struck].kind.capitalize()} {impact.struck} was struck at "
-                    f"{impact.point}, at {impact.speed * 3.6:.0f} km/h and "
-                    f"{math.degrees(impact.angle):.0f} degrees.",
+                    detail=_in_words(impact, first, second),
                     impact=impact,
                 )
 
@@ -65,6 +74,16 @@ class CollisionOracle(Oracle):
         is_new = pair not in self._seen
         self._seen.add(pair)
         return is_new
+
+
+def _in_words(impact: Impact, first: VehicleState, second: VehicleState) -> str:
+    striker, struck = (second, first) if first.id == impact.struck else (first, second)
+    one, other = (f"{s.kind.replace('unknown', 'obstacle')} {s.id}" for s in (striker, struck))
+    part = f"the {_ZONES[impact.point]} of " * (struck.kind == "vehicle")
+    return (
+        f"{one.capitalize()} hit {part}{other}, at a relative {impact.speed * 3.6:.0f} km/h "
+        f"and {math.degrees(impact.angle):.0f} degrees."
+    )
 
 
 def _at_first_overlap(

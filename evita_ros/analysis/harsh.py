@@ -31,17 +31,17 @@ class _HarshOracle(Oracle):
             rate = self._sign * (now - then) / (WINDOW * STEP)
             if self._episodes.begins(track, rate > self._limit + _ROUNDING):
                 detail = (
-                    f"{self._verb} at {rate:.1f} m/s² for {WINDOW * STEP:g} s, "
-                    f"from {then:.1f} to {now:.1f} m/s."
+                    f"Began to {self._verb} at {rate:.1f} m/s² or more: "
+                    f"from {then:.1f} to {now:.1f} m/s in the first {WINDOW * STEP:g} s."
                 )
                 yield self.finding(scene, detail, track.id)
 
 
 class HarshAccelerationOracle(_HarshOracle):
     kind = "harsh_acceleration"
-    _sign, _verb = 1, "Sped up"
+    _sign, _verb = 1, "speed up"
 
 
 class HarshBrakingOracle(_HarshOracle):
     kind = "harsh_braking"
-    _sign, _verb = -1, "Braked"
+    _sign, _verb = -1, "brake"

@@ -13,13 +13,15 @@ import numpy as np
 from evita_ros.campaign.execution import Executor, executor
 from evita_ros.campaign.record import Record
 from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import check_unused, create_store
+from evita_ros.campaign.store import check_unused, create_store, original_name
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.maps import find_map, map_name, read_map_file
+from evita_ros.formats.maps import find_map, read_map_file
+from evita_ros.model.road import RoadMap
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.region import EVERYWHERE, find_region
+from evita_ros.search.settings import WHOLE_MAP
 
 
 def run_campaign(
@@ -46,12 +48,12 @@ def run_campaign(
     road_map = map_file.road
     region = find_region(road_map, settings, map_file.junctions)
     settings = settings.for_map(road_map).model_copy(update={"region": str(region)})
-    search = ALGORITHMS[settings.algorithm](road_map, settings)
+    search = _new_search(road_map, settings)
     workers = min(workers or cores(), settings.population_size, settings.scenario_limit or 10**9)
 
     with create_store(folder, map_path, settings) as store:
         tally = Tally(
-            folder=str(store.folder), map_name=map_name(map_path), planner=settings.planner
+            folder=str(store.folder), map_name=original_name(map_path), planner=settings.planner
         )
         tally.region = None if region == EVERYWHERE else str(region)
         tally.notes += map_file.notes
@@ -82,6 +84,21 @@ def run_campaign(
         summary = tally.summary(state, time.monotonic() - started)
         store.put(summary=summary.model_dump_json())
         return summary
+
+
+def _new_search(road: RoadMap, settings: Settings) -> Algorithm:
+    algorithm = ALGORITHMS[settings.algorithm]
+    try:
+        return algorithm(road, settings)
+    except InputError as error:
+        if settings.region == WHOLE_MAP:
+            raise
+        # If the map or another setting is to blame, this raises and says so.
+        algorithm(road, settings.model_copy(update={"region": WHOLE_MAP}))
+        raise InputError(
+            f"region {settings.region} (x, y and radius, m) has too little road for "
+            f"{settings.min_vehicles} vehicles and their routes; widen it or move it"
+        ) from error
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """Run one scenario: from a file, or again from a campaign."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
@@ -14,13 +14,15 @@ from evita_ros.campaign.summary import Summary, Tally
 from evita_ros.errors import InputError
 from evita_ros.formats.commonroad_import import read_commonroad_scenario
 from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import map_name
+from evita_ros.formats.maps import map_name, refuse_log
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.scenario_yaml import read_yaml_scenario
+from evita_ros.formats.town_entries import LightsEntry
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import FASTEST_START, Scenario
+from evita_ros.model.routes import find_route
+from evita_ros.model.scenario import FASTEST_START, Scenario, Task
 from evita_ros.model.trace import Trace
 from evita_ros.search.contract import Attempts
 from evita_ros.search.validity import Rule, Validator
@@ -45,6 +47,7 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
     started = time.monotonic()
     check_unused(out)
     if path.suffix.lower() not in _READERS:
+        refuse_log(path)
         raise InputError(f"{path}: a scenario's name must end in one of {', '.join(_READERS)}")
     source = _READERS[path.suffix.lower()](path)
     where = f"{path} and --set" if overrides else f"{path}: settings"
@@ -65,6 +68,7 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
         f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
         for vehicle, rule in broken.items()
     ]
+    tally.notes += _absent_pedestrians(source.scenario, trace)
     summary = tally.summary("finished", time.monotonic() - started)
     if out:
         with create_store(out, source.map_path, settings, source.map_content) as store:
@@ -72,8 +76,22 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
 
 
+def _absent_pedestrians(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    for number, walk in scenario.walks.items():
+        if trace.frames and not trace.states_of(number):
+            last = trace.frames[-1].step
+            is_late = walk.start_step > last
+            cause = f"its start_step is {walk.start_step}" if is_late else "it found no safe gap"
+            yield f"Pedestrian {number} never set out: {cause}, and the run ended at step {last}."
+
+
 def _run_settings(values: Mapping[str, object], where: str) -> Settings:
     for key in values:
+        if (name := key.removeprefix("lights.")) in LightsEntry.model_fields:
+            raise InputError(
+                f"{where}: {name} is not a setting; write it under `lights:` in the scenario's "
+                "YAML file, or in its sidecar"
+            )
         if key in Settings.model_fields and key not in RunSettings.model_fields:
             raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
     return Settings(**validated(RunSettings, values, where).model_dump(exclude_unset=True))
@@ -87,11 +105,19 @@ def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[
     broken = {vehicles[i]: rule for i, rule in Validator(source.road, lenient).faults(tasks)}
     for vehicle, rule in broken.items():
         if rule == Rule.NO_ROUTE:
-            raise InputError(
-                f"{path}: vehicle {vehicle} has no route to its goal, with "
-                f"{settings.lane_change_room:g} m for each lane change (lane_change_room)"
-            )
+            cause = _why_no_route(source.road, source.scenario.tasks[vehicle], settings)
+            raise InputError(f"{path}: vehicle {vehicle} has no route to its goal{cause}")
     return broken
+
+
+def _why_no_route(road: RoadMap, task: Task, settings: Settings) -> str:
+    if find_route(road, task.start, task.goal, 0.0):
+        return f", with {settings.lane_change_room:g} m for each lane change (lane_change_room)"
+    return (
+        f": in the direction of travel, no lanes lead from lane {task.start.lane} at "
+        f"{task.start.s:g} m to lane {task.goal.lane} at {task.goal.s:g} m; "
+        "`evita map MAP --picture FILE` shows the directions"
+    )
 
 
 def replay(store: Store, number: int) -> tuple[Run, int | None]:

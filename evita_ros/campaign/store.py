@@ -49,9 +49,17 @@ def map_copy(folder: Path) -> Path:
     return next(copies, folder / "map.xml")
 
 
+def original_name(map_path: Path) -> str:
+    """A campaign's copy of a map goes by the name of the map that it was made from."""
+    if map_path == map_copy(map_path.parent):
+        with contextlib.suppress(InputError), open_store(map_path.parent) as store:
+            return store.summary.map
+    return map_name(map_path)
+
+
 def _claim(folder: Path | None, map_path: Path) -> Path:
     """Make the folder ours. Creating the database is atomic, so two campaigns cannot share one."""
-    stem = f"{map_name(map_path).split('.')[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
+    stem = f"{original_name(map_path).split('.')[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
     names = (Path("campaigns") / (stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
     check_unused(folder)
     while True:
@@ -179,6 +187,11 @@ def create_store(
 
 @contextlib.contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
+    if not folder.exists():
+        raise InputError(f"{folder}: no such folder")
+    if not folder.is_dir():
+        is_inside = (folder.parent / SETTINGS_FILE).is_file()
+        raise InputError(f"{folder} is a file; name a folder" + f": {folder.parent}" * is_inside)
     if not (folder / _DATABASE).is_file():
         raise InputError(f"{folder} is not a campaign folder: it has no {_DATABASE}")
     try:

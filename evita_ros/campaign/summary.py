@@ -36,6 +36,7 @@ class Summary(BaseModel):
     errors: int
     total_vehicles: int
     endings: dict[str, int]
+    waiting_at_lights: int = 0
     vehicle_steps: int
     clamped_steps: int
     total_interactions: int | None
@@ -97,7 +98,11 @@ class Tally:
             self._endings[drive.ending] += 1
             is_stalled = _is_stalled(drive, tasks[drive.vehicle].speed)
             self._counts.update(
-                steps=drive.last_step, clamped=drive.clamped_steps, stalled=is_stalled
+                steps=drive.last_step,
+                clamped=drive.clamped_steps,
+                waiting=drive.is_waiting_at_light,
+                stalled=is_stalled and not drive.is_waiting_at_light,
+                excused=is_stalled and drive.is_waiting_at_light,
             )
         self._cells += interaction_map(outcome.interactions)
         self._causes.update(found.cause.kind for found in outcome.interactions)
@@ -130,6 +135,7 @@ class Tally:
             errors=counts["errors"],
             total_vehicles=self._endings.total(),
             endings=dict(self._endings.most_common()),
+            waiting_at_lights=counts["waiting"],
             vehicle_steps=counts["steps"],
             clamped_steps=counts["clamped"],
             total_interactions=judged("interactions", int(self._cells.sum())),
@@ -150,7 +156,8 @@ class Tally:
         )
 
     def _warnings(self) -> list[str]:
-        counts, vehicles, warnings = self._counts, self._endings.total(), []
+        counts, warnings = self._counts, []
+        vehicles = self._endings.total() - counts["excused"]
         if counts["stalled"] > vehicles / 2:
             warnings.append(
                 f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} did no more than roll "

@@ -59,7 +59,7 @@ def print_log_findings(summary: LogSummary, *, as_json: bool) -> None:
         print_table(_finding_rows(summary), _FINDING_HEADERS)
     else:
         print("No findings." if summary.valid_scenarios else "Nothing was judged.")
-    sys.stdout.flush()
+    print_warnings(summary.warnings)
     gaps = {
         "drives still to do": summary.total_scenarios - summary.executed_scenarios,
         "drives not read": summary.errors,

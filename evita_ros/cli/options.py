@@ -12,10 +12,25 @@ MAP_HELP = (
     "or highway, merge, town or two_way."
 )
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-CampaignFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A campaign folder.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
+
+
+def _check_campaign(folder: Path) -> Path:
+    from evita_ros.logs.store import is_log_folder
+
+    if is_log_folder(folder):
+        raise InputError(
+            f"{folder} holds analysed logs, which have no scenario to replay or export; "
+            "`evita findings` lists their failures, and `evita convert` makes CommonRoad of a log"
+        )
+    return folder
+
+
+CampaignFolder = Annotated[
+    Path, typer.Argument(metavar="DIR", callback=_check_campaign, help="A campaign folder.")
 ]
 
 

@@ -99,7 +99,7 @@ def simulate(
     if as_json:
         print_json({**summary.model_dump(), "findings": finding_rows(1, run.outcome)})
     else:
-        print_run(run.outcome, picture)
+        print_run(run, picture)
         if out:
             print(f"Stored in {out}.")
     print_warnings(summary.warnings)
@@ -130,5 +130,5 @@ def replay(
         verdict = {"scenario": scenario, "reproduced": step is None, "first_differing_step": step}
         print_json({**verdict, "findings": finding_rows(scenario, run.outcome)})
     else:
-        print_run(run.outcome, picture)
+        print_run(run, picture)
         print("\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}")

@@ -12,12 +12,14 @@ from typing import Any
 from rich.console import Console
 from rich.table import Table
 
+from evita_ros.campaign.single import Run
 from evita_ros.campaign.store import SETTINGS_FILE, map_copy
 from evita_ros.campaign.summary import Summary
 from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.model.vehicle import STEP
 
 _SHADES = " ░▒▓█"
+_MORE_STEPS = "a larger max_steps lets them drive on"
 STATES = {
     "finished": "finished in",
     "stopped": "stopped after",
@@ -90,6 +92,10 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "Region": f"{summary.region} (x, y and radius, m)" if summary.region else "",
         "Broken rules": listed(summary.broken_rules),
         "Vehicles": listed(summary.endings),
+        "Timed out": f"{summary.waiting_at_lights:,} of them waited at a light or in its queue; "
+        + _MORE_STEPS
+        if summary.waiting_at_lights
+        else "",
         "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
         "Not judged": ", ".join(summary.not_judged),
         "Digest": summary.digest[:16],
@@ -118,7 +124,10 @@ def _next_steps(summary: Summary) -> list[tuple[str, str]]:
     elif simplest is None:
         same = map_copy(Path(folder)), "--config", f"{folder}/{SETTINGS_FILE}"
         budget = f"{max(10, math.ceil(5 * summary.elapsed_seconds / 60))}m"
-        longer = command_line("campaign", *same, "--set", "scenarios=", "--budget", budget)
+        seed = int(summary.digest[:6], 16)  # the old one would repeat what was run
+        longer = command_line(
+            "campaign", *same, "--set", "scenarios=", "--budget", budget, "--seed", seed
+        )
         steps = [
             ("look at a run", command_line("replay", folder, 1, "--picture", "run.png")),
             ("search for longer", longer),
@@ -139,15 +148,6 @@ def finding_rows(scenario: int, outcome: Outcome) -> list[dict[str, Any]]:
     ]
 
 
-def _described(row: Mapping[str, Any]) -> str:
-    if (impact := row["impact"]) is None:
-        return str(row["detail"])
-    return (
-        f"{impact['struck']} struck at {impact['point']}, "
-        f"{impact['speed'] * 3.6:.0f} km/h, {math.degrees(impact['angle']):.0f} degrees"
-    )
-
-
 def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         print("No findings.")
@@ -158,7 +158,7 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
                 *(row[key] for key in ("scenario", "kind", "step")),
                 ", ".join(map(str, row["vehicles"])),
                 row["signature"],
-                _described(row),
+                row["detail"],
             )
             for row in rows
         ],
@@ -166,12 +166,13 @@ def print_findings(rows: Sequence[Mapping[str, Any]]) -> None:
     )
 
 
-def print_run(outcome: Outcome, picture: Path | None) -> None:
+def print_run(run: Run, picture: Path | None) -> None:
+    outcome = run.outcome
     print_table(
         [
             (
                 drive.vehicle,
-                drive.ending.replace("_", " "),
+                drive.ending.replace("_", " ") + " at a light" * drive.is_waiting_at_light,
                 f"{drive.last_step * STEP:.1f} s",
                 f"{drive.distance:.0f} m",
                 sum(found.vehicle == drive.vehicle for found in outcome.interactions),
@@ -182,10 +183,28 @@ def print_run(outcome: Outcome, picture: Path | None) -> None:
         ("vehicle", "ending", "after", "driven", "interactions", "clamped steps"),
     )
     print()
-    for row in finding_rows(0, outcome):
-        vehicles = " and ".join(map(str, row["vehicles"]))
-        print(f"{row['kind']} of {vehicles} at step {row['step']}: {_described(row)}")
+    if run.scenario.walks:
+        rows = [_pedestrian_row(run, pedestrian) for pedestrian in run.scenario.walks]
+        print_table(rows, ("pedestrian", "ending", "crosswalk", "on it"))
+        print()
+    if any(drive.is_waiting_at_light for drive in outcome.drives):
+        print(f"The run ended while vehicles waited at a light; {_MORE_STEPS}.")
+    for found in outcome.findings:
+        who = "" if found.impact else f" of {' and '.join(map(str, found.vehicles))}"
+        print(f"{found.kind}{who} at step {found.step}: {found.detail}")
     if not outcome.findings:
         print("No findings.")
     if picture:
         print(f"Drawn in {picture}.")
+
+
+def _pedestrian_row(run: Run, pedestrian: int) -> tuple[object, ...]:
+    steps = [frame.step for frame in run.trace.frames if pedestrian in frame.others]
+    if not steps:
+        ending = "never set out"
+    elif any(found.impact and pedestrian in found.vehicles for found in run.outcome.findings):
+        ending = "collided"
+    else:
+        ending = "still crossing" if pedestrian in run.trace.frames[-1].others else "crossed"
+    span = f"{steps[0] * STEP:.1f} to {steps[-1] * STEP:.1f} s" if steps else ""
+    return pedestrian, ending, run.scenario.walks[pedestrian].crosswalk, span

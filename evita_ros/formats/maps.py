@@ -60,7 +60,25 @@ def map_suffix(path: Path) -> str:
 
 def read_map_document(path: Path) -> MapDocument:
     file = find_map(path.absolute()) if path.is_dir() else path
-    return _READERS[map_suffix(file)](file)
+    try:
+        return _READERS[map_suffix(file)](file)
+    except InputError:
+        if file.suffix.lower() in (".yaml", ".yml"):
+            raise InputError(
+                f"{file} is YAML, not a map; `evita simulate` runs a scenario, "
+                "and --config reads settings"
+            ) from None
+        refuse_log(file)
+        raise
+
+
+def refuse_log(path: Path) -> None:
+    """For a file that turned out not to be what a command wanted."""
+    # Imported here because it takes a second.
+    from evita_ros.formats.apollo_drive import CYBER_RECORDS
+
+    if path.is_file() and CYBER_RECORDS.find([path]):
+        raise InputError(f"{path} is a Cyber record; `evita analyze` judges those") from None
 
 
 def read_map_file(path: Path) -> MapFile:

@@ -92,7 +92,21 @@ class LogStore:
         row = self._database.execute("SELECT value FROM progress").fetchone()
         if row is None:
             raise InputError(f"{self._folder}: the analysis ended before it had started")
-        return summarise(Progress.model_validate_json(row[0]), self.results(), self._folder)
+        progress = Progress.model_validate_json(row[0])
+        warnings = (*progress.warnings, *self._not_shown())
+        progress = progress.model_copy(update={"warnings": warnings})
+        return summarise(progress, self.results(), self._folder)
+
+    def _not_shown(self) -> Iterator[str]:
+        query = "SELECT result FROM drives WHERE NOT is_current AND fingerprint IS NOT NULL"
+        if rows := self._database.execute(query).fetchall():
+            results = (RESULT_JSON.validate_json(zlib.decompress(packed)) for (packed,) in rows)
+            findings = sum(len(result.outcome.findings) for result in results)
+            yield (
+                f"{self._folder} has earlier results that are not shown (drives: {len(rows):,}, "
+                f"findings: {findings:,}). Only those of the latest `evita analyze` are; "
+                "run it on all the logs to see all."
+            )
 
 
 def is_log_folder(folder: Path) -> bool:

@@ -46,13 +46,17 @@ class Frame:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Drive:
-    """How one vehicle's run ended. `clamped_steps` counts plans that no car could follow."""
+    """How one vehicle's run ended. `clamped_steps` counts plans that no car could follow.
+
+    `is_waiting_at_light` is for one that timed out at a red or yellow light, or in its queue.
+    """
 
     vehicle: int
     ending: Ending
     last_step: int
     distance: float
     clamped_steps: int
+    is_waiting_at_light: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)

@@ -63,8 +63,9 @@ def _junctions(map_file: MapFile) -> list[dict[str, Any]]:
         )
     for cycle in unplaced:  # lights on the open road, as at a crosswalk
         x, y = road.point_at(next(on.position for on in road.stop_lines if on.id in cycle[0]))
-        place = {"id": None, "x": round(x, 1), "y": round(y, 1), "lanes": [], "signs": {}}
-        rows.append(place | {"phases": [_phase(phase, [], road) for phase in cycle]})
+        place = {"id": None, "x": round(x, 1), "y": round(y, 1)}
+        phases = [_phase(phase, [], road) for phase in cycle]
+        rows.append({**place, "lanes": [], "signs": {}, "phases": phases})
     return rows
 
 

@@ -147,7 +147,8 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View, caption: str) ->
     for finding in run.outcome.findings:
         if finding.step == frame.step:
             axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)
-            label += f": {finding.kind} of {' and '.join(map(str, finding.vehicles))}"
+            names = ("pedestrian " * (i in run.scenario.walks) + str(i) for i in finding.vehicles)
+            label += f": {finding.kind} of {' and '.join(names)}"
     axes.set_title(label, loc="left", size=10)
 
 

@@ -20,6 +20,7 @@ from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.simulation.dynamics import advance
 from evita_ros.simulation.pedestrians import Pedestrian
+from evita_ros.simulation.queues import waiting_at_lights
 
 
 class SimulationSettings(DrivingSettings):
@@ -87,6 +88,8 @@ def drive(
                 vehicle.follow(plans[i], step + 1)
             elif vehicle.state.speed or vehicle.state.acceleration:
                 vehicle.state = replace(vehicle.state, speed=0.0, acceleration=0.0)
+    timed_out = {i: vehicle.route for i, vehicle in fleet.items() if vehicle.ending == "timed_out"}
+    waiting = waiting_at_lights(road, frames, timed_out)
     drives = tuple(
         Drive(
             vehicle=i,
@@ -94,6 +97,7 @@ def drive(
             last_step=vehicle.last_step,
             distance=vehicle.distance,
             clamped_steps=vehicle.clamped_steps,
+            is_waiting_at_light=i in waiting,
         )
         for i, vehicle in fleet.items()
     )

@@ -69,7 +69,10 @@ def test_the_thresholds_of_harshness_are_settings_and_may_be_reached():
     trace = alone(ROAD, Pilot(during((1, 3, -4.0), (5, 7, 4.0))), 20.0)
     assert findings(ROAD, trace) == []
     (found,) = findings(ROAD, trace, harsh_braking=3.9)
-    assert found.detail == "Braked at 4.0 m/s² for 0.5 s, from 20.0 to 18.0 m/s."
+    assert (
+        found.detail
+        == "Began to brake at 4.0 m/s² or more: from 20.0 to 18.0 m/s in the first 0.5 s."
+    )
     assert [f.kind for f in findings(ROAD, trace, harsh_acceleration=3.9)] == ["harsh_acceleration"]
 
 

@@ -51,7 +51,12 @@ def test_a_bad_map_is_refused_and_leaves_no_folder(evita, text, cause):
         ("simulate crash.yaml --set max_vehicles=3", ["max_vehicles", "of a campaign"]),
         ("simulate crash.yaml --picture run", ["--picture run", ".png"]),
         ("simulate crash.yaml --picture absent/run.png", ["no folder absent"]),
-        ("show absent", ["absent is not a campaign folder"]),
+        ("show absent", ["absent: no such folder"]),
+        ("replay crash.yaml 1", ["crash.yaml is a file"]),
+        ("show .", ["not a campaign folder"]),
+        ("campaign crash.yaml", ["not a map", "evita simulate"]),
+        ("campaign town --set region=0,0,5", ["region 0,0,5", "too little road"]),
+        ("simulate crash.yaml --set green_steps=20", ["green_steps", "`lights:`"]),
     ],
 )
 def test_a_bad_argument_is_named(evita, line, words):
@@ -61,7 +66,18 @@ def test_a_bad_argument_is_named(evita, line, words):
 
 def test_a_vehicle_with_no_route_is_named(evita):
     Path("back.yaml").write_text(REAR_END.replace("{lane: 22, s: 90}}", "{lane: 2, s: 1}}"))
-    evita("simulate back.yaml").assert_refused("back.yaml", "vehicle 7 has no route")
+    evita("simulate back.yaml").assert_refused("back.yaml", "vehicle 7 has no route", "direction")
+
+
+def test_a_route_that_lacks_only_room_says_so(evita):
+    Path("a.yaml").write_text(REAR_END.replace("{lane: 22, s: 90}}", "{lane: 1, s: 15}}"))
+    evita("simulate a.yaml").assert_refused("vehicle 7 has no route", "lane_change_room")
+
+
+@pytest.mark.parametrize("command", ["campaign", "map", "simulate"])
+def test_a_record_is_sent_to_analyze(evita, command):
+    Path("a.record.00000").write_bytes(bytes(range(64)))
+    evita(f"{command} a.record.00000").assert_refused("evita analyze")
 
 
 def test_an_existing_folder_is_never_overwritten(evita, night):

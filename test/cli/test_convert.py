@@ -141,7 +141,7 @@ def test_a_full_disk_spoils_no_earlier_file(convert, tmp_path, monkeypatch):
         ("town town --to out.xml", "one map"),
         ("far.00000 --to out.xml", "add --map"),
         ("far.00000 --map town --to out.xml", "far.00000: was not driven on"),
-        ("far.00000 --map other.xml --to out.xml", "other.xml: an Apollo map is"),
+        ("far.00000 --map other.xml --to out.xml", "other.xml: XML is not converted"),
         ("words.txt --map town --to out.xml", "words.txt: is not a Cyber record"),
         ("town --to out.json", "expected the name of an .xml file"),
         ("town --to folder.xml --overwrite", "folder.xml is a folder"),

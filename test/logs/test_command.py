@@ -92,7 +92,9 @@ def test_only_what_changed_is_done_again(evita, logs):
 def test_drives_that_were_not_asked_for_are_hidden_but_kept(evita, logs):
     evita(AGAIN)
     assert evita("analyze logs/tuesday --out out --json").json["total_collisions"] == 1
+    assert all("not shown (drives: " in evita(f"{verb} out").err for verb in ("show", "findings"))
     assert evita(AGAIN).json["skipped_scenarios"] == 3
+    assert "not shown" not in evita("findings out").err
 
 
 def test_files_are_one_run_and_a_folder_needs_merge(evita, tmp_path):
@@ -144,7 +146,7 @@ def test_a_folder_that_is_busy_newer_or_damaged_is_refused(evita, logs):
     evita(AGAIN)
     with writable_store(Path("out")):
         evita(AGAIN).assert_refused("in use")
-    evita("replay out 1").assert_refused("not a campaign folder")
+    evita("replay out 1").assert_refused("holds analysed logs")
     with contextlib.closing(sqlite3.connect("out/logs.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
     evita(AGAIN).assert_refused("format 99")

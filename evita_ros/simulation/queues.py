@@ -1,0 +1,52 @@
+"""Who was waiting at a light when a run ended, which explains most time-outs in town."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import takewhile, zip_longest
+
+from evita_ros.model.geometry import to_local
+from evita_ros.model.road import RoadMap
+from evita_ros.model.trace import Frame
+from evita_ros.model.vehicle import VehicleState
+
+_WAITING_SPEED = 1.0  # m/s
+_GAP = 10.0  # m before a vehicle's front, to the line or to the vehicle ahead
+_HALF_LANE = 2.5  # m
+_MISSED_GREEN = 50  # steps; who stood through so many is not held by the light
+
+
+def waiting_at_lights(
+    road: RoadMap, frames: Sequence[Frame], routes: Mapping[int, tuple[int, ...]]
+) -> set[int]:
+    """Of the vehicles with these `routes`, those at a red or yellow light, and their queues."""
+    scene = frames[-1].vehicles
+    slow = [i for i in routes if scene[i].speed < _WAITING_SPEED]
+    waiting = [i for i in slow if _is_held(road, frames, i, routes[i])]
+    for leader in (scene[i] for i in waiting):  # the list grows meanwhile
+        waiting += [i for i in slow if i not in waiting and _follows(scene[i], leader)]
+    return set(waiting)
+
+
+def _is_held(road: RoadMap, frames: Sequence[Frame], vehicle: int, route: tuple[int, ...]) -> bool:
+    state = frames[-1].vehicles[vehicle]
+    lights = [
+        line.id
+        for lane, after in zip_longest(route, route[1:])
+        for line in road.lanes[lane].stop_lines
+        if line.kind == "light"
+        and line.holds(after)
+        and _is_just_ahead(state, *road.point_at(line.position), _GAP)
+    ]
+    stood = takewhile(lambda frame: frame.vehicles[vehicle].speed < _WAITING_SPEED, frames[::-1])
+    greens = [all(frame.lights[light] == "green" for light in lights) for frame in stood]
+    return not greens[0] and sum(greens) < _MISSED_GREEN
+
+
+def _follows(state: VehicleState, leader: VehicleState) -> bool:
+    is_same_way = math.cos(state.heading - leader.heading) > 0
+    return is_same_way and _is_just_ahead(state, leader.x, leader.y, _GAP + leader.length / 2)
+
+
+def _is_just_ahead(state: VehicleState, x: float, y: float, gap: float) -> bool:
+    ahead, left = to_local(x - state.x, y - state.y, state.heading)
+    return 0 < ahead < state.length / 2 + gap and abs(left) < _HALF_LANE
