@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
-from evita_ros.cli.options import Assignments, CampaignFolder, JsonFlag, PictureFile, assigned
+from evita_ros.cli.options import (
+    MAP_HELP,
+    Assignments,
+    CampaignFolder,
+    JsonFlag,
+    PictureFile,
+    assigned,
+)
 from evita_ros.errors import SetupError
 
 
 def campaign(
-    road: Annotated[
-        str,
-        typer.Argument(
-            metavar="[MAP]",
-            help="A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
-            "or highway, merge, town, two_way or weave.",
-        ),
-    ] = "highway",
+    road: Annotated[str, typer.Argument(metavar="[MAP]", help=MAP_HELP)] = "highway",
     scenarios: Annotated[
         int | None,
         typer.Option(metavar="N", help="Stop after N scenarios; 100 if no budget is set."),
@@ -99,7 +99,7 @@ def simulate(
     if as_json:
         print_json({**summary.model_dump(), "findings": finding_rows(1, run.outcome)})
     else:
-        print_run(run.outcome, picture)
+        print_run(run, picture)
         if out:
             print(f"Stored in {out}.")
     print_warnings(summary.warnings)
@@ -130,5 +130,5 @@ def replay(
         verdict = {"scenario": scenario, "reproduced": step is None, "first_differing_step": step}
         print_json({**verdict, "findings": finding_rows(scenario, run.outcome)})
     else:
-        print_run(run.outcome, picture)
+        print_run(run, picture)
         print("\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}")
