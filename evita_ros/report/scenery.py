@@ -102,7 +102,10 @@ class Scenery:
         """Beside the kerb end of each one's stop line, or else along that line."""
         lines = defaultdict(list)
         for line in (line for i in self._centres for line in self._road.lanes[i].stop_lines):
-            lines[line.kind, line.id].append(self._across(line, 0.0))
+            bar = self._across(line, 0.0)
+            lines[line.kind, line.id].append(bar)
+            if line.kind != "light":
+                labels.keep_clear(bar[0], 4 * labels.metres_per_point)
         for (kind, number), bars in lines.items():
             right, left = bars[0]
             outwards = (right - left) / max(math.dist(right, left), 1e-9)

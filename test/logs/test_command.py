@@ -103,6 +103,8 @@ def test_files_are_one_run_and_a_folder_needs_merge(evita, tmp_path):
     run = evita("analyze car_0.first.00000 car_1.first --json").json
     assert (run["total_vehicles"], [row["vehicles"] for row in run["findings"]]) == (2, [[1, 2]])
     evita("analyze car_0.first car_0.second").assert_refused("has ended", "folder")
+    (tmp_path / "blank").touch()
+    assert evita("analyze car_0.first blank").err.endswith("blank: is empty\n")
     apart = evita("analyze . --workers 1 --json")
     assert (apart.json["total_scenarios"], apart.json["total_collisions"]) == (4, 4)
     assert "--merge" in apart.err
