@@ -58,8 +58,8 @@ def analyze(
     if summary.errors == summary.total_scenarios:
         lead = f"none of the {summary.errors} drives could be read; the first: "
         first = summary.drives[0]
-        # Only an error that names two files is about how they fit together.
-        is_run = sum(file in first["error"] for file in first["files"]) > 1 and not merge
+        # Only an error that names two recordings is about how they fit together.
+        is_run = sum(parts[0] in first["error"] for parts in first["files"]) > 1 and not merge
         hint = "; files are read as one run, so for separate drives name their folder" * is_run
         raise InputError(lead * (summary.errors > 1) + first["error"] + hint)
     print_log_summary(summary, as_json=as_json)

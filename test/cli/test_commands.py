@@ -14,7 +14,9 @@ def suggested(answer):
     return re.findall(r"(?m)  evita (.*)$", answer.out)
 
 
-@pytest.mark.parametrize("name", [command.callback.__name__ for command in app.registered_commands])
+@pytest.mark.parametrize(
+    "name", [command.name or command.callback.__name__ for command in app.registered_commands]
+)
 def test_help_has_an_example_and_json(evita, name):
     text = " ".join(evita(f"{name} --help").out.split())
     assert f"Example: evita {name}" in text
@@ -46,7 +48,7 @@ def test_the_suggested_commands_work_in_a_moved_folder(evita, night):
     assert len(listed.out.splitlines()) == 1 + night["total_findings"]
     assert replayed.out.endswith("\nreproduced\n")
     assert imread("run.png").std() > 0.01
-    assert "collision of" in evita(*suggested(exported)).out
+    assert "collision at" in evita(*suggested(exported)).out
 
 
 def test_a_folder_outlives_its_map_and_suggests_the_same_search_for_longer(evita, night):
@@ -56,7 +58,7 @@ def test_a_folder_outlives_its_map_and_suggests_the_same_search_for_longer(evita
     Path("mine.xml").unlink()
     look, longer = suggested(answer)
     assert evita(look).out.endswith("\nreproduced\n")
-    assert evita(f"{longer} --scenarios 1 --json").json["digest"][:16] in answer.out
+    assert evita(f"{longer} --scenarios 1 --seed 0 --json").json["digest"][:16] in answer.out
     assert evita("findings calm").out == "No findings.\n"
     assert evita("export calm --to files").out.startswith("Nothing was written")
 
