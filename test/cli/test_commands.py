@@ -58,7 +58,7 @@ def test_a_folder_outlives_its_map_and_suggests_the_same_search_for_longer(evita
     Path("mine.xml").unlink()
     look, longer = suggested(answer)
     assert evita(look).out.endswith("\nreproduced\n")
-    assert evita(f"{longer} --scenarios 1 --seed 0 --json").json["digest"][:16] in answer.out
+    assert evita(f"{longer} --scenarios 1 --seed 5 --json").json["digest"][:16] in answer.out
     assert evita("findings calm").out == "No findings.\n"
     assert evita("export calm --to files").out.startswith("Nothing was written")
 
