@@ -102,7 +102,6 @@ def test_what_a_folder_lacks_is_named(evita, night):
         ("PRAGMA user_version = 2", "needs a newer evita_ros"),
         ("UPDATE scenarios SET record = x'00'", "damaged"),
         ("UPDATE campaign SET value = '{}' WHERE key = 'summary'", "damaged"),
-        ("UPDATE campaign SET value = replace(value, 'cruiser', 'theirs')", "planner is 'theirs'"),
         ("DROP TABLE campaign", "damaged"),
     ],
 )

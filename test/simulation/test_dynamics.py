@@ -51,7 +51,7 @@ def test_a_bend_needs_grip_lock_and_time_to_steer(speed, radius, steered, is_pos
     "plan",
     [
         make_plan(TIMES, x=50.0),
-        make_plan(TIMES, x=0.0, y=0.001),
+        make_plan(TIMES, x=0.0, y=0.01),
         make_plan(TIMES, x=0.0, heading=0.1),
         make_plan(TIMES, x=-TIMES, speed=-1.0),
     ],
@@ -109,3 +109,8 @@ def test_no_plan_moves_a_car_beyond_its_limits(speed, heading, wanted):
         if along > 0.01:
             assert math.hypot(gained, mean_speed**2 * turn / along) <= car.MAX_GRIP + 1e-6
         state = after
+
+
+def test_a_plan_to_stand_may_have_rounding_errors():
+    after, was_clamped = advance(make_state(), make_plan(TIMES, x=1e-5, heading=1e-5), STEP)
+    assert (after, was_clamped) == (make_state(), False)
