@@ -105,5 +105,6 @@ def test_aachen_has_stop_lines_inside_its_junction_and_a_priority_road(request):
     road = road_at(request, AACHEN)
     movements = junctions_of(road).movements
     assert sorted(movement.lanes for movement in movements) == [(i,) for i in range(12)]
-    assert held(road) == pytest.approx({("stop_sign", 4): 6.0, ("stop_sign", 8): 6.1}, abs=0.1)
+    lines = {("stop_sign", 0): 7.9, ("stop_sign", 4): 6.0, ("stop_sign", 8): 6.1}
+    assert held(road) == pytest.approx(lines, abs=0.1)
     assert {m.approach for m in movements if m.has_priority} == {12, 13, 17, 18}
