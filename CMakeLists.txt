@@ -6,6 +6,7 @@ option(EVITA_BUILD_FOR_PIP "Leave the Python code and the shared files to setup.
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(builtin_interfaces REQUIRED)
+find_package(std_msgs REQUIRED)
 
 # ROS 2 as wheels exports include folders of the machine that built it, which CMake refuses.
 function(drop_absent_include_folders)
@@ -38,9 +39,14 @@ endfunction()
 
 drop_absent_include_folders()
 file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces std_msgs)
 
 install_program(generator "evita_ros.nodes generator" lib/${PROJECT_NAME})
+install_program(traffic_lights "evita_ros.nodes traffic_lights" lib/${PROJECT_NAME})
+install_program(monitor "evita_ros.nodes monitor" lib/${PROJECT_NAME})
+install_program(visualiser "evita_ros.nodes visualiser" lib/${PROJECT_NAME})
+install_program(recorder "evita_ros.nodes recorder" lib/${PROJECT_NAME})
+install_program(player "evita_ros.nodes player" lib/${PROJECT_NAME})
 
 if(NOT EVITA_BUILD_FOR_PIP)
   install_program(evita evita_ros.cli bin)

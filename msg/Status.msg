@@ -5,6 +5,7 @@ uint8 STATE_RUNNING=1
 uint8 STATE_FINISHED=2   # the budget is spent
 uint8 STATE_STOPPED=3    # ended early on request; the results so far are kept
 uint8 STATE_FAILED=4     # ended by bad input or a fault of the set-up; see failure
+uint8 STATE_PAUSED=5     # waiting for /evita/resume
 
 builtin_interfaces/Time stamp   # when this was published, on the system clock
 uint8 state                     # one of the STATE_ constants

@@ -1,0 +1,14 @@
+# A failure of a planner: /evita/findings.
+
+std_msgs/Header header   # stamp: the simulated time that this is about; frame_id: "map"
+uint32 scenario          # Scenario.scenario; 0 where there are no scenarios
+uint32 step              # steps of 0.1 s since the scenario's start
+
+string kind          # "collision", "red_light", "speeding", ...; more will come
+int64[] vehicles     # the road users involved
+float64 x            # m, where it happened
+float64 y            # m
+int64[<=1] lane      # the map's lane there, or the nearest; empty without a map
+string signature     # equal for findings of one kind in one part of the map
+string detail        # for people
+Impact[<=1] impact   # only for a collision

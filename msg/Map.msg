@@ -1,0 +1,7 @@
+# The map's file itself: /evita/map, latched.
+
+std_msgs/Header header   # frame_id: "map", the file's own coordinates
+string name              # for people
+string format            # the file's ending: ".xml" for CommonRoad, ".bin" or ".txt" for Apollo
+string sha256            # of data, in hexadecimal
+uint8[] data

@@ -1,0 +1,23 @@
+# What a vehicle intends to drive: /avK/planning. Of a step's plans, the last by stamp is judged.
+
+std_msgs/Header header   # stamp: the simulated time that this is about; frame_id: "map"
+uint32 scenario          # Scenario.scenario; 0 where there are no scenarios
+uint32 step              # steps of 0.1 s since the scenario's start
+int64 vehicle            # K
+
+# "driving" (or empty), "emergency_stop", "no_route", or "idle" for a planner with no task.
+string status
+
+# Timed states of the vehicle's centre, as arrays of one length.
+# They are empty if the vehicle made no plan in this step, as a wreck does.
+float64[] times     # s since the scenario's start, rising, on any grid
+float64[] x         # m
+float64[] y         # m
+float64[] heading   # rad, anticlockwise from the x axis
+float64[] speed     # m/s
+
+Decision[] decisions
+
+# Set by a planner that is faster than 10 Hz if another plan may follow in this step.
+# The step is then judged only when a plan without this mark, or one of a later step, has come.
+bool may_be_replaced
