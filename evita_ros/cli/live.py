@@ -1,4 +1,4 @@
-"""The command that runs a campaign as ROS 2 nodes."""
+"""The command that runs the nodes of a launch file."""
 
 from typing import Annotated
 
@@ -6,28 +6,35 @@ import typer
 
 from evita_ros.cli.options import JsonFlag
 from evita_ros.errors import InputError
-from evita_ros.nodes.catalog import CAMPAIGN_ARGUMENTS
+from evita_ros.nodes.catalog import LAUNCHES, Launch
 
-_NAMES = ", ".join(CAMPAIGN_ARGUMENTS)
+_NAMES = " ".join(f"For {name}: {', '.join(each.arguments)}." for name, each in LAUNCHES.items())
 
 
 def live(
-    arguments: Annotated[
+    words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[NAME:=VALUE]...", help=f"The launch file's arguments: {_NAMES}."),
+        typer.Argument(metavar=f"[{'|'.join(LAUNCHES)}] [NAME:=VALUE]...", help=_NAMES),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a campaign as ROS 2 nodes, without `ros2 launch`.
+    """Run the ROS 2 nodes of a launch file, without `ros2 launch`.
 
-    These are the nodes of campaign.launch.py. They publish the progress on /evita/status.
-    Ctrl-C stops them and keeps what has been run.
+    `campaign`, the default, runs a campaign and prints its summary. `monitor` watches vehicles that
+    something else drives. `replay` plays a bag, a Cyber record or a stored scenario. Ctrl-C stops
+    the nodes and keeps what has been run.
 
-    Example: evita live map:=merge budget:=10m workers:=2
+    Example: evita live map:=town budget:=10m rviz:=true record:=true
     """
-    from evita_ros.nodes.processes import run_live_campaign
+    from evita_ros.nodes.processes import run_launch
 
-    summary_json = run_live_campaign(_values(arguments or []))
+    arguments = list(words or [])
+    launch = LAUNCHES[arguments.pop(0) if arguments and arguments[0] in LAUNCHES else "campaign"]
+    summary_json = run_launch(launch, _values(launch, arguments))
+    if summary_json is None:
+        if as_json:
+            print("null")
+        return
 
     # These are slow to import, and the nodes should not wait for that.
     from evita_ros.campaign.summary import Summary
@@ -36,13 +43,18 @@ def live(
     print_summary(Summary.model_validate_json(summary_json), as_json=as_json)
 
 
-def _values(arguments: list[str]) -> dict[str, str]:
-    values = {name: argument.default for name, argument in CAMPAIGN_ARGUMENTS.items()}
+def _values(launch: Launch, arguments: list[str]) -> dict[str, str]:
+    values = {name: argument.default for name, argument in launch.arguments.items()}
     for argument in arguments:
         name, _, value = argument.partition(":=")
         if not name or not value:
-            raise InputError(f"{argument}: expected NAME:=VALUE, such as scenarios:=20")
+            raise InputError(
+                f"{argument}: expected NAME:=VALUE, such as rviz:=true, "
+                f"or first of all one of {', '.join(LAUNCHES)}"
+            )
         if name not in values:
-            raise InputError(f"{name} is not an argument; the choices are {_NAMES}")
+            raise InputError(
+                f"{name} is not an argument of {launch.name}; the choices are {', '.join(values)}"
+            )
         values[name] = value
     return values

@@ -1,16 +1,18 @@
-"""The nodes of a live campaign and their arguments, for the launch file and `evita live` alike.
+"""The nodes, their arguments and the three launches, for the launch files and `evita live` alike.
 
 `ros2 launch` imports this with ROS's own Python, so it may use the standard library only.
 """
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # How long a node may take to finish its scenario and close its files before it is killed.
 STOP_TIMEOUT_SECONDS = 60
 # An environment variable by which `evita live` asks the generator for its last summary.
 SUMMARY_FILE_VARIABLE = "EVITA_SUMMARY_FILE"
+# An environment variable with the process id of the launch that started a node and will stop it.
+LAUNCHER_VARIABLE = "EVITA_LAUNCHER"
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,35 @@ class NodeSpec:
             words += ["--param", f"{parameter.name}:={quoted}"]
         return words
 
+    def without(self, *names: str) -> "NodeSpec":
+        """The node in a launch that leaves these parameters at their defaults."""
+        return replace(self, parameters=tuple(p for p in self.parameters if p.name not in names))
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Nodes in the order in which messages flow, and so in which they are stopped."""
+
+    name: str
+    stages: tuple[tuple[NodeSpec, ...], ...]
+
+    @property
+    def nodes(self) -> list[NodeSpec]:
+        return [node for stage in self.stages for node in stage]
+
+    @property
+    def arguments(self) -> dict[str, Argument]:
+        parameters = [each for node in self.nodes for each in node.parameters if each != LISTENERS]
+        switches = [RVIZ, RECORD] if RECORDER.name in (n.name for n in self.nodes) else [RVIZ]
+        return {argument.name: argument for argument in parameters + switches}
+
+
+RVIZ = Argument("rviz", "false", "Open rviz2, and leave it open at the end.")
+RECORD = Argument("record", "false", "Record the topics to a bag.")
+# A launch sets this itself, from the nodes that it starts.
+LISTENERS = Argument(
+    "listeners", "", "Nodes to wait for before publishing, such as monitor,recorder."
+)
 
 GENERATOR = NodeSpec(
     "generator",
@@ -50,11 +81,57 @@ GENERATOR = NodeSpec(
         Argument("seed", "", "The seed of the search. Empty: as in the settings."),
         Argument("workers", "1", "How many processes execute scenarios."),
         Argument("out", "", "The campaign's folder. Empty: a new one under ./campaigns."),
+        Argument(
+            "realtime_factor",
+            "",
+            "Simulated seconds shown in one second; 0 is unpaced. Empty: 1 with rviz2, else 0.",
+        ),
+        LISTENERS,
     ),
 )
+PLAYER = NodeSpec(
+    "player",
+    (
+        Argument(
+            "source",
+            "",
+            "A bag, Cyber records separated by commas, a campaign's folder or a scenario file.",
+        ),
+        Argument(
+            "scenario", "", "The scenario to play. Empty: all; of a campaign, those with a finding."
+        ),
+        Argument("map", "", "A map file, or the name of a bundled map. Empty: the source's own."),
+        Argument("rate", "1", "Recorded seconds played in one second; 0 is unpaced."),
+        Argument("start", "0", "Seconds of driving to skip."),
+        Argument("config", "", "A YAML file of thresholds. Empty: as recorded."),
+        Argument("remap", "", "A bag's topic names and ours, as FROM:=TO,FROM:=TO."),
+        LISTENERS,
+    ),
+)
+TRAFFIC_LIGHTS = NodeSpec("traffic_lights", ())
+MONITOR = NodeSpec(
+    "monitor",
+    (Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario."),),
+)
+VISUALISER = NodeSpec("visualiser", ())
+RECORDER = NodeSpec(
+    "recorder",
+    (Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags."),),
+)
 
-# A campaign is over when any of these ends.
-CAMPAIGN_NODES = (GENERATOR,)
-CAMPAIGN_ARGUMENTS = {
-    parameter.name: parameter for node in CAMPAIGN_NODES for parameter in node.parameters
+LAUNCHES = {
+    launch.name: launch
+    for launch in (
+        Launch(
+            "campaign",
+            (
+                (GENERATOR,),
+                (TRAFFIC_LIGHTS,),
+                (MONITOR.without("config", "map"),),
+                (VISUALISER, RECORDER),
+            ),
+        ),
+        Launch("monitor", ((MONITOR,), (VISUALISER, RECORDER))),
+        Launch("replay", ((PLAYER,), (MONITOR.without("config", "map"),), (VISUALISER,))),
+    )
 }

@@ -1,24 +1,28 @@
-"""Runs a campaign's nodes as child processes, where `ros2 launch` is not installed."""
+"""Runs a launch's nodes as child processes, where `ros2 launch` is not installed."""
 
 import importlib.util
+import math
 import os
-import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from evita_ros.errors import InputError, SetupError
+from evita_ros.errors import SetupError
 from evita_ros.nodes.catalog import (
-    CAMPAIGN_NODES,
+    LAUNCHER_VARIABLE,
     STOP_TIMEOUT_SECONDS,
     SUMMARY_FILE_VARIABLE,
-    NodeSpec,
+    Launch,
 )
+from evita_ros.nodes.lineup import Lineup
 from evita_ros.nodes.signals import stop_on_signals
+
+_POLL_SECONDS = 0.05
 
 
 def require_ros() -> None:
@@ -35,50 +39,65 @@ def require_ros() -> None:
         )
 
 
-def run_live_campaign(values: Mapping[str, str]) -> str:
-    """Runs the nodes with these values of their arguments, and returns the summary as JSON."""
+def run_launch(launch: Launch, values: Mapping[str, str]) -> str | None:
+    """Returns when all have ended: with the campaign's summary as JSON, if there was one."""
+    lineup = Lineup(launch, values)
     require_ros()
-    with tempfile.TemporaryDirectory() as folder:
-        summary_file = Path(folder, "summary.json")
-        _run_nodes(values, {**os.environ, SUMMARY_FILE_VARIABLE: str(summary_file)})
-        return summary_file.read_text(encoding="utf-8")
-
-
-def _run_nodes(values: Mapping[str, str], environment: Mapping[str, str]) -> None:
-    """Returns when one node has ended, or on Ctrl-C, and then only after all have ended."""
+    for warning in lineup.warnings:
+        print(f"evita: {warning}", file=sys.stderr)
     stop = stop_on_signals()
-    processes = {}
-    with ExitStack() as stack:
-        for node in CAMPAIGN_NODES:
-            processes[node.name] = _start(node, values, environment)
-            stack.callback(_end, processes[node.name])
-        while not stop.is_set() and all(each.poll() is None for each in processes.values()):
-            time.sleep(0.1)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        summary_file = Path(folder, "summary.json")
+        variables = {SUMMARY_FILE_VARIABLE: str(summary_file), LAUNCHER_VARIABLE: str(os.getpid())}
+        rviz = stack.enter_context(_child(lineup.rviz_command, {})) if lineup.rviz_command else None
+        nodes = {}
+        for name, arguments in lineup.ros_arguments.items():
+            command = [sys.executable, "-P", "-m", "evita_ros.nodes", name, "--ros-args"]
+            nodes[name] = stack.enter_context(_child(command + arguments, variables))
+            lineup.note_start(name, nodes[name].pid)
+        _supervise(lineup, nodes, stop)
+        if lineup.failure:
+            raise lineup.failure
+        if rviz:
+            _wait_for_rviz(rviz, stop)
+        return summary_file.read_text(encoding="utf-8") if summary_file.exists() else None
 
-    for name, process in processes.items():
-        status = process.returncode
-        if status == InputError.exit_status:
-            raise InputError(f"The {name} node refused its input, for the reason above.")
-        if status < 0:
-            raise SetupError(f"The {name} node was killed by signal {-status}.")
-        if status > 0:
-            raise SetupError(f"The {name} node failed, for the reason above.")
+
+def _supervise(
+    lineup: Lineup, living: dict[str, subprocess.Popen[bytes]], stop: threading.Event
+) -> None:
+    deadline = math.inf
+    while living:
+        if stop.is_set():
+            lineup.stop()
+        for name, process in list(living.items()):
+            if process.poll() is not None:
+                del living[name]
+                lineup.note_end(name, process.returncode)
+            elif time.monotonic() > deadline:
+                process.kill()
+        if lineup.is_ending:
+            deadline = min(deadline, time.monotonic() + STOP_TIMEOUT_SECONDS)
+        time.sleep(_POLL_SECONDS)
 
 
-def _start(
-    node: NodeSpec, values: Mapping[str, str], environment: Mapping[str, str]
-) -> subprocess.Popen[bytes]:
-    command = [sys.executable, "-P", "-m", "evita_ros.nodes", node.name]
+def _wait_for_rviz(rviz: subprocess.Popen[bytes], stop: threading.Event) -> None:
+    if rviz.poll() is None and not stop.is_set():
+        print("evita: The nodes have ended. Close rviz2, or press Ctrl-C.", file=sys.stderr)
+    while rviz.poll() is None and not stop.is_set():
+        time.sleep(_POLL_SECONDS)
+
+
+@contextmanager
+def _child(command: list[str], variables: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     # Standard output is kept for the command's own result.
-    return subprocess.Popen(
-        [*command, "--ros-args", *node.ros_arguments(values)], env=environment, stdout=sys.stderr
-    )
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.send_signal(signal.SIGINT)
+    process = subprocess.Popen(command, env={**os.environ, **variables}, stdout=sys.stderr)
     try:
-        process.wait(STOP_TIMEOUT_SECONDS)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(STOP_TIMEOUT_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

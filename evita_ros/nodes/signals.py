@@ -1,19 +1,40 @@
 """Turns Ctrl-C and SIGTERM into a request to stop."""
 
+import os
 import signal
 import threading
 from types import FrameType
 
+from evita_ros.nodes.catalog import LAUNCHER_VARIABLE
+
+_LAUNCHER_CHECK_SECONDS = 0.5
+
 
 def stop_on_signals() -> threading.Event:
-    """An event that either signal sets, for the rest of the process's life."""
+    """An event that either signal sets, for the rest of the process's life.
+
+    A launch stops its nodes in order, with SIGTERM, so they ignore the Ctrl-C that a terminal sends
+    to all at once. They also stop when that launch is gone.
+    """
     stop = threading.Event()
 
     def request_stop(_number: int, _frame: FrameType | None) -> None:
         # Ctrl-C can come twice, from the terminal and from the launcher. The second is dropped.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        stop.set()
+        # The interrupted thread may hold the event's lock, and would wait for itself.
+        threading.Thread(target=stop.set).start()
 
-    signal.signal(signal.SIGINT, request_stop)
     signal.signal(signal.SIGTERM, request_stop)
+    if launcher := os.environ.pop(LAUNCHER_VARIABLE, None):
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_stop_if_orphaned, args=(int(launcher), stop), daemon=True).start()
+    else:
+        signal.signal(signal.SIGINT, request_stop)
     return stop
+
+
+def _stop_if_orphaned(launcher: int, stop: threading.Event) -> None:
+    while os.getppid() == launcher:
+        if stop.wait(_LAUNCHER_CHECK_SECONDS):
+            return
+    stop.set()

@@ -1,0 +1,83 @@
+"""A launch of the catalog as `ros2 launch` wants it. Only the launch files import this."""
+
+import os
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    EmitEvent,
+    ExecuteProcess,
+    OpaqueFunction,
+    RegisterEventHandler,
+)
+from launch.event_handlers import OnProcessStart, OnShutdown
+from launch.events import Shutdown
+from launch.events.process import ProcessExited
+from launch.logging import get_logger
+from launch_ros.actions import Node
+
+from evita_ros.nodes.catalog import LAUNCHER_VARIABLE, LAUNCHES, STOP_TIMEOUT_SECONDS
+from evita_ros.nodes.lineup import Lineup
+
+
+def describe(name: str) -> LaunchDescription:
+    launch = LAUNCHES[name]
+
+    def start(context: LaunchContext) -> list[Action]:
+        return _Supervisor(Lineup(launch, context.launch_configurations)).actions()
+
+    declarations = [
+        DeclareLaunchArgument(each.name, default_value=each.default, description=each.description)
+        for each in launch.arguments.values()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+class _Supervisor:
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup = lineup
+        self._is_rviz_open = lineup.rviz_command is not None
+
+    def actions(self) -> list[Action]:
+        lineup = self._lineup
+        for warning in lineup.warnings:
+            get_logger("evita").warning(warning)
+        actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: lineup.stop()))]
+        if lineup.rviz_command:
+            actions.append(ExecuteProcess(cmd=lineup.rviz_command, on_exit=self._on_rviz_exit))
+        return actions + [action for name in lineup.ros_arguments for action in self._node(name)]
+
+    def _node(self, name: str) -> list[Action]:
+        lineup = self._lineup
+
+        def on_exit(event: ProcessExited, context: LaunchContext) -> Action | None:
+            earlier = lineup.failure
+            lineup.note_end(name, event.returncode)
+            if lineup.failure and not earlier:
+                # Only an exception makes `ros2 launch` exit with a status other than 0.
+                raise lineup.failure
+            return self._shut_down_if_over(context)
+
+        node = Node(
+            package="evita_ros",
+            executable=name,
+            ros_arguments=lineup.ros_arguments[name],
+            additional_env={LAUNCHER_VARIABLE: str(os.getpid())},
+            output="screen",
+            sigterm_timeout=str(STOP_TIMEOUT_SECONDS),
+            on_exit=on_exit,
+        )
+        on_start = OnProcessStart(
+            target_action=node, on_start=lambda event, _: lineup.note_start(name, event.pid)
+        )
+        return [RegisterEventHandler(on_start), node]
+
+    def _on_rviz_exit(self, _event: ProcessExited, context: LaunchContext) -> Action | None:
+        self._is_rviz_open = False
+        return self._shut_down_if_over(context)
+
+    def _shut_down_if_over(self, context: LaunchContext) -> Action | None:
+        """Shutting down starts the timers that kill a node which hangs, but also closes rviz2."""
+        if not self._lineup.is_ending or self._is_rviz_open or context.is_shutdown:
+            return None
+        return EmitEvent(event=Shutdown(reason="a node has ended"))

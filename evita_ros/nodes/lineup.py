@@ -1,0 +1,93 @@
+"""What a launch starts and how it ends, for `ros2 launch` and `evita live` alike.
+
+`ros2 launch` imports this with ROS's own Python, so it may use the standard library only.
+"""
+
+import os
+import shutil
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+
+from evita_ros.errors import EvitaError, InputError, SetupError
+from evita_ros.nodes.catalog import LISTENERS, RECORD, RECORDER, RVIZ, Launch
+from evita_ros.share import share_folder
+
+_SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
+_NO_RVIZ = "rviz2 is not on PATH, so this goes on without it. The markers are still published."
+
+
+class Lineup:
+    """The processes of one launch.
+
+    When a node ends or a stop is asked for, the stages are stopped one after the other, so that
+    each hears all that those before it have to say.
+    """
+
+    def __init__(self, launch: Launch, values: Mapping[str, str]) -> None:
+        is_recording = RECORD.name in launch.arguments and _is_on(RECORD.name, values)
+        nodes = [node for node in launch.nodes if is_recording or node.name != RECORDER.name]
+        self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
+
+        self.warnings: list[str] = []
+        self.rviz_command: list[str] | None = None
+        if _is_on(RVIZ.name, values):
+            if program := shutil.which("rviz2"):
+                self.rviz_command = [program, "-d", str(share_folder() / "config" / "evita.rviz")]
+            else:
+                self.warnings.append(_NO_RVIZ)
+        if not is_recording and values.get("bag"):
+            raise InputError("bag is given, but nothing is recorded without record:=true")
+
+        derived = {
+            LISTENERS.name: ",".join(name for stage in self._stages[1:] for name in stage),
+            "realtime_factor": values.get("realtime_factor") or ("1" if self.rviz_command else "0"),
+        }
+        self.ros_arguments = {
+            node.name: node.ros_arguments({**values, **derived}) for node in nodes
+        }
+
+        self.is_ending = False
+        self.failure: EvitaError | None = None
+        self._pids: dict[str, int] = {}
+        self._asked: set[str] = set()
+        self._ended: set[str] = set()
+
+    def note_start(self, name: str, pid: int) -> None:
+        self._pids[name] = pid
+        if self.is_ending:
+            self.stop()
+
+    def note_end(self, name: str, status: int) -> None:
+        """Keeps the first failure, as later ones tend to follow from it."""
+        self._ended.add(name)
+        # A signal that comes before a node has set its handlers kills it, with nothing begun.
+        was_stopped = status == -signal.SIGINT or (
+            status == -signal.SIGTERM and name in self._asked
+        )
+        if status and not was_stopped and self.failure is None:
+            self.failure = _failure(name, status)
+        self.stop()
+
+    def stop(self) -> None:
+        self.is_ending = True
+        living = ([name for name in stage if name not in self._ended] for stage in self._stages)
+        for name in next(filter(None, living), []):
+            if name in self._pids and name not in self._asked:
+                self._asked.add(name)
+                with suppress(ProcessLookupError):
+                    os.kill(self._pids[name], signal.SIGTERM)
+
+
+def _is_on(name: str, values: Mapping[str, str]) -> bool:
+    if values[name].lower() not in _SWITCH:
+        raise InputError(f"{name} is {values[name]!r}: it must be true or false")
+    return _SWITCH[values[name].lower()]
+
+
+def _failure(name: str, status: int) -> EvitaError:
+    if status == InputError.exit_status:
+        return InputError(f"The {name} node refused its input, for the reason above.")
+    if status < 0:
+        return SetupError(f"The {name} node was killed by signal {-status}.")
+    return SetupError(f"The {name} node failed, for the reason above.")
