@@ -37,6 +37,8 @@ def shared_files() -> list[tuple[str, list[str]]]:
         if file.is_file() and file.suffix not in {".py", ".pyc"}  # not the scripts that draw maps
     ]
     files = [Path("package.xml"), *Path("launch").glob("*.py"), *data]
+    if not BUILDS_MESSAGES:  # else rosidl installs them; bags need them on every platform
+        files += Path("msg").glob("*.msg")
     return [(str(SHARE / file.parent), [str(file)]) for file in sorted(files)]
 
 

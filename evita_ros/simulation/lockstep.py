@@ -19,6 +19,7 @@ from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
 from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.simulation.dynamics import advance
+from evita_ros.simulation.observer import Observer
 from evita_ros.simulation.pedestrians import Pedestrian
 
 
@@ -53,6 +54,7 @@ def drive(
     scenario: Scenario,
     new_planner: Callable[[], Planner],
     settings: SimulationSettings,
+    observer: Observer | None = None,
 ) -> Trace:
     """Run until every vehicle has arrived, collided or left the road, or the time is up.
 
@@ -63,6 +65,9 @@ def drive(
         i: Pedestrian(i, walk, road.crosswalks[walk.crosswalk])
         for i, walk in sorted(scenario.walks.items())
     }
+    routes = {i: vehicle.route for i, vehicle in fleet.items()}
+    if observer:
+        observer.begin({i: vehicle.state for i, vehicle in fleet.items()}, routes)
     frames = []
     for step in range(settings.max_steps + 1):
         scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
@@ -80,6 +85,8 @@ def drive(
             if vehicle.ending is None
         }
         frames.append(Frame(step=step, vehicles=scene, plans=plans, others=others, lights=lights))
+        if observer:
+            observer.step(frames[-1], [i for i in scene if fleet[i].ending == "arrived"])
         if not plans:
             break
         for i, vehicle in fleet.items():
@@ -97,7 +104,7 @@ def drive(
         )
         for i, vehicle in fleet.items()
     )
-    return Trace(frames=frames, drives=drives, routes={i: v.route for i, v in fleet.items()})
+    return Trace(frames=frames, drives=drives, routes=routes)
 
 
 def _enter(
@@ -146,9 +153,14 @@ def _observe(
     reach: float,
 ) -> Observation:
     ego = scene[vehicle]
-    others = tuple(
+    return Observation(step=step, ego=ego, others=perceived(ego, scene, reach), lights=lights)
+
+
+def perceived(
+    ego: VehicleState, scene: Mapping[int, VehicleState], reach: float
+) -> tuple[VehicleState, ...]:
+    return tuple(
         other
         for other in scene.values()
         if other.id != ego.id and math.hypot(other.x - ego.x, other.y - ego.y) <= reach
     )
-    return Observation(step=step, ego=ego, others=others, lights=lights)

@@ -1,12 +1,13 @@
 """Every topic's name and type."""
 
+import functools
 import re
 from dataclasses import dataclass
 
 _OF_A_VEHICLE = re.compile(r"/av(0|[1-9][0-9]{0,17})(/.+)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Topic:
     """`{}` in `pattern` stands for a vehicle's id. A latched topic serves late subscribers."""
 
@@ -58,6 +59,7 @@ ASSEMBLED_TOPICS = (MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFIC_LIGHTS, O
 _BY_PATTERN = {topic.pattern: topic for topic in VEHICLE_TOPICS + SHARED_TOPICS}
 
 
+@functools.lru_cache(maxsize=4096)
 def find_topic(name: str) -> tuple[Topic, int | None] | None:
     """The topic of that name and its vehicle, if it is one of ours."""
     if match := _OF_A_VEHICLE.fullmatch(name):

@@ -1,0 +1,84 @@
+"""What the latched topics say about a scenario and its map."""
+
+import functools
+import hashlib
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.errors import InputError
+from evita_ros.formats.documents import validated
+from evita_ros.formats.maps import map_name, map_suffix, read_map
+from evita_ros.model.road import RoadMap
+
+STEP_NS = 100_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class MapData:
+    """A map's file. `suffix` is the ending of its format."""
+
+    name: str
+    suffix: str
+    data: bytes = field(repr=False)
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(name=map_name(path), suffix=map_suffix(path), data=path.read_bytes())
+
+    @functools.cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def road(self) -> RoadMap:
+        """Raises InputError if the file is no map."""
+        return _read(self)
+
+
+@functools.lru_cache(maxsize=2)
+def _read(file: MapData) -> RoadMap:
+    with tempfile.TemporaryDirectory() as folder:
+        # Only the ending is taken from the message, and only if it is one that we know.
+        path = Path(folder, "map" + map_suffix(Path("map" + file.suffix)))
+        path.write_bytes(file.data)
+        try:
+            return read_map(path)
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), f"the map {file.name}")) from error
+
+
+class Member(NamedTuple):
+    """A vehicle under test. The others perceive it as `perception_id`."""
+
+    length: float
+    width: float
+    route: tuple[int, ...]
+    perception_id: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ScenarioInfo:
+    """`start` is the simulated time of step 0, in nanoseconds. No `run`: it was not announced."""
+
+    number: int
+    start: int
+    run: str = ""
+    has_world: bool = False
+    map_sha256: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
+    vehicles: Mapping[int, Member] = field(default_factory=dict)
+
+    @property
+    def routes(self) -> dict[int, tuple[int, ...]]:
+        return {i: member.route for i, member in self.vehicles.items()}
+
+    def stamp(self, step: int) -> int:
+        return self.start + step * STEP_NS
+
+    def thresholds(self, overrides: Mapping[str, object]) -> AnalysisSettings:
+        """Settings that this version does not know are passed over. Raises InputError."""
+        known = {k: v for k, v in self.settings.items() if k in AnalysisSettings.model_fields}
+        return validated(AnalysisSettings, {**known, **overrides}, f"scenario {self.number}")
