@@ -36,12 +36,17 @@ class Narrator:
     topic, which in a live run is the traffic-light node's.
     """
 
-    def __init__(self, new: encoding.New, *, shows_lights: bool = False) -> None:
+    def __init__(self, new: encoding.New, *, shows_lights: bool = False, run: str = "") -> None:
         self._new, self._shows_lights = new, shows_lights
-        self._run, self._map_sha256 = uuid.uuid4().hex, ""
+        self._run, self._map_sha256 = run or uuid.uuid4().hex, ""
         self._info = ScenarioInfo(number=0, start=0)
         self._next_step, self._sensing_range = 0, math.inf
         self.now = 0
+
+    @property
+    def info(self) -> ScenarioInfo:
+        """Of the latest scenario."""
+        return self._info
 
     def open(self, map_file: MapData | None) -> list[Post]:
         """Sets the map of the scenarios that follow."""
