@@ -36,6 +36,7 @@ VERDICTS = Topic("/evita/verdicts", "evita_ros/msg/Verdict")
 DIAGNOSTICS = Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
 RECEIPTS = Topic("/evita/receipts", "evita_ros/msg/Receipt")
 MARKERS = Topic("/evita/markers", "visualization_msgs/msg/MarkerArray", is_latched=True)
+MAP_MARKERS = Topic("/evita/map_markers", "visualization_msgs/msg/MarkerArray", is_latched=True)
 INTERACTION_MAP = Topic("/evita/interaction_map", "sensor_msgs/msg/Image", is_latched=True)
 
 VEHICLE_TOPICS = (PLANNING, DECISION, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
@@ -51,6 +52,7 @@ SHARED_TOPICS = (
     DIAGNOSTICS,
     RECEIPTS,
     MARKERS,
+    MAP_MARKERS,
     INTERACTION_MAP,
 )
 ASSEMBLED_TOPICS = (MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)

@@ -1,0 +1,88 @@
+"""What is on show: the newest frame of a scenario, and what has just happened in it."""
+
+from collections import deque
+
+import numpy as np
+
+from evita_ros.display.road import Controls
+from evita_ros.display.shapes import Shape
+from evita_ros.display.traffic import finding_shapes, frame_shapes, interaction_shapes
+from evita_ros.model.geometry import Floats
+from evita_ros.model.outcome import Finding, Interaction
+from evita_ros.model.trace import Frame
+
+_INTERACTION_STEPS, _FINDING_STEPS = 10, 50  # for which each stays on show; a collision stays on
+_KEPT_FRAMES = 3 * _INTERACTION_STEPS
+KEPT_VERDICTS = 4096  # the monitor may be ahead of the frames
+_CROWD = 50.0  # m; vehicles this near each other are looked at together
+_GLIDE = 0.08  # of its way to the traffic that the view moves in a step
+
+
+class Stage:
+    """One scenario. Frames come in order; interactions and findings before or after their frame."""
+
+    def __init__(self, controls: Controls | None) -> None:
+        self._controls = controls
+        self._frames: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
+        self._interactions: deque[Interaction] = deque(maxlen=KEPT_VERDICTS)
+        self._findings: deque[Finding] = deque(maxlen=KEPT_VERDICTS)
+        self.focus: Floats | None = None
+        """Where to look: it glides after the busiest part of the traffic."""
+
+    @property
+    def frame(self) -> Frame | None:
+        return self._frames[-1] if self._frames else None
+
+    def add(self, news: Frame | Interaction | Finding) -> None:
+        if isinstance(news, Interaction):
+            self._interactions.append(news)
+        elif isinstance(news, Finding):
+            self._findings.append(news)
+        else:
+            self._frames.append(news)
+            if news.vehicles:
+                busiest = _busiest_place(news)
+                start = busiest if self.focus is None else self.focus
+                self.focus = start + _GLIDE * (busiest - start)
+
+    def shapes(self) -> list[Shape]:
+        """In the map's coordinates."""
+        frame = self.frame
+        if frame is None or self.focus is None:
+            return []
+        past = [found for found in self._findings if found.step <= frame.step]
+        wrecks = {vehicle for found in past if found.impact for vehicle in found.vehicles}
+        shapes = frame_shapes(frame, wrecks)
+        if self._controls:
+            shapes += self._controls.light_shapes(frame.lights, self.focus)
+        latest = {
+            found.vehicle: found
+            for found in self._interactions
+            if 0 <= frame.step - found.step < _INTERACTION_STEPS
+        }
+        for vehicle in sorted(latest.keys() & frame.vehicles.keys() - wrecks):
+            shapes += self._interaction_shapes(latest[vehicle], frame)
+        shown = [f for f in past if f.impact or frame.step - f.step < _FINDING_STEPS]
+        return shapes + finding_shapes(shown)
+
+    def _interaction_shapes(self, interaction: Interaction, now: Frame) -> list[Shape]:
+        plans = {
+            frame.step: plan
+            for frame in self._frames
+            if (plan := frame.plans.get(interaction.vehicle))
+        }
+        before = [plan for step, plan in plans.items() if step < interaction.step]
+        old, new = before[-1] if before else None, plans.get(interaction.step)
+        state, cause = now.vehicles[interaction.vehicle], interaction.cause
+        place = self._controls and self._controls.place_of(cause.kind, cause.id, state.x, state.y)
+        for other in now.everyone.values():
+            if (other.kind, other.id) == (cause.kind, cause.id):
+                place = other.x, other.y
+        return interaction_shapes(interaction, old, new, state, place)
+
+
+def _busiest_place(frame: Frame) -> Floats:
+    """The middle of the largest crowd. That of all the vehicles may be an empty street."""
+    places = np.array([(state.x, state.y) for state in frame.vehicles.values()])
+    is_near = np.linalg.norm(places[:, None] - places, axis=2) < _CROWD
+    return np.asarray(places[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0))

@@ -1,0 +1,148 @@
+"""The visualiser node: markers for rviz and an image for rqt, from what it hears on the topics."""
+
+import importlib.util
+import math
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.display.show import Show
+from evita_ros.errors import InputError
+from evita_ros.model.geometry import Floats
+from evita_ros.nodes.catalog import VISUALISER
+from evita_ros.nodes.listening import Listener
+from evita_ros.nodes.markers import image_message, marker_array, move_markers
+from evita_ros.nodes.wire import message_class
+from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.decoding import finding_of, interaction_of
+from evita_ros.topics.events import Began, Event, Stepped
+from evita_ros.topics.table import (
+    ASSEMBLED_TOPICS,
+    FINDINGS,
+    INTERACTION_MAP,
+    INTERACTIONS,
+    MAP_MARKERS,
+    MARKERS,
+    Topic,
+)
+
+# Only the newest picture matters, and a slow viewer must never hold the campaign back.
+_NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_SLOW_SECONDS = 1.0  # between images, and between markers that nobody subscribes to
+# How far from the origin a scenario may start, m. With no tf2, the camera looks at the origin.
+_REACH_WITH_TF, _REACH_WITHOUT_TF = 1000.0, 40.0
+
+
+def run(stop: threading.Event) -> None:
+    node = Node(VISUALISER.name, namespace="evita")
+    try:
+        _Visualiser(node).spin(stop)
+    finally:
+        node.destroy_node()
+
+
+class _Visualiser:
+    def __init__(self, node: Node) -> None:
+        def publisher(topic: Topic) -> Publisher:
+            return node.create_publisher(message_class(topic.type), topic.name(), _NEWEST)
+
+        self._log = node.get_logger()
+        self._markers, self._map_markers = publisher(MARKERS), publisher(MAP_MARKERS)
+        self._images = publisher(INTERACTION_MAP)
+        self._frames = None
+        if importlib.util.find_spec("tf2_msgs"):
+            from evita_ros.nodes.frames import FramePublisher
+
+            self._frames = FramePublisher(node)
+        self._show, self._assembler = Show(), Assembler()
+        self._origin: Floats = np.full(2, math.inf)
+        self._road_shapes, self._road_markers = self._show.road_shapes, marker_array([])
+        self._is_placed = self._has_news = False
+        self._stamp, self._next_slow_turn = 0, 0.0
+        self._listener = Listener(node, (*ASSEMBLED_TOPICS, INTERACTIONS, FINDINGS), self._hear)
+
+    def spin(self, stop: threading.Event) -> None:
+        self._listener.spin(stop, self._tick)
+        self._take(self._assembler.finish())
+        self._draw_traffic()
+        self._draw_image()
+        for publisher in (self._map_markers, self._markers, self._images):
+            publisher.wait_for_all_acked(Duration(seconds=1))
+
+    def _hear(self, topic: str, message: Any) -> None:
+        if topic == INTERACTIONS.name():
+            self._show.add(message.scenario, interaction_of(message))
+        elif topic == FINDINGS.name():
+            self._show.add(message.scenario, finding_of(message))
+        else:
+            self._take(self._assembler.add(topic, message, self._listener.now))
+            return
+        self._has_news = True
+
+    def _take(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Began):
+                self._begin(event)
+            elif isinstance(event, Stepped):
+                self._show.stage.add(event.frame)
+                self._stamp, self._has_news = event.info.stamp(event.frame.step), True
+
+    def _begin(self, event: Began) -> None:
+        try:
+            road = event.map_file.road() if event.map_file else None
+            settings = event.info.thresholds({})
+        except InputError as error:
+            self._log.warning(f"Showing the vehicles alone: {error}", throttle_duration_sec=60)
+            road, settings = None, AnalysisSettings()
+        self._show.begin(event.info.run, event.info.number, road, settings)
+        self._is_placed = False
+
+    def _tick(self) -> None:
+        self._take(self._assembler.poll(self._listener.now))
+        is_slow_turn = time.monotonic() >= self._next_slow_turn
+        if self._has_news and (is_slow_turn or self._markers.get_subscription_count()):
+            self._draw_traffic()
+        if is_slow_turn:
+            self._next_slow_turn = time.monotonic() + _SLOW_SECONDS
+            # Repeated, as rqt_image_view does not ask for a latched message.
+            if self._images.get_subscription_count():
+                self._draw_image()
+
+    def _draw_traffic(self) -> None:
+        stage = self._show.stage
+        if stage.frame is None or stage.focus is None:
+            return
+        if not self._is_placed:
+            self._place(stage.focus)
+        if self._frames:
+            self._frames.publish_step(self._stamp, stage.frame, stage.focus)
+        self._markers.publish(marker_array(s.seen_from(*self._origin) for s in stage.shapes()))
+        self._has_news = False
+
+    def _place(self, focus: Floats) -> None:
+        """At a scenario's start: moves the origin to the traffic, and the road with it."""
+        self._is_placed = True
+        is_new_road = self._road_shapes is not self._show.road_shapes
+        if is_new_road:
+            self._road_shapes = self._show.road_shapes
+            self._road_markers = marker_array(self._road_shapes)
+        reach = _REACH_WITH_TF if self._frames else _REACH_WITHOUT_TF
+        if is_new_road or math.dist(focus, self._origin) > reach:
+            self._origin = focus.round()
+            if self._frames:
+                self._frames.publish_origin(self._origin)
+            move_markers(
+                self._road_markers, (s.seen_from(*self._origin) for s in self._road_shapes)
+            )
+            self._map_markers.publish(self._road_markers)
+
+    def _draw_image(self) -> None:
+        self._images.publish(image_message(self._show.image(), self._stamp))
