@@ -8,11 +8,13 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.watcher import Watcher
 from evita_ros.errors import EvitaError, SetupError
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
@@ -21,6 +23,7 @@ from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
 from evita_ros.planners import PLANNERS
 from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.observer import Observer
 
 _BATCH_PER_WORKER = 8
 
@@ -30,13 +33,15 @@ class Result(NamedTuple):
     packed_trace: bytes | None  # only with a finding
 
 
-Executor: TypeAlias = Callable[[Sequence[Scenario]], Iterator[Result]]
-"""Yields the results in the order of the scenarios."""
+Executor: TypeAlias = Callable[[Sequence[Scenario], int], Iterator[Result]]
+"""Takes scenarios and the id of the first, and yields the results in their order."""
 
 
-def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:
+def run_scenario(
+    road: RoadMap, scenario: Scenario, settings: RunSettings, observer: Observer | None = None
+) -> tuple[Trace, Outcome]:
     try:
-        trace = drive(road, scenario, PLANNERS[settings.planner], settings)
+        trace = drive(road, scenario, PLANNERS[settings.planner], settings, observer)
         return trace, analyse(road, trace, settings)
     except EvitaError:
         raise
@@ -47,9 +52,11 @@ def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tu
         ) from error
 
 
-def _execute(road: RoadMap, settings: RunSettings, scenario: Scenario) -> Result:
+def _execute(
+    road: RoadMap, settings: RunSettings, scenario: Scenario, observer: Observer | None = None
+) -> Result:
     try:
-        trace, outcome = run_scenario(road, scenario, settings)
+        trace, outcome = run_scenario(road, scenario, settings, observer)
     except EvitaError as error:  # one scenario must not cost the night's campaign
         return Result(Outcome(error=str(error)), None)
     return Result(outcome, pack_trace(trace) if outcome.findings else None)
@@ -85,15 +92,30 @@ def ctrl_c_held_back() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def executor(road: RoadMap, settings: RunSettings, workers: int) -> Iterator[Executor]:
+def executor(
+    road: RoadMap, settings: RunSettings, workers: int, watcher: Watcher | None = None
+) -> Iterator[Executor]:
+    def run_here(scenarios: Sequence[Scenario], first_id: int) -> Iterator[Result]:
+        for number, scenario in enumerate(scenarios, first_id):
+            if watcher:
+                watcher.expect(number)
+            result = _execute(road, settings, scenario, watcher)
+            if watcher:
+                watcher.end(result.outcome)
+            yield result
+
     if workers == 1:
-        yield lambda scenarios: (_execute(road, settings, scenario) for scenario in scenarios)
+        yield run_here
         return
     # A fork would copy the threads of a ROS node in whatever state they are in.
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(workers, context, _start_worker, (road, settings))
 
-    def run(scenarios: Sequence[Scenario]) -> Iterator[Result]:
+    def run(scenarios: Sequence[Scenario], first_id: int) -> Iterator[Result]:
+        watched = scenarios[:1] if watcher else ()
+        return chain(run_here(watched, first_id), run_in_pool(scenarios[len(watched) :]))
+
+    def run_in_pool(scenarios: Sequence[Scenario]) -> Iterator[Result]:
         # The largest go first, so that no worker is left alone with one at the generation's end.
         # Only within a batch, or the first result of a large generation might come last.
         batch = _BATCH_PER_WORKER * workers

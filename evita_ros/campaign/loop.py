@@ -15,6 +15,7 @@ from evita_ros.campaign.record import Record
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.store import check_unused, create_store
 from evita_ros.campaign.summary import State, Summary, Tally
+from evita_ros.campaign.watcher import Watcher
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.maps import find_map, map_name, read_map_file
 from evita_ros.search import ALGORITHMS
@@ -30,6 +31,7 @@ def run_campaign(
     workers: int | None = None,
     on_progress: Callable[[Summary], None] | None = None,
     stop: threading.Event | None = None,
+    watcher: Watcher | None = None,
 ) -> Summary:
     """Search on `road`, a map file or a bundled map's name, and store it all in the folder `out`.
 
@@ -37,6 +39,10 @@ def run_campaign(
     `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one.
     """
     started = time.monotonic()
+
+    def elapsed() -> float:
+        return time.monotonic() - started - (watcher.paused_seconds if watcher else 0.0)
+
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}: it must be at least 1")
     folder = Path(out).expanduser() if out else None
@@ -62,11 +68,13 @@ def run_campaign(
         with (
             store.stopped_on_error(),
             _forgiving(stop),
-            executor(road_map, settings, workers) as run,
+            executor(road_map, settings, workers, watcher) as run,
         ):
+            if watcher:
+                watcher.open(map_path, settings)
             for record, packed_trace in _evolve(search, run, settings):
                 tally.add(record)
-                summary = tally.summary("running", time.monotonic() - started)
+                summary = tally.summary("running", elapsed())
                 store.add(record, packed_trace, summary)
                 if on_progress:
                     on_progress(summary)
@@ -79,7 +87,7 @@ def run_campaign(
             else:
                 state = "finished"
                 tally.notes.append("The search ended early: it found no new valid scenario.")
-        summary = tally.summary(state, time.monotonic() - started)
+        summary = tally.summary(state, elapsed())
         store.put(summary=summary.model_dump_json())
         return summary
 
@@ -111,7 +119,8 @@ def _evolve(
             genome.scenario(_scenario_seed(settings.seed, number))
             for number, (genome, _) in enumerate(candidates, executed + 1)
         ]
-        for candidate, scenario, result in zip(candidates, scenarios, run(scenarios), strict=True):
+        results = run(scenarios, executed + 1)
+        for candidate, scenario, result in zip(candidates, scenarios, results, strict=True):
             executed += 1
             record = Record(
                 id=executed,

@@ -1,13 +1,15 @@
 """What every node needs: its place in the graph, its parameters, and a thread that answers ROS."""
 
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from evita_ros.errors import InputError
 from evita_ros.nodes.catalog import NodeSpec
 
 
@@ -45,3 +47,14 @@ def declare_parameters(node: Node, spec: NodeSpec) -> dict[str, str]:
         node.declare_parameter(parameter.name, parameter.default, descriptor)
         values[parameter.name] = str(node.get_parameter(parameter.name).value)
     return values
+
+
+def non_negative(parameters: Mapping[str, str], name: str) -> float:
+    """A parameter as a number; an empty one is 0."""
+    try:
+        number = float(parameters[name] or 0)
+    except ValueError:
+        number = math.nan
+    if not 0 <= number < math.inf:
+        raise InputError(f"{name} is {parameters[name]!r}: it must be a number, 0 or more")
+    return number

@@ -111,7 +111,11 @@ PLAYER = NodeSpec(
 TRAFFIC_LIGHTS = NodeSpec("traffic_lights", ())
 MONITOR = NodeSpec(
     "monitor",
-    (Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario."),),
+    (
+        Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario."),
+        Argument("map", "", "A map file or a bundled map, used if none is on /evita/map."),
+        Argument("patience", "5", "Seconds that a step waits for a missing message."),
+    ),
 )
 VISUALISER = NodeSpec("visualiser", ())
 RECORDER = NodeSpec(
@@ -127,11 +131,11 @@ LAUNCHES = {
             (
                 (GENERATOR,),
                 (TRAFFIC_LIGHTS,),
-                (MONITOR.without("config", "map"),),
+                (MONITOR.without("config", "map", "patience"),),
                 (VISUALISER, RECORDER),
             ),
         ),
         Launch("monitor", ((MONITOR,), (VISUALISER, RECORDER))),
-        Launch("replay", ((PLAYER,), (MONITOR.without("config", "map"),), (VISUALISER,))),
+        Launch("replay", ((PLAYER,), (MONITOR.without("config", "map", "patience"),), (VISUALISER,))),
     )
 }

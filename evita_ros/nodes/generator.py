@@ -11,8 +11,11 @@ from evita_ros.campaign.loop import run_campaign
 from evita_ros.campaign.settings import Settings, load_settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError, SetupError
-from evita_ros.nodes.base import declare_parameters, spinning_node
+from evita_ros.nodes.base import declare_parameters, non_negative, spinning_node
 from evita_ros.nodes.catalog import GENERATOR, SUMMARY_FILE_VARIABLE
+from evita_ros.nodes.controls import offer_controls
+from evita_ros.nodes.publishing import Publisher
+from evita_ros.nodes.simulator import SimulatorPublisher
 from evita_ros.nodes.status import StatusPublisher
 
 _LOG_PERIOD_SECONDS = 5.0
@@ -34,12 +37,20 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
     parameters = declare_parameters(node, GENERATOR)
     settings = _settings(parameters)
     workers = _workers(parameters["workers"])
+    publisher = Publisher(
+        node,
+        stop,
+        realtime_factor=non_negative(parameters, "realtime_factor"),
+        listeners=parameters["listeners"].replace(",", " ").split(),
+    )
+    offer_controls(node, publisher.pace, stop, status.report_pause)
     log = node.get_logger()
     log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
 
     def report_progress(summary: Summary) -> None:
         status.report(summary, settings)
         log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
+        publisher.pace.wait_while_paused()
 
     summary = run_campaign(
         parameters["map"],
@@ -48,7 +59,9 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
         workers=workers,
         on_progress=report_progress,
         stop=stop,
+        watcher=SimulatorPublisher(publisher),
     )
+    publisher.drain()
     for warning in summary.warnings:
         log.warning(warning)
     if summary.errors and summary.errors == summary.executed_scenarios:

@@ -1,6 +1,8 @@
 """Publishes a campaign's progress on /evita/status."""
 
+import copy
 import math
+import threading
 from pathlib import Path
 
 from rclpy.clock import Clock
@@ -40,12 +42,18 @@ class StatusPublisher:
     def __init__(self, node: Node) -> None:
         self._publisher = node.create_publisher(Status, "status", LATCHED)
         self._system_clock = Clock()
+        self._is_paused = False
+        self._lock = threading.Lock()  # services are answered in another thread
         not_judged = dict.fromkeys(_OPTIONAL_COUNTS, math.nan)
         self._latest = Status(state=Status.STATE_STARTING, **not_judged)
         self._publish()
 
     def report(self, summary: Summary, settings: Settings) -> None:
         self._latest = _status_message(summary, settings)
+        self._publish()
+
+    def report_pause(self, is_paused: bool) -> None:
+        self._is_paused = is_paused
         self._publish()
 
     def report_failure(self, cause: str) -> None:
@@ -59,5 +67,9 @@ class StatusPublisher:
         self._publisher.wait_for_all_acked(Duration(seconds=5))
 
     def _publish(self) -> None:
-        self._latest.stamp = self._system_clock.now().to_msg()
-        self._publisher.publish(self._latest)
+        with self._lock:
+            message = copy.copy(self._latest)
+            message.stamp = self._system_clock.now().to_msg()
+            if self._is_paused and message.state in (Status.STATE_STARTING, Status.STATE_RUNNING):
+                message.state = Status.STATE_PAUSED
+            self._publisher.publish(message)

@@ -11,11 +11,11 @@ from evita_ros.topics.facts import STEP_NS, MapData, ScenarioInfo
 from evita_ros.topics.steps import Part, part_of
 from evita_ros.topics.stream import Stream
 
-PATIENCE = 2.0  # s
+PATIENCE = 5.0  # s; Fast DDS may take 3 s to notice a lost message and send it again
 MOST_OPEN_STEPS = 600
 _MOST_OPEN_SCENARIOS = 200
 _MOST_MAPS = 4
-_MOST_UNPLACED = 4000
+_MOST_UNPLACED = 8000
 
 
 class Assembler:
@@ -71,10 +71,9 @@ class Assembler:
         """What is due by now. Call it often, as missing messages do not announce themselves."""
         heard_before = now - self._patience
         is_untold = not self._streams and self._closed < 0
-        if is_untold and self._unplaced:
-            is_full = len(self._unplaced) == _MOST_UNPLACED
-            if is_full or self._unplaced[0][2] <= heard_before:
-                self._begin_from_odometry()
+        is_full = len(self._unplaced) == _MOST_UNPLACED
+        if is_untold and self._unplaced and (is_full or self._unplaced[0][2] <= heard_before):
+            self._begin_from_odometry()
         events: list[Event] = []
         while self._streams:
             stream = self._streams[min(self._streams)]
@@ -82,7 +81,8 @@ class Assembler:
                 len(self._streams) > _MOST_OPEN_SCENARIOS or self.open_steps > MOST_OPEN_STEPS
             )
             if not stream.has_begun:
-                if not (self._is_introduced(stream) or is_crowded or stream.heard <= heard_before):
+                is_overdue = is_crowded or is_full or stream.heard <= heard_before
+                if not (self._is_introduced(stream) or is_overdue):
                     break
                 events.append(self._begin(stream))
             events += stream.close_due(now, heard_before)

@@ -1,0 +1,165 @@
+"""Subscribes to our topics, finds vehicles as they appear, and tells publishers how far it is."""
+
+import threading
+import time
+from collections.abc import Callable, Collection
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+
+from evita_ros.nodes.wire import message_class, new_message, qos
+from evita_ros.topics import table
+from evita_ros.topics.decoding import nanoseconds
+from evita_ros.topics.encoding import time_message
+from evita_ros.topics.stream import MOST_VEHICLES
+
+try:  # it needs half the time for a message, but early releases of Jazzy lack it
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:
+    from rclpy.executors import SingleThreadedExecutor as Executor  # type: ignore[assignment,unused-ignore]
+
+_TICK = 0.02  # s
+_SEARCH_PERIOD = 0.1  # s
+_RECEIPT_PERIOD = 0.5  # s, when there is nothing new to confirm
+_ADAPTING_PERIOD = 1.0  # s
+_LONGEST_COUNTED = 0.1  # s
+_QUIET, _LONGEST_DRAIN = 0.2, 3.0  # s
+
+
+class Listener:
+    """Calls `on_message` with a topic's name and each message, in the thread that calls `spin`.
+
+    With `raw`, a message is its bytes. A receipt confirms the latest /clock that was heard,
+    unless the caller takes that over with `confirm`.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        topics: Collection[table.Topic],
+        on_message: Callable[[str, Any], None],
+        *,
+        raw: bool = False,
+    ) -> None:
+        self._node, self._on_message, self._raw = node, on_message, raw
+        self._hands_on_clock = table.CLOCK in topics
+        self._per_vehicle = [topic for topic in topics if topic in table.VEHICLE_TOPICS]
+        self._subscriptions: dict[str, Any] = {}
+        self._vehicles: set[int] = set()
+        self._receipts = node.create_publisher(
+            message_class(table.RECEIPTS.type), table.RECEIPTS.name(), QoSProfile(depth=1)
+        )
+        self._clock = 0
+        self._confirmed: int | None = None
+        self._connected: list[int] = []
+        self._sent: tuple[int, list[int]] | None = None
+        self._due = dict.fromkeys(("tick", "search", "adapt", "receipt"), 0.0)
+        self._counted, self._counted_at = 0.0, time.monotonic()
+        self._last_heard = 0.0
+        for topic in {*topics, table.CLOCK}.difference(self._per_vehicle):
+            self._subscribe(topic, topic.name(), qos(topic, is_subscriber=True))
+
+    @property
+    def now(self) -> float:
+        """Seconds, less the long spells in which this thread was busy and could hear nothing."""
+        return self._counted + min(time.monotonic() - self._counted_at, _LONGEST_COUNTED)
+
+    def confirm(self, stamp: int) -> None:
+        """All messages up to this simulated time have been dealt with."""
+        self._confirmed = stamp
+
+    def spin(self, stop: threading.Event, on_tick: Callable[[], None] | None = None) -> None:
+        """Listens until `stop` is set, and then to what is still on its way."""
+        executor = Executor()
+        executor.add_node(self._node)
+        try:
+            while not stop.is_set():
+                self._spin_once(executor, on_tick)
+            self._last_heard = stopped = self.now
+            while self.now < min(self._last_heard + _QUIET, stopped + _LONGEST_DRAIN):
+                self._spin_once(executor, on_tick)
+        finally:
+            executor.remove_node(self._node)
+            executor.shutdown()
+
+    def _spin_once(self, executor: Any, on_tick: Callable[[], None] | None) -> None:
+        executor.spin_once(timeout_sec=_TICK)
+        self._counted, self._counted_at = self.now, time.monotonic()
+        if not self._is_due("tick", _TICK):
+            return
+        if on_tick:
+            on_tick()
+        if self._is_due("search", _SEARCH_PERIOD):
+            self._search()
+        if self._is_due("adapt", _ADAPTING_PERIOD):
+            self._adapt()
+        self._send_receipt()
+
+    def _is_due(self, task: str, period: float) -> bool:
+        is_due = self._counted_at >= self._due[task]
+        if is_due:
+            self._due[task] = self._counted_at + period
+        return is_due
+
+    def _subscribe(self, topic: table.Topic, name: str, profile: QoSProfile) -> None:
+        kind = message_class(topic.type)
+
+        def hear(message: Any) -> None:
+            self._last_heard = self.now
+            if topic is not table.CLOCK or self._hands_on_clock:
+                self._on_message(name, message)
+            if topic is table.CLOCK:
+                clock = deserialize_message(message, kind) if self._raw else message
+                self._clock = nanoseconds(clock.clock)
+
+        self._subscriptions[name] = self._node.create_subscription(
+            kind, name, hear, profile, raw=self._raw
+        )
+
+    def _search(self) -> None:
+        for name, _ in self._node.get_topic_names_and_types():
+            _, vehicle = table.find_topic(name) or (None, None)
+            if vehicle is None or vehicle in self._vehicles or len(self._vehicles) >= MOST_VEHICLES:
+                continue
+            self._vehicles.add(vehicle)
+            for topic in self._per_vehicle:
+                self._subscribe(topic, topic.name(vehicle), qos(topic, is_subscriber=True))
+        self._connected += [
+            vehicle
+            for vehicle in sorted(self._vehicles.difference(self._connected))
+            if not any(self._is_unmatched(topic.name(vehicle)) for topic in self._per_vehicle)
+        ]
+
+    def _is_unmatched(self, name: str) -> bool:
+        is_matched = self._subscriptions[name].get_publisher_count() > 0
+        return not is_matched and self._node.count_publishers(name) > 0
+
+    def _adapt(self) -> None:
+        """A publisher that offers less than we ask for, as a sensor's does, is otherwise unheard."""
+        for name in filter(self._is_unmatched, list(self._subscriptions)):
+            offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(name)]
+            asked = self._subscriptions[name].qos_profile
+            profile = QoSProfile(
+                depth=asked.depth, reliability=asked.reliability, durability=asked.durability
+            )
+            if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offers):
+                profile.reliability = ReliabilityPolicy.BEST_EFFORT
+            if any(each.durability == DurabilityPolicy.VOLATILE for each in offers):
+                profile.durability = DurabilityPolicy.VOLATILE
+            if profile != asked and (found := table.find_topic(name)):
+                self._node.destroy_subscription(self._subscriptions[name])
+                self._subscribe(found[0], name, profile)
+
+    def _send_receipt(self) -> None:
+        stamp = self._clock if self._confirmed is None else self._confirmed
+        if self._is_due("receipt", _RECEIPT_PERIOD) or (stamp, self._connected) != self._sent:
+            self._sent = stamp, list(self._connected)
+            receipt = new_message(
+                table.RECEIPTS.type,
+                listener=self._node.get_name(),
+                stamp=time_message(new_message, stamp),
+                vehicles=self._connected,
+            )
+            self._receipts.publish(receipt)

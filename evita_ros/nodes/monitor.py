@@ -1,0 +1,112 @@
+"""The monitor node: judges whatever drives on our topics, knowing only what it hears there."""
+
+import gc
+import threading
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.formats.documents import read_yaml, validated
+from evita_ros.formats.maps import find_map, read_map
+from evita_ros.nodes.base import declare_parameters, non_negative
+from evita_ros.nodes.catalog import MONITOR
+from evita_ros.nodes.listening import Listener
+from evita_ros.nodes.wire import Outlets, new_message
+from evita_ros.topics import table
+from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.encoding import header
+from evita_ros.topics.events import Ended, Event, Gap, Stepped
+from evita_ros.topics.health import Health
+from evita_ros.topics.judge import Judge
+
+_REPORT_PERIOD = 1.0  # s
+_LOG_PERIOD = 5.0  # s
+
+
+def run(stop: threading.Event) -> None:
+    node = Node(MONITOR.name, namespace="evita")
+    try:
+        _Monitor(node, declare_parameters(node, MONITOR)).run(stop)
+    finally:
+        node.destroy_node()
+
+
+def _thresholds(config: str) -> dict[str, object]:
+    if not config:
+        return {}
+    path = Path(config).expanduser()
+    return validated(AnalysisSettings, read_yaml(path), path).model_dump(exclude_unset=True)
+
+
+class _Monitor:
+    def __init__(self, node: Node, parameters: Mapping[str, str]) -> None:
+        self._log = node.get_logger()
+        road = read_map(find_map(parameters["map"])) if parameters["map"] else None
+        self._judge = Judge(new_message, self._warn, _thresholds(parameters["config"]), road)
+        self._assembler = Assembler(non_negative(parameters, "patience"))
+        self._outlets = Outlets(
+            node, (table.INTERACTIONS, table.FINDINGS, table.VERDICTS, table.DIAGNOSTICS)
+        )
+        self._listener = Listener(node, table.ASSEMBLED_TOPICS, self._hear)
+        self._listener.confirm(0)
+        self._health = Health(self._listener.now)
+        self._next_report = 0.0
+
+    def run(self, stop: threading.Event) -> None:
+        # A full collection that walked all imported modules would hold verdicts up for 0.1 s.
+        gc.freeze()
+        self._listener.spin(stop, self._tick)
+        self._take(self._assembler.finish())
+        self._report()
+        self._outlets.flush()
+
+    def _warn(self, text: str) -> None:
+        self._log.warning(text, throttle_duration_sec=_LOG_PERIOD)
+
+    def _hear(self, name: str, message: Any) -> None:
+        now = self._listener.now
+        self._health.hear(name, now, is_last=getattr(message, "is_last", False))
+        self._take(self._assembler.add(name, message, now))
+
+    def _tick(self) -> None:
+        self._take(self._assembler.poll(self._listener.now))
+        if self._listener.now >= self._next_report:
+            self._report()
+
+    def _take(self, events: Iterable[Event]) -> None:
+        for event in events:
+            for post in self._judge.take(event):
+                self._outlets.settle()
+                self._outlets.publish(post.topic, post.message)
+            self._health.take(event, self._listener.now)
+            match event:
+                case Stepped():
+                    self._listener.confirm(event.info.stamp(event.frame.step))
+                case Gap():
+                    self._log.warning(f"Gap in {event}", throttle_duration_sec=_LOG_PERIOD)
+                case Ended():
+                    self._listener.confirm(event.info.stamp(event.last_step + 1))
+
+    def _report(self) -> None:
+        now, assembler = self._listener.now, self._assembler
+        self._next_report = now + _REPORT_PERIOD
+        reports = self._health.reports(
+            now, assembler.drops, assembler.last_invalid, self._judge.not_judged
+        )
+        statuses = [
+            DiagnosticStatus(
+                level=DiagnosticStatus.WARN if report.problem else DiagnosticStatus.OK,
+                name=f"evita: {report.name}",
+                message=report.problem or "ok",
+                hardware_id="evita",
+                values=[KeyValue(key=key, value=value) for key, value in report.values.items()],
+            )
+            for report in reports
+        ]
+        message = DiagnosticArray(header=header(new_message, time.time_ns()), status=statuses)
+        self._outlets.publish(table.DIAGNOSTICS, message)

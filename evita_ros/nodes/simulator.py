@@ -1,0 +1,47 @@
+"""Republishes what a campaign's backend drives."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from evita_ros.campaign.settings import RunSettings
+from evita_ros.model.outcome import Outcome
+from evita_ros.model.trace import Frame
+from evita_ros.model.vehicle import VehicleState
+from evita_ros.nodes.publishing import Publisher
+from evita_ros.topics.facts import MapData
+
+
+class SimulatorPublisher:
+    """A campaign's `Watcher`."""
+
+    def __init__(self, publisher: Publisher) -> None:
+        self._publisher, self._narrator = publisher, publisher.narrator
+        self._settings = RunSettings()
+        self._number, self._has_begun = 0, False
+
+    @property
+    def paused_seconds(self) -> float:
+        return self._publisher.pace.paused_seconds
+
+    def open(self, map_path: Path, settings: RunSettings) -> None:
+        self._settings = settings
+        self._publisher.send(self._narrator.open(MapData.of(map_path)))
+
+    def expect(self, number: int) -> None:
+        self._number, self._has_begun = number, False
+
+    def begin(
+        self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
+    ) -> None:
+        settings, self._has_begun = self._settings, True
+        self._publisher.send(
+            self._narrator.begin(self._number, settings, vehicles, routes, settings.sensing_range)
+        )
+
+    def step(self, frame: Frame, leaving: Collection[int]) -> None:
+        self._publisher.send(self._narrator.step(frame, leaving))
+
+    def end(self, outcome: Outcome) -> None:
+        if not self._has_begun:
+            self.begin({}, {})
+        self._publisher.send(self._narrator.end(outcome.drives, outcome.error or ""))
