@@ -19,7 +19,7 @@ _RAMP = np.array([(52, 78, 140), (36, 145, 160), (96, 200, 110), (250, 228, 70)]
 def interaction_map_image(
     counts: NDArray[np.int64], forward_range: float, sideways_range: float
 ) -> NDArray[np.uint8]:
-    """`counts` by [forward bin, left bin], as rows of RGB pixels. Colour rises with the logarithm."""
+    """`counts` by [forward bin, left bin], as rows of RGB pixels, on a logarithmic scale."""
     image = Image.new("RGB", (_WIDTH, _HEIGHT), _BACKGROUND)
     draw = ImageDraw.Draw(image)
 

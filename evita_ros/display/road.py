@@ -101,7 +101,7 @@ def _across(road: RoadMap, line: StopLine, back: float = 0.0) -> Floats:
 
 
 def _lines(road: RoadMap, lane: Lane) -> Iterator[Floats]:
-    """Dashed where a vehicle may cross both ways. Of two such neighbours, the right one draws it."""
+    """Dashed where a vehicle may cross both ways. The right one of such neighbours draws it."""
     if lane.left is not None and road.lanes[lane.left].right == lane.id:
         yield dashes(lane.left_bound, _LINE_WIDTH, 3.0, 4.5)
     else:

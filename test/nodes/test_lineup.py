@@ -1,0 +1,96 @@
+"""What a launch starts, and the order in which it stops it."""
+
+import signal
+
+import pytest
+
+from evita_ros.errors import InputError, SetupError
+from evita_ros.nodes.catalog import LAUNCHES
+from evita_ros.nodes.lineup import Lineup
+
+
+def lineup_of(name, **given):
+    launch = LAUNCHES[name]
+    return Lineup(launch, {key: each.default for key, each in launch.arguments.items()} | given)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """A recorded campaign, and the names of the nodes that it has told to stop."""
+    lineup, told = lineup_of("campaign", record="true"), []
+    names = list(lineup.ros_arguments)
+    monkeypatch.setattr("os.kill", lambda pid, _number: told.append(names[pid]))
+    for pid, name in enumerate(names):
+        lineup.note_start(name, pid)
+    return lineup, told
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "nodes"),
+    [
+        ("campaign", {}, "generator traffic_lights monitor visualiser"),
+        ("campaign", {"record": "True"}, "generator traffic_lights monitor visualiser recorder"),
+        ("monitor", {"record": "1"}, "monitor visualiser recorder"),
+        ("replay", {}, "player monitor visualiser"),
+    ],
+)
+def test_the_source_waits_for_exactly_the_nodes_that_are_started(name, given, nodes):
+    arguments = lineup_of(name, **given).ros_arguments
+    first, *others = nodes.split()
+    assert list(arguments) == [first, *others]
+    assert (f'listeners:="{",".join(others)}"' in arguments[first]) == (name != "monitor")
+
+
+@pytest.mark.parametrize(
+    ("has_rviz", "given", "factor"),
+    [
+        (True, {}, "0"),
+        (True, {"rviz": "true"}, "1"),
+        (True, {"rviz": "true", "realtime_factor": "0"}, "0"),
+        (False, {"rviz": "true"}, "0"),
+        (False, {"rviz": "true", "realtime_factor": "2"}, "2"),
+    ],
+)
+def test_an_open_rviz_brings_real_time(monkeypatch, has_rviz, given, factor):
+    monkeypatch.setattr("shutil.which", lambda name: name if has_rviz else None)
+    lineup = lineup_of("campaign", **given)
+    assert f'realtime_factor:="{factor}"' in lineup.ros_arguments["generator"]
+    assert bool(lineup.warnings) == (not has_rviz)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [({"rviz": "maybe"}, "rviz is 'maybe'"), ({"bag": "night"}, "without record:=true")],
+)
+def test_a_bad_switch_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        lineup_of("campaign", **given)
+
+
+def test_a_stage_is_stopped_only_when_those_before_it_have_ended(started):
+    lineup, told = started
+    lineup.stop()
+    lineup.stop()
+    assert told == ["generator"]
+    lineup.note_end("generator", 0)
+    lineup.note_end("traffic_lights", 0)
+    assert told == ["generator", "traffic_lights", "monitor"]
+    lineup.note_end("monitor", 0)
+    assert told[3:] == ["visualiser", "recorder"]
+    assert lineup.failure is None
+
+
+def test_a_listeners_death_stops_the_source_first_and_is_the_failure_reported(started):
+    lineup, told = started
+    lineup.note_end("monitor", -signal.SIGKILL)
+    assert told == ["generator"]
+    lineup.note_end("generator", 2)
+    assert isinstance(lineup.failure, SetupError)
+    assert "monitor node was killed by signal 9" in str(lineup.failure)
+
+
+def test_a_node_stopped_before_it_had_begun_has_not_failed(started):
+    lineup, _ = started
+    lineup.stop()
+    lineup.note_end("generator", -signal.SIGTERM)
+    assert lineup.failure is None
