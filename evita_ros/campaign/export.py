@@ -1,15 +1,18 @@
 """Write a campaign's scenarios in formats that other tools and people read."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from evita_ros.bags.export import bag_files
 from evita_ros.campaign.record import Record
-from evita_ros.campaign.single import replay
+from evita_ros.campaign.single import trace_of
 from evita_ros.campaign.store import Store
-from evita_ros.errors import InputError, SetupError
+from evita_ros.errors import InputError
 from evita_ros.formats.commonroad_export import commonroad_files
 from evita_ros.formats.scenario_file import ScenarioFile
 from evita_ros.formats.scenario_yaml import yaml_files
+from evita_ros.topics.facts import MapData
 
 
 def _source(store: Store, record: Record) -> ScenarioFile:
@@ -22,16 +25,14 @@ def _source(store: Store, record: Record) -> ScenarioFile:
 
 
 def _as_commonroad(store: Store, record: Record) -> dict[str, bytes]:
-    trace = store.stored_trace(record)
-    if trace is None:
-        run, step = replay(store, record.id)
-        if step is not None:
-            raise SetupError(
-                f"scenario {record.id} has no stored trace, and now runs differently from step "
-                f"{step} on; --format yaml needs no trace"
-            )
-        trace = run.trace
+    trace = trace_of(store, record, exact=False)
     return commonroad_files(str(record.id), _source(store, record), trace, store.settings.max_steps)
+
+
+def _as_bag(store: Store, record: Record) -> dict[str, bytes]:
+    trace, settings = trace_of(store, record, exact=True), store.settings
+    map_file = replace(MapData.of(store.map_path), name=store.summary.map)
+    return bag_files(record.id, map_file, settings, trace, record.outcome, settings.sensing_range)
 
 
 def _as_yaml(store: Store, record: Record) -> dict[str, bytes]:
@@ -41,6 +42,7 @@ def _as_yaml(store: Store, record: Record) -> dict[str, bytes]:
 EXPORTERS: dict[str, Callable[[Store, Record], dict[str, bytes]]] = {
     "commonroad": _as_commonroad,
     "yaml": _as_yaml,
+    "bag": _as_bag,
 }
 """Each gives contents by file name, the scenario's own file first."""
 
@@ -61,11 +63,11 @@ def export(
             for name, content in EXPORTERS[file_format](store, record).items()
         }
         try:
-            folder.mkdir(parents=True, exist_ok=True)
             for path, content in files.items():
                 if path.exists() and path.read_bytes() != content:
                     raise InputError(f"{path} exists with other content; export to a new folder")
             for path, content in files.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
         except OSError as error:
             raise InputError(

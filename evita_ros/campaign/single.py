@@ -11,7 +11,7 @@ from evita_ros.campaign.record import Record
 from evita_ros.campaign.settings import RunSettings, Settings
 from evita_ros.campaign.store import Store, check_unused, create_store
 from evita_ros.campaign.summary import Summary, Tally
-from evita_ros.errors import InputError
+from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.commonroad_import import read_commonroad_scenario
 from evita_ros.formats.documents import validated
 from evita_ros.formats.maps import map_name
@@ -25,7 +25,7 @@ from evita_ros.model.trace import Trace
 from evita_ros.search.contract import Attempts
 from evita_ros.search.validity import Rule, Validator
 
-_READERS = {
+SCENARIO_READERS = {
     ".xml": read_commonroad_scenario,
     ".yaml": read_yaml_scenario,
     ".yml": read_yaml_scenario,
@@ -40,15 +40,21 @@ class Run:
     outcome: Outcome
 
 
+def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[ScenarioFile, Settings]:
+    if path.suffix.lower() not in SCENARIO_READERS:
+        raise InputError(
+            f"{path}: a scenario's name must end in one of {', '.join(SCENARIO_READERS)}"
+        )
+    source = SCENARIO_READERS[path.suffix.lower()](path)
+    where = f"{path} and --set" if overrides else f"{path}: settings"
+    return source, _run_settings({**source.settings, **overrides}, where).for_map(source.road)
+
+
 def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> tuple[Run, Summary]:
     """With `out`, the run is stored there as a campaign of one scenario."""
     started = time.monotonic()
     check_unused(out)
-    if path.suffix.lower() not in _READERS:
-        raise InputError(f"{path}: a scenario's name must end in one of {', '.join(_READERS)}")
-    source = _READERS[path.suffix.lower()](path)
-    where = f"{path} and --set" if overrides else f"{path}: settings"
-    settings = _run_settings({**source.settings, **overrides}, where).for_map(source.road)
+    source, settings = open_scenario(path, overrides)
     broken = _broken_rules(source, settings, path)
     trace, outcome = run_scenario(source.road, source.scenario, settings)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
@@ -101,3 +107,21 @@ def replay(store: Store, number: int) -> tuple[Run, int | None]:
     pairs = enumerate(zip_longest(record.outcome.checksums, outcome.checksums))
     step = next((step for step, (then, now) in pairs if then != now), None)
     return Run(road=store.road, scenario=record.scenario, trace=trace, outcome=outcome), step
+
+
+def trace_of(store: Store, record: Record, *, exact: bool) -> Trace:
+    """A stored trace has its plans rounded, so for `exact` it serves only if a new run differs."""
+    stored = store.stored_trace(record)
+    if stored is not None and not exact:
+        return stored
+    if record.outcome.error:
+        raise InputError(f"scenario {record.id} ended in an error: {record.outcome.error}")
+    run, step = replay(store, record.id)
+    if step is None:
+        return run.trace
+    if stored is None:
+        raise SetupError(
+            f"scenario {record.id} has no stored trace, and now runs differently from step "
+            f"{step} on; export --format yaml needs no trace"
+        )
+    return stored

@@ -41,6 +41,10 @@ def check_unused(folder: Path | None) -> None:
         raise InputError(f"{folder} already exists and is never overwritten; choose a new folder")
 
 
+def is_campaign_folder(folder: Path) -> bool:
+    return (folder / _DATABASE).is_file()
+
+
 def map_copy(folder: Path) -> Path:
     """A campaign's own copy of its map, which keeps the format of the original."""
     copies = (path for path in sorted(folder.glob("map.*")) if path.suffix == map_suffix(path))
@@ -170,7 +174,7 @@ def create_store(
 
 @contextlib.contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    if not (folder / _DATABASE).is_file():
+    if not is_campaign_folder(folder):
         raise InputError(f"{folder} is not a campaign folder: it has no {_DATABASE}")
     try:
         with contextlib.closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database:

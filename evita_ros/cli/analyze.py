@@ -17,12 +17,14 @@ def analyze(
         list[Path],
         typer.Argument(
             metavar="LOG...",
-            help="Apollo records, one for each vehicle of one run; or a folder of many drives.",
+            help="ROS 2 bags; Apollo records, one for each vehicle of one run; or folders of them.",
         ),
     ],
     road: Annotated[
         str | None,
-        typer.Option("--map", metavar="MAP", help="Their Apollo map, or town. Rules need it."),
+        typer.Option(
+            "--map", metavar="MAP", help="Their map, which rules need; a bag has its own."
+        ),
     ] = None,
     out: Annotated[
         Path | None,
@@ -37,23 +39,40 @@ def analyze(
     ] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in YAML.")] = None,
     assignments: Assignments = None,
+    remap: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FROM:=TO", help="Our name for a bag's topic or namespace. May be repeated."
+        ),
+    ] = None,
+    with_interactions: Annotated[
+        bool, typer.Option("--interactions", help="Also list each interaction.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Find the interactions and failures in recorded drives.
 
-    Only the recording vehicles are judged, and only while they drive themselves. Ctrl-C stops it;
-    with --out, the same command goes on from there.
+    A bag is judged by its own thresholds, unless others are given. Of records, only the recording
+    vehicles are judged, and only while they drive themselves. Ctrl-C stops it; with --out, the same
+    command goes on from there.
 
     Example: evita analyze road_tests --map borregas_ave --out results --set vehicle_width=1.9
     """
     from evita_ros.cli.log_screen import drive_counter, print_log_summary
     from evita_ros.logs.batch import analyse_logs
-    from evita_ros.logs.settings import load_log_settings
+    from evita_ros.logs.settings import load_log_settings, remappings
 
-    settings = load_log_settings(config, assigned(assignments))
+    settings = load_log_settings(config, assigned(assignments) | remappings(remap or ()))
     with _sigterm_as_ctrl_c(), drive_counter() as on_progress:
         summary = analyse_logs(
-            logs, road, settings, out, merge=merge, workers=workers, on_progress=on_progress
+            logs,
+            road,
+            settings,
+            out,
+            merge=merge,
+            workers=workers,
+            with_interactions=with_interactions,
+            on_progress=on_progress,
         )
     if summary.errors == summary.total_scenarios:
         lead = f"none of the {summary.errors} drives could be read; the first: "

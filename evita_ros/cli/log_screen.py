@@ -5,6 +5,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
@@ -71,6 +72,26 @@ def print_log_findings(summary: LogSummary, *, as_json: bool) -> None:
         print(f"{text.capitalize()}. See {command_line('show', summary.folder)}", file=sys.stderr)
 
 
+def print_interactions(rows: Sequence[dict[str, Any]]) -> None:
+    if not rows:
+        print("No interactions.")
+        return
+    is_from_logs = "file" in rows[0]
+    print_table(
+        [
+            (
+                *(row[key] for key in ("scenario", "step", "vehicle")),
+                f"{row['cause']['kind']} {row['cause']['id']}",
+                *(f"{row[key]:.2f}" for key in ("change", "forward", "left")),
+                row["direction"] or "",
+                *([_near(row["file"])] if is_from_logs else []),
+            )
+            for row in rows
+        ],
+        _INTERACTION_HEADERS + ("file",) * is_from_logs,
+    )
+
+
 def _print_report(summary: LogSummary) -> None:
     where = f"on {summary.map}" if summary.map else "with no map"
     print(f"Logs {where}, {STATES[summary.state]} {summary.elapsed_seconds:,.0f} s\n")
@@ -81,6 +102,9 @@ def _print_report(summary: LogSummary) -> None:
     findings = _finding_rows(summary)
     more = command_line("findings", summary.folder)
     _section("Findings", findings, _FINDING_HEADERS, more if summary.folder else None)
+    if summary.interactions:
+        print("\nInteractions:")
+        print_interactions(summary.interactions)
     _section("Not judged", _not_judged_rows(summary), (), None)
     _section("Left out", _left_out_rows(summary), _LEFT_OUT_HEADERS, "--json")
     _section("Not read", [(_near(d["error"]),) for d in summary.drives if d["error"]], (), None)
@@ -137,7 +161,17 @@ def _near(text: str) -> str:
     return f" {text}".replace(f" {here}", " ")[1:] if here != "//" else text
 
 
-_FINDING_HEADERS = ("drive", "kind", "file", "seconds", "time", "vehicles", "lane", "detail")
+_FINDING_HEADERS = ("scenario", "kind", "file", "seconds", "time", "vehicles", "lane", "detail")
+_INTERACTION_HEADERS = (
+    "scenario",
+    "step",
+    "vehicle",
+    "cause",
+    "change, m",
+    "forward, m",
+    "left, m",
+    "direction",
+)
 _LEFT_OUT_HEADERS = ("reason", "file", "seconds", "time")
 
 

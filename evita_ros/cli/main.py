@@ -8,7 +8,7 @@ from evita_ros import __version__
 from evita_ros.cli.analyze import analyze
 from evita_ros.cli.convert import convert
 from evita_ros.cli.live import live
-from evita_ros.cli.results import export, findings, show
+from evita_ros.cli.results import export, findings, interactions, show
 from evita_ros.cli.runs import campaign, replay, simulate
 from evita_ros.errors import EvitaError
 
@@ -18,7 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (campaign, show, findings, replay, export, simulate, analyze, convert, live):
+_COMMANDS = campaign, show, findings, interactions, replay, export, simulate, analyze, convert, live
+for command in _COMMANDS:
     app.command()(command)
 
 

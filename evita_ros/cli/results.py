@@ -1,4 +1,4 @@
-"""The commands that read a folder of results: show, findings and export."""
+"""The commands that read a folder of results: show, findings, interactions and export."""
 
 from pathlib import Path
 from typing import Annotated
@@ -48,11 +48,32 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     (print_json if as_json else print_findings)(rows)
 
 
+def interactions(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
+    """List each interaction of a campaign or of analysed logs.
+
+    Example: evita interactions campaigns/first --json
+    """
+    from evita_ros.campaign.store import open_store
+    from evita_ros.cli.log_screen import print_interactions
+    from evita_ros.cli.screen import print_json
+    from evita_ros.logs.store import is_log_folder, read_summary
+    from evita_ros.logs.summary import interaction_rows
+
+    if is_log_folder(folder):
+        rows = read_summary(folder, with_interactions=True).interactions or []
+    else:
+        with open_store(folder) as store:
+            records = store.records(only_findings=False)
+            rows = [row for one in records for row in interaction_rows(one.id, one.outcome)]
+    (print_json if as_json else print_interactions)(rows)
+
+
 def export(
     folder: CampaignFolder,
     to: Annotated[Path, typer.Option(metavar="OUT", help="The folder to write to.")],
     file_format: Annotated[
-        str, typer.Option("--format", metavar="NAME", help="commonroad, or yaml to edit by hand.")
+        str,
+        typer.Option("--format", metavar="NAME", help="commonroad, bag, or yaml to edit by hand."),
     ] = "commonroad",
     everything: Annotated[
         bool, typer.Option("--all", help="Also the scenarios with no finding.")
@@ -63,7 +84,7 @@ def export(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a file for each scenario with a finding.
+    """Write a file, or a bag, for each scenario with a finding.
 
     Example: evita export campaigns/first --format yaml --to exported
     """
@@ -75,6 +96,9 @@ def export(
         files = exporting.export(store, file_format, to, scenarios or (), everything=everything)
     if as_json:
         print_json([str(path) for path in files])
+    elif files and file_format == "bag":
+        print(f"Bags written to {to}: {len(files)}. Judge them with")
+        print(f"  {command_line('analyze', to)}")
     elif files:
         print(f"Scenarios written to {to}: {len(files)}. Run one with")
         print(f"  {command_line('simulate', files[0])}")

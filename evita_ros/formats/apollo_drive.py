@@ -125,6 +125,7 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
         lacks=_lacks(drive, list(judged.values()), road, names),
         left_out=(*omissions, *doubts),
         notes=(*drive.notes, *_notes(drive, road, names)),
+        road=road,
     )
 
 
@@ -230,5 +231,8 @@ def _time_span(parts: Parts) -> tuple[float, float]:
 
 
 CYBER_RECORDS = LogFormat(
-    find=apollo.find_records, parts_of=_parts_of, time_span=_time_span, read=read_records
+    find=apollo.find_records,
+    parts_of=_parts_of,
+    time_span=_time_span,
+    read=lambda records, road, settings: [read_records(records, road, settings)],
 )

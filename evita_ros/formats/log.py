@@ -1,7 +1,7 @@
 """What the reader of any kind of log hands to the analysis."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
@@ -30,11 +30,17 @@ class ReadingSettings(BaseSettings):
     routing_timeout: float = Field(
         5.0, ge=0, description="A request for a route has failed after this long unanswered, s."
     )
+    remap: dict[str, str] = Field(
+        default_factory=dict, description="Our name for a topic or a namespace of a bag."
+    )
 
     @model_validator(mode="after")
     def _check_shape(self) -> Self:
         if self.rear_overhang >= self.vehicle_length:
             raise ValueError("rear_overhang must be less than vehicle_length")
+        for name in (name for pair in self.remap.items() for name in pair):
+            if not name.startswith("/"):
+                raise ValueError(f"remap has {name!r}: a topic's name must start with /")
         return self
 
 
@@ -50,7 +56,7 @@ class Omission:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Log:
-    """One drive. Its recording vehicles count from 1 in the order given; the others follow.
+    """One drive. Unless it names them, its recording vehicles count from 1 in the order given.
 
     Attributes:
         start_time: Of step 0, in seconds since 1970.
@@ -58,6 +64,12 @@ class Log:
         judged_steps: The steps at which a vehicle is judged, summed over the vehicles.
         perceived_ids: For each of the others, its ids in the log.
         lacks: The evidence that no judged vehicle has, each with words that follow "needs".
+        road: The map that it was read with: the one given, or else its own.
+        map_name: Of its own map, if that is the one.
+        scenario: Its number, if the log tells scenarios apart.
+        thresholds: The analysis settings that it was recorded with, if its format has them.
+        step_times: When each step was recorded, if that need not follow from `start_time`.
+        error: The fault of the set-up that ended it.
     """
 
     trace: Trace
@@ -68,6 +80,12 @@ class Log:
     lacks: Mapping[Evidence, str]
     left_out: tuple[Omission, ...]
     notes: tuple[str, ...]
+    road: RoadMap | None
+    map_name: str | None = None
+    scenario: int | None = None
+    thresholds: Mapping[str, object] | None = None
+    step_times: Mapping[int, float] = field(default_factory=dict)
+    error: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,11 +95,14 @@ class LogFormat:
     Attributes:
         find: The recordings of this format among some files.
         parts_of: The whole recording that a user means by a path.
-        time_span: When a recording begins and ends, found cheaply.
-        read: The drive that the recordings of one or more vehicles show.
+        time_span: When a recording begins and ends, found cheaply. None if a recording holds all
+            vehicles, and so is never joined with another.
+        read: The drives that the recordings of one or more vehicles show.
+        has_thresholds: Whether its logs say how they are to be judged.
     """
 
     find: Callable[[Iterable[Path]], list[Parts]]
     parts_of: Callable[[Path], Parts]
-    time_span: Callable[[Parts], tuple[float, float]]
-    read: Callable[[Sequence[Parts], RoadMap | None, ReadingSettings], Log]
+    time_span: Callable[[Parts], tuple[float, float]] | None
+    read: Callable[[Sequence[Parts], RoadMap | None, ReadingSettings], Iterable[Log]]
+    has_thresholds: bool = False

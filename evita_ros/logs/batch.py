@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +13,7 @@ from evita_ros.campaign.summary import State
 from evita_ros.errors import InputError
 from evita_ros.formats.apollo_map import base_map_in
 from evita_ros.formats.maps import bundled_maps, find_map, map_name, read_map
+from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
@@ -28,6 +30,7 @@ def analyse_logs(
     *,
     merge: bool = False,
     workers: int | None = None,
+    with_interactions: bool = False,
     on_progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> LogSummary:
     """A KeyboardInterrupt ends it early: the summary then has the state `stopped`."""
@@ -35,12 +38,12 @@ def analyse_logs(
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}: it must be at least 1")
     sources, warnings = find_drives(paths, merge=merge)
-    map_path = None if road is None else _find_map(road)
+    map_path = None if road is None else find_map_for(road, sources)
     road_map = read_map(map_path) if map_path else None
-    recipe = hashlib.sha256(f"{__version__} {settings.model_dump_json()}".encode())
+    recipe = hashlib.sha256(__version__.encode())
     recipe.update(map_path.read_bytes() if map_path else b"")
-    fingerprints = {source.name: _fingerprint(source, recipe.hexdigest()) for source in sources}
-    finished: set[str] = set()
+    fingerprints = {one.name: _fingerprint(one, recipe.hexdigest(), settings) for one in sources}
+    num_skipped = 0
 
     def progress(state: State) -> Progress:
         return Progress(
@@ -48,13 +51,13 @@ def analyse_logs(
             state=state,
             elapsed_seconds=round(time.monotonic() - started, 3),
             total_scenarios=len(sources),
-            skipped_scenarios=len(finished),
+            skipped_scenarios=num_skipped,
             warnings=tuple(map(printable, warnings)),
         )
 
     with writable_store(out) as store:
-        finished = store.begin(fingerprints, progress("running"))
-        store.keep_inputs(map_path, settings)
+        finished, num_skipped = store.begin(fingerprints, progress("running"))
+        store.keep_inputs(map_path, _deciding(settings, sources))
         waiting = [source for source in sources if source.name not in finished]
         state: State = "stopped"
         with (
@@ -69,18 +72,26 @@ def analyse_logs(
                 on_progress(done, len(waiting))
             state = "finished"
         store.put(progress(state))
-        return store.summary()
+        return store.summary(with_interactions=with_interactions)
 
 
-def _find_map(name: str) -> Path:
-    """Of a bundled map, its Apollo form if it has one: a log names signals by Apollo's ids."""
+def find_map_for(name: str, sources: Sequence[Source]) -> Path:
+    """Of a bundled map, its Apollo form if it has one: a record names signals by Apollo's ids."""
     path = find_map(name)
+    if all(source.log_format != "cyber" for source in sources):
+        return path
     return (path in bundled_maps().values() and base_map_in(path.with_suffix(""))) or path
 
 
-def _fingerprint(source: Source, recipe: str) -> str:
+def _deciding(settings: LogSettings, sources: Sequence[Source]) -> dict[str, object]:
+    """No default is among them where it would pass for an order to ignore a recorded threshold."""
+    has_thresholds = any(LOG_FORMATS[source.log_format].has_thresholds for source in sources)
+    return settings.given() if has_thresholds else settings.model_dump()
+
+
+def _fingerprint(source: Source, recipe: str, settings: LogSettings) -> str:
     """By size and time of change, since reading a log again is what it is meant to save."""
-    marks: list[object] = [recipe]
+    marks: list[object] = [recipe, json.dumps(_deciding(settings, [source]), sort_keys=True)]
     for file in (file for parts in source.recordings for file in parts):
         with contextlib.suppress(OSError):  # reading it will say so
             status = file.stat()

@@ -1,4 +1,4 @@
-"""Judge one drive."""
+"""Judge the drives of one source."""
 
 import math
 import traceback
@@ -39,17 +39,24 @@ class DriveResult:
 
     Attributes:
         files: The files that each recording vehicle wrote; vehicle 1 is first.
+        scenario: Its number in a bag.
+        map_name: Of the bag's own map, if it was judged on that.
         start_time: Of step 0, in seconds since 1970.
         file_steps: The step at which each file begins, where that is known.
+        step_times: When the step of each finding was recorded, if that may differ.
         judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
         perceived_ids: For each other road user in a finding, its ids in the log.
         lane_names: For each lane of a finding, its id in the map's own format.
     """
 
+    log_format: str
     files: tuple[tuple[str, ...], ...]
     outcome: Outcome
+    scenario: int | None = None
+    map_name: str | None = None
     start_time: float | None = None
     file_steps: dict[str, int] = field(default_factory=dict)
+    step_times: dict[int, float] = field(default_factory=dict)
     num_steps: int = 0
     judged_steps: int = 0
     perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
@@ -59,12 +66,12 @@ class DriveResult:
 
     def file_at(self, vehicle: int, step: int) -> str:
         """The part of a recording vehicle's log that holds a step."""
-        parts = self.files[vehicle - 1]
+        parts = self.files[vehicle - 1 if len(self.files) > 1 else 0]
         begun = (part for part in reversed(parts) if self.file_steps.get(part, math.inf) <= step)
         return next(begun, parts[0])
 
 
-RESULT_JSON = TypeAdapter(DriveResult)
+RESULTS_JSON = TypeAdapter(list[DriveResult])
 
 
 def printable(text: object) -> str:
@@ -77,36 +84,48 @@ def _files(source: Source) -> tuple[tuple[str, ...], ...]:
 
 
 def failure(source: Source, error: str) -> DriveResult:
-    return DriveResult(files=_files(source), outcome=Outcome(error=printable(error)))
+    return DriveResult(
+        log_format=source.log_format, files=_files(source), outcome=Outcome(error=printable(error))
+    )
 
 
-def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> DriveResult:
+def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> list[DriveResult]:
+    """A fault ends the reading, and is listed after the drives that came before it."""
+    results = []
     try:
-        return _judge(source, road, settings)
+        for log in LOG_FORMATS[source.log_format].read(source.recordings, road, settings):
+            results.append(_judge(source, log, settings))  # noqa: PERF401 - kept after a fault
     except InputError as error:
-        return failure(source, str(error))
+        results.append(failure(source, str(error)))
     except Exception as error:  # noqa: BLE001 - one odd log must not cost the other hundreds
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}"
-        return failure(source, f"{source.recordings[0][0]}: {where}: {error}")
+        results.append(failure(source, f"{source.recordings[0][0]}: {where}: {error}"))
+    return results
 
 
-def _judge(source: Source, road: RoadMap | None, settings: LogSettings) -> DriveResult:
-    log = LOG_FORMATS[source.log_format].read(source.recordings, road, settings)
-    if road:
-        _check_map(log, road, source)
-    outcome = analyse(road, log.trace, settings)
+def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
+    if log.error:
+        failed = failure(source, f"{source.recordings[0][0]}: scenario {log.scenario}: {log.error}")
+        return replace(failed, scenario=log.scenario, notes=tuple(map(printable, log.notes)))
+    road = log.road
+    check_map(log, source)
+    outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds))
     not_judged = _not_judged(outcome, log)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
     names = road.source_ids if road else {}
     left_out = [*log.left_out, *_after_collisions(findings, log)]
     return DriveResult(
+        log_format=source.log_format,
         files=_files(source),
         outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
+        scenario=log.scenario,
+        map_name=log.map_name,
         start_time=log.start_time,
         file_steps={printable(file): step for file, step in log.file_steps.items()},
-        num_steps=len(log.trace.frames),
+        step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},
+        num_steps=log.trace.frames[-1].step + 1 if log.trace.frames else 0,
         judged_steps=log.judged_steps,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         lane_names={i: names[i] for i in (found.lane for found in findings) if i and i in names},
@@ -128,8 +147,11 @@ def _after_collisions(findings: Sequence[Finding], log: Log) -> Iterator[Omissio
             )
 
 
-def _check_map(log: Log, road: RoadMap, source: Source) -> None:
-    frames = log.trace.frames
+def check_map(log: Log, source: Source) -> None:
+    """Refuses a map that the user gave for a drive somewhere else."""
+    road, frames = log.road, log.trace.frames
+    if road is None or log.map_name:
+        return
     probes = (frames[i] for i in range(0, len(frames), len(frames) // _MAP_PROBES + 1))
     distances = []
     for state in (state for frame in probes for state in frame.vehicles.values()):

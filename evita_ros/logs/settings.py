@@ -1,9 +1,10 @@
 """All that decides the result of a log, besides the map."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
+from evita_ros.errors import InputError
 from evita_ros.formats.documents import read_yaml, validated
 from evita_ros.formats.log import ReadingSettings
 
@@ -11,9 +12,32 @@ from evita_ros.formats.log import ReadingSettings
 class LogSettings(ReadingSettings, AnalysisSettings):
     """docs/logs.md lists those that a campaign lacks."""
 
+    def given(self) -> dict[str, object]:
+        """Those that the user has set."""
+        return self.model_dump(exclude_unset=True)
+
+    def thresholds_over(self, recorded: Mapping[str, object] | None) -> AnalysisSettings:
+        """Those that the user has set, and for the rest the recorded, or else Apollo's."""
+        values = {**(APOLLO_DEFAULTS if recorded is None else recorded), **self.given()}
+        known = {key: values[key] for key in AnalysisSettings.model_fields if key in values}
+        return validated(AnalysisSettings, known, "the recorded thresholds")
+
 
 def load_log_settings(config: Path | None, overrides: Mapping[str, object]) -> LogSettings:
     """The defaults for Apollo, then the file, then `overrides`."""
     from_file = read_yaml(config) if config else {}
     source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
-    return validated(LogSettings, {**APOLLO_DEFAULTS, **from_file, **overrides}, source)
+    given = {**from_file, **overrides}
+    settings = validated(LogSettings, {**APOLLO_DEFAULTS, **given}, source)
+    return LogSettings.model_construct(set(given), **dict(settings))
+
+
+def remappings(rules: Iterable[str]) -> dict[str, object]:
+    """Rules of the form FROM:=TO, as overrides."""
+    remap = {}
+    for rule in filter(None, map(str.strip, rules)):
+        theirs, sign, ours = rule.partition(":=")
+        if not sign:
+            raise InputError(f"remap {rule}: expected FROM:=TO, such as /car_a:=/av1")
+        remap[theirs] = ours
+    return {"remap": remap} if remap else {}

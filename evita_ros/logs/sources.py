@@ -3,7 +3,7 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from evita_ros.logs import LOG_FORMATS
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Source:
-    """One drive: a recording for each of its vehicles. Paths are absolute."""
+    """A recording for each vehicle of a drive, or one bag of many drives. Paths are absolute."""
 
     log_format: str
     recordings: tuple[Parts, ...]
@@ -28,10 +28,11 @@ def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], li
     """The drives, and warnings. All files are one drive; a folder has one for each recording.
 
     With `merge`, recordings that lie in one folder and overlap in time are one drive.
+    A bag always stands alone.
     """
     warnings: list[str] = []
     files = [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - it never raises
-    sources = [_run_of(files)] if files else []
+    sources = list(_named(files))
     for folder in (path for path in paths if path not in files):
         found = list(_drives_in(list(_files_under(folder, warnings)), merge=merge))
         if not found:
@@ -45,11 +46,16 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
-def _run_of(files: Sequence[Path]) -> Source:
-    claims = (name for name, known in LOG_FORMATS.items() if known.find(files))
-    name = next(claims, next(iter(LOG_FORMATS)))
-    recordings = (tuple(map(_absolute, LOG_FORMATS[name].parts_of(file))) for file in files)
-    return Source(log_format=name, recordings=tuple(dict.fromkeys(recordings)))
+def _named(files: Sequence[Path]) -> Iterator[Source]:
+    recordings = defaultdict(list)
+    for file in files:
+        claims = (name for name, known in LOG_FORMATS.items() if known.find([file]))
+        name = next(claims, next(iter(LOG_FORMATS)))
+        recordings[name].append(tuple(map(_absolute, LOG_FORMATS[name].parts_of(file))))
+    for name, found in recordings.items():
+        distinct = tuple(dict.fromkeys(found))
+        runs = [distinct] if LOG_FORMATS[name].time_span else [(one,) for one in distinct]
+        yield from (Source(log_format=name, recordings=run) for run in runs)
 
 
 def _files_under(folder: Path, warnings: list[str]) -> Iterator[Path]:
@@ -73,16 +79,19 @@ def _drives_in(files: Sequence[Path], *, merge: bool) -> Iterator[Source]:
         for parts in log_format.find(files):
             by_folder[parts[0].parent].append(parts)
         for recordings in by_folder.values():
-            runs = _simultaneous(name, recordings) if merge else [[one] for one in recordings]
+            span = log_format.time_span if merge else None
+            runs = _simultaneous(span, recordings) if span else [[one] for one in recordings]
             yield from (Source(log_format=name, recordings=tuple(run)) for run in runs)
 
 
-def _simultaneous(log_format: str, recordings: Sequence[Parts]) -> list[list[Parts]]:
+def _simultaneous(
+    time_span: Callable[[Parts], tuple[float, float]], recordings: Sequence[Parts]
+) -> list[list[Parts]]:
     runs: list[list[Parts]] = []
     unreadable, spans = [], []
     for parts in recordings:
         try:
-            spans.append((*LOG_FORMATS[log_format].time_span(parts), parts))
+            spans.append((*time_span(parts), parts))
         except InputError:
             unreadable.append([parts])  # alone, so that it is listed and costs no other
     end = -math.inf

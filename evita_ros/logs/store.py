@@ -14,8 +14,7 @@ from pydantic import ValidationError
 from evita_ros.campaign.store import SETTINGS_FILE, map_copy
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.maps import map_suffix
-from evita_ros.logs.judging import RESULT_JSON, DriveResult
-from evita_ros.logs.settings import LogSettings
+from evita_ros.logs.judging import RESULTS_JSON, DriveResult
 from evita_ros.logs.summary import LogSummary, Progress, summarise
 
 FORMAT_VERSION = 1
@@ -28,7 +27,7 @@ CREATE TABLE drives (
     name BLOB NOT NULL UNIQUE,
     fingerprint TEXT,  -- of the files, map and settings that gave the result; none after an error
     is_current INTEGER NOT NULL DEFAULT 0,  -- whether the result belongs to the latest run
-    result BLOB
+    result BLOB  -- a list, since a bag may hold many scenarios
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -41,8 +40,8 @@ class LogStore:
     def __init__(self, folder: Path | None, database: sqlite3.Connection) -> None:
         self._folder, self._database = folder, database
 
-    def begin(self, fingerprints: Mapping[str, str], progress: Progress) -> set[str]:
-        """Make these drives, by name, the current ones. Returns those that are finished."""
+    def begin(self, fingerprints: Mapping[str, str], progress: Progress) -> tuple[set[str], int]:
+        """Make these sources current. Returns the finished ones, and how many drives they have."""
         finished = set()
         with self._database:
             self._database.execute("UPDATE drives SET is_current = 0")
@@ -52,28 +51,33 @@ class LogStore:
                 keep = "UPDATE drives SET is_current = 1 WHERE name = ? AND fingerprint = ?"
                 if self._database.execute(keep, [key, fingerprint]).rowcount:
                     finished.add(name)
-            self.put(progress.model_copy(update={"skipped_scenarios": len(finished)}))
-        return finished
+            num_skipped = sum(len(results) for _, results in self.results())
+            self.put(progress.model_copy(update={"skipped_scenarios": num_skipped}))
+        return finished, num_skipped
 
-    def keep_inputs(self, map_path: Path | None, settings: LogSettings) -> None:
+    def keep_inputs(self, map_path: Path | None, settings: Mapping[str, object]) -> None:
         if self._folder is None:
             return
         content = map_path.read_bytes() if map_path else b""  # first, as it may be our own copy
         map_copy(self._folder).unlink(missing_ok=True)
         if map_path:
             (self._folder / f"map{map_suffix(map_path)}").write_bytes(content)
-        (self._folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump()))
+        (self._folder / SETTINGS_FILE).write_text(yaml.safe_dump(dict(settings)))
 
     def put(self, progress: Progress) -> None:
         with self._database:
             row = [progress.model_dump_json()]
             self._database.execute("REPLACE INTO progress VALUES (1, ?)", row)
 
-    def add(self, name: str, fingerprint: str, result: DriveResult, progress: Progress) -> None:
+    def add(
+        self, name: str, fingerprint: str, results: list[DriveResult], progress: Progress
+    ) -> None:
         """A drive that failed is tried again by the next run: the fault may have passed."""
         row = (
-            None if result.outcome.error else fingerprint,
-            zlib.compress(RESULT_JSON.dump_json(result), 1),
+            None
+            if any(one.outcome.error and one.scenario is None for one in results)
+            else fingerprint,
+            zlib.compress(RESULTS_JSON.dump_json(results), 1),
             os.fsencode(name),
         )
         with self._database:
@@ -82,28 +86,31 @@ class LogStore:
             )
             self.put(progress)
 
-    def results(self) -> Iterator[tuple[int, DriveResult]]:
+    def results(self) -> Iterator[tuple[int, list[DriveResult]]]:
         # The rows are fetched at once: an open query would lock a running analysis out.
         query = "SELECT id, result FROM drives WHERE is_current ORDER BY id"
         for number, packed in self._database.execute(query).fetchall():
-            yield number, RESULT_JSON.validate_json(zlib.decompress(packed))
+            yield number, RESULTS_JSON.validate_json(zlib.decompress(packed))
 
-    def summary(self) -> LogSummary:
+    def summary(self, *, with_interactions: bool = False) -> LogSummary:
         row = self._database.execute("SELECT value FROM progress").fetchone()
         if row is None:
             raise InputError(f"{self._folder}: the analysis ended before it had started")
-        return summarise(Progress.model_validate_json(row[0]), self.results(), self._folder)
+        progress = Progress.model_validate_json(row[0])
+        return summarise(
+            progress, self.results(), self._folder, with_interactions=with_interactions
+        )
 
 
 def is_log_folder(folder: Path) -> bool:
     return os.path.isfile(folder / _DATABASE)  # noqa: PTH113 - it never raises
 
 
-def read_summary(folder: Path) -> LogSummary:
+def read_summary(folder: Path, *, with_interactions: bool = False) -> LogSummary:
     if not is_log_folder(folder):
         raise InputError(f"{folder} holds no analysed logs: it has no {_DATABASE}")
     with _connected(folder) as database:
-        return LogStore(folder, database).summary()
+        return LogStore(folder, database).summary(with_interactions=with_interactions)
 
 
 @contextlib.contextmanager

@@ -58,22 +58,34 @@ class LogSummary(Progress):
     digest: str
     findings: list[dict[str, Any]]
     drives: list[dict[str, Any]]
+    interactions: list[dict[str, Any]] | None
 
 
 def summarise(
-    progress: Progress, results: Iterable[tuple[int, DriveResult]], folder: Path | None
+    progress: Progress,
+    sources: Iterable[tuple[int, list[DriveResult]]],
+    folder: Path | None,
+    *,
+    with_interactions: bool,
 ) -> LogSummary:
-    """`results` has each finished drive with its number."""
+    """`sources` has each finished one with its number, which names a drive that has no other."""
     cells, causes, digests = interaction_map(()), Counter[str](), []
     classes, drives = set(), []
     findings: list[dict[str, Any]] = []
-    for number, result in results:
-        outcome = result.outcome
+    interactions: list[dict[str, Any]] = []
+    numbers, map_names = set(), set()
+    for number, result in ((number, result) for number, results in sources for result in results):
+        outcome, scenario = result.outcome, result.scenario or number
+        numbers.add(number)
+        map_names.add(result.map_name)
+        if with_interactions:
+            rows = interaction_rows(scenario, outcome)
+            interactions += ({**r, "file": result.file_at(r["vehicle"], r["step"])} for r in rows)
         cells += interaction_map(outcome.interactions)
         causes.update(found.cause.kind for found in outcome.interactions)
         classes |= {found.impact.collision_class for found in outcome.findings if found.impact}
-        findings += _finding_rows(number, result)
-        drives.append(_drive_row(number, result))
+        findings += _finding_rows(scenario, result)
+        drives.append(_drive_row(scenario, result))
         if not outcome.error:
             digests.append(hashlib.sha256(_OUTCOME_JSON.dump_json(outcome)).digest())
     kinds = Counter(row["kind"] for row in findings)
@@ -84,7 +96,10 @@ def summarise(
         return None if kind in not_judged else kinds[kind] if value is None else value
 
     return LogSummary(
-        **progress.model_dump(exclude={"warnings"}),
+        **progress.model_dump(exclude={"warnings", "map", "total_scenarios"}),
+        map=progress.map or ", ".join(sorted(filter(None, map_names))) or None,
+        # A bag counts as one until it has been read.
+        total_scenarios=progress.total_scenarios - len(numbers) + len(drives),
         folder=str(folder) if folder else None,
         executed_scenarios=len(drives),
         valid_scenarios=sum(drive["vehicles"] > 0 for drive in read),
@@ -107,7 +122,15 @@ def summarise(
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
         drives=drives,
+        interactions=interactions if with_interactions else None,
     )
+
+
+def interaction_rows(scenario: int, outcome: Outcome) -> list[dict[str, Any]]:
+    return [
+        {"scenario": scenario, **asdict(interaction), "direction": interaction.direction}
+        for interaction in outcome.interactions
+    ]
 
 
 def _judged_nowhere(drives: Sequence[dict[str, Any]]) -> dict[str, str]:
@@ -128,7 +151,8 @@ def _seconds(step: int) -> float:
 def _clock(result: DriveResult, step: int) -> str | None:
     if result.start_time is None:
         return None
-    moment = datetime.fromtimestamp(round(result.start_time + step * STEP, 3), UTC)
+    seconds = result.step_times.get(step, result.start_time + step * STEP)
+    moment = datetime.fromtimestamp(round(seconds, 3), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
@@ -153,6 +177,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
     is_counted = not outcome.error and "interactions" not in outcome.not_judged
     return {
         "scenario": number,
+        "format": result.log_format,
         "files": result.files,
         "error": outcome.error,
         "time": _clock(result, 0),
@@ -186,6 +211,7 @@ def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
     in_order = sorted(
         (Path(drive["files"][0][0]).parent, drive["start_time"], drive["seconds"], drive["files"])
         for drive in drives
+        if drive["format"] == "cyber"
     )
     for (folder, start, seconds, one), (other_folder, later, _, other) in pairwise(in_order):
         if folder == other_folder and later < start + seconds - _LEAST_OVERLAP:

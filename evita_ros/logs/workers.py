@@ -15,7 +15,7 @@ from evita_ros.logs.sources import Source
 from evita_ros.model.road import RoadMap
 
 _Job: TypeAlias = tuple[RoadMap | None, LogSettings]
-_Judged: TypeAlias = tuple[Source, DriveResult]
+_Judged: TypeAlias = tuple[Source, list[DriveResult]]
 
 _job: _Job
 
@@ -34,14 +34,14 @@ def judge_all(
         for source in suspects:
             if (yield from _until_one_dies(deque([source]), (road, settings), 1)):
                 cause = "the process that read it died, perhaps for lack of memory"
-                yield source, failure(source, f"{source.recordings[0][0]}: {cause}")
+                yield source, [failure(source, f"{source.recordings[0][0]}: {cause}")]
 
 
 def _until_one_dies(
     waiting: deque[Source], job: _Job, workers: int
 ) -> Generator[_Judged, None, list[Source]]:
     """Returns the drives that were being read when a worker died."""
-    running: dict[Future[DriveResult], Source] = {}
+    running: dict[Future[list[DriveResult]], Source] = {}
     with _pool(job, min(workers, len(waiting))) as pool, contextlib.suppress(BrokenExecutor):
         while waiting or running:
             with ctrl_c_held_back():
@@ -72,5 +72,5 @@ def _start_worker(road: RoadMap | None, settings: LogSettings) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-def _judge_in_worker(source: Source) -> DriveResult:
+def _judge_in_worker(source: Source) -> list[DriveResult]:
     return judge(source, *_job)

@@ -218,5 +218,5 @@ def test_the_manual_lists_all_that_a_campaign_lacks():
     manual = (share_folder() / "docs/logs.md").read_text(encoding="utf-8")
     for name in LogSummary.model_fields.keys() - Summary.model_fields.keys():
         assert f"`{name}`" in manual
-    for name in LogSettings.model_fields.keys() - AnalysisSettings.model_fields.keys():
+    for name in LogSettings.model_fields.keys() - AnalysisSettings.model_fields.keys() - {"remap"}:
         assert f"| `{name}` | {LogSettings.model_fields[name].default:g} |" in manual

@@ -1,0 +1,1 @@
+"""rosbag2 bags, written and read with no ROS installed."""

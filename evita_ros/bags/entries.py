@@ -1,0 +1,22 @@
+"""What a bag holds, whichever way it is stored."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Channel:
+    """A topic in a bag. Old bags have neither a `definition`, in ros2msg, nor a `type_hash`."""
+
+    topic: str
+    type_name: str
+    definition: str = ""
+    type_hash: str = ""
+
+
+class Entry(NamedTuple):
+    """One serialized message, and when it was received, in nanoseconds."""
+
+    time: int
+    channel: Channel
+    data: bytes

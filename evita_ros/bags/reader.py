@@ -1,0 +1,74 @@
+"""The serialized messages of a bag, whatever its storage, its splitting and its compression."""
+
+import contextlib
+import functools
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import zstandard
+
+from evita_ros.bags import mcap_file, sqlite_file
+from evita_ros.bags.entries import Entry
+from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.log import Parts
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no CDR message starts so
+
+
+def read_entries(parts: Parts, note: Callable[[Path, str], None]) -> Iterator[tuple[Path, Entry]]:
+    """Each with its part. `note` is told what was lost; InputError means that no part opened."""
+    failures = []
+    for part in parts:
+        try:
+            with _decompressed(part) as path:
+                for entry in _entries(path, functools.partial(note, part)):
+                    yield part, entry
+        except (InputError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            failures.append(f"{part}: {cause}")
+            note(part, f"{cause}; lost: this part of the bag")
+    if len(failures) == len(parts):
+        raise InputError(failures[0])
+
+
+def payload(entry: Entry) -> bytes:
+    """The message in CDR. Raises ValueError if it was compressed by itself, and is damaged."""
+    if not entry.data.startswith(_ZSTD_MAGIC):
+        return entry.data
+    try:
+        return zstandard.decompress(entry.data)
+    except zstandard.ZstdError as error:
+        raise ValueError(str(error)) from error
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        return stream.read(len(sqlite_file.MAGIC))
+
+
+@contextlib.contextmanager
+def _decompressed(part: Path) -> Iterator[Path]:
+    if not _start_of(part).startswith(_ZSTD_MAGIC):
+        yield part
+        return
+    with tempfile.TemporaryDirectory() as folder, part.open("rb") as packed:
+        path = Path(folder, "part")
+        try:
+            # What comes before a damaged block is kept, and then reads as a cut file.
+            with path.open("wb") as plain, contextlib.suppress(zstandard.ZstdError):
+                zstandard.ZstdDecompressor().copy_stream(packed, plain)
+        except OSError as error:
+            raise SetupError(f"{part}: cannot be unpacked in {folder}: {error.strerror}") from error
+        yield path
+
+
+def _entries(path: Path, note: Callable[[str], None]) -> Iterator[Entry]:
+    start = _start_of(path)
+    if start.startswith(mcap_file.MAGIC):
+        with path.open("rb") as stream:
+            yield from mcap_file.McapFile(stream, note).entries()
+    elif start == sqlite_file.MAGIC:
+        yield from sqlite_file.sqlite_entries(path, note)
+    else:
+        raise InputError("is neither MCAP nor SQLite" if start else "the file is empty")

@@ -1,0 +1,49 @@
+"""Read a file of rosbag2's sqlite3 storage, of any schema version, in the order of time."""
+
+import contextlib
+import sqlite3
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from evita_ros.bags.entries import Channel, Entry
+from evita_ros.errors import InputError
+
+MAGIC = b"SQLite format 3\0"
+
+
+def sqlite_entries(path: Path, note: Callable[[str], None]) -> Iterator[Entry]:
+    """`note` is told what was lost."""
+    # A killed recorder can leave its last messages in the write-ahead log, which `immutable` would
+    # pass over. Without `immutable`, a bag on a read-only disk may not open.
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    uri = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+    count = 0
+    try:
+        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            channels = _channels(database)
+            query = "SELECT timestamp, topic_id, data FROM messages ORDER BY timestamp, id"
+            for time, topic, data in database.execute(query):
+                if topic in channels:
+                    count += 1
+                    yield Entry(time, channels[topic], data)
+    except sqlite3.Error as error:
+        if not count:
+            raise InputError(f"cannot be read as a bag: {error}") from error
+        note(f"damaged; lost: all after its first {count:,} messages ({error})")
+
+
+def _channels(database: sqlite3.Connection) -> dict[int, Channel]:
+    definitions = {}
+    with contextlib.suppress(sqlite3.OperationalError):  # bags before Iron have no such table
+        query = (
+            "SELECT topic_type, encoded_message_definition, type_description_hash "
+            "FROM message_definitions WHERE encoding = 'ros2msg'"
+        )
+        definitions = {name: rest for name, *rest in database.execute(query)}
+    channels = {}
+    for number, topic, type_name in database.execute("SELECT id, name, type FROM topics"):
+        definition, type_hash = definitions.get(type_name, ("", ""))
+        channels[number] = Channel(
+            topic=topic, type_name=type_name, definition=definition, type_hash=type_hash
+        )
+    return channels

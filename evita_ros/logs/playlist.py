@@ -1,0 +1,149 @@
+"""What a replay plays: the scenarios of bags, records, a campaign or a scenario file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.bags.scenarios import read_scenarios
+from evita_ros.campaign.execution import run_scenario
+from evita_ros.campaign.single import SCENARIO_READERS, open_scenario, trace_of
+from evita_ros.campaign.store import is_campaign_folder, open_store
+from evita_ros.errors import InputError
+from evita_ros.formats.maps import find_map
+from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.batch import find_map_for
+from evita_ros.logs.judging import check_map
+from evita_ros.logs.settings import LogSettings
+from evita_ros.logs.sources import Source, find_drives
+from evita_ros.model.trace import Trace
+from evita_ros.model.vehicle import STEP
+from evita_ros.topics.facts import MapData
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Piece:
+    """One scenario to play, and the thresholds to judge it by."""
+
+    number: int
+    map_file: MapData | None
+    thresholds: AnalysisSettings
+    trace: Trace
+    notes: tuple[str, ...] = ()
+
+
+def playlist(
+    paths: Sequence[Path],
+    settings: LogSettings,
+    *,
+    road: str | None = None,
+    scenario: int | None = None,
+    start: float = 0.0,
+) -> Iterator[Piece]:
+    """Each is read when it is asked for, and the numbers rise. `start` seconds are skipped."""
+    to_skip, last_number, seconds = round(start / STEP), 0, 0.0
+    for piece in _pieces(paths, settings, road, scenario):
+        frames = piece.trace.frames
+        seconds += len(frames) * STEP
+        if to_skip >= len(frames):
+            to_skip -= len(frames)
+            continue
+        trace = replace(piece.trace, frames=frames[to_skip:]) if to_skip else piece.trace
+        number, notes = max(piece.number, last_number + 1), piece.notes
+        if number != piece.number > 0:
+            notes += (f"scenario {piece.number} of another run is played as {number}",)
+        yield replace(piece, number=number, trace=trace, notes=notes)
+        to_skip, last_number = 0, number
+    if seconds and not last_number:
+        raise InputError(f"start is {start:g} s, but there are only {seconds:.1f} s of driving")
+    if not last_number:
+        raise InputError(
+            f"{paths[0]} has no scenario {'to play' if scenario is None else scenario}"
+        )
+
+
+def _pieces(
+    paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
+) -> Iterator[Piece]:
+    path = paths[0]
+    if not os.path.lexists(path):
+        raise InputError(f"{path}: no such file or folder")
+    is_file = path.suffix.lower() in SCENARIO_READERS and not LOG_FORMATS["bag"].find([path])
+    if not (is_file or is_campaign_folder(path)):
+        return _from_logs(paths, settings, road, scenario)
+    if len(paths) > 1:
+        raise InputError(f"{path} can only be played alone")
+    pieces = _from_file(path, settings) if is_file else _from_campaign(path, settings, scenario)
+    other_map = _map_data(find_map(road)) if road else None
+    chosen = (piece for piece in pieces if scenario in (None, piece.number))
+    return (replace(piece, map_file=other_map or piece.map_file) for piece in chosen)
+
+
+def _map_data(path: Path) -> MapData:
+    try:
+        map_file = MapData.of(path)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    map_file.road()  # so that the player refuses a bad one, and not each of its listeners
+    return map_file
+
+
+def _from_file(path: Path, settings: LogSettings) -> Iterator[Piece]:
+    source, own = open_scenario(path, {})
+    map_file = _map_data(source.map_path)
+    yield Piece(
+        number=1,
+        map_file=replace(map_file, data=source.map_content or map_file.data),
+        thresholds=settings.thresholds_over(own.model_dump()),
+        trace=run_scenario(source.road, source.scenario, own)[0],
+        notes=source.notes,
+    )
+
+
+def _from_campaign(folder: Path, settings: LogSettings, scenario: int | None) -> Iterator[Piece]:
+    with open_store(folder) as store:
+        map_file = replace(_map_data(store.map_path), name=store.summary.map)
+        thresholds = settings.thresholds_over(store.settings.model_dump())
+        if scenario is None and not store.summary.total_findings:
+            raise InputError(f"{folder} has no finding; choose a scenario, such as scenario:=1")
+        records = (
+            store.records(only_findings=True) if scenario is None else [store.record(scenario)]
+        )
+        for record in records:
+            trace = trace_of(store, record, exact=True)
+            yield Piece(number=record.id, map_file=map_file, thresholds=thresholds, trace=trace)
+
+
+def _from_logs(
+    paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
+) -> Iterator[Piece]:
+    sources, _ = find_drives(paths, merge=True)
+    map_file = _map_data(find_map_for(road, sources)) if road else None
+    for number, source in enumerate(sources, 1):
+        if source.log_format == "bag":
+            yield from _from_bag(source, settings, map_file, scenario)
+        elif scenario in (None, number):
+            read = LOG_FORMATS[source.log_format].read
+            for log in read(source.recordings, map_file.road() if map_file else None, settings):
+                check_map(log, source)
+                yield Piece(
+                    number=number,
+                    map_file=map_file,
+                    thresholds=settings.thresholds_over(log.thresholds),
+                    trace=log.trace,
+                    notes=log.notes,
+                )
+
+
+def _from_bag(
+    source: Source, settings: LogSettings, map_file: MapData | None, scenario: int | None
+) -> Iterator[Piece]:
+    for recorded in read_scenarios(source.recordings[0], settings.remap, scenario):
+        yield Piece(
+            number=recorded.info.number,
+            map_file=map_file or recorded.map_file,
+            thresholds=settings.thresholds_over(recorded.info.settings),
+            trace=recorded.trace,
+            notes=tuple(recorded.notes),
+        )
