@@ -1,0 +1,70 @@
+"""The player node: publishes a bag, a record or a stored scenario as if it were driven now."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from rclpy.node import Node
+
+from evita_ros.errors import InputError
+from evita_ros.logs.playlist import Piece, playlist
+from evita_ros.logs.settings import load_log_settings, remappings
+from evita_ros.nodes.base import declare_parameters, non_negative, spinning_node
+from evita_ros.nodes.catalog import PLAYER
+from evita_ros.nodes.controls import offer_controls
+from evita_ros.nodes.publishing import Publisher
+from evita_ros.topics import table
+
+
+def run(stop: threading.Event) -> None:
+    with spinning_node(PLAYER) as node:
+        parameters = declare_parameters(node, PLAYER)
+        publisher = Publisher(
+            node,
+            stop,
+            realtime_factor=non_negative(parameters, "rate"),
+            listeners=[name for name in parameters["listeners"].split(",") if name],
+            shows_lights=True,
+        )
+        offer_controls(node, publisher.pace, stop, on_pause=lambda _: None)
+        try:
+            _play(node, publisher, _pieces(parameters), stop)
+        finally:
+            publisher.drain()
+
+
+def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threading.Event) -> None:
+    narrator, log, map_file = publisher.narrator, node.get_logger(), None
+    for piece in pieces:
+        if stop.is_set():
+            return
+        for note in piece.notes:
+            log.warning(note)
+        log.info(f"Playing scenario {piece.number}")
+        if piece.map_file != map_file:
+            map_file = piece.map_file
+            publisher.send(narrator.open(map_file))
+        for posts in narrator.tell(piece.number, piece.thresholds, piece.trace):
+            # A record may have an hour to go, so it is not played out.
+            if stop.is_set() and posts[0].topic is table.WORLD:
+                return
+            publisher.send(posts)
+
+
+def _pieces(parameters: Mapping[str, str]) -> Iterator[Piece]:
+    source, scenario = parameters["source"], parameters["scenario"]
+    if not source.strip(","):
+        raise InputError("source is empty: name a bag, a record, a campaign or a scenario file")
+    if scenario and not scenario.isdecimal():
+        raise InputError(f"scenario is {scenario!r}: it must be a whole number")
+    # A shell leaves the ~ of `source:=~/night` as it is.
+    whole = Path(source).expanduser()
+    paths = [Path(name).expanduser() for name in source.split(",") if name]
+    config = Path(parameters["config"]).expanduser() if parameters["config"] else None
+    return playlist(
+        [whole] if whole.exists() else paths,
+        load_log_settings(config, remappings(parameters["remap"].split(","))),
+        road=parameters["map"] or None,
+        scenario=int(scenario) if scenario else None,
+        start=non_negative(parameters, "start"),
+    )

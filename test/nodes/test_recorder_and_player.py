@@ -1,0 +1,132 @@
+"""The player and the recorder as processes of their own, over real DDS."""
+
+import json
+import signal
+import sys
+import time
+
+import pytest
+from rosbags.interfaces import QosDurability
+from rosbags.rosbag2 import Reader
+
+from apollo.builders import write_record
+from bags.rewriting import messages_in, shared
+from evita_ros.bags.parts import bag_at
+from evita_ros.bags.reader import read_entries
+from evita_ros.topics import table
+from evita_ros.topics.decoding import finding_of, nanoseconds
+from evita_ros.topics.typestore import typestore
+from logs.recording import cruising
+
+SHORT = "--set max_steps=40 --set cumulative_threshold=2 --set harsh_acceleration=0.5"
+
+
+@pytest.fixture
+def node(ros, start):
+    def start_node(name, **parameters):
+        words = [w for key, value in parameters.items() for w in ("-p", f'{key}:="{value}"')]
+        return start(sys.executable, "-P", "-m", "evita_ros.nodes", name, "--ros-args", *words)
+
+    return start_node
+
+
+@pytest.fixture
+def result_of(evita):
+    def run(line):
+        job = evita(*line.split(), "--json")
+        assert job.finish() == 0
+        return json.loads(job.stdout)
+
+    return run
+
+
+@pytest.fixture
+def town(result_of):
+    return result_of(f"campaign town --scenarios 3 --seed 1 --workers 1 {SHORT} --out town")
+
+
+def subscribe(listener, topic):
+    from evita_ros.nodes.wire import message_class, qos
+
+    heard = []
+    kind, profile = message_class(topic.type), qos(topic, is_subscriber=True)
+    listener.node.create_subscription(kind, topic.name(), heard.append, profile)
+    return heard
+
+
+def end(*jobs):
+    for job in jobs:
+        job.press_ctrl_c()
+        assert job.finish() == 0
+
+
+def test_played_bags_are_recorded_and_judged_as_the_campaign_was(town, result_of, node, tmp_path):
+    result_of("export town --format bag --to bags --all")
+    monitor, recorder = node("monitor"), node("recorder", bag="again")
+    assert node("player", source="bags", rate=0, listeners="monitor,recorder").finish() == 0
+    end(monitor, recorder)
+
+    summary = result_of("analyze again --interactions")
+    interactions, findings = result_of("interactions town"), result_of("findings town")
+    assert shared(summary["interactions"], interactions) == interactions
+    assert shared(summary["findings"], findings) == findings
+    assert [(row["scenario"], row["notes"]) for row in summary["drives"]] == [
+        (number, []) for number in (1, 2, 3)
+    ]
+    # rosbags decodes the middleware's bytes by the definitions in the bag.
+    live = [(topic, message) for topic, _, message, _ in messages_in(tmp_path / "again")]
+    assert [(m.scenario, m.step, m.change) for t, m in live if t == "/evita/interactions"] == [
+        (row["scenario"], row["step"], row["change"]) for row in interactions
+    ]
+    assert [finding_of(m).detail for t, m in live if t == "/evita/findings"] == [
+        row["detail"] for row in findings
+    ]
+    with Reader(tmp_path / "again") as reader:
+        latched = {
+            one.topic
+            for one in reader.connections
+            if one.ext.offered_qos_profiles[0].durability == QosDurability.TRANSIENT_LOCAL
+        }
+    assert latched == {"/evita/map", "/evita/scenario"}
+
+
+def test_a_killed_recorder_has_kept_all_that_it_heard_a_second_before(
+    node, listen, result_of, tmp_path
+):
+    write_record(tmp_path / "car.record", cruising(300))
+    listener = listen()
+    receipts = subscribe(listener, table.RECEIPTS)
+    recorder = node("recorder", bag="killed")
+    player = node("player", source="car.record", start=2, listeners="recorder")
+    listener.spin_until(lambda: receipts and nanoseconds(receipts[-1].stamp) >= 4 * 10**9)
+    heard = nanoseconds(receipts[-1].stamp)
+    time.sleep(1)  # the promise itself
+    recorder.process.send_signal(signal.SIGKILL)
+    assert recorder.finish() == -signal.SIGKILL
+    end(player)
+
+    entries = [entry for _, entry in read_entries(bag_at(tmp_path / "killed"), lambda *_: None)]
+    clock = [entry.data for entry in entries if entry.channel.topic == "/clock"][-1]
+    assert nanoseconds(typestore().deserialize_cdr(clock, table.CLOCK.type).clock) >= heard
+    summary = result_of("analyze killed")
+    assert summary["vehicle_steps"] >= 10
+    assert "cut off, as by a crash" in " ".join(summary["drives"][0]["notes"])
+    world = next(entry.data for entry in entries if entry.channel.topic == "/evita/world")
+    assert typestore().deserialize_cdr(world, table.WORLD.type).step == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "words"),
+    [
+        ("player", {"rate": 1}, "source is empty"),
+        ("player", {"source": "nothing"}, "nothing: no such file"),
+        ("player", {"source": ".", "rate": -1}, "rate is '-1'"),
+        ("recorder", {"bag": "."}, "never overwritten"),
+    ],
+)
+def test_bad_input_is_refused(node, tmp_path, name, parameters, words):
+    (tmp_path / "mine.txt").touch()
+    job = node(name, **parameters)
+    assert job.finish() == 2
+    assert words in job.output
+    assert "Traceback" not in job.output
