@@ -137,7 +137,7 @@ class Listener:
         return not is_matched and self._node.count_publishers(name) > 0
 
     def _adapt(self) -> None:
-        """A publisher that offers less than we ask for, as a sensor's does, is otherwise unheard."""
+        """A publisher that offers less than we ask for, as sensors do, would go unheard."""
         for name in filter(self._is_unmatched, list(self._subscriptions)):
             offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(name)]
             asked = self._subscriptions[name].qos_profile

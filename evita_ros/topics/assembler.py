@@ -168,7 +168,8 @@ class Assembler:
             step = (stamp - stream.info.start + STEP_NS // 2) // STEP_NS
             early = stream.info.stamp(step) - stamp
             state = decoding.state_from_odometry(message, vehicle, early / 1e9)
-            stream.add((table.ODOMETRY, vehicle), step, Part(state, -abs(early), early <= 0, now))
+            part = Part(state, -abs(early), stamp, early <= 0, now)
+            stream.add((table.ODOMETRY, vehicle), step, part)
 
     def _place_odometry(self) -> None:
         """Odometry names no step, so it waits until a scenario's start is settled."""

@@ -26,7 +26,10 @@ def map_of(message: Any) -> MapData:
 
 
 def info_of(message: Any) -> ScenarioInfo:
-    settings = json.loads(message.settings_json or "{}")
+    try:
+        settings = json.loads(message.settings_json or "{}")
+    except RecursionError:
+        settings = None
     if not isinstance(settings, dict):
         raise ValueError("a scenario's settings must be a JSON object")
     return ScenarioInfo(

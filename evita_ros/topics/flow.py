@@ -39,7 +39,7 @@ class Audience:
                 self._changed.notify()
 
     def wait(self, stamp: int, vehicles: Collection[int] = (), latest: float = math.inf) -> None:
-        """Until each has confirmed `stamp` and the vehicles. What is past `latest` is another run's."""
+        """Until each confirms `stamp` and the vehicles. A time past `latest` is an old run's."""
         started = time.monotonic()
 
         def is_behind(receipt: Receipt | None) -> bool:
@@ -59,7 +59,7 @@ class Audience:
 
 
 class Pace:
-    """Lets `factor` simulated seconds pass in a second, or any number if it is 0. `stop` ends it."""
+    """Lets `factor` simulated seconds pass in a second; any number if it is 0, or on `stop`."""
 
     def __init__(self, factor: float, stop: threading.Event) -> None:
         self._factor, self._stop = factor, stop

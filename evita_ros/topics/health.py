@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evita_ros.topics import table
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 
-SILENCE = 2.0  # s without a plan, while other vehicles send theirs
+SILENCE = 2.0  # s without a plan
 _DROPS = ("late", "repeated", "invalid")
 
 
@@ -28,12 +28,13 @@ class Health:
         self._last_plan: dict[int, float] = {}
         self._departed: set[int] = set()
         self._lag = 0.0
-        self._steps = self._incomplete_steps = self._losses = 0
+        self._from_vehicles = self._steps = self._incomplete_steps = self._losses = 0
         self._last_gap = self._place = ""
 
     def hear(self, name: str, now: float, *, is_last: bool = False) -> None:
         self._messages[name] += 1
         topic, vehicle = table.find_topic(name) or (None, None)
+        self._from_vehicles += vehicle is not None
         if vehicle is not None and is_last:
             self._departed.add(vehicle)
         if vehicle is not None and topic is table.PLANNING:
@@ -63,6 +64,7 @@ class Health:
             "last judged": self._place,
             "messages per second": f"{self._messages.total() / seconds:.1f}",
             "longest lag (ms)": f"{1000 * self._lag:.1f}",
+            "messages from vehicles": str(self._from_vehicles),
             "judged steps": str(self._steps),
             "incomplete steps": str(self._incomplete_steps),
             **{f"{kind} messages": str(drops.get(kind, 0)) for kind in _DROPS},
@@ -72,13 +74,11 @@ class Health:
         }
         problem = "messages were missing, late or invalid" if losses > self._losses else ""
         reports = [Report("monitor", problem, values)]
-        latest = max(self._last_plan.values(), default=now)
         for vehicle, heard in sorted(self._last_plan.items()):
             if vehicle not in self._departed:
                 names = (t.name(vehicle) for t in table.VEHICLE_TOPICS if t is not table.DECISION)
                 rates = {f"{n} (Hz)": f"{self._messages[n] / seconds:.1f}" for n in names}
-                is_silent = latest - heard > SILENCE
-                problem = f"silent for {now - heard:.0f} s" if is_silent else ""
+                problem = f"silent for {now - heard:.0f} s" if now - heard > SILENCE else ""
                 reports.append(Report(f"av{vehicle}", problem, rates))
         self._since, self._lag, self._losses = now, 0.0, losses
         self._messages.clear()

@@ -34,17 +34,24 @@ class View(NamedTuple):
 
 
 class Part(NamedTuple):
-    """What one message adds to its step. Of two on one topic, the higher `rank` is kept."""
+    """What one message adds to its step. Of two on one topic, the higher `rank` is kept.
+
+    `is_final` is None where the stamp tells: more may come until the step's own instant.
+    """
 
     content: Any
     rank: int
-    is_final: bool
+    stamp: int
+    is_final: bool | None
     heard: float
+
+    def is_last_before(self, instant: int) -> bool:
+        return self.stamp >= instant if self.is_final is None else self.is_final
 
 
 def part_of(topic: table.Topic, message: Any, now: float) -> Part:
     """Raises ValueError."""
-    stamp, is_final = decoding.nanoseconds(message.header.stamp), True
+    stamp, is_final = decoding.nanoseconds(message.header.stamp), None
     content: object
     if topic is table.PLANNING:
         content, is_final = decoding.plan_of(message), not message.may_be_replaced
@@ -60,7 +67,7 @@ def part_of(topic: table.Topic, message: Any, now: float) -> Part:
             {user.id: decoding.state_of(user) for user in message.others},
             decoding.colours_of(message.lights),
         )
-    return Part(content, 2 * stamp + is_final, is_final, now)
+    return Part(content, 2 * stamp + bool(is_final), stamp, is_final, now)
 
 
 @dataclass(slots=True)

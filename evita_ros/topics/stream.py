@@ -29,6 +29,7 @@ class Stream:
         self.next_step = 0
         self._spans: dict[Source, tuple[int, int]] = {}  # the first and the latest step heard
         self._known: set[int] = set()
+        self._departed: dict[int | None, int] = {}  # with their last steps
         self._before: Frame | None = None
 
     def announce(self, info: ScenarioInfo) -> None:
@@ -46,18 +47,25 @@ class Stream:
                 self._drops["invalid"] += 1
                 return
             self._known.add(vehicle)
+        if vehicle in self._departed:
+            if topic is table.ODOMETRY or step <= self._departed[vehicle]:
+                self._drops["late"] += not self._is_spare(topic)
+                return
+            del self._departed[vehicle]
         self.has_world |= topic is table.WORLD
         first, latest = self._spans.get(source, (step, step))
         self._spans[source] = min(first, step), max(latest, step)
         if step < self.next_step:
             self._drops["late"] += not self._is_spare(topic)
             return
-        parts = self.steps.setdefault(step, Step(part.heard)).parts
+        if step not in self.steps:
+            self.steps[step] = Step(part.heard)
+        parts = self.steps[step].parts
         kept = parts.get(source)
         if kept and kept.rank == part.rank and topic is not table.ODOMETRY:
             self._drops["repeated"] += 1
         elif kept is None or kept.rank < part.rank:
-            parts[source] = part._replace(is_final=part.is_final or bool(kept and kept.is_final))
+            parts[source] = part._replace(is_final=True) if kept and kept.is_final else part
         elif part.is_final:
             parts[source] = kept._replace(is_final=True)
 
@@ -98,6 +106,7 @@ class Stream:
             names = (topic.name(vehicle) for topic, vehicle in missing)
             yield Gap(self.info, number, number, tuple(sorted(names)))
         leaving = {i for i, view in step.on(table.OBSTACLES).items() if view.is_last}
+        self._departed |= dict.fromkeys(leaving, number)
         # What has fallen silent is not waited for again until it is heard again.
         self._spans = {
             source: span
@@ -138,12 +147,12 @@ class Stream:
         ]
 
     def _is_waiting(self, number: int) -> bool:
-        parts = self.steps[number].parts
+        parts, instant = self.steps[number].parts, self.info.stamp(number)
         for source in self._due(number):
             part, (_, latest) = parts.get(source), self._spans.get(source, (0, -1))
             if part is None:
                 if self.has_world or latest < number + _OVERTAKEN_BY:
                     return True
-            elif not part.is_final and latest <= number:
+            elif latest <= number and not part.is_last_before(instant):
                 return True
         return False

@@ -26,6 +26,14 @@ def wait_until(condition, step):
         step()
 
 
+def children_of(pid):
+    children = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
+            children += map(int, (thread / "children").read_text().split())
+    return children
+
+
 class Job:
     """A command in a process group of its own, as a shell starts it."""
 
@@ -43,11 +51,34 @@ class Job:
     def press_ctrl_c(self):
         os.killpg(self.process.pid, signal.SIGINT)
 
+    def nodes(self):
+        """The process ids of the nodes that it runs, by name."""
+        found = {}
+        for child in children_of(self.process.pid):
+            words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+            if "evita_ros.nodes" in words:
+                found[words[words.index("evita_ros.nodes") + 1]] = child
+        return found
+
+    def workers(self):
+        return children_of(self.nodes()["generator"])
+
+    def leftovers(self):
+        """Its processes that still run. One that has ended may wait for good to be reaped."""
+        found = []
+        for file in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                state, _parent, group, *_ = file.read_text().rpartition(")")[2].split()
+                if int(group) == self.process.pid and state != "Z":
+                    found.append(int(file.parent.name))
+        return found
+
     def finish(self):
-        """The exit status. Children share the pipes, so one that is left behind times this out."""
+        """The exit status. A process that is left behind times this out."""
         self.stdout, stderr = self.process.communicate(timeout=PATIENCE_SECONDS)
         self.output = self.stdout + stderr
         print(self.output)
+        wait_until(lambda: not self.leftovers(), lambda: time.sleep(0.05))
         return self.process.returncode
 
     def kill(self):
@@ -66,6 +97,16 @@ class StatusListener:
         self.messages = []
         latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         node.create_subscription(Status, "/evita/status", self.messages.append, latched)
+
+    def hear(self, topic):
+        """A list that fills with the topic's messages."""
+        from evita_ros.nodes.wire import message_class, qos
+
+        heard, kind = [], message_class(topic.type)
+        self.node.create_subscription(
+            kind, topic.name(), heard.append, qos(topic, is_subscriber=True)
+        )
+        return heard
 
     def spin_until(self, condition):
         import rclpy
@@ -126,13 +167,31 @@ def evita(start):
     return lambda *arguments: start(*EVITA, *arguments)
 
 
+@pytest.fixture
+def node(ros, start):
+    """Starts one node, as `ros2 run` does."""
+
+    def start_node(name, *parameters):
+        words = [word for each in parameters for word in ("-p", each)]
+        return start(sys.executable, "-P", "-m", "evita_ros.nodes", name, "--ros-args", *words)
+
+    return start_node
+
+
+@pytest.fixture
+def short(tmp_path):
+    """A launch argument that makes scenarios quick."""
+    (tmp_path / "short.yaml").write_text("{max_steps: 20, max_vehicles: 3}")
+    return "config:=short.yaml"
+
+
 @pytest.fixture(params=["evita live", "ros2 launch"])
 def launch(request, ros, start, evita, monkeypatch):
-    """Each of the two ways to start a live campaign."""
+    """Each of the two ways to start the nodes of a launch file."""
     if request.param == "evita live":
-        return lambda *arguments: evita("live", *arguments)
+        return lambda name, *arguments: evita("live", name, *arguments)
     if shutil.which("ros2") is None:
         pytest.skip("the real `ros2` command is not on PATH")
     if Path(sys.prefix, "lib/evita_ros").is_dir():  # pip installed the nodes, not colcon
         monkeypatch.setenv("AMENT_PREFIX_PATH", sys.prefix)
-    return lambda *arguments: start("ros2", "launch", "evita_ros", "campaign.launch.py", *arguments)
+    return lambda name, *words: start("ros2", "launch", "evita_ros", f"{name}.launch.py", *words)

@@ -1,0 +1,105 @@
+"""The monitor node, `evita analyze` of the recorded bag, and the campaign itself must agree."""
+
+import json
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+import pytest
+
+from bags.rewriting import messages_in, shared
+from evita_ros.campaign.loop import run_campaign
+from evita_ros.campaign.settings import load_settings
+from evita_ros.campaign.store import open_store
+from evita_ros.logs.summary import interaction_rows
+from evita_ros.topics import decoding, table
+
+# The low thresholds make sure of interactions and findings in few steps.
+SETTINGS = """
+max_steps: 60
+max_vehicles: 5
+max_pedestrians: 3
+population_size: 4
+cumulative_threshold: 2
+harsh_acceleration: 1
+seed: 1
+"""
+
+
+@pytest.fixture
+def record(ros, evita, tmp_path):
+    """Runs a live campaign, and returns its outcomes by id and its bag's messages by topic."""
+
+    def run(road, scenarios, *arguments):
+        config = tmp_path / "settings.yaml"
+        config.write_text(f"{SETTINGS}scenarios: {scenarios}")
+        fixed = (f"map:={road}", f"config:={config}", "out:=live", "record:=true", "bag:=bag")
+        job = evita("live", *fixed, *arguments, "--json")
+        assert job.finish() == 0
+        unwatched = run_campaign(road, load_settings(config, {}), tmp_path / "plain", workers=1)
+        assert json.loads(job.stdout)["digest"] == unwatched.digest
+
+        with open_store(tmp_path / "live") as store:
+            outcomes = {each.id: each.outcome for each in store.records(only_findings=False)}
+        messages = defaultdict(list)
+        for name, _, message, _ in messages_in(tmp_path / "bag"):
+            messages[name].append(message)
+        return outcomes, messages
+
+    return run
+
+
+def assert_monitor_agrees(messages, outcomes):
+    interactions, findings = (messages[t.name()] for t in (table.INTERACTIONS, table.FINDINGS))
+    assert interactions
+    assert findings
+    assert [(each.scenario, decoding.interaction_of(each)) for each in interactions] == [
+        (number, found) for number, outcome in outcomes.items() for found in outcome.interactions
+    ]
+    assert [(each.scenario, decoding.finding_of(each)) for each in findings] == [
+        (number, found) for number, outcome in outcomes.items() for found in outcome.findings
+    ]
+    assert [
+        (
+            v.scenario,
+            v.judged_steps,
+            v.incomplete_steps,
+            dict(zip(v.not_judged, v.reasons, strict=True)),
+        )
+        for v in messages[table.VERDICTS.name()]
+    ] == [(number, len(each.checksums), 0, each.not_judged) for number, each in outcomes.items()]
+
+
+@pytest.mark.parametrize(("road", "factor"), [("town", 0), ("merge", 10)])
+def test_monitor_bag_and_campaign_agree_on_every_scenario(record, evita, road, factor):
+    outcomes, messages = record(road, 5, f"realtime_factor:={factor}")
+    assert list(outcomes) == [1, 2, 3, 4, 5]
+    assert_monitor_agrees(messages, outcomes)
+
+    job = evita("analyze", "bag", "--workers", "1", "--interactions", "--json")
+    assert job.finish() == 0
+    analysed = json.loads(job.stdout)
+    rows = [row for number, each in outcomes.items() for row in interaction_rows(number, each)]
+    assert shared(analysed["interactions"], rows) == json.loads(json.dumps(rows))
+    assert [(f["scenario"], f["kind"], f["step"], f["detail"]) for f in analysed["findings"]] == [
+        (number, f.kind, f.step, f.detail)
+        for number, each in outcomes.items()
+        for f in each.findings
+    ]
+
+    worlds = messages[table.WORLD.name()]
+    for vehicle, steps in Counter(i for world in worlds for i in world.vehicles).items():
+        counts = {
+            topic.pattern: len(messages[topic.name(vehicle)]) for topic in table.VEHICLE_TOPICS
+        }
+        assert counts == dict.fromkeys(counts, steps)
+    shown = messages[table.TRAFFIC_LIGHTS.name(1)]
+    assert [each.lights for each in shown] == [each.lights for each in worlds if 1 in each.vehicles]
+    assert bool(shown[0].lights) == (road == "town")
+    times = [decoding.nanoseconds(each.clock) for each in messages[table.CLOCK.name()]]
+    assert len(times) > len(worlds)
+    assert all(earlier < later for earlier, later in pairwise(times))
+
+
+def test_with_several_workers_each_generations_first_scenario_is_published(record):
+    outcomes, messages = record("merge", 6, "workers:=2")
+    assert_monitor_agrees(messages, {number: outcomes[number] for number in (1, 5)})

@@ -1,0 +1,57 @@
+"""Short drives, and their messages as a simulator or a foreign system would send them."""
+
+import functools
+from dataclasses import replace
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.topics import table
+from evita_ros.topics.narrator import Narrator
+from evita_ros.topics.typestore import new_message
+from support import LateBraker, make_scenario, make_state, make_task, straight_road
+
+ROAD = straight_road()
+SETTINGS = AnalysisSettings()
+
+
+@functools.cache
+def pile_up():
+    """1 runs into 2 and both stay as wrecks, 3 arrives early, and 4 drives on to the time-out."""
+    scenario = make_scenario(
+        make_task(s=20, speed=18),
+        make_task(s=40, speed=2),
+        make_task(lane=2, s=100, goal=(2, 115)),
+        make_task(lane=2, s=150),
+    )
+    trace = drive(ROAD, scenario, LateBraker, SimulationSettings(max_steps=30))
+    frames = [
+        replace(
+            frame,
+            others={9: replace(make_state(9, x=60, y=-9 + frame.step / 10), kind="pedestrian")},
+            lights={50: "green" if frame.step < 12 else "red"},
+        )
+        for frame in trace.frames
+    ]
+    return replace(trace, frames=frames)
+
+
+def told(*traces, new=new_message, map_file=None):
+    narrator = Narrator(new, shows_lights=True)
+    posts = narrator.open(map_file)
+    for number, trace in enumerate(traces, 1):
+        posts += [post for batch in narrator.tell(number, SETTINGS, trace) for post in batch]
+    return posts
+
+
+def foreign(posts):
+    """Only the vehicles' own topics."""
+    return [post for post in posts if post.topic in table.VEHICLE_TOPICS]
+
+
+def contents(frame):
+    """All of a frame, in a form that can be compared."""
+    plans = [
+        (i, [column.tolist() for column in plan.columns], plan.decisions, plan.status)
+        for i, plan in frame.plans.items()
+    ]
+    return frame.step, list(frame.vehicles.items()), plans, dict(frame.others), dict(frame.lights)

@@ -1,0 +1,136 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from evita_ros.analysis.monitor import NEEDS, analyse
+from evita_ros.model.outcome import Cause
+from evita_ros.share import share_folder
+from evita_ros.topics import decoding, encoding, table
+from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.facts import MapData, ScenarioInfo
+from evita_ros.topics.health import Health
+from evita_ros.topics.judge import Judge
+from evita_ros.topics.typestore import new_message, typestore
+from support import make_interaction
+from telling import ROAD, SETTINGS, contents, foreign, pile_up, told
+
+
+def through_bytes(topic, message):
+    return typestore().deserialize_cdr(typestore().serialize_cdr(message, topic.type), topic.type)
+
+
+def events_of(posts):
+    assembler = Assembler()
+    events = [e for p in posts for e in assembler.add(p.name, through_bytes(p.topic, p.message))]
+    return events + assembler.finish()
+
+
+def judged(posts, overrides=None, road=ROAD):
+    """The messages by topic, and the warnings."""
+    warnings = []
+    judge = Judge(new_message, warnings.append, overrides or {}, road)
+    answers = {table.INTERACTIONS: [], table.FINDINGS: [], table.VERDICTS: []}
+    for post in (post for event in events_of(posts) for post in judge.take(event)):
+        answers[post.topic].append(through_bytes(post.topic, post.message))
+    return answers, warnings
+
+
+def test_what_is_judged_from_messages_is_what_is_judged_from_the_trace():
+    outcome = analyse(ROAD, pile_up(), SETTINGS)
+    answers, warnings = judged(told(pile_up()))
+    assert outcome.interactions
+    assert any(finding.impact for finding in outcome.findings)
+    assert tuple(map(decoding.interaction_of, answers[table.INTERACTIONS])) == outcome.interactions
+    assert tuple(map(decoding.finding_of, answers[table.FINDINGS])) == outcome.findings
+    (verdict,) = answers[table.VERDICTS]
+    assert dict(zip(verdict.not_judged, verdict.reasons, strict=True)) == outcome.not_judged
+    assert (verdict.judged_steps, verdict.findings, warnings) == (31, len(outcome.findings), [])
+
+
+def test_other_thresholds_override_the_scenarios():
+    answers, _ = judged(told(pile_up()), {"cumulative_threshold": 1e6})
+    assert answers[table.INTERACTIONS] == []
+
+
+def test_with_no_scenario_and_no_map_it_says_what_it_cannot_judge():
+    answers, warnings = judged(foreign(told(pile_up())), road=None)
+    (verdict,) = answers[table.VERDICTS]
+    assert dict(zip(verdict.not_judged, verdict.reasons, strict=True))["off_road"] == "no map"
+    assert "collision" in {finding.kind for finding in answers[table.FINDINGS]}
+    assert "not announced" in warnings[0]
+
+
+def test_a_map_that_is_no_map_is_a_warning():
+    file = MapData(name="notes", suffix="/../.txt", data=b"\xff hello")
+    answers, warnings = judged(told(pile_up(), map_file=file), road=None)
+    assert answers[table.INTERACTIONS]
+    assert "the map notes" in warnings[0]
+
+
+def test_a_scenario_with_invalid_thresholds_is_not_judged_and_the_next_is():
+    posts = told(pile_up(), pile_up())
+    posts[0].message.settings_json = '{"cumulative_threshold": -1}'
+    answers, warnings = judged(posts)
+    first, second = answers[table.VERDICTS]
+    assert (first.not_judged, first.judged_steps, second.judged_steps) == (list(NEEDS), 0, 31)
+    assert "cumulative_threshold" in warnings[0]
+
+
+def test_a_cause_may_have_a_name_and_no_distance():
+    found = make_interaction(cause=Cause(kind="light", id="signal_3", distance=None))
+    message = encoding.interaction_message(new_message, ScenarioInfo(number=1, start=0), found)
+    assert decoding.interaction_of(through_bytes(table.INTERACTIONS, message)) == found
+
+
+def test_frames_survive_the_wire():
+    frames = [event.frame for event in events_of(told(pile_up())) if hasattr(event, "frame")]
+    assert list(map(contents, frames)) == list(map(contents, pile_up().frames))
+
+
+def test_the_clock_rises_across_scenarios():
+    late = replace(pile_up(), frames=pile_up().frames[5:])
+    posts = told(pile_up(), late, pile_up())
+    times = [decoding.nanoseconds(p.message.clock) for p in posts if p.topic is table.CLOCK]
+    assert times == sorted(set(times))
+
+
+@pytest.mark.parametrize("name", ["/av/planning", "/av01/planning", "/av1/x", "/av{}/planning"])
+def test_other_topics_are_not_taken_for_ours(name):
+    assert table.find_topic(name) is None
+
+
+def test_every_measure_in_a_message_has_a_comment():
+    files = sorted((share_folder() / "msg").glob("*.msg"))
+    lines = [line for file in files for line in file.read_text().splitlines()]
+    measures = [line for line in lines if re.match(r"float", line)]
+    assert measures
+    assert [line for line in measures if "#" not in line] == []
+
+
+def test_the_manual_lists_every_topic_with_its_type():
+    manual = (share_folder() / "docs/topics.md").read_text()
+    for topic in table.VEHICLE_TOPICS + table.SHARED_TOPICS:
+        assert f"| `{topic.pattern.format('K')}` | `{topic.type.replace('/msg', '')}` |" in manual
+
+
+def test_diagnostics_give_rates_and_name_a_silent_vehicle_but_not_one_that_left():
+    health = Health(0.0)
+    health.hear("/av2/planning", 0.0)
+    health.hear("/av3/planning", 0.0)
+    health.hear("/av3/perception/obstacles", 0.0, is_last=True)
+    for tenth in range(40):
+        health.hear("/av1/planning", tenth / 10)
+    monitor, first, second = health.reports(4.0, {}, "", {"off_road": "no map"})
+    assert (monitor.problem, monitor.values["not judged: off_road"]) == ("", "no map")
+    assert (first.problem, first.values["/av1/planning (Hz)"]) == ("", "10.0")
+    assert (second.name, second.problem) == ("av2", "silent for 4 s")
+
+
+def test_diagnostics_warn_of_a_loss_once_and_keep_its_count():
+    health = Health(0.0)
+    for event in events_of([p for p in told(pile_up()) if getattr(p.message, "step", 0) != 4]):
+        health.take(event, 0.25)
+    (first,), (second,) = (health.reports(now, {}, "", {}) for now in (1.0, 2.0))
+    assert (bool(first.problem), first.values["longest lag (ms)"]) == (True, "250.0")
+    assert (second.problem, second.values["incomplete steps"]) == ("", "1")
