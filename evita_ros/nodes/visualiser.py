@@ -36,6 +36,7 @@ from evita_ros.topics.table import (
 
 # Only the newest picture matters, and a slow viewer must never hold the campaign back.
 _NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_QUICK_SECONDS = 0.06  # at least between markers, which leaves out no step at real time
 _SLOW_SECONDS = 1.0  # between images, and between markers that nobody subscribes to
 # How far from the origin a scenario may start, m. With no tf2, the camera looks at the origin.
 _REACH_WITH_TF, _REACH_WITHOUT_TF = 1000.0, 40.0
@@ -66,7 +67,8 @@ class _Visualiser:
         self._origin: Floats = np.full(2, math.inf)
         self._road_shapes, self._road_markers = self._show.road_shapes, marker_array([])
         self._is_placed = self._has_news = False
-        self._stamp, self._next_slow_turn = 0, 0.0
+        self._stamp = 0
+        self._drawn_at = self._pictured_at = -math.inf
         self._listener = Listener(node, (*ASSEMBLED_TOPICS, INTERACTIONS, FINDINGS), self._hear)
 
     def spin(self, stop: threading.Event) -> None:
@@ -107,14 +109,15 @@ class _Visualiser:
 
     def _tick(self) -> None:
         self._take(self._assembler.poll(self._listener.now))
-        is_slow_turn = time.monotonic() >= self._next_slow_turn
-        if self._has_news and (is_slow_turn or self._markers.get_subscription_count()):
+        now = time.monotonic()
+        period = _QUICK_SECONDS if self._markers.get_subscription_count() else _SLOW_SECONDS
+        if self._has_news and now >= self._drawn_at + period:
+            self._drawn_at = now
             self._draw_traffic()
-        if is_slow_turn:
-            self._next_slow_turn = time.monotonic() + _SLOW_SECONDS
-            # Repeated, as rqt_image_view does not ask for a latched message.
-            if self._images.get_subscription_count():
-                self._draw_image()
+        # Repeated, as rqt_image_view does not ask for a latched message.
+        if now >= self._pictured_at + _SLOW_SECONDS and self._images.get_subscription_count():
+            self._pictured_at = now
+            self._draw_image()
 
     def _draw_traffic(self) -> None:
         stage = self._show.stage

@@ -10,17 +10,17 @@ from evita_ros.cli.live import live
 from evita_ros.errors import InputError, SetupError
 
 
-def test_json_is_the_summary_and_nothing_else(ros, evita, tmp_path):
-    job = evita("live", "scenarios:=2", "map:=merge", "--json")
+def test_json_is_the_summary_and_nothing_else(ros, short, evita, tmp_path):
+    job = evita("live", short, "scenarios:=2", "map:=merge", "--json")
     assert job.finish() == 0
     summary = json.loads(job.stdout)
     assert (summary["map"], summary["executed_scenarios"]) == ("merge.xml", 2)
     assert (tmp_path / summary["folder"]).is_dir()
 
 
-def test_sigterm_is_passed_on_to_the_nodes(listen, evita):
+def test_sigterm_is_passed_on_to_the_nodes(listen, short, evita):
     status = listen()
-    job = evita("live", "scenarios:=1000000", "--json")
+    job = evita("live", short, "scenarios:=1000000", "--json")
     status.wait_for("RUNNING")
 
     job.process.send_signal(signal.SIGTERM)
@@ -41,9 +41,10 @@ def test_a_used_folder_is_bad_input_and_stays_as_it_was(ros, evita, tmp_path):
     ("argument", "message"),
     [
         ("seed=1", "seed=1: expected NAME:=VALUE"),
+        ("reply", "reply: expected NAME:=VALUE.*campaign, monitor, replay"),
         ("seed:=", "seed:=: expected NAME:=VALUE"),
         (":=1", ":=1: expected NAME:=VALUE"),
-        ("sead:=1", "sead is not an argument; the choices are .*seed"),
+        ("sead:=1", "sead is not an argument of campaign; the choices are .*seed"),
     ],
 )
 def test_a_malformed_or_unknown_argument_is_refused(argument, message):
