@@ -25,7 +25,9 @@ class Lineup:
     """
 
     def __init__(self, launch: Launch, values: Mapping[str, str]) -> None:
-        is_recording = RECORD.name in launch.arguments and _is_on(RECORD.name, values)
+        # Under `ros2 launch`, the values of a launch file that includes ours are there too.
+        values = {name: values[name] for name in launch.arguments}
+        is_recording = RECORD.name in values and _is_on(RECORD.name, values)
         nodes = [node for node in launch.nodes if is_recording or node.name != RECORDER.name]
         self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
 

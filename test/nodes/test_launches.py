@@ -61,7 +61,7 @@ def test_ctrl_c_stops_cleanly_and_the_bag_has_all_that_was_run(launch, short, li
     assert job.finish() == 0
     assert "Traceback" not in job.output
     assert (last.executed_scenarios >= 1, last.errors) == (True, 0)
-    assert result_of("show", "run") == json.loads(last.summary_json)
+    assert result_of("show", last.folder) == json.loads(last.summary_json)
     recorded = result_of("analyze", "bag")
     assert recorded["total_scenarios"] == last.executed_scenarios
     assert recorded["vehicle_steps"] == last.vehicle_steps
