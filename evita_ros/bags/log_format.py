@@ -29,6 +29,7 @@ def _read(bags: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
             lacks={},
             left_out=(),
             notes=tuple(scenario.notes),
+            warnings=scenario.warnings,
             road=road or own_road,
             map_name=own_map.name if own_map else None,
             scenario=scenario.info.number or None,

@@ -15,12 +15,14 @@ from evita_ros.bags.entries import Channel
 from evita_ros.bags.reader import payload, read_entries
 from evita_ros.errors import InputError
 from evita_ros.formats.log import Parts
+from evita_ros.share import share_folder
 from evita_ros.topics import table
 from evita_ros.topics.typestore import typestore
 
 # rosbags asserts on a sequence that is longer than its bound.
 _UNDECODABLE = (SerdeError, TypesysError, ValueError, LookupError, AssertionError, struct.error)
 _MOST_NAMED = 6
+_NEXT_TYPE = f"{'=' * 80}\nMSG: "
 
 
 class Heard(NamedTuple):
@@ -37,9 +39,23 @@ def channel_for(name: str, type_name: str) -> Channel:
     return Channel(
         topic=name,
         type_name=type_name,
-        definition=typestore().generate_msgdef(type_name, ros_version=2)[0],
+        definition=_definition(type_name),
         type_hash=typestore().hash_rihs01(type_name),
     )
+
+
+@functools.cache
+def _definition(type_name: str) -> str:
+    """The type and all that it uses. Ours keep their comments, which give the units."""
+    generated, _ = typestore().generate_msgdef(type_name, ros_version=2)
+    sections = []
+    for section in f"{type_name}\n{generated}".split(_NEXT_TYPE):
+        name, _, text = section.partition("\n")
+        if name.startswith("evita_ros/"):
+            file = share_folder() / "msg" / f"{name.rpartition('/')[2]}.msg"
+            text = file.read_text(encoding="utf-8")
+        sections.append(f"{name}\n{text}")
+    return _NEXT_TYPE.join(sections).partition("\n")[2]
 
 
 def remapped(name: str, remap: Mapping[str, str]) -> str:

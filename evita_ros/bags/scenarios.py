@@ -21,7 +21,10 @@ _MOST_GAPS_NAMED = 3
 
 @dataclass(slots=True, kw_only=True)
 class Recorded:
-    """One scenario. `places` has the file and the time, in seconds, at which each step came."""
+    """One scenario. `places` has the file and the time, in seconds, at which each step came.
+
+    `warnings` are about the whole bag, and come with the last scenario that is read of it.
+    """
 
     info: ScenarioInfo
     map_file: MapData | None
@@ -30,6 +33,7 @@ class Recorded:
     drives: tuple[Drive, ...] = ()
     error: str = ""
     notes: list[str] = field(default_factory=list)
+    warnings: tuple[str, ...] = ()
 
     @property
     def trace(self) -> Trace:
@@ -43,35 +47,35 @@ def read_scenarios(
     collector = _Collector(parts[0])
     # Each is held back until the next is whole, so that the last can tell of the bag's end.
     last = None
-    for scenario in collector.collect(read_messages(parts, remap, collector.note, only)):
+    for scenario in collector.collect(read_messages(parts, remap, collector.warn, only)):
         if only is None:
             if last:
                 yield last
             last = scenario
         elif scenario.info.number == only:
-            scenario.notes += collector.notes
-            yield scenario
+            yield collector.concluded(scenario)
             return
     if last:
-        last.notes += collector.notes
-        yield last
+        yield collector.concluded(last)
     elif only is None:
-        raise InputError("; ".join([f"{parts[0]}: has no step of driving", *collector.notes]))
+        raise InputError("; ".join([f"{parts[0]}: has no step of driving", *collector.warnings]))
 
 
 class _Collector:
-    """`notes` are about the bag as a whole."""
-
     def __init__(self, path: Path) -> None:
-        self.notes: list[str] = []
+        self.warnings: list[str] = []
+        self._notes: list[str] = []
         self._path = path
         self._current = Recorded(info=ScenarioInfo(number=0, start=0), map_file=None)
         self._gaps: list[Gap] = []
         self._places: dict[int, dict[int, tuple[Path, float]]] = defaultdict(dict)
         self._latest = path, 0.0
 
-    def note(self, part: Path, text: str) -> None:
-        self.notes.append(f"{part}: {text}")
+    def warn(self, part: Path, text: str) -> None:
+        self.warnings.append(f"{part}: {text}")
+
+    def concluded(self, last: Recorded) -> Recorded:
+        return replace(last, notes=last.notes + self._notes, warnings=tuple(self.warnings))
 
     def collect(self, messages: Iterator[Heard]) -> Iterator[Recorded]:
         assembler = Assembler()
@@ -89,7 +93,7 @@ class _Collector:
         yield from self._take(assembler.finish())
         for reason, count in (+assembler.drops).items():
             example = f", such as {assembler.last_invalid}" if reason == "invalid" else ""
-            self.note(self._path, f"{reason} messages were left out: {count:,}{example}")
+            self._notes.append(f"{self._path}: {reason} messages were left out: {count:,}{example}")
 
     def _take(self, events: Sequence[Event]) -> Iterator[Recorded]:
         for event in events:
@@ -104,7 +108,7 @@ class _Collector:
             elif self._current.frames or event.error:
                 yield self._end(event)
             else:
-                self.note(self._path, f"has no step of scenario {event.info.number}")
+                self._notes.append(f"{self._path}: has no step of scenario {event.info.number}")
 
     def _end(self, end: Ended) -> Recorded:
         scenario, number = self._current, end.info.number

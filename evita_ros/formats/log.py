@@ -65,6 +65,7 @@ class Log:
         perceived_ids: For each of the others, its ids in the log.
         lacks: The evidence that no judged vehicle has, each with words that follow "needs".
         road: The map that it was read with: the one given, or else its own.
+        warnings: What makes its results doubtful, such as a part that was lost.
         map_name: Of its own map, if that is the one.
         scenario: Its number, if the log tells scenarios apart.
         thresholds: The analysis settings that it was recorded with, if its format has them.
@@ -81,6 +82,7 @@ class Log:
     left_out: tuple[Omission, ...]
     notes: tuple[str, ...]
     road: RoadMap | None
+    warnings: tuple[str, ...] = ()
     map_name: str | None = None
     scenario: int | None = None
     thresholds: Mapping[str, object] | None = None

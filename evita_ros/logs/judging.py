@@ -63,6 +63,7 @@ class DriveResult:
     lane_names: dict[int, str] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def file_at(self, vehicle: int, step: int) -> str:
         """The part of a recording vehicle's log that holds a step."""
@@ -105,9 +106,10 @@ def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> list[D
 
 
 def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
+    notes, warnings = tuple(map(printable, log.notes)), tuple(map(printable, log.warnings))
     if log.error:
         failed = failure(source, f"{source.recordings[0][0]}: scenario {log.scenario}: {log.error}")
-        return replace(failed, scenario=log.scenario, notes=tuple(map(printable, log.notes)))
+        return replace(failed, scenario=log.scenario, notes=notes, warnings=warnings)
     road = log.road
     check_map(log, source)
     outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds))
@@ -130,7 +132,8 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         lane_names={i: names[i] for i in (found.lane for found in findings) if i and i in names},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
-        notes=tuple(map(printable, log.notes)),
+        notes=notes,
+        warnings=warnings,
     )
 
 

@@ -145,5 +145,5 @@ def _from_bag(
             map_file=map_file or recorded.map_file,
             thresholds=settings.thresholds_over(recorded.info.settings),
             trace=recorded.trace,
-            notes=tuple(recorded.notes),
+            notes=(*recorded.warnings, *recorded.notes),
         )

@@ -73,10 +73,11 @@ def summarise(
     classes, drives = set(), []
     findings: list[dict[str, Any]] = []
     interactions: list[dict[str, Any]] = []
-    numbers, map_names = set(), set()
+    numbers, map_names, warnings = set(), set(), list[str]()
     for number, result in ((number, result) for number, results in sources for result in results):
         outcome, scenario = result.outcome, result.scenario or number
         numbers.add(number)
+        warnings += result.warnings
         map_names.add(result.map_name)
         if with_interactions:
             rows = interaction_rows(scenario, outcome)
@@ -118,7 +119,7 @@ def summarise(
         stop_sign_violations=count("stop_sign"),
         speeding_violations=count("speeding"),
         not_judged=not_judged,
-        warnings=(*_warnings(read), *progress.warnings),
+        warnings=(*_warnings(read), *warnings, *progress.warnings),
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
         drives=drives,

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from evita_ros.model.plan import ElementKind
 from evita_ros.model.trace import Drive
 
 MAP_SIZE = 11
@@ -29,7 +28,7 @@ _NAMES = {signs: name for name, signs in DIRECTIONS.items()}
 class Cause:
     """The scenario element that explains a replanning (C2), and how far away it was, if known."""
 
-    kind: ElementKind
+    kind: str  # an ElementKind, or one that only the planner which sent it knows
     id: int | str
     distance: float | None
 

@@ -13,9 +13,10 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bags.rewriting import messages_in, shared, write
-from evita_ros.bags.messages import remapped
+from evita_ros.bags.messages import channel_for, remapped
 from evita_ros.planners import PLANNERS
 from evita_ros.share import share_folder
+from evita_ros.topics import table
 
 METRICS = (
     "map",
@@ -114,7 +115,7 @@ def test_topics_can_be_remapped(evita, bags):
     rules = " ".join(f"--remap /fleet/car{k}:=/av{k}" for k in range(1, 9))
     summary = analysed(evita, f"renamed {rules} --remap /sim:=/evita --remap /typo:=/av9")
     assert summary["digest"] == analysed(evita, "bags/1")["digest"]
-    assert notes(summary).endswith("has no topic /typo to remap")
+    assert summary["warnings"][0].endswith("has no topic /typo to remap")
     evita("analyze renamed --remap /a=/b").assert_refused("FROM:=TO")
     evita("analyze renamed --remap a:=/b").assert_refused("'a'", "start with /")
 
@@ -140,7 +141,7 @@ def test_a_cut_bag_is_judged_as_far_as_it_goes_and_says_what_was_lost(evita, bag
     assert [row for row in summary["findings"] if row["step"] < last] == [
         row for row in whole["findings"] if row["step"] < last
     ]
-    assert re.search(r"cut off.* lost: the last [\d,]+ bytes", evita("analyze bags/1").out)
+    assert re.search(r"cut off.* lost: the last [\d,]+ bytes", evita("analyze bags/1").err)
     path.write_bytes(content[:2000])
     evita("analyze bags/1").assert_refused("no step of driving", "no whole chunk")
 
@@ -155,7 +156,7 @@ def test_missing_and_undecodable_messages_are_told(evita, bags):
     write("spoiled", spoiled())
     summary = analysed(evita, "spoiled")
     assert "scenario 1, step 5: nothing came on /av2/planning" in notes(summary)
-    assert "1 of the messages on /av2/planning could not be decoded" in notes(summary)
+    assert "1 of the messages on /av2/planning could not be decoded" in summary["warnings"][0]
     assert "its map is not in the bag" in notes(summary)
     assert summary["not_judged"]["off_road"] == "no map"
     assert "off_road" not in analysed(evita, "spoiled --map merge")["not_judged"]
@@ -175,6 +176,27 @@ def test_a_type_with_a_new_field_is_read_by_the_bags_own_definition(evita, bags)
 
     write("later", extended())
     assert analysed(evita, "later")["digest"] == analysed(evita, "bags/1")["digest"]
+
+
+def test_the_embedded_definitions_are_whole_and_keep_their_units():
+    for topic in table.VEHICLE_TOPICS + table.SHARED_TOPICS:
+        channel, store = channel_for(topic.name(1), topic.type), get_typestore(Stores.EMPTY)
+        store.register(get_types_from_msg(channel.definition, topic.type))
+        assert store.hash_rihs01(topic.type) == channel.type_hash
+    assert "# m/s^2" in channel_for("/evita/world", table.WORLD.type).definition
+
+
+def test_kinds_and_endings_that_are_new_to_us_do_no_harm(evita, town):
+    def novel():
+        for topic, type_name, message, types in messages_in("bags/1"):
+            for decision in getattr(message, "decisions", ()):
+                decision.kind, decision.action = "tram", "honk"
+            for vehicle in message.vehicles if topic == "/evita/scenario" else ():
+                vehicle.ending = "towed"
+            yield topic, type_name, message, types
+
+    write("novel", novel())
+    assert analysed(evita, "novel --set cause_source=decisions")["total_interactions"] > 0
 
 
 def test_a_scenario_that_ended_in_an_error_is_not_judged(evita, bags):

@@ -2,7 +2,6 @@
 
 import json
 import signal
-import sys
 import time
 
 import pytest
@@ -19,15 +18,6 @@ from evita_ros.topics.typestore import typestore
 from logs.recording import cruising
 
 SHORT = "--set max_steps=40 --set cumulative_threshold=2 --set harsh_acceleration=0.5"
-
-
-@pytest.fixture
-def node(ros, start):
-    def start_node(name, **parameters):
-        words = [w for key, value in parameters.items() for w in ("-p", f'{key}:="{value}"')]
-        return start(sys.executable, "-P", "-m", "evita_ros.nodes", name, "--ros-args", *words)
-
-    return start_node
 
 
 @pytest.fixture
@@ -62,8 +52,8 @@ def end(*jobs):
 
 def test_played_bags_are_recorded_and_judged_as_the_campaign_was(town, result_of, node, tmp_path):
     result_of("export town --format bag --to bags --all")
-    monitor, recorder = node("monitor"), node("recorder", bag="again")
-    assert node("player", source="bags", rate=0, listeners="monitor,recorder").finish() == 0
+    monitor, recorder = node("monitor"), node("recorder", "bag:=again")
+    assert node("player", "source:=bags", "rate:=0", "listeners:=monitor,recorder").finish() == 0
     end(monitor, recorder)
 
     summary = result_of("analyze again --interactions")
@@ -96,8 +86,8 @@ def test_a_killed_recorder_has_kept_all_that_it_heard_a_second_before(
     write_record(tmp_path / "car.record", cruising(300))
     listener = listen()
     receipts = subscribe(listener, table.RECEIPTS)
-    recorder = node("recorder", bag="killed")
-    player = node("player", source="car.record", start=2, listeners="recorder")
+    recorder = node("recorder", "bag:=killed")
+    player = node("player", "source:=car.record", "start:=2", "listeners:=recorder")
     listener.spin_until(lambda: receipts and nanoseconds(receipts[-1].stamp) >= 4 * 10**9)
     heard = nanoseconds(receipts[-1].stamp)
     time.sleep(1)  # the promise itself
@@ -110,7 +100,7 @@ def test_a_killed_recorder_has_kept_all_that_it_heard_a_second_before(
     assert nanoseconds(typestore().deserialize_cdr(clock, table.CLOCK.type).clock) >= heard
     summary = result_of("analyze killed")
     assert summary["vehicle_steps"] >= 10
-    assert "cut off, as by a crash" in " ".join(summary["drives"][0]["notes"])
+    assert "cut off, as by a crash" in summary["warnings"][0]
     world = next(entry.data for entry in entries if entry.channel.topic == "/evita/world")
     assert typestore().deserialize_cdr(world, table.WORLD.type).step == 20
 
@@ -118,15 +108,15 @@ def test_a_killed_recorder_has_kept_all_that_it_heard_a_second_before(
 @pytest.mark.parametrize(
     ("name", "parameters", "words"),
     [
-        ("player", {"rate": 1}, "source is empty"),
-        ("player", {"source": "nothing"}, "nothing: no such file"),
-        ("player", {"source": ".", "rate": -1}, "rate is '-1'"),
-        ("recorder", {"bag": "."}, "never overwritten"),
+        ("player", "rate:=1", "source is empty"),
+        ("player", "source:=nothing", "nothing: no such file"),
+        ("player", "source:=mine.txt rate:=-1", "rate is '-1'"),
+        ("recorder", "bag:=./", "never overwritten"),
     ],
 )
 def test_bad_input_is_refused(node, tmp_path, name, parameters, words):
     (tmp_path / "mine.txt").touch()
-    job = node(name, **parameters)
+    job = node(name, *parameters.split())
     assert job.finish() == 2
     assert words in job.output
     assert "Traceback" not in job.output
