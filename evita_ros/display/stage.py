@@ -74,7 +74,9 @@ class Stage:
         before = [plan for step, plan in plans.items() if step < interaction.step]
         old, new = before[-1] if before else None, plans.get(interaction.step)
         state, cause = now.vehicles[interaction.vehicle], interaction.cause
-        place = self._controls and self._controls.place_of(cause.kind, cause.id, state.x, state.y)
+        place = None
+        if self._controls:
+            place = self._controls.place_of(cause.kind, cause.id, state.x, state.y)
         for other in now.everyone.values():
             if (other.kind, other.id) == (cause.kind, cause.id):
                 place = other.x, other.y

@@ -62,7 +62,8 @@ def interaction_shapes(
     if old and new:
         until = min(old.times[-1], new.times[-1])
         before, after = (_path(plan, interaction.step * STEP, until) for plan in (old, new))
-        old_end, new_end = ring(*before[-1], 0.8, 0.25), filled(polygon(*after[-1], 0.6, 12))
+        (old_x, old_y), (new_x, new_y) = before[-1], after[-1]
+        old_end, new_end = ring(old_x, old_y, 0.8, 0.25), filled(polygon(new_x, new_y, 0.6, 12))
         shapes += painted(layer, NEW_PLAN, [ribbon(after, 0.5), new_end], 0.08)
         shapes += painted(layer, OLD_PLAN, [dashes(before, 0.25, 1.0, 0.8), old_end], 0.14)
     if cause:

@@ -40,10 +40,6 @@ class NodeSpec:
             words += ["--param", f"{parameter.name}:={quoted}"]
         return words
 
-    def without(self, *names: str) -> "NodeSpec":
-        """The node in a launch that leaves these parameters at their defaults."""
-        return replace(self, parameters=tuple(p for p in self.parameters if p.name not in names))
-
 
 @dataclass(frozen=True)
 class Launch:
@@ -109,33 +105,28 @@ PLAYER = NodeSpec(
     ),
 )
 TRAFFIC_LIGHTS = NodeSpec("traffic_lights", ())
+_SPARE_MAP = Argument("map", "", "A map file or a bundled map, used if none is on /evita/map.")
 MONITOR = NodeSpec(
     "monitor",
     (
         Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario."),
-        Argument("map", "", "A map file or a bundled map, used if none is on /evita/map."),
+        _SPARE_MAP,
         Argument("patience", "5", "Seconds that a step waits for a missing message."),
     ),
 )
-VISUALISER = NodeSpec("visualiser", ())
+VISUALISER = NodeSpec("visualiser", (_SPARE_MAP,))
 RECORDER = NodeSpec(
     "recorder",
     (Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags."),),
 )
 
+# Behind our own sources, these two take their map and thresholds from the topics.
+_MONITOR, _VISUALISER = (replace(node, parameters=()) for node in (MONITOR, VISUALISER))
 LAUNCHES = {
     launch.name: launch
     for launch in (
-        Launch(
-            "campaign",
-            (
-                (GENERATOR,),
-                (TRAFFIC_LIGHTS,),
-                (MONITOR.without("config", "map", "patience"),),
-                (VISUALISER, RECORDER),
-            ),
-        ),
+        Launch("campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER, RECORDER))),
         Launch("monitor", ((MONITOR,), (VISUALISER, RECORDER))),
-        Launch("replay", ((PLAYER,), (MONITOR.without("config", "map", "patience"),), (VISUALISER,))),
+        Launch("replay", ((PLAYER,), (_MONITOR,), (_VISUALISER,))),
     )
 }

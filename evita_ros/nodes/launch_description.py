@@ -2,7 +2,7 @@
 
 import os
 
-from launch import Action, LaunchContext, LaunchDescription
+from launch.action import Action
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
@@ -13,6 +13,8 @@ from launch.actions import (
 from launch.event_handlers import OnProcessStart, OnShutdown
 from launch.events import Shutdown
 from launch.events.process import ProcessExited
+from launch.launch_context import LaunchContext
+from launch.launch_description import LaunchDescription
 from launch.logging import get_logger
 from launch_ros.actions import Node
 

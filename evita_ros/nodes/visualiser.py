@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.display.show import Show
 from evita_ros.errors import InputError
+from evita_ros.formats.maps import find_map, read_map
 from evita_ros.model.geometry import Floats
+from evita_ros.nodes.base import declare_parameters
 from evita_ros.nodes.catalog import VISUALISER
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.markers import image_message, marker_array, move_markers
@@ -52,10 +53,12 @@ def run(stop: threading.Event) -> None:
 
 class _Visualiser:
     def __init__(self, node: Node) -> None:
-        def publisher(topic: Topic) -> Publisher:
+        def publisher(topic: Topic) -> Any:
             return node.create_publisher(message_class(topic.type), topic.name(), _NEWEST)
 
         self._log = node.get_logger()
+        name = declare_parameters(node, VISUALISER)["map"]
+        self._spare_road = read_map(find_map(name)) if name else None
         self._markers, self._map_markers = publisher(MARKERS), publisher(MAP_MARKERS)
         self._images = publisher(INTERACTION_MAP)
         self._frames = None
@@ -99,7 +102,7 @@ class _Visualiser:
 
     def _begin(self, event: Began) -> None:
         try:
-            road = event.map_file.road() if event.map_file else None
+            road = event.map_file.road() if event.map_file else self._spare_road
             settings = event.info.thresholds({})
         except InputError as error:
             self._log.warning(f"Showing the vehicles alone: {error}", throttle_duration_sec=60)

@@ -1,4 +1,4 @@
-"""The visualiser node over real DDS, fed by the player with a scenario on a map in UTM."""
+"""The visualiser node over real DDS, fed by the player."""
 
 import importlib.util
 import math
@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 import shapely
 
+from apollo.builders import write_record
 from evita_ros.topics.table import INTERACTION_MAP, MAP_MARKERS, MARKERS, Topic
+from logs.recording import cruising
 from rviz_rules import check_markers, xyz
 from towns import APOLLO_TOWN, town
 
+NODE = [sys.executable, "-P", "-m", "evita_ros.nodes"]
 SCENARIO = """
 map: {map}
 settings: {{max_steps: 10}}
@@ -24,10 +27,9 @@ def late_listener(listen, start, tmp_path):
     """It subscribes only after the scenario has been played."""
     lane = max(town().lanes.values(), key=lambda lane: lane.length)
     (tmp_path / "one.yaml").write_text(SCENARIO.format(map=APOLLO_TOWN, lane=lane.id))
-    node = [sys.executable, "-P", "-m", "evita_ros.nodes"]
-    visualiser = start(*node, "visualiser")
+    visualiser = start(*NODE, "visualiser")
     words = ["-p", "source:=one.yaml", "-p", "rate:=0", "-p", "listeners:=visualiser"]
-    assert start(*node, "player", "--ros-args", *words).finish() == 0
+    assert start(*NODE, "player", "--ros-args", *words).finish() == 0
     yield listen(), lane.point_at(10)
     visualiser.press_ctrl_c()
     assert visualiser.finish() == 0
@@ -59,3 +61,15 @@ def test_the_local_frame_is_tied_to_the_map(late_listener):
     (tie,) = static[0].transforms
     assert (tie.header.frame_id, tie.child_frame_id) == ("map", "evita_local")
     assert math.dist(xyz(tie.transform.translation)[:2], start) < 10
+
+
+def test_the_road_comes_from_the_parameter_if_none_is_published(listen, start, tmp_path):
+    record = write_record(tmp_path / "drive.record", cruising(1.0))
+    listener = listen()
+    road = listener.hear(MAP_MARKERS)
+    start(*NODE, "visualiser", "--ros-args", "-p", "map:=town")
+
+    start(*NODE, "player", "--ros-args", "-p", f"source:={record}", "-p", "listeners:=visualiser")
+
+    listener.spin_until(lambda: road)
+    assert "crosswalks" in {marker.ns for marker in road[0].markers}
