@@ -16,7 +16,7 @@ from evita_ros.topics.encoding import time_message
 from evita_ros.topics.stream import MOST_VEHICLES
 
 try:  # it needs half the time for a message, but early releases of Jazzy lack it
-    from rclpy.experimental import EventsExecutor as Executor
+    from rclpy.experimental.events_executor import EventsExecutor as Executor
 except ImportError:
     from rclpy.executors import SingleThreadedExecutor as Executor  # type: ignore[assignment,unused-ignore]
 

@@ -15,6 +15,7 @@ PATIENCE = 5.0  # s; Fast DDS may take 3 s to notice a lost message and send it 
 MOST_OPEN_STEPS = 600
 _MOST_OPEN_SCENARIOS = 200
 _MOST_MAPS = 4
+_LAST_STEP = 2**31
 _MOST_UNPLACED = 8000
 
 
@@ -166,6 +167,8 @@ class Assembler:
             self._unplaced.append((vehicle, message, now))
         elif not stream.has_world:
             step = (stamp - stream.info.start + STEP_NS // 2) // STEP_NS
+            if step > _LAST_STEP:
+                raise ValueError("its stamp is years after the scenario's start")
             early = stream.info.stamp(step) - stamp
             state = decoding.state_from_odometry(message, vehicle, early / 1e9)
             part = Part(state, -abs(early), stamp, early <= 0, now)

@@ -24,6 +24,7 @@ from evita_ros.topics.table import (
 )
 
 FRAME = "map"
+_END_OF_TIME = 2**31 * 10**9 - 1  # ns; a Time's seconds have 32 bits
 _NO_COVARIANCE = np.zeros(36)
 
 
@@ -34,7 +35,7 @@ class New(Protocol):
 
 
 def time_message(new: New, stamp: int) -> Any:
-    seconds, nanoseconds = divmod(stamp, 10**9)
+    seconds, nanoseconds = divmod(min(stamp, _END_OF_TIME), 10**9)
     return new("builtin_interfaces/msg/Time", sec=seconds, nanosec=nanoseconds)
 
 

@@ -14,7 +14,7 @@ from evita_ros.share import share_folder
 @functools.cache
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    types = {}
+    types: dict[str, Any] = {}
     for file in sorted((share_folder() / "msg").glob("*.msg")):
         types |= get_types_from_msg(file.read_text(encoding="utf-8"), f"evita_ros/msg/{file.stem}")
     store.register(types)
