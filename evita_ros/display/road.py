@@ -24,6 +24,7 @@ from evita_ros.model.signals import Colour
 LIGHTS = {"red": rgba("#ff3b30"), "yellow": rgba("#ffcc00"), "green": rgba("#30e060")}
 _ASPHALT, _GUIDE, _KERB = rgba("#343a44"), rgba("#4a525f"), rgba("#8792a2")
 _PAINT, _WHITE, _SIGN_RED = rgba("#a9b2bf"), rgba("#f2f4f7"), rgba("#d0202a")
+_ZEBRA = rgba("#66707f")  # dim, so that labels can be read against it
 _LINE_WIDTH, _BAR_WIDTH = 0.15, 0.6  # m
 _ARROW_SPACING = 30.0  # m
 _ROW_SPACING = 1.0  # m between the bars of a lane's lights, which may differ in colour
@@ -46,7 +47,7 @@ def road_shapes(road: RoadMap) -> list[Shape]:
         *painted("lanes", _GUIDE, (ribbon(turn, _LINE_WIDTH) for turn in turns), -0.2),
         *painted("lanes", _GUIDE, (arrow for lane in lanes for arrow in _arrows(lane)), -0.2),
         *painted("lanes", _PAINT, (line for lane in lanes for line in _lines(road, lane)), -0.15),
-        *painted("crosswalks", _PAINT, map(_zebra, road.crosswalks.values()), -0.15),
+        *painted("crosswalks", _ZEBRA, map(_zebra, road.crosswalks.values()), -0.15),
         *painted("stop_lines", _WHITE, bars, -0.1),
         *painted("signs", _WHITE, _signs(road, "stop_sign", 1.3), -0.1),
         *painted("signs", _SIGN_RED, _signs(road, "stop_sign", 1.1), -0.05),

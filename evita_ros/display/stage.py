@@ -40,7 +40,7 @@ class Stage:
             self._findings.append(news)
         else:
             self._frames.append(news)
-            if news.vehicles:
+            if news.everyone:
                 busiest = _busiest_place(news)
                 start = busiest if self.focus is None else self.focus
                 self.focus = start + _GLIDE * (busiest - start)
@@ -85,6 +85,7 @@ class Stage:
 
 def _busiest_place(frame: Frame) -> Floats:
     """The middle of the largest crowd. That of all the vehicles may be an empty street."""
-    places = np.array([(state.x, state.y) for state in frame.vehicles.values()])
+    states = frame.vehicles or frame.others  # a record may hold only what was perceived
+    places = np.array([(state.x, state.y) for state in states.values()])
     is_near = np.linalg.norm(places[:, None] - places, axis=2) < _CROWD
     return np.asarray(places[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0))

@@ -24,7 +24,7 @@ from evita_ros.model.geometry import Floats, arc_lengths
 from evita_ros.model.outcome import Finding, Interaction
 from evita_ros.model.plan import Plan
 from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.model.vehicle import STANDING, STEP, VehicleState
 
 # Cool colours for the vehicles, as the warm ones mean that something has happened.
 _VEHICLES = ("#4da3ff", "#2fd6c3", "#b58cff", "#9bdc4f", "#7fd8ff", "#6f7bff", "#3fbf7f", "#e0c3fc")
@@ -40,7 +40,7 @@ def frame_shapes(frame: Frame, wrecks: Collection[int]) -> list[Shape]:
     shapes = []
     for vehicle, state in frame.vehicles.items():
         colour = CRASH if vehicle in wrecks else rgba(_VEHICLES[vehicle % len(_VEHICLES)])
-        text = f"av{vehicle} {state.speed * 3.6:.0f} km/h"
+        text = f"av{vehicle}" + f" {state.speed * 3.6:.0f} km/h" * (abs(state.speed) >= STANDING)
         shapes += _body("vehicles", state, colour)
         shapes.append(label("labels", text, (state.x, state.y, 5.0), 1.5, _TEXT))
         if plan := frame.plans.get(vehicle):
@@ -96,7 +96,7 @@ def finding_shapes(findings: Iterable[Finding]) -> list[Shape]:
     for group in groups:
         lines = dict.fromkeys(map(_words, reversed(group)))
         colour = CRASH if any(found.impact for found in group) else _FAULT
-        position = group[0].x, group[0].y, 8.0 + 1.5 * len(lines)
+        position = group[0].x, group[0].y, (14.0 if colour == CRASH else 8.0) + 1.5 * len(lines)
         shapes.append(label("findings", "\n".join(lines), position, 1.7, colour))
     return shapes
 

@@ -178,6 +178,12 @@ def test_the_view_starts_on_the_crowd_and_follows_it_without_jumps():
     assert 110 < stage.focus[0] < 125
 
 
+def test_road_users_are_shown_with_no_vehicle_under_test():
+    stage = staged(replace(make_frame(0), others={5: make_state(5, x=70)}))
+    assert stage.focus.tolist() == [70, 0]
+    assert {shape.layer for shape in stage.shapes()} == {"others"}
+
+
 def test_verdicts_find_their_scenario_and_a_new_run_starts_a_new_map():
     show, state = Show(), make_state()
     show.begin("a", 1, None, AnalysisSettings())
