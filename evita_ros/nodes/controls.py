@@ -25,7 +25,7 @@ def offer_controls(
     def request_stop() -> tuple[bool, str]:
         stop.set()
         on_pause(False)
-        return True, "Stopping after this scenario."
+        return True, "Stopping."
 
     def offer(name: str, action: Callable[[], tuple[bool, str]]) -> None:
         def answer(_request: Any, response: Any) -> Any:
