@@ -20,6 +20,8 @@ def sqlite_entries(path: Path, note: Callable[[str], None]) -> Iterator[Entry]:
     count = 0
     try:
         with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+            # Nothing is written; this lets SQLite open a file that is shorter than it says.
+            database.execute("PRAGMA writable_schema = ON")
             channels = _channels(database)
             query = "SELECT timestamp, topic_id, data FROM messages ORDER BY timestamp, id"
             for time, topic, data in database.execute(query):

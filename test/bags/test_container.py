@@ -225,6 +225,16 @@ def test_a_killed_sqlite_recorder_keeps_what_is_in_its_log(tmp_path):
     assert read(tmp_path / "killed") == ([1, 2], [])
 
 
+def test_a_cut_sqlite_file_is_read_up_to_the_cut(tmp_path):
+    write_with_rosbags(tmp_path / "bag", range(5000), StoragePlugin.SQLITE3)
+    (path,) = bag_at(tmp_path / "bag")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 8192 * 4096])
+    values, (note,) = read(path)
+    assert 1000 < len(values) < 5000
+    assert values == list(range(len(values)))
+    assert f"lost: all after its first {len(values):,} messages" in note
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [(b"", "is empty"), (b"hello", "neither MCAP nor"), (b"SQLite format 3\0", "cannot be read")],
