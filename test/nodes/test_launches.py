@@ -44,7 +44,8 @@ def test_runs_the_same_campaign_as_the_command_line(launch, short, result_of):
     job = launch("campaign", short, "scenarios:=3", "seed:=7", "out:=1e3", "rviz:=false")
     assert job.finish() == 0
 
-    offline = result_of("campaign", "highway", "--config=short.yaml", "--scenarios=3", "--seed=7")
+    same = "--config=short.yaml", "--scenarios=3", "--seed=7", "--workers=1"
+    offline = result_of("campaign", "highway", *same)
     summary = result_of("show", "1e3")
     assert (summary["state"], summary["executed_scenarios"]) == ("finished", 3)
     assert summary["digest"] == offline["digest"]
