@@ -237,11 +237,13 @@ def main() -> int:
     # The monitor takes all of a vehicle's topics but its decisions, which the plans repeat.
     heard, expected = int(health["messages from vehicles"]), published * 4 // 5
     dropped = sum(int(health[f"{kind} messages"]) for kind in ("late", "invalid"))
-    lost = expected - heard + dropped
+    lost = expected - heard
     incomplete = fleet.verdicts[0].incomplete_steps
     checks = {
-        f"{published} messages sent; {lost} lost, {incomplete} steps incomplete, "
-        f"{len(fleet.sent)} plans unanswered": not (lost or incomplete or fleet.sent),
+        f"{published} messages sent; {lost} lost, {dropped} late or invalid, "
+        f"{incomplete} steps incomplete, {len(fleet.sent)} plans unanswered": not (
+            lost or dropped or incomplete or fleet.sent
+        ),
         f"{len(fleet.delays)} verdicts: median {1000 * median:.1f} ms, 99% {1000 * p99:.1f} ms, "
         f"longest {1000 * longest:.1f} ms": p99 <= MOST_DELAY,
         f"{cores:.2f} of a core, {cores / peer_cores:.1f} times the {peer_cores:.2f} of only "

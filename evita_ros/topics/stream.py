@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 from typing import TypeAlias
 
 from evita_ros.model.trace import Frame
@@ -15,6 +16,7 @@ Source: TypeAlias = tuple[table.Topic, int | None]
 MOST_VEHICLES = 256
 # Where no World says what is due, a topic that has got this far ahead has skipped the step.
 _OVERTAKEN_BY = 3
+_SETTLING = 1.0  # s
 
 
 class Stream:
@@ -88,7 +90,8 @@ class Stream:
             # A step far ahead, such as a stray message makes, waits for as long as others close.
             is_next = number - (step.world.skipped_steps if step.world else 0) <= self.next_step
             since = step.heard if is_next else max(step.heard, self.heard)
-            if since > heard_before and (not is_next or self._is_waiting(number)):
+            is_early = now - step.heard < _SETTLING and self._may_lack_topics()
+            if since > heard_before and (not is_next or is_early or self._is_waiting(number)):
                 return
             yield from self.close_first()
             self.heard = now
@@ -129,6 +132,12 @@ class Stream:
         if not self.is_complete:
             yield Gap(self.info, self.next_step, self.end.last_step)
         yield self.end._replace(info=self.info)
+
+    def _may_lack_topics(self) -> bool:
+        """At the start, nothing but a World says whether perception is still to come."""
+        optional = product((table.OBSTACLES, table.TRAFFIC_LIGHTS), self._known)
+        is_first = self._before is None and not self.has_world
+        return is_first and any(source not in self._spans for source in optional)
 
     def _missing(self, number: int) -> list[Source]:
         return [source for source in self._due(number) if source not in self.steps[number].parts]

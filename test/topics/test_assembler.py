@@ -241,6 +241,17 @@ def test_odometry_that_trails_a_vehicles_last_step_does_not_bring_it_back():
     assert (frames(events), of(Gap, events)) == (expected(pile_up()), [])
 
 
+@pytest.mark.parametrize("has_perception", [True, False])
+def test_the_first_step_gives_perception_a_second_to_show_itself(has_perception):
+    start, *posts = told(cruise(5))
+    first = [post for post in posts if post.topic in (table.PLANNING, table.ODOMETRY)]
+    rest = [post for post in posts if post.topic in (table.OBSTACLES, table.TRAFFIC_LIGHTS)]
+    assembler = Assembler()
+    assert frames(feed(assembler, [changed(start, has_world=False), *first])) == []
+    events = feed(assembler, rest) if has_perception else assembler.poll(1.0)
+    assert (len(frames(events)), of(Gap, events), assembler.drops.total()) == (5, [], 0)
+
+
 def test_a_silent_vehicle_is_reported_and_then_no_longer_waited_for():
     posts = [p for p in foreign(told(cruise(150))) if p.vehicle == 1 or p.stamp < 70 * STEP_NS]
     timed = list(in_real_time(Assembler(), posts))
