@@ -39,7 +39,8 @@ class Job:
 
     def __init__(self, command, folder):
         self.process = subprocess.Popen(
-            command,
+            # Tests in a shell's background inherit a deaf ear to Ctrl-C, which `ros2 launch` keeps.
+            ["env", "--default-signal=INT", *command],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
