@@ -142,18 +142,19 @@ class Stream:
     def _missing(self, number: int) -> list[Source]:
         return [source for source in self._due(number) if source not in self.steps[number].parts]
 
-    def _due(self, number: int) -> list[Source]:
+    def _due(self, number: int) -> Iterator[Source]:
+        """The last vehicle comes first: it is the likeliest to be missing, which ends a search."""
         step = self.steps[number]
-        if self.has_world:
-            if step.world is None:
-                return [(table.WORLD, None)]
-            return [(t, i) for i in step.world.vehicles for t in (table.OBSTACLES, table.PLANNING)]
-        placed = {i for i, view in step.on(table.OBSTACLES).items() if view.ego}
-        return [
-            (topic, i)
-            for (topic, i), (first, _) in self._spans.items()
-            if first <= number and not (topic is table.ODOMETRY and i in placed)
-        ]
+        if not self.has_world:
+            for source, (first, _) in reversed(self._spans.items()):
+                topic, i = source
+                view = step.parts.get((table.OBSTACLES, i)) if topic is table.ODOMETRY else None
+                if first <= number and not (view and view.content.ego):
+                    yield source
+        elif world := step.world:
+            yield from product((table.PLANNING, table.OBSTACLES), reversed(world.vehicles))
+        else:
+            yield table.WORLD, None
 
     def _is_waiting(self, number: int) -> bool:
         parts, instant = self.steps[number].parts, self.info.stamp(number)
