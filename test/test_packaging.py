@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import evita_ros
-from evita_ros.nodes.catalog import CAMPAIGN_ARGUMENTS, CAMPAIGN_NODES
+from evita_ros.nodes.catalog import LAUNCHES
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -35,7 +35,7 @@ def test_every_dependency_is_pinned_within_its_bounds():
 
 def test_every_node_is_installed_as_a_program():
     installed = re.findall(r"install_program\((\w+)", (CHECKOUT / "CMakeLists.txt").read_text())
-    assert {node.name for node in CAMPAIGN_NODES} <= set(installed)
+    assert {node.name for each in LAUNCHES.values() for node in each.nodes} <= set(installed)
 
 
 def test_the_manual_lists_every_launch_argument_and_status_field():
@@ -43,7 +43,8 @@ def test_the_manual_lists_every_launch_argument_and_status_field():
         r"^[\w/\[\]]+ ([a-z_]+)", (CHECKOUT / "msg/Status.msg").read_text(), re.MULTILINE
     )
     manual = (CHECKOUT / "docs/ros.md").read_text()
-    assert [name for name in [*CAMPAIGN_ARGUMENTS, *fields] if f"`{name}`" not in manual] == []
+    arguments = [name for each in LAUNCHES.values() for name in each.arguments]
+    assert [name for name in [*arguments, *fields] if f"`{name}`" not in manual] == []
 
 
 def test_a_node_without_its_dependencies_says_how_to_get_them(tmp_path):
