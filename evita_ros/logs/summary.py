@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.campaign.summary import State
 from evita_ros.logs.judging import DriveResult
-from evita_ros.model.outcome import interaction_map
+from evita_ros.model.outcome import Outcome, interaction_map
 from evita_ros.model.vehicle import STEP
 
 _LEAST_OVERLAP = 2.0  # s
