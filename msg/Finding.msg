@@ -9,6 +9,7 @@ int64[] vehicles     # the road users involved
 float64 x            # m, where it happened
 float64 y            # m
 int64[<=1] lane      # the map's lane there, or the nearest; empty without a map
+string lane_name     # that lane's id in an Apollo map; otherwise empty
 string signature     # equal for findings of one kind in one part of the map
 string detail        # for people
 Impact[<=1] impact   # only for a collision

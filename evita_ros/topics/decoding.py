@@ -161,6 +161,7 @@ def finding_of(message: Any) -> Finding:
         x=message.x,
         y=message.y,
         lane=next(map(int, message.lane), None),
+        lane_name=message.lane_name or None,
         detail=message.detail,
         impact=next(impacts, None),
     )

@@ -219,6 +219,7 @@ def finding_message(new: New, info: ScenarioInfo, found: Finding) -> Any:
         x=float(found.x),
         y=float(found.y),
         lane=array("q", [] if found.lane is None else [found.lane]),
+        lane_name=found.lane_name or "",
         signature=found.signature,
         detail=found.detail,
         impact=impacts,
