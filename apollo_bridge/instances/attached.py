@@ -1,0 +1,47 @@
+"""An Apollo that someone else has started."""
+
+import os
+
+from apollo_bridge.instances.commands import CommandError, Commands, filled, split_command
+from apollo_bridge.instances.contract import Address, InstanceError, StartPose
+
+RESET_DEADLINE = 120.0  # seconds
+
+
+class AttachedInstance:
+    """A bridge at a fixed address. Nothing but `reset_command` ever starts or stops it.
+
+    Raises:
+        ValueError: `reset_command` is malformed.
+    """
+
+    def __init__(self, address: Address, reset_command: str | None) -> None:
+        self.name = str(address)
+        self.can_reset = reset_command is not None
+        self._address = address
+        self._commands = Commands()
+        self._reset: list[str] = []
+        if reset_command is not None:
+            program, *arguments = split_command(reset_command, Address._fields + StartPose._fields)
+            self._reset = [os.path.expanduser(program), *arguments]  # noqa: PTH111 (Path drops ./)
+
+    def start(self) -> None:
+        """Nothing to do: after a fault, the next reset is the only remedy that there is."""
+
+    def reset(self, pose: StartPose) -> Address:
+        if self._reset:
+            words = filled(self._reset, pose, host=self._address.host, port=str(self._address.port))
+            try:
+                self._commands.run(words, RESET_DEADLINE)
+            except CommandError as error:
+                raise InstanceError(self.name, f"the reset command failed: {error}") from error
+        return self._address
+
+    def fault(self) -> str | None:
+        return None
+
+    def logs(self) -> str:
+        return ""
+
+    def close(self) -> None:
+        self._commands.close()

@@ -1,0 +1,18 @@
+# Apollo 8, with YuqiHuai/sim_control_standalone in modules/sim_control_standalone.
+# Paths are those inside the container, where the checkout is /apollo.
+placement: command
+
+needs:
+  - /apollo/bazel-bin/cyber/mainboard
+  - /apollo/bazel-bin/modules/routing/librouting_component.so
+  - /apollo/bazel-bin/modules/prediction/libprediction_component.so
+  - /apollo/bazel-bin/modules/planning/libplanning_component.so
+  - /apollo/bazel-bin/modules/sim_control_standalone/main
+  - /apollo/bazel-bin/modules/contrib/cyber_bridge/cyber_bridge
+
+modules:
+  routing: mainboard -d /apollo/modules/routing/dag/routing.dag
+  prediction: mainboard -d /apollo/modules/prediction/dag/prediction.dag
+  planning: mainboard -d /apollo/modules/planning/dag/planning.dag
+  sim_control: /apollo/bazel-bin/modules/sim_control_standalone/main {x} {y} {heading}
+  bridge: /apollo/bazel-bin/modules/contrib/cyber_bridge/cyber_bridge

@@ -1,0 +1,145 @@
+"""How to run and address one version of Apollo, as a YAML file that users can copy and edit."""
+
+import difflib
+import os
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.instances.commands import placeholders_in, split_command
+from apollo_bridge.instances.contract import BRIDGE_PORT, StartPose
+
+_FOLDER = Path(__file__).with_name("bundled")
+BUNDLED = {"7": "7.yaml", "8": "8.yaml", "9": "9.yaml", "10": "9.yaml"}
+
+
+def _checked_command(text: str) -> str:
+    split_command(text, StartPose._fields)
+    return text
+
+
+def _checked_path(text: str) -> str:
+    if not (text.startswith("/") and text.isprintable()):
+        raise ValueError("expected a path inside the container, such as /apollo/...")
+    return text
+
+
+_Command = Annotated[str, AfterValidator(_checked_command)]
+_ContainerPath = Annotated[str, AfterValidator(_checked_path)]
+_ModuleName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")]  # names a log file
+
+
+class Preset(BaseModel):
+    """One version of Apollo.
+
+    Attributes:
+        placement: What puts the car at its start: a "pose" that the driver publishes, the
+            "command" that resets the instance, or the first waypoint of its "route".
+        echo_routing_header: Sim control follows a plan only after the driver has published the
+            plan's `routing_header` as the header of a routing response.
+        bridge_port: Where cyber_bridge listens in a container.
+        image: A local Docker image; by default the one that the checkout's dev_start.sh names.
+        gpu: Whether containers get the NVIDIA GPUs; by default, if Apollo's own would.
+        environment: The script that is sourced before each module's command.
+        needs: What the build must have made.
+        modules: For each process of a scenario, a command that stays in the foreground.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    placement: Literal["pose", "command", "route"]
+    echo_routing_header: bool = False
+    bridge_port: int = Field(BRIDGE_PORT, gt=0, lt=2**16)
+    image: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./:-]*$")] | None = None
+    gpu: bool | None = None
+    environment: _ContainerPath = "/apollo/scripts/apollo_base.sh"
+    needs: tuple[_ContainerPath, ...] = ()
+    modules: dict[_ModuleName, _Command] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _some_command_places_the_car(self) -> Self:
+        used = placeholders_in(" ".join(self.modules.values()))
+        if self.placement == "command" and not used >= {"x", "y"}:
+            raise ValueError("placement is command, but no module's command has {x} and {y}")
+        return self
+
+
+def preset_path(name_or_path: str | os.PathLike[str]) -> Path:
+    """The file of a bundled preset, for its name; anything else is a path already."""
+    if bundled := BUNDLED.get(os.fspath(name_or_path)):
+        return _FOLDER / bundled
+    return Path(os.path.expanduser(name_or_path))  # noqa: PTH111 (Path raises for ~nobody)
+
+
+def load_preset(name_or_path: str | os.PathLike[str]) -> Preset:
+    """Read the preset `7`, `8`, `9` or `10`, or a file like theirs.
+
+    Raises:
+        ApolloDataError: There is no such preset, or it is not valid.
+    """
+    path = preset_path(name_or_path)
+    try:
+        return Preset.model_validate(_read_yaml(path))
+    except ValidationError as error:
+        raise ApolloDataError(path, "; ".join(map(_worded, error.errors()[:3]))) from error
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves values as text for the model, and refuses a key that would replace an earlier one."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        keys = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in keys[:index]:
+                problem = f"{key.value} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        return super().construct_mapping(node, deep)
+
+
+def _read_yaml(path: Path) -> dict[str, object]:
+    try:
+        content = yaml.load(path.read_bytes(), _TextLoader)
+    except FileNotFoundError as error:
+        cause = f"no such file, nor a bundled preset: those are {', '.join(BUNDLED)}"
+        raise ApolloDataError(path, cause) from error
+    except OSError as error:
+        raise ApolloDataError(path, error.strerror or str(error)) from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ApolloDataError(path, f"line {line} is not valid YAML: {error.problem}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ApolloDataError(path, "is not YAML text in UTF-8") from error
+    if not isinstance(content, dict):
+        raise ApolloDataError(path, "expected lines like `key: value`" if content else "is empty")
+    return {key: value for key, value in content.items() if value not in ("", "~", "null")}
+
+
+def _worded(problem: ErrorDetails) -> str:
+    """Items of a list count from 1."""
+    parts = (part + 1 if isinstance(part, int) else part for part in problem["loc"])
+    key = ".".join(str(part) for part in parts if part != "[key]")
+    message = problem["msg"].removeprefix("Value error, ")
+    match problem["type"]:
+        case "extra_forbidden":
+            close = difflib.get_close_matches(key.lower(), Preset.model_fields, n=1)
+            return f"unknown key {key!r}" + (f" (did you mean {close[0]}?)" if close else "")
+        case "missing":
+            return f"{key} is missing"
+        case "string_pattern_mismatch":
+            message = "not a valid name"
+        case "tuple_type":
+            message = "expected a list"
+    given = f"{key} is {problem['input']!r:.60}: " if key else ""
+    return given + message[0].lower() + message[1:]
