@@ -110,7 +110,8 @@ class _TextLoader(yaml.BaseLoader):
 
 def _read_yaml(path: Path) -> dict[str, object]:
     try:
-        content = yaml.load(path.read_bytes(), _TextLoader)
+        text = path.read_bytes()
+        content = yaml.load(text, _TextLoader)
     except FileNotFoundError as error:
         cause = f"no such file, nor a bundled preset: those are {', '.join(BUNDLED)}"
         raise ApolloDataError(path, cause) from error
@@ -118,7 +119,10 @@ def _read_yaml(path: Path) -> dict[str, object]:
         raise ApolloDataError(path, error.strerror or str(error)) from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ApolloDataError(path, f"line {line} is not valid YAML: {error.problem}") from error
+        cause = f"line {line} is not valid YAML: {error.problem}"
+        if "\N{NO-BREAK SPACE}".encode() in text:
+            cause += "; the file has a no-break space: retype that"
+        raise ApolloDataError(path, cause) from error
     except (yaml.YAMLError, RecursionError) as error:
         raise ApolloDataError(path, "is not YAML text in UTF-8") from error
     if not isinstance(content, dict):

@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import pytest
+
+from apollo_bridge import ApolloDataError
+from apollo_bridge.instances.presets import BUNDLED, Preset, load_preset, preset_path
+
+SMALL = "placement: pose\nmodules:\n  bridge: cyber_bridge\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "placement", "echoes"),
+    [("7", "pose", False), ("8", "command", False), ("9", "command", True)],
+)
+def test_bundled_presets_say_how_to_address_their_version(name, placement, echoes):
+    preset = load_preset(name)
+    assert (preset.placement, preset.echo_routing_header) == (placement, echoes)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_a_bundled_preset_needs_every_program_that_it_runs(name):
+    preset = load_preset(name)
+    programs = {command.split()[0] for command in preset.modules.values()}
+    assert programs - set(preset.needs) == {"mainboard"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_copy_saved_on_windows_reads_the_same(tmp_path, monkeypatch, encoding):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "mine.yaml").write_text(preset_path("9").read_text(), encoding, newline="\r\n")
+    assert load_preset("~/mine.yaml") == load_preset("9")
+
+
+def test_values_may_be_typed_in_yamls_usual_ways(tmp_path):
+    extra = "  other: >\n    run\n    {x}\ngpu: No\nimage:\nbridge_port: '09091'\nneeds: [/a]"
+    (tmp_path / "p.yaml").write_text(SMALL + extra)
+    preset = load_preset(tmp_path / "p.yaml")
+    assert preset.modules["other"].split() == ["run", "{x}"]
+    assert (preset.gpu, preset.image, preset.bridge_port) == (False, None, 9091)
+    assert preset.needs == ("/a",)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("- a", "expected lines like"),
+        ("placement: pose", "modules is missing"),
+        (SMALL + "imgae: a", r"unknown key 'imgae' \(did you mean image\?\)"),
+        (SMALL + "  bridge: again", "line 4 .* bridge is given twice"),
+        (SMALL + "\tgpu: no", "line 4 is not valid YAML"),
+        (SMALL.replace(": p", ":\N{NO-BREAK SPACE}p"), "has a no-break space"),
+        (SMALL + "image: --privileged", "image is '--privileged': not a valid name"),
+        (SMALL + "needs: [/a, -b]", "needs.2 is '-b': expected a path inside the container"),
+        (SMALL + "needs: /a", "needs is '/a': expected a list"),
+        (SMALL + "  ../a: b", r"modules\.\.\./a .* not a valid name"),
+        (SMALL + "  a: b {z}", "modules.a .* has {z}"),
+        (SMALL + "  a: b &", "modules.a .* no shell runs it"),
+        (SMALL + "  a:", "modules.a .* is empty"),
+        (SMALL.replace("pose", "command"), "no module's command has {x} and {y}"),
+        (SMALL.replace("pose", "here"), "placement is 'here': .*'pose', 'command' or 'route'"),
+    ],
+)
+def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
+    (tmp_path / "p.yaml").write_text(text)
+    with pytest.raises(ApolloDataError, match=f"p.yaml: .*{message}"):
+        load_preset(tmp_path / "p.yaml")
+
+
+def test_an_unknown_name_gets_the_known_ones():
+    with pytest.raises(ApolloDataError, match=r"^6: .* 7, 8, 9, 10$"):
+        load_preset("6")
+
+
+def test_the_manual_lists_every_key():
+    manual = (Path(__file__).parents[2] / "docs/apollo-setup.md").read_text()
+    assert [key for key in Preset.model_fields if f"| `{key}` |" not in manual] == []
