@@ -48,7 +48,7 @@ def _warm_up(road, router):
         VehicleState(id=1, x=x, y=y, heading=car[3], speed=1.0, length=4.0, width=2.0, kind=kind)
         for kind in ("vehicle", "pedestrian")
     )
-    driver = Driver(road, [lane.id], lane.point_at(lane.length), car, 0.0)
+    driver = Driver(road, [lane.id], lane.point_at(lane.length), 1.0, car, 0.0)
     for now in (0.0, 0.1):
         driver.update(now, lambda lead: (others, {}))
     decision_of(road, driver, car)

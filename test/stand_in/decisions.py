@@ -7,11 +7,11 @@ from apollo_modules.modules.common_msgs.planning_msgs.decision_pb2 import Decisi
 
 from evita_ros.model import frenet
 from evita_ros.model.vehicle import STANDING
-from stand_in.driver import DESTINATION
+from stand_in.driver import DESTINATION, SHORT_OF_FENCE
 from stand_in.packing import X, Y
 
 _CONTROLS = {"light": ("TL_", "SIGNAL"), "stop_sign": ("SS_", "STOP_SIGN")}
-_SHORT_OF_FENCE, _SHORT_OF_OBSTACLE = 1.0, 4.0  # m
+_SHORT_OF_OBSTACLE = 4.0  # m
 _DESTINATION_IN_SIGHT = 180.0  # m, the length of Apollo's reference line ahead
 _COMPLETE = 5.0  # m from the rear axle to the destination's stop point
 _ENTRIES = {
@@ -34,7 +34,7 @@ def decision_of(road, driver, car):
         stops.append((s, name, stop, place))
 
     for name, (reason, s) in dict(_fences(road, planner)).items():
-        add_stop(name, -(zlib.crc32(name.encode()) >> 1) - 1, reason, s - _SHORT_OF_FENCE)
+        add_stop(name, -(zlib.crc32(name.encode()) >> 1) - 1, reason, s - SHORT_OF_FENCE)
     actions = {(kind, number): action for action, kind, number in driver.plan.decisions}
     for other in driver.others:
         action = actions.get((other.kind, other.id))
@@ -73,5 +73,5 @@ def _fences(road, planner):
                     yield "CW_" + names[crossing.crosswalk.id], ("CROSSWALK", s)
         else:
             for sign in marks.stops:
-                if sign.line.kind == "yield_sign" and planner.front < sign.s < s + _SHORT_OF_FENCE:
+                if sign.line.kind == "yield_sign" and planner.front < sign.s < s + SHORT_OF_FENCE:
                     yield "YS_" + names[sign.line.id], ("YIELD_SIGN", sign.s)

@@ -1,5 +1,6 @@
 """One drive along a route: the reference planner, in real time and about the rear axle."""
 
+import functools
 import math
 
 import numpy as np
@@ -16,8 +17,9 @@ from stand_in.packing import ACCELERATION, CURVATURE, HEADING, SPEED, TIME, S, X
 
 LENGTH, WIDTH, AXLE_TO_CENTRE = 4.933, 2.11, 1.4235  # the Lincoln MKZ
 DESTINATION = Decision("stop", "obstacle", "DEST")
+SHORT_OF_FENCE = 1.0  # m, at which the planner halts
 
-_WALL = 0.1  # m; with the planner's own 1 m, the front halts 1.1 m short, as Apollo's does
+_KERB_SLACK = 0.25  # m; without it, so wide a car never enters some tight bends
 _OFF_ROUTE = 10.0  # m
 _OFF_PLAN = 2.5  # m
 _DEFAULT_LIMIT = 11.176  # m/s, Apollo's cruising speed
@@ -32,27 +34,32 @@ class OffRouteError(Exception):
 
 
 class _HaltingPlanner(ReferencePlanner):
-    """Halts at its goal, and shows where it means to wait."""
+    """Halts with its front `short` metres before its goal, and shows where it means to wait."""
+
+    def __init__(self, short):
+        super().__init__()
+        self._fence = SHORT_OF_FENCE - short
 
     def _holds(self, seen):
         self.holds, self.guidance = super()._holds(seen), self._guidance
+        _widen(self.guidance.path)
         self.front = self._state.s + LENGTH / 2
         if math.isfinite(self.guidance.goal):
-            self.holds.append(Hold(self.guidance.goal - _WALL, DESTINATION))
+            self.holds.append(Hold(self.guidance.goal + self._fence, DESTINATION))
         return self.holds
 
 
 class Driver:
     """Plans on a grid of 0.1 s from `now`. Raises OffRouteError if the car is not on the lanes."""
 
-    def __init__(self, road, lanes, destination, car, now):
+    def __init__(self, road, lanes, destination, short, car, now):
         self._began, self._step = now, -1
         # Rows of the centre, from a few steps ago to the end of the plan. Headings are unwrapped.
         self._rows = np.array([car])
         self._rows[0, [TIME, S]] = 0.0
         self._rows[0, X] += AXLE_TO_CENTRE * math.cos(car[HEADING])
         self._rows[0, Y] += AXLE_TO_CENTRE * math.sin(car[HEADING])
-        self.planner, self.plan, self.others = _HaltingPlanner(), None, ()
+        self.planner, self.plan, self.others = _HaltingPlanner(short), None, ()
         self.planner.reset(_mission(road, lanes, destination, _state(self._rows[0])))
 
     def is_followed_by(self, car, now):
@@ -101,6 +108,11 @@ class Driver:
         rows[:, Y] -= AXLE_TO_CENTRE * np.sin(rows[:, HEADING])
         rows[:, HEADING] = (rows[:, HEADING] + math.pi) % math.tau - math.pi
         return rows
+
+
+@functools.cache
+def _widen(path):
+    path.room = path.room + _KERB_SLACK
 
 
 def _state(row):

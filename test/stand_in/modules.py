@@ -28,7 +28,7 @@ class Modules:
     def __init__(self, road, router, options, bridge, note):
         self.dead = set()
         self.car = None  # as last published, which is all that the other modules know
-        self.planning = Planning(road, options.debug_bytes, note)
+        self.planning = Planning(road, options, note)
         self._router, self._options, self._bridge, self._note = router, options, bridge, note
         self._flavour = options.flavour
         self._sim_control = SimControl(interpolates=self._flavour == 9)
@@ -49,7 +49,7 @@ class Modules:
                 self._hear_pose(LocalizationEstimate.FromString(content))
             elif channel == wire.REQUEST:
                 self._hear_request(RoutingRequest.FromString(content))
-        except DecodeError as error:
+        except (DecodeError, UnicodeError) as error:
             self._note("undecodable", f"{channel}: {error}")
 
     def tick(self):

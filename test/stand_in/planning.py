@@ -25,6 +25,9 @@ _KINDS = {
 }
 _COLOURS = {TrafficLight.GREEN: "green", TrafficLight.YELLOW: "yellow"}
 _SENSING_RANGE = 100.0  # m
+_EXPIRY = 5.0  # s
+# In metres from the front: the wall's 0.1, and twice the rule's stop distance.
+_SHORT_OF_DESTINATION = {7: 1.1, 8: 1.1, 9: 0.5}
 _FIRST = ADCTrajectory(is_replan=True, replan_reason="replan for no previous trajectory.")
 _REPLAN, _STITCHED = (m.SerializeToString() for m in (_FIRST, ADCTrajectory(is_replan=False)))
 
@@ -32,15 +35,16 @@ _REPLAN, _STITCHED = (m.SerializeToString() for m in (_FIRST, ADCTrajectory(is_r
 class Planning:
     """`obstacles` and `lights` are the latest messages; they are parsed only when needed."""
 
-    def __init__(self, road, debug_bytes, note):
+    def __init__(self, road, options, note):
         self.obstacles = self.lights = b""
         self.blind_to = set()
         self._road, self._note, self._sequence = road, note, 0
         self._lanes = {road.source_ids[lane]: lane for lane in road.lanes}
         lights = {line.id for line in road.stop_lines if line.kind == "light"}
         self._signals = {road.source_ids[light]: light for light in lights}
-        bulk = {"planning_data": {"path": [{"name": " " * debug_bytes}]}}
-        self._debug = ADCTrajectory(debug=bulk).SerializeToString() if debug_bytes else b""
+        self._short = _SHORT_OF_DESTINATION[options.flavour]
+        bulk = {"planning_data": {"path": [{"name": " " * options.debug_bytes}]}}
+        self._debug = ADCTrajectory(debug=bulk).SerializeToString() if options.debug_bytes else b""
         self.lose_route()
 
     def lose_route(self):
@@ -62,12 +66,12 @@ class Planning:
         is_replan = not (self._driver and self._driver.is_followed_by(car, now))
         if is_replan:
             try:
-                self._driver = Driver(self._road, *self._route, car, now)
+                self._driver = Driver(self._road, *self._route, self._short, car, now)
             except OffRouteError:
                 refusal = _not_ready("Failed to create reference line")
                 return header + refusal + self._routing_header, None
         driver = self._driver
-        if driver.update(now, lambda lead: (self._others(car, lead), self._colours())):
+        if driver.update(now, lambda lead: (self._others(car, lead), self._colours(now))):
             is_fallback = driver.plan.status == "emergency_stop"
             self._rest = ADCTrajectory(
                 gear="GEAR_DRIVE",
@@ -82,7 +86,7 @@ class Planning:
     def _parsed(self, message, content):
         try:
             return message.FromString(content)
-        except DecodeError as error:
+        except (DecodeError, UnicodeError) as error:
             self._note("undecodable", f"{message.DESCRIPTOR.name}: {error}")
             return message()
 
@@ -114,10 +118,12 @@ class Planning:
                 others.append(state)
         return tuple(others)
 
-    def _colours(self):
+    def _colours(self, now):
         if "lights" in self.blind_to:
             return dict.fromkeys(self._signals.values(), "green")
-        lights = self._parsed(TrafficLightDetection, self.lights).traffic_light
+        message = self._parsed(TrafficLightDetection, self.lights)
+        # Apollo refuses a message from the future, but keeps an old one for ever.
+        lights = message.traffic_light if message.header.timestamp_sec < now + _EXPIRY else ()
         shown = {light.id: _COLOURS.get(light.color, "red") for light in lights}
         return {light: shown.get(name, "red") for name, light in self._signals.items()}
 

@@ -1,6 +1,7 @@
 import contextlib
 import math
 import subprocess
+import time
 
 import pytest
 from apollo_modules.modules.common_msgs.chassis_msgs.chassis_pb2 import Chassis
@@ -17,6 +18,7 @@ from apollo_modules.modules.common_msgs.routing_msgs.routing_pb2 import (
 )
 from google.protobuf import text_format
 
+from stand_in import wire
 from stand_in.fleet import RESET_COMMAND, fleet
 from stand_in.raw_client import RawClient
 from stand_in.wire import CHASSIS, HISTORY, OBSTACLES, PLAN, POSE, PUBLISH, REQUEST, RESPONSE
@@ -90,7 +92,7 @@ def main_decision(plan):
     return plan.decision.main_decision.WhichOneof("task")
 
 
-def test_early_writers_are_refused_and_first_messages_lost(real_data):
+def test_early_writers_are_refused_and_a_bad_op_code_ends_the_connection(real_data):
     with fleet(real_data / "apollo/maps/single_lane_road", boot=1e6) as (stand_in,):
         client = RawClient(stand_in.port)
         with client.link:
@@ -160,7 +162,7 @@ def test_flavour_8_moves_to_the_first_waypoint_and_halts_short_of_the_last(conne
         "mission_complete",
     )
     short = math.dist((x, y), (pose.pose.position.x, pose.pose.position.y)) - 3.89
-    assert short == pytest.approx(1.1, abs=0.5)
+    assert 1.0 < short < 1.8  # the planner's last plan may end a little early
 
     client.publish(REQUEST, RoutingRequest(waypoint=[{"pose": first}]))
     client.until(lambda: stand_in.status()["dead"] == ["sim_control"])
@@ -223,3 +225,35 @@ def test_faults_fire_after_the_route_and_a_reset_mends_them(connect, real):
     with pytest.raises(ConnectionRefusedError):
         RawClient(stand_in.port)
     place(connect(7)[1])
+
+
+def test_a_new_writer_loses_its_first_message(connect):
+    stand_in, client = connect(7)
+    announcement = wire.frame(wire.ANNOUNCE, wire.LIGHTS, wire.TYPES[wire.LIGHTS].encode())
+    since = time.monotonic()
+    client.link.sendall(announcement + wire.frame(PUBLISH, wire.LIGHTS, b""))
+    frames = client.until(lambda: stand_in.frames(wire.LIGHTS)[1:])
+    assert frames[0].fate == "lost"
+    assert since - 0.1 < frames[0].time < time.monotonic()
+
+
+def test_a_stall_holds_frames_back_and_armed_faults_outlast_resets(connect, real):
+    stand_in, client = connect(7)
+    stand_in.ignore_routes(2)
+    stand_in.stop_planning(after=0, always=True)
+    stand_in.stall()
+    since = time.monotonic()
+    client.publish(OBSTACLES, PerceptionObstacles())
+    client.listen(0.1)
+    assert not stand_in.frames(since=since)
+    for _ in range(2):
+        stand_in.reset()
+        assert stand_in.status()["dead"] == []
+        client = RawClient(stand_in.port)
+        with client.link:
+            client.subscribe(RESPONSE)
+            client.until(lambda: stand_in.status()["is_up"])
+            client.announce(REQUEST)
+            route(client, real("routing_request", RoutingRequest))
+            client.until(lambda: stand_in.status()["dead"] == ["planning"])
+    assert len(stand_in.events("ignored_request")) == 2
