@@ -47,6 +47,7 @@ install_program(monitor "evita_ros.nodes monitor" lib/${PROJECT_NAME})
 install_program(visualiser "evita_ros.nodes visualiser" lib/${PROJECT_NAME})
 install_program(recorder "evita_ros.nodes recorder" lib/${PROJECT_NAME})
 install_program(player "evita_ros.nodes player" lib/${PROJECT_NAME})
+install_program(relay "evita_ros.nodes relay" lib/${PROJECT_NAME})
 
 if(NOT EVITA_BUILD_FOR_PIP)
   install_program(evita evita_ros.cli bin)

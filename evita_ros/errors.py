@@ -1,4 +1,4 @@
-"""The two ways a command can fail without a traceback."""
+"""The ways a command can fail without a traceback."""
 
 
 class EvitaError(Exception):
@@ -15,3 +15,10 @@ class InputError(EvitaError):
 
 class SetupError(EvitaError):
     """The machine or the installation failed, whatever the input was."""
+
+
+class StoppedError(SetupError):
+    """A stop was asked for, and what was under way would have taken too long to finish."""
+
+    def __str__(self) -> str:
+        return "stopped before the scenario was over"

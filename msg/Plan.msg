@@ -5,7 +5,8 @@ uint32 scenario          # Scenario.scenario; 0 where there are no scenarios
 uint32 step              # steps of 0.1 s since the scenario's start
 int64 vehicle            # K
 
-# "driving" (or empty), "emergency_stop", "no_route", or "idle" for a planner with no task.
+# "driving" (or empty), "emergency_stop", "no_route", "idle" for a planner with no task, or
+# "failed", which a backend sends with a single state for a planner that has stopped planning.
 string status
 
 # Timed states of the vehicle's centre, as arrays of one length.

@@ -8,6 +8,7 @@ from protobuf import Message
 
 from apollo_bridge.drive.model import VehicleShape
 from apollo_bridge.drive.plans import PlanMessage, read_plan
+from apollo_bridge.drive.sightings import obstacle_sighting, pose_sighting
 from apollo_bridge.drive.timeline import Spell, observe
 from apollo_bridge.drive.tracks import Sightings
 from apollo_bridge.notes import Notes
@@ -22,7 +23,7 @@ from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLight
 from apollo_bridge.schema.planning_pb import ADCTrajectory
 from apollo_bridge.schema.routing_pb import RoutingRequest, RoutingResponse
 
-_CHANNELS = list(channels.MESSAGE_TYPES)
+_CHANNELS = [channel for channel in channels.MESSAGE_TYPES if channel != channels.PREDICTION]
 _PLAIN_BYTES = "apollo.cyber.message.RawMessage"  # what a writer that knows no type declares
 _MAX_TIME = 1e11  # s
 _MAX_OBSTACLE_AGE = 0.5  # s: an older stamp is on another clock, or of a vehicle not yet started
@@ -70,8 +71,9 @@ class RecordSamples:
     def _add(self, message: Message[Any], time: float) -> bool:
         match message:
             case LocalizationEstimate():
-                if not (message.pose and self.poses.add_pose(message.pose, time, self._vehicle)):
+                if not (seen := message.pose and pose_sighting(message.pose, self._vehicle)):
                     return False
+                self.poses.add(seen, time)
                 self.scene_times.append(time)
             case PerceptionObstacles():
                 self._add_obstacles(message, time)
@@ -99,7 +101,9 @@ class RecordSamples:
         for obstacle in message.perception_obstacle:
             is_fresh = abs(obstacle.timestamp - time) < _MAX_OBSTACLE_AGE
             times.append(obstacle.timestamp if is_fresh else time)
-            if not self.obstacles[obstacle.id].add_obstacle(obstacle, times[-1]):
+            if seen := obstacle_sighting(obstacle):
+                self.obstacles[obstacle.id].add(seen, times[-1])
+            else:
                 self._notes.add("obstacles seen without a usable place", str(obstacle.id))
         self.scene_times.append(min(times))
 

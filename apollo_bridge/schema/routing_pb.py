@@ -19,7 +19,7 @@ from . import common_pb
 if TYPE_CHECKING:
     from protobuf import DescFile
 
-    from .common_pb import Header, PointENU
+    from .common_pb import Header, PointENU, StatusPb
 
 
 _LaneWaypointFields: TypeAlias = Literal["id", "s", "pose", "heading"]
@@ -216,7 +216,7 @@ class RoadSegment(Message[_RoadSegmentFields]):
         id: str
         passage: list[Passage]
 
-_RoutingResponseFields: TypeAlias = Literal["header", "road", "routing_request"]
+_RoutingResponseFields: TypeAlias = Literal["header", "road", "routing_request", "status"]
 
 class RoutingResponse(Message[_RoutingResponseFields]):
     """
@@ -237,9 +237,13 @@ class RoutingResponse(Message[_RoutingResponseFields]):
             ```proto
             optional apollo.routing.RoutingRequest routing_request = 4;
             ```
+        status:
+            ```proto
+            optional apollo.common.StatusPb status = 6;
+            ```
     """
 
-    __slots__ = ("header", "road", "routing_request")
+    __slots__ = ("header", "road", "routing_request", "status")
 
     if TYPE_CHECKING:
 
@@ -249,12 +253,14 @@ class RoutingResponse(Message[_RoutingResponseFields]):
             header: Header | None = None,
             road: list[RoadSegment] | None = None,
             routing_request: RoutingRequest | None = None,
+            status: StatusPb | None = None,
         ) -> None:
             pass
 
         header: Header | None
         road: list[RoadSegment]
         routing_request: RoutingRequest | None
+        status: StatusPb | None
 
 class ChangeLaneType(Enum):
     """
@@ -283,7 +289,7 @@ class ChangeLaneType(Enum):
 
 
 _DESC = file_desc(
-    b'\n\rrouting.proto\x12\x0eapollo.routing\x1a\x0ccommon.proto"s\n\x0cLaneWaypoint\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x0c\n\x01s\x18\x02 \x01(\x01R\x01s\x12+\n\x04pose\x18\x03 \x01(\x0b2\x17.apollo.common.PointENUR\x04pose\x12\x18\n\x07heading\x18\x04 \x01(\x01R\x07heading"y\n\x0eRoutingRequest\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x128\n\x08waypoint\x18\x02 \x03(\x0b2\x1c.apollo.routing.LaneWaypointR\x08waypoint"K\n\x0bLaneSegment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n\x07start_s\x18\x02 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x03 \x01(\x01R\x04endS"\xa5\x01\n\x07Passage\x125\n\x07segment\x18\x01 \x03(\x0b2\x1b.apollo.routing.LaneSegmentR\x07segment\x12\x19\n\x08can_exit\x18\x02 \x01(\x08R\x07canExit\x12H\n\x10change_lane_type\x18\x03 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"P\n\x0bRoadSegment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x121\n\x07passage\x18\x02 \x03(\x0b2\x17.apollo.routing.PassageR\x07passage"\xba\x01\n\x0fRoutingResponse\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12/\n\x04road\x18\x02 \x03(\x0b2\x1b.apollo.routing.RoadSegmentR\x04road\x12G\n\x0frouting_request\x18\x04 \x01(\x0b2\x1e.apollo.routing.RoutingRequestR\x0eroutingRequest*2\n\x0eChangeLaneType\x12\x0b\n\x07FORWARD\x10\x00\x12\x08\n\x04LEFT\x10\x01\x12\t\n\x05RIGHT\x10\x02',
+    b'\n\rrouting.proto\x12\x0eapollo.routing\x1a\x0ccommon.proto"s\n\x0cLaneWaypoint\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x0c\n\x01s\x18\x02 \x01(\x01R\x01s\x12+\n\x04pose\x18\x03 \x01(\x0b2\x17.apollo.common.PointENUR\x04pose\x12\x18\n\x07heading\x18\x04 \x01(\x01R\x07heading"y\n\x0eRoutingRequest\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x128\n\x08waypoint\x18\x02 \x03(\x0b2\x1c.apollo.routing.LaneWaypointR\x08waypoint"K\n\x0bLaneSegment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n\x07start_s\x18\x02 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x03 \x01(\x01R\x04endS"\xa5\x01\n\x07Passage\x125\n\x07segment\x18\x01 \x03(\x0b2\x1b.apollo.routing.LaneSegmentR\x07segment\x12\x19\n\x08can_exit\x18\x02 \x01(\x08R\x07canExit\x12H\n\x10change_lane_type\x18\x03 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"P\n\x0bRoadSegment\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x121\n\x07passage\x18\x02 \x03(\x0b2\x17.apollo.routing.PassageR\x07passage"\xeb\x01\n\x0fRoutingResponse\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12/\n\x04road\x18\x02 \x03(\x0b2\x1b.apollo.routing.RoadSegmentR\x04road\x12G\n\x0frouting_request\x18\x04 \x01(\x0b2\x1e.apollo.routing.RoutingRequestR\x0eroutingRequest\x12/\n\x06status\x18\x06 \x01(\x0b2\x17.apollo.common.StatusPbR\x06status*2\n\x0eChangeLaneType\x12\x0b\n\x07FORWARD\x10\x00\x12\x08\n\x04LEFT\x10\x01\x12\t\n\x05RIGHT\x10\x02',
     [
         common_pb.desc(),
     ],

@@ -63,7 +63,7 @@ def bin_of(displacement: float, extent: float) -> int:
 def interaction_of(frame: Frame, track: Track, settings: AnalysisSettings) -> Interaction | None:
     """The vehicle's interaction at this step, if it has a new plan and a recent one before it."""
     old, new = track.earlier_plan, track.plan
-    if old is None or new is None:
+    if old is None or new is None or new.status == "failed":
         return None
     change = compare_plans(old, new, frame.step)
     if settings.cause_source == "new_decisions":

@@ -14,6 +14,7 @@ from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
 from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.red_light import RedLightOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.speeding import SpeedingOracle
@@ -65,6 +66,7 @@ class Monitor:
         self._lacking = set(Need) - met_by_map(road)
         self._awaited = dict(MET_BY_STEP)
         self._collisions, self._off_road = CollisionOracle(settings), OffRoadOracle(settings)
+        self._failures = PlannerFailureOracle(settings)
         possible = met_by_map(road).union(MET_BY_STEP)
         self._oracles = [new(settings) for new in ORACLES if possible.issuperset(new.needs)]
         self._before = _UNSEEN
@@ -86,6 +88,7 @@ class Monitor:
         scene = self._advance(frame)
         findings = list(self._collisions.judge(scene))
         findings += self._off_road.judge(scene)
+        findings += self._failures.judge(scene)
         self._collided.update(i for found in findings if found.impact for i in found.vehicles)
         self._tracks = {
             i: track

@@ -48,13 +48,17 @@ def read_scenarios(
     # Each is held back until the next is whole, so that the last can tell of the bag's end.
     last = None
     for scenario in collector.collect(read_messages(parts, remap, collector.warn, only)):
-        if only is None:
-            if last:
-                yield last
-            last = scenario
-        elif scenario.info.number == only:
-            yield collector.concluded(scenario)
-            return
+        if only not in (None, scenario.info.number):
+            continue
+        if last and last.error and last.info.number == scenario.info.number:
+            scenario.notes.append(
+                f"{parts[0]}: scenario {last.info.number} was retried: {last.error}"
+            )
+        elif last:
+            yield last
+        last = scenario
+        if only is not None and not scenario.error:
+            break
     if last:
         yield collector.concluded(last)
     elif only is None:

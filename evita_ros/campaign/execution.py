@@ -6,31 +6,36 @@ import os
 import signal
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.backends import Embedded
+from evita_ros.campaign.settings import RunSettings, Settings
 from evita_ros.campaign.watcher import Watcher
-from evita_ros.errors import EvitaError, SetupError
+from evita_ros.errors import EvitaError, SetupError, StoppedError
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
-from evita_ros.planners import PLANNERS
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.backend import Backend
 from evita_ros.simulation.observer import Observer
 
 _BATCH_PER_WORKER = 8
 
 
 class Result(NamedTuple):
+    """`scenario` is what was run: a fleet that has shrunk leaves the last vehicles out."""
+
+    scenario: Scenario
     outcome: Outcome
-    packed_trace: bytes | None  # only with a finding
+    packed_trace: bytes | None = None  # with a finding, or if the run cannot be repeated
+    logs: Mapping[int, str] | None = None
 
 
 Executor: TypeAlias = Callable[[Sequence[Scenario], int], Iterator[Result]]
@@ -38,12 +43,15 @@ Executor: TypeAlias = Callable[[Sequence[Scenario], int], Iterator[Result]]
 
 
 def run_scenario(
-    road: RoadMap, scenario: Scenario, settings: RunSettings, observer: Observer | None = None
+    road: RoadMap,
+    scenario: Scenario,
+    settings: RunSettings,
+    backend: Backend | None = None,
+    observer: Observer | None = None,
 ) -> tuple[Trace, Outcome]:
-    if settings.planner not in PLANNERS:
-        raise SetupError(f"the planner {settings.planner} is not installed")
+    """By default on the embedded simulator."""
     try:
-        trace = drive(road, scenario, PLANNERS[settings.planner], settings, observer)
+        trace = (backend or Embedded(road, settings)).drive(scenario, observer)
         return trace, analyse(road, trace, settings)
     except EvitaError:
         raise
@@ -55,13 +63,20 @@ def run_scenario(
 
 
 def _execute(
-    road: RoadMap, settings: RunSettings, scenario: Scenario, observer: Observer | None = None
+    road: RoadMap,
+    settings: RunSettings,
+    scenario: Scenario,
+    backend: Backend | None = None,
+    observer: Observer | None = None,
 ) -> Result:
     try:
-        trace, outcome = run_scenario(road, scenario, settings, observer)
+        trace, outcome = run_scenario(road, scenario, settings, backend, observer)
+    except StoppedError:
+        raise
     except EvitaError as error:  # one scenario must not cost the night's campaign
-        return Result(Outcome(error=str(error)), None)
-    return Result(outcome, pack_trace(trace) if outcome.findings else None)
+        return Result(scenario, Outcome(error=str(error)))
+    is_kept = outcome.findings or not settings.is_repeatable
+    return Result(scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
 
 
 _job: tuple[RoadMap, RunSettings]
@@ -95,13 +110,22 @@ def ctrl_c_held_back() -> Iterator[None]:
 
 @contextlib.contextmanager
 def executor(
-    road: RoadMap, settings: RunSettings, workers: int, watcher: Watcher | None = None
+    road: RoadMap, settings: Settings, backend: Backend, workers: int, watcher: Watcher | None
 ) -> Iterator[Executor]:
+    """Other workers than this process use the embedded simulator."""
+
     def run_here(scenarios: Sequence[Scenario], first_id: int) -> Iterator[Result]:
-        for number, scenario in enumerate(scenarios, first_id):
+        for number, whole in enumerate(scenarios, first_id):
+            tasks = islice(whole.tasks.items(), backend.room(settings.min_vehicles))
+            scenario = replace(whole, tasks=dict(tasks))
             if watcher:
                 watcher.expect(number)
-            result = _execute(road, settings, scenario, watcher)
+            try:
+                result = _execute(road, settings, scenario, backend, watcher)
+            except StoppedError as error:
+                if watcher:
+                    watcher.end(Outcome(error=str(error)))
+                raise
             if watcher:
                 watcher.end(result.outcome)
             yield result

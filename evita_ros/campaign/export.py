@@ -35,6 +35,15 @@ def _as_bag(store: Store, record: Record) -> dict[str, bytes]:
     return bag_files(record.id, map_file, settings, trace, record.outcome, settings.sensing_range)
 
 
+def _as_records(store: Store, record: Record) -> dict[str, bytes]:
+    # Imported here because it takes a second.
+    from evita_ros.formats.apollo_record_export import record_files
+    from evita_ros.formats.apollo_states import shape_of
+
+    trace, settings = trace_of(store, record, exact=True), store.settings
+    return record_files(record.id, store.road, trace, shape_of(settings), settings.sensing_range)
+
+
 def _as_yaml(store: Store, record: Record) -> dict[str, bytes]:
     return yaml_files(str(record.id), _source(store, record))
 
@@ -43,6 +52,7 @@ EXPORTERS: dict[str, Callable[[Store, Record], dict[str, bytes]]] = {
     "commonroad": _as_commonroad,
     "yaml": _as_yaml,
     "bag": _as_bag,
+    "record": _as_records,
 }
 """Each gives contents by file name, the scenario's own file first."""
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from evita_ros.campaign.execution import Executor, executor
+from evita_ros.campaign.backends import open_backend
+from evita_ros.campaign.execution import Executor, Result, executor
 from evita_ros.campaign.record import Record
 from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import check_unused, create_store, original_name
+from evita_ros.campaign.store import Store, check_unused, create_store, original_name
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.campaign.watcher import Watcher
 from evita_ros.errors import InputError, SetupError
@@ -23,6 +24,7 @@ from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.region import EVERYWHERE, find_region
 from evita_ros.search.settings import WHOLE_MAP
+from evita_ros.simulation.backend import Backend
 
 
 def run_campaign(
@@ -38,7 +40,8 @@ def run_campaign(
     """Search on `road`, a map file or a bundled map's name, and store it all in the folder `out`.
 
     By default `out` is a new folder in ./campaigns, and `workers` is one for each core.
-    `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one.
+    `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one,
+    or on Apollo at once.
     """
     started = time.monotonic()
 
@@ -56,28 +59,40 @@ def run_campaign(
     settings = settings.for_map(road_map).model_copy(update={"region": str(region)})
     search = _new_search(road_map, settings)
     workers = min(workers or cores(), settings.population_size, settings.scenario_limit or 10**9)
+    if not settings.is_repeatable:
+        workers, apollo_map = 1, settings.apollo_map or str(map_path.parent.absolute())
+        settings = settings.model_copy(update={"apollo_map": apollo_map})
 
-    with create_store(folder, map_path, settings) as store:
+    with (
+        open_backend(map_path, road_map, settings, stop) as backend,
+        _created_store(backend, folder, map_path, settings) as store,
+    ):
         tally = Tally(
-            folder=str(store.folder), map_name=original_name(map_path), planner=settings.planner
+            folder=str(store.folder), map_name=original_name(map_path), planner=settings.driver
         )
         tally.region = None if region == EVERYWHERE else str(region)
-        tally.notes += map_file.notes
+        notes = list(map_file.notes)
         if settings.max_pedestrians and not road_map.crosswalks:
-            tally.notes.append("There are no pedestrians, as the map has no crosswalk.")
-        store.put(summary=tally.summary("running", 0.0).model_dump_json())
+            notes.append("There are no pedestrians, as the map has no crosswalk.")
+
+        def summarise(state: State) -> Summary:
+            tally.notes = [*notes, *backend.notes]
+            return tally.summary(state, elapsed())
+
+        store.put(summary=summarise("running").model_dump_json())
         state: State = "stopped"
         with (
             store.stopped_on_error(),
             _forgiving(stop),
-            executor(road_map, settings, workers, watcher) as run,
+            executor(road_map, settings, backend, workers, watcher) as run,
         ):
             if watcher:
                 watcher.open(map_path, settings)
-            for record, packed_trace in _evolve(search, run, settings):
+            for record, result in _evolve(search, run, settings):
                 tally.add(record)
-                summary = tally.summary("running", elapsed())
-                store.add(record, packed_trace, summary)
+                summary = summarise("running")
+                store.add_logs(record.id, result.logs or {}, backend.logs)
+                store.add(record, result.packed_trace, summary)
                 if on_progress:
                     on_progress(summary)
                 is_out_of_time = summary.elapsed_seconds >= (settings.budget or math.inf)
@@ -88,10 +103,19 @@ def run_campaign(
                     break
             else:
                 state = "finished"
-                tally.notes.append("The search ended early: it found no new valid scenario.")
-        summary = tally.summary(state, elapsed())
+                notes.append("The search ended early: it found no new valid scenario.")
+            backend.room(settings.min_vehicles)
+        summary = summarise(state)
         store.put(summary=summary.model_dump_json())
         return summary
+
+
+def _created_store(
+    backend: Backend, folder: Path | None, map_path: Path, settings: Settings
+) -> contextlib.AbstractContextManager[Store]:
+    """A fleet that never came up leaves no folder."""
+    backend.room(settings.min_vehicles)
+    return create_store(folder, map_path, settings)
 
 
 def _new_search(road: RoadMap, settings: Settings) -> Algorithm:
@@ -126,7 +150,7 @@ def cores() -> int:
 
 def _evolve(
     search: Algorithm, run: Executor, settings: Settings
-) -> Iterator[tuple[Record, bytes | None]]:
+) -> Iterator[tuple[Record, Result]]:
     """Results come in the order of the search, whichever worker finishes first."""
     executed = 0
     while candidates := search.ask():
@@ -137,16 +161,16 @@ def _evolve(
             for number, (genome, _) in enumerate(candidates, executed + 1)
         ]
         results = run(scenarios, executed + 1)
-        for candidate, scenario, result in zip(candidates, scenarios, results, strict=True):
+        for candidate, result in zip(candidates, results, strict=True):
             executed += 1
             record = Record(
                 id=executed,
-                scenario=scenario,
+                scenario=result.scenario,
                 attempts=candidate.attempts,
                 outcome=result.outcome,
                 fitness=search.tell(result.outcome),
             )
-            yield record, result.packed_trace
+            yield record, result
 
 
 def _scenario_seed(campaign_seed: int, number: int) -> int:

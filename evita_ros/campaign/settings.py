@@ -1,30 +1,64 @@
 """All settings in one flat list, from a YAML file and the command line."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
 from evita_ros.formats.documents import NO_VALUE, read_yaml, validated
 from evita_ros.model.road import RoadMap
+from evita_ros.model.scenario import MOST_VEHICLES
 from evita_ros.planners import PLANNERS
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.settings import SearchSettings
-from evita_ros.simulation.lockstep import SimulationSettings
+from evita_ros.simulation.apollo.settings import ApolloSettings, FleetSettings, with_vehicle
 
 STORED = "stored"
 DEFAULT_SCENARIOS = 100
+MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
+"""Where a scenario is run, which its file neither says nor may say."""
+_ONLY_FOR_APOLLO = ("apollo", "apollo_checkout", "instances", "apollo_vehicle")
+_SPEED_GENES = ("min_speed", "min_start_speed", "max_start_speed", "max_speed", "speed_mutation")
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 _DURATION = re.compile(r"(?:([\d.]+)h)?(?:([\d.]+)m(?:in)?)?(?:([\d.]+)s)?")
 
 
-class RunSettings(SimulationSettings, AnalysisSettings):
+class RunSettings(ApolloSettings, AnalysisSettings):
     """All that decides the outcome of a given scenario."""
 
-    planner: str = Field("reference", description="Drives every vehicle.")
+    backend: Literal["embedded", "apollo"] = Field(
+        "embedded", description="What drives: our simulator, or a fleet of Apollo instances."
+    )
+    planner: str = Field("reference", description="Drives every vehicle of the embedded backend.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_backend(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        named = [key for key in _ONLY_FOR_APOLLO if values.get(key)]
+        if values.get("backend", "apollo" if named else None) != "apollo":
+            if named and values["backend"] == "embedded":
+                raise ValueError(f"{named[0]} is given, but backend is embedded")
+            return values
+        return cls._on_apollo({**APOLLO_DEFAULTS, **with_vehicle(values), "backend": "apollo"})
+
+    @classmethod
+    def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return values
+
+    @property
+    def is_repeatable(self) -> bool:
+        return self.backend == "embedded"
+
+    @property
+    def driver(self) -> str:
+        """The name of what is under test."""
+        return self.planner if self.backend == "embedded" else self.backend
 
     @field_validator("planner", "algorithm", check_fields=False)
     @classmethod
@@ -43,7 +77,8 @@ class RunSettings(SimulationSettings, AnalysisSettings):
 
     def essentials(self) -> dict[str, object]:
         """What another run needs to repeat this one: the planner, and what is not a default."""
-        changed = self.model_dump(include=set(RunSettings.model_fields), exclude_defaults=True)
+        names = RunSettings.model_fields.keys() - MACHINE_SETTINGS
+        changed = self.model_dump(include=names, exclude_defaults=True)
         return {"planner": self.planner, "max_steps": self.max_steps, **changed}
 
 
@@ -60,6 +95,23 @@ class Settings(SearchSettings, RunSettings):
     max_stored_traces: int = Field(
         1000, ge=0, description="Traces kept for findings. Others are simulated when needed."
     )
+
+    @classmethod
+    def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Apollo starts at rest, and each vehicle takes an instance."""
+        values |= dict.fromkeys(_SPEED_GENES, 0.0)
+        with contextlib.suppress(ValidationError):  # the fields' own checks say what is wrong
+            own = {key: values[key] for key in FleetSettings.model_fields if key in values}
+            size = FleetSettings(**own).fleet_size
+            counts = {key: values[key] for key in ("min_vehicles", "max_vehicles") if key in values}
+            asked = SearchSettings(**{"max_vehicles": MOST_VEHICLES, **counts})
+            if asked.min_vehicles > size:
+                raise ValueError(
+                    f"min_vehicles is {asked.min_vehicles}, but each vehicle takes an Apollo "
+                    f"instance, and there {'is 1' if size == 1 else f'are {size}'}"
+                )
+            values["max_vehicles"] = min(asked.max_vehicles, size)
+        return values
 
     @field_validator("budget", mode="before")
     @classmethod

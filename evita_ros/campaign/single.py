@@ -1,14 +1,16 @@
 """Run one scenario: from a file, or again from a campaign."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from evita_ros.campaign.backends import open_backend
 from evita_ros.campaign.execution import run_scenario
 from evita_ros.campaign.record import Record
-from evita_ros.campaign.settings import RunSettings, Settings
+from evita_ros.campaign.settings import MACHINE_SETTINGS, STORED, RunSettings, Settings
 from evita_ros.campaign.store import Store, check_unused, create_store
 from evita_ros.campaign.summary import Summary, Tally
 from evita_ros.errors import InputError, SetupError
@@ -26,6 +28,7 @@ from evita_ros.model.scenario import FASTEST_START, Scenario, Task
 from evita_ros.model.trace import Trace
 from evita_ros.search.contract import Attempts
 from evita_ros.search.validity import Rule, Validator
+from evita_ros.simulation.apollo.settings import FleetSettings
 
 SCENARIO_READERS = {
     ".xml": read_commonroad_scenario,
@@ -49,27 +52,35 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
             f"{path}: a scenario's name must end in one of {', '.join(SCENARIO_READERS)}"
         )
     source = SCENARIO_READERS[path.suffix.lower()](path)
+    if foreign := MACHINE_SETTINGS & source.settings.keys():
+        raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
     where = f"{path} and --set" if overrides else f"{path}: settings"
     return source, _run_settings({**source.settings, **overrides}, where).for_map(source.road)
 
 
-def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> tuple[Run, Summary]:
+def simulate(
+    path: Path,
+    overrides: Mapping[str, object],
+    out: Path | None,
+    stop: threading.Event | None = None,
+) -> tuple[Run, Summary]:
     """With `out`, the run is stored there as a campaign of one scenario."""
     started = time.monotonic()
     check_unused(out)
     source, settings = open_scenario(path, overrides)
     broken = _broken_rules(source, settings, path)
-    trace, outcome = run_scenario(source.road, source.scenario, settings)
+    with open_backend(source.map_path, source.road, settings, stop) as backend:
+        trace, outcome = run_scenario(source.road, source.scenario, settings, backend)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
     record = Record(
         id=1, scenario=source.scenario, attempts=attempts, outcome=outcome, fitness=None
     )
 
     tally = Tally(
-        folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.planner
+        folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.driver
     )
     tally.add(record)
-    tally.notes += source.notes
+    tally.notes += [*source.notes, *backend.notes]
     tally.notes += [
         f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
         for vehicle, rule in broken.items()
@@ -78,6 +89,7 @@ def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> t
     summary = tally.summary("finished", time.monotonic() - started)
     if out:
         with create_store(out, source.map_path, settings, source.map_content) as store:
+            store.add_logs(record.id, trace.logs, backend.logs)
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
 
@@ -100,7 +112,8 @@ def _run_settings(values: Mapping[str, object], where: str) -> Settings:
             )
         if key in Settings.model_fields and key not in RunSettings.model_fields:
             raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
-    return Settings(**validated(RunSettings, values, where).model_dump(exclude_unset=True))
+    given = validated(RunSettings, values, where).model_dump(exclude_unset=True)
+    return Settings(**given, **{"min_vehicles": 1} if given.get("backend") == "apollo" else {})
 
 
 def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:
@@ -126,6 +139,20 @@ def _why_no_route(road: RoadMap, task: Task, settings: Settings) -> str:
     )
 
 
+def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSettings:
+    """The campaign's own, on other instances if `overrides` name any."""
+    if unfit := overrides.keys() - FleetSettings.model_fields.keys():
+        raise InputError(
+            f"a replay keeps the campaign's {min(unfit)}; only its instances can change"
+        )
+    if overrides and store.settings.is_repeatable:
+        raise InputError(f"{store.folder} was not driven by Apollo, so {min(overrides)} has no use")
+    values = store.settings.model_dump(include=set(RunSettings.model_fields))
+    if overrides.keys() & {"apollo", "apollo_checkout"}:
+        values |= dict.fromkeys(("apollo", "apollo_reset", "apollo_checkout", "instances"))
+    return validated(RunSettings, values | dict(overrides), "settings", STORED)
+
+
 def replay(store: Store, number: int) -> tuple[Run, int | None]:
     """Run a stored scenario again. The step is the first that differs; None if all are equal."""
     record = store.record(number)
@@ -139,9 +166,9 @@ def replay(store: Store, number: int) -> tuple[Run, int | None]:
 
 
 def trace_of(store: Store, record: Record, *, exact: bool) -> Trace:
-    """A stored trace has its plans rounded, so for `exact` it serves only if a new run differs."""
+    """The simulator's stored plans are rounded, so for `exact` they serve only if a run differs."""
     stored = store.stored_trace(record)
-    if stored is not None and not exact:
+    if stored is not None and not (exact and store.settings.is_repeatable):
         return stored
     if record.outcome.error:
         raise InputError(f"scenario {record.id} ended in an error: {record.outcome.error}")

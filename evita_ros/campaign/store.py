@@ -6,7 +6,7 @@ import json
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,7 @@ from evita_ros.model.trace import Trace
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "settings.yaml"
+LOGS_FOLDER = "logs"
 _EXAMPLES = 3  # traces of one signature
 _DATABASE = "campaign.sqlite"
 _SCHEMA = f"""
@@ -134,8 +135,19 @@ class Store:
                 self._traced.update(signatures)
             self.put(summary=summary.model_dump_json())
 
+    def add_logs(
+        self, scenario: int, planners: Mapping[int, str], parts: Mapping[str, str]
+    ) -> None:
+        """Of the planners that failed in a scenario, and of a backend's parts that did."""
+        logs = {f"{scenario}-av{vehicle}": text for vehicle, text in planners.items()} | dict(parts)
+        for name, text in logs.items():
+            (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
+            (self.folder / LOGS_FOLDER / f"{name}.log").write_text(text, "utf-8", "replace")
+
     def _has_room_for(self, signatures: set[str]) -> bool:
         """Half of the room is kept for new kinds of failure, which may come late in the night."""
+        if not self.settings.is_repeatable:
+            return True
         is_rare = any(self._traced[signature] < _EXAMPLES for signature in signatures)
         return self._traces < self.settings.max_stored_traces / (1 if is_rare else 2)
 

@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.monitor import NEEDS
+from evita_ros.analysis.planner_failure import PlannerFailureOracle
 from evita_ros.campaign.record import Record
 from evita_ros.model.outcome import interaction_map
 from evita_ros.model.trace import Drive
@@ -168,6 +169,11 @@ class Tally:
             warnings.append(
                 f"{counts['clamped'] / counts['steps']:.0%} of the plans asked for more than a car "
                 "can do, and were clamped."
+            )
+        if failures := self._kinds[PlannerFailureOracle.kind]:
+            warnings.append(
+                f"Planners that stopped planning: {failures}. Their logs are in the campaign's "
+                "folder, as logs/ID-avK.log."
             )
         if counts["errors"]:
             warnings.append(

@@ -7,6 +7,7 @@ import typer
 from evita_ros import __version__
 from evita_ros.cli.analyze import analyze
 from evita_ros.cli.convert import convert
+from evita_ros.cli.doctor import doctor
 from evita_ros.cli.live import live
 from evita_ros.cli.map import describe_map
 from evita_ros.cli.results import export, findings, interactions, show
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _COMMANDS = campaign, show, findings, interactions, replay, export, simulate, analyze, convert, live
-for command in _COMMANDS:
+for command in (*_COMMANDS, doctor):
     app.command()(command)
 app.command("map")(describe_map)
 

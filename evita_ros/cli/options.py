@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,19 @@ from evita_ros.errors import InputError
 
 MAP_HELP = (
     "A CommonRoad file, an Apollo map (.bin, .txt or its folder), "
-    "or highway, merge, town or two_way."
+    "or highway, merge, town, two_way or weave."
 )
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting. May be repeated."),
+]
+Bridges = Annotated[
+    str | None,
+    typer.Option("--apollo", metavar="HOST:PORT,...", help="Running Apollo instances' bridges."),
+]
+InstanceCount = Annotated[
+    int | None, typer.Option("--instances", metavar="N", help="How many Apollo instances to use.")
 ]
 
 
@@ -49,11 +57,14 @@ PictureFile = Annotated[
 ]
 
 
-def assigned(assignments: list[str] | None) -> dict[str, object]:
+def assigned(
+    assignments: list[str] | None, flags: Mapping[str, object] | None = None
+) -> dict[str, object]:
+    """Settings from --set, and over them the `flags` that were given."""
     values: dict[str, object] = {}
     for assignment in assignments or ():
         key, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: expected KEY=VALUE")
         values[key.strip()] = value.strip()
-    return values
+    return values | {key: value for key, value in (flags or {}).items() if value is not None}

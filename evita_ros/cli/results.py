@@ -73,7 +73,11 @@ def export(
     to: Annotated[Path, typer.Option(metavar="OUT", help="The folder to write to.")],
     file_format: Annotated[
         str,
-        typer.Option("--format", metavar="NAME", help="commonroad, bag, or yaml to edit by hand."),
+        typer.Option(
+            "--format",
+            metavar="NAME",
+            help="commonroad, bag, record (Apollo's), or yaml to edit by hand.",
+        ),
     ] = "commonroad",
     everything: Annotated[
         bool, typer.Option("--all", help="Also the scenarios with no finding.")
@@ -84,21 +88,27 @@ def export(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a file, or a bag, for each scenario with a finding.
+    """Write a file, a bag or Cyber records for each scenario with a finding.
 
     Example: evita export campaigns/first --format yaml --to exported
     """
     from evita_ros.campaign import export as exporting
     from evita_ros.campaign.store import open_store
     from evita_ros.cli.screen import command_line, print_json
+    from evita_ros.simulation.apollo.settings import SIZE_SETTINGS
 
     with open_store(folder) as store:
         files = exporting.export(store, file_format, to, scenarios or (), everything=everything)
+        map_path, settings = store.map_path, store.settings
+    sizes = [w for key in SIZE_SETTINGS for w in ("--set", f"{key}={getattr(settings, key):g}")]
     if as_json:
         print_json([str(path) for path in files])
     elif files and file_format == "bag":
         print(f"Bags written to {to}: {len(files)}. Judge them with")
         print(f"  {command_line('analyze', to)}")
+    elif files and file_format == "record":
+        print(f"Folders of records written to {to}: {len(files)}. Judge them with")
+        print(f"  {command_line('analyze', to, '--map', map_path, *sizes)}")
     elif files:
         print(f"Scenarios written to {to}: {len(files)}. Run one with")
         print(f"  {command_line('simulate', files[0])}")

@@ -1,19 +1,24 @@
 """The commands that drive: campaign, simulate and replay."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evita_ros.cli.options import (
     MAP_HELP,
     Assignments,
+    Bridges,
     CampaignFolder,
+    InstanceCount,
     JsonFlag,
     PictureFile,
     assigned,
 )
 from evita_ros.errors import SetupError
+
+if TYPE_CHECKING:
+    from evita_ros.campaign.single import Run
 
 
 def campaign(
@@ -34,6 +39,11 @@ def campaign(
     planner: Annotated[
         str | None, typer.Option(metavar="NAME", help="The planner under test: reference.")
     ] = None,
+    backend: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What drives: embedded, or apollo.")
+    ] = None,
+    apollo: Bridges = None,
+    instances: InstanceCount = None,
     algorithm: Annotated[
         str | None, typer.Option(metavar="NAME", help="The search: evita.")
     ] = None,
@@ -60,10 +70,12 @@ def campaign(
         "budget": budget,
         "seed": seed,
         "planner": planner,
+        "backend": backend,
+        "apollo": apollo,
+        "instances": instances,
         "algorithm": algorithm,
     }
-    given = {key: value for key, value in flags.items() if value is not None}
-    settings = load_settings(config, assigned(assignments) | given)
+    settings = load_settings(config, assigned(assignments, flags))
     with stop_on_signal() as stop, progress_bar(settings) as on_progress:
         summary = run_campaign(
             road, settings, out, workers=workers, on_progress=on_progress, stop=stop
@@ -89,13 +101,12 @@ def simulate(
     Example: evita simulate exported/17.yaml --picture run.png
     """
     from evita_ros.campaign import single
+    from evita_ros.cli.progress import stop_on_signal
     from evita_ros.cli.screen import finding_rows, print_json, print_run, print_warnings
 
-    run, summary = single.simulate(scenario, assigned(assignments), out)
-    if picture:
-        from evita_ros.report.picture import draw_run
-
-        draw_run(run, scenario.name, picture)
+    with stop_on_signal() as stop:
+        run, summary = single.simulate(scenario, assigned(assignments), out, stop)
+    _draw(run, scenario.name, picture)
     if as_json:
         print_json({**summary.model_dump(), "findings": finding_rows(1, run.outcome)})
     else:
@@ -109,26 +120,42 @@ def replay(
     folder: CampaignFolder,
     scenario: Annotated[int, typer.Argument(metavar="ID", help="The scenario's number.")],
     picture: PictureFile = None,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How often to run it, on Apollo.")
+    ] = 5,
+    apollo: Bridges = None,
+    instances: InstanceCount = None,
+    assignments: Assignments = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a stored scenario again, and compare it step by step.
 
+    Apollo never drives the same way twice, so there it counts how often each finding recurs.
+
     Example: evita replay campaigns/first 17 --picture crash.png
     """
-    from evita_ros.campaign import single
+    from evita_ros.campaign import recurrence, single
     from evita_ros.campaign.store import open_store
-    from evita_ros.cli.screen import finding_rows, print_json, print_run
+    from evita_ros.cli.progress import stop_on_signal
+    from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
 
+    overrides = assigned(assignments, {"apollo": apollo, "instances": instances})
     with open_store(folder) as store:
-        run, step = single.replay(store, scenario)
+        settings = single.replay_settings(store, overrides)
         title = f"{store.summary.map}, scenario {scenario}"
+        if settings.is_repeatable:
+            run, step = single.replay(store, scenario)
+            _draw(run, title, picture)
+            print_replay(scenario, run, step, picture, as_json=as_json)
+            return
+        with stop_on_signal() as stop:
+            repetition = recurrence.repeat(store, scenario, settings, repeats, stop, report_run)
+    _draw(repetition.closest, title, picture)
+    print_repetition(scenario, repetition, picture, as_json=as_json)
+
+
+def _draw(run: "Run", title: str, picture: Path | None) -> None:
     if picture:
         from evita_ros.report.picture import draw_run
 
         draw_run(run, title, picture)
-    if as_json:
-        verdict = {"scenario": scenario, "reproduced": step is None, "first_differing_step": step}
-        print_json({**verdict, "findings": finding_rows(scenario, run.outcome)})
-    else:
-        print_run(run, picture)
-        print("\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}")

@@ -15,6 +15,7 @@ from evita_ros.formats.apollo_drive_contacts import false_contacts
 from evita_ros.formats.apollo_drive_frames import Frames
 from evita_ros.formats.apollo_drive_plans import Names, Users, light_changes, plan_of, statuses
 from evita_ros.formats.apollo_drive_tracks import rows_of, stitched
+from evita_ros.formats.apollo_states import shape_of
 from evita_ros.formats.log import Evidence, Log, LogFormat, Omission, Parts, ReadingSettings
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import RoadMap
@@ -80,13 +81,8 @@ def _as_input_error() -> Iterator[None]:
 
 
 def read_records(records: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings) -> Log:
-    shape = apollo.VehicleShape(
-        length=settings.vehicle_length,
-        width=settings.vehicle_width,
-        rear_overhang=settings.rear_overhang,
-    )
     with _as_input_error():
-        drive = apollo.read_drive([parts[0] for parts in records], vehicle=shape)
+        drive = apollo.read_drive([parts[0] for parts in records], vehicle=shape_of(settings))
     recorders = {
         i: _Recorder(one, drive.tracks[one.track], drive.num_steps, settings.routing_timeout)
         for i, one in enumerate(drive.recordings, 1)
@@ -96,7 +92,7 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
     user_of_track, others = _road_users(drive)
     vehicles = {i: recorder.track for i, recorder in recorders.items()}
     others, doubts = _without_false_contacts(recorders, others, settings)
-    names = Names(drive, road, user_of_track)
+    names = Names.of_drive(drive, road, user_of_track)
     frames = Frames(
         num_steps=drive.num_steps,
         tracks=vehicles | others,

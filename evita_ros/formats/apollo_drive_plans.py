@@ -1,7 +1,7 @@
 """Apollo's plans, decisions and lights in our terms."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -31,7 +31,7 @@ _KINDS: dict[str, ElementKind] = {
     "yield_sign": "yield_sign",
     "crosswalk": "crosswalk",
 }
-_COLOURS: dict[str, Colour] = {"red": "red", "yellow": "yellow", "green": "green"}
+COLOURS: dict[str, Colour] = {"red": "red", "yellow": "yellow", "green": "green"}
 _CONTROLS: tuple[ElementKind, ...] = ("stop_sign", "light", "yield_sign")
 _CREEP = "CREEP_"
 _FLICKER = 3  # steps; no light shows a colour more briefly
@@ -41,10 +41,19 @@ Users: TypeAlias = Mapping[int, Mapping[int, int]]
 
 
 class Names:
-    """Our ids for Apollo's. Those are unique only within a kind."""
+    """Our ids for Apollo's. Those are unique only within a kind.
 
-    def __init__(self, drive: apollo.Drive, road: RoadMap | None, users: Users) -> None:
-        self._users = users
+    `user_at` gives the road user that a track shows at a step. `unmapped` are the kinds and names
+    of elements that are known without a map.
+    """
+
+    def __init__(
+        self,
+        road: RoadMap | None,
+        user_at: Callable[[int, int], int] = lambda track, _: track,
+        unmapped: Iterable[tuple[str, str]] = (),
+    ) -> None:
+        self._user_at = user_at
         self._ids: dict[tuple[str, str], int] = {}
         if road:
             elements: list[tuple[str, int]] = [(line.kind, line.id) for line in road.stop_lines]
@@ -52,13 +61,24 @@ class Names:
             elements += [("crosswalk", i) for i in road.crosswalks]
             names = road.source_ids
             self._ids = {(kind, names[i]): i for kind, i in elements if i in names}
-        self._known = {*self._ids, *(("light", name) for name in drive.lights)} | {
+        self._known = {*self._ids, *unmapped}
+
+    @classmethod
+    def of_drive(cls, drive: apollo.Drive, road: RoadMap | None, users: Users) -> Self:
+        def user_at(track: int, step: int) -> int:
+            firsts = users[track]
+            return firsts[
+                max((first for first in firsts if first <= step + 1), default=min(firsts))
+            ]
+
+        named = [
             (_KINDS[decision.cause], decision.map_id)
             for recording in drive.recordings
             for plan in recording.plans
             for decision in plan.decisions
             if decision.map_id and decision.cause in _KINDS
-        }
+        ]
+        return cls(road, user_at, [*named, *(("light", name) for name in drive.lights)])
 
     def id_of(self, kind: str, name: str) -> int | None:
         return self._ids.get((kind, name))
@@ -71,8 +91,7 @@ class Names:
             return None
         number = self.id_of(kind, name)
         if stated.track is not None:
-            users = self._users[stated.track]
-            number = users[max((first for first in users if first <= step + 1), default=min(users))]
+            number = self._user_at(stated.track, step)
         return Decision(_ACTIONS[stated.action], kind, name if number is None else number)
 
 
@@ -90,34 +109,40 @@ def plan_of(plan: apollo.Plan, status: PlanStatus, names: Names, state: VehicleS
     )
 
 
-def statuses(recording: apollo.Recording, timeout: float, has_moved: int) -> Iterator[PlanStatus]:
-    """One for each plan. `has_moved` is the first step at which the vehicle did not stand.
+class Statuses:
+    """Apollo says `not_ready` before it has a route, when it gets none, when it fails on the way
+    and after it has arrived. Only what went before tells these apart."""
 
-    Apollo says `not_ready` before it has a route, when it gets none, when it fails on the way and
-    after it has arrived. Only what went before tells these apart.
-    """
+    def __init__(self, *, has_task: bool = False) -> None:
+        self._has_task, self._fails_at = has_task, np.inf
+
+    def note(self, routing: apollo.Routing, timeout: float) -> None:
+        if routing.lanes:
+            self._has_task, self._fails_at = True, np.inf
+        else:
+            patience = round(timeout / STEP) if routing.lanes is None else 0
+            self._fails_at = min(self._fails_at, routing.step + patience)
+
+    def of(self, plan: apollo.Plan, *, has_moved: bool = False) -> PlanStatus:
+        if plan.is_estop and (self._has_task or has_moved):
+            return "emergency_stop"
+        if plan.task == "mission_complete":
+            self._has_task = False
+        elif plan.task != "not_ready" and not plan.is_estop and len(plan.steps):
+            self._has_task, self._fails_at = True, np.inf
+        elif plan.step >= self._fails_at:
+            return "no_route"
+        return "driving" if self._has_task else "idle"
+
+
+def statuses(recording: apollo.Recording, timeout: float, has_moved: int) -> Iterator[PlanStatus]:
+    """One for each plan. `has_moved` is the first step at which the vehicle did not stand."""
     routings = sorted(recording.routings, key=lambda routing: routing.step)[::-1]
-    has_task, fails_at = False, np.inf
+    story = Statuses()
     for plan in recording.plans:
         while routings and routings[-1].step <= plan.step:
-            routing = routings.pop()
-            if routing.lanes:
-                has_task, fails_at = True, np.inf
-            else:
-                patience = round(timeout / STEP) if routing.lanes is None else 0
-                fails_at = min(fails_at, routing.step + patience)
-        if plan.is_estop and (has_task or plan.step >= has_moved):
-            yield "emergency_stop"
-        elif plan.task == "mission_complete":
-            has_task = False
-            yield "idle"
-        elif plan.task != "not_ready" and not plan.is_estop and len(plan.steps):
-            has_task, fails_at = True, np.inf
-            yield "driving"
-        elif plan.step >= fails_at:
-            yield "no_route"
-        else:
-            yield "driving" if has_task else "idle"
+            story.note(routings.pop(), timeout)
+        yield story.of(plan, has_moved=plan.step >= has_moved)
 
 
 def light_changes(drive: apollo.Drive, names: Names) -> list[tuple[int, Mapping[int, Colour]]]:
@@ -132,8 +157,8 @@ def light_changes(drive: apollo.Drive, names: Names) -> list[tuple[int, Mapping[
     states: dict[int, Mapping[int, Colour]] = {0: {}}
     for step, light, colour in events:
         shown.pop(light, None)
-        if colour in _COLOURS:
-            shown[light] = _COLOURS[colour]
+        if colour in COLOURS:
+            shown[light] = COLOURS[colour]
         states[step] = dict(shown)
     return list(states.items())
 

@@ -1,7 +1,7 @@
 """A trace as compressed NumPy arrays, for the campaign's store."""
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -14,6 +14,7 @@ from evita_ros.model.vehicle import UserKind, VehicleState
 
 _STATE_COLUMNS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width")
 _KINDS = get_args(UserKind)
+_PLAN_SCALE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +28,12 @@ class _Labels:
 
 
 _LABELS_JSON = TypeAdapter(_Labels)
+
+
+def as_stored(plan: Plan) -> Plan:
+    """Rounded, so that packing it loses nothing."""
+    times, x, y, heading, speed = np.rint(np.array(plan.columns) * _PLAN_SCALE) / _PLAN_SCALE + 0.0
+    return replace(plan, times=times, x=x, y=y, heading=heading, speed=speed)
 
 
 def pack_trace(trace: Trace) -> bytes:
@@ -54,7 +61,7 @@ def pack_trace(trace: Trace) -> bytes:
         ),
         states=np.array([[getattr(state, c) for c in _STATE_COLUMNS] for _, _, state in users]),
         plans=np.array([(step, i, len(plan.times)) for step, i, plan in plans], dtype=np.int64),
-        plan_point_steps=np.diff(np.rint(points * 1000).astype(np.int64), prepend=0),
+        plan_point_steps=np.diff(np.rint(points * _PLAN_SCALE).astype(np.int64), prepend=0),
         labels=np.frombuffer(_LABELS_JSON.dump_json(labels), dtype=np.uint8),
     )
     return packed.getvalue()
@@ -71,7 +78,7 @@ def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
         state = VehicleState(id=i, kind=_KINDS[kind], **columns)
         (vehicles if is_judged else others)[step][i] = state
     plans: dict[int, dict[int, Plan]] = {step: {} for step in labels.steps}
-    points, first = np.cumsum(arrays["plan_point_steps"], axis=1) / 1000, 0
+    points, first = np.cumsum(arrays["plan_point_steps"], axis=1) / _PLAN_SCALE, 0
     for (step, i, count), (status, decisions) in zip(
         arrays["plans"].tolist(), labels.plans, strict=True
     ):

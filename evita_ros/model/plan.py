@@ -12,8 +12,11 @@ from evita_ros.model.vehicle import UserKind
 
 Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge"]
 ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk"]
-PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle"]
-"""An idle planner has no task: it waits for one, or has completed it."""
+PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle", "failed"]
+"""An idle planner has no task: it waits for one, or has completed it.
+
+A backend makes the `failed` plan, in the name of a planner that gave none.
+"""
 
 
 class Decision(NamedTuple):

@@ -1,5 +1,6 @@
 """What was driven. Every source of driving yields this, and the analysis needs nothing else."""
 
+import math
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +13,8 @@ from evita_ros.model.plan import Plan
 from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import VehicleState
 
-Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out"]
+Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out", "failed", "interrupted"]
+"""A run ends when a planner has `failed`, and so the other vehicles are `interrupted`."""
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -61,11 +63,15 @@ class Drive:
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Trace:
-    """`routes` has the lanes that each vehicle set out to drive, where those are known."""
+    """`routes` has the lanes that each vehicle set out to drive, where those are known.
+
+    `logs` has what each planner that failed had logged.
+    """
 
     frames: Sequence[Frame]
     drives: tuple[Drive, ...]
     routes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    logs: Mapping[int, str] = field(default_factory=dict)
 
     def states_of(self, vehicle: int) -> list[VehicleState]:
         return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]
@@ -81,3 +87,13 @@ def touching_pairs(
         is_near = abs(first.x - second.x) < reach and abs(first.y - second.y) < reach
         if is_near and boxes_overlap(first.box, second.box):
             yield min(first.id, second.id), max(first.id, second.id)
+
+
+def perceived(
+    ego: VehicleState, scene: Mapping[int, VehicleState], reach: float
+) -> tuple[VehicleState, ...]:
+    return tuple(
+        other
+        for other in scene.values()
+        if other.id != ego.id and math.hypot(other.x - ego.x, other.y - ego.y) <= reach
+    )

@@ -72,6 +72,12 @@ GENERATOR = NodeSpec(
         Argument("map", "highway", "A map file, or the name of a bundled map."),
         Argument("config", "", "A YAML file of settings; the other arguments override it."),
         Argument("planner", "", "The planner under test. Empty: as in the settings."),
+        Argument("backend", "", "What drives: embedded, or apollo. Empty: as in the settings."),
+        Argument("apollo", "", "Running Apollo instances' bridges, as HOST:PORT,HOST:PORT."),
+        Argument("apollo_reset", "", "A command that restarts the modules behind such a bridge."),
+        Argument("apollo_checkout", "", "Or else a built Apollo, to start containers from."),
+        Argument("apollo_preset", "", "Apollo's version, or a preset file. Empty: 7."),
+        Argument("instances", "", "How many Apollo instances. Empty: 5, or every address."),
         Argument("scenarios", "", "How many scenarios to execute. Empty: as in the settings."),
         Argument("budget", "", "How long to search, such as 10m. Empty: as in the settings."),
         Argument("seed", "", "The seed of the search. Empty: as in the settings."),
@@ -106,15 +112,25 @@ PLAYER = NodeSpec(
 )
 TRAFFIC_LIGHTS = NodeSpec("traffic_lights", ())
 _SPARE_MAP = Argument("map", "", "A map file or a bundled map, used if none is on /evita/map.")
+_THRESHOLDS = Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario.")
 MONITOR = NodeSpec(
     "monitor",
     (
-        Argument("config", "", "A YAML file of thresholds. Empty: as on /evita/scenario."),
+        _THRESHOLDS,
         _SPARE_MAP,
         Argument("patience", "5", "Seconds that a step waits for a missing message."),
     ),
 )
 VISUALISER = NodeSpec("visualiser", (_SPARE_MAP,))
+RELAY = NodeSpec(
+    "relay",
+    (
+        Argument("apollo", "", "Apollo instances to watch, as HOST:PORT,HOST:PORT."),
+        _THRESHOLDS,
+        _SPARE_MAP,
+        LISTENERS,
+    ),
+)
 RECORDER = NodeSpec(
     "recorder",
     (Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags."),),
@@ -126,7 +142,7 @@ LAUNCHES = {
     launch.name: launch
     for launch in (
         Launch("campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER, RECORDER))),
-        Launch("monitor", ((MONITOR,), (VISUALISER, RECORDER))),
+        Launch("monitor", ((RELAY,), (MONITOR,), (VISUALISER, RECORDER))),
         Launch("replay", ((PLAYER,), (_MONITOR,), (_VISUALISER,))),
     )
 }

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from evita_ros.errors import EvitaError, InputError, SetupError
-from evita_ros.nodes.catalog import LISTENERS, RECORD, RECORDER, RVIZ, Launch
+from evita_ros.nodes.catalog import LISTENERS, RECORD, RECORDER, RELAY, RVIZ, Launch
 from evita_ros.share import share_folder
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
@@ -28,7 +28,8 @@ class Lineup:
         # Under `ros2 launch`, the values of a launch file that includes ours are there too.
         values = {name: values[name] for name in launch.arguments}
         is_recording = RECORD.name in values and _is_on(RECORD.name, values)
-        nodes = [node for node in launch.nodes if is_recording or node.name != RECORDER.name]
+        is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
+        nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
         self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
 
         self.warnings: list[str] = []

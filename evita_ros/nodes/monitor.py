@@ -11,8 +11,8 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.formats.documents import read_yaml, validated
 from evita_ros.formats.maps import find_map, read_map
+from evita_ros.logs.settings import load_log_settings
 from evita_ros.nodes.base import declare_parameters, non_negative
 from evita_ros.nodes.catalog import MONITOR
 from evita_ros.nodes.listening import Listener
@@ -39,8 +39,9 @@ def run(stop: threading.Event) -> None:
 def _thresholds(config: str) -> dict[str, object]:
     if not config:
         return {}
-    path = Path(config).expanduser()
-    return validated(AnalysisSettings, read_yaml(path), path).model_dump(exclude_unset=True)
+    # The relay reads the same file, and takes the vehicles' size from it.
+    given = load_log_settings(Path(config).expanduser(), {}).given()
+    return {key: given[key] for key in given.keys() & AnalysisSettings.model_fields}
 
 
 class _Monitor:

@@ -41,6 +41,11 @@ class SimulatorPublisher:
     def step(self, frame: Frame, leaving: Collection[int]) -> None:
         self._publisher.send(self._narrator.step(frame, leaving))
 
+    def abandon(self, error: str) -> None:
+        if self._has_begun:
+            self.end(Outcome(error=error))
+            self._has_begun = False
+
     def end(self, outcome: Outcome) -> None:
         if not self._has_begun:
             self.begin({}, {})

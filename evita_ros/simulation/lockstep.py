@@ -15,7 +15,7 @@ from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import Scenario, goal_area, has_arrived, start_state
 from evita_ros.model.settings import DrivingSettings
 from evita_ros.model.signals import Colour, signal_plan
-from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
+from evita_ros.model.trace import Drive, Ending, Frame, Trace, perceived, touching_pairs
 from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.simulation.dynamics import advance
@@ -158,13 +158,3 @@ def _observe(
 ) -> Observation:
     ego = scene[vehicle]
     return Observation(step=step, ego=ego, others=perceived(ego, scene, reach), lights=lights)
-
-
-def perceived(
-    ego: VehicleState, scene: Mapping[int, VehicleState], reach: float
-) -> tuple[VehicleState, ...]:
-    return tuple(
-        other
-        for other in scene.values()
-        if other.id != ego.id and math.hypot(other.x - ego.x, other.y - ego.y) <= reach
-    )

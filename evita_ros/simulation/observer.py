@@ -8,7 +8,7 @@ from evita_ros.model.vehicle import VehicleState
 
 
 class Observer(Protocol):
-    """The backend waits for each call, so an observer can slow it down but not change it."""
+    """An observer can slow a backend down, but never changes what it drives."""
 
     def begin(
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
@@ -16,3 +16,6 @@ class Observer(Protocol):
 
     def step(self, frame: Frame, leaving: Collection[int]) -> None:
         """The vehicles that are `leaving` are in no later frame."""
+
+    def abandon(self, error: str) -> None:
+        """The set-up has failed, and the same scenario will begin again."""

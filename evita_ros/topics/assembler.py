@@ -41,6 +41,7 @@ class Assembler:
         self._unplaced = deque[tuple[int, Any, float]](maxlen=_MOST_UNPLACED)
         self._run, self._closed, self._last_heard = "", -1, 0.0
         self._is_odometry_alone = False
+        self._failed: tuple[int, int] | None = None  # the latest such scenario, and when it ended
 
     @property
     def open_steps(self) -> int:
@@ -59,7 +60,7 @@ class Assembler:
                 self._add_odometry(vehicle, message, now)
             elif topic and topic in table.ASSEMBLED_TOPICS:
                 part = part_of(topic, message, now)
-                events += self._restart_if_anew(message, now)
+                events += self._reopen_if_retried(message) + self._restart_if_anew(message, now)
                 if stream := self._stream_of(message, now):
                     stream.add((topic, vehicle), message.step, part)
                 elif topic is not table.TRAFFIC_LIGHTS:  # these may trail a World that had them
@@ -114,7 +115,8 @@ class Assembler:
             del self._maps[next(iter(self._maps))]
 
     def _add_scenario(self, message: Any, now: float) -> list[Event]:
-        info, events = decoding.info_of(message), []
+        info = decoding.info_of(message)
+        events = self._reopen_if_retried(message) if info.run == self._run else []
         if self._run and info.run != self._run:
             events += self._restart()
         elif info.number not in self._streams or self._is_odometry_alone:
@@ -128,6 +130,18 @@ class Assembler:
                 drives = decoding.drives_of(message)
                 stream.end = Ended(info, message.step, True, drives, message.error)
                 stream.heard = now
+                if message.error:
+                    self._failed = info.number, decoding.nanoseconds(message.header.stamp)
+        return events
+
+    def _reopen_if_retried(self, message: Any) -> list[Event]:
+        """A scenario that has ended in an error may begin again, later on the clock."""
+        number, stamp = message.scenario, decoding.nanoseconds(message.header.stamp)
+        if not self._failed or number != self._failed[0] or stamp <= self._failed[1]:
+            return []
+        old = [stream for each, stream in sorted(self._streams.items()) if each <= number]
+        events = [event for stream in old for event in self._finish(stream)]
+        self._closed, self._failed = number - 1, None
         return events
 
     def _restart_if_anew(self, message: Any, now: float) -> list[Event]:
@@ -142,6 +156,7 @@ class Assembler:
         old = [s for _, s in sorted(self._streams.items()) if s.has_begun or s.info.run]
         events = [event for stream in old for event in self._finish(stream)]
         self._run, self._closed, self._is_odometry_alone = "", -1, False
+        self._failed = None
         return events
 
     def _stream_of(self, message: Any, now: float) -> Stream | None:

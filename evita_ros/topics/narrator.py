@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.trace import Drive, Frame, Trace
+from evita_ros.model.trace import Drive, Frame, Trace, perceived
 from evita_ros.model.vehicle import VehicleState
-from evita_ros.simulation.lockstep import perceived
 from evita_ros.topics import encoding, table
 from evita_ros.topics.facts import STEP_NS, MapData, Member, ScenarioInfo
 
@@ -63,7 +62,7 @@ class Narrator:
         routes: Mapping[int, tuple[int, ...]],
         sensing_range: float = math.inf,
     ) -> list[Post]:
-        """`vehicles` has any state of each, for its size. `number` must rise."""
+        """`vehicles` has any state of each, for its size. `number` must rise, or be retried."""
         self.now += _BETWEEN_SCENARIOS
         self._next_step, self._sensing_range = 0, sensing_range
         self._info = ScenarioInfo(

@@ -1,6 +1,8 @@
 """Our trimmed schema against Apollo's own."""
 
 import pytest
+from apollo_modules.modules.common_msgs.config_msgs import vehicle_config_pb2  # noqa: F401
+from apollo_modules.modules.common_msgs.prediction_msgs import prediction_obstacle_pb2  # noqa: F401
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.descriptor import FieldDescriptor
 
@@ -12,13 +14,16 @@ from apollo_bridge.schema import (
     localization_pb,
     perception_pb,
     planning_pb,
+    prediction_pb,
     record_pb,
     routing_pb,
+    vehicle_pb,
 )
 from apollo_bridge.schema.channels import MESSAGE_TYPES
 from apollo_bridge.schema.decoding import decode, decode_text
 
 MODULES = [common_pb, hdmap_pb, routing_pb, planning_pb, perception_pb, localization_pb, canbus_pb]
+MODULES += [prediction_pb, vehicle_pb]
 
 
 def wire_facts(field):

@@ -26,6 +26,8 @@ def _arguments():
     parser.add_argument("--discovery", type=float, default=Options.discovery)
     parser.add_argument("--pose-rate", type=float, default=Options.pose_rate)
     parser.add_argument("--debug-bytes", type=int, default=Options.debug_bytes)
+    parser.add_argument("--prediction-boot", type=float, default=Options.prediction_boot)
+    parser.add_argument("--standalone", action="store_true")
     parser.add_argument("--routing-errors", action="store_true")
     parser.add_argument(
         "--leash",

@@ -8,6 +8,9 @@ from apollo_modules.modules.common_msgs.localization_msgs.localization_pb2 impor
     LocalizationEstimate,
 )
 from apollo_modules.modules.common_msgs.planning_msgs.planning_command_pb2 import PlanningCommand
+from apollo_modules.modules.common_msgs.prediction_msgs.prediction_obstacle_pb2 import (
+    PredictionObstacles,
+)
 from apollo_modules.modules.common_msgs.routing_msgs.routing_pb2 import (
     RoutingRequest,
     RoutingResponse,
@@ -35,14 +38,19 @@ class Modules:
         self._poses = self._routes = 0
         self._response = None
         self._fills_in = self._flavour != 7
+        self._predicts_from = time.monotonic() + options.boot + options.prediction_boot
         if self._flavour != 7:
             self._sim_control.place(*options.start or router.first_pose())
 
     def hear(self, channel, content):
         try:
             if channel == wire.OBSTACLES:
-                self.planning.obstacles, self._fills_in = content, False
-                self._plan()
+                if time.monotonic() >= self._predicts_from:
+                    self.planning.obstacles, self._fills_in = content, False
+                    self._plan("prediction")
+            elif channel == wire.RESPONSE:
+                header = RoutingResponse.FromString(content).header
+                self._sim_control.hear_route((header.timestamp_sec, header.sequence_num))
             elif channel == wire.LIGHTS:
                 self.planning.lights = content
             elif channel == wire.POSE:
@@ -68,7 +76,7 @@ class Modules:
     def fill_in(self):
         """Until obstacles come, these sim controls set planning off with empty predictions."""
         if self._fills_in and "sim_control" not in self.dead:
-            self._plan()
+            self._plan("SimPrediction")
 
     def repeat_route(self):
         if self._response and self._flavour != 9 and "routing" not in self.dead:
@@ -79,7 +87,10 @@ class Modules:
         self.dead.add(module)
         self._note("abort", f"{module}: {cause}")
 
-    def _plan(self):
+    def _plan(self, predictor):
+        if self._bridge.is_read(wire.PREDICTION):
+            prediction = PredictionObstacles(header={"module_name": predictor})
+            self._bridge.publish(wire.PREDICTION, prediction.SerializeToString())
         # Planning runs only once it has had a pose and a chassis message.
         if self.car and "planning" not in self.dead:
             plan, trajectory = self.planning.plan(self.car, time.time())
@@ -124,7 +135,8 @@ class Modules:
                 header=header, lane_follow_command=response, is_motion_command=True
             )
             self._bridge.publish(wire.COMMAND, command.SerializeToString())
-        self._sim_control.hear_route((header.timestamp_sec, header.sequence_num))
+        known = response.header if self._options.standalone else header
+        self._sim_control.hear_route((known.timestamp_sec, known.sequence_num))
         waypoints = response.routing_request.waypoint
         if not all(waypoint.HasField("s") for waypoint in waypoints):
             self._note("no_route", "planning refuses a route with a waypoint that has no s")

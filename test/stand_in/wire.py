@@ -12,6 +12,7 @@ REQUEST = "/apollo/routing_request"
 RESPONSE = "/apollo/routing_response"
 HISTORY = "/apollo/routing_response_history"
 COMMAND = "/apollo/planning/command"
+PREDICTION = "/apollo/prediction"
 PLAN = "/apollo/planning"
 
 TYPES = {
@@ -22,6 +23,7 @@ TYPES = {
     REQUEST: "apollo.routing.RoutingRequest",
     RESPONSE: "apollo.routing.RoutingResponse",
     HISTORY: "apollo.routing.RoutingResponse",
+    PREDICTION: "apollo.prediction.PredictionObstacles",
     PLAN: "apollo.planning.ADCTrajectory",
 }
 

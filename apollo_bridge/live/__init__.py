@@ -1,0 +1,1 @@
+"""Talking to a running Apollo through its cyber_bridge."""

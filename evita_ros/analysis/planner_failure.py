@@ -1,0 +1,17 @@
+"""Oracle: the planner has stopped planning. Only the backend that runs it can tell."""
+
+from collections.abc import Iterator
+
+from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.model.outcome import Finding
+
+
+class PlannerFailureOracle(Oracle):
+    kind = "planner_failure"
+    needs = ()
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        for i, track in scene.tracks.items():
+            if track.plan and track.plan.status == "failed":
+                detail = f"The planner stopped planning at {abs(track.state.speed):.1f} m/s."
+                yield self.finding(scene, detail, i)

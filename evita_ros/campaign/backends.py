@@ -1,0 +1,48 @@
+"""The backends, by the names that the setting `backend` takes."""
+
+import contextlib
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from evita_ros.campaign.settings import RunSettings
+from evita_ros.errors import SetupError
+from evita_ros.model.road import RoadMap
+from evita_ros.model.scenario import MOST_VEHICLES, Scenario
+from evita_ros.model.trace import Trace
+from evita_ros.planners import PLANNERS
+from evita_ros.simulation import lockstep
+from evita_ros.simulation.backend import Backend
+from evita_ros.simulation.observer import Observer
+
+
+class Embedded:
+    """The lock-step simulator, which has no parts that could fail."""
+
+    notes: Sequence[str] = ()
+
+    def __init__(self, road: RoadMap, settings: RunSettings) -> None:
+        self._road, self._settings = road, settings
+        self.logs: Mapping[str, str] = {}
+
+    def room(self, least: int) -> int:
+        return max(least, MOST_VEHICLES)
+
+    def drive(self, scenario: Scenario, observer: Observer | None = None) -> Trace:
+        planner = self._settings.planner
+        if planner not in PLANNERS:
+            raise SetupError(f"the planner {planner} is not installed")
+        return lockstep.drive(self._road, scenario, PLANNERS[planner], self._settings, observer)
+
+
+def open_backend(
+    map_path: Path, road: RoadMap, settings: RunSettings, stop: threading.Event | None = None
+) -> AbstractContextManager[Backend]:
+    """One that drives in real time raises StoppedError as soon as `stop` is set."""
+    if settings.backend == "embedded":
+        return contextlib.nullcontext(Embedded(road, settings))
+    # Imported here because it takes a second.
+    from evita_ros.simulation.apollo.backend import open_apollo
+
+    return open_apollo(map_path, road, settings, stop or threading.Event())

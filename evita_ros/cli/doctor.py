@@ -1,0 +1,76 @@
+"""The command that says what is installed, reachable and missing."""
+
+import importlib.util
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evita_ros.cli.options import Assignments, Bridges, JsonFlag, assigned
+from evita_ros.errors import SetupError
+
+_MODULES = {"rclpy": "the nodes need it", "evita_ros.msg": "the nodes need these messages"}
+_PROGRAMS = {
+    "ros2": "`evita live` stands in for `ros2 launch`",
+    "rviz2": "rviz:=true needs it",
+    "docker": "only Apollo's containers need it",
+}
+
+
+def doctor(
+    apollo: Bridges = None,
+    road: Annotated[
+        str | None, typer.Option("--map", metavar="MAP", help="The map that Apollo should have.")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A campaign's settings, in YAML.")
+    ] = None,
+    assignments: Assignments = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check what is installed, and whether Apollo instances can be driven.
+
+    It takes each instance through the start of a scenario, so do not aim it at one that is in use.
+
+    Example: evita doctor --apollo 172.17.0.2:9090 --map borregas_ave
+    """
+    from evita_ros.campaign.checkup import Verdict, check_instances
+    from evita_ros.campaign.settings import load_settings
+    from evita_ros.cli.progress import stop_on_signal
+    from evita_ros.cli.screen import print_json
+    from evita_ros.formats.maps import find_map
+
+    overrides = assigned(assignments, {"apollo": apollo})
+    settings = load_settings(config, {"min_vehicles": 1, **overrides})
+    if not settings.apollo:  # containers are all alike
+        settings = settings.model_copy(update={"instances": 1})
+    verdicts: list[Verdict] = []
+
+    def report(verdict: Verdict) -> None:
+        if not as_json:
+            if not verdicts or verdicts[-1].subject != verdict.subject:
+                print(verdict.subject)
+            print(f"  {verdict.state:8}{verdict.check}: {verdict.detail}", flush=True)
+        verdicts.append(verdict)
+
+    for check, place, use in _installed():
+        report(Verdict("this machine", check, "ok" if place else "missing", place or use))
+    if settings.backend == "apollo":
+        with stop_on_signal() as stop:
+            for verdict in check_instances(find_map(road) if road else None, settings, stop):
+                report(verdict)
+    if as_json:
+        print_json([verdict._asdict() for verdict in verdicts])
+    if failed := [f"{each.check} of {each.subject}" for each in verdicts if each.state == "failed"]:
+        raise SetupError(f"these checks failed: {', '.join(failed)}")
+
+
+def _installed() -> Iterator[tuple[str, str | None, str]]:
+    """Each optional part, where it is, and what it means if it is not there."""
+    for name, use in _MODULES.items():
+        spec = importlib.util.find_spec(name)
+        yield name, spec.origin if spec else None, f"{use}; see the manual's page on installing"
+    for name, use in _PROGRAMS.items():
+        yield name, shutil.which(name), use

@@ -1,0 +1,63 @@
+"""What `evita replay` prints."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from evita_ros.campaign.recurrence import Repetition
+from evita_ros.campaign.single import Run
+from evita_ros.cli.screen import finding_rows, print_json, print_run, print_table, print_warnings
+from evita_ros.model.outcome import Outcome
+
+
+def print_replay(
+    scenario: int, run: Run, step: int | None, picture: Path | None, *, as_json: bool
+) -> None:
+    if as_json:
+        verdict = {"scenario": scenario, "reproduced": step is None, "first_differing_step": step}
+        print_json({**verdict, "findings": finding_rows(scenario, run.outcome)})
+    else:
+        print_run(run, picture)
+        print("\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}")
+
+
+def report_run(count: int, outcome: Outcome) -> None:
+    kinds = ", ".join(dict.fromkeys(found.kind for found in outcome.findings))
+    print(f"run {count}: {outcome.error or kinds or 'no finding'}", file=sys.stderr)
+
+
+def print_repetition(
+    scenario: int, repetition: Repetition, picture: Path | None, *, as_json: bool
+) -> None:
+    """It is `reproduced` if every stored finding came again at least once."""
+    runs, recurrences = repetition.runs, repetition.recurrences
+    if as_json:
+        print_json(
+            {
+                "scenario": scenario,
+                "reproduced": all(each.runs for each in recurrences if each.was_stored),
+                "runs": runs,
+                "errors": len(repetition.errors),
+                "recurrences": [asdict(each) for each in recurrences],
+                "findings": finding_rows(scenario, repetition.closest.outcome),
+            }
+        )
+    else:
+        print("The run most like the stored one:")
+        print_run(repetition.closest, picture)
+        print()
+        rows = [
+            (
+                each.kind,
+                ", ".join(map(str, each.vehicles)),
+                f"{each.runs} of {runs} runs",
+                "stored" if each.was_stored else "new",
+            )
+            for each in recurrences
+        ]
+        if rows:
+            print_table(rows, ("finding", "vehicles", "came in", "is"))
+        else:
+            print(f"No finding, as in the stored run, in {runs} of {runs} runs.")
+    failed = (f"A run ended in an error, and is not counted: {why}" for why in repetition.errors)
+    print_warnings([*failed, *repetition.notes])

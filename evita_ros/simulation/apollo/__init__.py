@@ -1,0 +1,1 @@
+"""The backend that drives a fleet of Apollo instances in real time."""

@@ -1,0 +1,194 @@
+"""One try at a scenario, on one monotonic clock."""
+
+import contextlib
+import gc
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+
+import numpy as np
+
+from apollo_bridge import VehicleShape
+from apollo_bridge.live.connection import exchange
+from apollo_bridge.live.driver import Driver
+from apollo_bridge.live.startup import Progress, Startup, StartupError
+from evita_ros.errors import StoppedError
+from evita_ros.formats.apollo_states import sighting_of
+from evita_ros.model.geometry import box_distance, boxes_overlap
+from evita_ros.model.plan import Plan
+from evita_ros.model.scenario import Scenario, has_arrived
+from evita_ros.model.signals import signal_plan
+from evita_ros.model.trace import Trace, perceived
+from evita_ros.model.vehicle import STEP
+from evita_ros.simulation.apollo.health import DriveError, Fault, Pulse
+from evita_ros.simulation.apollo.missions import Atlas, Mission
+from evita_ros.simulation.apollo.relay import Relay
+from evita_ros.simulation.apollo.scene import Scene
+from evita_ros.simulation.apollo.settings import ApolloSettings
+from evita_ros.simulation.observer import Observer
+
+OBSTACLE_PERIOD = 0.04  # s
+_LONGEST_PAUSE = 1.0  # s; beyond it, a failure might be ours and not the planner's
+_THREAD_TURN = 0.0005  # s
+
+
+class Run:
+    """Each method raises DriveError, or StoppedError."""
+
+    def __init__(
+        self,
+        atlas: Atlas,
+        scenario: Scenario,
+        missions: Mapping[int, Mission],
+        drivers: Mapping[int, Driver],
+        settings: ApolloSettings,
+        shape: VehicleShape,
+        stop: threading.Event,
+    ) -> None:
+        self._atlas, self._scenario, self._missions = atlas, scenario, missions
+        self._drivers, self._settings, self._shape, self._stop = drivers, settings, shape, stop
+        self._startups: dict[int, Startup] = {}
+
+    def warm_up(self, fresh: Collection[int]) -> None:
+        """`fresh` are the vehicles whose instances have been reset."""
+        _compile(next(iter(self._missions.values())))
+        for i, driver in self._drivers.items():
+            start, timeout = sighting_of(self._missions[i].start), self._settings.startup_timeout
+            self._startups[i] = Startup(driver, start, is_fresh=i in fresh, timeout=timeout)
+        self._advance(lambda _, startup: startup.warm_up(self._colours(0)))
+
+    def drive(self, relay: Relay[Observer], suspects: Collection[int]) -> Trace:
+        """If planning stops for one of the `suspects`, the trace ends there with its failure."""
+        missions = self._missions
+        starts = {i: mission.start for i, mission in missions.items()}
+        routes = {i: mission.lanes for i, mission in missions.items()}
+        relay.tell(lambda observer: observer.begin(starts, routes))
+        while not relay.is_idle():
+            self._wait(time.monotonic() + OBSTACLE_PERIOD)
+        self._advance(lambda i, startup: startup.route(self._atlas.hd_map, missions[i].waypoints))
+        with _promptly():
+            return self._drive(relay, suspects)
+
+    def _drive(self, relay: Relay[Observer], suspects: Collection[int]) -> Trace:
+        drivers, start = self._drivers, time.monotonic()
+        cars = {i: (self._missions[i], driver.telemetry) for i, driver in drivers.items()}
+        scene = Scene(self._atlas.road, self._scenario, cars, self._shape, start)
+        pulses = {
+            i: Pulse(driver, start, self._settings.planner_timeout) for i, driver in drivers.items()
+        }
+        for driver in drivers.values():
+            driver.telemetry.plans.clear()
+        lights, obstacles = _Metronome(start, STEP), _Metronome(start, OBSTACLE_PERIOD)
+        while scene.driving:
+            due = min(lights.due, obstacles.due)
+            self._wait(due)
+            now = time.monotonic()
+            if now - due > _LONGEST_PAUSE:
+                raise DriveError(f"this machine fell {now - due:.1f} s behind real time", {})
+            if lights.strikes(now):
+                colours = self._colours(lights.beat)
+                for driver in drivers.values():
+                    driver.show_lights(colours)
+            everyone = scene.present(now)
+            if obstacles.strikes(now):
+                for i in scene.driving:
+                    seen = perceived(everyone[i], everyone, self._settings.sensing_range)
+                    drivers[i].show_obstacles({one.id: sighting_of(one) for one in seen})
+                    drivers[i].echo_routing_header()
+
+            faults = {i: fault for i in scene.driving if (fault := pulses[i].fault(now))}
+            # A step waits until all have planned beyond it, so none shows a car that drives blind.
+            while scene.driving and all(
+                min(pulses[i].planned_until, drivers[i].telemetry.poses[-1][0] + STEP)
+                >= start + (len(scene.frames) + 1) * STEP
+                for i in scene.driving
+            ):
+                self._close_step(scene, relay)
+            if faults := {i: faults[i] for i in scene.driving if i in faults}:
+                if not all(i in suspects and faults[i].kind == "planning" for i in faults):
+                    raise self._error(faults)
+                self._close_step(scene, relay, failed=faults)
+        return scene.trace()
+
+    def _close_step(
+        self, scene: Scene, relay: Relay[Observer], failed: Collection[int] = ()
+    ) -> None:
+        is_last = len(scene.frames) == self._settings.max_steps
+        leaving, frame = scene.close_step(is_last=is_last, failed=failed), scene.frames[-1]
+        relay.tell(lambda observer: observer.step(frame, leaving))
+
+    def _advance(self, begin: Callable[[int, Startup], Progress]) -> None:
+        """Takes all through a part of their start, so that every fault is found at once."""
+        faults = {}
+        with contextlib.ExitStack() as stack:
+            going = {
+                i: stack.enter_context(contextlib.closing(begin(i, startup)))
+                for i, startup in self._startups.items()
+            }
+            while going:
+                self._wait(time.monotonic() + OBSTACLE_PERIOD)
+                for i in list(going):
+                    try:
+                        next(going[i])
+                    except StopIteration:
+                        del going[i]
+                    except StartupError as error:
+                        faults[i] = Fault(
+                            "route" if error.check == "route" else "start", error.cause
+                        )
+                        del going[i]
+        if faults:
+            raise self._error(faults)
+
+    def _wait(self, until: float) -> None:
+        exchange((driver.connection for driver in self._drivers.values()), until)
+        if self._stop.is_set():
+            raise StoppedError
+
+    def _colours(self, step: int) -> dict[str, str]:
+        lights = signal_plan(self._atlas.road).colours(self._scenario.lights, step)
+        return self._atlas.colours(lights)
+
+    def _error(self, faults: dict[int, Fault]) -> DriveError:
+        causes = (f"{self._drivers[i].name}: {fault.cause}" for i, fault in faults.items())
+        return DriveError("; ".join(causes), faults)
+
+
+class _Metronome:
+    """Beats are counted from the start, so lateness never adds up. A missed one is left out."""
+
+    def __init__(self, start: float, period: float) -> None:
+        self._start, self._period = start, period
+        self.beat, self.due = -1, start
+
+    def strikes(self, now: float) -> bool:
+        if now < self.due:
+            return False
+        self.beat = max(math.floor((now - self._start) / self._period), self.beat + 1)
+        self.due = self._start + (self.beat + 1) * self._period
+        return True
+
+
+@contextlib.contextmanager
+def _promptly() -> Iterator[None]:
+    """Between two instances' lights, neither the collector nor the relay's thread may take long."""
+    turn, was_collecting = sys.getswitchinterval(), gc.isenabled()
+    sys.setswitchinterval(_THREAD_TURN)
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(turn)
+        if was_collecting:
+            gc.enable()
+
+
+def _compile(mission: Mission) -> None:
+    """The first call of a compiled function takes up to seconds, which a run does not have."""
+    box, one = mission.start.box, np.zeros(1)
+    boxes_overlap(box, box)
+    box_distance(box, box)
+    has_arrived(mission.start, mission.goal)
+    Plan(times=one, x=one, y=one, heading=one, speed=one)

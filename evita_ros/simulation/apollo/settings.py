@@ -1,0 +1,116 @@
+"""Where the instances are, and the car that they drive."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from evita_ros.model.scenario import MOST_VEHICLES
+from evita_ros.model.settings import BaseSettings
+from evita_ros.simulation.lockstep import SimulationSettings
+
+DEFAULT_INSTANCES = 5  # the paper's
+SIZE_SETTINGS = ("vehicle_length", "vehicle_width", "rear_overhang")
+_VEHICLE_PARAM = "modules/common/data/vehicle_param.pb.txt"
+
+
+class FleetSettings(BaseSettings):
+    """These belong to a machine and may name commands, so no scenario file has them."""
+
+    apollo: str | None = Field(
+        None, description="Running bridges to attach to, as `HOST:PORT,HOST:PORT`."
+    )
+    apollo_reset: str | None = Field(
+        None, description="A command that restarts the modules behind one of these bridges."
+    )
+    apollo_checkout: str | None = Field(
+        None, description="Or else a built Apollo checkout, to start containers from."
+    )
+    instances: int | None = Field(
+        None,
+        ge=1,
+        le=MOST_VEHICLES,
+        description=f"How many to use; {DEFAULT_INSTANCES} containers, or every address.",
+    )
+    apollo_preset: str = Field("7", description="Apollo's version, or a preset file.")
+    apollo_vehicle: str | None = Field(
+        None, description="A `vehicle_param.pb.txt` that gives the vehicle's size."
+    )
+    apollo_map: str | None = Field(
+        None, description="The containers' map folder, if not that of the map which is driven."
+    )
+    startup_timeout: float = Field(
+        90.0, gt=0, le=3600, description="For an instance's modules to come up, s."
+    )
+
+    @field_validator("apollo", mode="before")
+    @classmethod
+    def _read_addresses(cls, value: object) -> object:
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+        if not isinstance(text, str):
+            return text
+        from apollo_bridge.instances.contract import Address
+
+        addresses = [str(Address.parse(part)) for part in text.replace(",", " ").split()]
+        if twice := {address for address in addresses if addresses.count(address) > 1}:
+            raise ValueError(f"{min(twice)} is given twice, but an instance drives one vehicle")
+        return ",".join(addresses) or None
+
+    @field_validator("apollo_checkout", "apollo_vehicle", "apollo_map", "apollo_preset")
+    @classmethod
+    def _make_absolute(cls, value: str | None) -> str | None:
+        """A campaign is replayed from any working directory."""
+        is_version = value is not None and value.isdecimal()
+        return str(Path(value).expanduser().absolute()) if value and not is_version else value
+
+    @model_validator(mode="after")
+    def _check_fleet(self) -> Self:
+        if self.apollo and (self.instances or 0) > len(self.apollo.split(",")):
+            raise ValueError(f"instances is {self.instances}, but apollo has fewer addresses")
+        if self.apollo_reset and not self.apollo:
+            raise ValueError("apollo_reset is for the addresses in apollo, and there are none")
+        return self
+
+    @property
+    def fleet_size(self) -> int:
+        return self.instances or (len(self.apollo.split(",")) if self.apollo else DEFAULT_INSTANCES)
+
+
+class ApolloSettings(FleetSettings, SimulationSettings):
+    rear_overhang: float = Field(
+        1.043,
+        ge=0,
+        lt=2,
+        description="From the rear axle, Apollo's reference point, to the rear, m.",
+    )
+    planner_timeout: float = Field(
+        3.0, ge=0.5, le=15, description="Planning that is silent this long has stopped, s."
+    )
+
+
+def with_vehicle(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with the size in `apollo_vehicle`; or else their own, the checkout's, or an MKZ's.
+
+    The file is read once and for all, so that a stored campaign does not need it.
+    Raises ValueError.
+    """
+    path, checkout = values.get("apollo_vehicle"), values.get("apollo_checkout")
+    if path:
+        return {**values, **_size_in(Path(str(path)).expanduser()), "apollo_vehicle": None}
+    if values.keys() >= set(SIZE_SETTINGS):
+        return dict(values)
+    own = Path(str(checkout), _VEHICLE_PARAM).expanduser()
+    return {**_size_in(own if checkout and own.is_file() else None), **values}
+
+
+def _size_in(path: Path | None) -> dict[str, float]:
+    # Imported here because it takes a second.
+    from apollo_bridge import ApolloDataError, VehicleShape
+    from apollo_bridge.instances.vehicle_param import read_vehicle_param
+
+    try:
+        shape = read_vehicle_param(path) if path else VehicleShape()
+    except ApolloDataError as error:
+        raise ValueError(str(error)) from error
+    return dict(zip(SIZE_SETTINGS, (shape.length, shape.width, shape.rear_overhang), strict=True))
