@@ -16,6 +16,7 @@ from evita_ros.model.vehicle import STEP
 State: TypeAlias = Literal["running", "finished", "stopped"]
 _GENTLE_BRAKING = 2.0  # m/s²
 _CREEP = 5.0  # m
+_FEEBLE_START = 0.5  # m/s²; in a short run, no car gets far from rest
 
 
 class Summary(BaseModel):
@@ -59,8 +60,10 @@ class Summary(BaseModel):
 
 def _is_stalled(drive: Drive, start_speed: float) -> bool:
     """Whether it did no more than roll to a halt. In a short run, that is half of cruising on."""
-    rolling = min(start_speed**2 / (2 * _GENTLE_BRAKING), start_speed * drive.last_step * STEP / 2)
-    return drive.ending == "timed_out" and drive.distance < rolling + _CREEP
+    seconds = drive.last_step * STEP
+    rolling = min(start_speed**2 / (2 * _GENTLE_BRAKING), start_speed * seconds / 2)
+    creep = min(_CREEP, _FEEBLE_START * seconds**2 / 2)
+    return drive.ending == "timed_out" and drive.distance < rolling + creep
 
 
 class Tally:

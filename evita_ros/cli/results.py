@@ -108,7 +108,7 @@ def export(
         print(f"  {command_line('analyze', to)}")
     elif files and file_format == "record":
         print(f"Folders of records written to {to}: {len(files)}. Judge them with")
-        print(f"  {command_line('analyze', to, '--map', map_path, *sizes)}")
+        print(f"  {command_line('analyze', to, '--merge', '--map', map_path, *sizes)}")
     elif files:
         print(f"Scenarios written to {to}: {len(files)}. Run one with")
         print(f"  {command_line('simulate', files[0])}")

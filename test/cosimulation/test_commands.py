@@ -45,7 +45,7 @@ def test_exports_need_no_instance_and_are_judged_as_the_run_was(crash, stand_ins
     assert stored
     for file_format, extra in {
         "bag": "",
-        "record": "--map town --set largest_threshold=0.2",
+        "record": "--merge --map town --set largest_threshold=0.2",
     }.items():
         files = evita(f"export run --format {file_format} --to {file_format} --json").json
         judged = evita(f"analyze {file_format} {extra} --workers 1 --interactions --json").json

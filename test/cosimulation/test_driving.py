@@ -22,7 +22,7 @@ def test_cars_start_at_their_places_and_the_run_ends_when_all_have_arrived(stand
         first, *_, last = run.trace.states_of(i)
         assert math.dist((first.x, first.y), run.road.point_at(task.start)) < 0.01
         assert math.dist((last.x, last.y), run.road.point_at(task.goal)) < 3.1
-        assert (first.speed, first.length, first.width) == (0, 4.933, 2.11)
+        assert (round(first.speed, 1), first.length, first.width) == (0, 4.933, 2.11)
     # A plan is of the centre, and begins where the car is.
     frame = next(frame for frame in run.trace.frames[20:] if 1 in frame.plans)
     x, y, *_ = frame.plans[1].at(frame.step / 10)

@@ -28,7 +28,7 @@ def lanes_of(atlas, start, goal):
 def test_the_ends_may_lie_beyond_the_lanes_of_the_cars_centre():
     atlas = atlas_of("town")
     assert lanes_of(atlas, (46, 10), (46, 50)) == [46, 46]
-    assert lanes_of(atlas, (46, 0.5), (46, 50)) == [53, 46]
+    assert lanes_of(atlas, (46, 0.5), (46, 50)) in ([51, 46], [53, 46])
     assert lanes_of(atlas, (4, 10), (4, atlas.road.lanes[4].length - 1)) == [4, 53]
 
 

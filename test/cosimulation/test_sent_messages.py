@@ -23,6 +23,7 @@ from evita_ros.model.settings import DrivingSettings
 from evita_ros.simulation.apollo.missions import Atlas
 
 MKZ = VehicleShape()
+_HEIGHTS = ["position.z", *(f"polygon_point[{corner}].z" for corner in range(4))]  # NaN in theirs
 
 
 @pytest.fixture(scope="module")
@@ -54,10 +55,13 @@ def fields(message, prefix=""):
 def differences(real, ours, tolerance=1e-6):
     """The paths that one lacks or that differ. Apollo's own schema reads ours."""
     theirs, sent = fields(real), fields(type(real).FromString(ours.to_binary()))
+    pairs = {path: (theirs.get(path), sent.get(path)) for path in theirs.keys() | sent.keys()}
     return {
         path
-        for path in theirs.keys() | sent.keys()
-        if theirs.get(path) != pytest.approx(sent.get(path), abs=tolerance, rel=0)
+        for path, (one, other) in pairs.items()
+        if not (
+            abs(one - other) <= tolerance if {type(one), type(other)} == {float} else one == other
+        )
     }
 
 
@@ -73,7 +77,7 @@ def test_lights_differ_only_in_their_sender_and_name_every_signal(real, atlas):
 
 
 def test_obstacles_differ_only_as_chosen(real):
-    theirs, seen, chosen = real("obstacles", PerceptionObstacles, 300), {}, {"header.module_name"}
+    theirs, seen, chosen = real("obstacles", PerceptionObstacles, 660), {}, {"header.module_name"}
     for index, each in enumerate(theirs.perception_obstacle):
         kind, cos, sin = (
             each.Type.Name(each.type).lower(),
@@ -86,7 +90,7 @@ def test_obstacles_differ_only_as_chosen(real):
         seen[each.id] = Sighting(
             kind, x, y, each.theta, speed, acceleration, each.length, each.width
         )
-        own = ["timestamp", "position.x", "position.y"] if ahead else ["timestamp"]
+        own = ["timestamp", "position.x", "position.y"] if ahead else ["timestamp", *_HEIGHTS]
         chosen |= {f"perception_obstacle[{index}].{name}" for name in own}
     assert any(each.speed > 1 for each in seen.values() if each.kind == "vehicle")
     assert differences(theirs, messages.obstacles(stamp_of(theirs), seen)) == chosen
