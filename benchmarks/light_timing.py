@@ -101,8 +101,8 @@ def main():
             drift = lateness[-1] - lateness[0]
             print(
                 f"{name}: {times.shape[1]} changes, at most {1000 * spread:.1f} ms apart; "
-                f"the one at 30 s drifted {1000 * drift:+.1f} ms from the one at 5 s, and all lie within "
-                f"{1000 * np.ptp(lateness):.1f} ms of their schedule"
+                f"the one at 30 s drifted {1000 * drift:+.1f} ms from the one at 5 s, "
+                f"and all lie within {1000 * np.ptp(lateness):.1f} ms of their schedule"
             )
             is_met &= name == "peer" or max(spread, abs(drift)) <= TARGET
     return 0 if is_met else 1

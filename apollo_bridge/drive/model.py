@@ -42,11 +42,10 @@ class VehicleShape:
 
     length: float = 4.933
     width: float = 2.11
-    height: float = 1.48
     rear_overhang: float = 1.043  # from the rear axle to the rear
 
     def __post_init__(self) -> None:
-        if not (self.width > 0 and self.height > 0 and 0 <= self.rear_overhang < self.length):
+        if not (self.width > 0 and 0 <= self.rear_overhang < self.length):
             raise ValueError(f"no vehicle has the size {self}")
 
     @property

@@ -14,7 +14,7 @@ _MAX_EXTENT = 30.0  # metres; more is a slip of the unit
 
 
 def read_vehicle_param(path: str | PathLike[str]) -> VehicleShape:
-    """Read `length`, `width`, `height` and `back_edge_to_center`.
+    """Read `length`, `width` and `back_edge_to_center`.
 
     Raises:
         ApolloDataError: The file cannot be read, or lacks one of them.
@@ -32,7 +32,7 @@ def read_vehicle_param(path: str | PathLike[str]) -> VehicleShape:
     if param is None:
         raise ApolloDataError(path, "has no `vehicle_param { ... }`")
 
-    for name in ("length", "width", "height", "back_edge_to_center"):
+    for name in ("length", "width", "back_edge_to_center"):
         if math.isnan(metres := getattr(param, name)):
             raise ApolloDataError(path, f"gives no {name}")
         if not 0 <= metres <= _MAX_EXTENT:
@@ -41,7 +41,6 @@ def read_vehicle_param(path: str | PathLike[str]) -> VehicleShape:
         return VehicleShape(
             length=param.length,
             width=param.width,
-            height=param.height,
             rear_overhang=param.back_edge_to_center,
         )
     except ValueError as error:

@@ -18,7 +18,8 @@ from apollo_bridge.schema.routing_pb import LaneWaypoint, RoutingRequest
 
 MODULE_NAME = b"evita"
 
-_HEIGHTS = {"vehicle": VehicleShape().height, "pedestrian": 1.75, "bicycle": 1.75, "unknown": 1.0}
+# Planning is flat, so any likely height will do.
+_HEIGHTS = {"vehicle": 1.48, "pedestrian": 1.75, "bicycle": 1.75, "unknown": 1.0}
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))  # ahead and leftward: anticlockwise
 
 

@@ -6,7 +6,7 @@ from apollo_bridge import ApolloDataError, VehicleShape
 from apollo_bridge.instances.vehicle_param import read_vehicle_param
 
 VAN = "vehicle_param {\n length: 6\n width: 2.2\n height: 2.5\n back_edge_to_center: 1.25\n}\n"
-VAN_SHAPE = VehicleShape(length=6, width=2.2, height=2.5, rear_overhang=1.25)
+VAN_SHAPE = VehicleShape(length=6, width=2.2, rear_overhang=1.25)
 
 
 @pytest.fixture
