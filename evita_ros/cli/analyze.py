@@ -1,8 +1,5 @@
 """The command that judges recorded drives."""
 
-import contextlib
-import signal
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -59,11 +56,12 @@ def analyze(
     Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
     from evita_ros.cli.log_screen import drive_counter, print_log_summary
+    from evita_ros.cli.progress import on_first_signal
     from evita_ros.logs.batch import analyse_logs
     from evita_ros.logs.settings import load_log_settings, remappings
 
     settings = load_log_settings(config, assigned(assignments) | remappings(remap or ()))
-    with _sigterm_as_ctrl_c(), drive_counter() as on_progress:
+    with on_first_signal(_interrupt), drive_counter() as on_progress:
         summary = analyse_logs(
             logs,
             road,
@@ -84,10 +82,5 @@ def analyze(
     print_log_summary(summary, as_json=as_json)
 
 
-@contextlib.contextmanager
-def _sigterm_as_ctrl_c() -> Iterator[None]:
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+def _interrupt() -> None:
+    raise KeyboardInterrupt

@@ -12,29 +12,45 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.summary import Summary
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@contextlib.contextmanager
+def on_first_signal(action: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C, SIGTERM or the closing of the terminal. A second signal is not caught."""
+    previous = {number: signal.getsignal(number) for number in _SIGNALS}
+
+    def act(*_: object) -> None:
+        # A closed terminal sends SIGHUP twice, by the shell and by the kernel, with no impatience.
+        for number, handler in (previous | {signal.SIGHUP: signal.SIG_IGN}).items():
+            signal.signal(number, handler)
+        action()
+
+    for number in _SIGNALS:
+        if (number, previous[number]) != (signal.SIGHUP, signal.SIG_IGN):  # as under nohup
+            signal.signal(number, act)
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
 
 
 @contextlib.contextmanager
 def stop_on_signal() -> Iterator[threading.Event]:
-    """The first signal asks for a clean stop; a second one is not caught."""
+    """The first signal asks for a clean stop."""
     stop = threading.Event()
-    previous = {number: signal.getsignal(number) for number in _SIGNALS}
-
-    def restore() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-    def ask_to_stop(*_: object) -> None:
-        stop.set()
-        restore()
-
-    for number in _SIGNALS:
-        signal.signal(number, ask_to_stop)
-    try:
+    with on_first_signal(stop.set):
         yield stop
-    finally:
-        restore()
+
+
+def interrupt_on_signal() -> contextlib.AbstractContextManager[None]:
+    """Every signal acts as Ctrl-C, so that containers are removed on the way out."""
+
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
+    return on_first_signal(interrupt)
 
 
 @contextlib.contextmanager
