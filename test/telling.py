@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import replace
+from itertools import islice
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.simulation.lockstep import SimulationSettings, drive
@@ -41,6 +42,22 @@ def told(*traces, new=new_message, map_file=None):
     for number, trace in enumerate(traces, 1):
         posts += [post for batch in narrator.tell(number, SETTINGS, trace) for post in batch]
     return posts
+
+
+def tries(*plan):
+    """The posts of each try at `pile_up`, given its number and the steps after which it fails."""
+    narrator, told_tries = Narrator(new_message, shows_lights=True), []
+    for number, steps in plan:
+        batches = narrator.tell(number, SETTINGS, pile_up())
+        posts = [
+            post
+            for batch in islice(batches, None if steps is None else steps + 1)
+            for post in batch
+        ]
+        if steps is not None:
+            posts += narrator.end((), f"lost after {steps} steps")
+        told_tries.append(posts)
+    return told_tries
 
 
 def foreign(posts):

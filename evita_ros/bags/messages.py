@@ -87,7 +87,7 @@ def read_messages(
             continue
         try:
             data = payload(entry)
-            if scenario is not None and topic not in (table.MAP, table.ODOMETRY):
+            if scenario is not None and topic not in (table.MAP, table.SPARE_MAP, table.ODOMETRY):
                 if _scenario_in(data) != scenario:
                     continue
                 is_reached = True

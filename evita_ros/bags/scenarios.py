@@ -46,15 +46,16 @@ def read_scenarios(
     """Each as soon as it is whole. Raises InputError if the bag has none, unless `only` is set."""
     collector = _Collector(parts[0])
     # Each is held back until the next is whole, so that the last can tell of the bag's end.
-    last = None
+    last, retries = None, list[str]()
     for scenario in collector.collect(read_messages(parts, remap, collector.warn, only)):
         if only not in (None, scenario.info.number):
             continue
-        if last and last.error and last.info.number == scenario.info.number:
-            scenario.notes.append(
-                f"{parts[0]}: scenario {last.info.number} was retried: {last.error}"
-            )
+        info = scenario.info
+        if last and last.error and (last.info.run, last.info.number) == (info.run, info.number):
+            retries.append(f"{parts[0]}: scenario {info.number} was retried: {last.error}")
+            scenario.notes += retries
         elif last:
+            retries = []
             yield last
         last = scenario
         if only is not None and not scenario.error:

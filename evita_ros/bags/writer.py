@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -136,9 +136,9 @@ def mcap_name(bag_name: str) -> str:
 class BagFolder(BagWriter):
     """Keeps metadata.yaml up to date, so that the folder of a killed recorder is still a bag."""
 
-    def __init__(self, stream: IO[bytes], path: Path) -> None:
+    def __init__(self, stream: IO[bytes], path: Path, made: Sequence[Path]) -> None:
         super().__init__(stream, path.name)
-        self._folder = path.parent
+        self._folder, self._made = path.parent, made
         self._num_described = -1
 
     def flush(self) -> None:
@@ -149,12 +149,21 @@ class BagFolder(BagWriter):
             draft.write_bytes(self.metadata_file())
             draft.replace(self._folder / METADATA_FILE)
 
+    def discard(self) -> None:
+        """Removes the finished bag, and the folders that were made for it if they are empty."""
+        with contextlib.suppress(OSError):
+            for name in (self._file_name, METADATA_FILE):
+                (self._folder / name).unlink()
+            for folder in self._made:
+                folder.rmdir()
+
 
 @contextlib.contextmanager
 def new_bag(folder: Path) -> Iterator[BagFolder]:
     """The bag is finished also if an exception ends the block."""
     path = folder / mcap_name(folder.resolve().name)
     try:
+        made = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder} already exists and is never overwritten")
@@ -163,7 +172,7 @@ def new_bag(folder: Path) -> Iterator[BagFolder]:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
     try:
         with stream:
-            bag = BagFolder(stream, path)
+            bag = BagFolder(stream, path, made)
             bag.flush()
             try:
                 yield bag

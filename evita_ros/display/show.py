@@ -1,6 +1,7 @@
 """What is on show over a whole run: the road, the current scenario, and the interaction map."""
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,22 @@ from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.display.heatmap import interaction_map_image
 from evita_ros.display.road import Controls, road_shapes
 from evita_ros.display.shapes import Shape
-from evita_ros.display.stage import KEPT_VERDICTS, Stage
+from evita_ros.display.stage import Stage
 from evita_ros.model.outcome import Finding, Interaction, interaction_map
 from evita_ros.model.road import RoadMap
+
+_MOST_OPEN_VERDICTS = 50_000
+_MOST_FAILURES = 100
+
+
+class _Heard(NamedTuple):
+    scenario: int
+    stamp: int
+    verdict: Interaction | Finding
+
+    def is_over_by(self, scenario: int, stamp: int) -> bool:
+        """Tries at one scenario share its number, and only the clock tells them apart."""
+        return self.scenario == scenario and self.stamp <= stamp
 
 
 class Show:
@@ -26,7 +40,8 @@ class Show:
         self._settings = AnalysisSettings()
         self._run: str | None = None
         self._scenario: int | None = None
-        self._early: deque[tuple[int, Interaction | Finding]] = deque(maxlen=KEPT_VERDICTS)
+        self._open = deque[_Heard](maxlen=_MOST_OPEN_VERDICTS)  # of scenarios that have not ended
+        self._failures = deque[tuple[int, int]](maxlen=_MOST_FAILURES)
 
     def begin(
         self, run: str, scenario: int, road: RoadMap | None, settings: AnalysisSettings
@@ -36,21 +51,38 @@ class Show:
             self.road_shapes = road_shapes(road) if road else []
         if self._run not in (None, run):
             self.counts = interaction_map([])
-            self._early.clear()
+            self._open.clear()
+            self._failures.clear()
         self._run, self._scenario, self._settings = run, scenario, settings
         self.stage = Stage(self._controls)
-        for number, verdict in self._early:
-            if number == scenario:
-                self.stage.add(verdict)
+        for heard in self._open:
+            if heard.scenario == scenario:
+                self.stage.add(heard.verdict)
 
-    def add(self, scenario: int, verdict: Interaction | Finding) -> None:
-        if isinstance(verdict, Interaction) and max(verdict.cell) < len(self.counts):
-            self.counts[verdict.cell] += 1
+    def add(self, scenario: int, stamp: int, verdict: Interaction | Finding) -> None:
+        heard = _Heard(scenario, stamp, verdict)
+        if any(heard.is_over_by(*failure) for failure in self._failures):
+            return
+        self._count(verdict, 1)
         if scenario == self._scenario:
             self.stage.add(verdict)
-        elif self._scenario is None or scenario > self._scenario:
-            self._early.append((scenario, verdict))
+        self._open.append(heard)
+
+    def end(self, scenario: int, stamp: int, *, has_failed: bool) -> None:
+        """As in a campaign, a scenario that has ended in an error adds nothing to the map."""
+        if has_failed:
+            self._failures.append((scenario, stamp))
+        for _ in range(len(self._open)):
+            heard = self._open.popleft()
+            if heard.is_over_by(scenario, stamp):
+                self._count(heard.verdict, -has_failed)
+            elif heard.scenario >= scenario:
+                self._open.append(heard)
 
     def image(self) -> NDArray[np.uint8]:
         ranges = self._settings.map_forward_range, self._settings.map_sideways_range
         return interaction_map_image(self.counts, *ranges)
+
+    def _count(self, verdict: Interaction | Finding, change: int) -> None:
+        if isinstance(verdict, Interaction) and max(verdict.cell) < len(self.counts):
+            self.counts[verdict.cell] += change

@@ -13,7 +13,7 @@ from evita_ros.model.trace import Frame
 
 _INTERACTION_STEPS, _FINDING_STEPS = 10, 50  # for which each stays on show; a collision stays on
 _KEPT_FRAMES = 3 * _INTERACTION_STEPS
-KEPT_VERDICTS = 4096  # the monitor may be ahead of the frames
+_KEPT_VERDICTS = 4096  # the monitor may be ahead of the frames
 _CROWD = 50.0  # m; vehicles this near each other are looked at together
 _GLIDE = 0.08  # of its way to the traffic that the view moves in a step
 
@@ -24,8 +24,8 @@ class Stage:
     def __init__(self, controls: Controls | None) -> None:
         self._controls = controls
         self._frames: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
-        self._interactions: deque[Interaction] = deque(maxlen=KEPT_VERDICTS)
-        self._findings: deque[Finding] = deque(maxlen=KEPT_VERDICTS)
+        self._interactions: deque[Interaction] = deque(maxlen=_KEPT_VERDICTS)
+        self._findings: deque[Finding] = deque(maxlen=_KEPT_VERDICTS)
         self.focus: Floats | None = None
         """Where to look: it glides after the busiest part of the traffic."""
 

@@ -18,6 +18,7 @@ from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 from evita_ros.model.outcome import Finding, Outcome
 from evita_ros.model.road import RoadMap
+from evita_ros.model.trace import Trace
 
 _MEETS: Mapping[Evidence, Need] = {
     "poses": Need.VEHICLES,
@@ -109,7 +110,8 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         failed = failure(source, f"{source.recordings[0][0]}: scenario {log.scenario}: {log.error}")
         return replace(failed, scenario=log.scenario, notes=notes, warnings=warnings)
     road = log.road
-    check_map(log, source)
+    if road and not log.map_name:
+        check_map(road, log.trace, source.recordings[0][0])
     outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds))
     not_judged = _not_judged(outcome, log)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
@@ -146,21 +148,20 @@ def _after_collisions(findings: Sequence[Finding], log: Log) -> Iterator[Omissio
             )
 
 
-def check_map(log: Log, source: Source) -> None:
+def check_map(road: RoadMap, trace: Trace, source: Path) -> None:
     """Refuses a map that the user gave for a drive somewhere else."""
-    road, frames = log.road, log.trace.frames
-    if road is None or log.map_name:
-        return
+    frames = trace.frames
     probes = (frames[i] for i in range(0, len(frames), len(frames) // _MAP_PROBES + 1))
     distances = []
-    for state in (state for frame in probes for state in frame.vehicles.values()):
+    # A vehicle that does not drive itself is among the others.
+    for state in (one for frame in probes for one in (frame.vehicles or frame.others).values()):
         lane = road.lanes[road.nearest_lane(state.x, state.y)]
         distances.append(lane.outline.distance(shapely.Point(state.x, state.y)))
         if distances[-1] <= _FARTHEST_FROM_MAP:
             return
     if distances:
         raise InputError(
-            f"{source.recordings[0][0]}: was not driven on this map: "
+            f"{source}: was not driven on this map: "
             f"the nearest lane is {min(distances):,.0f} m away"
         )
 

@@ -74,23 +74,22 @@ def _pieces(
     if len(paths) > 1:
         raise InputError(f"{path} can only be played alone")
     pieces = _from_file(path, settings) if is_file else _from_campaign(path, settings, scenario)
-    other_map = _map_data(find_map(road)) if road else None
+    other_map = MapData.read(find_map(road)) if road else None
     chosen = (piece for piece in pieces if scenario in (None, piece.number))
-    return (replace(piece, map_file=other_map or piece.map_file) for piece in chosen)
+    return (_on_map(other_map, piece, path) for piece in chosen)
 
 
-def _map_data(path: Path) -> MapData:
-    try:
-        map_file = MapData.of(path)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    map_file.road()  # so that the player refuses a bad one, and not each of its listeners
-    return map_file
+def _on_map(map_file: MapData | None, piece: Piece, source: Path) -> Piece:
+    """The user's map takes the place of the piece's own, if the piece was driven on it."""
+    if map_file is None:
+        return piece
+    check_map(map_file.road(), piece.trace, source)
+    return replace(piece, map_file=map_file)
 
 
 def _from_file(path: Path, settings: LogSettings) -> Iterator[Piece]:
     source, own = open_scenario(path, {})
-    map_file = _map_data(source.map_path)
+    map_file = MapData.read(source.map_path)
     yield Piece(
         number=1,
         map_file=replace(map_file, data=source.map_content or map_file.data),
@@ -102,7 +101,7 @@ def _from_file(path: Path, settings: LogSettings) -> Iterator[Piece]:
 
 def _from_campaign(folder: Path, settings: LogSettings, scenario: int | None) -> Iterator[Piece]:
     with open_store(folder) as store:
-        map_file = replace(_map_data(store.map_path), name=store.summary.map)
+        map_file = replace(MapData.read(store.map_path), name=store.summary.map)
         thresholds = settings.thresholds_over(store.settings.model_dump())
         if scenario is None and not store.summary.total_findings:
             raise InputError(f"{folder} has no finding; choose a scenario, such as scenario:=1")
@@ -118,30 +117,29 @@ def _from_logs(
     paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
 ) -> Iterator[Piece]:
     sources, _ = find_drives(paths, merge=True)
-    map_file = _map_data(find_map(road)) if road else None
+    map_file = MapData.read(find_map(road)) if road else None
     for number, source in enumerate(sources, 1):
+        path = source.recordings[0][0]
         if source.log_format == "bag":
-            yield from _from_bag(source, settings, map_file, scenario)
+            yield from (_on_map(map_file, p, path) for p in _from_bag(source, settings, scenario))
         elif scenario in (None, number):
             read = LOG_FORMATS[source.log_format].read
             for log in read(source.recordings, map_file.road() if map_file else None, settings):
-                check_map(log, source)
-                yield Piece(
+                piece = Piece(
                     number=number,
-                    map_file=map_file,
+                    map_file=None,
                     thresholds=settings.thresholds_over(log.thresholds),
                     trace=log.trace,
                     notes=log.notes,
                 )
+                yield _on_map(map_file, piece, path)
 
 
-def _from_bag(
-    source: Source, settings: LogSettings, map_file: MapData | None, scenario: int | None
-) -> Iterator[Piece]:
+def _from_bag(source: Source, settings: LogSettings, scenario: int | None) -> Iterator[Piece]:
     for recorded in read_scenarios(source.recordings[0], settings.remap, scenario):
         yield Piece(
             number=recorded.info.number,
-            map_file=map_file or recorded.map_file,
+            map_file=recorded.map_file,
             thresholds=settings.thresholds_over(recorded.info.settings),
             trace=recorded.trace,
             notes=(*recorded.warnings, *recorded.notes),

@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.monitor import NEEDS
+from evita_ros.analysis.needs import Need
 from evita_ros.campaign.summary import State
 from evita_ros.logs.judging import DriveResult
 from evita_ros.model.outcome import Outcome, interaction_map
@@ -205,8 +206,14 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
 def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
     if unjudged := [drive for drive in drives if not drive["vehicles"]]:
         first = unjudged[0]
-        which = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1) + first["files"][0][0]
-        yield f"NOTHING WAS JUDGED in {which}: every check {first['not_judged']['off_road']}."
+        which = first["files"][0][0]
+        if sum(drive["files"] == first["files"] for drive in drives) > 1:
+            which = f"scenario {first['scenario']} of {which}"
+        lead = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1)
+        reason = first["not_judged"].get("off_road", "")
+        # A log's reader names the channel that it lacks, and the analysis only what follows.
+        cause = f"every check {reason}" if reason.startswith("needs ") else Need.VEHICLES.value
+        yield f"NOTHING WAS JUDGED in {lead}{which}: {cause}."
     in_order = sorted(
         (Path(drive["files"][0][0]).parent, drive["start_time"], drive["seconds"], drive["files"])
         for drive in drives

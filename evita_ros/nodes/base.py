@@ -4,36 +4,46 @@ import math
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from evita_ros.errors import InputError
-from evita_ros.nodes.catalog import NodeSpec
+from evita_ros.nodes.catalog import LISTENERS, NodeSpec
+
+
+@contextmanager
+def open_node(spec: NodeSpec) -> Iterator[Node]:
+    """The node /evita/NAME."""
+    node = Node(spec.name, namespace="evita")
+    try:
+        yield node
+    finally:
+        node.destroy_node()
 
 
 @contextmanager
 def spinning_node(spec: NodeSpec) -> Iterator[Node]:
-    """The node /evita/NAME, which answers requests while the caller's thread does the work."""
-    node = Node(spec.name, namespace="evita")
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
-    done = threading.Event()
+    """A node that answers requests while the caller's thread does the work."""
+    with open_node(spec) as node:
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        done = threading.Event()
 
-    def spin() -> None:
-        while not done.is_set():
-            executor.spin_once(timeout_sec=0.1)
+        def spin() -> None:
+            while not done.is_set():
+                executor.spin_once(timeout_sec=0.1)
 
-    thread = threading.Thread(target=spin, name="spin")
-    thread.start()
-    try:
-        yield node
-    finally:
-        done.set()
-        thread.join()
-        executor.shutdown()
-        node.destroy_node()
+        thread = threading.Thread(target=spin, name="spin")
+        thread.start()
+        try:
+            yield node
+        finally:
+            done.set()
+            thread.join()
+            executor.shutdown()
 
 
 def declare_parameters(node: Node, spec: NodeSpec) -> dict[str, str]:
@@ -58,3 +68,12 @@ def non_negative(parameters: Mapping[str, str], name: str) -> float:
     if not 0 <= number < math.inf:
         raise InputError(f"{name} is {parameters[name]!r}: it must be a number, 0 or more")
     return number
+
+
+def optional_path(parameters: Mapping[str, str], name: str) -> Path | None:
+    """A shell leaves the ~ of `config:=~/night.yaml` as it is."""
+    return Path(parameters[name]).expanduser() if parameters[name] else None
+
+
+def listener_names(parameters: Mapping[str, str]) -> list[str]:
+    return parameters[LISTENERS.name].replace(",", " ").split()

@@ -131,17 +131,18 @@ RELAY = NodeSpec(
         LISTENERS,
     ),
 )
-RECORDER = NodeSpec(
-    "recorder",
-    (Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags."),),
-)
+_BAG = Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags.")
+RECORDER = NodeSpec("recorder", (_BAG, _SPARE_MAP))
 
-# Behind our own sources, these two take their map and thresholds from the topics.
+# Behind our own sources, these take their map and thresholds from the topics.
 _MONITOR, _VISUALISER = (replace(node, parameters=()) for node in (MONITOR, VISUALISER))
+_RECORDER = replace(RECORDER, parameters=(_BAG,))
 LAUNCHES = {
     launch.name: launch
     for launch in (
-        Launch("campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER, RECORDER))),
+        Launch(
+            "campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER, _RECORDER))
+        ),
         Launch("monitor", ((RELAY,), (MONITOR,), (VISUALISER, RECORDER))),
         Launch("replay", ((PLAYER,), (_MONITOR,), (_VISUALISER,))),
     )

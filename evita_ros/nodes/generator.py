@@ -11,14 +11,24 @@ from evita_ros.campaign.loop import run_campaign
 from evita_ros.campaign.settings import Settings, load_settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError, SetupError
-from evita_ros.nodes.base import declare_parameters, non_negative, spinning_node
-from evita_ros.nodes.catalog import GENERATOR, SUMMARY_FILE_VARIABLE
+from evita_ros.nodes.base import (
+    declare_parameters,
+    listener_names,
+    non_negative,
+    optional_path,
+    spinning_node,
+)
+from evita_ros.nodes.catalog import GENERATOR, RECORDER, SUMMARY_FILE_VARIABLE
 from evita_ros.nodes.controls import offer_controls
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.nodes.simulator import SimulatorPublisher
 from evita_ros.nodes.status import StatusPublisher
 
 _LOG_PERIOD_SECONDS = 5.0
+_PARTLY_RECORDED = (
+    "With several workers, the bag gets only the first scenario of each generation. "
+    "For all of them use workers:=1, or afterwards `evita export DIR --format bag --all`."
+)
 
 
 def run(stop: threading.Event) -> None:
@@ -37,15 +47,18 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
     parameters = declare_parameters(node, GENERATOR)
     settings = _settings(parameters)
     workers = _workers(parameters["workers"])
+    listeners = listener_names(parameters)
     publisher = Publisher(
         node,
         stop,
         realtime_factor=non_negative(parameters, "realtime_factor"),
-        listeners=parameters["listeners"].replace(",", " ").split(),
+        listeners=listeners,
     )
     offer_controls(node, publisher.pace, stop, status.report_pause)
     log = node.get_logger()
     log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
+    if RECORDER.name in listeners and workers > 1 and settings.is_repeatable:
+        log.warning(_PARTLY_RECORDED)
 
     def report_progress(summary: Summary) -> None:
         status.report(summary, settings)
@@ -59,7 +72,7 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
         workers=workers,
         on_progress=report_progress,
         stop=stop,
-        watcher=SimulatorPublisher(publisher),
+        watcher=SimulatorPublisher(publisher, on_begin=lambda: status.report_driving(settings)),
     )
     publisher.drain()
     for warning in summary.warnings:
@@ -76,9 +89,7 @@ def _settings(parameters: Mapping[str, str]) -> Settings:
     overrides = {
         name: value for name, value in parameters.items() if value and name in Settings.model_fields
     }
-    # A shell leaves the ~ of `config:=~/night.yaml` as it is.
-    config = Path(parameters["config"]).expanduser() if parameters["config"] else None
-    return load_settings(config, overrides)
+    return load_settings(optional_path(parameters, "config"), overrides)
 
 
 def _workers(text: str) -> int:

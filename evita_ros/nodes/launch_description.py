@@ -1,6 +1,7 @@
 """A launch of the catalog as `ros2 launch` wants it. Only the launch files import this."""
 
 import os
+import threading
 
 from launch.action import Action
 from launch.actions import (
@@ -20,12 +21,14 @@ from launch_ros.actions import Node
 
 from evita_ros.nodes.catalog import LAUNCHER_VARIABLE, LAUNCHES, STOP_TIMEOUT_SECONDS
 from evita_ros.nodes.lineup import Lineup
+from evita_ros.nodes.signals import on_hang_up
 
 
 def describe(name: str) -> LaunchDescription:
     launch = LAUNCHES[name]
 
     def start(context: LaunchContext) -> list[Action]:
+        _shut_down_on_hang_up(context)
         return _Supervisor(Lineup(launch, context.launch_configurations)).actions()
 
     declarations = [
@@ -33,6 +36,13 @@ def describe(name: str) -> LaunchDescription:
         for each in launch.arguments.values()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=start)])
+
+
+def _shut_down_on_hang_up(context: LaunchContext) -> None:
+    """`ros2 launch` would die of it, and leave the nodes to stop in no order."""
+    event, loop = Shutdown(reason="the terminal was closed"), context.asyncio_loop
+    if threading.current_thread() is threading.main_thread():
+        on_hang_up(lambda *_: loop.call_soon_threadsafe(context.emit_event_sync, event))
 
 
 class _Supervisor:

@@ -3,17 +3,20 @@
 `ros2 launch` imports this with ROS's own Python, so it may use the standard library only.
 """
 
+import difflib
 import os
 import shutil
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.nodes.catalog import LISTENERS, RECORD, RECORDER, RELAY, RVIZ, Launch
+from evita_ros.nodes.folders import check_folders
 from evita_ros.share import share_folder
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
+_LEAST_LIKENESS = 0.75  # one wrong letter in four
 _NO_RVIZ = "rviz2 is not on PATH, so this goes on without it. The markers are still published."
 
 
@@ -25,14 +28,13 @@ class Lineup:
     """
 
     def __init__(self, launch: Launch, values: Mapping[str, str]) -> None:
-        # Under `ros2 launch`, the values of a launch file that includes ours are there too.
+        self.warnings = list(_near_misses(launch, values))
         values = {name: values[name] for name in launch.arguments}
         is_recording = RECORD.name in values and _is_on(RECORD.name, values)
         is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
         nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
         self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
 
-        self.warnings: list[str] = []
         self.rviz_command: list[str] | None = None
         if _is_on(RVIZ.name, values):
             if program := shutil.which("rviz2"):
@@ -41,6 +43,8 @@ class Lineup:
                 self.warnings.append(_NO_RVIZ)
         if not is_recording and values.get("bag"):
             raise InputError("bag is given, but nothing is recorded without record:=true")
+        is_written = {"out": "out" in values, "bag": is_recording}
+        check_folders({name: values[name] for name in is_written if is_written[name]})
 
         derived = {
             LISTENERS.name: ",".join(name for stage in self._stages[1:] for name in stage),
@@ -80,6 +84,15 @@ class Lineup:
                 self._asked.add(name)
                 with suppress(ProcessLookupError):
                     os.kill(self._pids[name], signal.SIGTERM)
+
+
+def _near_misses(launch: Launch, values: Mapping[str, str]) -> Iterator[str]:
+    """Other names cannot be refused: a launch file that includes ours has its own values here."""
+    unset = [name for name, each in launch.arguments.items() if values[name] == each.default]
+    for name in sorted(values.keys() - launch.arguments):
+        jumbled = [ours for ours in unset if sorted(ours) == sorted(name)]
+        if close := jumbled or difflib.get_close_matches(name.lower(), unset, 1, _LEAST_LIKENESS):
+            yield f"{launch.name}.launch.py ignores {name}. Did you mean {close[0]}?"
 
 
 def _is_on(name: str, values: Mapping[str, str]) -> bool:

@@ -106,31 +106,44 @@ class Listener:
     def _subscribe(self, topic: table.Topic, name: str, profile: QoSProfile) -> None:
         kind = message_class(topic.type)
 
+        def read(message: Any) -> Any:
+            return deserialize_message(message, kind) if self._raw else message
+
         def hear(message: Any) -> None:
             self._last_heard = self.now
+            if topic is table.SCENARIO:
+                # Before it is handed on: a first scenario keeps this thread busy for seconds.
+                for vehicle in read(message).vehicles:
+                    self._follow(vehicle.id)
             if topic is not table.CLOCK or self._hands_on_clock:
                 self._on_message(name, message)
             if topic is table.CLOCK:
-                clock = deserialize_message(message, kind) if self._raw else message
-                self._clock = nanoseconds(clock.clock)
+                self._clock = nanoseconds(read(message).clock)
 
         self._subscriptions[name] = self._node.create_subscription(
             kind, name, hear, profile, raw=self._raw
         )
 
-    def _search(self) -> None:
-        for name, _ in self._node.get_topic_names_and_types():
-            _, vehicle = table.find_topic(name) or (None, None)
-            if vehicle is None or vehicle in self._vehicles or len(self._vehicles) >= MOST_VEHICLES:
-                continue
+    def _follow(self, vehicle: int) -> None:
+        is_new = vehicle not in self._vehicles and len(self._vehicles) < MOST_VEHICLES
+        if is_new and table.find_topic(table.PLANNING.name(vehicle)):  # -1 makes no topic's name
             self._vehicles.add(vehicle)
             for topic in self._per_vehicle:
                 self._subscribe(topic, topic.name(vehicle), qos(topic, is_subscriber=True))
-        self._connected += [
-            vehicle
-            for vehicle in sorted(self._vehicles.difference(self._connected))
-            if not any(self._is_unmatched(topic.name(vehicle)) for topic in self._per_vehicle)
-        ]
+
+    def _search(self) -> None:
+        for name, _ in self._node.get_topic_names_and_types():
+            _, vehicle = table.find_topic(name) or (None, None)
+            if vehicle is not None:
+                self._follow(vehicle)
+        waiting = sorted(self._vehicles.difference(self._connected))
+        self._connected += filter(self._is_connected, waiting)
+
+    def _is_connected(self, vehicle: int) -> bool:
+        """One that has only been announced is not, as its publishers are still to be found."""
+        if not any(self._node.count_publishers(t.name(vehicle)) for t in table.VEHICLE_TOPICS):
+            return False
+        return not any(self._is_unmatched(topic.name(vehicle)) for topic in self._per_vehicle)
 
     def _is_unmatched(self, name: str) -> bool:
         is_matched = self._subscriptions[name].get_publisher_count() > 0

@@ -13,12 +13,13 @@ from rclpy.node import Node
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.formats.maps import find_map, read_map
 from evita_ros.logs.settings import load_log_settings
-from evita_ros.nodes.base import declare_parameters, non_negative
+from evita_ros.nodes.base import declare_parameters, non_negative, open_node, optional_path
 from evita_ros.nodes.catalog import MONITOR
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.commentary import Commentary
 from evita_ros.topics.encoding import header
 from evita_ros.topics.events import Ended, Event, Gap, Stepped
 from evita_ros.topics.health import Health
@@ -26,29 +27,32 @@ from evita_ros.topics.judge import Judge
 
 _REPORT_PERIOD = 1.0  # s
 _LOG_PERIOD = 5.0  # s
+_NOT_ALONE = (
+    "Another monitor is running, so each interaction, finding and verdict is published twice. "
+    "A campaign and a replay bring their own."
+)
 
 
 def run(stop: threading.Event) -> None:
-    node = Node(MONITOR.name, namespace="evita")
-    try:
+    with open_node(MONITOR) as node:
         _Monitor(node, declare_parameters(node, MONITOR)).run(stop)
-    finally:
-        node.destroy_node()
 
 
-def _thresholds(config: str) -> dict[str, object]:
+def _thresholds(config: Path | None) -> dict[str, object]:
     if not config:
         return {}
     # The relay reads the same file, and takes the vehicles' size from it.
-    given = load_log_settings(Path(config).expanduser(), {}).given()
+    given = load_log_settings(config, {}).given()
     return {key: given[key] for key in given.keys() & AnalysisSettings.model_fields}
 
 
 class _Monitor:
     def __init__(self, node: Node, parameters: Mapping[str, str]) -> None:
-        self._log = node.get_logger()
+        self._node, self._log = node, node.get_logger()
         road = read_map(find_map(parameters["map"])) if parameters["map"] else None
-        self._judge = Judge(new_message, self._warn, _thresholds(parameters["config"]), road)
+        thresholds = _thresholds(optional_path(parameters, "config"))
+        self._judge = Judge(new_message, self._warn, thresholds, road)
+        self._commentary = Commentary(self._log.info)
         self._assembler = Assembler(non_negative(parameters, "patience"))
         self._outlets = Outlets(
             node, (table.INTERACTIONS, table.FINDINGS, table.VERDICTS, table.DIAGNOSTICS)
@@ -63,6 +67,7 @@ class _Monitor:
         gc.freeze()
         self._listener.spin(stop, self._tick)
         self._take(self._assembler.finish())
+        self._commentary.finish()
         self._report()
         self._outlets.flush()
 
@@ -81,9 +86,11 @@ class _Monitor:
 
     def _take(self, events: Iterable[Event]) -> None:
         for event in events:
+            error = event.error if isinstance(event, Ended) else ""
             for post in self._judge.take(event):
                 self._outlets.settle()
                 self._outlets.publish(post.topic, post.message)
+                self._commentary.take(post, self._listener.now, error)
             self._health.take(event, self._listener.now)
             match event:
                 case Stepped():
@@ -96,6 +103,8 @@ class _Monitor:
     def _report(self) -> None:
         now, assembler = self._listener.now, self._assembler
         self._next_report = now + _REPORT_PERIOD
+        if self._node.count_publishers(table.VERDICTS.name()) > 1:
+            self._log.warning(_NOT_ALONE, once=True)
         reports = self._health.reports(
             now, assembler.drops, assembler.last_invalid, self._judge.not_judged
         )

@@ -9,7 +9,13 @@ from rclpy.node import Node
 from evita_ros.errors import InputError
 from evita_ros.logs.playlist import Piece, playlist
 from evita_ros.logs.settings import load_log_settings, remappings
-from evita_ros.nodes.base import declare_parameters, non_negative, spinning_node
+from evita_ros.nodes.base import (
+    declare_parameters,
+    listener_names,
+    non_negative,
+    optional_path,
+    spinning_node,
+)
 from evita_ros.nodes.catalog import PLAYER
 from evita_ros.nodes.controls import offer_controls
 from evita_ros.nodes.publishing import Publisher
@@ -23,7 +29,7 @@ def run(stop: threading.Event) -> None:
             node,
             stop,
             realtime_factor=non_negative(parameters, "rate"),
-            listeners=[name for name in parameters["listeners"].split(",") if name],
+            listeners=listener_names(parameters),
             shows_lights=True,
         )
         offer_controls(node, publisher.pace, stop, on_pause=lambda _: None)
@@ -60,7 +66,7 @@ def _pieces(parameters: Mapping[str, str]) -> Iterator[Piece]:
     # A shell leaves the ~ of `source:=~/night` as it is.
     whole = Path(source).expanduser()
     paths = [Path(name).expanduser() for name in source.split(",") if name]
-    config = Path(parameters["config"]).expanduser() if parameters["config"] else None
+    config = optional_path(parameters, "config")
     return playlist(
         [whole] if whole.exists() else paths,
         load_log_settings(config, remappings(parameters["remap"].split(","))),

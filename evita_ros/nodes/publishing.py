@@ -82,4 +82,5 @@ class Publisher:
             for topic in self._per_vehicle:
                 self._outlets.open(topic, vehicle)
         self._wait_for(0, vehicles)
+        self._audience.greet(vehicles)
         self._outlets.settle()

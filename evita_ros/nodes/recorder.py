@@ -6,20 +6,25 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from rclpy.node import Node
+from rclpy.serialization import serialize_message
 
 from evita_ros.bags.messages import channel_for
 from evita_ros.bags.writer import BagWriter, new_bag
-from evita_ros.nodes.base import declare_parameters
+from evita_ros.formats.maps import find_map
+from evita_ros.nodes.base import declare_parameters, open_node, optional_path
 from evita_ros.nodes.catalog import RECORDER
 from evita_ros.nodes.listening import Listener
+from evita_ros.nodes.wire import new_message
 from evita_ros.topics import table
+from evita_ros.topics.encoding import map_message
+from evita_ros.topics.facts import MapData
 
 # The pictures are left out, since a replay draws them again.
 _TOPICS = (
     *table.VEHICLE_TOPICS,
     table.CLOCK,
     table.MAP,
+    table.SPARE_MAP,
     table.SCENARIO,
     table.WORLD,
     table.STATUS,
@@ -32,17 +37,22 @@ _FLUSH_PERIOD = 0.5  # s; half of what a kill may lose
 
 
 def run(stop: threading.Event) -> None:
-    node = Node(RECORDER.name, namespace="evita")
-    try:
-        given = declare_parameters(node, RECORDER)["bag"]
-        folder = Path(given).expanduser() if given else _new_folder()
+    with open_node(RECORDER) as node:
+        parameters, log = declare_parameters(node, RECORDER), node.get_logger()
+        folder = optional_path(parameters, "bag") or _new_folder()
+        spare_map = MapData.read(find_map(parameters["map"])) if parameters["map"] else None
         with new_bag(folder) as bag:
-            node.get_logger().info(f"Recording to {folder}")
+            log.info(f"Recording to {folder}")
             recording = _Recording(bag)
+            if spare_map:
+                data = serialize_message(map_message(new_message, spare_map, 0))
+                recording.add(table.SPARE_MAP.name(), data)
             Listener(node, _TOPICS, recording.add, raw=True).spin(stop, recording.flush_if_due)
-        node.get_logger().info(f"Recorded {bag.num_messages:,} messages to {folder}")
-    finally:
-        node.destroy_node()
+        if recording.has_driving:
+            log.info(f"Recorded {bag.num_messages:,} messages to {folder}")
+        else:
+            bag.discard()
+            log.warning(f"Nothing drove, so {folder} is not kept.")
 
 
 def _new_folder() -> Path:
@@ -53,6 +63,7 @@ def _new_folder() -> Path:
 
 class _Recording:
     def __init__(self, bag: BagWriter) -> None:
+        self.has_driving = False
         self._bag = bag
         # A bag is read in the order of time, so its clock must not follow the system's back.
         self._epoch = time.time_ns() - time.monotonic_ns()
@@ -61,7 +72,8 @@ class _Recording:
     def add(self, name: str, data: bytes) -> None:
         now = self._epoch + time.monotonic_ns()
         if name not in self._bag and (found := table.find_topic(name)):
-            topic, _ = found
+            topic, vehicle = found
+            self.has_driving |= vehicle is not None or topic is table.WORLD
             self._bag.add_channel(channel_for(name, topic.type), is_latched=topic.is_latched)
         self._bag.write(name, data, now)
 

@@ -1,8 +1,9 @@
-"""Turns Ctrl-C and SIGTERM into a request to stop."""
+"""Turns Ctrl-C, SIGTERM and the closing of the terminal into a request to stop."""
 
 import os
 import signal
 import threading
+from collections.abc import Callable
 from types import FrameType
 
 from evita_ros.nodes.catalog import LAUNCHER_VARIABLE
@@ -11,10 +12,10 @@ _LAUNCHER_CHECK_SECONDS = 0.5
 
 
 def stop_on_signals() -> threading.Event:
-    """An event that either signal sets, for the rest of the process's life.
+    """An event that any of them sets, for the rest of the process's life.
 
-    A launch stops its nodes in order, with SIGTERM, so they ignore the Ctrl-C that a terminal sends
-    to all at once. They also stop when that launch is gone.
+    A launch stops its nodes in order, with SIGTERM, so they ignore the signals that a terminal
+    sends to all at once. They also stop when that launch is gone.
     """
     stop = threading.Event()
 
@@ -27,10 +28,18 @@ def stop_on_signals() -> threading.Event:
     signal.signal(signal.SIGTERM, request_stop)
     if launcher := os.environ.pop(LAUNCHER_VARIABLE, None):
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
         threading.Thread(target=_stop_if_orphaned, args=(int(launcher), stop), daemon=True).start()
     else:
         signal.signal(signal.SIGINT, request_stop)
+        on_hang_up(request_stop)
     return stop
+
+
+def on_hang_up(handler: Callable[[int, FrameType | None], object]) -> None:
+    """Unless it is ignored, as under nohup."""
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handler)
 
 
 def _stop_if_orphaned(launcher: int, stop: threading.Event) -> None:

@@ -1,6 +1,6 @@
 """Republishes what a campaign's backend drives."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from evita_ros.campaign.settings import RunSettings
@@ -14,7 +14,8 @@ from evita_ros.topics.facts import MapData
 class SimulatorPublisher:
     """A campaign's `Watcher`."""
 
-    def __init__(self, publisher: Publisher) -> None:
+    def __init__(self, publisher: Publisher, on_begin: Callable[[], None]) -> None:
+        self._on_begin = on_begin
         self._publisher, self._narrator = publisher, publisher.narrator
         self._settings = RunSettings()
         self._number, self._has_begun = 0, False
@@ -37,6 +38,7 @@ class SimulatorPublisher:
         self._publisher.send(
             self._narrator.begin(self._number, settings, vehicles, routes, settings.sensing_range)
         )
+        self._on_begin()
 
     def step(self, frame: Frame, leaving: Collection[int]) -> None:
         self._publisher.send(self._narrator.step(frame, leaving))

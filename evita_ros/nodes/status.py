@@ -8,19 +8,20 @@ from pathlib import Path
 from rclpy.clock import Clock
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.summary import Summary
 from evita_ros.msg import Status
+from evita_ros.nodes.wire import qos
+from evita_ros.topics import table
 
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _STATES = {
     "running": Status.STATE_RUNNING,
     "finished": Status.STATE_FINISHED,
     "stopped": Status.STATE_STOPPED,
 }
 _OPTIONAL_COUNTS = ("traffic_light_violations", "stop_sign_violations", "speeding_violations")
+_NOT_JUDGED = dict.fromkeys(_OPTIONAL_COUNTS, math.nan)
 
 
 def _status_message(summary: Summary, settings: Settings) -> Status:
@@ -32,23 +33,30 @@ def _status_message(summary: Summary, settings: Settings) -> Status:
     fields["state"] = _STATES[summary.state]
     for name in _OPTIONAL_COUNTS:
         fields[name] = float(fields.get(name, math.nan))
-    return Status(
-        **fields,
-        budget_seconds=settings.budget or 0.0,
-        scenario_limit=settings.scenario_limit or 0,
-        summary_json=summary.model_dump_json(),
-    )
+    return Status(**fields, **_limits(settings), summary_json=summary.model_dump_json())
+
+
+def _limits(settings: Settings) -> dict[str, float]:
+    return {
+        "budget_seconds": settings.budget or 0.0,
+        "scenario_limit": settings.scenario_limit or 0,
+    }
 
 
 class StatusPublisher:
     def __init__(self, node: Node) -> None:
-        self._publisher = node.create_publisher(Status, "status", LATCHED)
+        self._publisher = node.create_publisher(Status, table.STATUS.name(), qos(table.STATUS))
         self._system_clock = Clock()
         self._is_paused = False
         self._lock = threading.Lock()  # services are answered in another thread
-        not_judged = dict.fromkeys(_OPTIONAL_COUNTS, math.nan)
-        self._latest = Status(state=Status.STATE_STARTING, **not_judged)
+        self._latest = Status(state=Status.STATE_STARTING, **_NOT_JUDGED)
         self._publish()
+
+    def report_driving(self, settings: Settings) -> None:
+        """The first summary comes only when a scenario is over, which may take minutes."""
+        if self._latest.state == Status.STATE_STARTING:
+            self._latest = Status(state=Status.STATE_RUNNING, **_limits(settings), **_NOT_JUDGED)
+            self._publish()
 
     def report(self, summary: Summary, settings: Settings) -> None:
         self._latest = _status_message(summary, settings)

@@ -5,6 +5,7 @@ from typing import Any
 
 from rclpy.node import Node
 
+from evita_ros.nodes.base import open_node
 from evita_ros.nodes.catalog import TRAFFIC_LIGHTS
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.wire import Outlets, new_message
@@ -14,7 +15,11 @@ from evita_ros.topics.stream import MOST_VEHICLES
 
 
 def run(stop: threading.Event) -> None:
-    node = Node(TRAFFIC_LIGHTS.name, namespace="evita")
+    with open_node(TRAFFIC_LIGHTS) as node:
+        _show_lights(node, stop)
+
+
+def _show_lights(node: Node, stop: threading.Event) -> None:
     outlets = Outlets(node)
 
     def hear(name: str, message: Any) -> None:
@@ -27,8 +32,5 @@ def run(stop: threading.Event) -> None:
             shown = traffic_lights_message(new_message, message, vehicle)
             outlets.publish(table.TRAFFIC_LIGHTS, shown, vehicle)
 
-    try:
-        Listener(node, (table.SCENARIO, table.WORLD), hear).spin(stop)
-        outlets.flush()
-    finally:
-        node.destroy_node()
+    Listener(node, (table.SCENARIO, table.WORLD), hear).spin(stop)
+    outlets.flush()

@@ -10,21 +10,20 @@ from typing import Any
 import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.display.show import Show
 from evita_ros.errors import InputError
 from evita_ros.formats.maps import find_map, read_map
 from evita_ros.model.geometry import Floats
-from evita_ros.nodes.base import declare_parameters
+from evita_ros.nodes.base import declare_parameters, open_node
 from evita_ros.nodes.catalog import VISUALISER
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.markers import image_message, marker_array, move_markers
-from evita_ros.nodes.wire import message_class
+from evita_ros.nodes.wire import message_class, qos
 from evita_ros.topics.assembler import Assembler
-from evita_ros.topics.decoding import finding_of, interaction_of
-from evita_ros.topics.events import Began, Event, Stepped
+from evita_ros.topics.decoding import finding_of, interaction_of, nanoseconds
+from evita_ros.topics.events import Began, Ended, Event, Stepped
 from evita_ros.topics.table import (
     ASSEMBLED_TOPICS,
     FINDINGS,
@@ -35,8 +34,6 @@ from evita_ros.topics.table import (
     Topic,
 )
 
-# Only the newest picture matters, and a slow viewer must never hold the campaign back.
-_NEWEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _QUICK_SECONDS = 0.06  # at least between markers, which leaves out no step at real time
 _SLOW_SECONDS = 1.0  # between images, and between markers that nobody subscribes to
 # How far from the origin a scenario may start, m. With no tf2, the camera looks at the origin.
@@ -44,17 +41,14 @@ _REACH_WITH_TF, _REACH_WITHOUT_TF = 1000.0, 40.0
 
 
 def run(stop: threading.Event) -> None:
-    node = Node(VISUALISER.name, namespace="evita")
-    try:
+    with open_node(VISUALISER) as node:
         _Visualiser(node).spin(stop)
-    finally:
-        node.destroy_node()
 
 
 class _Visualiser:
     def __init__(self, node: Node) -> None:
         def publisher(topic: Topic) -> Any:
-            return node.create_publisher(message_class(topic.type), topic.name(), _NEWEST)
+            return node.create_publisher(message_class(topic.type), topic.name(), qos(topic))
 
         self._log = node.get_logger()
         name = declare_parameters(node, VISUALISER)["map"]
@@ -83,14 +77,12 @@ class _Visualiser:
             publisher.wait_for_all_acked(Duration(seconds=1))
 
     def _hear(self, topic: str, message: Any) -> None:
-        if topic == INTERACTIONS.name():
-            self._show.add(message.scenario, interaction_of(message))
-        elif topic == FINDINGS.name():
-            self._show.add(message.scenario, finding_of(message))
+        if topic in (INTERACTIONS.name(), FINDINGS.name()):
+            verdict = finding_of(message) if topic == FINDINGS.name() else interaction_of(message)
+            self._show.add(message.scenario, nanoseconds(message.header.stamp), verdict)
+            self._has_news = True
         else:
             self._take(self._assembler.add(topic, message, self._listener.now))
-            return
-        self._has_news = True
 
     def _take(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -99,6 +91,9 @@ class _Visualiser:
             elif isinstance(event, Stepped):
                 self._show.stage.add(event.frame)
                 self._stamp, self._has_news = event.info.stamp(event.frame.step), True
+            elif isinstance(event, Ended):
+                stamp = event.info.stamp(event.last_step)
+                self._show.end(event.info.number, stamp, has_failed=bool(event.error))
 
     def _begin(self, event: Began) -> None:
         try:

@@ -38,10 +38,13 @@ class Assembler:
         self._patience = patience
         self._streams: dict[int, Stream] = {}
         self._maps: dict[str, MapData] = {}
+        self._spare_map: MapData | None = None
         self._unplaced = deque[tuple[int, Any, float]](maxlen=_MOST_UNPLACED)
         self._run, self._closed, self._last_heard = "", -1, 0.0
         self._is_odometry_alone = False
-        self._failed: tuple[int, int] | None = None  # the latest such scenario, and when it ended
+        # Scenarios that ended in an error, and when: the latest, and the latest to begin again.
+        self._failed: tuple[int, int] | None = None
+        self._retried: tuple[int, int] | None = None
 
     @property
     def open_steps(self) -> int:
@@ -54,6 +57,8 @@ class Assembler:
         try:
             if topic is table.MAP:
                 self._add_map(message)
+            elif topic is table.SPARE_MAP:
+                self._spare_map = decoding.map_of(message)
             elif topic is table.SCENARIO:
                 events += self._add_scenario(message, now)
             elif topic is table.ODOMETRY and vehicle is not None:
@@ -141,7 +146,7 @@ class Assembler:
             return []
         old = [stream for each, stream in sorted(self._streams.items()) if each <= number]
         events = [event for stream in old for event in self._finish(stream)]
-        self._closed, self._failed = number - 1, None
+        self._closed, self._failed, self._retried = number - 1, None, self._failed
         return events
 
     def _restart_if_anew(self, message: Any, now: float) -> list[Event]:
@@ -156,19 +161,21 @@ class Assembler:
         old = [s for _, s in sorted(self._streams.items()) if s.has_begun or s.info.run]
         events = [event for stream in old for event in self._finish(stream)]
         self._run, self._closed, self._is_odometry_alone = "", -1, False
-        self._failed = None
+        self._failed = self._retried = None
         return events
 
     def _stream_of(self, message: Any, now: float) -> Stream | None:
-        number = message.scenario
+        number, stamp = message.scenario, decoding.nanoseconds(message.header.stamp)
         current = self._streams[min(self._streams)] if self._streams else None
         self._last_heard = now
+        if self._retried and number == self._retried[0] and stamp <= self._retried[1]:
+            return None  # a straggler of the abandoned try
         if number <= self._closed or (
             current and current.has_begun and number < min(self._streams)
         ):
             return None
         if number not in self._streams:
-            start = decoding.nanoseconds(message.header.stamp) - message.step * STEP_NS
+            start = stamp - message.step * STEP_NS
             self._streams[number] = Stream(
                 ScenarioInfo(number=number, start=start), now, self.drops
             )
@@ -216,9 +223,10 @@ class Assembler:
         stream.has_begun = True
         self._place_odometry()
         if stream.info.run:
-            return Began(stream.info, self._maps.get(stream.info.map_sha256))
+            named = stream.info.map_sha256
+            return Began(stream.info, self._maps.get(named) if named else self._spare_map)
         stream.info = replace(stream.info, has_world=stream.has_world)
-        return Began(stream.info, next(reversed(self._maps.values()), None))
+        return Began(stream.info, next(reversed(self._maps.values()), self._spare_map))
 
     def _finish(self, stream: Stream) -> Iterator[Event]:
         if not stream.has_begun:

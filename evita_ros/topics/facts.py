@@ -29,6 +29,16 @@ class MapData:
     def of(cls, path: Path) -> Self:
         return cls(name=map_name(path), suffix=map_suffix(path), data=path.read_bytes())
 
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Raises InputError if the file is no map."""
+        try:
+            file = cls.of(path)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        file.road()
+        return file
+
     @functools.cached_property
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()

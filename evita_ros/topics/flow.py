@@ -9,6 +9,7 @@ from typing import NamedTuple
 # The first run after an install compiles the analysis, during which the monitor says nothing.
 PATIENCE = 120.0  # s
 _PATIENCE_WHEN_STOPPING = 5.0  # s
+_GRACE = 2.0  # s
 _MOST_CATCHING_UP = 0.2  # s
 _POLL = 0.05  # s; a signal handler sets `stop`, and cannot wake a condition
 
@@ -30,13 +31,26 @@ class Audience:
     ) -> None:
         self._stop, self._on_giving_up, self._patience = stop, on_giving_up, patience
         self._receipts: dict[str, Receipt | None] = dict.fromkeys(names)
+        self._others: dict[str, Receipt] = {}
+        self._greeted: set[int] = set()
         self._changed = threading.Condition()
 
     def hear(self, name: str, receipt: Receipt) -> None:
         with self._changed:
             if name in self._receipts:
                 self._receipts[name] = receipt
-                self._changed.notify()
+            else:
+                self._others[name] = receipt
+            self._changed.notify()
+
+    def greet(self, vehicles: Collection[int], grace: float = _GRACE) -> None:
+        """Gives the listeners that are not waited for a moment to connect, once for a vehicle."""
+        new = set(vehicles) - self._greeted
+        self._greeted |= new
+        with self._changed:
+            self._changed.wait_for(
+                lambda: all(new <= each.vehicles for each in self._others.values()), grace
+            )
 
     def wait(self, stamp: int, vehicles: Collection[int] = (), latest: float = math.inf) -> None:
         """Until each confirms `stamp` and the vehicles. A time past `latest` is an old run's."""

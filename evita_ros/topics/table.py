@@ -27,6 +27,7 @@ ODOMETRY = Topic("/av{}/odometry", "nav_msgs/msg/Odometry")
 
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
 MAP = Topic("/evita/map", "evita_ros/msg/Map", is_latched=True)
+SPARE_MAP = Topic("/evita/spare_map", "evita_ros/msg/Map", is_latched=True)
 SCENARIO = Topic("/evita/scenario", "evita_ros/msg/Scenario", is_latched=True)
 WORLD = Topic("/evita/world", "evita_ros/msg/World")
 STATUS = Topic("/evita/status", "evita_ros/msg/Status", is_latched=True)
@@ -43,6 +44,7 @@ VEHICLE_TOPICS = (PLANNING, DECISION, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
 SHARED_TOPICS = (
     CLOCK,
     MAP,
+    SPARE_MAP,
     SCENARIO,
     WORLD,
     STATUS,
@@ -55,7 +57,7 @@ SHARED_TOPICS = (
     MAP_MARKERS,
     INTERACTION_MAP,
 )
-ASSEMBLED_TOPICS = (MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
+ASSEMBLED_TOPICS = (MAP, SPARE_MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
 """What the analysis is made from."""
 
 _BY_PATTERN = {topic.pattern: topic for topic in VEHICLE_TOPICS + SHARED_TOPICS}

@@ -17,6 +17,9 @@ from evita_ros.bags.messages import channel_for, remapped
 from evita_ros.planners import PLANNERS
 from evita_ros.share import share_folder
 from evita_ros.topics import table
+from evita_ros.topics.typestore import typestore
+from support import make_trace
+from telling import pile_up, told
 
 METRICS = (
     "map",
@@ -231,3 +234,11 @@ def test_a_planner_that_now_drives_differently_is_exported_as_stored(evita, nigh
     evita("export night --format bag --to bags")
     findings = evita("findings night --json").json
     assert shared(analysed(evita, "bags")["findings"], findings) == findings
+
+
+def test_the_scenario_with_nothing_to_judge_is_named_and_not_its_whole_bag(evita):
+    empty = make_trace(*(replace(frame, vehicles={}, plans={}) for frame in pile_up().frames))
+    posts = told(pile_up(), empty)
+    write("bag", ((post.name, post.topic.type, post.message, typestore()) for post in posts))
+    (warning,) = evita("analyze bag --json").json["warnings"]
+    assert re.fullmatch("NOTHING WAS JUDGED in scenario 2 of .*: no vehicle to judge.", warning)

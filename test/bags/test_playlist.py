@@ -66,3 +66,10 @@ def test_a_record_is_played_with_apollos_thresholds(tmp_path):
     assert (piece.map_file, piece.thresholds.cause_source) == (None, "decisions")
     with pytest.raises(InputError, match="no such map file"):
         pieces(tmp_path / "car.record", road="nowhere")
+
+
+def test_a_map_of_another_place_is_refused_for_every_source(evita, bags, real_data):
+    for source in ("night", "bags", "crash.yaml"):
+        with pytest.raises(InputError, match="was not driven on this map"):
+            pieces(source, road=str(real_data / "apollo/maps/borregas_ave"))
+    assert pieces("bags", road="merge")

@@ -187,16 +187,35 @@ def test_road_users_are_shown_with_no_vehicle_under_test():
 def test_verdicts_find_their_scenario_and_a_new_run_starts_a_new_map():
     show, state = Show(), make_state()
     show.begin("a", 1, None, AnalysisSettings())
-    show.add(2, finding("speeding", 0))
-    show.add(1, finding("red_light", 0))
+    show.add(2, 20, finding("speeding", 0))
+    show.add(1, 10, finding("red_light", 0))
     show.begin("a", 2, None, AnalysisSettings())
-    show.add(1, make_interaction(vehicle=1, step=0))
+    show.add(1, 10, make_interaction(vehicle=1, step=0))
     show.stage.add(make_frame(0, state, plans={1: straight_plan(state)}))
 
     assert texts(show.stage.shapes())[1:] == ["speeding"]
     assert show.counts.sum() == 1
     show.begin("b", 1, None, AnalysisSettings())
     assert show.counts.sum() == 0
+
+
+def test_an_abandoned_try_leaves_neither_interactions_nor_findings():
+    show, state = Show(), make_state()
+    show.begin("a", 1, None, AnalysisSettings())
+    show.add(1, 10, make_interaction("L"))
+    show.end(1, 15, has_failed=False)
+    show.add(2, 20, finding("red_light", 0))
+    show.begin("a", 2, None, AnalysisSettings())
+    show.add(2, 21, make_interaction("F"))
+    show.add(2, 30, make_interaction("BR"))  # the monitor is at the retry already
+    show.add(2, 30, finding("speeding", 0))
+    show.end(2, 25, has_failed=True)
+    show.begin("a", 2, None, AnalysisSettings())
+    show.add(2, 25, make_interaction("F"))  # or it is behind
+    show.stage.add(make_frame(0, state))
+
+    assert (show.counts == interaction_map(map(make_interaction, ["L", "BR"]))).all()
+    assert texts(show.stage.shapes())[1:] == ["speeding"]
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,7 @@ def test_the_real_record_with_no_pose_is_loudly_not_judged(evita, real_data):
     assert reasons["interactions"] == "needs /apollo/localization/pose and /apollo/planning"
     assert (answer.json["total_collisions"], answer.json["valid_scenarios"]) == (None, 0)
     assert "NOTHING WAS JUDGED" in answer.err
+    evita(f"analyze {record} --map town").assert_refused("was not driven on this map")
 
 
 def test_the_real_record_with_one_plan_is_read(real_data):

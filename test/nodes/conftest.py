@@ -40,7 +40,7 @@ class Job:
     def __init__(self, command, folder):
         self.process = subprocess.Popen(
             # Tests in a shell's background inherit a deaf ear to Ctrl-C, which `ros2 launch` keeps.
-            ["env", "--default-signal=INT", *command],
+            ["env", "--default-signal=INT,HUP", *command],
             cwd=folder,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -122,6 +122,9 @@ class StatusListener:
 
         self.spin_until(matching)
         return matching()[0]
+
+    def wait_for_a_stored_scenario(self):
+        self.spin_until(lambda: any(each.executed_scenarios for each in self.messages))
 
 
 @pytest.fixture

@@ -1,27 +1,22 @@
 """The generator node alone, started as `ros2 run` starts it."""
 
+import functools
 import json
 import math
 import signal
-import sys
 
 import pytest
 
 
 @pytest.fixture
-def generator(ros, start):
-    def start_generator(*parameters):
-        words = [word for each in parameters for word in ("-p", each)]
-        command = [sys.executable, "-P", "-m", "evita_ros.nodes", "generator"]
-        return start(*command, "--ros-args", *words)
-
-    return start_generator
+def generator(node):
+    return functools.partial(node, "generator")
 
 
 def test_status_fields_agree_with_the_summary(generator, listen):
     status = listen()
     job = generator("scenarios:=1000000", "budget:=2h")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
 
     job.process.send_signal(signal.SIGTERM)
 
@@ -39,6 +34,13 @@ def test_status_fields_agree_with_the_summary(generator, listen):
     assert last.stamp.sec > 0
 
 
+def test_it_is_running_with_its_limits_during_the_first_scenario(generator, listen):
+    status = listen()
+    generator("scenarios:=7", "budget:=2h", "realtime_factor:=0.001")
+    first = status.wait_for("RUNNING")
+    assert (first.executed_scenarios, first.scenario_limit, first.budget_seconds) == (0, 7, 7200.0)
+
+
 def test_status_is_latched_and_tells_of_a_failure(listen):
     from evita_ros.nodes.base import spinning_node
     from evita_ros.nodes.catalog import GENERATOR
@@ -54,7 +56,7 @@ def test_parameters_are_described_while_a_campaign_runs(generator, listen):
 
     status = listen()
     generator("scenarios:=1000000")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
     client = status.node.create_client(DescribeParameters, "/evita/generator/describe_parameters")
     status.spin_until(client.service_is_ready)
 

@@ -51,12 +51,15 @@ def test_runs_the_same_campaign_as_the_command_line(launch, short, result_of):
     assert summary["digest"] == offline["digest"]
 
 
-def test_ctrl_c_stops_cleanly_and_the_bag_has_all_that_was_run(launch, short, listen, result_of):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP], ids=["Ctrl-C", "hang-up"])
+def test_a_signal_stops_cleanly_and_the_bag_has_all_that_was_run(
+    launch, short, listen, result_of, number
+):
     status = listen()
     job = launch("campaign", short, ENDLESS, "out:=run", "record:=true", "bag:=bag")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
 
-    job.press_ctrl_c()
+    os.killpg(job.process.pid, number)
 
     last = status.wait_for("STOPPED")
     assert job.finish() == 0
@@ -70,7 +73,7 @@ def test_ctrl_c_stops_cleanly_and_the_bag_has_all_that_was_run(launch, short, li
 
 def test_ctrl_c_is_clean_while_the_workers_start(launch, short, listen, result_of, tmp_path):
     status = listen()
-    job = launch("campaign", short, ENDLESS, "workers:=2", "out:=run")
+    job = launch("campaign", short, ENDLESS, "workers:=2", "out:=run", "record:=true")
     # The folder is made after all imports, some of which start short-lived children.
     status.spin_until((tmp_path / "run").exists)
     status.spin_until(lambda: len(job.workers()) >= 2)
@@ -79,6 +82,7 @@ def test_ctrl_c_is_clean_while_the_workers_start(launch, short, listen, result_o
 
     assert job.finish() == 0
     assert "Traceback" not in job.output
+    assert "only the first scenario of each generation" in job.output
     assert result_of("show", "run")["state"] == "stopped"
 
 
@@ -91,9 +95,10 @@ def test_ctrl_c_is_clean_while_the_workers_start(launch, short, listen, result_o
         ("replay", "source:=absent"),
     ],
 )
-def test_bad_input_fails_the_launch_and_names_the_cause(launch, name, argument):
-    job = launch(name, argument)
+def test_bad_input_fails_the_launch_and_names_the_cause(launch, tmp_path, name, argument):
+    job = launch(name, argument, *["record:=true"] * (name != "replay"))
     assert job.finish() != 0
+    assert list(tmp_path.iterdir()) == []
     assert "absent" in job.output
     assert "Traceback" not in job.output
 
@@ -102,7 +107,7 @@ def test_bad_input_fails_the_launch_and_names_the_cause(launch, name, argument):
 def test_a_killed_node_fails_the_launch(launch, short, listen, result_of, victim, workers):
     status = listen()
     job = launch("campaign", short, ENDLESS, f"workers:={workers}", "out:=run")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
 
     os.kill(job.nodes()[victim], signal.SIGKILL)
 
@@ -114,7 +119,7 @@ def test_a_killed_node_fails_the_launch(launch, short, listen, result_of, victim
 def test_the_nodes_stop_when_the_launch_itself_is_killed(launch, short, listen, result_of):
     status = listen()
     job = launch("campaign", short, ENDLESS, "out:=run")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
 
     job.process.kill()
 
@@ -146,6 +151,7 @@ def test_a_replay_goes_on_without_rviz_and_shows_the_scenario(launch, listen, tm
     listener.spin_until(lambda: verdicts and markers)
     assert job.finish() == 0
     assert "rviz2 is not on PATH" in job.output
+    assert "Scenario 1: steps 21" in job.output
     assert (verdicts[0].judged_steps, verdicts[0].incomplete_steps) == (21, 0)
 
 

@@ -31,6 +31,7 @@ def started(monkeypatch):
         ("campaign", {}, "generator traffic_lights monitor visualiser"),
         ("campaign", {"record": "True"}, "generator traffic_lights monitor visualiser recorder"),
         ("monitor", {"record": "1"}, "monitor visualiser recorder"),
+        ("monitor", {"apollo": "127.0.0.1:9090"}, "relay monitor visualiser"),
         ("replay", {}, "player monitor visualiser"),
     ],
 )
@@ -38,7 +39,7 @@ def test_the_source_waits_for_exactly_the_nodes_that_are_started(name, given, no
     arguments = lineup_of(name, **given).ros_arguments
     first, *others = nodes.split()
     assert list(arguments) == [first, *others]
-    assert (f'listeners:="{",".join(others)}"' in arguments[first]) == (name != "monitor")
+    assert (f'listeners:="{",".join(others)}"' in arguments[first]) == (first != "monitor")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,43 @@ def test_an_open_rviz_brings_real_time(monkeypatch, has_rviz, given, factor):
 def test_a_bad_switch_is_refused(given, message):
     with pytest.raises(InputError, match=message):
         lineup_of("campaign", **given)
+
+
+@pytest.mark.parametrize(
+    ("out", "bag", "message"),
+    [
+        ("used", "new", "out: used already exists"),
+        ("new", "used", "bag: used already exists"),
+        ("new", "used/file", "bag: used/file already exists"),
+        ("new", "used/file/bag", "bag: used/file/bag cannot be written"),
+        ("same", "same/bag", r"bag \(same/bag\) is within out \(same\)"),
+        ("same", "./same/", "is within"),
+        ("same/run", "same", "out .* is within bag"),
+        ("bags", "", "bag .* is within out"),
+    ],
+)
+def test_both_folders_are_checked_before_anything_starts(tmp_path, monkeypatch, out, bag, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "used").mkdir()
+    (tmp_path / "used/file").touch()
+    with pytest.raises(InputError, match=message):
+        lineup_of("campaign", record="true", out=out, bag=bag)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("scenario", "scenarios"), ("recrod", "record"), ("mpa", "map"), ("RVIZ", "rviz")],
+)
+def test_a_misspelt_argument_is_warned_of(typed, meant):
+    (warning,) = lineup_of("campaign", **{typed: "1"}).warnings
+    assert warning == f"campaign.launch.py ignores {typed}. Did you mean {meant}?"
+
+
+@pytest.mark.parametrize("name", LAUNCHES)
+def test_the_values_of_an_including_launch_file_are_passed_over(name):
+    theirs = "use_sim_time namespace params_file use_rviz log_level output map_yaml ros_namespace"
+    given = dict.fromkeys(theirs.split(), "1") | {"my_config": "a.yaml", "config": "a.yaml"}
+    assert lineup_of(name, **given).warnings == []
 
 
 def test_a_stage_is_stopped_only_when_those_before_it_have_ended(started):

@@ -21,7 +21,7 @@ def test_json_is_the_summary_and_nothing_else(ros, short, evita, tmp_path):
 def test_sigterm_is_passed_on_to_the_nodes(listen, short, evita):
     status = listen()
     job = evita("live", short, "scenarios:=1000000", "--json")
-    status.wait_for("RUNNING")
+    status.wait_for_a_stored_scenario()
 
     job.process.send_signal(signal.SIGTERM)
 

@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import threading
 
 import pytest
 
@@ -70,6 +71,42 @@ def test_vehicles_with_no_scenario_and_no_map_are_found_and_judged(monitor, list
     assert tuple(map(decoding.finding_of, findings)) == outcome.findings
     assert verdicts[0].not_judged == list(outcome.not_judged)
     assert "not announced" in job.output
+    assert "collision, vehicles 1, 2" in job.output
+    assert "Scenario 1: steps 31" in job.output
+    assert "Another monitor" not in job.output
+
+
+def test_a_second_monitor_is_warned_of(monitor, listen):
+    from evita_ros.nodes.wire import Outlets
+
+    probe = listen()
+    Outlets(probe.node, [table.VERDICTS])
+    diagnostics, job = probe.hear(table.DIAGNOSTICS), monitor()
+    probe.spin_until(lambda: len(diagnostics) > 2)
+    job.press_ctrl_c()
+    assert job.finish() == 0
+    assert job.output.count("Another monitor") == 1
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_announced_vehicles_are_subscribed_to_before_the_scenario_is_handed_on(listen, raw):
+    from evita_ros.nodes.listening import Listener
+    from evita_ros.nodes.wire import Outlets, new_message
+
+    probe, names = listen(), []
+    receipts = probe.hear(table.RECEIPTS)
+
+    def hear(*_):
+        names.extend(each.topic_name for each in probe.node.subscriptions)
+
+    listener = Listener(probe.node, (table.SCENARIO, table.PLANNING), hear, raw=raw)
+    announcement = told(pile_up(), new=new_message)[0].message
+    announcement.vehicles[3].id = -4
+    Outlets(probe.node).publish(table.SCENARIO, announcement)
+    done = threading.Event()
+    listener.spin(done, lambda: names and receipts and done.set())
+    assert {name for name in names if "/av" in name} == {f"/av{i}/planning" for i in (1, 2, 3)}
+    assert not receipts[-1].vehicles  # nothing publishes their topics yet
 
 
 def test_a_gap_is_reported_and_other_thresholds_and_a_map_are_used(monitor, listen, tmp_path):

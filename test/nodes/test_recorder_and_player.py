@@ -35,15 +35,6 @@ def town(result_of):
     return result_of(f"campaign town --scenarios 3 --seed 1 --workers 1 {SHORT} --out town")
 
 
-def subscribe(listener, topic):
-    from evita_ros.nodes.wire import message_class, qos
-
-    heard = []
-    kind, profile = message_class(topic.type), qos(topic, is_subscriber=True)
-    listener.node.create_subscription(kind, topic.name(), heard.append, profile)
-    return heard
-
-
 def end(*jobs):
     for job in jobs:
         job.press_ctrl_c()
@@ -80,12 +71,31 @@ def test_played_bags_are_recorded_and_judged_as_the_campaign_was(town, result_of
     assert latched == {"/evita/map", "/evita/scenario"}
 
 
+def test_a_bag_with_no_driving_is_not_kept(node, listen, tmp_path):
+    (tmp_path / "mine").mkdir()
+    recorder = node("recorder", "bag:=mine/new/bag", "map:=town")
+    listen().spin_until((tmp_path / "mine/new/bag/metadata.yaml").exists)
+    end(recorder)
+    assert list((tmp_path / "mine").iterdir()) == []
+    assert "Nothing drove" in recorder.output
+
+
+def test_a_bag_has_the_monitors_map_if_the_source_has_none(node, result_of, tmp_path):
+    write_record(tmp_path / "car.record", cruising(1))
+    recorder = node("recorder", "bag:=bag", "map:=town")
+    assert node("player", "source:=car.record", "rate:=0", "listeners:=recorder").finish() == 0
+    end(recorder)
+    summary = result_of("analyze bag")
+    assert summary["map"].startswith("town")
+    assert "off_road" not in summary["not_judged"]
+
+
 def test_a_killed_recorder_has_kept_all_that_it_heard_a_second_before(
     node, listen, result_of, tmp_path
 ):
     write_record(tmp_path / "car.record", cruising(300))
     listener = listen()
-    receipts = subscribe(listener, table.RECEIPTS)
+    receipts = listener.hear(table.RECEIPTS)
     recorder = node("recorder", "bag:=killed")
     player = node("player", "source:=car.record", "start:=2", "listeners:=recorder")
     listener.spin_until(lambda: receipts and nanoseconds(receipts[-1].stamp) >= 4 * 10**9)

@@ -87,3 +87,17 @@ def test_a_publisher_goes_on_when_the_receipt_comes():
     threading.Timer(0.1, confirm).start()
     audience.wait(50)
     assert order == ["confirmed"]
+
+
+def test_another_listener_gets_a_moment_to_connect_to_each_new_vehicle():
+    audience = Audience([], threading.Event(), print)
+    audience.hear("monitor", Receipt(0, frozenset()))
+    audience.greet([1], grace=0)
+    greeting = threading.Thread(target=audience.greet, args=([1, 2], 600), daemon=True)
+    greeting.start()
+    greeting.join(0.1)
+    assert greeting.is_alive()
+
+    audience.hear("monitor", Receipt(0, frozenset({2})))  # 1 has had its moment
+    greeting.join(60)
+    assert not greeting.is_alive()
