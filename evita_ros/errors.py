@@ -21,4 +21,4 @@ class StoppedError(SetupError):
     """A stop was asked for, and what was under way would have taken too long to finish."""
 
     def __str__(self) -> str:
-        return "stopped before the scenario was over"
+        return "stopped before it was over"

@@ -8,6 +8,10 @@ from apollo_bridge.instances.contract import Address, InstanceError, StartPose
 RESET_DEADLINE = 120.0  # seconds
 
 
+def split_reset_command(text: str) -> tuple[str, ...]:
+    return split_command(text, Address._fields + StartPose._fields)
+
+
 class AttachedInstance:
     """A bridge at a fixed address. Nothing but `reset_command` ever starts or stops it.
 
@@ -22,7 +26,7 @@ class AttachedInstance:
         self._commands = Commands()
         self._reset: list[str] = []
         if reset_command is not None:
-            program, *arguments = split_command(reset_command, Address._fields + StartPose._fields)
+            program, *arguments = split_reset_command(reset_command)
             self._reset = [os.path.expanduser(program), *arguments]  # noqa: PTH111 (Path drops ./)
 
     def start(self) -> None:

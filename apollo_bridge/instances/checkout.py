@@ -46,6 +46,8 @@ def read_checkout(folder: Path, map_folder: Path) -> Checkout:
         ours = (
             f"\n--map_dir={MAP_TARGET}"
             f"\n--base_map_filename={_checked_base_map(map_folder).name}"
+            # With debug data a plan can pass 64 kB, beyond which the bridge damages frames.
+            "\n--enable_record_debug=false"
             f"\n--log_dir=/apollo/{LOG_FOLDER}\n"
         )
         flags = (folder / FLAG_FILE).read_bytes() + ours.encode()  # the last of a flag counts

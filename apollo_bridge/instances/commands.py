@@ -14,7 +14,8 @@ from typing import IO
 from apollo_bridge.instances.contract import StartPose
 
 _PLACEHOLDER = re.compile(r"(?<![{$])\{(\w+)\}")  # not a Go template's {{end}}, nor ${HOME}
-_SHELL_OPERATORS = {"&", "&&", "|", "||", ";", "<", ">", ">>", "2>&1"}
+_QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
+_SHELL_OPERATOR = re.compile(r"[;&|<>]+")
 _MAX_OUTPUT = 2**16  # bytes
 _MAX_COMPLAINT = 2000  # bytes
 
@@ -30,8 +31,8 @@ def split_command(text: str, placeholders: Collection[str]) -> tuple[str, ...]:
     for word in words:
         if not word.replace("\n", "").replace("\t", "").isprintable():
             raise ValueError(f"the command has an invisible character in {word!r}: retype that")
-        if word in _SHELL_OPERATORS:
-            raise ValueError(f"the command has {word}, but no shell runs it: put it in a script")
+    if operator := _SHELL_OPERATOR.search(_QUOTED.sub("", text)):
+        raise ValueError(f"the command has {operator[0]}, but no shell runs it: put it in a script")
     if unknown := sorted(placeholders_in(text).difference(placeholders)):
         known = " ".join(f"{{{name}}}" for name in placeholders)
         raise ValueError(f"the command has {{{unknown[0]}}}, but the placeholders are {known}")

@@ -1,6 +1,6 @@
 """From a bridge that may not listen yet to a car that stands at its start and has its route.
 
-Both parts are generators that never wait, so that one thread takes a whole fleet through them.
+The parts are generators that never wait, so that one thread takes a whole fleet through them.
 Advance them some 25 times a second. They yield the name of each check when it has passed.
 """
 
@@ -19,11 +19,15 @@ from apollo_bridge.live.driver import Driver
 from apollo_bridge.live.messages import Waypoint
 from apollo_bridge.schema import channels
 
-Check: TypeAlias = Literal["connection", "pose", "prediction", "planning", "rest", "route", "place"]
+Check: TypeAlias = Literal[
+    "connection", "pose", "prediction", "planning", "rest", "route", "place", "drive"
+]
 Progress: TypeAlias = Generator[Check | None, None, None]
 
+NOT_FOLLOWING = "sim control does not follow the plans; that of Apollo 9 or 10 needs its preset"
+
 _FILLER = b"SimPrediction"  # sim control's empty predictions, on which a car would drive blind
-_RUNNING_BRIDGE = 3.0  # s in which one that nobody restarts must accept a connection
+RUNNING_BRIDGE = 3.0  # s in which one that nobody restarts must accept a connection
 _ANSWER = 10.0  # s for modules that are known to be up
 _REPEAT = 0.5  # s
 _ROUTE_REPEAT = 1.0  # s
@@ -31,6 +35,7 @@ _QUIET = 0.4  # s with no plan, after which none is on its way
 _STANDING = 0.2  # m/s
 _BARRIER_ID, _BARRIER_GAP = 99_999, 3.0  # m
 _PLACE_TOLERANCE, _HEADING_TOLERANCE = 0.5, 0.3  # m and rad
+_MOVED = 0.2  # m
 _LENGTH_TOLERANCE = 1.0  # m
 
 
@@ -52,15 +57,14 @@ class Startup:
     def warm_up(self, colours: Mapping[str, str]) -> Progress:
         """Ends with the modules known to work, and idle: they plan only when shown obstacles."""
         driver, heard = self._driver, self._heard
-        begun = time.monotonic()
-        patience = self._timeout if self._is_fresh else min(_RUNNING_BRIDGE, self._timeout)
+        patience = self._timeout if self._is_fresh else min(RUNNING_BRIDGE, self._timeout)
         yield from self._until(
             "connection", lambda: self._connection.is_up, patience, self._no_answer
         )
         deadline = time.monotonic() + self._timeout
         # Predictions are bulky, and the only way to unsubscribe is to hang up.
         spy = Connection(self._connection.address, heard.hear, reads=[channels.PREDICTION])
-        repeat = _every(_REPEAT, self._insist)
+        repeat, passed_at = _every(_REPEAT, self._insist), math.inf
 
         def feed() -> None:
             repeat()
@@ -71,11 +75,13 @@ class Startup:
         checks: list[tuple[Check, Callable[[], bool], Callable[[], str]]] = [
             ("pose", lambda: bool(heard.poses), self._no_pose),
             ("prediction", lambda: heard.predictor not in (None, _FILLER), self._no_prediction),
-            ("planning", lambda: heard.plan_heard > begun, self._no_plan),
+            # Sim control needs a moment more to notice that its filler is no longer wanted.
+            ("planning", lambda: heard.plan_heard > passed_at + _QUIET, self._no_plan),
         ]
         with contextlib.closing(spy):
             for check, has_passed, cause in checks:
                 yield from self._until(check, has_passed, deadline - time.monotonic(), cause, feed)
+                passed_at = time.monotonic()
         deadline = time.monotonic() + _ANSWER
         while not self._is_standing() and time.monotonic() < deadline:
             feed()
@@ -121,6 +127,23 @@ class Startup:
             yield check
         yield from self._until("place", self._is_placed, min(2.0, patience), self._misplaced)
 
+    def pull_away(self, colours: Mapping[str, str]) -> Progress:
+        """Shows that the car drives. A scenario does without this, as it must start at rest."""
+        driver, (_, origin) = self._driver, self._heard.poses[-1]
+
+        def feed() -> None:
+            driver.show_lights(colours)
+            driver.show_obstacles({})
+            driver.echo_routing_header()
+
+        yield from self._until(
+            "drive",
+            lambda: has_moved(origin, self._heard.poses[-1][1]),
+            min(_ANSWER, self._timeout),
+            lambda: f"its car does not move: planning holds it, or {NOT_FOLLOWING}",
+            feed,
+        )
+
     def _until(
         self,
         check: Check,
@@ -132,7 +155,7 @@ class Startup:
         deadline = time.monotonic() + patience
         while not has_passed():
             if time.monotonic() > deadline:
-                if not self._connection.is_up:
+                if not (self._connection.is_up or (check == "pose" and self._connection.breaks)):
                     check, cause = "connection", self._no_answer
                 raise StartupError(self._driver.name, check, cause())
             meanwhile()
@@ -179,10 +202,7 @@ class Startup:
         return None
 
     def _no_answer(self) -> str:
-        return (
-            f"no cyber_bridge at {self._connection.address}: "
-            f"{self._connection.fault or 'it did not answer'}; scripts/bridge.sh starts one"
-        )
+        return no_bridge(self._connection)
 
     def _no_pose(self) -> str:
         if self._connection.breaks:
@@ -210,10 +230,23 @@ class Startup:
 
     def _misplaced(self) -> str:
         (_, car), start = self._heard.poses[-1], self._start
-        return (
-            f"its car stands {math.hypot(car.x - start.x, car.y - start.y):.1f} m from the start: "
-            "this sim control is placed only when it starts, so it needs a reset command"
+        advice = (
+            "the reset must restart its sim control at the pose; or is it listed under two names?"
+            if self._is_fresh
+            else "this sim control is placed only when it starts, so restart it; a campaign "
+            "needs a reset command"
         )
+        distance = math.hypot(car.x - start.x, car.y - start.y)
+        return f"its car stands {distance:.1f} m from the start: {advice}"
+
+
+def no_bridge(connection: Connection) -> str:
+    cause = connection.fault or "it did not answer"
+    return f"no cyber_bridge at {connection.address}: {cause}; scripts/bridge.sh starts one"
+
+
+def has_moved(before: Sighting, now: Sighting) -> bool:
+    return math.hypot(now.x - before.x, now.y - before.y) > _MOVED
 
 
 def _every(period: float, action: Callable[[], None]) -> Callable[[], None]:

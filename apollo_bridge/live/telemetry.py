@@ -84,13 +84,18 @@ class Telemetry:
 
     def pose_at(self, when: float) -> Sighting:
         """Between the poses around it, or else the nearest. There must be one."""
-        later_time, later = self.poses[-1]
-        for earlier_time, earlier in reversed(self.poses):
-            if earlier_time <= when:
-                span = later_time - earlier_time
-                return earlier.toward(later, (when - earlier_time) / span if span > 0 else 0.0)
-            later_time, later = earlier_time, earlier
-        return later
+        (first_time, first), (last_time, last) = self.poses_around(when)
+        span = last_time - first_time
+        return first.toward(last, (when - first_time) / span if span > 0 else 0.0)
+
+    def poses_around(self, when: float) -> tuple[tuple[float, Sighting], tuple[float, Sighting]]:
+        """Outside the poses, the nearest twice."""
+        later = self.poses[-1]
+        for earlier in reversed(self.poses):
+            if earlier[0] <= when:
+                return earlier, later
+            later = earlier
+        return later, later
 
     def _hear_pose(self, message: LocalizationEstimate, now: float) -> None:
         header = message.header or Header()

@@ -13,9 +13,9 @@ from apollo_bridge.drive.sightings import Sighting
 from apollo_bridge.instances.contract import Instance, InstanceError, StartPose
 from apollo_bridge.live.connection import exchange
 from apollo_bridge.live.driver import Driver
-from apollo_bridge.live.startup import Check, Progress, Startup, StartupError
+from apollo_bridge.live.startup import Check, Progress, Startup, StartupError, has_moved
 from evita_ros.campaign.settings import Settings
-from evita_ros.errors import InputError, StoppedError
+from evita_ros.errors import InputError
 from evita_ros.formats.apollo_states import shape_of, sighting_of
 from evita_ros.formats.maps import read_map
 from evita_ros.model.routes import find_route
@@ -35,6 +35,7 @@ _PASSED: dict[Check, str] = {
     "rest": "nothing else drives it",
     "route": "routing finds a route, on lanes that our map has",
     "place": "the car goes where it is put",
+    "drive": "the car follows its plans",
 }
 
 
@@ -47,20 +48,17 @@ class Verdict(NamedTuple):
     detail: str
 
 
-def check_instances(
-    map_path: Path | None, settings: Settings, stop: threading.Event
-) -> Iterator[Verdict]:
+def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdict]:
     if map_path is None and not settings.apollo:
         raise InputError("containers need the map: add --map")
     atlas = Atlas(map_path, read_map(map_path)) if map_path else None
     missions = _missions(atlas, settings) if atlas else []
-    folder = Path(settings.apollo_map or (map_path.parent if map_path else ""))
-    with open_fleet(settings, preset_of(settings), folder, stop) as fleet:
+    with open_fleet(settings, preset_of(settings), map_path or Path(), threading.Event()) as fleet:
         for name, cause in fleet.given_up.items():
             yield Verdict(name, "start", "failed", cause)
         for instance in fleet.working:
             try:
-                yield from _check(instance, atlas, missions, settings, stop)
+                yield from _check(instance, atlas, missions, settings)
             except InstanceError as error:
                 check = error.check if isinstance(error, StartupError) else "reset"
                 cause = "\n".join(filter(None, [error.cause, instance.fault(), instance.logs()]))
@@ -72,7 +70,6 @@ def _check(
     atlas: Atlas | None,
     missions: Sequence[Mission],
     settings: Settings,
-    stop: threading.Event,
 ) -> Iterator[Verdict]:
     shape, is_fresh = shape_of(settings), instance.can_reset
     anywhere = Sighting("vehicle", shape.centre_offset, 0, 0, 0, 0, shape.length, shape.width)
@@ -86,20 +83,25 @@ def _check(
 
     def passed(progress: Progress) -> Iterator[Verdict]:
         for check in progress:
-            if stop.is_set():
-                raise StoppedError
             if check:
                 yield Verdict(instance.name, check, "ok", _PASSED[check])
             exchange([driver.connection], time.monotonic() + OBSTACLE_PERIOD)
 
+    if is_fresh:
+        yield Verdict(instance.name, "reset", "ok", f"its modules get {timeout:g} s to come up")
     with contextlib.closing(driver.connection):
         yield from passed(first.warm_up(atlas.colours({}) if atlas else {}))
         if atlas is None:
-            yield Verdict(instance.name, "route", "skipped", "--map checks routing and the map")
+            _, car = driver.telemetry.poses[-1]
+            is_spent = not is_fresh and not has_moved(anywhere, car)
+            advice = "; restart its sim control first, which has taken our pose 0,0" * is_spent
+            yield Verdict(instance.name, "route", "skipped", f"--map checks routing{advice}")
             return
         yield from passed(first.route(atlas.hd_map, missions[0].waypoints))
+        yield from passed(first.pull_away(atlas.colours({})))
         if not is_fresh:
             try:
+                list(passed(others[0].warm_up(atlas.colours({}))))
                 list(passed(others[0].route(atlas.hd_map, missions[1].waypoints)))
             except StartupError as error:
                 yield Verdict(instance.name, "second scenario", "warning", error.cause)

@@ -60,8 +60,7 @@ def run_campaign(
     search = _new_search(road_map, settings)
     workers = min(workers or cores(), settings.population_size, settings.scenario_limit or 10**9)
     if not settings.is_repeatable:
-        workers, apollo_map = 1, settings.apollo_map or str(map_path.parent.absolute())
-        settings = settings.model_copy(update={"apollo_map": apollo_map})
+        workers, settings = 1, settings.with_map_folder(map_path)
 
     with (
         open_backend(map_path, road_map, settings, stop) as backend,

@@ -60,6 +60,8 @@ def repeat(
                 outcome = Outcome(error=str(error))
                 errors.append(str(error))
             on_run(count, outcome)
+            if backend.room(0) < len(record.scenario.tasks):
+                break
         notes = tuple(backend.notes)
     if not runs:
         raise SetupError(f"every run ended in an error. The first: {errors[0]}")

@@ -40,12 +40,14 @@ class RunSettings(ApolloSettings, AnalysisSettings):
     def _suit_backend(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        named = [key for key in _ONLY_FOR_APOLLO if values.get(key)]
-        if values.get("backend", "apollo" if named else None) != "apollo":
+        if "backend" not in values and values.keys() & FleetSettings.model_fields:
+            values = {**values, "backend": "apollo"}
+        if values.get("backend") != "apollo":
+            named = [key for key in _ONLY_FOR_APOLLO if values.get(key)]
             if named and values["backend"] == "embedded":
                 raise ValueError(f"{named[0]} is given, but backend is embedded")
             return values
-        return cls._on_apollo({**APOLLO_DEFAULTS, **with_vehicle(values), "backend": "apollo"})
+        return cls._on_apollo({**APOLLO_DEFAULTS, **with_vehicle(values)})
 
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +81,8 @@ class RunSettings(ApolloSettings, AnalysisSettings):
         """What another run needs to repeat this one: the planner, and what is not a default."""
         names = RunSettings.model_fields.keys() - MACHINE_SETTINGS
         changed = self.model_dump(include=names, exclude_defaults=True)
-        return {"planner": self.planner, "max_steps": self.max_steps, **changed}
+        planner = {"planner": self.planner} if self.backend == "embedded" else {}
+        return {**planner, "max_steps": self.max_steps, **changed}
 
 
 class Settings(SearchSettings, RunSettings):

@@ -1,6 +1,5 @@
 """Run one scenario: from a file, or again from a campaign."""
 
-import threading
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -58,18 +57,14 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
     return source, _run_settings({**source.settings, **overrides}, where).for_map(source.road)
 
 
-def simulate(
-    path: Path,
-    overrides: Mapping[str, object],
-    out: Path | None,
-    stop: threading.Event | None = None,
-) -> tuple[Run, Summary]:
+def simulate(path: Path, overrides: Mapping[str, object], out: Path | None) -> tuple[Run, Summary]:
     """With `out`, the run is stored there as a campaign of one scenario."""
     started = time.monotonic()
     check_unused(out)
     source, settings = open_scenario(path, overrides)
+    settings = settings.with_map_folder(source.map_path)
     broken = _broken_rules(source, settings, path)
-    with open_backend(source.map_path, source.road, settings, stop) as backend:
+    with open_backend(source.map_path, source.road, settings) as backend:
         trace, outcome = run_scenario(source.road, source.scenario, settings, backend)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
     record = Record(
@@ -148,8 +143,10 @@ def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSetting
     if overrides and store.settings.is_repeatable:
         raise InputError(f"{store.folder} was not driven by Apollo, so {min(overrides)} has no use")
     values = store.settings.model_dump(include=set(RunSettings.model_fields))
-    if overrides.keys() & {"apollo", "apollo_checkout"}:
-        values |= dict.fromkeys(("apollo", "apollo_reset", "apollo_checkout", "instances"))
+    if "apollo" in overrides:
+        values["instances"] = None
+    elif "apollo_checkout" in overrides:
+        values["apollo"] = values["apollo_reset"] = None
     return validated(RunSettings, values | dict(overrides), "settings", STORED)
 
 

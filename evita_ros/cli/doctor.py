@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from evita_ros.cli.options import Assignments, Bridges, JsonFlag, assigned
-from evita_ros.errors import SetupError
+from evita_ros.errors import InputError, SetupError
 
 _MODULES = {"rclpy": "the nodes need it", "evita_ros.msg": "the nodes need these messages"}
 _PROGRAMS = {
@@ -38,12 +38,14 @@ def doctor(
     """
     from evita_ros.campaign.checkup import Verdict, check_instances
     from evita_ros.campaign.settings import load_settings
-    from evita_ros.cli.progress import stop_on_signal
+    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import print_json
     from evita_ros.formats.maps import find_map
 
     overrides = assigned(assignments, {"apollo": apollo})
     settings = load_settings(config, {"min_vehicles": 1, **overrides})
+    if road and settings.backend != "apollo":
+        raise InputError("--map is for checking Apollo: add --apollo, or set apollo_checkout")
     if not settings.apollo:  # containers are all alike
         settings = settings.model_copy(update={"instances": 1})
     verdicts: list[Verdict] = []
@@ -58,8 +60,8 @@ def doctor(
     for check, place, use in _installed():
         report(Verdict("this machine", check, "ok" if place else "missing", place or use))
     if settings.backend == "apollo":
-        with stop_on_signal() as stop:
-            for verdict in check_instances(find_map(road) if road else None, settings, stop):
+        with interrupt_on_signal():
+            for verdict in check_instances(find_map(road) if road else None, settings):
                 report(verdict)
     if as_json:
         print_json([verdict._asdict() for verdict in verdicts])

@@ -95,12 +95,16 @@ def export(
     from evita_ros.campaign import export as exporting
     from evita_ros.campaign.store import open_store
     from evita_ros.cli.screen import command_line, print_json
-    from evita_ros.simulation.apollo.settings import SIZE_SETTINGS
+    from evita_ros.simulation.apollo.settings import SIZE_SETTINGS, FleetSettings
 
     with open_store(folder) as store:
         files = exporting.export(store, file_format, to, scenarios or (), everything=everything)
         map_path, settings = store.map_path, store.settings
-    sizes = [w for key in SIZE_SETTINGS for w in ("--set", f"{key}={getattr(settings, key):g}")]
+
+    def sets(*keys: str) -> list[str]:
+        values = settings.model_dump(include=set(keys), exclude_none=True)
+        return [word for key, value in values.items() for word in ("--set", f"{key}={value}")]
+
     if as_json:
         print_json([str(path) for path in files])
     elif files and file_format == "bag":
@@ -108,9 +112,12 @@ def export(
         print(f"  {command_line('analyze', to)}")
     elif files and file_format == "record":
         print(f"Folders of records written to {to}: {len(files)}. Judge them with")
-        print(f"  {command_line('analyze', to, '--merge', '--map', map_path, *sizes)}")
+        print(
+            f"  {command_line('analyze', to, '--merge', '--map', map_path, *sets(*SIZE_SETTINGS))}"
+        )
     elif files:
         print(f"Scenarios written to {to}: {len(files)}. Run one with")
-        print(f"  {command_line('simulate', files[0])}")
+        fleet = [] if settings.is_repeatable else sets(*FleetSettings.model_fields)
+        print(f"  {command_line('simulate', files[0], *fleet)}")
     else:
         print("Nothing was written: no scenario has a finding. --all exports the others.")

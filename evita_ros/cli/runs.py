@@ -101,18 +101,17 @@ def simulate(
     Example: evita simulate exported/17.yaml --picture run.png
     """
     from evita_ros.campaign import single
-    from evita_ros.cli.progress import stop_on_signal
+    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import finding_rows, print_json, print_run, print_warnings
 
-    with stop_on_signal() as stop:
-        run, summary = single.simulate(scenario, assigned(assignments), out, stop)
+    with interrupt_on_signal():
+        run, summary = single.simulate(scenario, assigned(assignments), out)
     _draw(run, scenario.name, picture)
     if as_json:
         print_json({**summary.model_dump(), "findings": finding_rows(1, run.outcome)})
     else:
         print_run(run, picture)
-        if out:
-            print(f"Stored in {out}.")
+        print(f"Driven by the {summary.planner} planner." + f" Stored in {out}." * bool(out))
     print_warnings(summary.warnings)
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import threading
 from functools import partial
-from pathlib import Path
 
 from apollo_bridge import VehicleShape
 from apollo_bridge.instances.contract import Address
@@ -15,7 +14,7 @@ from evita_ros.formats.maps import find_map
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.model.trace import Frame
 from evita_ros.model.vehicle import VehicleState
-from evita_ros.nodes.base import declare_parameters, spinning_node
+from evita_ros.nodes.base import declare_parameters, listener_names, optional_path, spinning_node
 from evita_ros.nodes.catalog import RELAY
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.simulation.apollo.relay import Relay
@@ -31,11 +30,10 @@ def run(stop: threading.Event) -> None:
         if not bridges:
             raise InputError("apollo is empty: name the bridges, as HOST:PORT,HOST:PORT")
         addresses = [Address.parse(text) for text in bridges.split(",")]
-        config = Path(parameters["config"]).expanduser() if parameters["config"] else None
-        settings = load_log_settings(config, {})
-        map_file = MapData.of(find_map(parameters["map"])) if parameters["map"] else None
+        settings = load_log_settings(optional_path(parameters, "config"), {})
+        map_file = MapData.read(find_map(parameters["map"])) if parameters["map"] else None
         road, shape = map_file.road() if map_file else None, shape_of(settings)
-        listeners = parameters["listeners"].replace(",", " ").split()
+        listeners = listener_names(parameters)
         publisher = Publisher(node, stop, realtime_factor=0, listeners=listeners, shows_lights=True)
         publisher.send(publisher.narrator.open(map_file))
         teller = _Teller(publisher, settings.thresholds_over(None), shape, len(addresses))

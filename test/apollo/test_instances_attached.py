@@ -74,6 +74,8 @@ def test_the_program_may_be_in_the_home_or_current_folder(command, tmp_path, mon
         (" ", "is empty"),
         ("reset 'a", "no closing quotation"),
         ("stop && start", "has &&, but no shell runs it"),
+        ("reset {port}; sleep 1", "has ;, but"),
+        ("reset 'a;' \"b|\" \\& >/dev/null", "has >, but"),
         ("reset {hots}", "has {hots}, but the placeholders are {host} {port}"),
         ("reset\N{NO-BREAK SPACE}now", "invisible character"),
     ],

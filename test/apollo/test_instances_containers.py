@@ -112,7 +112,7 @@ def test_the_map_is_chosen_without_editing_the_checkout(docker, fleet, checkout,
     mounts = docker["containers"][instance.name]["mounts"]
     flag_file = Path(mounts[f"/apollo/{FLAGS}"]["source"])
     flags = dict(line.split("=") for line in flag_file.read_text().splitlines())
-    assert flags["--use_sim_time"] == "false"
+    assert (flags["--use_sim_time"], flags["--enable_record_debug"]) == ("false", "false")
     assert mounts[flags["--map_dir"]]["source"] == str(map_folder)
     assert "readonly" in mounts[flags["--map_dir"]]
 

@@ -37,7 +37,7 @@ def test_a_file_saved_on_windows_with_comments_is_read(file):
         (VAN.replace("6", "6000"), "length is 6000, not 0 to 30 metres"),
         (VAN.replace("2.2", "2,2"), "is not a vehicle_param.pb.txt"),
         (VAN.replace("1.25", "7"), "no vehicle has the size"),
-        (VAN.replace("2.5", "0"), "no vehicle has the size"),
+        (VAN.replace("2.2", "0"), "no vehicle has the size"),
         (VAN[:-3], "is not a vehicle_param.pb.txt"),
     ],
 )

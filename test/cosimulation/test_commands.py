@@ -34,7 +34,7 @@ def test_replay_counts_how_often_a_finding_recurs(crash, stand_ins, evita):
     assert result["recurrences"][0] == stored
     assert result["findings"][0]["kind"] == "collision"
 
-    others = f"--apollo {bridges(stand_ins[::2])} --set {shlex.quote('apollo_reset=' + RESET)}"
+    others = f"--apollo {bridges(stand_ins[::2])}"
     assert "0 of 1 runs  stored" in evita(f"replay run 1 --repeats 1 {others}").out
     evita("replay run 1 --set max_steps=5").assert_refused("keeps the campaign's max_steps")
 
@@ -58,8 +58,9 @@ def test_exports_need_no_instance_and_are_judged_as_the_run_was(crash, stand_ins
     assert files == ["record/1/av1.record.00000"]
     assert stand_ins[0].status()["connections"] == connections
 
-    (exported,) = evita("export run --format yaml --to edit --json").json
-    assert evita(f"simulate {exported} --json").json["planner"] == "reference"
+    advice = evita("export run --format yaml --to edit").out.splitlines()[-1]
+    assert "Driven by the apollo planner" in evita(advice.strip().removeprefix("evita")).out
+    assert "Driven by the reference planner" in evita("simulate edit/1.yaml").out
 
 
 def test_every_trace_of_a_campaign_is_kept(stand_ins, evita, tmp_path):
@@ -85,6 +86,8 @@ def test_a_scenario_file_cannot_name_a_command(evita, tmp_path):
     [
         ("town --backend apollo", ["needs instances", "apollo_checkout"]),
         ("highway --apollo 127.0.0.1:1,127.0.0.1:2", ["highway.xml is a CommonRoad map"]),
+        ("town --set apollo_preset=v8.0.0", ["needs instances"]),
+        ("town --set apollo_checkout=~nobody-at-all/x", ["nobody-at-all"]),
         ("town --apollo 127.0.0.1:1", ["min_vehicles is 2", "there is 1"]),
         ("town --apollo 127.0.0.1,127.0.0.1:9090", ["127.0.0.1:9090 is given twice"]),
         ("town --apollo 9090,9091", ["not an IPv4 address"]),
@@ -100,6 +103,26 @@ def test_a_scenario_file_cannot_name_a_command(evita, tmp_path):
 def test_bad_input_is_refused_before_anything_runs(evita, tmp_path, line, words):
     evita(f"campaign {line} --out run").assert_refused(*words)
     assert not (tmp_path / "run").exists()
+
+
+def test_bridges_that_are_not_there_cost_no_scenario_and_leave_no_folder(
+    stand_ins, evita, tmp_path
+):
+    stand_ins[1].crash()
+    line = (
+        f"campaign town --apollo {bridges(stand_ins[:2])} --set max_steps=5 --scenarios 1 --out run"
+    )
+    answer = evita(line)
+    assert (answer.status, f"no cyber_bridge at {stand_ins[1].address}" in answer.err) == (3, True)
+    assert not (tmp_path / "run").exists()
+    assert evita(f"{line} --set min_vehicles=1 --json").json["errors"] == 0
+
+
+def test_a_reset_command_means_the_same_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", "/a home")
+    settings = load_settings(None, {"apollo": "a,b", "apollo_reset": "./go ~/script {port}"})
+    assert shlex.split(settings.apollo_reset) == [f"{tmp_path}/go", "/a home/script", "{port}"]
 
 
 def test_the_vehicles_size_comes_from_its_file_and_the_search_fits_the_fleet(tmp_path):
@@ -119,14 +142,24 @@ def test_the_vehicles_size_comes_from_its_file_and_the_search_fits_the_fleet(tmp
 def test_the_doctor_passes_a_healthy_instance(stand_ins, evita):
     line = f"doctor --apollo {stand_ins[0].address} --json"
     with_reset = evita(f"{line} --map town --set {shlex.quote('apollo_reset=' + RESET)}")
-    steps = ["connection", "pose", "prediction", "planning", "rest", "route", "place"]
+    steps = [
+        "reset",
+        "connection",
+        "pose",
+        "prediction",
+        "planning",
+        "rest",
+        "route",
+        "place",
+        "drive",
+    ]
     assert (with_reset.status, states(with_reset)) == (0, dict.fromkeys(steps, "ok"))
     stand_ins[0].reset()
     assert (
         "needs a reset command" in checks(evita(f"{line} --map town"))["second scenario"]["detail"]
     )
     stand_ins[0].reset()
-    assert states(evita(line))["route"] == "skipped"
+    assert "restart its sim control first" in checks(evita(line))["route"]["detail"]
 
 
 @pytest.mark.parametrize(
@@ -153,6 +186,16 @@ def test_the_doctor_notices_another_map_and_a_missing_prediction(real_data, stan
     with fleet("town", 1, flavour=8, prediction_boot=1000) as (blind,):
         answer = evita(f"doctor --apollo {blind.address} --json")
     assert states(answer)["prediction"] == "failed"
+
+
+def test_a_sim_control_that_ignores_the_plans_is_a_fault_and_no_finding(evita, tmp_path):
+    with fleet("town", 1, flavour=9, standalone=True) as stand_ins:
+        (tmp_path / "fleet.yaml").write_text(json.dumps(attached(stand_ins, max_steps=200)))
+        checked = evita("doctor --map town --config fleet.yaml --set startup_timeout=4 --json")
+        answer = evita("campaign town --config fleet.yaml --set min_vehicles=1 --out run")
+    assert states(checked)["drive"] == "failed"
+    assert (answer.status, "Apollo 9 or 10 needs its preset" in answer.err) == (3, True)
+    assert evita("findings run --json").json == []
 
 
 def test_the_doctor_alone_lists_what_is_installed(evita):

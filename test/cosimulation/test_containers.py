@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from apollo_bridge.instances import containers
 from apollo_bridge.instances.presets import preset_path
 from docker_stand_in import DockerStandIn, make_checkout, make_map_folder, wait_for
 from evita_ros.formats.maps import find_map
@@ -45,6 +46,11 @@ def test_one_container_serves_every_scenario_and_is_removed(docker, evita):
     assert docker["containers"] == {}
 
 
+def test_containers_never_get_another_map_than_the_one_driven(docker, evita, real_data):
+    line = f"campaign {real_data}/apollo/maps/cube_town --config fleet.yaml"
+    evita(f"{line} --set apollo_map=town").assert_refused("has another map", "set apollo_map")
+
+
 def test_a_planner_failure_comes_with_the_containers_log(docker, stand_ins, evita, tmp_path):
     docker.set(logs="F1226 speed_decider.cc:88] Check failed\n")
     stand_ins[0].stop_planning(after=0.5, times=2)
@@ -52,6 +58,14 @@ def test_a_planner_failure_comes_with_the_containers_log(docker, stand_ins, evit
     assert summary["findings_by_kind"] == {"planner_failure": 1}
     assert "speed_decider.cc:88" in (tmp_path / "run/logs/1-av1.log").read_text()
     assert len(docker.calls("create")) == 2
+
+
+def test_planning_that_is_killed_for_memory_is_no_finding(docker, stand_ins, evita, monkeypatch):
+    monkeypatch.setattr(containers._Container, "fault", lambda _: "it ran out of memory")
+    stand_ins[0].stop_planning(after=0.5, times=2)
+    summary = evita("campaign town --config fleet.yaml --scenarios 2 --out run --json").json
+    assert (summary["errors"], summary["total_findings"]) == (1, 0)
+    assert any("it ran out of memory" in warning for warning in summary["warnings"])
 
 
 def test_a_daemon_that_refuses_is_exit_3_with_its_words(docker, evita, tmp_path):

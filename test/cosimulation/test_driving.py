@@ -68,6 +68,13 @@ def test_a_lawful_wait_at_red_is_neither_an_error_nor_a_finding(stand_ins, tmp_p
     assert summary.warnings == ()
 
 
+def test_the_standstill_before_the_first_real_plan_is_no_interaction(stand_ins, tmp_path):
+    run, _ = drive(tmp_path, [car(13, 30, 2, 30)], attached(stand_ins, max_steps=10))
+    assert len(run.trace.frames[0].plans[1].times) == 1
+    assert run.trace.frames[8].plans[1].decisions
+    assert run.outcome.interactions == ()
+
+
 def test_wrecks_stay_where_they_met_though_sim_control_drives_on(stand_ins, tmp_path):
     stand_ins[1].blind(always=True)
     run, _ = drive(tmp_path, QUEUE, attached(stand_ins, max_steps=200))

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from apollo_modules.modules.common_msgs.perception_msgs.perception_obstacle_pb2 import (
     PerceptionObstacle,
     PerceptionObstacles,
@@ -28,6 +29,7 @@ _SENSING_RANGE = 100.0  # m
 _EXPIRY = 5.0  # s
 # In metres from the front: the wall's 0.1, and twice the rule's stop distance.
 _SHORT_OF_DESTINATION = {7: 1.1, 8: 1.1, 9: 0.5}
+_SMOOTHING = 0.15  # s from the first call with a new route until its reference line is there
 _FIRST = ADCTrajectory(is_replan=True, replan_reason="replan for no previous trajectory.")
 _REPLAN, _STITCHED = (m.SerializeToString() for m in (_FIRST, ADCTrajectory(is_replan=False)))
 
@@ -54,7 +56,7 @@ class Planning:
     def hear_route(self, header, lanes, destination):
         self.route_stamp = header.timestamp_sec, header.sequence_num
         self._routing_header = ADCTrajectory(routing_header=header).SerializeToString()
-        self._driver = None
+        self._driver = self._ready_at = None
         self._route = [self._lanes[lane] for lane in lanes if lane in self._lanes], destination
 
     def plan(self, car, now):
@@ -63,6 +65,11 @@ class Planning:
         self._sequence += 1
         if not self._route:
             return header + _not_ready("routing not ready"), None
+        self._ready_at = self._ready_at or now + _SMOOTHING
+        if now < self._ready_at:
+            standstill = np.array([[now + k / 10, *car[1:4], 0, 0, 0, 0] for k in range(30)])
+            refusal = _not_ready("Failed to create reference line") + self._routing_header
+            return header + refusal + packing.points(standstill, now), standstill
         is_replan = not (self._driver and self._driver.is_followed_by(car, now))
         if is_replan:
             try:

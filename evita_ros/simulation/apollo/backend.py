@@ -68,7 +68,8 @@ class ApolloBackend:
             try:
                 return self._try(scenario, missions, observer, suspects)
             except DriveError as second:
-                raise SetupError(f"{second}; at the first try, {first}") from second
+                before = "the same" if str(first) == str(second) else first
+                raise SetupError(f"{second}; at the first try, {before}") from second
 
     def _try(
         self,
@@ -80,7 +81,8 @@ class ApolloBackend:
         with contextlib.closing(Relay(observer)) as relay, contextlib.ExitStack() as hang_up:
             run, crew, drivers = self._ready(scenario, missions, hang_up)
             try:
-                trace = run.drive(relay, suspects)
+                # One that was killed for memory, say, did not stop by any fault of Apollo's.
+                trace = run.drive(relay, lambda i: i in suspects and not crew[i].fault())
             except DriveError as error:
                 self._blame(crew, error)
                 raise
@@ -117,6 +119,8 @@ class ApolloBackend:
                 run.warm_up(fresh=[i for i in crew if crew[i].can_reset])
             except DriveError as error:
                 self._blame(crew, error)
+                for i in crew.keys() - error.faults.keys():
+                    fleet.note_start(crew[i])
             else:
                 return run, crew, drivers
 
@@ -144,5 +148,6 @@ def open_apollo(
     map_path: Path, road: RoadMap, settings: ApolloSettings, stop: threading.Event
 ) -> Iterator[ApolloBackend]:
     atlas, preset = Atlas(map_path, road), preset_of(settings)
-    with open_fleet(settings, preset, Path(settings.apollo_map or map_path.parent), stop) as fleet:
+    with open_fleet(settings, preset, map_path, stop) as fleet:
+        fleet.call_the_roll()
         yield ApolloBackend(atlas, fleet, preset, settings, stop)

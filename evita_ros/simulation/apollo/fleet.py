@@ -1,9 +1,11 @@
 """The instances of a campaign: which still work, and restarting those that fail."""
 
 import contextlib
+import filecmp
 import logging
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -15,7 +17,11 @@ from apollo_bridge.instances.attached import AttachedInstance
 from apollo_bridge.instances.containers import containers
 from apollo_bridge.instances.contract import Address, Instance, InstanceError, StartPose
 from apollo_bridge.instances.presets import Preset
+from apollo_bridge.live.connection import Connection, exchange
+from apollo_bridge.live.startup import RUNNING_BRIDGE, no_bridge
+from apollo_bridge.schema.channels import POSE
 from evita_ros.errors import InputError, SetupError, StoppedError
+from evita_ros.formats.apollo_map import BASE_MAPS
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _Result = TypeVar("_Result")
@@ -86,6 +92,22 @@ class Fleet:
                 self._histories[each].is_due_to_start = False
             self._in_parallel(due, lambda each: each.start())
 
+    def call_the_roll(self) -> None:
+        """Gives up at once each bridge that is not there, and that no reset would bring back."""
+        fixed = [each for each in self.working if not each.can_reset]
+        calls = {
+            each: Connection(each.reset(StartPose(0, 0, 0)), lambda *_: None, reads=[POSE])
+            for each in fixed
+        }
+        deadline = time.monotonic() + RUNNING_BRIDGE
+        while not all(call.is_up for call in calls.values()) and time.monotonic() < deadline:
+            exchange(calls.values(), time.monotonic() + _POLL)
+        for each, call in calls.items():
+            if not call.is_up:
+                self._histories[each].failed_starts_in_a_row = _MOST_FAILED_STARTS
+                self.blame(each, no_bridge(call), came_up=False)
+            call.close()
+
     def reset(self, poses: Mapping[Instance, StartPose]) -> dict[Instance, Address]:
         """Raises the InstanceError of one that failed, which has been blamed."""
         addresses, errors = self._in_parallel(list(poses), lambda each: each.reset(poses[each]))
@@ -106,6 +128,9 @@ class Fleet:
             self.logs[instance.name] = log
         if past.is_given_up:
             instance.close()
+
+    def note_start(self, instance: Instance) -> None:
+        self._histories[instance].failed_starts_in_a_row = 0
 
     def note_drive(self, instance: Instance) -> None:
         past = self._histories[instance]
@@ -139,28 +164,30 @@ def _uninterrupted() -> Iterator[None]:
     """An impatient second Ctrl-C would leave containers behind. Each command has a deadline."""
     is_main = threading.current_thread() is threading.main_thread()
     with contextlib.ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM) if is_main else ():
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
             restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
         yield
 
 
 @contextlib.contextmanager
 def open_fleet(
-    settings: FleetSettings, preset: Preset, map_folder: Path, stop: threading.Event
+    settings: FleetSettings, preset: Preset, map_path: Path, stop: threading.Event
 ) -> Iterator[Fleet]:
-    with contextlib.closing(Fleet(_instances(settings, preset, map_folder), stop)) as fleet:
+    with contextlib.closing(Fleet(_instances(settings, preset, map_path), stop)) as fleet:
         fleet.start()
         yield fleet
 
 
-def _instances(settings: FleetSettings, preset: Preset, map_folder: Path) -> Sequence[Instance]:
+def _instances(settings: FleetSettings, preset: Preset, map_path: Path) -> Sequence[Instance]:
     try:
         if settings.apollo:
             addresses = settings.apollo.split(",")[: settings.fleet_size]
             return [AttachedInstance(Address.parse(a), settings.apollo_reset) for a in addresses]
         if settings.apollo_checkout:
             checkout = Path(settings.apollo_checkout)
-            return containers(preset, checkout, settings.fleet_size, map_folder)
+            return containers(
+                preset, checkout, settings.fleet_size, _map_folder(settings, map_path)
+            )
     except (ApolloDataError, ValueError) as error:
         raise InputError(str(error)) from error
     except InstanceError as error:
@@ -169,3 +196,13 @@ def _instances(settings: FleetSettings, preset: Preset, map_folder: Path) -> Seq
         "the apollo backend needs instances: give running bridges as apollo (HOST:PORT,HOST:PORT), "
         "or a built checkout to start containers from as apollo_checkout"
     )
+
+
+def _map_folder(settings: FleetSettings, map_path: Path) -> Path:
+    """Exports and campaigns have a copy of the map, without the files that routing needs."""
+    folder = Path(settings.apollo_map) if settings.apollo_map else map_path.parent
+    own = [folder / name for name in BASE_MAPS if (folder / name).is_file()]
+    if not any(filecmp.cmp(each, map_path, shallow=False) for each in own):
+        cause = f"another map than {map_path}" if own else "no base_map"
+        raise InputError(f"{folder} has {cause}; set apollo_map to Apollo's folder of that map")
+    return folder

@@ -59,8 +59,8 @@ class Run:
             self._startups[i] = Startup(driver, start, is_fresh=i in fresh, timeout=timeout)
         self._advance(lambda _, startup: startup.warm_up(self._colours(0)))
 
-    def drive(self, relay: Relay[Observer], suspects: Collection[int]) -> Trace:
-        """If planning stops for one of the `suspects`, the trace ends there with its failure."""
+    def drive(self, relay: Relay[Observer], is_suspect: Callable[[int], bool]) -> Trace:
+        """If planning stops for a vehicle that `is_suspect`, the trace ends with its failure."""
         missions = self._missions
         starts = {i: mission.start for i, mission in missions.items()}
         routes = {i: mission.lanes for i, mission in missions.items()}
@@ -69,9 +69,9 @@ class Run:
             self._wait(time.monotonic() + OBSTACLE_PERIOD)
         self._advance(lambda i, startup: startup.route(self._atlas.hd_map, missions[i].waypoints))
         with _promptly():
-            return self._drive(relay, suspects)
+            return self._drive(relay, is_suspect)
 
-    def _drive(self, relay: Relay[Observer], suspects: Collection[int]) -> Trace:
+    def _drive(self, relay: Relay[Observer], is_suspect: Callable[[int], bool]) -> Trace:
         drivers, start = self._drivers, time.monotonic()
         cars = {i: (self._missions[i], driver.telemetry) for i, driver in drivers.items()}
         scene = Scene(self._atlas.road, self._scenario, cars, self._shape, start)
@@ -107,7 +107,7 @@ class Run:
             ):
                 self._close_step(scene, relay)
             if faults := {i: faults[i] for i in scene.driving if i in faults}:
-                if not all(i in suspects and faults[i].kind == "planning" for i in faults):
+                if not all(faults[i].kind == "planning" and is_suspect(i) for i in faults):
                     raise self._error(faults)
                 self._close_step(scene, relay, failed=faults)
         return scene.trace()

@@ -1,5 +1,8 @@
 """Where the instances are, and the car that they drive."""
 
+import os
+import re
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +15,7 @@ from evita_ros.simulation.lockstep import SimulationSettings
 
 DEFAULT_INSTANCES = 5  # the paper's
 SIZE_SETTINGS = ("vehicle_length", "vehicle_width", "rear_overhang")
+_VERSION = re.compile(r"[vr]?(\d+)(\.\d+)*", re.IGNORECASE)
 _VEHICLE_PARAM = "modules/common/data/vehicle_param.pb.txt"
 
 
@@ -25,7 +29,7 @@ class FleetSettings(BaseSettings):
         None, description="A command that restarts the modules behind one of these bridges."
     )
     apollo_checkout: str | None = Field(
-        None, description="Or else a built Apollo checkout, to start containers from."
+        None, description="With no such bridges, a built Apollo checkout to start containers from."
     )
     instances: int | None = Field(
         None,
@@ -57,12 +61,27 @@ class FleetSettings(BaseSettings):
             raise ValueError(f"{min(twice)} is given twice, but an instance drives one vehicle")
         return ",".join(addresses) or None
 
-    @field_validator("apollo_checkout", "apollo_vehicle", "apollo_map", "apollo_preset")
+    @field_validator("apollo_checkout", "apollo_vehicle", "apollo_map")
     @classmethod
-    def _make_absolute(cls, value: str | None) -> str | None:
-        """A campaign is replayed from any working directory."""
-        is_version = value is not None and value.isdecimal()
-        return str(Path(value).expanduser().absolute()) if value and not is_version else value
+    def _check_path(cls, value: str | None) -> str | None:
+        return str(_absolute(value)) if value else None
+
+    @field_validator("apollo_preset")
+    @classmethod
+    def _check_preset(cls, value: str) -> str:
+        version = _VERSION.fullmatch(value)
+        return version[1] if version else str(_absolute(value))
+
+    @field_validator("apollo_reset")
+    @classmethod
+    def _check_command(cls, value: str | None) -> str | None:
+        """As a shell would, it knows ~. A relative program stays the same one, as paths do."""
+        from apollo_bridge.instances.attached import split_reset_command
+
+        if not value:
+            return None
+        program, *rest = map(os.path.expanduser, split_reset_command(value))
+        return shlex.join([str(_absolute(program)) if "/" in program else program, *rest])
 
     @model_validator(mode="after")
     def _check_fleet(self) -> Self:
@@ -71,6 +90,12 @@ class FleetSettings(BaseSettings):
         if self.apollo_reset and not self.apollo:
             raise ValueError("apollo_reset is for the addresses in apollo, and there are none")
         return self
+
+    def with_map_folder(self, map_path: Path) -> Self:
+        """For containers. The copy of the map that is stored with the settings will not do."""
+        if self.apollo or not self.apollo_checkout or self.apollo_map:
+            return self
+        return self.model_copy(update={"apollo_map": str(map_path.parent.absolute())})
 
     @property
     def fleet_size(self) -> int:
@@ -97,11 +122,16 @@ def with_vehicle(values: Mapping[str, Any]) -> dict[str, Any]:
     """
     path, checkout = values.get("apollo_vehicle"), values.get("apollo_checkout")
     if path:
-        return {**values, **_size_in(Path(str(path)).expanduser()), "apollo_vehicle": None}
+        return {**values, **_size_in(_absolute(path)), "apollo_vehicle": None}
     if values.keys() >= set(SIZE_SETTINGS):
         return dict(values)
-    own = Path(str(checkout), _VEHICLE_PARAM).expanduser()
+    own = _absolute(checkout) / _VEHICLE_PARAM
     return {**_size_in(own if checkout and own.is_file() else None), **values}
+
+
+def _absolute(path: object) -> Path:
+    """A campaign is replayed from any working directory."""
+    return Path(os.path.expanduser(str(path))).absolute()  # noqa: PTH111 - Path's raises for ~nobody
 
 
 def _size_in(path: Path | None) -> dict[str, float]:

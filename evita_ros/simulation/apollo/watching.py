@@ -7,9 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 from apollo_bridge import VehicleShape
-from apollo_bridge.drive.sightings import obstacle_sighting
+from apollo_bridge.drive.sightings import Sighting, obstacle_sighting
 from apollo_bridge.instances.contract import Address
 from apollo_bridge.live.connection import Connection, exchange
 from apollo_bridge.live.telemetry import Telemetry, last_before
@@ -34,7 +35,10 @@ _READS = (
 _DELAY = 0.3  # s after a step, by which its messages have come
 _LIFE = 0.5  # s for which a message stands if no newer one comes
 _EMPTY_STEPS = 20  # with no pose, which end a scenario
-_JUMP = 5.0  # m in a step beyond a car's speed, which begin another
+_JUMP = 3.0  # m further than a car can have driven, which begin another
+_LONGEST_GAP = 0.25  # s between two poses; a reset takes longer
+
+_Place: TypeAlias = Sighting | VehicleState
 
 
 class _Watched:
@@ -49,9 +53,14 @@ class _Watched:
         self._lights = -math.inf, TrafficLightDetection()
 
     def state(self, vehicle: int, when: float) -> VehicleState | None:
-        poses = self.heard.poses
-        is_covered = poses and poses[0][0] <= when <= poses[-1][0]
-        return state_of(vehicle, self.heard.pose_at(when)) if is_covered else None
+        """None in a gap between poses, and while the car is put elsewhere."""
+        if not self.heard.poses:
+            return None
+        (first_time, first), (last_time, last) = self.heard.poses_around(when)
+        span = last_time - first_time
+        if not 0 < span < _LONGEST_GAP or _has_jumped(first, last, span):
+            return None
+        return state_of(vehicle, self.heard.pose_at(when))
 
     def perceived(self, when: float) -> Iterator[VehicleState]:
         time, message = self._obstacles = last_before(self.heard.obstacles, when) or self._obstacles
@@ -122,7 +131,8 @@ def _scenario(
         when = start + step * STEP
         wait(when + STEP + _DELAY)
         cars = {i: state for i, each in fleet.items() if (state := each.state(i, when))}
-        if any(_has_jumped(*latest[i], step, cars[i]) for i in cars.keys() & latest.keys()):
+        moves = ((before, cars[i], then) for i, (then, before) in latest.items() if i in cars)
+        if any(_has_jumped(before, now, (step - then) * STEP) for before, now, then in moves):
             return
         latest |= {i: (step, state) for i, state in cars.items()}
         if stop.is_set() or all(step - seen > _EMPTY_STEPS for seen, _ in latest.values()):
@@ -142,9 +152,9 @@ def _scenario(
         yield Frame(step=step, vehicles=judged, plans=plans, others=others, lights=lights)
 
 
-def _has_jumped(then: int, before: VehicleState, step: int, state: VehicleState) -> bool:
-    reach = max(abs(before.speed), abs(state.speed)) * (step - then) * STEP + _JUMP
-    return math.hypot(state.x - before.x, state.y - before.y) > reach
+def _has_jumped(before: _Place, after: _Place, seconds: float) -> bool:
+    reach = max(abs(before.speed), abs(after.speed)) * seconds + _JUMP
+    return math.hypot(after.x - before.x, after.y - before.y) > reach
 
 
 def _identified(
