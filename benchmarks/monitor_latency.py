@@ -202,6 +202,10 @@ def measure(fleet: Fleet, listener: str, pid: int, seconds: int) -> np.ndarray:
     return np.array(samples)
 
 
+def values_of(diagnostics) -> dict[str, str]:
+    return {each.key: each.value for each in diagnostics.status[0].values}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=300)
@@ -215,6 +219,7 @@ def main() -> int:
     try:
         samples = measure(fleet, "monitor", monitor.pid, seconds)
         fleet.wait(lambda: fleet.verdicts)
+        lags = [float(values_of(each)["longest lag (ms)"]) for each in fleet.diagnostics[-seconds:]]
         fleet.diagnostics.clear()
         fleet.wait(lambda: fleet.diagnostics)
     finally:
@@ -233,7 +238,7 @@ def main() -> int:
     peer_cores = (peer_samples[-1, 0] - peer_samples[0, 0]) / peer_seconds
     early, last = samples[len(samples) // 5, 1], samples[-1, 1]
     median, p99, longest = np.percentile(fleet.delays, [50, 99, 100])
-    health = {each.key: each.value for each in fleet.diagnostics[-1].status[0].values}
+    health = values_of(fleet.diagnostics[-1])
     # The monitor takes all of a vehicle's topics but its decisions, which the plans repeat.
     heard, expected = int(health["messages from vehicles"]), published * 4 // 5
     dropped = sum(int(health[f"{kind} messages"]) for kind in ("late", "invalid"))
@@ -254,6 +259,8 @@ def main() -> int:
     }
     for text, is_met in checks.items():
         print("met   " if is_met else "MISSED", text)
+    usual, rare = np.percentile(lags, [50, 99])
+    print(f"Inside the monitor, each second's longest lag: median {usual:.1f}, 99% {rare:.1f} ms")
     return not all(checks.values())
 
 
