@@ -7,6 +7,7 @@ import pytest
 
 from analysis.faulty import edited, findings, town
 from evita_ros.analysis.monitor import NEEDS, analyse
+from evita_ros.analysis.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.campaign.record import Record
 from evita_ros.campaign.summary import Tally
@@ -94,7 +95,7 @@ def moved_away(frame):
 def test_the_manual_lists_exactly_the_oracles():
     table = (share_folder() / "docs" / "oracles.md").read_text(encoding="utf-8").split("\n## ")[0]
     listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", table)))
-    assert set(listed) == NEEDS.keys() - {"interactions"}
+    assert set(listed) == NEEDS.keys() - {"interactions"} | {PlannerFailureOracle.kind}
 
 
 def interacting_steps(trace):
