@@ -11,6 +11,7 @@ import numpy as np
 
 from apollo_bridge.drive.sightings import Sighting
 from apollo_bridge.instances.contract import Instance, InstanceError, StartPose
+from apollo_bridge.instances.presets import Preset
 from apollo_bridge.live.connection import exchange
 from apollo_bridge.live.driver import Driver
 from apollo_bridge.live.startup import Check, Progress, Startup, StartupError, has_moved
@@ -53,12 +54,13 @@ def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdi
         raise InputError("containers need the map: add --map")
     atlas = Atlas(map_path, read_map(map_path)) if map_path else None
     missions = _missions(atlas, settings) if atlas else []
-    with open_fleet(settings, preset_of(settings), map_path or Path(), threading.Event()) as fleet:
+    preset = preset_of(settings)
+    with open_fleet(settings, preset, map_path or Path(), threading.Event()) as fleet:
         for name, cause in fleet.given_up.items():
             yield Verdict(name, "start", "failed", cause)
         for instance in fleet.working:
             try:
-                yield from _check(instance, atlas, missions, settings)
+                yield from _check(instance, preset, atlas, missions, settings)
             except InstanceError as error:
                 check = error.check if isinstance(error, StartupError) else "reset"
                 cause = "\n".join(filter(None, [error.cause, instance.fault(), instance.logs()]))
@@ -67,6 +69,7 @@ def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdi
 
 def _check(
     instance: Instance,
+    preset: Preset,
     atlas: Atlas | None,
     missions: Sequence[Mission],
     settings: Settings,
@@ -74,7 +77,7 @@ def _check(
     shape, is_fresh = shape_of(settings), instance.can_reset
     anywhere = Sighting("vehicle", shape.centre_offset, 0, 0, 0, 0, shape.length, shape.width)
     address = instance.reset(missions[0].pose if missions else StartPose(0, 0, 0))
-    driver = Driver(instance.name, address, preset_of(settings), shape)
+    driver = Driver(instance.name, address, preset, shape)
     timeout = settings.startup_timeout if is_fresh else min(_PATIENCE, settings.startup_timeout)
     first, *others = (
         Startup(driver, start, is_fresh=is_fresh, timeout=timeout)

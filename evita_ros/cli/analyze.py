@@ -56,12 +56,12 @@ def analyze(
     Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
     from evita_ros.cli.log_screen import drive_counter, print_log_summary
-    from evita_ros.cli.progress import on_first_signal
+    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.logs.batch import analyse_logs
     from evita_ros.logs.settings import load_log_settings, remappings
 
     settings = load_log_settings(config, assigned(assignments) | remappings(remap or ()))
-    with on_first_signal(_interrupt), drive_counter() as on_progress:
+    with interrupt_on_signal(), drive_counter() as on_progress:
         summary = analyse_logs(
             logs,
             road,
@@ -80,7 +80,3 @@ def analyze(
         hint = "; files are read as one run, so for separate drives name their folder" * is_run
         raise InputError(lead * (summary.errors > 1) + first["error"] + hint)
     print_log_summary(summary, as_json=as_json)
-
-
-def _interrupt() -> None:
-    raise KeyboardInterrupt

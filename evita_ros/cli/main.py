@@ -20,8 +20,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS = campaign, show, findings, interactions, replay, export, simulate, analyze, convert, live
-for command in (*_COMMANDS, doctor):
+_COMMANDS = (
+    campaign,
+    show,
+    findings,
+    interactions,
+    replay,
+    export,
+    simulate,
+    analyze,
+    convert,
+    live,
+    doctor,
+)
+for command in _COMMANDS:
     app.command()(command)
 app.command("map")(describe_map)
 

@@ -45,7 +45,7 @@ def stop_on_signal() -> Iterator[threading.Event]:
 
 
 def interrupt_on_signal() -> contextlib.AbstractContextManager[None]:
-    """Every signal acts as Ctrl-C, so that containers are removed on the way out."""
+    """Every signal acts as Ctrl-C, so that workers and containers are ended on the way out."""
 
     def interrupt() -> None:
         raise KeyboardInterrupt

@@ -96,19 +96,20 @@ class Names:
 
 
 def plan_of(plan: apollo.Plan, status: PlanStatus, names: Names, state: VehicleState) -> Plan:
-    """One without points becomes a single state, which shares no time with any other plan.
-
-    So does the standstill of a planner that is not ready, as it is just after a new route.
-    """
+    """The standstill of a planner that is not ready, as just after a new route, is no plan."""
     stated = (plan.main_stop, *plan.decisions) if plan.main_stop else plan.decisions
-    times, x, y, heading, speed = (
-        np.array([plan.steps * STEP, *plan.positions.T, plan.headings, plan.speeds])
-        if len(plan.steps) and plan.task != "not_ready"
-        else np.array([[plan.step * STEP, state.x, state.y, state.heading, state.speed]]).T
-    )
     decisions = tuple(dict.fromkeys(filter(None, (names.decision(d, plan.step) for d in stated))))
+    if not len(plan.steps) or plan.task == "not_ready":
+        return Plan.of_state(plan.step, state, status, decisions)
+    x, y = plan.positions.T
     return Plan(
-        times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
+        times=plan.steps.astype(np.float64) * STEP,
+        x=x,
+        y=y,
+        heading=plan.headings,
+        speed=plan.speeds,
+        decisions=decisions,
+        status=status,
     )
 
 

@@ -1,14 +1,14 @@
 """What a planner intends to drive."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, wrap_angle
 from evita_ros.model.road import ControlKind
-from evita_ros.model.vehicle import UserKind
+from evita_ros.model.vehicle import STEP, UserKind, VehicleState
 
 Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge"]
 ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk"]
@@ -64,6 +64,21 @@ class Plan:
             raise ValueError(f"a plan's status must be one of {', '.join(_STATUSES)}")
         for index, name in enumerate(_COLUMNS):
             object.__setattr__(self, name, table[index])
+
+    @classmethod
+    def of_state(
+        cls,
+        step: int,
+        state: VehicleState,
+        status: PlanStatus,
+        decisions: tuple[Decision, ...] = (),
+    ) -> Self:
+        """A single state, which shares no time with any other plan."""
+        row = [step * STEP, state.x, state.y, state.heading, state.speed]
+        times, x, y, heading, speed = np.array([row]).T
+        return cls(
+            times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
+        )
 
     @property
     def columns(self) -> tuple[Floats, Floats, Floats, Floats, Floats]:

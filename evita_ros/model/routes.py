@@ -30,6 +30,10 @@ class Route:
     length: float
 
     @property
+    def lanes(self) -> tuple[int, ...]:
+        return tuple(lane for leg in self.legs for lane in leg.lanes)
+
+    @property
     def lane_changes(self) -> int:
         return len(self.legs) - 1
 

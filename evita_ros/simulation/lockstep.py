@@ -20,7 +20,7 @@ from evita_ros.model.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.simulation.dynamics import advance
 from evita_ros.simulation.observer import Observer
-from evita_ros.simulation.pedestrians import Pedestrian
+from evita_ros.simulation.pedestrians import pedestrians_of
 from evita_ros.simulation.queues import waiting_at_lights
 
 
@@ -62,10 +62,7 @@ def drive(
     A vehicle that arrives leaves the scene. One that fails stays where it is, as an obstacle.
     """
     fleet = {i: _enter(road, scenario, i, new_planner(), settings) for i in sorted(scenario.tasks)}
-    walkers = {
-        i: Pedestrian(i, walk, road.crosswalks[walk.crosswalk])
-        for i, walk in sorted(scenario.walks.items())
-    }
+    walkers = pedestrians_of(road, scenario)
     routes = {i: vehicle.route for i, vehicle in fleet.items()}
     if observer:
         observer.begin({i: vehicle.state for i, vehicle in fleet.items()}, routes)
@@ -129,8 +126,7 @@ def _enter(
         seed=int(np.random.SeedSequence([scenario.seed, vehicle]).generate_state(1)[0]),
     )
     planner.reset(mission)
-    lanes = tuple(lane for leg in route.legs for lane in leg.lanes)
-    return _Vehicle(start, planner, goal_area(road, task.goal), lanes)
+    return _Vehicle(start, planner, goal_area(road, task.goal), route.lanes)
 
 
 def _end_drives(

@@ -136,13 +136,13 @@ class Assembler:
                 stream.end = Ended(info, message.step, True, drives, message.error)
                 stream.heard = now
                 if message.error:
-                    self._failed = info.number, decoding.nanoseconds(message.header.stamp)
+                    self._failed = info.number, _stamp(message)
         return events
 
     def _reopen_if_retried(self, message: Any) -> list[Event]:
         """A scenario that has ended in an error may begin again, later on the clock."""
-        number, stamp = message.scenario, decoding.nanoseconds(message.header.stamp)
-        if not self._failed or number != self._failed[0] or stamp <= self._failed[1]:
+        number = message.scenario
+        if not self._failed or number != self._failed[0] or _stamp(message) <= self._failed[1]:
             return []
         old = [stream for each, stream in sorted(self._streams.items()) if each <= number]
         events = [event for stream in old for event in self._finish(stream)]
@@ -165,24 +165,24 @@ class Assembler:
         return events
 
     def _stream_of(self, message: Any, now: float) -> Stream | None:
-        number, stamp = message.scenario, decoding.nanoseconds(message.header.stamp)
+        number = message.scenario
         current = self._streams[min(self._streams)] if self._streams else None
         self._last_heard = now
-        if self._retried and number == self._retried[0] and stamp <= self._retried[1]:
+        if self._retried and number == self._retried[0] and _stamp(message) <= self._retried[1]:
             return None  # a straggler of the abandoned try
         if number <= self._closed or (
             current and current.has_begun and number < min(self._streams)
         ):
             return None
         if number not in self._streams:
-            start = stamp - message.step * STEP_NS
+            start = _stamp(message) - message.step * STEP_NS
             self._streams[number] = Stream(
                 ScenarioInfo(number=number, start=start), now, self.drops
             )
         return self._streams[number]
 
     def _add_odometry(self, vehicle: int, message: Any, now: float) -> None:
-        stamp = decoding.nanoseconds(message.header.stamp)
+        stamp = _stamp(message)
         begun = [s for s in self._streams.values() if s.info.start <= stamp + STEP_NS // 2]
         stream = max(begun, key=lambda s: s.info.start, default=None)
         if stream is None or not (stream.has_begun or stream.info.run):
@@ -200,7 +200,7 @@ class Assembler:
         """Odometry names no step, so it waits until a scenario's start is settled."""
         for _ in range(len(self._unplaced)):
             vehicle, message, heard = self._unplaced.popleft()
-            stamp = decoding.nanoseconds(message.header.stamp)
+            stamp = _stamp(message)
             if any(s.info.start <= stamp + STEP_NS // 2 for s in self._streams.values()):
                 try:
                     self._add_odometry(vehicle, message, heard)
@@ -208,7 +208,7 @@ class Assembler:
                     self._refuse(table.ODOMETRY.name(vehicle), error)
 
     def _begin_from_odometry(self) -> None:
-        start = min(decoding.nanoseconds(each[1].header.stamp) for each in self._unplaced)
+        start = min(_stamp(each[1]) for each in self._unplaced)
         self._streams[0] = Stream(
             ScenarioInfo(number=0, start=start), self._unplaced[0][2], self.drops
         )
@@ -234,3 +234,7 @@ class Assembler:
         yield from stream.finish()
         self._closed = stream.info.number
         del self._streams[stream.info.number]
+
+
+def _stamp(message: Any) -> int:
+    return decoding.nanoseconds(message.header.stamp)

@@ -112,9 +112,7 @@ class ApolloBackend:
             }
             for driver in drivers.values():
                 hang_up.callback(driver.connection.close)
-            run = Run(
-                self._atlas, scenario, missions, drivers, self._settings, self._shape, self._stop
-            )
+            run = Run(self._atlas, scenario, missions, drivers, self._settings, self._stop)
             try:
                 run.warm_up(fresh=[i for i in crew if crew[i].can_reset])
             except DriveError as error:

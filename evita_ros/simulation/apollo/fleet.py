@@ -190,8 +190,6 @@ def _instances(settings: FleetSettings, preset: Preset, map_path: Path) -> Seque
             )
     except (ApolloDataError, ValueError) as error:
         raise InputError(str(error)) from error
-    except InstanceError as error:
-        raise SetupError(str(error)) from error
     raise InputError(
         "the apollo backend needs instances: give running bridges as apollo (HOST:PORT,HOST:PORT), "
         "or a built checkout to start containers from as apollo_checkout"

@@ -76,7 +76,7 @@ class Atlas:
             start=start,
             pose=pose,
             waypoints=(first._replace(**pose._asdict()), *vias, last),
-            lanes=tuple(lane for leg in route.legs for lane in leg.lanes),
+            lanes=route.lanes,
             goal=goal,
         )
 
@@ -85,7 +85,7 @@ class Atlas:
 
     def _forced(self, route: Route) -> list[int]:
         """The lanes between the ends, except those in which Apollo may choose when to change."""
-        lanes = [lane for leg in route.legs for lane in leg.lanes]
+        lanes = route.lanes
         beside = {(i, other) for i in lanes for other in self.road.lanes[i].alongside}
         free = {lane for pair in beside if pair[1] in lanes for lane in pair}
         return [lane for lane in lanes[1:-1] if lane not in free]

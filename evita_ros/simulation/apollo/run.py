@@ -8,14 +8,11 @@ import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 
-import numpy as np
-
-from apollo_bridge import VehicleShape
 from apollo_bridge.live.connection import exchange
 from apollo_bridge.live.driver import Driver
 from apollo_bridge.live.startup import Progress, Startup, StartupError
 from evita_ros.errors import StoppedError
-from evita_ros.formats.apollo_states import sighting_of
+from evita_ros.formats.apollo_states import shape_of, sighting_of
 from evita_ros.model.geometry import box_distance, boxes_overlap
 from evita_ros.model.plan import Plan
 from evita_ros.model.scenario import Scenario, has_arrived
@@ -44,11 +41,10 @@ class Run:
         missions: Mapping[int, Mission],
         drivers: Mapping[int, Driver],
         settings: ApolloSettings,
-        shape: VehicleShape,
         stop: threading.Event,
     ) -> None:
         self._atlas, self._scenario, self._missions = atlas, scenario, missions
-        self._drivers, self._settings, self._shape, self._stop = drivers, settings, shape, stop
+        self._drivers, self._settings, self._stop = drivers, settings, stop
         self._startups: dict[int, Startup] = {}
 
     def warm_up(self, fresh: Collection[int]) -> None:
@@ -74,7 +70,7 @@ class Run:
     def _drive(self, relay: Relay[Observer], is_suspect: Callable[[int], bool]) -> Trace:
         drivers, start = self._drivers, time.monotonic()
         cars = {i: (self._missions[i], driver.telemetry) for i, driver in drivers.items()}
-        scene = Scene(self._atlas.road, self._scenario, cars, self._shape, start)
+        scene = Scene(self._atlas.road, self._scenario, cars, shape_of(self._settings), start)
         pulses = {
             i: Pulse(driver, start, self._settings.planner_timeout) for i, driver in drivers.items()
         }
@@ -187,8 +183,8 @@ def _promptly() -> Iterator[None]:
 
 def _compile(mission: Mission) -> None:
     """The first call of a compiled function takes up to seconds, which a run does not have."""
-    box, one = mission.start.box, np.zeros(1)
+    box = mission.start.box
     boxes_overlap(box, box)
     box_distance(box, box)
     has_arrived(mission.start, mission.goal)
-    Plan(times=one, x=one, y=one, heading=one, speed=one)
+    Plan.of_state(0, mission.start, "idle")

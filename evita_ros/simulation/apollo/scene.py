@@ -4,8 +4,6 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from apollo_bridge import VehicleShape
 from apollo_bridge.live.telemetry import Telemetry
 from evita_ros.formats.apollo_states import sighting_of, state_of
@@ -18,7 +16,7 @@ from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
 from evita_ros.model.vehicle import STANDING, STEP, VehicleState
 from evita_ros.simulation.apollo.missions import Mission
 from evita_ros.simulation.apollo.plans import PlanReader
-from evita_ros.simulation.pedestrians import Pedestrian
+from evita_ros.simulation.pedestrians import pedestrians_of
 from evita_ros.simulation.queues import waiting_at_lights
 
 _LONGEST_GUESS = 0.2  # s for which a car is taken to go on from its last pose
@@ -57,10 +55,7 @@ class Scene:
             )
             for i, (mission, heard) in sorted(cars.items())
         }
-        self._walkers = {
-            i: Pedestrian(i, walk, road.crosswalks[walk.crosswalk])
-            for i, walk in sorted(scenario.walks.items())
-        }
+        self._walkers = pedestrians_of(road, scenario)
         self._walking: list[dict[int, VehicleState]] = []  # at each step so far
         self._known = {i: car.state for i, car in self._cars.items()}
         self.frames: list[Frame] = []
@@ -104,7 +99,8 @@ class Scene:
             plan = car.plans.take(step, car.state, self._known)
             is_done = plan and plan.status == "idle" and abs(car.state.speed) < STANDING
             if i in failed:
-                car.ending, plans[i] = "failed", _failure(step, car.state)
+                car.ending = "failed"
+                plans[i] = as_stored(Plan.of_state(step, car.state, "failed"))
             elif i in touching:
                 car.ending = "collided"
             elif has_arrived(car.state, car.mission.goal) or (is_done and car.distance):
@@ -147,9 +143,3 @@ class Scene:
 def _latest(vehicle: int, heard: Telemetry, now: float) -> VehicleState:
     time, seen = heard.poses[-1]
     return state_of(vehicle, seen.after(min(now - time, _LONGEST_GUESS)))
-
-
-def _failure(step: int, state: VehicleState) -> Plan:
-    row = np.array([[step * STEP, state.x, state.y, state.heading, state.speed]])
-    times, x, y, heading, speed = row.T
-    return as_stored(Plan(times=times, x=x, y=y, heading=heading, speed=speed, status="failed"))
