@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import shapely
 
 from apollo_bridge import VehicleShape
 from evita_ros import Settings
@@ -47,3 +48,15 @@ def test_every_route_takes_only_links_that_apollos_router_has(real_data, name):
         first, last = mission.waypoints[0], mission.waypoints[-1]
         assert (first.x, first.y, first.heading) == mission.pose
         assert math.dist((last.x, last.y), mission.goal[:2]) == pytest.approx(3.57, abs=0.6)
+
+
+def test_a_car_starts_on_apollos_centre_line_where_that_is_off_the_middle(real_data):
+    atlas = atlas_of(real_data / "apollo/maps/apollo_kml")
+    placer, rng, off_middle = Placer(atlas.road, SETTINGS), np.random.default_rng(0), []
+    for task in (placer.new_task((), rng) for _ in range(100)):
+        line = shapely.LineString(atlas.hd_map.centre_lines[atlas.road.source_ids[task.start.lane]])
+        start = atlas.mission(1, task, SETTINGS, MKZ).start
+        assert line.distance(shapely.Point(start.x, start.y)) < 0.01
+        assert atlas.road.on_road([start.box])[0]
+        off_middle.append(line.distance(shapely.Point(atlas.road.point_at(task.start))))
+    assert max(off_middle) > 0.05

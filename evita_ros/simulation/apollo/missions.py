@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from apollo_bridge import ApolloDataError, HdMap, VehicleShape, read_map
@@ -63,6 +63,10 @@ class Atlas:
         if task.speed:
             raise InputError(f"vehicle {vehicle} has a speed, but Apollo starts at rest: make it 0")
         start, goal = start_state(road, vehicle, task, route, settings), goal_area(road, task.goal)
+        # Apollo drives on its own centre line, which can lie well off the middle of the lane.
+        middle = road.point_at(task.start)
+        own = self._near((task.start.lane,), *middle)
+        start = replace(start, x=start.x + own.x - middle[0], y=start.y + own.y - middle[1])
         pose = StartPose(*rear_axle(start.x, start.y, start.heading, shape), start.heading)
 
         # Either end may lie beyond the lane of the car's centre.
