@@ -33,21 +33,26 @@ def read_junctions(
         stated = text_of(source.lanes[id_].junction_id) or text_of(
             road.junction_id if road else None
         )
-        if junction := stated if stated in source.junctions else inside.get(id_):
-            members[junction].append(id_)
+        if owner := stated if stated in source.junctions else inside.get(id_):
+            members[owner].append(id_)
 
     crosswalk_ids = list(crosswalks)
     crosswalk_tree = shapely.STRtree(
         [shapely.Polygon(np.vstack([right, left[::-1]])) for left, right in crosswalks.values()]
     )
     junctions = {}
-    for id_ in source.junctions:
+    for id_, junction in source.junctions.items():
         if id_ not in members:
             source.notes.add("junctions left out for lack of lanes", id_)
             continue
         paths = shapely.MultiLineString([lanes[lane].centre for lane in members[id_]])
         crossed = sorted(crosswalk_tree.query(paths, predicate="intersects"))
-        junctions[id_] = Junction(tuple(members[id_]), tuple(crosswalk_ids[i] for i in crossed))
+        area = polylines.area_of(polylines.from_polygon(junction.polygon))
+        junctions[id_] = Junction(
+            lanes=tuple(members[id_]),
+            crosswalks=tuple(crosswalk_ids[i] for i in crossed),
+            outline=None if area is None else shapely.get_coordinates(area.exterior),
+        )
     return junctions
 
 

@@ -58,6 +58,7 @@ class Control:
 class Junction:
     lanes: tuple[str, ...]
     crosswalks: tuple[str, ...]
+    outline: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,7 @@ class HdMap:
         apollo_ids: The same table the other way round.
         centre_lines: Apollo's own centre line of each lane, by Apollo id. Apollo drives on it and
             measures `s` along it; it can lie well off the middle of the lane.
+        junction_outlines: The polygon of each junction that has lanes and an area, by Apollo id.
         undeclared_links: Pairs of lanes of which the first ends where the second starts, without
             naming it as a successor. Apollo's router cannot use these.
         signal_groups: For each set of signals that work together, usually a junction's, the
@@ -93,6 +95,7 @@ class HdMap:
     commonroad_ids: Mapping[ElementId, int] = field(repr=False)
     apollo_ids: Mapping[int, ElementId] = field(repr=False)
     centre_lines: Mapping[str, Floats] = field(repr=False)
+    junction_outlines: Mapping[str, Floats] = field(repr=False)
     undeclared_links: tuple[Link, ...]
     signal_groups: tuple[tuple[tuple[str, ...], ...], ...] = field(repr=False)
     notes: tuple[str, ...]

@@ -63,6 +63,9 @@ def read_map(path: str | PathLike[str]) -> HdMap:
         commonroad_ids={element: id_ for id_, element in apollo_ids.items()},
         apollo_ids=apollo_ids,
         centre_lines={id_: lane.centre for id_, lane in lanes.items()},
+        junction_outlines={
+            id_: one.outline for id_, one in layout.junctions.items() if one.outline is not None
+        },
         undeclared_links=undeclared,
         signal_groups=group_signals(layout, graph),
         notes=notes.lines(),

@@ -47,6 +47,7 @@ def read_apollo_map(path: Path) -> MapDocument:
     return MapDocument(
         root=root,
         source_ids={number: name for number, (_, name) in hd_map.apollo_ids.items()},
+        junction_outlines=tuple(hd_map.junction_outlines.values()),
         remarks=tuple(Remark(_kind_of(text), text, ids) for text, ids in hd_map.noted_ids.items()),
     )
 

@@ -1,7 +1,7 @@
 """Find a map by its path or by the name of a bundled one, and read it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -143,6 +143,7 @@ def prepared(document: MapDocument, network: Any, path: Path) -> MapFile:
     """`network` is commonroad-io's reading of the document."""
     remarks = Remarks()
     road = road_from_network(network, str(path), document.source_ids, remarks)
+    road = replace(road, junction_outlines=document.junction_outlines)
     return MapFile(road=road, remarks=(*document.remarks, *remarks.all()))
 
 

@@ -23,6 +23,7 @@ from evita_ros.model.ground import Outlines, Surface
 from evita_ros.model.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
+OVERHANG = 0.2  # m by which a body may reach past the road's edge; Apollo's does by 0.1 in turns
 _SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
 _PAVED_GAP = 0.75  # m; the same where a map leaves out the paint between lanes
 _POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
@@ -131,6 +132,7 @@ class RoadMap:
 
     `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
     `declared_junctions` has the first lanes of each junction that the file names, by its id.
+    `junction_outlines` are the polygons of junctions, where the file draws them.
     """
 
     name: str
@@ -138,6 +140,7 @@ class RoadMap:
     crosswalks: Mapping[int, Crosswalk] = field(default_factory=dict)
     source_ids: Mapping[int, str] = field(default_factory=dict)
     declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
+    junction_outlines: tuple[Floats, ...] = ()
 
     @cached_property
     def stop_lines(self) -> tuple[StopLine, ...]:
@@ -176,6 +179,14 @@ class RoadMap:
         return Surface(self.drivable_area)
 
     @cached_property
+    def _paved_surface(self) -> Surface:
+        """Planners keep to the lanes, but the rest of a junction is road too."""
+        if not self.junction_outlines:
+            return self._surface
+        junctions = map(shapely.Polygon, self.junction_outlines)
+        return Surface(_closed([self.drivable_area, *junctions], _SLIVER))
+
+    @cached_property
     def _lane_index(self) -> tuple[list[Lane], Outlines]:
         lanes = list(self.lanes.values())
         return lanes, Outlines([lane.ring for lane in lanes], 2 * _SLIVER)
@@ -186,7 +197,7 @@ class RoadMap:
 
     def on_road(self, boxes: Sequence[Box]) -> list[bool]:
         """For each box, whether all of it lies in the drivable area."""
-        return [is_on_road(self, box) for box in boxes]
+        return [self._surface.covers(box) for box in boxes]
 
     def locate(
         self, x: float, y: float, heading: float | None = None, margin: float = math.inf
@@ -227,7 +238,10 @@ def _closed(parts: Sequence[shapely.Geometry], reach: float) -> shapely.Geometry
 # The analysis asks this again of each state that the simulation has asked it of.
 @functools.lru_cache(maxsize=4096)
 def is_on_road(road: RoadMap, box: Box) -> bool:
-    return road._surface.covers(box)
+    """False once a vehicle has left the road: the lanes and junctions, by more than an overhang."""
+    x, y, heading, length, width = box
+    core = x, y, heading, max(length - 2 * OVERHANG, 0.0), max(width - 2 * OVERHANG, 0.0)
+    return road._surface.covers(core) or road._paved_surface.covers(core)
 
 
 # Every planner in range and every oracle asks this of each state.

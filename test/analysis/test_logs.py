@@ -139,7 +139,7 @@ def test_perceived_road_users_are_not_judged():
 
 @pytest.mark.parametrize(("tolerance", "kinds"), [(0.0, ["collision", "off_road"]), (0.2, [])])
 def test_the_tolerance_forgives_shallow_contacts(tolerance, kinds):
-    frame = replace(make_frame(0, make_state(x=50, y=-0.85)), others={2: make_state(2, 53.9)})
+    frame = replace(make_frame(0, make_state(x=50, y=-1.05)), others={2: make_state(2, 53.9)})
     found = findings(straight_road(), make_trace(frame), position_tolerance=tolerance)
     assert [each.kind for each in found] == kinds
 

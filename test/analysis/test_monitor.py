@@ -73,8 +73,8 @@ def test_a_vehicle_that_has_collided_interacts_no_more():
     assert [(each.step, each.vehicle) for each in found] == [(1, 1), (1, 2), (1, 3), (2, 3), (3, 3)]
 
 
-def test_off_road_is_found_once_when_the_outline_first_crosses_the_edge():
-    sideways = [0, -0.74, -0.76, 0, -3]
+def test_off_road_is_found_once_when_the_outline_is_first_20_cm_over_the_edge():
+    sideways = [0, -0.94, -0.96, 0, -3]
     frames = [make_frame(step, make_state(x=50, y=y)) for step, y in enumerate(sideways)]
     (found,) = analyse(ROAD, make_trace(*frames), SETTINGS).findings
     assert (found.kind, found.step, found.vehicles, found.lane) == ("off_road", 2, (1,), 1)

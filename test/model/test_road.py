@@ -1,9 +1,10 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from evita_ros.model.road import LanePosition
+from evita_ros.model.road import LanePosition, is_on_road
 from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import goal_area, has_arrived, start_state
 from evita_ros.model.settings import DrivingSettings
@@ -30,6 +31,20 @@ def test_a_sliver_between_lanes_is_road_but_a_wider_gap_is_not(gap, is_road):
 def test_closing_slivers_does_not_widen_the_road():
     boxes = [make_state(x=25, y=y).box for y in (-0.74, -0.76)]
     assert straight_road().on_road(boxes) == [True, False]
+
+
+def test_an_overhang_of_centimetres_is_no_departure():
+    boxes = [make_state(x=25, y=y).box for y in (-0.94, -0.96)]
+    assert [is_on_road(straight_road(), box) for box in boxes] == [True, False]
+
+
+def test_a_junctions_area_is_road_but_no_lane_to_plan_in():
+    square = np.array([(-9.0, -9.0), (9.0, -9.0), (9.0, 9.0), (-9.0, 9.0)])
+    road = replace(crossing_road(), junction_outlines=(square,))
+    corner, beyond = make_state(x=5, y=5).box, make_state(x=8, y=5).box
+    assert (is_on_road(road, corner), is_on_road(road, beyond)) == (True, False)
+    assert not is_on_road(crossing_road(), corner)
+    assert road.on_road([corner]) == [False]
 
 
 def test_a_lane_whose_bounds_cross_is_still_road():

@@ -56,7 +56,9 @@ def moved(road: RoadMap, motion: Motion) -> RoadMap:
     }
     lanes = {i: _moved_lane(lane, motion) for i, lane in road.lanes.items()}
     area = shapely.transform(road.drivable_area, motion)
-    return _paved(replace(road, lanes=lanes, crosswalks=crosswalks), area)
+    outlines = tuple(map(motion, road.junction_outlines))
+    road = replace(road, lanes=lanes, crosswalks=crosswalks, junction_outlines=outlines)
+    return _paved(road, area)
 
 
 def with_copy(road: RoadMap, lanes: Collection[int], motion: Motion) -> tuple[RoadMap, int]:
