@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 
 from evita_ros import Settings
-from evita_ros.analysis.interactions import compare_plans
+from evita_ros.analysis.plan_change import compare_plans
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import Lane, LanePosition, RoadMap
 from evita_ros.model.scenario import Scenario, Task

@@ -109,7 +109,15 @@ def _span(record: RecordSamples) -> tuple[float, float]:
             f"{record.path}: left out {len(times) - len(main)} message(s) whose time is more "
             f"than {_MAX_SILENCE:.0f} s from the rest"
         )
-    return float(main[0]), float(main[-1])
+    # A clock that is set later leaves messages at one early instant, as does a simulator's start.
+    pieces = (main[piece] for piece in split_at_gaps(main, MAX_DROPOUT))
+    lasting = [piece for piece in pieces if piece[-1] - piece[0] >= STEP / 2] or [main]
+    first, last = float(lasting[0][0]), float(lasting[-1][-1])
+    if stray := int(((main < first) | (main > last)).sum()):
+        record.notes.append(
+            f"{record.path}: left out {stray} message(s) at lone instants before or after the drive"
+        )
+    return first, last
 
 
 def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[RecordSamples, Track]:

@@ -7,7 +7,7 @@ from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
 from evita_ros.model.geometry import box_distance
 from evita_ros.model.outcome import Cause
-from evita_ros.model.plan import Decision
+from evita_ros.model.plan import CRUISE, Decision
 from evita_ros.model.trace import Frame
 
 _CONTROLS = ("light", "stop_sign", "yield_sign")
@@ -30,7 +30,8 @@ def likely_cause(frame: Frame, track: Track, settings: AnalysisSettings) -> Caus
 
 def stated_cause(frame: Frame, track: Track, decisions: Iterable[Decision]) -> Cause | None:
     """The nearest element that a decision names; the first, if no distance is known."""
-    causes = (Cause(kind=d.kind, id=d.id, distance=_distance(frame, track, d)) for d in decisions)
+    naming = (decision for decision in decisions if decision != CRUISE)
+    causes = (Cause(kind=d.kind, id=d.id, distance=_distance(frame, track, d)) for d in naming)
     return min(causes, key=lambda c: math.inf if c.distance is None else c.distance, default=None)
 
 

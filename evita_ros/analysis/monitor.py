@@ -6,10 +6,11 @@ from dataclasses import replace
 from evita_ros.analysis.circumstances import Circumstances
 from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.collision import CollisionOracle
+from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.deadlock import DeadlockOracle
 from evita_ros.analysis.emergency_stop import EmergencyStopOracle
 from evita_ros.analysis.harsh import HarshAccelerationOracle, HarshBrakingOracle
-from evita_ros.analysis.interactions import interaction_of
+from evita_ros.analysis.interactions import InteractionDetector
 from evita_ros.analysis.junction_lane_change import JunctionLaneChangeOracle
 from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
 from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
@@ -25,6 +26,7 @@ from evita_ros.analysis.tracks import Track
 from evita_ros.analysis.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.model.outcome import Finding, Interaction, Outcome
+from evita_ros.model.plan import CRUISE
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Frame, Trace
 from evita_ros.model.vehicle import VehicleState
@@ -50,21 +52,27 @@ NEEDS: Mapping[str, tuple[Need, ...]] = {
     OffRoadOracle.kind: (Need.VEHICLES, *OffRoadOracle.needs),
     **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in ORACLES},
 }
+FALSE_MOTION = "most of the poses jump, or contradict the reported speed"
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
 _BRIEF_GAP = 10  # steps
 _LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines
 
 
 class Monitor:
-    """Watches one scenario or one drive. Steps may be missing, and so may vehicles and plans."""
+    """Watches one scenario or one drive. Steps may be missing, and so may vehicles and plans.
+
+    With a `motion_check`, a vehicle is not judged while that distrusts its poses.
+    """
 
     def __init__(
         self,
         road: RoadMap | None,
         settings: AnalysisSettings,
         routes: Mapping[int, tuple[int, ...]] | None = None,
+        motion_check: MotionCheck | None = None,
     ) -> None:
-        self._road, self._settings, self._routes = road, settings, routes or {}
+        self._motion_check, self._interactions = motion_check, InteractionDetector(settings)
+        self._road, self._routes = road, routes or {}
         self._reach = max(settings.light_cause_range, settings.sign_cause_range, _LEAST_REACH)
         self._lacking = set(Need) - met_by_map(road)
         self._awaited = dict(MET_BY_STEP)
@@ -82,6 +90,8 @@ class Monitor:
     @property
     def not_judged(self) -> dict[str, str]:
         """The checks that the map and the frames so far do not allow, each with the reason."""
+        if self._motion_check and self._motion_check.is_mostly_false:
+            return dict.fromkeys(NEEDS, FALSE_MOTION)
         return {
             kind: lacking[0].value
             for kind, needs in NEEDS.items()
@@ -90,10 +100,11 @@ class Monitor:
 
     def feed(self, frame: Frame) -> tuple[list[Interaction], list[Finding]]:
         """What is new in the next frame."""
+        frame, trusted = self._screened(frame)
         scene, wrecks = self._advance(frame), self._collided
         self._circumstances.see(frame)
         findings = [
-            *self._collisions.judge(scene),
+            *self._collisions.judge(scene if trusted is frame else replace(scene, frame=trusted)),
             *self._off_road.judge(scene),
             *self._failures.judge(scene),
         ]
@@ -110,8 +121,21 @@ class Monitor:
             if is_met(frame, tracks):
                 del self._awaited[need]
                 self._lacking.remove(need)
-        interactions = [interaction_of(frame, track, self._settings) for track in tracks]
+        interactions = [self._interactions.find(frame, track) for track in tracks]
         return list(filter(None, interactions)), findings
+
+    def _screened(self, frame: Frame) -> tuple[Frame, Frame]:
+        """With distrusted vehicles among the others, who can excuse a wait; and without them."""
+        if self._motion_check is None:
+            return frame, frame
+        self._motion_check.see(frame)
+        if not (distrusted := self._motion_check.distrusted):
+            return frame, frame
+        vehicles = {i: state for i, state in frame.vehicles.items() if i not in distrusted}
+        plans = {i: plan for i, plan in frame.plans.items() if i not in distrusted}
+        trusted = replace(frame, vehicles=vehicles, plans=plans)
+        others = {**frame.others, **{i: frame.vehicles[i] for i in distrusted}}
+        return replace(trusted, others=others), trusted
 
     def _advance(self, frame: Frame) -> Scene:
         before, self._before = self._before, frame
@@ -134,8 +158,13 @@ class Monitor:
         return track
 
 
-def analyse(road: RoadMap | None, trace: Trace, settings: AnalysisSettings) -> Outcome:
-    monitor = Monitor(road, settings, trace.routes)
+def analyse(
+    road: RoadMap | None,
+    trace: Trace,
+    settings: AnalysisSettings,
+    motion_check: MotionCheck | None = None,
+) -> Outcome:
+    monitor = Monitor(road, settings, trace.routes, motion_check)
     verdicts = [monitor.feed(frame) for frame in trace.frames]
     return Outcome(
         interactions=tuple(found for interactions, _ in verdicts for found in interactions),
@@ -150,6 +179,6 @@ def analyse(road: RoadMap | None, trace: Trace, settings: AnalysisSettings) -> O
 
 def _decision_kinds(trace: Trace) -> tuple[str, ...]:
     plans = [plan for frame in trace.frames for plan in frame.plans.values()]
-    stated = {decision for plan in plans for decision in plan.decisions}
+    stated = {decision for plan in plans for decision in plan.decisions} - {CRUISE}
     kinds = {f"{action} {kind}" for action, kind, _ in stated}
     return tuple(sorted(kinds.union(plan.status for plan in plans)))

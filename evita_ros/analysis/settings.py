@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import Field, ValidationInfo, field_validator
 
 from evita_ros import user_code
 from evita_ros.model.durations import Seconds
 from evita_ros.model.settings import STORED, BaseSettings
+
+CauseSource: TypeAlias = Literal["ground_truth", "decisions", "new_decisions", "changed_decisions"]
 
 
 class AnalysisSettings(BaseSettings):
@@ -17,10 +19,10 @@ class AnalysisSettings(BaseSettings):
     )
     cumulative_threshold: float = Field(10.0, ge=0, description="The paper's Th_ED, m.")
     largest_threshold: float = Field(1.0, ge=0, description="C1's threshold for `largest`, m.")
-    cause_source: Literal["ground_truth", "decisions", "new_decisions"] = Field(
+    cause_source: CauseSource = Field(
         "ground_truth",
-        description="C2 is what is near, what the plan's decisions name, or what a new or changed "
-        "decision names. The last needs no C1.",
+        description="C2 is what is near, what the plan's decisions name, what a new decision names "
+        "(with no C1), or what a decision names that changed as the plan moved.",
     )
     vehicle_cause_range: float = Field(
         10.0, ge=0, description="C2 holds if another road user's outline is this near, m."
@@ -39,8 +41,8 @@ class AnalysisSettings(BaseSettings):
         0.0,
         ge=0,
         le=0.4,
-        description="An outline may reach this far off the road, or into a road user that is not "
-        "judged, m.",
+        description="An outline may reach this much further off the road than 0.2 m, or this far "
+        "into a road user that is not judged, m.",
     )
     right_on_red: Literal["forbidden", "after_stop"] = Field(
         "forbidden", description="Whether a vehicle may turn right at a red light."
@@ -101,6 +103,6 @@ THRESHOLDS = frozenset(AnalysisSettings.model_fields) - {"oracle"}
 APOLLO_DEFAULTS: Mapping[str, object] = {
     "replan_measure": "largest",
     "largest_threshold": 1.5,
-    "cause_source": "decisions",
+    "cause_source": "changed_decisions",
 }
-"""C1 and C2 as the paper's authors measure them on Apollo."""
+"""C1 as the paper's authors measure it on Apollo, and a C2 that its jitter does not meet."""

@@ -117,10 +117,17 @@ def _errors(summary: "Summary | LogSummary") -> str:
 
 
 def _doubt(summary: "Summary | LogSummary") -> str:
+    from evita_ros.logs.summary import LogSummary
+
     if summary.state != "finished":
         return f"{summary.folder} was not run to its end"
     if 2 * summary.errors >= summary.executed_scenarios:
         return _errors(summary)
+    if isinstance(summary, LogSummary) and (faulty := summary.drives_with_faulty_data):
+        return (
+            f"in {faulty:,} of {summary.executed_scenarios:,} drives, poses jump or contradict "
+            "the reported speed"
+        )
     return "" if summary.total_vehicles else f"{summary.folder} has no vehicle that was judged"
 
 

@@ -6,7 +6,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 import apollo_bridge as apollo
-from evita_ros.model.plan import Action, Decision, ElementKind, Plan, PlanStatus
+from evita_ros.model.plan import CRUISE, Action, Decision, ElementKind, Plan, PlanStatus
 from evita_ros.model.road import RoadMap
 from evita_ros.model.signals import Colour
 from evita_ros.model.vehicle import STEP, VehicleState
@@ -108,7 +108,7 @@ def plan_of(plan: apollo.Plan, status: PlanStatus, names: Names, state: VehicleS
         y=y,
         heading=plan.headings,
         speed=plan.speeds,
-        decisions=decisions,
+        decisions=decisions or (CRUISE,),
         status=status,
     )
 

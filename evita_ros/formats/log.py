@@ -15,6 +15,9 @@ from evita_ros.model.trace import Trace
 Parts: TypeAlias = tuple[Path, ...]
 """The files of one recording, in order."""
 Evidence: TypeAlias = Literal["poses", "perception", "plans", "lights", "routing"]
+Reason: TypeAlias = Literal[
+    "manual_driving", "no_pose", "pose_jump", "false_speed", "doubtful_contact", "after_collision"
+]
 
 
 class ReadingSettings(BaseSettings):
@@ -49,7 +52,7 @@ class ReadingSettings(BaseSettings):
 class Omission:
     """Something about `vehicle` was left out, from `first_step` to `last_step` inclusive."""
 
-    reason: Literal["manual_driving", "no_pose", "doubtful_contact", "after_collision"]
+    reason: Reason
     vehicle: int
     first_step: int
     last_step: int

@@ -2,6 +2,7 @@
 
 import math
 import traceback
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import shapely
 from pydantic import TypeAdapter
 
+from evita_ros.analysis.data_faults import DataFault, MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.needs import Need
 from evita_ros.errors import InputError, SetupError
@@ -129,14 +131,17 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
     road = log.road
     if road and not log.map_name:
         check_map(road, log.trace, source.recordings[0][0])
+    motion = MotionCheck()
     try:
-        outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds))
+        outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds), motion)
     except SetupError as error:
         return replace(failed(error), has_oracle_failed=True)
+    if motion.is_mostly_false:
+        outcome = replace(outcome, interactions=(), findings=())
     not_judged = _not_judged(outcome, log)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
-    left_out = [*log.left_out, *_after_collisions(findings, log)]
+    left_out = [*log.left_out, *map(_omission, motion.faults), *_after_collisions(findings, log)]
     return DriveResult(
         log_format=source.log_format,
         files=_files(source),
@@ -147,12 +152,34 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         file_steps={printable(file): step for file, step in log.file_steps.items()},
         step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},
         num_steps=log.trace.frames[-1].step + 1 if log.trace.frames else 0,
-        judged_steps=log.judged_steps,
+        judged_steps=0 if motion.is_mostly_false else log.judged_steps - motion.steps_left_out,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
         notes=notes,
-        warnings=warnings,
+        warnings=(*warnings, *_fault_warnings(source, log, motion)),
     )
+
+
+def _omission(fault: DataFault) -> Omission:
+    return Omission(
+        reason=fault.kind,
+        vehicle=fault.vehicle,
+        first_step=fault.first_step,
+        last_step=fault.last_step,
+    )
+
+
+def _fault_warnings(source: Source, log: Log, motion: MotionCheck) -> Iterator[str]:
+    """The first of each kind for each vehicle; all are among what was left out."""
+    alike = defaultdict[tuple[int, str], list[DataFault]](list)
+    for fault in motion.faults:
+        alike[fault.vehicle, fault.kind].append(fault)
+    files, scenario = _files(source), f", scenario {log.scenario}" if log.scenario else ""
+    for first, *rest in alike.values():
+        file = files[first.vehicle - 1 if len(files) > 1 else 0][0]
+        more = f" (and {len(rest):,} more like it)" if rest else ""
+        what = "The drive" if motion.is_mostly_false else "That stretch"
+        yield f"Faulty data in {file}{scenario}: {first}{more}. {what} is not judged."
 
 
 def _after_collisions(findings: Sequence[Finding], log: Log) -> Iterator[Omission]:

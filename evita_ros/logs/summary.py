@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict
 
-from evita_ros.analysis.monitor import NEEDS
+from evita_ros.analysis.data_faults import FaultKind
+from evita_ros.analysis.monitor import FALSE_MOTION, NEEDS
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.rows import finding_row, interaction_rows
 from evita_ros.campaign.summary import State
@@ -61,6 +62,11 @@ class LogSummary(Progress):
     drives: list[dict[str, Any]]
     interactions: list[dict[str, Any]] | None
 
+    @property
+    def drives_with_faulty_data(self) -> int:
+        reasons = ({row["reason"] for row in drive["left_out"]} for drive in self.drives)
+        return sum(not found.isdisjoint(get_args(FaultKind)) for found in reasons)
+
 
 def summarise(
     progress: Progress,
@@ -104,7 +110,7 @@ def summarise(
         total_scenarios=progress.total_scenarios - len(numbers) + len(drives),
         folder=str(folder) if folder else None,
         executed_scenarios=len(drives),
-        valid_scenarios=sum(drive["vehicle_count"] > 0 for drive in read),
+        valid_scenarios=sum(map(_is_judged, read)),
         errors=len(drives) - len(read),
         total_vehicles=sum(drive["vehicle_count"] for drive in read),
         vehicle_steps=sum(drive["vehicle_steps"] for drive in read),
@@ -127,6 +133,10 @@ def summarise(
         drives=drives,
         interactions=interactions if with_interactions else None,
     )
+
+
+def _is_judged(drive: dict[str, Any]) -> bool:
+    return drive["vehicle_count"] > 0 and FALSE_MOTION not in drive["not_judged"].values()
 
 
 def _judged_nowhere(drives: Sequence[dict[str, Any]]) -> dict[str, str]:

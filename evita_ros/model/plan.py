@@ -10,8 +10,8 @@ from evita_ros.model.geometry import Floats, wrap_angle
 from evita_ros.model.road import ControlKind
 from evita_ros.model.vehicle import STEP, UserKind, VehicleState
 
-Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge"]
-ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk"]
+Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge", "cruise"]
+ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk", "route"]
 PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle", "failed"]
 """An idle planner has no task: it waits for one, or has completed it.
 
@@ -26,6 +26,9 @@ class Decision(NamedTuple):
     kind: ElementKind
     id: int | str
 
+
+CRUISE = Decision("cruise", "route", 0)
+"""Nothing holds the vehicle. This tells a planner with a free road from one that states nothing."""
 
 _STATUSES = get_args(PlanStatus)
 _COLUMNS = ("times", "x", "y", "heading", "speed")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 
+from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.monitor import NEEDS, Monitor
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.user_oracles import failures_told_to
@@ -44,6 +45,7 @@ class Judge:
         self._failed_oracles: dict[str, str] = {}
         self._refusal = ""
         self._counts = _Counts()
+        self._motion = MotionCheck()
 
     @property
     def not_judged(self) -> dict[str, str]:
@@ -67,7 +69,7 @@ class Judge:
     def _begin(self, event: Began) -> None:
         info, road = event.info, self._road
         self._monitor, self._refusal, self._counts = None, "", _Counts()
-        self._failed_oracles = {}
+        self._failed_oracles, self._motion = {}, MotionCheck()
         if not info.run:
             self._warn(
                 f"Scenario {info.number} was not announced on {table.SCENARIO.name()}: "
@@ -92,16 +94,23 @@ class Judge:
 
         try:
             with failures_told_to(leave_out):
-                return Monitor(road, settings, info.routes)
+                return Monitor(road, settings, info.routes, self._motion)
         except InputError as error:
             leave_out("oracle", str(error))
-            return Monitor(road, settings.model_copy(update={"oracle": None}), info.routes)
+            built_in = settings.model_copy(update={"oracle": None})
+            return Monitor(road, built_in, info.routes, self._motion)
 
     def _judge(self, event: Stepped) -> Iterator[Post]:
         if self._monitor is None:
             return
         info, stamp = event.info, event.info.stamp(event.frame.step)
+        known = len(self._motion.faults)
         interactions, findings = self._monitor.feed(event.frame)
+        for fault in self._motion.faults[known:]:
+            self._warn(
+                f"Faulty data in scenario {info.number}: {fault}. It is not judged meanwhile."
+            )
+        self._counts.incomplete_steps += bool(self._motion.distrusted)
         self._counts.judged_steps += 1
         self._counts.interactions += len(interactions)
         self._counts.findings += len(findings)

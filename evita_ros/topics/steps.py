@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from evita_ros.model.plan import Decision, Plan
+from evita_ros.model.plan import CRUISE, Decision, Plan
 from evita_ros.model.settings import DrivingSettings
 from evita_ros.model.signals import Colour
 from evita_ros.model.trace import Frame
@@ -154,7 +154,7 @@ def _renamed(plan: Plan, ids: Mapping[int, int]) -> Plan:
     """With the frame's ids in place of perception's."""
     decisions = tuple(
         d
-        if isinstance(d.id, str) or d.kind in _CONTROLS
+        if isinstance(d.id, str) or d.kind in _CONTROLS or d == CRUISE
         else Decision(d.action, d.kind, ids.get(d.id, d.id))
         for d in plan.decisions
     )

@@ -5,11 +5,12 @@ import pytest
 from analysis.faulty import PAST_LIGHT, TO_LIGHT, TO_STOP, TO_YIELD, town
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
-from evita_ros.model.plan import Decision
+from evita_ros.model.plan import CRUISE, Decision
 from support import make_frame, make_state, make_trace, straight_plan
 
 BEFORE_FORK, FORK_TO_SIGN, FORK_AWAY = 13, 27, 26
 FOLLOW = Decision("follow", "vehicle", 7)
+STATED = {**APOLLO_DEFAULTS, "cause_source": "decisions"}
 
 
 def on(lane, s, **fields):
@@ -58,15 +59,15 @@ def test_a_sign_off_the_route_is_no_cause(route, count):
     assert len(causes(on(BEFORE_FORK, 50), route=route, **settings)) == count
 
 
-def test_apollos_cause_is_the_nearest_that_a_decision_names():
+def test_a_stated_cause_is_the_nearest_that_a_decision_names():
     state = on(TO_LIGHT, 38)
     named, unnamed = make_state(7, state.x + 34, state.y), make_state(8, state.x - 6, state.y)
     light = Decision("stop", "light", 66)
 
     def stated(*decisions, **more):
-        return causes(state, named, unnamed, decisions=[decisions] * 2, **APOLLO_DEFAULTS, **more)
+        return causes(state, named, unnamed, decisions=[decisions] * 2, **STATED, **more)
 
-    assert stated() == []
+    assert stated() == stated(CRUISE) == []
     assert stated(light) == [("light", 66, pytest.approx(40))]
     assert stated(light, FOLLOW) == [("vehicle", 7, pytest.approx(30))]
     assert stated(FOLLOW, pedal=0.3) == []  # 1.3 m
@@ -74,7 +75,7 @@ def test_apollos_cause_is_the_nearest_that_a_decision_names():
 
 def test_a_decision_needs_no_map():
     decisions = [(Decision("stop", "light", "signal_3"),)] * 2
-    found = causes(make_state(), decisions=decisions, road=lambda: None, **APOLLO_DEFAULTS)
+    found = causes(make_state(), decisions=decisions, road=lambda: None, **STATED)
     assert found == [("light", "signal_3", None)]
 
 

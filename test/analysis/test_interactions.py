@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from evita_ros.analysis.interactions import bin_of, compare_plans
+from evita_ros.analysis.interactions import bin_of
 from evita_ros.analysis.monitor import analyse
+from evita_ros.analysis.plan_change import compare_plans
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.model.outcome import Cause, interaction_map
 from support import make_frame, make_interaction, make_plan, make_state, make_trace, straight_plan

@@ -247,3 +247,16 @@ def test_the_scenario_with_nothing_to_judge_is_named_and_not_its_whole_bag(evita
     write("bag", ((post.name, post.topic.type, post.message, typestore()) for post in posts))
     (warning,) = evita("analyze bag --json").json["warnings"]
     assert re.fullmatch("NOTHING WAS JUDGED in scenario 2 of .*: no vehicle to judge.", warning)
+
+
+def test_a_bag_whose_speeds_contradict_its_poses_is_not_judged(evita, bags):
+    def halved():
+        for topic, type_name, message, types in messages_in("bags/1"):
+            if ego := getattr(message, "ego", None):
+                ego.speed /= 2
+            yield topic, type_name, message, types
+
+    write("halved", halved())
+    summary = analysed(evita, "halved")
+    assert "while its reported speed is" in summary["warnings"][0]
+    assert (summary["total_collisions"], summary["findings"]) == (None, [])

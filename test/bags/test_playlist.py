@@ -73,7 +73,7 @@ def test_a_record_is_played_with_apollos_thresholds(tmp_path):
     write_record(tmp_path / "car.record", cruising(2))
     (piece,) = pieces(tmp_path / "car.record", start=0.5)
     assert [frame.step for frame in piece.trace.frames] == list(range(5, 21))
-    assert (piece.map_file, piece.thresholds.cause_source) == (None, "decisions")
+    assert (piece.map_file, piece.thresholds.cause_source) == (None, "changed_decisions")
     with pytest.raises(InputError, match="no such map file"):
         pieces(tmp_path / "car.record", road="nowhere")
 

@@ -1,4 +1,4 @@
-"""No real record with a sequence of plans is at hand, so sequences are built."""
+"""Built sequences of plans. test_real_apollo.py has real ones."""
 
 import pytest
 from apollo_modules.modules.common_msgs.routing_msgs.routing_pb2 import RoutingRequest
@@ -32,8 +32,8 @@ FOLLOW = decisions(("5", "follow {}"))
 
 
 def interactions(folder, decision, speed=5.0, road=None, **settings):
-    """At 0.5 s the plan changes to `speed`, which moves it by 4.4 m for each m/s."""
-    plans = [plan(time, 10, decision) for time in times(0, 0.4)]
+    """At 0.5 s the decision comes, and the plan moves by 4.4 m for each m/s that it slows."""
+    plans = [plan(time, 10, decisions()) for time in times(0, 0.4)]
     plans += [plan(time, speed, decision) for time in times(0.5, 1)]
     start = -90.0, -1.75
     messages = [pose(time, (start[0] + 10 * time, start[1]), speed=10) for time in times(0, 1)]
@@ -168,3 +168,10 @@ def test_comfort_needs_only_poses_and_the_rest_is_named(tmp_path):
     reasons = result.outcome.not_judged
     assert reasons["collision"] == "needs /apollo/perception/obstacles"
     assert reasons["interactions"] == reasons["emergency_stop"] == "needs /apollo/planning"
+
+
+def test_a_lone_instant_before_or_after_a_drive_is_not_part_of_it(tmp_path):
+    messages = [pose(-20, (15.5, 0)), *crashing(), pose(30, (0, 0))]
+    result = analysed(write_record(tmp_path / "r", messages))
+    assert (found(result), result.num_steps) == ([("collision", 11)], 21)
+    assert any("2 message(s) at lone instants" in note for note in result.notes)

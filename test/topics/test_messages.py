@@ -7,6 +7,7 @@ import pytest
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.model.outcome import Cause
 from evita_ros.model.road import LanePosition, StopLine
+from evita_ros.model.trace import Drive
 from evita_ros.share import share_folder
 from evita_ros.simulation.lockstep import SimulationSettings, drive
 from evita_ros.topics import decoding, encoding, planner_node, table
@@ -17,10 +18,13 @@ from evita_ros.topics.judge import Judge
 from evita_ros.topics.typestore import new_message, typestore
 from support import (
     Scripted,
+    make_frame,
     make_interaction,
     make_road,
     make_scenario,
+    make_state,
     make_task,
+    make_trace,
     straight_plan,
     straight_road,
 )
@@ -70,6 +74,31 @@ def test_with_no_scenario_and_no_map_it_says_what_it_cannot_judge():
     assert dict(zip(verdict.not_judged, verdict.reasons, strict=True))["off_road"] == "no map"
     assert "collision" in {finding.kind for finding in answers[table.FINDINGS]}
     assert "not announced" in warnings[0]
+
+
+def driven(place):
+    """One vehicle that reports 10 m/s, and is at `place(step)`, with a second 8 m behind."""
+    frames = [
+        make_frame(k, make_state(1, x=place(k), speed=10), make_state(2, x=12 + k, speed=10))
+        for k in range(60)
+    ]
+    drives = (
+        Drive(vehicle=i, ending="timed_out", last_step=59, distance=59.0, clamped_steps=0)
+        for i in (1, 2)
+    )
+    return judged(told(make_trace(*frames, drives=drives)))
+
+
+def test_the_monitor_warns_of_a_jump_and_finds_no_collision_in_it():
+    answers, (warning,) = driven(lambda step: 20 + step - 6 * (step == 30))
+    assert "at 3.0 s, the pose of vehicle 1 jumps by 6.0 m" in warning
+    assert (answers[table.FINDINGS], answers[table.VERDICTS][0].incomplete_steps) == ([], 22)
+
+
+def test_the_monitor_warns_of_motion_that_the_speed_contradicts():
+    answers, (warning,) = driven(lambda step: 20 + 1.7 * step)
+    assert "vehicle 1 moves at 17.0 m/s while its reported speed is 10.0 m/s" in warning
+    assert answers[table.VERDICTS][0].incomplete_steps == 58
 
 
 def test_a_map_that_is_no_map_is_a_warning():
