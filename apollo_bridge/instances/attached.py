@@ -3,13 +3,13 @@
 import os
 
 from apollo_bridge.instances.commands import CommandError, Commands, filled, split_command
-from apollo_bridge.instances.contract import Address, InstanceError, StartPose
+from apollo_bridge.instances.contract import Address, Endpoint, InstanceError
 
 RESET_DEADLINE = 120.0  # seconds
 
 
 def split_reset_command(text: str) -> tuple[str, ...]:
-    return split_command(text, Address._fields + StartPose._fields)
+    return split_command(text, Address._fields)
 
 
 class AttachedInstance:
@@ -21,7 +21,6 @@ class AttachedInstance:
 
     def __init__(self, address: Address, reset_command: str | None) -> None:
         self.name = str(address)
-        self.can_reset = reset_command is not None
         self._address = address
         self._commands = Commands()
         self._reset: list[str] = []
@@ -29,23 +28,14 @@ class AttachedInstance:
             program, *arguments = split_reset_command(reset_command)
             self._reset = [os.path.expanduser(program), *arguments]  # noqa: PTH111 (Path drops ./)
 
-    def start(self) -> None:
-        """Nothing to do: after a fault, the next reset is the only remedy that there is."""
-
-    def reset(self, pose: StartPose) -> Address:
+    def restart(self) -> Endpoint:
         if self._reset:
-            words = filled(self._reset, pose, host=self._address.host, port=str(self._address.port))
+            words = filled(self._reset, host=self._address.host, port=str(self._address.port))
             try:
                 self._commands.run(words, RESET_DEADLINE)
             except CommandError as error:
                 raise InstanceError(self.name, f"the reset command failed: {error}") from error
-        return self._address
-
-    def fault(self) -> str | None:
-        return None
-
-    def logs(self) -> str:
-        return ""
+        return Endpoint(self.name, self._address, is_fresh=bool(self._reset))
 
     def close(self) -> None:
         self._commands.close()

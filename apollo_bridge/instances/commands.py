@@ -8,16 +8,18 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Collection, Mapping, Sequence
-from typing import IO
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import IO, Any
 
-from apollo_bridge.instances.contract import StartPose
+from apollo_bridge.instances.contract import UPGRADE_STEP
 
 _PLACEHOLDER = re.compile(r"(?<![{$])\{(\w+)\}")  # not a Go template's {{end}}, nor ${HOME}
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
 _SHELL_OPERATOR = re.compile(r"[;&|<>]+")
 _MAX_OUTPUT = 2**16  # bytes
 _MAX_COMPLAINT = 2000  # bytes
+_LEAVING = 10.0  # seconds
 
 
 def split_command(text: str, placeholders: Collection[str]) -> tuple[str, ...]:
@@ -33,19 +35,15 @@ def split_command(text: str, placeholders: Collection[str]) -> tuple[str, ...]:
             raise ValueError(f"the command has an invisible character in {word!r}: retype that")
     if operator := _SHELL_OPERATOR.search(_QUOTED.sub("", text)):
         raise ValueError(f"the command has {operator[0]}, but no shell runs it: put it in a script")
-    if unknown := sorted(placeholders_in(text).difference(placeholders)):
-        known = " ".join(f"{{{name}}}" for name in placeholders)
+    if unknown := sorted(set(_PLACEHOLDER.findall(text)).difference(placeholders)):
+        if unknown[0] in ("x", "y", "heading"):
+            raise ValueError(f"the command has {{{unknown[0]}}}, for a sim control. {UPGRADE_STEP}")
+        known = " ".join(f"{{{name}}}" for name in placeholders) or "none"
         raise ValueError(f"the command has {{{unknown[0]}}}, but the placeholders are {known}")
     return tuple(words)
 
 
-def placeholders_in(text: str) -> set[str]:
-    return set(_PLACEHOLDER.findall(text))
-
-
-def filled(words: Sequence[str], pose: StartPose, **others: str) -> list[str]:
-    # No exponents: given a number too small for a C float, sim control ignores the whole pose.
-    values: Mapping[str, str] = {k: f"{v:.9f}" for k, v in pose._asdict().items()} | others
+def filled(words: Sequence[str], **values: str) -> list[str]:
     return [_PLACEHOLDER.sub(lambda match: values[match[1]], word) for word in words]
 
 
@@ -59,17 +57,17 @@ class Commands:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._is_closed = False
-        self._patience: dict[subprocess.Popen[bytes], float] = {}  # seconds that `close` waits
+        self._running: set[subprocess.Popen[bytes]] = set()
 
-    def run(self, words: Sequence[str], deadline: float, *, must_finish: bool = False) -> str:
-        """The end of the standard output. With `must_finish`, only the deadline ends it early."""
+    def run(self, words: Sequence[str], deadline: float) -> str:
+        """The end of the standard output."""
         title = shlex.join(words[:2])
         # Files, since a pipe would stay open for as long as a daemon that the command starts.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-            process = self._spawn(words, output, errors, deadline if must_finish else 0)
+            process = self._spawn(words, output, errors)
             is_in_time = _wait_or_kill(process, deadline)
             with self._lock:
-                del self._patience[process]
+                self._running.remove(process)
             if process.returncode == 0:
                 return _tail(output, _MAX_OUTPUT)
             if self._is_closed:
@@ -86,28 +84,65 @@ class Commands:
         """End the running commands, and refuse new ones."""
         with self._lock:
             self._is_closed = True
-            running = list(self._patience.items())
-        for process, patience in running:
-            _wait_or_kill(process, patience)
+            running = list(self._running)
+        for process in running:
+            _wait_or_kill(process, 0)
 
     def _spawn(
-        self, words: Sequence[str], output: IO[bytes], errors: IO[bytes], patience: float
+        self, words: Sequence[str], output: IO[bytes], errors: IO[bytes]
     ) -> subprocess.Popen[bytes]:
         with self._lock:
             if self._is_closed:
                 raise CommandError("it is closed")
-            try:
-                process = subprocess.Popen(
-                    words,
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=errors,
-                    start_new_session=True,  # out of reach of the terminal's Ctrl-C
-                )
-            except OSError as error:
-                raise CommandError(f"cannot run {words[0]}: {error.strerror}") from error
-            self._patience[process] = patience
+            process = _popen(words, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
+            self._running.add(process)
             return process
+
+
+def _close_input(process: subprocess.Popen[bytes]) -> None:
+    if process.stdin:
+        process.stdin.close()
+
+
+class Service:
+    """A command that runs until it is stopped. Its input ends when this process does."""
+
+    def __init__(self, stop: Callable[[subprocess.Popen[bytes]], None] = _close_input) -> None:
+        self._ask_to_stop, self._lock = stop, threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    @property
+    def is_running(self) -> bool:
+        return (process := self._process) is not None and process.poll() is None
+
+    def start(self, words: Sequence[str], log: Path, **options: Any) -> None:
+        with self._lock, log.open("wb") as output:
+            if self._is_closed:
+                raise CommandError("it is closed")
+            streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
+            self._process = _popen(words, **streams, **options)
+
+    def stop(self) -> None:
+        with self._lock:
+            if process := self._process:
+                self._ask_to_stop(process)
+                _wait_or_kill(process, _LEAVING)
+                _close_input(process)
+                self._process = None
+
+    def close(self) -> None:
+        """Stop it, and refuse to start again."""
+        self._is_closed = True
+        self.stop()
+
+
+def _popen(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
+    try:
+        # In a session of its own, it is out of reach of the terminal's Ctrl-C.
+        return subprocess.Popen(words, start_new_session=True, **options)
+    except OSError as error:
+        raise CommandError(f"cannot run {words[0]}: {error.strerror}") from error
 
 
 def _wait_or_kill(process: subprocess.Popen[bytes], seconds: float) -> bool:

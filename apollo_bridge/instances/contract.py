@@ -1,10 +1,22 @@
 """What a driver needs of one Apollo instance, however it is run."""
 
 import ipaddress
+import os
 import re
+import signal
+import socket
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 BRIDGE_PORT = 9090
+START_LOG = "start.log"  # what was printed before any module ran, or outside one
+UPGRADE_STEP = (
+    "Apollo now runs in lock-step, with no sim control: let evita start it (apollo_local or "
+    "apollo_checkout), or start its modules through lockstep/run.sh; see CHANGELOG.md"
+)
+
+_LOG_TAIL = 4000  # bytes of each file
+_FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 # No leading dash: the host can become an argument of the user's reset command.
 _ADDRESS = re.compile(r"(?P<host>\w[\w.-]*)(:(?P<port>\d{1,5}))?", re.ASCII)
@@ -41,16 +53,86 @@ class Address(NamedTuple):
         return cls(host, port)
 
 
-class StartPose(NamedTuple):
-    """The middle of the rear axle in map metres, and radians anticlockwise from east."""
+class Ending(NamedTuple):
+    """The first module that ended, and its status as a shell gives it."""
 
-    x: float
-    y: float
-    heading: float
+    module: str
+    status: int
+
+    @property
+    def is_crash(self) -> bool:
+        """Unlike a kill, as for lack of memory, that is the doing of Apollo's driving modules."""
+        return self.module not in ("bridge", "setup") and self.status - 128 not in _FROM_OUTSIDE
+
+    @property
+    def cause(self) -> str:
+        if self.status - 128 in signal.valid_signals():
+            return str(signal.strsignal(self.status - 128)).lower()
+        return f"exit status {self.status}"
+
+
+class Endpoint(NamedTuple):
+    """How any process of this machine reaches one life of an instance's modules.
+
+    Attributes:
+        folder: Where lockstep/run.sh keeps their logs, if it was we who started it.
+        broker: The Unix socket of namespace.py, if `address` holds only in their own network.
+        is_fresh: They have just been started, and may need a while to come up.
+    """
+
+    name: str
+    address: Address
+    folder: Path | None = None
+    broker: Path | None = None
+    is_fresh: bool = True
+
+    def new_socket(self) -> socket.socket:
+        """One from which `address` can be reached. Raises OSError."""
+        if not self.broker:
+            return socket.socket()
+        with socket.socket(socket.AF_UNIX) as broker:
+            broker.connect(str(self.broker))
+            _, descriptors, _, _ = socket.recv_fds(broker, 1, 1, socket.MSG_CMSG_CLOEXEC)
+        if not descriptors:
+            raise ConnectionResetError("its processes have ended")
+        return socket.socket(fileno=descriptors[0])
+
+    def has_gone(self) -> bool:
+        """Whether it is known that nothing will ever listen."""
+        try:
+            self.new_socket().close()
+        except OSError:
+            return True
+        return False
+
+    def ending(self) -> Ending | None:
+        match self.tail("ended").split():
+            case [module, status, *_] if status.isdigit():
+                return Ending(module, int(status))
+        return None
+
+    def log(self) -> str:
+        """The end of each module's. That of one which has ended comes last, or else planning's."""
+        last = ending.module if (ending := self.ending()) else "planning"
+        files = sorted(self.folder.glob("*.log")) if self.folder else []
+        files.sort(key=lambda file: file.stem == last)
+        tails = ((file.name, self.tail(file.name)) for file in files)
+        return "".join(f"==> {name} <==\n{text}\n" for name, text in tails if text)
+
+    def tail(self, name: str) -> str:
+        """Of a file in `folder`; empty if there is none."""
+        if not self.folder:
+            return ""
+        try:
+            with (self.folder / name).open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _LOG_TAIL, 0))
+                return file.read().decode(errors="replace").strip()
+        except OSError:
+            return ""
 
 
 class InstanceError(Exception):
-    """An instance cannot be started or reset. The message names it and the cause."""
+    """An instance cannot be started, or has failed. The message names it and the cause."""
 
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(name, cause)
@@ -62,22 +144,12 @@ class InstanceError(Exception):
 
 
 class Instance(Protocol):
-    """One Apollo. `close` may come from any thread, the other methods from one at a time."""
+    """One Apollo. `close` may come from any thread, `restart` from one at a time."""
 
     name: str
-    can_reset: bool  # false for a bare address, whose modules keep their state between scenarios
 
-    def start(self) -> None:
-        """Bring it up, or up again after a fault. Raises `InstanceError`."""
-
-    def reset(self, pose: StartPose) -> Address:
+    def restart(self) -> Endpoint:
         """Give it fresh modules, whose bridge will soon listen. Raises `InstanceError`."""
-
-    def fault(self) -> str | None:
-        """Why it is known to be dead; None if it may be alive."""
-
-    def logs(self) -> str:
-        """The end of planning's log, or "" if there is none to be had. Never raises."""
 
     def close(self) -> None:
         """End it for good, with any command that is running. Idempotent, and never raises."""

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from dataclasses import dataclass
+import time
 from pathlib import Path
 
 from apollo_bridge.instances.commands import CommandError, Commands
@@ -16,14 +16,6 @@ _ADVICE = {
     "failed to connect": "Docker's daemon does not answer: start it",
     "did not end within": "Docker's daemon does not answer: restart it",
 }
-
-
-@dataclass(frozen=True, kw_only=True)
-class State:
-    """`fault` is None for a sound container; `host` is its address on the bridge network."""
-
-    fault: str | None
-    host: str
 
 
 def local_images(commands: Commands) -> list[str]:
@@ -56,35 +48,35 @@ def bind_mount(source: Path, target: str, *, is_writable: bool = False) -> list[
     return ["--mount", f"type=bind,{quoted},target={target}" + ("" if is_writable else ",readonly")]
 
 
-def state_of(commands: Commands, name: str) -> State:
+def address_of(commands: Commands, name: str) -> str:
+    """On the bridge network. It is empty until the container runs."""
     try:
         output = commands.run(["docker", "inspect", "--type", "container", name], QUERY_DEADLINE)
     except CommandError as error:
         if is_absent(error):
-            return State(fault="its container has been removed", host="")
+            return ""
         raise
     try:
         (container,) = json.loads(output)
-        state = container["State"]
         network = container["NetworkSettings"]["Networks"].get("bridge", {})
-        fault = None
-        if state["OOMKilled"]:  # also when the container itself lives on
-            fault = "a process of its container was killed for lack of memory"
-        elif state["Status"] == "exited":
-            fault = f"its container has exited with status {state['ExitCode']}"
-        elif state["Status"] != "running":
-            fault = f"its container is {state['Status']}"
-        return State(fault=fault, host=network.get("IPAddress", ""))
+        return str(network.get("IPAddress", ""))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise CommandError(f"`docker inspect` gave an unknown answer: {output:.200}") from error
 
 
 def remove(commands: Commands, name: str) -> None:
-    try:
-        commands.run(["docker", "rm", "--force", "--volumes", name], DEADLINE)
-    except CommandError as error:
-        if not is_absent(error):
-            raise
+    """Returns when its name is free, also if the daemon was removing it already."""
+    deadline = time.monotonic() + DEADLINE
+    while True:
+        try:
+            commands.run(["docker", "rm", "--force", "--volumes", name], DEADLINE)
+        except CommandError as error:
+            if "already in progress" in str(error) and time.monotonic() < deadline:
+                time.sleep(0.1)
+                continue
+            if not is_absent(error):
+                raise
+        return
 
 
 def is_absent(error: CommandError) -> bool:

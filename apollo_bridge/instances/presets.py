@@ -5,7 +5,7 @@ import os
 import reprlib
 from collections.abc import Hashable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any
 
 import yaml
 from pydantic import (
@@ -19,27 +19,27 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from apollo_bridge.errors import ApolloDataError
-from apollo_bridge.instances.commands import placeholders_in, split_command
-from apollo_bridge.instances.contract import BRIDGE_PORT, StartPose
+from apollo_bridge.instances.commands import split_command
+from apollo_bridge.instances.contract import BRIDGE_PORT, UPGRADE_STEP
 
 _FOLDER = Path(__file__).with_name("bundled")
-BUNDLED = {"7": "7.yaml", "8": "8.yaml", "9": "9.yaml", "10": "9.yaml"}
+BUNDLED = {"7": "7.yaml", "8": "7.yaml", "9": "9.yaml", "10": "9.yaml"}
 MAX_FILE_SIZE = 100_000  # bytes
 
 
 def _checked_command(text: str) -> str:
-    split_command(text, StartPose._fields)
+    split_command(text, ())
     return text
 
 
 def _checked_path(text: str) -> str:
     if not (text.startswith("/") and text.isprintable()):
-        raise ValueError("expected a path inside the container, such as /apollo/...")
+        raise ValueError("expected an absolute path, such as /apollo/...")
     return text
 
 
 _Command = Annotated[str, AfterValidator(_checked_command)]
-_ContainerPath = Annotated[str, AfterValidator(_checked_path)]
+_Path = Annotated[str, AfterValidator(_checked_path)]
 _ModuleName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")]  # names a log file
 
 
@@ -47,35 +47,32 @@ class Preset(BaseModel):
     """One version of Apollo.
 
     Attributes:
-        placement: What puts the car at its start: a "pose" that the driver publishes, the
-            "command" that resets the instance, or the first waypoint of its "route".
-        echo_routing_header: Sim control follows a plan only after the driver has published the
-            plan's `routing_header` as the header of a routing response.
-        bridge_port: Where cyber_bridge listens in a container.
+        bridge_port: Where cyber_bridge listens, in the network of its instance.
         image: A local Docker image; by default the one that the checkout's dev_start.sh names.
         gpu: Whether containers get the NVIDIA GPUs; by default, if Apollo's own would.
-        environment: The script that is sourced before each module's command.
+        environment: The script that is sourced before the modules start.
         needs: What the build must have made.
         modules: For each process of a scenario, a command that stays in the foreground.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    placement: Literal["pose", "command", "route"]
-    echo_routing_header: bool = False
     bridge_port: int = Field(BRIDGE_PORT, gt=0, lt=2**16)
     image: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./:-]*$")] | None = None
     gpu: bool | None = None
-    environment: _ContainerPath = "/apollo/scripts/apollo_base.sh"
-    needs: tuple[_ContainerPath, ...] = ()
+    environment: _Path = "/apollo/cyber/setup.bash"
+    needs: tuple[_Path, ...] = ()
     modules: dict[_ModuleName, _Command] = Field(min_length=1)
 
-    @model_validator(mode="after")
-    def _some_command_places_the_car(self) -> Self:
-        used = placeholders_in(" ".join(self.modules.values()))
-        if self.placement == "command" and not used >= {"x", "y"}:
-            raise ValueError("placement is command, but no module's command has {x} and {y}")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_sim_control(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.keys() & {"placement", "echo_routing_header"}:
+            raise ValueError(
+                "take out placement, echo_routing_header and the sim control's lines. "
+                + UPGRADE_STEP
+            )
+        return values
 
 
 def preset_path(name_or_path: str | os.PathLike[str]) -> Path:

@@ -1,22 +1,23 @@
-"""A cyber_bridge client that never blocks, so that one thread keeps time for a whole fleet."""
+"""A cyber_bridge client that never blocks, so that one thread serves a whole fleet."""
 
 import math
-import selectors
+import select
 import socket
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from protobuf import Message
 
-from apollo_bridge.instances.contract import Address
+from apollo_bridge.instances.contract import Endpoint
 from apollo_bridge.live import wire
-from apollo_bridge.schema.channels import MESSAGE_TYPES
+from apollo_bridge.schema.channels import BRIDGED_TYPES
 from apollo_bridge.schema.decoding import decode
 
-_RETRY_PERIOD = 0.25  # s
+_RETRY_PERIOD = 0.05  # s
 _SEND_DEADLINE = 2.0  # s, which also bounds connecting
 _READ_SIZE = 2**20
+_QUICK_ACK = getattr(socket, "TCP_QUICKACK", None)  # only Linux has it
 
 
 class Connection:
@@ -28,31 +29,40 @@ class Connection:
         is_up: The bridge has accepted the present connection.
         fault: Why the last connection ended.
         breaks: How many connections ended after they were up.
+        is_sealed: The latest message came from a bridge that carries any size.
+        dropped: How many messages were too large for this bridge to be trusted with.
     """
 
     def __init__(
         self,
-        address: Address,
+        endpoint: Endpoint,
         hear: Callable[[Message[Any], float], None],
         *,
         reads: Collection[str],
         writes: Collection[str] = (),
     ) -> None:
         """`hear` gets each message, and the monotonic time at which it was read."""
-        self.address = address
+        self.address, self._endpoint = endpoint.address, endpoint
+        self.is_sealed, self.dropped = False, 0
         self.is_up, self.fault, self.breaks = False, "", 0
-        self._hear, self._reads, self._writes = hear, reads, writes
+        self._hear, self._reads, self._writes = hear, [*reads], writes
         self._socket: socket.socket | None = None
         self._frames = wire.FrameReader(reads)
-        self._outbox = bytearray()
+        self._inbox, self._outbox = memoryview(bytearray(_READ_SIZE)), bytearray()
         self._tried_at = self._waiting_since = -math.inf
 
     def announce(self) -> None:
         """A bridge silently refuses a writer until some module has made its type known."""
         self._send(_requests(wire.ANNOUNCE_WRITER, self._writes))
 
-    def publish(self, channel: str, content: bytes) -> None:
-        self._send(wire.frame(wire.PUBLISH, channel, content))
+    def subscribe(self, channel: str) -> None:
+        self._reads.append(channel)
+        self._frames.expect(channel)
+        self._send(_requests(wire.SUBSCRIBE, [channel]))
+
+    def publish(self, contents: Mapping[str, bytes]) -> None:
+        """By channel. The bridge passes them on in this order."""
+        self._send(b"".join(wire.frame(wire.PUBLISH, *each) for each in contents.items()))
 
     def close(self, fault: str = "") -> None:
         """With a fault, it is for the connection to be made anew."""
@@ -72,10 +82,11 @@ class Connection:
             self._connect()
 
     def _connect(self) -> None:
-        self._socket, self._frames = socket.socket(), wire.FrameReader(self._reads)
-        self._socket.setblocking(False)
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._frames = wire.FrameReader(self._reads)
         try:
+            self._socket = self._endpoint.new_socket()
+            self._socket.setblocking(False)
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._socket.connect(self.address)
         except BlockingIOError:
             pass
@@ -102,50 +113,58 @@ class Connection:
             self.close(_cause(error))
 
     def _receive(self) -> None:
+        if not self._socket:
+            return
         try:
-            data = self._socket.recv(_READ_SIZE) if self._socket else None
+            size = self._socket.recv_into(self._inbox)
+            if _QUICK_ACK:  # or the bridge holds its next frame back for 40 ms
+                self._socket.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
         except BlockingIOError:
             return
         except OSError as error:
             self.close(_cause(error))
             return
-        if data == b"":
+        if not size:
             self.close("it closed the connection")
         now = time.monotonic()
         try:
-            for channel, content in self._frames.feed(data or b""):
-                self._hear(_decoded(channel, content), now)
+            for channel, content in self._frames.feed(self._inbox[:size]):
+                self.is_sealed = content.endswith(wire.SEAL)
+                if wire.is_intact(content):
+                    self._hear(_decoded(channel, content), now)
+                else:
+                    self.dropped += 1
         except wire.DamagedFrameError as error:
             self.close(f"it sent a damaged frame: {error}")
 
 
-def exchange(connections: Iterable[Connection], until: float) -> None:
-    """Read and write up to the monotonic time `until`; at least once, if that is past."""
+def exchange(
+    connections: Iterable[Connection], until: float, is_done: Callable[[], object] = lambda: False
+) -> None:
+    """Read and write up to the monotonic time `until`, or until it `is_done`; at least once."""
     connections = list(connections)
     while True:
-        now = time.monotonic()
-        with selectors.PollSelector() as selector:
-            for each in connections:
-                each._tend(now)
-                if each._socket:
-                    writing = selectors.EVENT_WRITE if each._outbox else 0
-                    selector.register(each._socket, selectors.EVENT_READ | writing, each)
-            ready = selector.select(min(until - now, _RETRY_PERIOD))
-        for key, _ in ready:
-            key.data._flush()
-            key.data._receive()
-        if time.monotonic() >= until:
+        now, sockets, poll = time.monotonic(), {}, select.poll()
+        for each in connections:
+            each._tend(now)
+            if each._socket:
+                sockets[each._socket.fileno()] = each
+                poll.register(each._socket, select.POLLIN | (select.POLLOUT if each._outbox else 0))
+        for descriptor, _ in poll.poll(1000 * min(max(until - now, 0), _RETRY_PERIOD)):
+            sockets[descriptor]._flush()
+            sockets[descriptor]._receive()
+        if is_done() or time.monotonic() >= until:
             return
 
 
 def _requests(op_code: int, channels: Iterable[str]) -> bytes:
-    names = ((channel, MESSAGE_TYPES[channel].desc().type_name) for channel in channels)
+    names = ((channel, BRIDGED_TYPES[channel].desc().type_name) for channel in channels)
     return b"".join(wire.frame(op_code, channel, name.encode()) for channel, name in names)
 
 
 def _decoded(channel: str, content: bytes) -> Message[Any]:
     try:
-        return decode(MESSAGE_TYPES[channel], content)
+        return decode(BRIDGED_TYPES[channel], content)
     except ValueError as error:
         raise wire.DamagedFrameError(f"one on {channel} held no message of its type") from error
 

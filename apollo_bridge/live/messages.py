@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from apollo_bridge.drive.model import VehicleShape
 from apollo_bridge.drive.sightings import Sighting
+from apollo_bridge.schema.canbus_pb import Chassis
 from apollo_bridge.schema.common_pb import Header, Point3D, PointENU, Quaternion
 from apollo_bridge.schema.localization_pb import LocalizationEstimate, Pose
 from apollo_bridge.schema.perception_pb import (
@@ -80,7 +81,10 @@ def routing_request(stamp: Header, waypoints: Iterable[Waypoint]) -> RoutingRequ
     )
 
 
-def pose(stamp: Header, car: Sighting, vehicle: VehicleShape) -> LocalizationEstimate:
+def pose(
+    stamp: Header, car: Sighting, vehicle: VehicleShape, curvature: float = 0.0
+) -> LocalizationEstimate:
+    turning = Point3D(x=0.0, y=0.0, z=car.speed * curvature)
     x, y = rear_axle(car.x, car.y, car.heading, vehicle)
     half_yaw = (car.heading - math.pi / 2) / 2  # Apollo's vehicle frame has y ahead
     return LocalizationEstimate(
@@ -90,8 +94,20 @@ def pose(stamp: Header, car: Sighting, vehicle: VehicleShape) -> LocalizationEst
             orientation=Quaternion(qx=0.0, qy=0.0, qz=math.sin(half_yaw), qw=math.cos(half_yaw)),
             linear_velocity=_vector(car.speed, car.heading),
             linear_acceleration=_vector(car.acceleration, car.heading),
+            angular_velocity=turning,
             heading=car.heading,
+            linear_acceleration_vrf=Point3D(x=0.0, y=car.acceleration, z=0.0),
+            angular_velocity_vrf=turning,
         ),
+    )
+
+
+def chassis(stamp: Header, speed: float) -> Chassis:
+    return Chassis(
+        header=stamp,
+        speed_mps=speed,
+        driving_mode=Chassis.DrivingMode.COMPLETE_AUTO_DRIVE,
+        gear_location=Chassis.GearPosition.GEAR_DRIVE,
     )
 
 

@@ -1,35 +1,23 @@
-"""What one instance has said lately, on our monotonic clock."""
+"""What an instance that someone else drives has said lately, on our monotonic clock."""
 
 import math
 import time
 from collections import deque
-from typing import Any, NamedTuple
+from typing import Any
 
 from protobuf import Message
 
 from apollo_bridge.drive.model import VehicleShape
 from apollo_bridge.drive.sightings import Sighting, pose_sighting
-from apollo_bridge.live.messages import MODULE_NAME
 from apollo_bridge.schema.canbus_pb import Chassis
 from apollo_bridge.schema.common_pb import Header
-from apollo_bridge.schema.decoding import free_text
 from apollo_bridge.schema.localization_pb import LocalizationEstimate
 from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
 from apollo_bridge.schema.planning_pb import ADCTrajectory
-from apollo_bridge.schema.prediction_pb import PredictionObstacles
-from apollo_bridge.schema.routing_pb import RoutingResponse
 
 _KEPT = 2048  # messages of a kind: 20 s of poses
 _CLOCK_DRIFT = 1e-3  # s a second, by which another machine's clock may fall behind
 _CLOCK_JUMP = 30.0  # s; a message that seems this late is on a clock that was set back
-
-
-class Route(NamedTuple):
-    """A routing response: each lane, and how far along it the route goes. It may have failed."""
-
-    time: float
-    lanes: dict[str, float]
-    status: str
 
 
 class Telemetry:
@@ -37,10 +25,7 @@ class Telemetry:
 
     Attributes:
         poses, plans, obstacles, lights: With the times of their headers, rising.
-        route: The latest response that has lanes or a status.
-        route_header: Of the latest response. Sim control follows only plans that repeat it.
-        predictor: Who signed the latest prediction.
-        pose_heard, plan_heard: When the latest was read.
+        pose_heard: When the latest was read.
     """
 
     def __init__(self, vehicle: VehicleShape) -> None:
@@ -48,16 +33,10 @@ class Telemetry:
         self.plans = deque[tuple[float, ADCTrajectory]](maxlen=_KEPT)
         self.obstacles = deque[tuple[float, PerceptionObstacles]](maxlen=_KEPT)
         self.lights = deque[tuple[float, TrafficLightDetection]](maxlen=_KEPT)
-        self.route: Route | None = None
-        self.route_header: Header | None = None
-        self.predictor: bytes | None = None
         self.is_manual = False
-        self.pose_heard = self.plan_heard = -math.inf
+        self.pose_heard = -math.inf
         self._vehicle = vehicle
         self._offset = time.time() - time.monotonic()
-
-    def apollo_time(self, monotonic: float) -> float:
-        return monotonic + self._offset
 
     def hear(self, message: Message[Any], now: float) -> None:
         match message:
@@ -65,22 +44,12 @@ class Telemetry:
                 self._hear_pose(message, now)
             case ADCTrajectory():
                 self.plans.append((self._time_of(message.header, now), message))
-                self.plan_heard = now
             case PerceptionObstacles():
                 self.obstacles.append((self._time_of(message.header, now), message))
             case TrafficLightDetection():
                 self.lights.append((self._time_of(message.header, now), message))
             case Chassis() if message.has_field("driving_mode"):
                 self.is_manual = message.driving_mode != Chassis.DrivingMode.COMPLETE_AUTO_DRIVE
-            case RoutingResponse():
-                passages = (passage for road in message.road for passage in road.passage)
-                lanes = {lane.id: lane.end_s for passage in passages for lane in passage.segment}
-                status = free_text(message.status.msg) if message.status else ""
-                self.route_header = message.header
-                if lanes or status:
-                    self.route = Route(self._time_of(message.header, now), lanes, status)
-            case PredictionObstacles():
-                self.predictor = (message.header or Header()).module_name
 
     def pose_at(self, when: float) -> Sighting:
         """Between the poses around it, or else the nearest. There must be one."""
@@ -100,8 +69,7 @@ class Telemetry:
     def _hear_pose(self, message: LocalizationEstimate, now: float) -> None:
         header = message.header or Header()
         sighting = pose_sighting(message.pose, self._vehicle) if message.pose else None
-        # The bridge also echoes the start pose that we publish.
-        if sighting is None or header.module_name == MODULE_NAME:
+        if sighting is None:
             return
         if 0 < header.timestamp_sec < math.inf:
             # The pose that came soonest tells most about the clock.

@@ -5,6 +5,10 @@ from collections.abc import Collection, Iterator
 
 SUBSCRIBE, ANNOUNCE_WRITER, PUBLISH = 2, 3, 4
 MAX_MESSAGE_SIZE = 16 * 2**20  # a plan with its debug data has some 20 to 200 kB
+SEAL = b"\xfa\xff\x07\x05whole"
+"""Ends each message of a bridge that was started through lockstep/run.sh."""
+MAX_UNSEALED_SIZE = 2**16 - 64
+"""Any other bridge sends the rest of a message from freed memory, and it may still parse."""
 
 _LENGTH = struct.Struct("<I")
 _HEAD = struct.Struct("<BI")
@@ -24,11 +28,17 @@ class FrameReader:
     """Takes a bridge's bytes, cut anywhere. A frame on any but `channels` is damage."""
 
     def __init__(self, channels: Collection[str]) -> None:
-        self._channels = {channel.encode(): channel for channel in channels}
-        self._name_sizes = set(map(len, self._channels))
+        self._channels: dict[bytes, str] = {}
+        self._name_sizes: set[int] = set()
         self._buffer = bytearray()
+        for channel in channels:
+            self.expect(channel)
 
-    def feed(self, data: bytes) -> Iterator[tuple[str, bytes]]:
+    def expect(self, channel: str) -> None:
+        self._channels[channel.encode()] = channel
+        self._name_sizes.add(len(channel.encode()))
+
+    def feed(self, data: bytes | memoryview) -> Iterator[tuple[str, bytes]]:
         """The channel and content of each message that is now whole."""
         buffer = self._buffer
         buffer += data
@@ -55,3 +65,7 @@ class FrameReader:
             content = bytes(buffer[start : start + size])
             del buffer[: start + size]
             yield self._channels[name], content
+
+
+def is_intact(content: bytes) -> bool:
+    return content.endswith(SEAL) or len(content) <= MAX_UNSEALED_SIZE

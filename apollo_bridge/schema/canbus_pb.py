@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .common_pb import Header
 
 
-_ChassisFields: TypeAlias = Literal["speed_mps", "driving_mode", "header"]
+_ChassisFields: TypeAlias = Literal["speed_mps", "driving_mode", "gear_location", "header"]
 
 class Chassis(Message[_ChassisFields]):
     """
@@ -39,13 +39,17 @@ class Chassis(Message[_ChassisFields]):
             ```proto
             optional apollo.canbus.Chassis.DrivingMode driving_mode = 21;
             ```
+        gear_location:
+            ```proto
+            optional apollo.canbus.Chassis.GearPosition gear_location = 23;
+            ```
         header:
             ```proto
             optional apollo.common.Header header = 25;
             ```
     """
 
-    __slots__ = ("speed_mps", "driving_mode", "header")
+    __slots__ = ("speed_mps", "driving_mode", "gear_location", "header")
 
     if TYPE_CHECKING:
 
@@ -54,12 +58,14 @@ class Chassis(Message[_ChassisFields]):
             *,
             speed_mps: float | None = None,
             driving_mode: Chassis.DrivingMode | None = None,
+            gear_location: Chassis.GearPosition | None = None,
             header: Header | None = None,
         ) -> None:
             pass
 
         speed_mps: float
         driving_mode: Chassis.DrivingMode
+        gear_location: Chassis.GearPosition
         header: Header | None
 
     class DrivingMode(Enum):
@@ -97,15 +103,61 @@ class Chassis(Message[_ChassisFields]):
         AUTO_SPEED_ONLY = 3
         EMERGENCY_MODE = 4
 
+    class GearPosition(Enum):
+        """
+        ```proto
+        enum apollo.canbus.Chassis.GearPosition
+        ```
+
+        Attributes:
+            GEAR_NEUTRAL:
+                ```proto
+                GEAR_NEUTRAL = 0
+                ```
+            GEAR_DRIVE:
+                ```proto
+                GEAR_DRIVE = 1
+                ```
+            GEAR_REVERSE:
+                ```proto
+                GEAR_REVERSE = 2
+                ```
+            GEAR_PARKING:
+                ```proto
+                GEAR_PARKING = 3
+                ```
+            GEAR_LOW:
+                ```proto
+                GEAR_LOW = 4
+                ```
+            GEAR_INVALID:
+                ```proto
+                GEAR_INVALID = 5
+                ```
+            GEAR_NONE:
+                ```proto
+                GEAR_NONE = 6
+                ```
+        """
+
+        GEAR_NEUTRAL = 0
+        GEAR_DRIVE = 1
+        GEAR_REVERSE = 2
+        GEAR_PARKING = 3
+        GEAR_LOW = 4
+        GEAR_INVALID = 5
+        GEAR_NONE = 6
+
 
 _DESC = file_desc(
-    b'\n\x0ccanbus.proto\x12\rapollo.canbus\x1a\x0ccommon.proto"\x9c\x02\n\x07Chassis\x12 \n\tspeed_mps\x18\x05 \x01(\x02:\x03nanR\x08speedMps\x12E\n\x0cdriving_mode\x18\x15 \x01(\x0e2".apollo.canbus.Chassis.DrivingModeR\x0bdrivingMode\x12-\n\x06header\x18\x19 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"y\n\x0bDrivingMode\x12\x13\n\x0fCOMPLETE_MANUAL\x10\x00\x12\x17\n\x13COMPLETE_AUTO_DRIVE\x10\x01\x12\x13\n\x0fAUTO_STEER_ONLY\x10\x02\x12\x13\n\x0fAUTO_SPEED_ONLY\x10\x03\x12\x12\n\x0eEMERGENCY_MODE\x10\x04',
+    b'\n\x0ccanbus.proto\x12\rapollo.canbus\x1a\x0ccommon.proto"\xec\x03\n\x07Chassis\x12 \n\tspeed_mps\x18\x05 \x01(\x02:\x03nanR\x08speedMps\x12E\n\x0cdriving_mode\x18\x15 \x01(\x0e2".apollo.canbus.Chassis.DrivingModeR\x0bdrivingMode\x12H\n\rgear_location\x18\x17 \x01(\x0e2#.apollo.canbus.Chassis.GearPositionR\x0cgearLocation\x12-\n\x06header\x18\x19 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"y\n\x0bDrivingMode\x12\x13\n\x0fCOMPLETE_MANUAL\x10\x00\x12\x17\n\x13COMPLETE_AUTO_DRIVE\x10\x01\x12\x13\n\x0fAUTO_STEER_ONLY\x10\x02\x12\x13\n\x0fAUTO_SPEED_ONLY\x10\x03\x12\x12\n\x0eEMERGENCY_MODE\x10\x04"\x83\x01\n\x0cGearPosition\x12\x10\n\x0cGEAR_NEUTRAL\x10\x00\x12\x0e\n\nGEAR_DRIVE\x10\x01\x12\x10\n\x0cGEAR_REVERSE\x10\x02\x12\x10\n\x0cGEAR_PARKING\x10\x03\x12\x0c\n\x08GEAR_LOW\x10\x04\x12\x10\n\x0cGEAR_INVALID\x10\x05\x12\r\n\tGEAR_NONE\x10\x06',
     [
         common_pb.desc(),
     ],
     {
         "Chassis": Chassis,
         "Chassis.DrivingMode": Chassis.DrivingMode,
+        "Chassis.GearPosition": Chassis.GearPosition,
     },
 )
 

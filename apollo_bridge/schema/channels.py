@@ -5,12 +5,14 @@ from typing import Any
 from protobuf import Message
 
 from apollo_bridge.schema.canbus_pb import Chassis
+from apollo_bridge.schema.clock_pb import Clock
 from apollo_bridge.schema.localization_pb import LocalizationEstimate
 from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
 from apollo_bridge.schema.planning_pb import ADCTrajectory
 from apollo_bridge.schema.prediction_pb import PredictionObstacles
 from apollo_bridge.schema.routing_pb import RoutingRequest, RoutingResponse
 
+CLOCK = "/clock"
 POSE = "/apollo/localization/pose"
 CHASSIS = "/apollo/canbus/chassis"
 OBSTACLES = "/apollo/perception/obstacles"
@@ -32,3 +34,6 @@ MESSAGE_TYPES: dict[str, type[Message[Any]]] = {
     ROUTING_RESPONSE: RoutingResponse,
     ROUTING_HISTORY: RoutingResponse,
 }
+"""Of a drive. Each has a header."""
+
+BRIDGED_TYPES: dict[str, type[Message[Any]]] = {**MESSAGE_TYPES, CLOCK: Clock}

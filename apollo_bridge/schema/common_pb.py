@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from protobuf import DescFile
 
 
-_HeaderFields: TypeAlias = Literal["timestamp_sec", "module_name", "sequence_num"]
+_HeaderFields: TypeAlias = Literal["timestamp_sec", "module_name", "sequence_num", "lidar_timestamp"]
 
 class Header(Message[_HeaderFields]):
     """
@@ -39,9 +39,13 @@ class Header(Message[_HeaderFields]):
             ```proto
             optional uint32 sequence_num = 3;
             ```
+        lidar_timestamp:
+            ```proto
+            optional uint64 lidar_timestamp = 4;
+            ```
     """
 
-    __slots__ = ("timestamp_sec", "module_name", "sequence_num")
+    __slots__ = ("timestamp_sec", "module_name", "sequence_num", "lidar_timestamp")
 
     if TYPE_CHECKING:
 
@@ -51,12 +55,14 @@ class Header(Message[_HeaderFields]):
             timestamp_sec: float | None = None,
             module_name: bytes | None = None,
             sequence_num: int | None = None,
+            lidar_timestamp: int | None = None,
         ) -> None:
             pass
 
         timestamp_sec: float
         module_name: bytes
         sequence_num: int
+        lidar_timestamp: int
 
 _StatusPbFields: TypeAlias = Literal["msg"]
 
@@ -312,7 +318,7 @@ class TrajectoryPoint(Message[_TrajectoryPointFields]):
 
 
 _DESC = file_desc(
-    b'\n\x0ccommon.proto\x12\rapollo.common"q\n\x06Header\x12#\n\rtimestamp_sec\x18\x01 \x01(\x01R\x0ctimestampSec\x12\x1f\n\x0bmodule_name\x18\x02 \x01(\x0cR\nmoduleName\x12!\n\x0csequence_num\x18\x03 \x01(\rR\x0bsequenceNum"\x1c\n\x08StatusPb\x12\x10\n\x03msg\x18\x02 \x01(\x0cR\x03msg"A\n\x08PointENU\x12\x11\n\x01x\x18\x01 \x01(\x01:\x03nanR\x01x\x12\x11\n\x01y\x18\x02 \x01(\x01:\x03nanR\x01y\x12\x0f\n\x01z\x18\x03 \x01(\x01:\x010R\x01z"B\n\x07Point3D\x12\x11\n\x01x\x18\x01 \x01(\x01:\x03nanR\x01x\x12\x11\n\x01y\x18\x02 \x01(\x01:\x03nanR\x01y\x12\x11\n\x01z\x18\x03 \x01(\x01:\x03nanR\x01z"`\n\nQuaternion\x12\x13\n\x02qx\x18\x01 \x01(\x01:\x03nanR\x02qx\x12\x13\n\x02qy\x18\x02 \x01(\x01:\x03nanR\x02qy\x12\x13\n\x02qz\x18\x03 \x01(\x01:\x03nanR\x02qz\x12\x13\n\x02qw\x18\x04 \x01(\x01:\x03nanR\x02qw"a\n\tPathPoint\x12\x0c\n\x01x\x18\x01 \x01(\x01R\x01x\x12\x0c\n\x01y\x18\x02 \x01(\x01R\x01y\x12\x14\n\x05theta\x18\x04 \x01(\x01R\x05theta\x12\x14\n\x05kappa\x18\x05 \x01(\x01R\x05kappa\x12\x0c\n\x01s\x18\x06 \x01(\x01R\x01s"\x8b\x01\n\x0fTrajectoryPoint\x127\n\npath_point\x18\x01 \x01(\x0b2\x18.apollo.common.PathPointR\tpathPoint\x12\x0c\n\x01v\x18\x02 \x01(\x01R\x01v\x12\x0c\n\x01a\x18\x03 \x01(\x01R\x01a\x12#\n\rrelative_time\x18\x04 \x01(\x01R\x0crelativeTime',
+    b'\n\x0ccommon.proto\x12\rapollo.common"\x9a\x01\n\x06Header\x12#\n\rtimestamp_sec\x18\x01 \x01(\x01R\x0ctimestampSec\x12\x1f\n\x0bmodule_name\x18\x02 \x01(\x0cR\nmoduleName\x12!\n\x0csequence_num\x18\x03 \x01(\rR\x0bsequenceNum\x12\'\n\x0flidar_timestamp\x18\x04 \x01(\x04R\x0elidarTimestamp"\x1c\n\x08StatusPb\x12\x10\n\x03msg\x18\x02 \x01(\x0cR\x03msg"A\n\x08PointENU\x12\x11\n\x01x\x18\x01 \x01(\x01:\x03nanR\x01x\x12\x11\n\x01y\x18\x02 \x01(\x01:\x03nanR\x01y\x12\x0f\n\x01z\x18\x03 \x01(\x01:\x010R\x01z"B\n\x07Point3D\x12\x11\n\x01x\x18\x01 \x01(\x01:\x03nanR\x01x\x12\x11\n\x01y\x18\x02 \x01(\x01:\x03nanR\x01y\x12\x11\n\x01z\x18\x03 \x01(\x01:\x03nanR\x01z"`\n\nQuaternion\x12\x13\n\x02qx\x18\x01 \x01(\x01:\x03nanR\x02qx\x12\x13\n\x02qy\x18\x02 \x01(\x01:\x03nanR\x02qy\x12\x13\n\x02qz\x18\x03 \x01(\x01:\x03nanR\x02qz\x12\x13\n\x02qw\x18\x04 \x01(\x01:\x03nanR\x02qw"a\n\tPathPoint\x12\x0c\n\x01x\x18\x01 \x01(\x01R\x01x\x12\x0c\n\x01y\x18\x02 \x01(\x01R\x01y\x12\x14\n\x05theta\x18\x04 \x01(\x01R\x05theta\x12\x14\n\x05kappa\x18\x05 \x01(\x01R\x05kappa\x12\x0c\n\x01s\x18\x06 \x01(\x01R\x01s"\x8b\x01\n\x0fTrajectoryPoint\x127\n\npath_point\x18\x01 \x01(\x0b2\x18.apollo.common.PathPointR\tpathPoint\x12\x0c\n\x01v\x18\x02 \x01(\x01R\x01v\x12\x0c\n\x01a\x18\x03 \x01(\x01R\x01a\x12#\n\rrelative_time\x18\x04 \x01(\x01R\x0crelativeTime',
     [],
     {
         "Header": Header,

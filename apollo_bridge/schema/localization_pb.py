@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .common_pb import Header, Point3D, PointENU, Quaternion
 
 
-_PoseFields: TypeAlias = Literal["position", "orientation", "linear_velocity", "linear_acceleration", "angular_velocity", "heading"]
+_PoseFields: TypeAlias = Literal["position", "orientation", "linear_velocity", "linear_acceleration", "angular_velocity", "heading", "linear_acceleration_vrf", "angular_velocity_vrf"]
 
 class Pose(Message[_PoseFields]):
     """
@@ -57,9 +57,17 @@ class Pose(Message[_PoseFields]):
             ```proto
             optional double heading = 6;
             ```
+        linear_acceleration_vrf:
+            ```proto
+            optional apollo.common.Point3D linear_acceleration_vrf = 7;
+            ```
+        angular_velocity_vrf:
+            ```proto
+            optional apollo.common.Point3D angular_velocity_vrf = 8;
+            ```
     """
 
-    __slots__ = ("position", "orientation", "linear_velocity", "linear_acceleration", "angular_velocity", "heading")
+    __slots__ = ("position", "orientation", "linear_velocity", "linear_acceleration", "angular_velocity", "heading", "linear_acceleration_vrf", "angular_velocity_vrf")
 
     if TYPE_CHECKING:
 
@@ -72,6 +80,8 @@ class Pose(Message[_PoseFields]):
             linear_acceleration: Point3D | None = None,
             angular_velocity: Point3D | None = None,
             heading: float | None = None,
+            linear_acceleration_vrf: Point3D | None = None,
+            angular_velocity_vrf: Point3D | None = None,
         ) -> None:
             pass
 
@@ -81,6 +91,8 @@ class Pose(Message[_PoseFields]):
         linear_acceleration: Point3D | None
         angular_velocity: Point3D | None
         heading: float
+        linear_acceleration_vrf: Point3D | None
+        angular_velocity_vrf: Point3D | None
 
 _LocalizationEstimateFields: TypeAlias = Literal["header", "pose", "measurement_time"]
 
@@ -124,7 +136,7 @@ class LocalizationEstimate(Message[_LocalizationEstimateFields]):
 
 
 _DESC = file_desc(
-    b'\n\x12localization.proto\x12\x13apollo.localization\x1a\x0ccommon.proto"\xdf\x02\n\x04Pose\x123\n\x08position\x18\x01 \x01(\x0b2\x17.apollo.common.PointENUR\x08position\x12;\n\x0borientation\x18\x02 \x01(\x0b2\x19.apollo.common.QuaternionR\x0borientation\x12?\n\x0flinear_velocity\x18\x03 \x01(\x0b2\x16.apollo.common.Point3DR\x0elinearVelocity\x12G\n\x13linear_acceleration\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x12linearAcceleration\x12A\n\x10angular_velocity\x18\x05 \x01(\x0b2\x16.apollo.common.Point3DR\x0fangularVelocity\x12\x18\n\x07heading\x18\x06 \x01(\x01R\x07heading"\x9f\x01\n\x14LocalizationEstimate\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12-\n\x04pose\x18\x02 \x01(\x0b2\x19.apollo.localization.PoseR\x04pose\x12)\n\x10measurement_time\x18\x04 \x01(\x01R\x0fmeasurementTime',
+    b'\n\x12localization.proto\x12\x13apollo.localization\x1a\x0ccommon.proto"\xf9\x03\n\x04Pose\x123\n\x08position\x18\x01 \x01(\x0b2\x17.apollo.common.PointENUR\x08position\x12;\n\x0borientation\x18\x02 \x01(\x0b2\x19.apollo.common.QuaternionR\x0borientation\x12?\n\x0flinear_velocity\x18\x03 \x01(\x0b2\x16.apollo.common.Point3DR\x0elinearVelocity\x12G\n\x13linear_acceleration\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x12linearAcceleration\x12A\n\x10angular_velocity\x18\x05 \x01(\x0b2\x16.apollo.common.Point3DR\x0fangularVelocity\x12\x18\n\x07heading\x18\x06 \x01(\x01R\x07heading\x12N\n\x17linear_acceleration_vrf\x18\x07 \x01(\x0b2\x16.apollo.common.Point3DR\x15linearAccelerationVrf\x12H\n\x14angular_velocity_vrf\x18\x08 \x01(\x0b2\x16.apollo.common.Point3DR\x12angularVelocityVrf"\x9f\x01\n\x14LocalizationEstimate\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12-\n\x04pose\x18\x02 \x01(\x0b2\x19.apollo.localization.PoseR\x04pose\x12)\n\x10measurement_time\x18\x04 \x01(\x01R\x0fmeasurementTime',
     [
         common_pb.desc(),
     ],

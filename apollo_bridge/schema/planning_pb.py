@@ -14,12 +14,13 @@ from typing import Literal, NoReturn, TYPE_CHECKING, TypeAlias
 from protobuf import Enum, Message
 from protobuf._codegen import file_desc
 
-from . import common_pb, routing_pb
+from . import common_pb, planning_internal_pb, routing_pb
 
 if TYPE_CHECKING:
     from protobuf import DescFile, Oneof
 
     from .common_pb import Header, TrajectoryPoint
+    from .planning_internal_pb import Debug
     from .routing_pb import ChangeLaneType
 
 
@@ -547,7 +548,7 @@ class EStop(Message[_EStopFields]):
         is_estop: bool
         reason: bytes
 
-_ADCTrajectoryFields: TypeAlias = Literal["header", "estop", "is_replan", "trajectory_point", "decision", "routing_header", "replan_reason"]
+_ADCTrajectoryFields: TypeAlias = Literal["header", "estop", "debug", "is_replan", "trajectory_point", "decision", "routing_header", "replan_reason"]
 
 class ADCTrajectory(Message[_ADCTrajectoryFields]):
     """
@@ -563,6 +564,10 @@ class ADCTrajectory(Message[_ADCTrajectoryFields]):
         estop:
             ```proto
             optional apollo.planning.EStop estop = 6;
+            ```
+        debug:
+            ```proto
+            optional apollo.planning_internal.Debug debug = 8;
             ```
         is_replan:
             ```proto
@@ -586,7 +591,7 @@ class ADCTrajectory(Message[_ADCTrajectoryFields]):
             ```
     """
 
-    __slots__ = ("header", "estop", "is_replan", "trajectory_point", "decision", "routing_header", "replan_reason")
+    __slots__ = ("header", "estop", "debug", "is_replan", "trajectory_point", "decision", "routing_header", "replan_reason")
 
     if TYPE_CHECKING:
 
@@ -595,6 +600,7 @@ class ADCTrajectory(Message[_ADCTrajectoryFields]):
             *,
             header: Header | None = None,
             estop: EStop | None = None,
+            debug: Debug | None = None,
             is_replan: bool | None = None,
             trajectory_point: list[TrajectoryPoint] | None = None,
             decision: DecisionResult | None = None,
@@ -605,6 +611,7 @@ class ADCTrajectory(Message[_ADCTrajectoryFields]):
 
         header: Header | None
         estop: EStop | None
+        debug: Debug | None
         is_replan: bool
         trajectory_point: list[TrajectoryPoint]
         decision: DecisionResult | None
@@ -713,9 +720,10 @@ class StopReasonCode(Enum):
 
 
 _DESC = file_desc(
-    b'\n\x0eplanning.proto\x12\x0fapollo.planning\x1a\x0ccommon.proto\x1a\rrouting.proto"N\n\nObjectStop\x12@\n\x0breason_code\x18\x01 \x01(\x0e2\x1f.apollo.planning.StopReasonCodeR\nreasonCode"\x0e\n\x0cObjectIgnore"\x0e\n\x0cObjectFollow"\r\n\x0bObjectYield"\x10\n\x0eObjectOvertake"\r\n\x0bObjectNudge"\r\n\x0bObjectAvoid"\x10\n\x0eObjectSidePass"\xe8\x03\n\x12ObjectDecisionType\x127\n\x06ignore\x18\x01 \x01(\x0b2\x1d.apollo.planning.ObjectIgnoreH\x00R\x06ignore\x121\n\x04stop\x18\x02 \x01(\x0b2\x1b.apollo.planning.ObjectStopH\x00R\x04stop\x127\n\x06follow\x18\x03 \x01(\x0b2\x1d.apollo.planning.ObjectFollowH\x00R\x06follow\x124\n\x05yield\x18\x04 \x01(\x0b2\x1c.apollo.planning.ObjectYieldH\x00R\x05yield\x12=\n\x08overtake\x18\x05 \x01(\x0b2\x1f.apollo.planning.ObjectOvertakeH\x00R\x08overtake\x124\n\x05nudge\x18\x06 \x01(\x0b2\x1c.apollo.planning.ObjectNudgeH\x00R\x05nudge\x124\n\x05avoid\x18\x07 \x01(\x0b2\x1c.apollo.planning.ObjectAvoidH\x00R\x05avoid\x12>\n\tside_pass\x18\x08 \x01(\x0b2\x1f.apollo.planning.ObjectSidePassH\x00R\x08sidePassB\x0c\n\nobject_tag"\x93\x01\n\x0eObjectDecision\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12#\n\rperception_id\x18\x02 \x01(\x05R\x0cperceptionId\x12L\n\x0fobject_decision\x18\x03 \x03(\x0b2#.apollo.planning.ObjectDecisionTypeR\x0eobjectDecision"N\n\x0fObjectDecisions\x12;\n\x08decision\x18\x01 \x03(\x0b2\x1f.apollo.planning.ObjectDecisionR\x08decision"V\n\nMainCruise\x12H\n\x10change_lane_type\x18\x01 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"\xae\x01\n\x08MainStop\x12@\n\x0breason_code\x18\x01 \x01(\x0e2\x1f.apollo.planning.StopReasonCodeR\nreasonCode\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason\x12H\n\x10change_lane_type\x18\x05 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"+\n\x11MainEmergencyStop\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason"&\n\x0cMainNotReady\x12\x16\n\x06reason\x18\x01 \x01(\x0cR\x06reason"\x10\n\x0eMainChangeLane"\x15\n\x13MainMissionComplete"\r\n\x0bMainParking"\xc9\x03\n\x0cMainDecision\x125\n\x06cruise\x18\x01 \x01(\x0b2\x1b.apollo.planning.MainCruiseH\x00R\x06cruise\x12/\n\x04stop\x18\x02 \x01(\x0b2\x19.apollo.planning.MainStopH\x00R\x04stop\x12:\n\x05estop\x18\x03 \x01(\x0b2".apollo.planning.MainEmergencyStopH\x00R\x05estop\x12B\n\x0bchange_lane\x18\x04 \x01(\x0b2\x1f.apollo.planning.MainChangeLaneH\x00R\nchangeLane\x12Q\n\x10mission_complete\x18\x06 \x01(\x0b2$.apollo.planning.MainMissionCompleteH\x00R\x0fmissionComplete\x12<\n\tnot_ready\x18\x07 \x01(\x0b2\x1d.apollo.planning.MainNotReadyH\x00R\x08notReady\x128\n\x07parking\x18\x08 \x01(\x0b2\x1c.apollo.planning.MainParkingH\x00R\x07parkingB\x06\n\x04task"\x9f\x01\n\x0eDecisionResult\x12B\n\rmain_decision\x18\x01 \x01(\x0b2\x1d.apollo.planning.MainDecisionR\x0cmainDecision\x12I\n\x0fobject_decision\x18\x02 \x01(\x0b2 .apollo.planning.ObjectDecisionsR\x0eobjectDecision":\n\x05EStop\x12\x19\n\x08is_estop\x18\x01 \x01(\x08R\x07isEstop\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason"\xf4\x02\n\rADCTrajectory\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12,\n\x05estop\x18\x06 \x01(\x0b2\x16.apollo.planning.EStopR\x05estop\x12\x1b\n\tis_replan\x18\t \x01(\x08R\x08isReplan\x12I\n\x10trajectory_point\x18\x0c \x03(\x0b2\x1e.apollo.common.TrajectoryPointR\x0ftrajectoryPoint\x12;\n\x08decision\x18\x0e \x01(\x0b2\x1f.apollo.planning.DecisionResultR\x08decision\x12<\n\x0erouting_header\x18\x10 \x01(\x0b2\x15.apollo.common.HeaderR\rroutingHeader\x12#\n\rreplan_reason\x18\x16 \x01(\x0cR\x0creplanReason*\x9e\x04\n\x0eStopReasonCode\x12\x1c\n\x18STOP_REASON_HEAD_VEHICLE\x10\x01\x12\x1b\n\x17STOP_REASON_DESTINATION\x10\x02\x12\x1a\n\x16STOP_REASON_PEDESTRIAN\x10\x03\x12\x18\n\x14STOP_REASON_OBSTACLE\x10\x04\x12\x1a\n\x16STOP_REASON_PREPARKING\x10\x05\x12\x16\n\x12STOP_REASON_SIGNAL\x10d\x12\x19\n\x15STOP_REASON_STOP_SIGN\x10e\x12\x1a\n\x16STOP_REASON_YIELD_SIGN\x10f\x12\x1a\n\x16STOP_REASON_CLEAR_ZONE\x10g\x12\x19\n\x15STOP_REASON_CROSSWALK\x10h\x12\x17\n\x13STOP_REASON_CREEPER\x10i\x12\x1d\n\x19STOP_REASON_REFERENCE_END\x10j\x12\x1d\n\x19STOP_REASON_YELLOW_SIGNAL\x10k\x12\x19\n\x15STOP_REASON_PULL_OVER\x10l\x12\x1f\n\x1bSTOP_REASON_SIDEPASS_SAFETY\x10m\x12$\n\x1fSTOP_REASON_PRE_OPEN_SPACE_STOP\x10\xc8\x01\x12$\n\x1fSTOP_REASON_LANE_CHANGE_URGENCY\x10\xc9\x01\x12\x1a\n\x15STOP_REASON_EMERGENCY\x10\xca\x01',
+    b'\n\x0eplanning.proto\x12\x0fapollo.planning\x1a\x0ccommon.proto\x1a\x17planning_internal.proto\x1a\rrouting.proto"N\n\nObjectStop\x12@\n\x0breason_code\x18\x01 \x01(\x0e2\x1f.apollo.planning.StopReasonCodeR\nreasonCode"\x0e\n\x0cObjectIgnore"\x0e\n\x0cObjectFollow"\r\n\x0bObjectYield"\x10\n\x0eObjectOvertake"\r\n\x0bObjectNudge"\r\n\x0bObjectAvoid"\x10\n\x0eObjectSidePass"\xe8\x03\n\x12ObjectDecisionType\x127\n\x06ignore\x18\x01 \x01(\x0b2\x1d.apollo.planning.ObjectIgnoreH\x00R\x06ignore\x121\n\x04stop\x18\x02 \x01(\x0b2\x1b.apollo.planning.ObjectStopH\x00R\x04stop\x127\n\x06follow\x18\x03 \x01(\x0b2\x1d.apollo.planning.ObjectFollowH\x00R\x06follow\x124\n\x05yield\x18\x04 \x01(\x0b2\x1c.apollo.planning.ObjectYieldH\x00R\x05yield\x12=\n\x08overtake\x18\x05 \x01(\x0b2\x1f.apollo.planning.ObjectOvertakeH\x00R\x08overtake\x124\n\x05nudge\x18\x06 \x01(\x0b2\x1c.apollo.planning.ObjectNudgeH\x00R\x05nudge\x124\n\x05avoid\x18\x07 \x01(\x0b2\x1c.apollo.planning.ObjectAvoidH\x00R\x05avoid\x12>\n\tside_pass\x18\x08 \x01(\x0b2\x1f.apollo.planning.ObjectSidePassH\x00R\x08sidePassB\x0c\n\nobject_tag"\x93\x01\n\x0eObjectDecision\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id\x12#\n\rperception_id\x18\x02 \x01(\x05R\x0cperceptionId\x12L\n\x0fobject_decision\x18\x03 \x03(\x0b2#.apollo.planning.ObjectDecisionTypeR\x0eobjectDecision"N\n\x0fObjectDecisions\x12;\n\x08decision\x18\x01 \x03(\x0b2\x1f.apollo.planning.ObjectDecisionR\x08decision"V\n\nMainCruise\x12H\n\x10change_lane_type\x18\x01 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"\xae\x01\n\x08MainStop\x12@\n\x0breason_code\x18\x01 \x01(\x0e2\x1f.apollo.planning.StopReasonCodeR\nreasonCode\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason\x12H\n\x10change_lane_type\x18\x05 \x01(\x0e2\x1e.apollo.routing.ChangeLaneTypeR\x0echangeLaneType"+\n\x11MainEmergencyStop\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason"&\n\x0cMainNotReady\x12\x16\n\x06reason\x18\x01 \x01(\x0cR\x06reason"\x10\n\x0eMainChangeLane"\x15\n\x13MainMissionComplete"\r\n\x0bMainParking"\xc9\x03\n\x0cMainDecision\x125\n\x06cruise\x18\x01 \x01(\x0b2\x1b.apollo.planning.MainCruiseH\x00R\x06cruise\x12/\n\x04stop\x18\x02 \x01(\x0b2\x19.apollo.planning.MainStopH\x00R\x04stop\x12:\n\x05estop\x18\x03 \x01(\x0b2".apollo.planning.MainEmergencyStopH\x00R\x05estop\x12B\n\x0bchange_lane\x18\x04 \x01(\x0b2\x1f.apollo.planning.MainChangeLaneH\x00R\nchangeLane\x12Q\n\x10mission_complete\x18\x06 \x01(\x0b2$.apollo.planning.MainMissionCompleteH\x00R\x0fmissionComplete\x12<\n\tnot_ready\x18\x07 \x01(\x0b2\x1d.apollo.planning.MainNotReadyH\x00R\x08notReady\x128\n\x07parking\x18\x08 \x01(\x0b2\x1c.apollo.planning.MainParkingH\x00R\x07parkingB\x06\n\x04task"\x9f\x01\n\x0eDecisionResult\x12B\n\rmain_decision\x18\x01 \x01(\x0b2\x1d.apollo.planning.MainDecisionR\x0cmainDecision\x12I\n\x0fobject_decision\x18\x02 \x01(\x0b2 .apollo.planning.ObjectDecisionsR\x0eobjectDecision":\n\x05EStop\x12\x19\n\x08is_estop\x18\x01 \x01(\x08R\x07isEstop\x12\x16\n\x06reason\x18\x02 \x01(\x0cR\x06reason"\xab\x03\n\rADCTrajectory\x12-\n\x06header\x18\x01 \x01(\x0b2\x15.apollo.common.HeaderR\x06header\x12,\n\x05estop\x18\x06 \x01(\x0b2\x16.apollo.planning.EStopR\x05estop\x125\n\x05debug\x18\x08 \x01(\x0b2\x1f.apollo.planning_internal.DebugR\x05debug\x12\x1b\n\tis_replan\x18\t \x01(\x08R\x08isReplan\x12I\n\x10trajectory_point\x18\x0c \x03(\x0b2\x1e.apollo.common.TrajectoryPointR\x0ftrajectoryPoint\x12;\n\x08decision\x18\x0e \x01(\x0b2\x1f.apollo.planning.DecisionResultR\x08decision\x12<\n\x0erouting_header\x18\x10 \x01(\x0b2\x15.apollo.common.HeaderR\rroutingHeader\x12#\n\rreplan_reason\x18\x16 \x01(\x0cR\x0creplanReason*\x9e\x04\n\x0eStopReasonCode\x12\x1c\n\x18STOP_REASON_HEAD_VEHICLE\x10\x01\x12\x1b\n\x17STOP_REASON_DESTINATION\x10\x02\x12\x1a\n\x16STOP_REASON_PEDESTRIAN\x10\x03\x12\x18\n\x14STOP_REASON_OBSTACLE\x10\x04\x12\x1a\n\x16STOP_REASON_PREPARKING\x10\x05\x12\x16\n\x12STOP_REASON_SIGNAL\x10d\x12\x19\n\x15STOP_REASON_STOP_SIGN\x10e\x12\x1a\n\x16STOP_REASON_YIELD_SIGN\x10f\x12\x1a\n\x16STOP_REASON_CLEAR_ZONE\x10g\x12\x19\n\x15STOP_REASON_CROSSWALK\x10h\x12\x17\n\x13STOP_REASON_CREEPER\x10i\x12\x1d\n\x19STOP_REASON_REFERENCE_END\x10j\x12\x1d\n\x19STOP_REASON_YELLOW_SIGNAL\x10k\x12\x19\n\x15STOP_REASON_PULL_OVER\x10l\x12\x1f\n\x1bSTOP_REASON_SIDEPASS_SAFETY\x10m\x12$\n\x1fSTOP_REASON_PRE_OPEN_SPACE_STOP\x10\xc8\x01\x12$\n\x1fSTOP_REASON_LANE_CHANGE_URGENCY\x10\xc9\x01\x12\x1a\n\x15STOP_REASON_EMERGENCY\x10\xca\x01',
     [
         common_pb.desc(),
+        planning_internal_pb.desc(),
         routing_pb.desc(),
     ],
     {

@@ -1,42 +1,40 @@
 """Takes Apollo instances through the start of a scenario, and tells of each step."""
 
 import contextlib
-import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from apollo_bridge.drive.sightings import Sighting
-from apollo_bridge.instances.contract import Instance, InstanceError, StartPose
-from apollo_bridge.instances.presets import Preset
-from apollo_bridge.live.connection import exchange
-from apollo_bridge.live.driver import Driver
-from apollo_bridge.live.startup import Check, Progress, Startup, StartupError, has_moved
+from apollo_bridge.instances.contract import UPGRADE_STEP, Endpoint, InstanceError
+from apollo_bridge.live.session import Check, Inputs, Session, SessionError
 from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.simulator import Simulator
 from evita_ros.errors import InputError
-from evita_ros.formats.apollo_states import shape_of, sighting_of
+from evita_ros.formats.apollo_states import shape_of
 from evita_ros.formats.maps import read_map
+from evita_ros.model.road import RoadMap
 from evita_ros.model.routes import find_route
+from evita_ros.model.scenario import Scenario
 from evita_ros.search.placement import Placer
-from evita_ros.simulation.apollo.backend import preset_of
-from evita_ros.simulation.apollo.fleet import open_fleet
-from evita_ros.simulation.apollo.missions import Atlas, Mission
-from evita_ros.simulation.apollo.run import OBSTACLE_PERIOD
+from evita_ros.simulation.apollo.apollo_map import map_files
+from evita_ros.simulation.apollo.fleet import open_instances
+from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
 
-_PATIENCE = 3.0  # s, for modules that run already
 _DRAWS = 20
+_STEPS = 40
+_MOVED = 0.2  # m
 _PASSED: dict[Check, str] = {
     "connection": "the bridge accepts a connection",
-    "pose": "sim control publishes poses",
-    "prediction": "our obstacles reach prediction",
     "planning": "planning publishes plans",
-    "rest": "nothing else drives it",
+    "clock": "the modules take their time from us",
+    "prediction": "our obstacles reach prediction",
+    "sim control": "nothing else publishes poses",
+    "frames": "the bridge carries plans of any size",
     "route": "routing finds a route, on lanes that our map has",
-    "place": "the car goes where it is put",
-    "drive": "the car follows its plans",
+    "drive": "it plans each step from that step's inputs, and the car drives",
 }
 
 
@@ -51,78 +49,74 @@ class Verdict(NamedTuple):
 
 def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdict]:
     if map_path is None and not settings.apollo:
-        raise InputError("containers need the map: add --map")
-    atlas = Atlas(map_path, read_map(map_path)) if map_path else None
-    missions = _missions(atlas, settings) if atlas else []
-    preset = preset_of(settings)
-    with open_fleet(settings, preset, map_path or Path(), threading.Event()) as fleet:
-        for name, cause in fleet.given_up.items():
-            yield Verdict(name, "start", "failed", cause)
-        for instance in fleet.working:
+        raise InputError("an instance cannot be started without a map: add --map")
+    files = map_files(map_path, settings.apollo_map) if map_path else {}
+    trial = _Trial(read_map(map_path), settings) if map_path else None
+    with open_instances(settings, files) as (instances, map_folder):
+        for instance in instances:
+            name, endpoint = instance.name, None
             try:
-                yield from _check(instance, preset, atlas, missions, settings)
-            except InstanceError as error:
-                check = error.check if isinstance(error, StartupError) else "reset"
-                cause = "\n".join(filter(None, [error.cause, instance.fault(), instance.logs()]))
-                yield Verdict(instance.name, check, "failed", cause)
+                endpoint = instance.restart()
+                yield from _warm_up(endpoint, settings)
+                if trial is None:
+                    yield Verdict(name, "route", "skipped", "--map checks routing and driving")
+                    continue
+                endpoint = instance.restart()
+                first = trial.drive(Lease(endpoint, map_folder))
+                yield from (Verdict(name, key, "ok", _PASSED[key]) for key in ("route", "drive"))
+                endpoint = instance.restart()
+                yield _repeats(endpoint, is_equal=trial.drive(Lease(endpoint, map_folder)) == first)
+            except (InstanceError, InstanceFaultError) as error:
+                check = getattr(error, "check", "start")
+                cause = "\n".join(filter(None, [error.cause, endpoint and endpoint.log()]))
+                yield Verdict(name, check, "failed", cause)
 
 
-def _check(
-    instance: Instance,
-    preset: Preset,
-    atlas: Atlas | None,
-    missions: Sequence[Mission],
-    settings: Settings,
-) -> Iterator[Verdict]:
-    shape, is_fresh = shape_of(settings), instance.can_reset
-    anywhere = Sighting("vehicle", shape.centre_offset, 0, 0, 0, 0, shape.length, shape.width)
-    address = instance.reset(missions[0].pose if missions else StartPose(0, 0, 0))
-    driver = Driver(instance.name, address, preset, shape)
-    timeout = (
-        settings.apollo_startup_timeout
-        if is_fresh
-        else min(_PATIENCE, settings.apollo_startup_timeout)
+def _warm_up(endpoint: Endpoint, settings: Settings) -> Iterator[Verdict]:
+    shape = shape_of(settings)
+    with contextlib.closing(Session(endpoint, shape)) as session:
+        for check in session.warm_up(Inputs.anywhere(shape), settings.apollo_startup_timeout):
+            yield Verdict(endpoint.name, check, "ok", _PASSED[check])
+    if session.connection.is_sealed:
+        yield Verdict(endpoint.name, "frames", "ok", _PASSED["frames"])
+    else:
+        risk = f"its bridge may damage a plan of over 64 kB, so one ends its use. {UPGRADE_STEP}"
+        yield Verdict(endpoint.name, "frames", "warning", risk)
+
+
+def _repeats(endpoint: Endpoint, *, is_equal: bool) -> Verdict:
+    if is_equal:
+        return Verdict(endpoint.name, "repeat", "ok", "a second run is the same, bit for bit")
+    advice = "start it through lockstep/run.sh" if endpoint.is_fresh else "give it apollo_reset"
+    detail = "a second run differs, so failures will be counted over several runs"
+    return Verdict(
+        endpoint.name, "repeat", "warning", detail + ("" if endpoint.folder else f"; {advice}")
     )
-    first, *others = (
-        Startup(driver, start, is_fresh=is_fresh, timeout=timeout)
-        for start in [sighting_of(mission.start) for mission in missions] or [anywhere]
-    )
-
-    def passed(progress: Progress) -> Iterator[Verdict]:
-        for check in progress:
-            if check:
-                yield Verdict(instance.name, check, "ok", _PASSED[check])
-            exchange([driver.connection], time.monotonic() + OBSTACLE_PERIOD)
-
-    if is_fresh:
-        yield Verdict(instance.name, "reset", "ok", f"its modules get {timeout:g} s to come up")
-    with contextlib.closing(driver.connection):
-        yield from passed(first.warm_up(atlas.colours({}) if atlas else {}))
-        if atlas is None:
-            _, car = driver.telemetry.poses[-1]
-            is_spent = not is_fresh and not has_moved(anywhere, car)
-            advice = "; restart its sim control first, which has taken our pose 0,0" * is_spent
-            yield Verdict(instance.name, "route", "skipped", f"--map checks routing{advice}")
-            return
-        yield from passed(first.route(atlas.hd_map, missions[0].waypoints))
-        yield from passed(first.pull_away(atlas.colours({})))
-        if not is_fresh:
-            try:
-                list(passed(others[0].warm_up(atlas.colours({}))))
-                list(passed(others[0].route(atlas.hd_map, missions[1].waypoints)))
-            except StartupError as error:
-                yield Verdict(instance.name, "second scenario", "warning", error.cause)
 
 
-def _missions(atlas: Atlas, settings: Settings) -> list[Mission]:
-    """Two that any router should manage, from different starts."""
-    placer, rng = Placer(atlas.road, settings), np.random.default_rng(0)
-    ranked = {}
-    for task in filter(None, (placer.new_task((), rng) for _ in range(_DRAWS))):
-        if route := find_route(atlas.road, task.start, task.goal, settings.lane_change_room):
-            ranked[task] = route.lane_changes, -route.length
-    if len(ranked) < 2:
-        raise InputError(f"{atlas.hd_map.path}: has no drivable route")
-    first, *rest = sorted(ranked, key=ranked.__getitem__)
-    second = next((task for task in rest if task.start.lane != first.start.lane), rest[-1])
-    return [atlas.mission(1, task, settings, shape_of(settings)) for task in (first, second)]
+class _Trial:
+    """One car from rest, on a route that any router should manage."""
+
+    def __init__(self, road: RoadMap, settings: Settings) -> None:
+        placer, rng, ranked = Placer(road, settings), np.random.default_rng(0), {}
+        for task in filter(None, (placer.new_task((), rng) for _ in range(_DRAWS))):
+            if route := find_route(road, task.start, task.goal, settings.lane_change_room):
+                room = road.lanes[task.start.lane].length - task.start.s
+                ranked[replace(task, speed=0.0, planner="")] = route.lane_changes, -room
+        if not ranked:
+            raise InputError("the map has no drivable route")
+        self._scenario = Scenario(tasks={1: min(ranked, key=ranked.__getitem__)}, max_steps=_STEPS)
+        alone = settings.model_copy(update={"planner": "apollo", "planner_options": {}})
+        self._simulator = Simulator(road, alone)
+
+    def drive(self, lease: Lease) -> list[int]:
+        """The checksum of each step."""
+        trace, name = self._simulator.drive(self._scenario, None, {1: lease}), lease.endpoint.name
+        plans = [frame.plans[1] for frame in trace.frames if frame.plans]
+        if plans[-1].status == "failed":
+            raise SessionError(name, "drive", "lost", f"it {plans[-1].reason}")
+        if plans[0].status == "no_route":
+            raise SessionError(name, "route", "refused", "routing finds no way: has it our map?")
+        if trace.drives[0].distance < _MOVED:
+            raise SessionError(name, "drive", "refused", "its car does not move")
+        return [frame.checksum() for frame in trace.frames]

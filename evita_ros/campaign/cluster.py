@@ -15,6 +15,7 @@ from evita_ros import __version__
 from evita_ros.campaign.execution import ANY_TRACE, Result, TraceRoom
 from evita_ros.campaign.isolation.orders import Job
 from evita_ros.campaign.isolation.workers import Workers
+from evita_ros.campaign.runners import Runner, with_fleet
 from evita_ros.campaign.settings import Settings
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
 from evita_ros.extras import install_command
@@ -41,24 +42,46 @@ def silence_dask() -> None:
 class _Campaign(distributed.WorkerPlugin):
     """Dask sends this once to each worker, also to one that joins later."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, settings: Settings, map_files: Mapping[str, bytes]) -> None:
         self.name = f"evita-{uuid.uuid4().hex}"
-        self._job, self.version = job, __version__
+        self._job, self._settings, self._map_files = job, settings, map_files
+        self.version = __version__
 
     def setup(self, worker: Any) -> None:  # noqa: ARG002 - Dask passes it by name
-        self.workers, self.last_used = Workers(self._job), time.monotonic()
+        self._workers = Workers(self._job)
+        self._runner: Runner | None = None
+        self._fleet, self._lock = contextlib.ExitStack(), threading.Lock()
+        self._users, self._last_used = 0, time.monotonic()
         self._is_over = threading.Event()
         threading.Thread(target=self._look_after, daemon=True).start()
 
     def teardown(self, worker: Any) -> None:  # noqa: ARG002
         self._is_over.set()
 
+    @contextlib.contextmanager
+    def runner(self) -> Iterator[Runner]:
+        """With this worker's own Apollo instances, if any take part."""
+        with self._lock:
+            runner = self._runner = self._runner or self._fleet.enter_context(
+                with_fleet(self._workers, self._settings, self._map_files)
+            )
+            self._users += 1
+        try:
+            yield runner
+        finally:
+            with self._lock:
+                self._users, self._last_used = self._users - 1, time.monotonic()
+
     def _look_after(self) -> None:
         """A campaign that was killed cannot ask its processes to go."""
         while not self._is_over.wait(_PATIENCE_SECONDS):
-            if time.monotonic() - self.last_used > _PATIENCE_SECONDS:
-                self.workers.dismiss_idle()
-        self.workers.close()
+            with self._lock:
+                if not self._users and time.monotonic() - self._last_used > _PATIENCE_SECONDS:
+                    self._workers.dismiss_idle()
+                    self._fleet.close()
+                    self._runner = None
+        self._workers.close()
+        self._fleet.close()
 
 
 def _on_worker(
@@ -72,11 +95,9 @@ def _on_worker(
             raise StoppedError
         if plugin.version != __version__:
             raise SetupError(f"it has evita_ros {__version__}, not {plugin.version}")
-        plugin.last_used = time.monotonic()
-        workers = plugin.workers
-        return worker.address, workers.execute(
-            scenario, None, room
-        ) if scenario else workers.check()
+        with plugin.runner() as runner:
+            answer = runner.execute(scenario, None, room) if scenario else runner.check()
+        return worker.address, answer
     except EvitaError as error:
         return worker.address, error
 
@@ -145,10 +166,11 @@ def open_cluster(
     road: RoadMap,
     settings: Settings,
     files: Mapping[str, bytes],
+    map_files: Mapping[str, bytes],
     stop: threading.Event | None,
 ) -> Iterator[Callable[[Scenario, TraceRoom], Callable[[], Result]]]:
     """`address` is the scheduler's, or its `--scheduler-file`. Waits for a first worker."""
-    plugin = _Campaign(Job.of(road, settings, files))
+    plugin = _Campaign(Job.of(road, settings, files), settings, map_files)
     with _connected(address, stop or threading.Event()) as client:
         try:
             client.register_plugin(plugin)

@@ -1,19 +1,20 @@
 """Run and judge one scenario in this process."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from evita_ros import user_code
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.backends import Embedded
 from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.simulator import Simulator
 from evita_ros.errors import DiskFullError, EvitaError, SetupError, StoppedError
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
-from evita_ros.simulation.backend import Backend
+from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.observer import Observer
 
 
@@ -39,38 +40,49 @@ class TraceRoom(NamedTuple):
 ANY_TRACE = TraceRoom()
 
 
-def run_scenario(
-    road: RoadMap,
-    scenario: Scenario,
-    settings: RunSettings,
-    backend: Backend | None = None,
-    observer: Observer | None = None,
-) -> tuple[Trace, Outcome]:
-    """By default on the embedded simulator."""
-    try:
-        trace = (backend or Embedded(road, settings)).drive(scenario, observer)
-        return trace, analyse(road, trace, settings)
-    except EvitaError:
-        raise
-    except Exception as error:  # a fault of ours must not cost the night's campaign either
-        DiskFullError.raise_for(error)
-        raise SetupError(user_code.described(error)) from error
+class InProcess:
+    """A `Runner` that calls the planners itself."""
+
+    notes: Sequence[str] = ()
+    logs: Mapping[str, str] = MappingProxyType({})
+
+    def __init__(self, simulator: Simulator) -> None:
+        self._simulator = simulator
+
+    def check(self) -> None:
+        """Its planners were loaded when its simulator was made."""
+
+    def run(
+        self, scenario: Scenario, leases: Leases = NO_LEASES, observer: Observer | None = None
+    ) -> tuple[Trace, Outcome]:
+        simulator = self._simulator
+        try:
+            trace = simulator.drive(scenario, observer, leases)
+            return trace, analyse(simulator.road, trace, simulator.settings)
+        except EvitaError:
+            raise
+        except Exception as error:  # a fault of ours must not cost the night's campaign either
+            DiskFullError.raise_for(error)
+            raise SetupError(user_code.described(error)) from error
+
+    def execute(
+        self,
+        scenario: Scenario,
+        observer: Observer | None = None,
+        room: TraceRoom = ANY_TRACE,
+        leases: Leases = NO_LEASES,
+    ) -> Result:
+        """For a campaign, where an error is a result too."""
+        try:
+            trace, outcome = self.run(scenario, leases, observer)
+        except (StoppedError, DiskFullError, InstanceFaultError):
+            raise
+        except EvitaError as error:
+            return Result(scenario, Outcome(error=str(error)))
+        is_kept = self._simulator.settings.keeps_every_trace or room.takes(outcome)
+        return Result(scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
 
 
-def execute(
-    road: RoadMap,
-    scenario: Scenario,
-    settings: RunSettings,
-    backend: Backend,
-    observer: Observer | None = None,
-    room: TraceRoom = ANY_TRACE,
-) -> Result:
-    """For a campaign, where an error is a result too."""
-    try:
-        trace, outcome = run_scenario(road, scenario, settings, backend, observer)
-    except (StoppedError, DiskFullError):
-        raise
-    except EvitaError as error:
-        return Result(scenario, Outcome(error=str(error)))
-    is_kept = settings.keeps_every_trace or room.takes(outcome)
-    return Result(scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
+def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:
+    """Once, with planners that need no instance."""
+    return InProcess(Simulator(road, settings)).run(scenario)

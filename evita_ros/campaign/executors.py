@@ -6,14 +6,12 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
 from evita_ros.campaign.execution import ANY_TRACE, Result, TraceRoom
-from evita_ros.campaign.runners import Runner, open_runner
-from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.runners import Runner, apollo_map, open_runner
+from evita_ros.campaign.settings import RunSettings, Settings
 from evita_ros.campaign.watcher import Watcher
 from evita_ros.errors import InputError, StoppedError
 from evita_ros.model.outcome import Outcome
@@ -30,13 +28,21 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def usual_workers(settings: RunSettings) -> int:
+    """On Apollo, as many scenarios as the instances allow."""
+    return max(settings.fleet_size // 2, 1) if settings.has_apollo else cores()
+
+
 def check_spread(settings: Settings, workers: int | None, scheduler: str | None) -> None:
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}: it must be at least 1")
     if scheduler and workers:
         raise InputError("workers is for this machine; a scheduler uses all that its cluster has")
-    if scheduler and not settings.is_repeatable:
-        raise InputError("a scheduler is for the embedded backend; Apollo's fleet is run from here")
+    if scheduler and settings.apollo:
+        raise InputError(
+            "a cluster's workers cannot share the bridges in apollo; with apollo_local or "
+            "apollo_checkout, each starts instances of its own"
+        )
 
 
 class Executor:
@@ -46,11 +52,9 @@ class Executor:
         self,
         runner: Runner | None,
         send: Callable[[Scenario, TraceRoom], Pending] | None,
-        least_vehicles: int,
         watcher: Watcher | None,
     ) -> None:
         self._runner, self._send, self._watcher = runner, send, watcher
-        self._least_vehicles = least_vehicles
 
     @property
     def notes(self) -> Sequence[str]:
@@ -60,10 +64,12 @@ class Executor:
     def logs(self) -> Mapping[str, str]:
         return self._runner.logs if self._runner else {}
 
-    def check_room(self) -> None:
-        """Raises SetupError if a fleet has become too small."""
-        if self._runner:
-            self._runner.room(self._least_vehicles)
+    def rerun(self, scenario: Scenario) -> Outcome:
+        """At once, and not for the watcher."""
+        if self._send and not self._runner:
+            return self._send(scenario, ANY_TRACE)().outcome
+        assert self._runner
+        return self._runner.execute(scenario).outcome
 
     def submit(
         self, scenarios: Mapping[int, Scenario], room: TraceRoom = ANY_TRACE
@@ -81,14 +87,13 @@ class Executor:
             for number, scenario in scenarios.items()
         }
 
-    def _run_here(self, number: int, whole: Scenario, room: TraceRoom) -> Result:
+    def _run_here(self, number: int, scenario: Scenario, room: TraceRoom) -> Result:
         runner, watcher = self._runner, self._watcher
         assert runner  # only a cluster with no watcher has none, and it is sent everything
-        tasks = islice(whole.tasks.items(), runner.room(self._least_vehicles))
         if watcher:
             watcher.expect(number)
         try:
-            result = runner.execute(replace(whole, tasks=dict(tasks)), watcher, room)
+            result = runner.execute(scenario, watcher, room)
         except StoppedError as error:
             if watcher:
                 watcher.end(Outcome(error=str(error)))
@@ -111,7 +116,7 @@ def open_executor(
     stop: threading.Event | None = None,
 ) -> Iterator[Executor]:
     """Raises InputError if a planner or an oracle cannot be loaded where it is to run."""
-    workers = workers if settings.is_repeatable and not scheduler else 1
+    workers = 1 if scheduler else workers
     with contextlib.ExitStack() as stack:
         # Entered first, so that its threads are joined once their processes are gone.
         threads = stack.enter_context(ThreadPoolExecutor(workers))
@@ -120,16 +125,18 @@ def open_executor(
             runner = stack.enter_context(
                 open_runner(map_path, road, settings, files=files, workers=workers, stop=stop)
             )
+            runner.check()
         if scheduler:
             from evita_ros.campaign.cluster import open_cluster  # needs an extra
 
-            send = stack.enter_context(open_cluster(scheduler, road, settings, files, stop))
+            map_files = apollo_map(map_path, settings)
+            send = stack.enter_context(
+                open_cluster(scheduler, road, settings, files, map_files, stop)
+            )
         elif runner and workers > 1:
             stack.callback(threads.shutdown, wait=False, cancel_futures=True)
 
             def send(scenario: Scenario, room: TraceRoom) -> Pending:
                 return threads.submit(runner.execute, scenario, None, room).result
 
-        executor = Executor(runner, send, settings.min_vehicles, watcher)
-        executor.check_room()
-        yield executor
+        yield Executor(runner, send, watcher)

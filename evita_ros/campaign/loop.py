@@ -12,11 +12,11 @@ from evita_ros import user_code
 from evita_ros.campaign import first_population
 from evita_ros.campaign.evolution import evolve, until_an_outage
 from evita_ros.campaign.execution import Result
-from evita_ros.campaign.executors import Executor, check_spread, cores, open_executor
+from evita_ros.campaign.executors import Executor, check_spread, open_executor, usual_workers
 from evita_ros.campaign.folder import check_unused, is_campaign_folder
 from evita_ros.campaign.record import Beginning, Record
 from evita_ros.campaign.resume import change_notes, check_same, check_same_odd, warn_of_spent_limits
-from evita_ros.campaign.settings import MOST_SCENARIOS, Settings, without_limits
+from evita_ros.campaign.settings import MOST_SCENARIOS, Settings, without_replaced
 from evita_ros.campaign.store import Store, create_store, has_started, original_name, reopen_store
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.campaign.watcher import Watcher
@@ -64,7 +64,7 @@ def run_search(
         if folder and resume and has_started(folder):
             store = stack.enter_context(reopen_store(folder))
             given = settings.model_dump(exclude_unset=True)
-            kept = without_limits(store.settings.model_dump(), given)
+            kept = without_replaced(store.settings.model_dump(), given)
             settings = validated(Settings, kept | given, "settings", STORED)
             check_same_odd(store, settings)
         map_path = find_map(road)
@@ -99,9 +99,7 @@ def run_search(
         if watcher:
             watcher.open(map_path, settings)
         seeds = [scenario.seed for scenario in beginning.scenarios]
-        results = evolve(search, executor, settings, store, seeds)
-        if settings.is_repeatable:  # Apollo's fleet looks after its own health
-            results = until_an_outage(results, stop)
+        results = until_an_outage(evolve(search, executor, settings, store, seeds), stop)
         return campaign.run(results, on_progress, stop)
 
 
@@ -126,6 +124,8 @@ class _Campaign:
         if not store.has_summary:
             store.put(summary=self._summary("running").model_dump_json())
         self._stored = store.summary
+        self._tally.reruns = self._stored.reruns
+        self._tally.equal_reruns = self._stored.equal_reruns
 
     def _summary(self, state: State) -> Summary:
         paused = self._watcher.paused_seconds if self._watcher else 0.0
@@ -136,6 +136,16 @@ class _Campaign:
         """Only once all checks have passed, so that a refusal changes nothing."""
         self._store.change_limits(self._settings)
         self._store.mark("running")
+
+    def _rerun_if_due(self, record: Record, stop: threading.Event) -> None:
+        """Whether Apollo repeats is measured: at the first scenario, the tenth, the hundredth..."""
+        tally = self._tally
+        is_due = self._settings.has_apollo and tally.reruns < len(str(record.id))
+        if is_due and not (record.outcome.error or record.has_failed_planner):
+            with _forgiving(stop):
+                if not (again := self._executor.rerun(record.scenario)).error:
+                    tally.reruns += 1
+                    tally.equal_reruns += again.checksums == record.outcome.checksums
 
     def run(
         self,
@@ -164,6 +174,7 @@ class _Campaign:
                 store.add(record, result.packed_trace, summary)
                 if on_progress:
                     on_progress(summary)
+                self._rerun_if_due(record, stop)
                 if _is_over(summary, self._settings):
                     state = "finished"
                     break
@@ -172,7 +183,6 @@ class _Campaign:
             else:
                 state = "finished"
                 self._notes.append("The search ended early: it found no new valid scenario.")
-            self._executor.check_room()
         summary = self._summary(state)
         if summary.executed_scenarios < done:  # stopped while it caught up
             self._take_over()
@@ -198,14 +208,14 @@ def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Sett
     settings = settings.for_map(map_file.road)
     check_odd(map_file.road, settings)
     settings = settings.model_copy(update={"region": str(find_region(map_file.road, settings))})
-    return settings if settings.is_repeatable else settings.with_map_folder(map_path)
+    return settings.with_map_folder(map_path)
 
 
 def _worker_count(asked: int | None, settings: Settings) -> int:
     most = settings.scenarios_at_once
-    if asked and asked > most and settings.is_repeatable:
+    if asked and asked > most:
         _log.warning(settings.advice_for(asked))
-    return min(asked or cores(), most, settings.scenario_limit or most)
+    return min(asked or usual_workers(settings), most, settings.scenario_limit or most)
 
 
 def _begin(

@@ -1,17 +1,16 @@
-"""Replay where runs do not repeat: how often does each finding come again?"""
+"""Replay where runs may not repeat: do they, and if not, how often does each finding come again?"""
 
-import threading
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from evita_ros.campaign.record import Record
-from evita_ros.campaign.runners import open_runner
-from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.replay import Replayer
 from evita_ros.campaign.single import Run
-from evita_ros.campaign.store import Store
 from evita_ros.errors import SetupError, StoppedError
 from evita_ros.model.outcome import Outcome
+
+USUAL_REPEATS = 5  # where runs do not repeat
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,48 +25,51 @@ class Recurrence:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Repetition:
-    """`runs` leaves out those with an error. `closest` has the most of the stored findings."""
+    """`runs` leaves out those with an error. `closest` has the most of the stored findings.
+
+    It `is_exact` if the runs were all alike, and a single one was also like the stored run.
+    """
 
     runs: int
     errors: tuple[str, ...]
     recurrences: tuple[Recurrence, ...]
     closest: Run
+    first_differing_step: int | None
+    is_exact: bool
     notes: tuple[str, ...]
 
 
 def repeat(
-    store: Store,
-    record: Record,
-    settings: RunSettings,
-    repeats: int,
-    stop: threading.Event,
-    on_run: Callable[[int, Outcome], None],
+    replayer: Replayer, record: Record, repeats: int | None, on_run: Callable[[int, Outcome], None]
 ) -> Repetition:
-    """Raises SetupError if no run came to its end."""
-    # A shrunk one gets the campaign's whole time, as its failure may come later.
-    road, scenario = store.road, replace(record.scenario, max_steps=None)
-    runs: list[Run] = []
+    """With no `repeats`, it stops once runs are seen to repeat.
+
+    Raises SetupError if no run came to its end.
+    """
+    runs: list[tuple[Run, int | None]] = []
     errors: list[str] = []
-    with open_runner(store.map_path, road, settings, stop=stop) as runner:
-        for count in range(1, repeats + 1):
-            try:
-                trace, outcome = runner.run(scenario)
-                runs.append(Run(road=road, scenario=scenario, trace=trace, outcome=outcome))
-            except StoppedError:
-                if not runs:
-                    raise
-                break
-            except SetupError as error:
-                outcome = Outcome(error=str(error))
-                errors.append(str(error))
-            on_run(count, outcome)
-            if runner.room(0) < len(scenario.tasks):
-                break
-        notes = tuple(runner.notes)
+    is_exact = False
+    for count in range(1, (repeats or USUAL_REPEATS) + 1):
+        try:
+            runs.append(replayer.replay(record))
+        except StoppedError:
+            if not runs:
+                raise
+            break
+        except SetupError as error:
+            errors.append(str(error))
+            on_run(count, Outcome(error=str(error)))
+            continue
+        on_run(count, runs[-1][0].outcome)
+        are_alike = len({run.outcome.checksums for run, _ in runs}) == 1
+        is_exact = are_alike and (len(runs) > 1 or runs[0][1] is None)
+        if is_exact and not repeats:
+            break
     if not runs:
         raise SetupError(f"every run ended in an error. The first: {errors[0]}")
     stored = _failures(record.outcome)
-    counts = Counter(failure for run in runs for failure in _failures(run.outcome))
+    counts = Counter(failure for run, _ in runs for failure in _failures(run.outcome))
+    closest, step = max(runs, key=lambda each: len({*stored} & {*_failures(each[0].outcome)}))
     return Repetition(
         runs=len(runs),
         errors=tuple(errors),
@@ -75,8 +77,10 @@ def repeat(
             Recurrence(kind=key[0], vehicles=key[1], was_stored=key in stored, runs=counts[key])
             for key in dict.fromkeys([*stored, *counts])
         ),
-        closest=max(runs, key=lambda run: len({*stored} & {*_failures(run.outcome)})),
-        notes=notes,
+        closest=closest,
+        first_differing_step=step,
+        is_exact=is_exact,
+        notes=tuple(replayer.notes),
     )
 
 

@@ -43,7 +43,7 @@ def rejudge(
     # The planners as they drove, and the oracles as they are today.
     files = store.beginning.files | user_code.read_files(settings.oracles, vanished_files(store))
     tally = Tally(folder=str(out or ""), map_name=old.map, planner=old.planner)
-    tally.region = old.region
+    tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
     with contextlib.ExitStack() as stack:
         stack.enter_context(user_code.provided(files))
         user_oracles(settings)

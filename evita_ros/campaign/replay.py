@@ -1,7 +1,8 @@
 """Run a campaign's scenarios again."""
 
 import contextlib
-from collections.abc import Mapping
+import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import zip_longest
@@ -9,14 +10,20 @@ from pathlib import Path
 
 from evita_ros.campaign.record import Record
 from evita_ros.campaign.runners import Runner, open_runner
-from evita_ros.campaign.settings import OPTION_PREFIX, RunSettings, with_planner_changes
+from evita_ros.campaign.settings import (
+    MACHINE_SETTINGS,
+    OPTION_PREFIX,
+    RunSettings,
+    with_planner_changes,
+    without_replaced,
+)
 from evita_ros.campaign.single import Run
 from evita_ros.campaign.store import Store
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.documents import validated
 from evita_ros.model.settings import STORED
 from evita_ros.model.trace import Trace
-from evita_ros.planners.settings import PlannerSettings
+from evita_ros.planners.settings import PlannerSettings, names_apollo
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _OF_THE_CODE = frozenset({*PlannerSettings.model_fields, "oracle"})
@@ -31,13 +38,14 @@ def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSetting
             f"a replay keeps the campaign's {min(unfit)}; only its planners, oracles and "
             "instances can change"
         )
-    if of_fleet and store.settings.is_repeatable:
+    stored = store.settings.model_dump(include=set(RunSettings.model_fields))
+    values = without_replaced(stored, overrides)
+    if "planner" in overrides:  # which decides anew whether Apollo takes part
+        del values["backend"]
+        if not names_apollo(overrides["planner"]):
+            values = {key: value for key, value in values.items() if key not in MACHINE_SETTINGS}
+    elif of_fleet and not store.settings.has_apollo:
         raise InputError(f"{store.folder} was not driven by Apollo, so {min(of_fleet)} has no use")
-    values = store.settings.model_dump(include=set(RunSettings.model_fields))
-    if "apollo" in overrides:
-        values["instances"] = None
-    elif "apollo_checkout" in overrides:
-        values["apollo"] = values["apollo_reset"] = None
     if added := overrides.get("oracle"):
         own = added if isinstance(added, list) else [added]
         overrides = {**overrides, "oracle": [*store.settings.oracles, *own]}
@@ -51,16 +59,26 @@ def vanished_files(store: Store) -> dict[str, bytes]:
 
 
 class Replayer(contextlib.ExitStack):
-    """For the embedded backend. The planners are loaded at the first need, and kept to its exit.
+    """The planners are loaded at the first need, and kept to its exit.
 
     With `settings` they are today's files; without, those that the campaign was driven with.
     """
 
     def __init__(
-        self, store: Store, settings: RunSettings | None = None, *, debug: bool = False
+        self,
+        store: Store,
+        settings: RunSettings | None = None,
+        *,
+        debug: bool = False,
+        stop: threading.Event | None = None,
     ) -> None:
         super().__init__()
         self.store, self._settings, self._debug = store, settings, debug
+        self._stop = stop
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return self._runner.notes
 
     @cached_property
     def _runner(self) -> Runner:
@@ -68,7 +86,14 @@ class Replayer(contextlib.ExitStack):
         files = vanished_files(store) if self._settings else store.beginning.files
         settings = self._settings or store.settings
         return self.enter_context(
-            open_runner(store.map_path, store.road, settings, files=files, debug=self._debug)
+            open_runner(
+                store.map_path,
+                store.road,
+                settings,
+                files=files,
+                debug=self._debug,
+                stop=self._stop,
+            )
         )
 
     def replay(self, record: Record) -> tuple[Run, int | None]:

@@ -10,8 +10,9 @@ from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.store import Store, has_started, open_store
 from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError
+from evita_ros.simulation.apollo.settings import FleetSettings
 
-_FREE = frozenset({"scenarios", "budget", "apollo", "explain_time"})
+_FREE = frozenset({"scenarios", "budget", "explain_time", *FleetSettings.model_fields})
 _SHOWN = 3
 
 

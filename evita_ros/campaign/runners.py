@@ -8,59 +8,37 @@ from typing import Protocol
 
 from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
-from evita_ros.campaign.backends import open_backend
-from evita_ros.campaign.execution import ANY_TRACE, Result, TraceRoom, execute, run_scenario
+from evita_ros.campaign.execution import ANY_TRACE, InProcess, Result, TraceRoom
 from evita_ros.campaign.isolation.orders import Job
 from evita_ros.campaign.isolation.workers import Workers
 from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.simulator import Simulator
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
-from evita_ros.simulation.backend import Backend
 from evita_ros.simulation.observer import Observer
 
 
 class Runner(Protocol):
-    """A `Backend` and the analysis. `run` and `execute` are as in `execution`."""
+    """The simulation and the analysis. `run` and `execute` are as in `InProcess`."""
 
     @property
-    def notes(self) -> Sequence[str]: ...
+    def notes(self) -> Sequence[str]:
+        """What a user must know about its health so far."""
 
     @property
-    def logs(self) -> Mapping[str, str]: ...
+    def logs(self) -> Mapping[str, str]:
+        """What each of its parts that has failed had logged, by the part's name."""
 
-    def room(self, least: int) -> int: ...
+    def check(self) -> None:
+        """Raises an EvitaError if it could not run a campaign."""
 
     def run(self, scenario: Scenario) -> tuple[Trace, Outcome]: ...
 
     def execute(
         self, scenario: Scenario, observer: Observer | None = None, room: TraceRoom = ANY_TRACE
     ) -> Result: ...
-
-
-class _Here:
-    def __init__(self, road: RoadMap, settings: RunSettings, backend: Backend) -> None:
-        self._road, self._settings, self._backend = road, settings, backend
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self._backend.notes
-
-    @property
-    def logs(self) -> Mapping[str, str]:
-        return self._backend.logs
-
-    def room(self, least: int) -> int:
-        return self._backend.room(least)
-
-    def run(self, scenario: Scenario) -> tuple[Trace, Outcome]:
-        return run_scenario(self._road, scenario, self._settings, self._backend)
-
-    def execute(
-        self, scenario: Scenario, observer: Observer | None = None, room: TraceRoom = ANY_TRACE
-    ) -> Result:
-        return execute(self._road, scenario, self._settings, self._backend, observer, room)
 
 
 @contextlib.contextmanager
@@ -74,18 +52,52 @@ def open_runner(
     debug: bool = False,
     stop: threading.Event | None = None,
 ) -> Iterator[Runner]:
-    """It serves `workers` threads. `files` stand in for the user's. Raises InputError."""
+    """It serves `workers` threads. `files` stand in for the user's. Raises InputError.
+
+    A run on Apollo takes seconds, and so raises StoppedError as soon as `stop` is set.
+    """
     files = user_code.read_files(settings.sources, files)
-    if settings.is_repeatable and not debug and (settings.has_foreign_code or workers > 1):
-        with contextlib.closing(Workers(Job.of(road, settings, files), workers)) as isolated:
-            isolated.check()
-            yield isolated
-        return
+    stop = stop if settings.has_apollo else None
     with contextlib.ExitStack() as stack:
-        if settings.has_foreign_code:
-            stack.enter_context(user_code.provided(files))
-        if debug:
-            stack.enter_context(user_code.printing_to_stderr())
-        user_oracles(settings)
-        backend = stack.enter_context(open_backend(map_path, road, settings, stop))
-        yield _Here(road, settings, backend)
+        runner: InProcess | Workers
+        if not debug and (settings.has_foreign_code or workers > 1):
+            runner = Workers(Job.of(road, settings, files), workers, stop)
+            stack.callback(runner.close)
+            runner.check()
+        else:
+            if settings.has_foreign_code:
+                stack.enter_context(user_code.provided(files))
+            if debug:
+                stack.enter_context(user_code.printing_to_stderr())
+            user_oracles(settings)
+            runner = InProcess(Simulator(road, settings, stop))
+        yield stack.enter_context(
+            with_fleet(runner, settings, apollo_map(map_path, settings), stop)
+        )
+
+
+def apollo_map(map_path: Path, settings: RunSettings) -> dict[str, bytes]:
+    """The files that instances need, if any take part."""
+    if not settings.has_apollo:
+        return {}
+    from evita_ros.simulation.apollo.apollo_map import map_files
+
+    return map_files(map_path, settings.apollo_map)
+
+
+@contextlib.contextmanager
+def with_fleet(
+    runner: InProcess | Workers,
+    settings: RunSettings,
+    map_files: Mapping[str, bytes],
+    stop: threading.Event | None = None,
+) -> Iterator[Runner]:
+    if not settings.has_apollo:
+        yield runner
+        return
+    # Imported here because it takes a second.
+    from evita_ros.campaign.fleet_runner import FleetRunner
+    from evita_ros.simulation.apollo.fleet import open_fleet
+
+    with open_fleet(settings, map_files, stop) as fleet:
+        yield FleetRunner(runner, fleet, settings)

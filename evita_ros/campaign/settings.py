@@ -17,12 +17,17 @@ from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import MOST_VEHICLES
 from evita_ros.model.settings import STORED
 from evita_ros.model.spelling import did_you_mean
-from evita_ros.planners import PLANNERS
-from evita_ros.planners.settings import PlannerSettings, normalised_planners
+from evita_ros.planners import APOLLO, PLANNERS
+from evita_ros.planners.settings import PlannerSettings, Senses, names_apollo, normalised_planners
 from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
 from evita_ros.search.narrowing import narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
-from evita_ros.simulation.apollo.settings import ApolloSettings, FleetSettings, with_vehicle
+from evita_ros.simulation.apollo.settings import (
+    WAYS_TO_INSTANCES,
+    ApolloSettings,
+    FleetSettings,
+    with_vehicle,
+)
 
 DEFAULT_SCENARIOS = 100
 MOST_SCENARIOS = 10_000_000
@@ -32,16 +37,18 @@ MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
 OPTION_PREFIX = "planner_options."
 _COMMAND = "command"
 _LIMITS = frozenset({"scenarios", "budget"})
-_ONLY_FOR_APOLLO = ("apollo", "apollo_checkout", "instances", "apollo_vehicle")
-_SPEED_GENES = ("min_speed", "min_start_speed", "max_start_speed", "max_speed", "speed_mutation")
+_ONLY_FOR_APOLLO = (*WAYS_TO_INSTANCES, "instances", "apollo_vehicle")
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
+# Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
+_APOLLO_STEPS = 1200
+_APOLLO_STANDSTILL = 25.0  # s; its longest wait at a stop sign or a crosswalk is shorter
 
 
 class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
     """All that decides the outcome of a given scenario."""
 
     backend: Literal["embedded", "apollo"] = Field(
-        "embedded", description="What drives: our simulator, or a fleet of Apollo instances."
+        "embedded", description="`apollo` is the same as the planner of that name."
     )
 
     keep_traces: Literal["findings", "all"] = Field(
@@ -53,14 +60,21 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
     def _suit_backend(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        if "backend" not in values and values.keys() & FleetSettings.model_fields:
+        planner = values.get("planner", "reference")
+        if "backend" not in values and (
+            names_apollo(planner) or values.keys() & FleetSettings.model_fields
+        ):
             values = {**values, "backend": "apollo"}
         if values.get("backend") != "apollo":
             named = [key for key in _ONLY_FOR_APOLLO if values.get(key)]
+            named += ["the planner apollo"] if names_apollo(planner) else []
             if named and values["backend"] == "embedded":
                 raise ValueError(f"{named[0]} is given, but backend is embedded")
             return values
-        return cls._on_apollo({"planner_timeout": 3.0, **APOLLO_DEFAULTS, **with_vehicle(values)})
+        if planner == "reference":
+            values = {**values, "planner": APOLLO}
+        defaults = {"max_standstill": _APOLLO_STANDSTILL, **APOLLO_DEFAULTS}
+        return cls._on_apollo({**defaults, **with_vehicle(values)})
 
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
@@ -68,17 +82,24 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     @model_validator(mode="after")
     def _check_apollos_planner(self) -> Self:
-        if self.backend == "apollo":
-            if self.planner != "reference" or self.planner_options:
-                raise ValueError("a planner or its options are given, but backend is apollo")
-            if not 0.5 <= self.planner_timeout <= 15:
-                raise ValueError("planner_timeout must be from 0.5 to 15 s on Apollo")
+        choices = [choice for choice in self.planners if choice.source == APOLLO]
+        if self.has_apollo and not choices:
+            raise ValueError(
+                f"backend is apollo, but the planner is {self.planner}; for a mixed fleet, name "
+                "apollo among the planners"
+            )
+        for choice in choices:
+            if unknown := choice.options.keys() - Senses.model_fields.keys():
+                raise ValueError(
+                    f"planner_options: {choice.name} has no option {min(unknown)}; it has "
+                    f"{', '.join(Senses.model_fields)}"
+                )
         return self
 
     @property
     def sources(self) -> list[str]:
         """The names of all code that is to be loaded."""
-        return [choice.source for choice in self.planners] + self.oracles
+        return [each.source for each in self.planners if each.source != APOLLO] + self.oracles
 
     @property
     def has_foreign_code(self) -> bool:
@@ -86,7 +107,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     @property
     def keeps_every_trace(self) -> bool:
-        return self.keep_traces == "all" or not self.is_repeatable
+        return self.keep_traces == "all" or self.has_apollo
 
     @property
     def commands(self) -> dict[str, object]:
@@ -94,19 +115,30 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         return commands_in(self.planner_options)
 
     @property
-    def is_repeatable(self) -> bool:
-        return self.backend == "embedded"
+    def has_apollo(self) -> bool:
+        return self.backend == "apollo"
 
     @property
     def driver(self) -> str:
         """The name of what is under test."""
-        return " + ".join(self.planner_names) if self.backend == "embedded" else self.backend
+        return " + ".join(self.planner_names)
 
     def for_map(self, road: RoadMap) -> Self:
-        """With more time where there are lights or signs, unless `max_steps` was given."""
-        is_default = "max_steps" not in self.model_fields_set
-        steps = _TOWN_STEPS if is_default and road.stop_lines else self.max_steps
+        """With more time on Apollo and where there are lights or signs, unless it was given."""
+        steps = self._usual_steps(road)
+        if self.has_apollo and "max_steps" not in self.model_fields_set:
+            steps = _APOLLO_STEPS
         return self.model_copy(update={"max_steps": steps})
+
+    def _usual_steps(self, road: RoadMap) -> int:
+        is_default = "max_steps" not in self.model_fields_set
+        return _TOWN_STEPS if is_default and road.stop_lines else self.max_steps
+
+    def with_map_folder(self, map_path: Path) -> Self:
+        """So that the routing_map beside the map is found again from the campaign's copy."""
+        if self.apollo_map or self.apollo or not self.has_apollo:
+            return self
+        return self.model_copy(update={"apollo_map": str(map_path.parent.absolute())})
 
     def essentials(self) -> dict[str, object]:
         """What another run needs to repeat this one: the planner, and what is not a default."""
@@ -116,7 +148,8 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         for level in (options, *(own for own in options.values() if isinstance(own, dict))):
             level.pop(_COMMAND, None)
         changed |= {"planner_options": options} if options else {}
-        planner = {"planner": self.planner} if self.backend == "embedded" else {}
+        planner = {} if self.planner == APOLLO else {"planner": self.planner}
+        changed.pop("planner", None)
         return {**planner, "max_steps": self.max_steps, **changed}
 
 
@@ -150,11 +183,10 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
 
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Apollo starts at rest, and each vehicle takes an instance."""
-        values |= dict.fromkeys(_SPEED_GENES, 0.0)
+        """Each vehicle may take an instance."""
         with contextlib.suppress(ValidationError):  # the fields' own checks say what is wrong
             own = {key: values[key] for key in FleetSettings.model_fields if key in values}
-            size = FleetSettings(**own).fleet_size
+            size = FleetSettings.model_validate(own, context=STORED).fleet_size
             counts = {key: values[key] for key in ("min_vehicles", "max_vehicles") if key in values}
             asked = SearchSettings(**{"max_vehicles": MOST_VEHICLES, **counts})
             if asked.min_vehicles > size:
@@ -174,11 +206,11 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         return name
 
     def for_map(self, road: RoadMap) -> Self:
-        """Within the ODD. Unless `latest_start_step` was given, it is half of a run."""
+        """Within the ODD. Unless `latest_start_step` was given, it is half of a usual run."""
         settings = super().for_map(road).model_copy(update=narrowed_to_odd(road, self))
         if "latest_start_step" in self.model_fields_set:
             return settings
-        return settings.model_copy(update={"latest_start_step": settings.max_steps // 2})
+        return settings.model_copy(update={"latest_start_step": self._usual_steps(road) // 2})
 
     @property
     def scenario_limit(self) -> int | None:
@@ -191,7 +223,7 @@ def load_settings(
     """The defaults or a resumed campaign's `base`, then the file, then `overrides`."""
     from_file = read_config(config) if config else {}
     source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
-    kept = without_limits(base or {}, {*from_file, *overrides})
+    kept = without_replaced(base or {}, {*from_file, *overrides})
     return validated(Settings, overlaid(kept | from_file, overrides), source)
 
 
@@ -203,9 +235,15 @@ def read_config(path: Path) -> dict[str, object]:
     return code_beside(read_yaml(path), path.parent)
 
 
-def without_limits(stored: Mapping[str, object], given: Collection[str]) -> dict[str, object]:
-    """A new limit of either kind replaces both old ones, of which one may have been reached."""
-    dropped = _LIMITS if _LIMITS.intersection(given) else ()
+def without_replaced(stored: Mapping[str, object], given: Collection[str]) -> dict[str, object]:
+    """A new limit replaces both old ones, of which one may have been reached. And a new way to
+    have Apollo instances replaces the old way."""
+    dropped = set(_LIMITS if _LIMITS.intersection(given) else ())
+    ways = {way for way in WAYS_TO_INSTANCES if way in given}
+    if ways and not all(stored.get(way) for way in ways):
+        dropped |= {*WAYS_TO_INSTANCES, "apollo_reset"}
+    if "apollo" in ways:
+        dropped.add("instances")
     return {key: value for key, value in stored.items() if key not in dropped}
 
 

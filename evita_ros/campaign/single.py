@@ -33,6 +33,7 @@ from evita_ros.model.road import RoadMap
 from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import Scenario, Task
 from evita_ros.model.trace import Trace
+from evita_ros.planners import APOLLO
 from evita_ros.search.contract import Attempts
 from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.validity import Rule, fairness_of
@@ -74,7 +75,7 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
         raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
     where = f"{path} and --set" if overrides else f"{path}: settings"
     settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
-    if "planner" not in overrides and settings.is_repeatable:
+    if "planner" not in overrides and settings.planner_names != [APOLLO]:
         for vehicle, task in source.scenario.tasks.items():
             if task.planner and task.planner not in settings.planner_names:
                 raise InputError(
@@ -145,8 +146,9 @@ def _run_settings(values: Mapping[str, object], where: str) -> Settings:
             )
         if key in Settings.model_fields and key not in RunSettings.model_fields:
             raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
-    given = validated(RunSettings, values, where).model_dump(exclude_unset=True)
-    return Settings(**given, **{"min_vehicles": 1} if given.get("backend") == "apollo" else {})
+    run = validated(RunSettings, values, where)
+    given = run.model_dump(exclude_unset=True)
+    return Settings(**given, **{"min_vehicles": 1} if run.has_apollo else {})
 
 
 def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:

@@ -71,6 +71,13 @@ class Summary(BaseModel):
     not_judged: dict[str, str]
     warnings: tuple[str, ...]
     digest: str
+    reruns: int = 0
+    equal_reruns: int = 0
+
+    @property
+    def has_repeated(self) -> bool:
+        """Whether scenarios were run again, as Apollo's are, and all drove the same."""
+        return 0 < self.reruns == self.equal_reruns
 
 
 def require_a_judged_scenario(summary: Summary) -> None:
@@ -93,6 +100,7 @@ class Tally:
         self._names = {"folder": folder, "map": map_name, "planner": planner}
         self.region: str | None = None
         self.notes: list[str] = []
+        self.reruns = self.equal_reruns = 0
         self._counts = Counter[str]()
         self._broken_rules = Counter[str]()
         self._endings = Counter[str]()
@@ -208,6 +216,8 @@ class Tally:
             not_judged=not_judged,
             warnings=(*self._warnings(), *self.notes),
             digest=self._digest.hexdigest(),
+            reruns=self.reruns,
+            equal_reruns=self.equal_reruns,
         )
 
     def _warnings(self) -> list[str]:
@@ -230,6 +240,12 @@ class Tally:
             warnings.append(
                 f"Planners that failed: {failures}. Each ended its scenario early; its finding "
                 "says why."
+            )
+        if self.equal_reruns < self.reruns:
+            warnings.append(
+                "This set-up does not repeat its runs, so the digest will differ next time, and "
+                "replay, shrink and check count how often a failure recurs. `evita doctor` tells "
+                "what an attached instance lacks."
             )
         if counts["errors"]:
             warnings.append(

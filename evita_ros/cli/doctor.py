@@ -10,7 +10,7 @@ import typer
 
 from evita_ros import extras
 from evita_ros.cli.options import Assignments, Bridges, JsonFlag, assigned
-from evita_ros.errors import InputError, SetupError
+from evita_ros.errors import SetupError
 
 _MODULES = {
     "rclpy": "the nodes need it",
@@ -47,10 +47,10 @@ def doctor(
     from evita_ros.formats.maps import find_map
 
     overrides = assigned(assignments, {"apollo": apollo})
-    settings = load_settings(config, {"min_vehicles": 1, **overrides})
-    if road and settings.backend != "apollo":
-        raise InputError("--map is for checking Apollo: add --apollo, or set apollo_checkout")
-    if not settings.apollo:  # containers are all alike
+    settings = load_settings(
+        config, {"min_vehicles": 1, **({"backend": "apollo"} if road else {}), **overrides}
+    )
+    if not settings.apollo:  # those that we start are all alike
         settings = settings.model_copy(update={"instances": 1})
     verdicts: list[Verdict] = []
 
@@ -63,7 +63,7 @@ def doctor(
 
     for check, place, use in _installed():
         report(Verdict("this machine", check, "ok" if place else "missing", place or use))
-    if settings.backend == "apollo":
+    if settings.has_apollo:
         with interrupt_on_signal():
             for verdict in check_instances(find_map(road) if road else None, settings):
                 report(verdict)

@@ -73,10 +73,8 @@ def export(
         print(f"Animations written to {to}: {len(files)}. The first is {files[0]}.")
     elif files:
         print(f"Scenarios written to {to}: {len(files)}. Run one with")
-        fleet = (
-            sets(**settings.commands)
-            if settings.is_repeatable
-            else sets(*FleetSettings.model_fields)
+        fleet = sets(
+            *FleetSettings.model_fields if settings.has_apollo else (), **settings.commands
         )
         print(f"  {command_line('simulate', files[0], *fleet)}")
     else:

@@ -37,9 +37,11 @@ def print_replay(
     else:
         print_run(run, picture)
         if not variant:
-            print(
-                "\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}"
-            )
+            print(_comparison(step))
+
+
+def _comparison(step: int | None) -> str:
+    return "\nreproduced" if step is None else f"\ndiffers from the stored run at step {step}"
 
 
 def report_run(count: int, outcome: Outcome) -> None:
@@ -48,23 +50,40 @@ def report_run(count: int, outcome: Outcome) -> None:
 
 
 def print_repetition(
-    folder: Path, scenario: int, repetition: Repetition, picture: Path | None, *, as_json: bool
+    folder: Path,
+    scenario: int,
+    repetition: Repetition,
+    picture: Path | None,
+    variant: int | None,
+    *,
+    as_json: bool,
 ) -> None:
-    """It is `reproduced` if every stored finding came again at least once."""
+    """Where runs differ, it is `reproduced` if every stored finding came again at least once."""
     runs, recurrences = repetition.runs, repetition.recurrences
+    step, has_recurred = (
+        repetition.first_differing_step,
+        all(e.runs for e in recurrences if e.was_stored),
+    )
+    print_logs(repetition.closest)
     if as_json:
         print_json(
             {
                 "scenario": scenario,
-                "reproduced": all(each.runs for each in recurrences if each.was_stored),
+                "reproduced": step is None if repetition.is_exact and not variant else has_recurred,
+                "first_differing_step": None if variant else step,
+                "is_exact": repetition.is_exact,
                 "runs": runs,
                 "errors": len(repetition.errors),
                 "recurrences": [asdict(each) for each in recurrences],
                 "findings": finding_rows(scenario, repetition.closest.outcome, folder),
             }
         )
+    elif repetition.is_exact:
+        print_run(repetition.closest, picture)
+        if not variant:
+            print(_comparison(step) + (f", in {runs} equal runs" if runs > 1 else ""))
     else:
-        print("The run most like the stored one:")
+        print("These runs differ from each other. The one most like the stored run:")
         print_run(repetition.closest, picture)
         print()
         rows = [

@@ -23,8 +23,6 @@ from evita_ros.errors import InputError
 if TYPE_CHECKING:
     from evita_ros.campaign.single import Run
 
-_REPEATS = 5
-
 
 def simulate(
     scenario: Annotated[
@@ -84,7 +82,11 @@ def replay(
     ] = None,
     repeats: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="How often to run it, on Apollo; by default 5."),
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="How often to run it, on Apollo; by default until it repeats, or 5 times.",
+        ),
     ] = None,
     apollo: Bridges = None,
     instances: InstanceCount = None,
@@ -94,7 +96,7 @@ def replay(
     """Run a stored scenario again, and compare it step by step.
 
     With --planner, another planner drives it.
-    Apollo never drives the same way twice, so there it counts how often each finding recurs.
+    On an Apollo that does not repeat its runs, it counts how often each finding recurs.
 
     Example: evita replay campaigns/first 17 --picture crash.png
     """
@@ -111,7 +113,7 @@ def replay(
         settings = replay_settings(store, overrides)
         title = f"{store.summary.map}, scenario {scenario}" + f", variant {variant}" * bool(variant)
         record = varied_record(store, scenario, variant) if variant else store.record(scenario)
-        if settings.is_repeatable:
+        if not settings.has_apollo:
             if repeats:
                 raise InputError("--repeats is for Apollo; `evita check --repeats` repeats others")
             with interrupt_on_signal(), Replayer(store, settings, debug=debug) as replayer:
@@ -119,14 +121,13 @@ def replay(
             _draw(run, title, picture)
             print_replay(folder, scenario, run, step, picture, variant, as_json=as_json)
             return
-        if debug:
-            raise InputError("--debug is for planners in Python, and Apollo drives this campaign")
-        with stop_on_signal() as stop:
-            repetition = recurrence.repeat(
-                store, record, settings, repeats or _REPEATS, stop, report_run
-            )
+        with (
+            stop_on_signal() as stop,
+            Replayer(store, settings, debug=debug, stop=stop) as replayer,
+        ):
+            repetition = recurrence.repeat(replayer, record, repeats, report_run)
     _draw(repetition.closest, title, picture)
-    print_repetition(folder, scenario, repetition, picture, as_json=as_json)
+    print_repetition(folder, scenario, repetition, picture, variant, as_json=as_json)
 
 
 def _draw(run: "Run", title: str, picture: Path | None) -> None:

@@ -130,6 +130,10 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         else "",
         "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
         "Not judged": ", ".join(summary.not_judged),
+        "Repeats": f"{'yes' if summary.has_repeated else 'no'}: {summary.equal_reruns} of "
+        f"{summary.reruns} reruns were the same, bit for bit"
+        if summary.reruns
+        else "",
         "Digest": summary.digest[:16],
     }
     return [(name, text) for name, text in rows.items() if text]

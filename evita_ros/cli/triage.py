@@ -171,7 +171,7 @@ def shrink(
 
     Example: evita shrink campaigns/first 17
     """
-    from evita_ros.campaign.executors import cores
+    from evita_ros.campaign.executors import usual_workers
     from evita_ros.campaign.settings import seconds_of
     from evita_ros.campaign.store import open_store
     from evita_ros.cli.progress import counter, stop_on_signal
@@ -188,7 +188,7 @@ def shrink(
         if members:
             if not store.is_writable:
                 raise InputError(f"{folder} cannot be written; shrink a copy of it")
-            workers = min(cores() if workers is None else workers, len(members))
+            workers = min(usual_workers(settings) if workers is None else workers, len(members))
             with open_bench(
                 store, settings, workers=workers, repeats=repeats, budget=seconds, stop=stop
             ) as bench:

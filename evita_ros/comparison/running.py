@@ -53,7 +53,7 @@ def run_comparison(
         pending = [one for one in plan.trials() if not _take_in(comparison, plan, one, out)]
         write_comparison(out, comparison)
         try:
-            if plan.settings.budget and plan.settings.is_repeatable:
+            if plan.settings.budget and not plan.settings.has_apollo:
                 _warm_up(pending, search, stop)
             for trial in pending:
                 if stop.is_set():

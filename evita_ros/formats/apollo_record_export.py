@@ -11,11 +11,10 @@ from protobuf import Message, Oneof
 from apollo_bridge import ApolloDataError, RecordWriter, VehicleShape
 from apollo_bridge.live import messages
 from apollo_bridge.schema import channels, planning_pb, routing_pb
-from apollo_bridge.schema.canbus_pb import Chassis
 from apollo_bridge.schema.common_pb import Header, PathPoint, TrajectoryPoint
 from evita_ros.errors import SetupError
 from evita_ros.formats.apollo_states import sighting_of
-from evita_ros.model.plan import Decision, Plan
+from evita_ros.model.plan import CRUISE, Decision, Plan
 from evita_ros.model.road import RoadMap
 from evita_ros.model.trace import Drive, Trace, perceived
 from evita_ros.model.vehicle import STEP
@@ -72,13 +71,13 @@ def _messages(
         stamp = messages.header(start + step * STEP, step)
         seen = {one.id: sighting_of(one) for one in perceived(own, frame.everyone, reach)}
         colours = {_name(road, light): colour for light, colour in frame.lights.items()}
-        automatic, plan = Chassis.DrivingMode.COMPLETE_AUTO_DRIVE, frame.plans.get(drive.vehicle)
+        plan = frame.plans.get(drive.vehicle)
         if not is_routed and not (plan and plan.status == "idle"):
             is_routed, header = True, messages.header(start + step * STEP, 0)
             response = routing_pb.RoutingResponse(header=header, road=[way])
             yield channels.ROUTING_RESPONSE, step, response
-        yield channels.POSE, step, messages.pose(stamp, sighting_of(own), shape)
-        yield channels.CHASSIS, step, Chassis(header=stamp, driving_mode=automatic)
+        yield channels.POSE, step, messages.pose(stamp, sighting_of(own), shape, own.curvature)
+        yield channels.CHASSIS, step, messages.chassis(stamp, own.speed)
         yield channels.OBSTACLES, step, messages.obstacles(stamp, seen)
         yield channels.TRAFFIC_LIGHTS, step, messages.lights(stamp, colours)
         if plan and plan.status in _TASKS:
@@ -103,7 +102,7 @@ def _planning(
     decision = planning_pb.DecisionResult(
         main_decision=planning_pb.MainDecision(task=task),
         object_decision=planning_pb.ObjectDecisions(
-            decision=[_decision(each, road) for each in plan.decisions]
+            decision=[_decision(each, road) for each in plan.decisions if each != CRUISE]
         ),
     )
     return planning_pb.ADCTrajectory(header=stamp, trajectory_point=points, decision=decision)

@@ -89,7 +89,7 @@ GENERATOR = NodeSpec(
         Argument(
             "planner",
             "",
-            "The planner under test: reference, frenetix, ros, package.module:Class or "
+            "The planner under test: reference, frenetix, ros, apollo, package.module:Class or "
             "file.py:Class. Several, separated by commas, make a mixed fleet. "
             "Empty: as in the settings.",
         ),
@@ -97,6 +97,9 @@ GENERATOR = NodeSpec(
         Argument("backend", "", "What drives: embedded, or apollo. Empty: as in the settings."),
         Argument("apollo", "", "Running Apollo instances' bridges, as HOST:PORT,HOST:PORT."),
         Argument("apollo_reset", "", "A command that restarts the modules behind such a bridge."),
+        Argument(
+            "apollo_local", "", "Or else a built Apollo to start processes from. Empty: /apollo."
+        ),
         Argument("apollo_checkout", "", "Or else a built Apollo, to start containers from."),
         Argument("apollo_preset", "", "Apollo's version, or a preset file. Empty: 7."),
         Argument("instances", "", "How many Apollo instances. Empty: 5, or every address."),

@@ -63,7 +63,7 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
     offer_controls(node, publisher.pace, stop, status.report_pause)
     log = node.get_logger()
     log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
-    if RECORDER.name in listeners and workers > 1 and settings.is_repeatable:
+    if RECORDER.name in listeners and workers > 1:
         log.warning(_PARTLY_RECORDED)
 
     def report_progress(summary: Summary) -> None:

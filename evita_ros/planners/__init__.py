@@ -13,3 +13,6 @@ ADAPTERS = {
     "ros": "evita_ros.nodes.ros_planner.planner:RosPlanner",
 }
 """These are loaded and isolated as a user's class is."""
+
+APOLLO = "apollo"
+"""Needs an instance for each vehicle, so it is not loaded but leased: see `simulation.apollo`."""

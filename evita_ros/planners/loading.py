@@ -21,9 +21,12 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
 @dataclass(frozen=True, slots=True)
 class LoadedPlanner:
+    """`rear_axle` is for one whose car turns about that point, so far behind its centre, m."""
+
     name: str
     new: Callable[[], Planner]
     senses: Senses = field(default_factory=Senses)
+    rear_axle: float = 0.0
 
 
 def load_planner(choice: Choice) -> LoadedPlanner:

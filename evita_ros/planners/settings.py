@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from evita_ros import user_code
+from evita_ros.errors import InputError
 from evita_ros.model.durations import Seconds
 from evita_ros.model.settings import STORED, BaseSettings
 from evita_ros.model.spelling import did_you_mean
-from evita_ros.planners import ADAPTERS, PLANNERS
+from evita_ros.planners import ADAPTERS, APOLLO, PLANNERS
 
 _NAMED = re.compile(r"(?:(\w[\w-]*)\s*=\s*)?(.*)", re.DOTALL)
 
@@ -36,9 +37,7 @@ class Choice(NamedTuple):
 
 
 class PlannerSettings(BaseSettings):
-    planner: str = Field(
-        "reference", description="Drives the embedded backend's vehicles; several make a mix."
-    )
+    planner: str = Field("reference", description="Drives the vehicles; several make a mix.")
     planner_options: dict[str, JsonValue] = Field(
         default_factory=dict, description="For every planner or, under its name, for one."
     )
@@ -84,17 +83,34 @@ class PlannerSettings(BaseSettings):
     def planner_names(self) -> list[str]:
         return [choice.name for choice in self.planners]
 
+    def choice_for(self, name: str, vehicle: int) -> Choice:
+        """A single planner drives all, also in a scenario that was found with a mixed fleet."""
+        choices = {choice.name: choice for choice in self.planners}
+        if not name or len(choices) == 1:
+            return next(iter(choices.values()))
+        if name not in choices:
+            known = " and ".join(choices)
+            raise InputError(
+                f"vehicle {vehicle} has the planner {name}, but there are only {known}"
+            )
+        return choices[name]
+
+
+def names_apollo(value: Any) -> bool:
+    """Of the setting `planner`, before it has been checked."""
+    entries = user_code.listed(value) if isinstance(value, str | list | tuple) else ()
+    return any(_name_and_source(entry)[1] == APOLLO for entry in entries)
+
 
 def normalised_planners(value: Any, folder: Path | None = None) -> str:
     """Of a list, or of a text with commas. Files are sought first in `folder`."""
     entries = {}
     for entry in user_code.listed(value):
         name, source = _name_and_source(entry)
-        if source not in PLANNERS and source not in ADAPTERS:
+        if source not in (known := [*PLANNERS, *ADAPTERS, APOLLO]):
             try:
                 source = user_code.normalised(source, folder)
             except ValueError:
-                known = [*PLANNERS, *ADAPTERS]
                 hint = user_code.form_hint(source) or did_you_mean(source, known)
                 raise ValueError(
                     f"the choices are {', '.join(known)}, {user_code.FORMS}{hint}"

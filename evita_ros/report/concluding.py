@@ -100,11 +100,15 @@ def _only_a_warning(consequence: str) -> Iterator[None]:
 
 def _examine_groups(store: Store, stop: threading.Event | None) -> None:
     settings = store.settings
-    if not (settings.explain_time and settings.is_repeatable) or (stop and stop.is_set()):
+    is_exact = not settings.has_apollo or store.summary.has_repeated
+    if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
         return
     # A planner that hangs or crashes is not made to do so again unasked.
     firsts = [group.first for group in campaign_groups(store) if not group.first.finding.fault]
-    opened = functools.partial(open_bench, store, settings, budget=settings.explain_time, stop=stop)
+    repeats = 1 if settings.has_apollo else None  # just measured
+    opened = functools.partial(
+        open_bench, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
+    )
     deadline = time.monotonic() + settings.explain_time
     for _ in examine(CampaignResults(store), firsts, opened, RssSettings()):
         if time.monotonic() > deadline or (stop and stop.is_set()):

@@ -45,6 +45,9 @@ def _storable(text: str) -> str:
 class PlanSource(Protocol):
     def name_of(self, vehicle: int) -> str: ...
 
+    def rear_axle_of(self, vehicle: int) -> float:
+        """As in `LoadedPlanner`."""
+
     def plans(
         self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
     ) -> dict[int, Plan]:
@@ -73,6 +76,9 @@ class Crew:
 
     def name_of(self, vehicle: int) -> str:
         return self._seats[vehicle].name
+
+    def rear_axle_of(self, vehicle: int) -> float:
+        return self._seats[vehicle].rear_axle
 
     def plans(
         self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
@@ -127,7 +133,7 @@ class Crew:
     def _call(self, vehicle: int, method: Callable[[Any], Any], argument: object) -> Any:
         try:
             return method(argument)
-        except (SetupError, KeyboardInterrupt):
+        except (PlannerError, SetupError, KeyboardInterrupt):
             raise
         except bdb.BdbQuit:
             raise KeyboardInterrupt from None

@@ -1,12 +1,15 @@
 """Move a vehicle one step along its plan, as far as a car can."""
 
 import math
+from dataclasses import replace
 from typing import TypeAlias
+
+import numpy as np
 
 from evita_ros.model import vehicle as car
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, to_local, wrap_angle
-from evita_ros.model.plan import Plan, interpolate
+from evita_ros.model.plan import HEADING, Plan, X, Y, interpolate
 from evita_ros.model.vehicle import STEP, VehicleState
 
 # A step is a smooth curve, not an arc at constant acceleration, so its chord may differ a little.
@@ -17,14 +20,23 @@ _Motion: TypeAlias = tuple[float, float, float, float, float, float]
 """x, y, heading, speed, acceleration and curvature."""
 
 
-def advance(state: VehicleState, plan: Plan, time: float) -> tuple[VehicleState, bool]:
-    """The state at `time`, one step on, and whether the plan had to be clamped."""
-    is_possible, motion = _follow(
-        plan.columns, time, state.x, state.y, state.heading, state.speed, state.curvature
-    )
+def advance(
+    state: VehicleState, plan: Plan, time: float, rear_axle: float = 0.0
+) -> tuple[VehicleState, bool]:
+    """The state at `time`, one step on, and whether the plan had to be clamped.
+
+    The point that moves along the car's heading lies `rear_axle` metres behind its centre.
+    """
+    columns = _moved_back(plan.columns, rear_axle) if rear_axle else plan.columns
+    x, y = state.x, state.y
+    if rear_axle:
+        x, y = x - rear_axle * math.cos(state.heading), y - rear_axle * math.sin(state.heading)
+    is_possible, motion = _follow(columns, time, x, y, state.heading, state.speed, state.curvature)
     x, y, heading, speed, acceleration, curvature = (
-        motion if is_possible else _pursue(state, plan, time)
+        motion if is_possible else _pursue(replace(state, x=x, y=y), columns, time)
     )
+    if rear_axle:
+        x, y = x + rear_axle * math.cos(heading), y + rear_axle * math.sin(heading)
     after = VehicleState(  # in a third of the time that `replace` takes
         id=state.id,
         x=x,
@@ -38,6 +50,14 @@ def advance(state: VehicleState, plan: Plan, time: float) -> tuple[VehicleState,
         kind=state.kind,
     )
     return after, not is_possible
+
+
+@compiled
+def _moved_back(plan: Floats, distance: float) -> Floats:
+    moved = plan.copy()
+    moved[X] -= distance * np.cos(plan[HEADING])
+    moved[Y] -= distance * np.sin(plan[HEADING])
+    return moved
 
 
 @compiled
@@ -71,14 +91,14 @@ def _steering_range(speed: float) -> float:
     return car.MAX_CURVATURE_RATE * STEP if speed > 0 else 2 * car.MAX_CURVATURE
 
 
-def _pursue(state: VehicleState, plan: Plan, time: float) -> _Motion:
+def _pursue(state: VehicleState, plan: Floats, time: float) -> _Motion:
     """Take the planned speed and steer for a point further along the plan, within the limits."""
-    wanted = (max(plan.at(time)[3], 0.0) - state.speed) / STEP
+    wanted = (max(interpolate(plan, time)[3], 0.0) - state.speed) / STEP
     acceleration = _clamp(wanted, -car.MAX_DECELERATION, car.MAX_ACCELERATION)
     speed = max(state.speed + acceleration * STEP, 0.0)
     mean_speed = (speed + state.speed) / 2
 
-    x, y, _, _ = plan.at(time + _LOOKAHEAD)
+    x, y, _, _ = interpolate(plan, time + _LOOKAHEAD)
     along, left = to_local(x - state.x, y - state.y, state.heading)
     curvature = 2 * left / max(along**2 + left**2, 1.0)
     steering = _steering_range(state.speed)

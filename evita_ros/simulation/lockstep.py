@@ -1,13 +1,15 @@
-"""The embedded simulator: all vehicles plan on the same instant, then all move."""
+"""The simulation loop: all vehicles plan on the same instant, then all move."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import count
 
 import numpy as np
 from pydantic import Field
 
 from evita_ros.errors import InputError
+from evita_ros.model.durations import Seconds
 from evita_ros.model.geometry import Box
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import RoadMap, is_on_road
@@ -16,7 +18,7 @@ from evita_ros.model.scenario import Scenario, goal_area, has_arrived, start_sta
 from evita_ros.model.settings import DrivingSettings
 from evita_ros.model.signals import signal_plan
 from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.model.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.contract import Mission, Planner
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.simulation.background import extras_of
@@ -30,6 +32,9 @@ from evita_ros.simulation.weather import Weather
 class SimulationSettings(DrivingSettings):
     sensing_range: float = Field(
         100.0, ge=0, description="How far a vehicle sees, from centre to centre, m."
+    )
+    max_standstill: Seconds | None = Field(
+        None, gt=0, description="A run ends when all have stood this long, none at a red light, s."
     )
 
     @property
@@ -49,9 +54,9 @@ class _Vehicle:
     distance: float = 0.0
     clamped_steps: int = 0
 
-    def follow(self, plan: Plan, step: int) -> None:
+    def follow(self, plan: Plan, step: int, rear_axle: float) -> None:
         before = self.state
-        self.state, was_clamped = advance(before, plan, step * STEP)
+        self.state, was_clamped = advance(before, plan, step * STEP, rear_axle)
         self.last_step = step
         self.distance += math.hypot(self.state.x - before.x, self.state.y - before.y)
         self.clamped_steps += was_clamped
@@ -77,7 +82,8 @@ def drive_crew(
     frames = []
     tracebacks: dict[int, str] = {}
     last_step = scenario.max_steps or settings.max_steps
-    for step in range(last_step + 1):
+    still_since = 0
+    for step in count():
         scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
         for extra in extras.values():
             extra.move_to(step, scene.values())
@@ -103,9 +109,14 @@ def drive_crew(
             observer.step(frames[-1], [i for i in scene if fleet[i].ending == "arrived"])
         if tracebacks or not plans:
             break
+        if settings.max_standstill:
+            if not _is_at_rest(road, frames, {i: routes[i] for i in missions}, driving):
+                still_since = step
+            elif step - still_since >= settings.max_standstill / STEP:
+                last_step = step + 1
         for i, vehicle in fleet.items():
             if i in plans:
-                vehicle.follow(plans[i], step + 1)
+                vehicle.follow(plans[i], step + 1, crew.rear_axle_of(i))
             elif vehicle.state.speed or vehicle.state.acceleration:
                 vehicle.state = replace(vehicle.state, speed=0.0, acceleration=0.0)
     timed_out = {i: vehicle.route for i, vehicle in fleet.items() if vehicle.ending == "timed_out"}
@@ -158,6 +169,16 @@ def _enter(road: RoadMap, scenario: Scenario, vehicle: int, settings: DrivingSet
         seed=mission_seed(scenario, vehicle),
     )
     return _Vehicle(start, mission, goal_area(road, task.goal), route.lanes)
+
+
+def _is_at_rest(
+    road: RoadMap, frames: list[Frame], started: dict[int, tuple[int, ...]], driving: list[int]
+) -> bool:
+    """Whether nobody moves, and no late start or light is about to change that."""
+    frame = frames[-1]
+    if len(started) < len(driving) or any(s.speed >= STANDING for s in frame.everyone.values()):
+        return False
+    return not waiting_at_lights(road, frames, started)
 
 
 def _end_drives(

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from evita_ros import user_code
-from evita_ros.campaign.executors import check_spread, cores
+from evita_ros.campaign.executors import check_spread, usual_workers
+from evita_ros.campaign.recurrence import USUAL_REPEATS
 from evita_ros.campaign.replay import vanished_files
 from evita_ros.campaign.runners import Runner, open_runner
 from evita_ros.campaign.settings import RunSettings
@@ -21,7 +22,6 @@ from evita_ros.search.validity import fairness_of
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
-USUAL_REPEATS = 5  # where runs do not repeat
 
 
 class Bench:
@@ -60,10 +60,21 @@ class Bench:
 def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
     """An oracle's copy may stand in for it, but an old planner must not pass for today's."""
     vanished = vanished_files(store)
-    planners = user_code.read_files((choice.source for choice in settings.planners), vanished)
+    planners = user_code.read_files(set(settings.sources) - set(settings.oracles), vanished)
     if gone := planners.keys() & vanished.keys():
         raise InputError(f"{min(gone)} is no longer there; name today's planner with --planner")
     return vanished
+
+
+def _repeats(store: Store, runner: Runner) -> bool:
+    """Measured on today's instances, which need not be those of the campaign."""
+    records = store.records(only_findings=False)
+    record = next((one for one in records if not one.outcome.error), None)
+    if record is None:
+        return False
+    checksums = runner.run(record.scenario)[1].checksums
+    is_as_stored = checksums == record.outcome.checksums
+    return is_as_stored or checksums == runner.run(record.scenario)[1].checksums
 
 
 @contextlib.contextmanager
@@ -80,9 +91,8 @@ def open_bench(
     """The planners are those that the campaign was driven with, or with `is_today` their files."""
     check_spread(store.settings, workers, None)
     deadline, stop = time.monotonic() + (budget or math.inf), stop or threading.Event()
-    workers = (workers or cores()) if settings.is_repeatable else 1
+    workers = workers or usual_workers(settings)
     files = _todays_files(store, settings) if is_today else store.beginning.files
-    repeats = repeats or (USUAL_REPEATS if settings.keeps_every_trace else 1)
     with contextlib.ExitStack() as stack:
         # Entered first, so that its threads are joined once their processes are gone.
         threads = stack.enter_context(ThreadPoolExecutor(workers)) if workers > 1 else None
@@ -91,4 +101,9 @@ def open_bench(
                 store.map_path, store.road, settings, files=files, workers=workers, stop=stop
             )
         )
+        if not repeats:
+            is_exact = (
+                _repeats(store, runner) if settings.has_apollo else settings.keep_traces != "all"
+            )
+            repeats = 1 if is_exact else USUAL_REPEATS
         yield Bench(store, runner, threads, repeats=repeats, deadline=deadline, stop=stop)

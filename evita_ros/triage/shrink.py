@@ -83,9 +83,8 @@ class _Shrinker:
         self._remove_users()
         least_green = self._bench.settings.min_green_steps
         self._take_first(with_no_common_wait(self._run, least_green))
-        if self._bench.settings.is_repeatable:  # Apollo can only start at rest
-            later = with_later_start(self._run, self._finding, least_green)
-            self._take_first(later, last_step=self._finding.step - 1)
+        later = with_later_start(self._run, self._finding, least_green)
+        self._take_first(later, last_step=self._finding.step - 1)
         is_changed = True
         while is_changed:
             for number in list(numbers_of(self._run.scenario)):

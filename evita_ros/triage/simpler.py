@@ -68,7 +68,7 @@ def with_later_start(run: Run, finding: Finding, least_green: int) -> Iterator[S
 
 
 def with_no_common_wait(run: Run, least_green: int) -> Iterator[Scenario]:
-    """The run starts when its first vehicle sets off. All are at rest then, so Apollo can too."""
+    """The run starts when its first vehicle sets off."""
     if step := min(task.start_step for task in run.scenario.tasks.values()):
         yield _sooner(run.road, run.scenario, step, least_green)
 

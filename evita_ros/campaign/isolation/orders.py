@@ -10,6 +10,7 @@ from evita_ros.campaign.isolation.journal import Remains
 from evita_ros.campaign.settings import RunSettings
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
+from evita_ros.simulation.apollo.lease import Leases
 
 LOADING = -1
 """On the clock in a vehicle's place, while the planners are imported and tried."""
@@ -44,6 +45,7 @@ class Order(NamedTuple):
     wants_trace: bool = False
     is_watched: bool = False
     room: TraceRoom = ANY_TRACE
+    leases: Leases | None = None
     death: Death | None = None
 
 

@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import sys
-import threading
+from collections.abc import Callable
 from multiprocessing import Pipe
 from typing import Any
 
@@ -41,10 +41,10 @@ class DiedError(Exception):
 
 
 class WorkerProcess:
-    """Setting `closing` makes a wait for it raise StoppedError."""
+    """A wait for it raises StoppedError once it `is_closing`."""
 
-    def __init__(self, job: Job, closing: threading.Event) -> None:
-        self._job, self._closing = job, closing
+    def __init__(self, job: Job, is_closing: Callable[[], bool]) -> None:
+        self._job, self._is_closing = job, is_closing
         self.is_loaded = False
         self._files = Files.create()
         self._clock = CallClock(self._files.clock_memory())
@@ -79,7 +79,7 @@ class WorkerProcess:
         """Raises DiedError."""
         with contextlib.suppress(EOFError, OSError):
             while not self._socket.poll(_POLL_SECONDS) and self.is_alive:
-                if self._closing.is_set():
+                if self._is_closing():
                     raise StoppedError
                 self._files.curb_output()
                 if (vehicle := self._clock.vehicle) and self._clock.seconds > self._limit(vehicle):

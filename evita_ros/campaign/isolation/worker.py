@@ -3,7 +3,6 @@
 import contextlib
 import copyreg
 import faulthandler
-import functools
 import gc
 import os
 import pickle
@@ -18,11 +17,11 @@ from typing import Any
 
 from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
-from evita_ros.campaign.backends import Embedded
-from evita_ros.campaign.execution import execute, run_scenario
+from evita_ros.campaign.execution import InProcess
 from evita_ros.campaign.isolation.journal import LONGEST_LOG, Files, last_words, read_journal
 from evita_ros.campaign.isolation.orders import LOADING, Answer, Death, Job, Order, Sighting
 from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.simulator import Simulator
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import RoadMap
@@ -33,11 +32,12 @@ from evita_ros.model.vehicle import VehicleState
 from evita_ros.planners.contract import Mission
 from evita_ros.planners.deadline import CallClock, share_clock
 from evita_ros.planners.loading import LoadedPlanner
+from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.crew import Crew, PlannerError, Scene
 from evita_ros.simulation.observer import Observer
 
 
-class _Journalled(Embedded):
+class _Journalled(Simulator):
     """Keeps the clock and the journal while it drives."""
 
     def __init__(
@@ -61,10 +61,12 @@ class _Journalled(Embedded):
         self._printed[vehicle] += printed
         del self._printed[vehicle][:-LONGEST_LOG]
 
-    def drive(self, scenario: Scenario, observer: Observer | None = None) -> Trace:
+    def drive(
+        self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
+    ) -> Trace:
         self._printed.clear()
         self.files.clear_journal()
-        trace = super().drive(scenario, observer)
+        trace = super().drive(scenario, observer, leases)
         logs = {i: text.decode(errors="replace") for i, text in self._printed.items() if text}
         return replace(trace, logs=logs)
 
@@ -158,16 +160,20 @@ def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int)
     files.take_output()
     gc.freeze()  # or each full collection would walk through all that was imported
     supervisor.send(None)
+    runner = InProcess(backend)
     while True:
         order: Order = supervisor.receive()
         backend.death = order.death
-        run: Callable[..., object] = (
-            run_scenario if order.wants_trace else functools.partial(execute, room=order.room)
-        )
+        scenario, leases = order.scenario, order.leases or NO_LEASES
+        answer: object
         try:
-            answer: object = run(
-                road, order.scenario, settings, backend, supervisor if order.is_watched else None
-            )
+            if order.wants_trace:
+                answer = runner.run(scenario, leases)
+            else:
+                observer = supervisor if order.is_watched else None
+                answer = runner.execute(scenario, observer, order.room, leases)
+        except InstanceFaultError as error:
+            answer = error
         except EvitaError as error:
             answer = _plain(error)
         with contextlib.suppress(OSError):

@@ -12,8 +12,9 @@ from evita_ros.campaign.isolation.orders import LOADING, Job, Order, Sighting
 from evita_ros.campaign.isolation.process import DiedError, WorkerProcess
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
 from evita_ros.model.outcome import Outcome
-from evita_ros.model.scenario import MOST_VEHICLES, Scenario
+from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
+from evita_ros.simulation.apollo.lease import NO_LEASES, Leases, SpentLeasesError
 from evita_ros.simulation.observer import Observer
 
 _FILES_FOR_EACH = 10
@@ -50,30 +51,33 @@ class Workers:
 
     notes: Sequence[str] = ()
 
-    def __init__(self, job: Job, count: int = 0) -> None:
+    def __init__(self, job: Job, count: int = 0, stop: threading.Event | None = None) -> None:
+        """Setting `stop` makes calls that are under way raise StoppedError."""
         self._job, self._closing, self._lock = job, threading.Event(), threading.Lock()
+        self._stop = stop or self._closing
         _allow_open_files(_FILES_FOR_EACH * max(count, os.cpu_count() or 1))
         self._idle = [self._new() for _ in range(count)]
         self.logs: Mapping[str, str] = {}
-
-    def room(self, least: int) -> int:
-        return max(least, MOST_VEHICLES)
 
     def check(self) -> None:
         """Raises InputError if a planner or an oracle cannot be loaded."""
         self._put_back(self._loaded())
 
-    def run(self, scenario: Scenario) -> tuple[Trace, Outcome]:
-        trace, outcome = self._carry_out(Order(scenario, wants_trace=True), None)
+    def run(self, scenario: Scenario, leases: Leases = NO_LEASES) -> tuple[Trace, Outcome]:
+        order = Order(scenario, wants_trace=True, leases=dict(leases))
+        trace, outcome = self._carry_out(order, None)
         return trace, outcome
 
     def execute(
-        self, scenario: Scenario, observer: Observer | None = None, room: TraceRoom = ANY_TRACE
+        self,
+        scenario: Scenario,
+        observer: Observer | None = None,
+        room: TraceRoom = ANY_TRACE,
+        leases: Leases = NO_LEASES,
     ) -> Result:
+        order = Order(scenario, is_watched=bool(observer), room=room, leases=dict(leases))
         try:
-            return Result(
-                *self._carry_out(Order(scenario, is_watched=bool(observer), room=room), observer)
-            )
+            return Result(*self._carry_out(order, observer))
         except _LostError as error:
             return Result(scenario, Outcome(error=str(error)))
 
@@ -91,7 +95,8 @@ class Workers:
             worker.close(at_once=False)
 
     def _carry_out(self, order: Order, observer: Observer | None) -> Any:
-        audience, is_retry = _Audience(observer), False
+        audience = _Audience(observer)
+        is_retry = any(lease.has_lost_worker for lease in (order.leases or {}).values())
         while True:
             try:
                 return self._ask(order, audience)
@@ -100,6 +105,8 @@ class Workers:
                     order = order._replace(death=error.death)
                 elif is_retry:
                     raise _LostError(f"its worker {error}, outside any planner") from None
+                elif order.leases:
+                    raise SpentLeasesError(f"its worker {error}") from None
                 else:
                     audience.abandon(f"its worker {error}")
                     order, is_retry = order._replace(death=None), True
@@ -159,7 +166,7 @@ class Workers:
 
     def _new(self) -> WorkerProcess:
         try:
-            return WorkerProcess(self._job, self._closing)
+            return WorkerProcess(self._job, lambda: self._closing.is_set() or self._stop.is_set())
         except OSError as error:
             raise SetupError(f"a worker could not start: {error}; try fewer workers") from error
 

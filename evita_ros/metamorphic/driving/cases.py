@@ -72,12 +72,12 @@ def driving_events(
 
 
 def _settings(store: Store, planner: str | None) -> Settings:
-    if not store.settings.is_repeatable:
-        raise InputError(
-            f"{store.folder} was driven by Apollo, whose runs do not repeat, so two of them "
-            "cannot be compared; use a campaign of the embedded backend"
-        )
     chosen = replay_settings(store, {} if planner is None else {"planner": planner})
+    if chosen.has_apollo:
+        raise InputError(
+            f"{store.folder} was driven by Apollo, which cannot be given a mirrored or moved map; "
+            "name another planner, or use another campaign"
+        )
     return store.settings.model_copy(update=dict(chosen))
 
 

@@ -1,30 +1,26 @@
-"""The instances of a campaign: which still work, and restarting those that fail."""
+"""The instances of a campaign: who has which, which still work, and their restarts."""
 
 import contextlib
-import filecmp
 import logging
 import signal
+import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from apollo_bridge import ApolloDataError
 from apollo_bridge.instances.attached import AttachedInstance
 from apollo_bridge.instances.containers import containers
-from apollo_bridge.instances.contract import Address, Instance, InstanceError, StartPose
-from apollo_bridge.instances.presets import Preset
-from apollo_bridge.live.connection import Connection, exchange
-from apollo_bridge.live.startup import RUNNING_BRIDGE, no_bridge
-from apollo_bridge.schema.channels import POSE
+from apollo_bridge.instances.contract import Address, Endpoint, Instance, InstanceError
+from apollo_bridge.instances.local import ROOT, local_instances
+from apollo_bridge.instances.presets import load_preset
+from apollo_bridge.instances.workspace import Workspace
 from evita_ros.errors import InputError, SetupError, StoppedError
-from evita_ros.formats.apollo_map import BASE_MAPS
 from evita_ros.simulation.apollo.settings import FleetSettings
 
-_Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
 # An instance is given up at so many in a row. A fault on the way may be the scenario's doing, so
 # one that has driven before gets more rope.
@@ -34,8 +30,9 @@ _POLL = 0.05  # s; a signal handler sets `stop`, and cannot wake a wait
 
 
 @dataclass(slots=True)
-class _History:
-    is_due_to_start: bool = True
+class _Member:
+    instance: Instance
+    restart: Future[Endpoint] | None = None
     has_driven: bool = False
     faults: int = 0
     faults_in_a_row: int = 0
@@ -49,119 +46,140 @@ class _History:
 
 
 class Fleet:
-    """`logs` has, by name, what each instance had logged at its latest fault."""
+    """For any number of threads. `logs` has what each instance had logged at its latest fault.
 
-    def __init__(self, instances: Sequence[Instance], stop: threading.Event) -> None:
-        self._histories = {each: _History() for each in instances}
+    One that is given back restarts at once, while others drive, and goes to the end of the line.
+    """
+
+    def __init__(
+        self, instances: Sequence[Instance], map_path: Path, stop: threading.Event
+    ) -> None:
+        self.map_path, self.logs = map_path, dict[str, str]()
+        self._members = {each.name: _Member(each) for each in instances}
+        self._free = deque(self._members.values())
+        self._turns = deque[object]()  # so that a large scenario is not passed over for ever
+        self._change, self._is_closed = threading.Condition(), False
         self._pool, self._stop = ThreadPoolExecutor(len(instances), "apollo"), stop
-        self.logs: dict[str, str] = {}
 
     @property
-    def working(self) -> list[Instance]:
-        return [each for each, history in self._histories.items() if not history.is_given_up]
+    def size(self) -> int:
+        """How many have not been given up."""
+        return sum(not member.is_given_up for member in self._members.values())
 
     @property
-    def given_up(self) -> dict[str, str]:
-        """The last cause for each, by name."""
-        return {each.name: past.cause for each, past in self._histories.items() if past.is_given_up}
+    def is_stopped(self) -> bool:
+        return self._is_closed or self._stop.is_set()
 
     @property
     def notes(self) -> list[str]:
         return [
-            f"Instance {each.name} failed {'once' if past.faults == 1 else f'{past.faults} times'}"
-            + " and was given up" * past.is_given_up
+            f"Instance {name} failed {'once' if past.faults == 1 else f'{past.faults} times'}"
+            + (" and was given up" if past.is_given_up else "")
             + f". The last cause: {past.cause}"
-            for each, past in self._histories.items()
+            for name, past in self._members.items()
             if past.faults
         ]
 
-    def room(self, least: int) -> int:
-        count = len(self.working)
-        if count < least:
-            raise SetupError(
-                f"too few Apollo instances: {count} of {len(self._histories)} work, and the "
-                f"scenario needs {least}"
-                + "".join(f"\n{name}: {cause}" for name, cause in self.given_up.items())
+    def require(self, count: int) -> None:
+        if self.size < count:
+            lost = {name: past.cause for name, past in self._members.items() if past.is_given_up}
+            raise TooFewInstancesError(
+                f"too few Apollo instances: {self.size} of {len(self._members)} work, and the "
+                f"scenario needs {count}"
+                + "".join(f"\n{name}: {cause}" for name, cause in lost.items())
             )
-        return count
 
-    def start(self) -> None:
-        """Starts those that are new or have failed, until each runs or is given up."""
-        while due := [each for each in self.working if self._histories[each].is_due_to_start]:
-            for each in due:
-                self._histories[each].is_due_to_start = False
-            self._in_parallel(due, lambda each: each.start())
+    @contextlib.contextmanager
+    def leased(self, count: int) -> Iterator[list[Endpoint]]:
+        """With fresh modules. Raises TooFewInstancesError, or StoppedError."""
+        while True:
+            members = self._take(count)
+            try:
+                if (endpoints := self._restarted(members)) is not None:
+                    for member in members:
+                        member.restart = None
+                    yield endpoints
+                    return
+            finally:
+                self._give_back(members)
 
-    def call_the_roll(self) -> None:
-        """Gives up at once each bridge that is not there, and that no reset would bring back."""
-        fixed = [each for each in self.working if not each.can_reset]
-        calls = {
-            each: Connection(each.reset(StartPose(0, 0, 0)), lambda *_: None, reads=[POSE])
-            for each in fixed
-        }
-        deadline = time.monotonic() + RUNNING_BRIDGE
-        while not all(call.is_up for call in calls.values()) and time.monotonic() < deadline:
-            exchange(calls.values(), time.monotonic() + _POLL)
-        for each, call in calls.items():
-            if not call.is_up:
-                self._histories[each].failed_starts_in_a_row = _MOST_FAILED_STARTS
-                self.blame(each, no_bridge(call), came_up=False)
-            call.close()
-
-    def reset(self, poses: Mapping[Instance, StartPose]) -> dict[Instance, Address]:
-        """Raises the InstanceError of one that failed, which has been blamed."""
-        addresses, errors = self._in_parallel(list(poses), lambda each: each.reset(poses[each]))
-        if errors:
-            raise errors[0]
-        return addresses
-
-    def blame(self, instance: Instance, cause: str, *, came_up: bool) -> None:
-        past = self._histories[instance]
+    def blame(self, name: str, cause: str, log: str = "", *, failed_starts: int = 0) -> None:
+        """`failed_starts` is what this counts as; with 0, it had come up."""
+        past = self._members[name]
         past.faults += 1
         past.faults_in_a_row += 1
-        past.failed_starts_in_a_row = 0 if came_up else past.failed_starts_in_a_row + 1
-        past.cause, past.is_due_to_start = cause, True
+        past.failed_starts_in_a_row = failed_starts and past.failed_starts_in_a_row + failed_starts
+        past.cause = cause
         fate = "is given up" if past.is_given_up else "failed, and is tried again"
-        _log.warning("Instance %s %s: %s", instance.name, fate, cause)
-        # The next reset wipes its log.
-        if log := instance.logs():
-            self.logs[instance.name] = log
-        if past.is_given_up:
-            instance.close()
+        _log.warning("Instance %s %s: %s", name, fate, cause)
+        if log:
+            self.logs = self.logs | {name: log}  # a new one, as another thread may be reading it
 
-    def note_start(self, instance: Instance) -> None:
-        self._histories[instance].failed_starts_in_a_row = 0
+    def give_up(self, name: str, cause: str, log: str = "") -> None:
+        self.blame(name, cause, log, failed_starts=_MOST_FAILED_STARTS)
 
-    def note_drive(self, instance: Instance) -> None:
-        past = self._histories[instance]
+    def note_drive(self, name: str) -> None:
+        past = self._members[name]
         past.has_driven, past.faults_in_a_row, past.failed_starts_in_a_row = True, 0, 0
 
     def close(self) -> None:
-        with _uninterrupted(), ThreadPoolExecutor(len(self._histories)) as closers:
-            for each in self._histories:
-                closers.submit(each.close)
-        self._pool.shutdown()
+        """It starts nothing more. Ending the instances, and so their restarts, is their owner's."""
+        with self._change:
+            self._is_closed = True
+        self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _in_parallel(
-        self, instances: Sequence[Instance], action: Callable[[Instance], _Result]
-    ) -> tuple[dict[Instance, _Result], list[InstanceError]]:
-        futures = {each: self._pool.submit(action, each) for each in instances}
-        while wait(futures.values(), _POLL).not_done:
-            if self._stop.is_set():
-                raise StoppedError
-        results, errors = {}, []
-        for instance, future in futures.items():
+    def _take(self, count: int) -> list[_Member]:
+        turn = object()
+        with self._change:
+            self._turns.append(turn)
             try:
-                results[instance] = future.result()
+                while True:
+                    if self.is_stopped:
+                        raise StoppedError
+                    self.require(count)
+                    if self._turns[0] is turn and len(self._free) >= count:
+                        return [self._begin_restart(self._free.popleft()) for _ in range(count)]
+                    self._change.wait(_POLL)
+            finally:
+                self._turns.remove(turn)
+                self._change.notify_all()
+
+    def _begin_restart(self, member: _Member) -> _Member:
+        member.restart = member.restart or self._pool.submit(member.instance.restart)
+        return member
+
+    def _restarted(self, members: Sequence[_Member]) -> list[Endpoint] | None:
+        """None if one of them failed, which has then been blamed."""
+        restarts = [member.restart for member in members if member.restart]
+        while wait(restarts, _POLL).not_done or self.is_stopped:
+            if self.is_stopped:
+                raise StoppedError
+        endpoints = []
+        for member, restart in zip(members, restarts, strict=True):
+            try:
+                endpoints.append(restart.result())
             except InstanceError as error:
-                self.blame(instance, error.cause, came_up=False)
-                errors.append(error)
-        return results, errors
+                member.restart = None
+                self.blame(error.name, error.cause, failed_starts=1)
+        return endpoints if len(endpoints) == len(members) else None
+
+    def _give_back(self, members: Sequence[_Member]) -> None:
+        with self._change:
+            for member in members if not self.is_stopped else ():
+                if member.is_given_up:
+                    self._pool.submit(member.instance.close)
+                else:
+                    self._free.append(self._begin_restart(member))
+            self._change.notify_all()
+
+
+class TooFewInstancesError(SetupError):
+    """No further try can help."""
 
 
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """An impatient second Ctrl-C would leave containers behind. Each command has a deadline."""
+    """An impatient second Ctrl-C would leave a folder behind. Each command has a deadline."""
     is_main = threading.current_thread() is threading.main_thread()
     with contextlib.ExitStack() as restore:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
@@ -171,36 +189,49 @@ def _uninterrupted() -> Iterator[None]:
 
 @contextlib.contextmanager
 def open_fleet(
-    settings: FleetSettings, preset: Preset, map_path: Path, stop: threading.Event
+    settings: FleetSettings, map_files: Mapping[str, bytes], stop: threading.Event | None = None
 ) -> Iterator[Fleet]:
-    with contextlib.closing(Fleet(_instances(settings, preset, map_path), stop)) as fleet:
-        fleet.start()
-        yield fleet
+    """An instance starts when it is first needed. Raises InputError."""
+    with open_instances(settings, map_files) as (instances, map_folder):
+        fleet = Fleet(instances, map_folder, stop or threading.Event())
+        try:
+            yield fleet
+        finally:
+            fleet.close()
 
 
-def _instances(settings: FleetSettings, preset: Preset, map_path: Path) -> Sequence[Instance]:
+@contextlib.contextmanager
+def open_instances(
+    settings: FleetSettings, map_files: Mapping[str, bytes]
+) -> Iterator[tuple[Sequence[Instance], Path]]:
+    """And the folder of their map. Raises InputError."""
+    with tempfile.TemporaryDirectory(prefix="evita-apollo-", ignore_cleanup_errors=True) as folder:
+        workspace = Workspace(Path(folder))
+        workspace.fill(map_files)
+        instances = _instances(settings, workspace)
+        try:
+            yield instances, workspace.map_folder
+        finally:
+            with _uninterrupted(), ThreadPoolExecutor(len(instances)) as closers:
+                for instance in instances:
+                    closers.submit(instance.close)
+
+
+def _instances(settings: FleetSettings, workspace: Workspace) -> Sequence[Instance]:
+    count = settings.fleet_size
     try:
         if settings.apollo:
-            addresses = settings.apollo.split(",")[: settings.fleet_size]
+            addresses = settings.apollo.split(",")[:count]
             return [AttachedInstance(Address.parse(a), settings.apollo_reset) for a in addresses]
-        if settings.apollo_checkout:
-            checkout = Path(settings.apollo_checkout)
-            return containers(
-                preset, checkout, settings.fleet_size, _map_folder(settings, map_path)
-            )
+        preset = load_preset(settings.apollo_preset)
+        if settings.apollo_checkout and not settings.apollo_local:
+            return containers(preset, Path(settings.apollo_checkout), count, workspace)
+        if settings.apollo_local or (ROOT / "bazel-bin").is_dir():
+            return local_instances(preset, Path(settings.apollo_local or ROOT), count, workspace)
     except (ApolloDataError, ValueError) as error:
         raise InputError(str(error)) from error
     raise InputError(
-        "the apollo backend needs instances: give running bridges as apollo (HOST:PORT,HOST:PORT), "
-        "or a built checkout to start containers from as apollo_checkout"
+        f"the apollo backend needs instances, and there is no built Apollo at {ROOT}: give one "
+        "as apollo_local to start processes from, or as apollo_checkout to start containers from, "
+        "or give running bridges as apollo (HOST:PORT,HOST:PORT)"
     )
-
-
-def _map_folder(settings: FleetSettings, map_path: Path) -> Path:
-    """Exports and campaigns have a copy of the map, without the files that routing needs."""
-    folder = Path(settings.apollo_map) if settings.apollo_map else map_path.parent
-    own = [folder / name for name in BASE_MAPS if (folder / name).is_file()]
-    if not any(filecmp.cmp(each, map_path, shallow=False) for each in own):
-        cause = f"another map than {map_path}" if own else "no base_map"
-        raise InputError(f"{folder} has {cause}; set apollo_map to Apollo's folder of that map")
-    return folder

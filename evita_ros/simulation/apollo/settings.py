@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evita_ros.formats.home import expanded
 from evita_ros.model.durations import Seconds
 from evita_ros.model.scenario import MOST_VEHICLES
-from evita_ros.model.settings import BaseSettings
+from evita_ros.model.settings import STORED, BaseSettings
 from evita_ros.planners.settings import PlannerSettings
 from evita_ros.simulation.lockstep import SimulationSettings
 
 DEFAULT_INSTANCES = 5  # the paper's
+WAYS_TO_INSTANCES = ("apollo", "apollo_local", "apollo_checkout")
 SIZE_SETTINGS = ("vehicle_length", "vehicle_width", "rear_overhang")
 _VERSION = re.compile(r"[vr]?(\d+)(\.\d+)*", re.IGNORECASE)
 _VEHICLE_PARAM = "modules/common/data/vehicle_param.pb.txt"
@@ -31,21 +32,24 @@ class FleetSettings(BaseSettings):
     apollo_reset: str | None = Field(
         None, description="A command that restarts the modules behind one of these bridges."
     )
+    apollo_local: str | None = Field(
+        None, description="Or else a built Apollo to start processes from; by default `/apollo`."
+    )
     apollo_checkout: str | None = Field(
-        None, description="With no such bridges, a built Apollo checkout to start containers from."
+        None, description="Or else a built Apollo to start containers from."
     )
     instances: int | None = Field(
         None,
         ge=1,
         le=MOST_VEHICLES,
-        description=f"How many to use; {DEFAULT_INSTANCES} containers, or every address.",
+        description=f"How many to use; {DEFAULT_INSTANCES}, or every address.",
     )
     apollo_preset: str = Field("7", description="Apollo's version, or a preset file.")
     apollo_vehicle: str | None = Field(
         None, description="A `vehicle_param.pb.txt` that gives the vehicle's size."
     )
     apollo_map: str | None = Field(
-        None, description="The containers' map folder, if not that of the map which is driven."
+        None, description="A folder with the map's `routing_map`, if not the map's own."
     )
     apollo_startup_timeout: Seconds = Field(
         90.0, gt=0, le=3600, description="For an instance's modules to come up, s."
@@ -64,7 +68,7 @@ class FleetSettings(BaseSettings):
             raise ValueError(f"{min(twice)} is given twice, but an instance drives one vehicle")
         return ",".join(addresses) or None
 
-    @field_validator("apollo_checkout", "apollo_vehicle", "apollo_map")
+    @field_validator("apollo_local", "apollo_checkout", "apollo_vehicle", "apollo_map")
     @classmethod
     def _check_path(cls, value: str | None) -> str | None:
         return str(_absolute(value)) if value else None
@@ -77,12 +81,12 @@ class FleetSettings(BaseSettings):
 
     @field_validator("apollo_reset")
     @classmethod
-    def _check_command(cls, value: str | None) -> str | None:
+    def _check_command(cls, value: str | None, field: ValidationInfo) -> str | None:
         """As a shell would, it knows ~. A relative program stays the same one, as paths do."""
         from apollo_bridge.instances.attached import split_reset_command
 
-        if not value:
-            return None
+        if not value or field.context == STORED:  # checked when it is to be run
+            return value or None
         program, *rest = map(os.path.expanduser, split_reset_command(value))
         return shlex.join([str(_absolute(program)) if "/" in program else program, *rest])
 
@@ -93,12 +97,6 @@ class FleetSettings(BaseSettings):
         if self.apollo_reset and not self.apollo:
             raise ValueError("apollo_reset is for the addresses in apollo, and there are none")
         return self
-
-    def with_map_folder(self, map_path: Path) -> Self:
-        """For containers. The copy of the map that is stored with the settings will not do."""
-        if self.apollo or not self.apollo_checkout or self.apollo_map:
-            return self
-        return self.model_copy(update={"apollo_map": str(map_path.parent.absolute())})
 
     @property
     def fleet_size(self) -> int:
@@ -120,7 +118,9 @@ def with_vehicle(values: Mapping[str, Any]) -> dict[str, Any]:
     The file is read once and for all, so that a stored campaign does not need it.
     Raises ValueError.
     """
-    path, checkout = values.get("apollo_vehicle"), values.get("apollo_checkout")
+    path = values.get("apollo_vehicle")
+    checkout = values.get("apollo_local") or values.get("apollo_checkout")
+    checkout = checkout or (None if values.get("apollo") else "/apollo")
     if path:
         return {**values, **_size_in(_absolute(path)), "apollo_vehicle": None}
     if values.keys() >= set(SIZE_SETTINGS):

@@ -11,19 +11,19 @@ from typing import TypeAlias
 
 from apollo_bridge import VehicleShape
 from apollo_bridge.drive.sightings import Sighting, obstacle_sighting
-from apollo_bridge.instances.contract import Address
+from apollo_bridge.instances.contract import Address, Endpoint
 from apollo_bridge.live.connection import Connection, exchange
 from apollo_bridge.live.telemetry import Telemetry, last_before
 from apollo_bridge.schema import channels
 from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
-from evita_ros.formats.apollo_drive_plans import COLOURS, Names
+from evita_ros.formats.apollo_drive_plans import COLOURS, Names, Statuses, plan_of
 from evita_ros.formats.apollo_states import state_of
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import FIRST_PEDESTRIAN
 from evita_ros.model.signals import Colour
 from evita_ros.model.trace import Frame
 from evita_ros.model.vehicle import STEP, VehicleState
-from evita_ros.simulation.apollo.plans import PlanReader
+from evita_ros.simulation.apollo.plans import plan_at
 
 _READS = (
     channels.POSE,
@@ -46,7 +46,7 @@ class _Watched:
 
     def __init__(self, address: Address, shape: VehicleShape) -> None:
         self.heard = Telemetry(shape)
-        self.connection = Connection(address, self.heard.hear, reads=_READS)
+        self.connection = Connection(Endpoint(str(address), address), self.heard.hear, reads=_READS)
         self.users: dict[int, int] = {}
         self.news = ""
         self._obstacles = -math.inf, PerceptionObstacles()
@@ -108,6 +108,11 @@ def watch(
 def _news(watched: _Watched) -> str:
     if not watched.connection.is_up:
         return f"no bridge ({watched.connection.fault or 'no answer yet'}); trying again"
+    if watched.connection.dropped:
+        return (
+            "watching, but for messages of over 64 kB, which its bridge may damage; "
+            "the manual's page on setting up Apollo has the mend"
+        )
     is_heard = time.monotonic() - watched.heard.pose_heard < _EMPTY_STEPS * STEP
     return "watching" if is_heard else f"connected, and waiting for {channels.POSE}"
 
@@ -120,9 +125,7 @@ def _scenario(
     wait: Callable[[float], None],
     stop: threading.Event,
 ) -> Iterator[Frame]:
-    readers = {
-        i: PlanReader(each.heard, road, shape, start, has_task=False) for i, each in fleet.items()
-    }
+    statuses = {i: Statuses() for i in fleet}
     names, new_ids = Names(road), itertools.count(FIRST_PEDESTRIAN)
     for each in fleet.values():
         each.users.clear()
@@ -141,9 +144,12 @@ def _scenario(
         lights: dict[int, Colour] = {}
         for i, each in fleet.items():
             perceived = _identified(each, i, when, everyone, new_ids, len(fleet))
-            plan = readers[i].take(step, cars[i], perceived) if i in cars else None
-            if plan and not each.heard.is_manual:
-                plans[i] = plan
+            last = last_before(each.heard.plans, when + STEP)
+            stated = last and plan_at(step, last[1], last[0] - start, shape, perceived)
+            if stated and i in cars:
+                plan = plan_of(stated, statuses[i].of(stated), names, cars[i])
+                if not each.heard.is_manual:
+                    plans[i] = plan
             for name, colour in each.colours(when + STEP / 2).items():
                 if (light := names.id_of("light", name)) is not None and colour in COLOURS:
                     lights.setdefault(light, COLOURS[colour])

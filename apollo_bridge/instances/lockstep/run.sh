@@ -1,0 +1,104 @@
+#!/bin/bash
+# Runs one instance of the Apollo at /apollo in lock-step, and writes nothing into the checkout.
+#
+#   run.sh MAP_FOLDER NAME COMMAND... [:: NAME COMMAND...]...
+#
+# It stays in the foreground, and stops all modules when one of them ends or it is told to stop.
+#
+#   EVITA_ENVIRONMENT  the script that sets Apollo's variables
+#   EVITA_RUN          gets NAME.log for each module, and in `ended` the first that ended, and how
+#   EVITA_CACHE        keeps what instances on one map can share
+#   EVITA_NOTIFIER     Cyber's; `multicast` idles far less, but needs a network of its own
+#   EVITA_LIFELINE     if set, it also stops when its standard input ends
+
+if [ $# -lt 3 ]; then
+  echo "usage: $0 MAP_FOLDER NAME COMMAND... [:: NAME COMMAND...]..." >&2
+  exit 2
+fi
+# Apollo's scripts read $1 and set variables of their own, hence the long names.
+evita_here=$(cd "$(dirname "$0")" && pwd)
+evita_words=("$@" ::)
+set --
+source "${EVITA_ENVIRONMENT:-/apollo/cyber/setup.bash}"
+
+run=${EVITA_RUN:-$(mktemp -d)}
+cache=${EVITA_CACHE:-$run}
+[ "$EVITA_RUN" ] || echo "The modules' logs are in $run."
+fail() {
+  echo "$1" >&2
+  echo "setup 1" >>"$run/ended"
+  exit 1
+}
+map=$(realpath -e "${evita_words[0]}") || fail "there is no map folder ${evita_words[0]}"
+cd /apollo || fail "there is no /apollo"
+ulimit -c 0
+
+mkdir -p "$run/cyber/conf" "$cache"
+# With one scheduler thread, a module takes its messages in the order in which they were sent.
+cat >"$run/cyber/conf/cyber.pb.conf" <<END
+run_mode_conf { run_mode: MODE_REALITY clock_mode: MODE_MOCK }
+scheduler_conf { routine_num: 100 default_proc_num: 1 }
+transport_conf { shm_conf { notifier_type: "${EVITA_NOTIFIER:-condition}" } }
+END
+export CYBER_PATH=$run/cyber CYBER_IP=127.0.0.1 OMP_NUM_THREADS=1
+export GLOG_logtostderr=1 GLOG_colorlogtostderr=0 GLOG_minloglevel=1
+
+# Instances may get here together, so each makes its own and then moves it into place.
+for part in BRIDGE MODULE; do
+  if [ ! -f "$cache/$part.so" ]; then
+    "${CC:-cc}" -O2 -shared -fPIC -D$part "$evita_here/preload.c" -o "$run/new.so" ||
+      fail "preload.c cannot be compiled; it needs the C compiler that built Apollo, as cc or \$CC"
+    mv "$run/new.so" "$cache/$part.so"
+  fi
+done
+if ! compgen -G "$map/routing_map.*" >/dev/null; then
+  if [ ! -d "$cache/routed" ]; then
+    mkdir -p "$run/new" && cp "$map"/base_map.* "$run/new" &&
+      /apollo/bazel-bin/modules/routing/topo_creator/topo_creator \
+        --flagfile=/apollo/modules/routing/conf/routing.conf --map_dir="$run/new" ||
+      fail "the map has no routing_map, and Apollo's topo_creator could not make one"
+    mv -T "$run/new" "$cache/routed" 2>/dev/null
+  fi
+  map=$cache/routed
+fi
+
+# Prints the path of a copy of a DAG file, in which each component reads our flags after its own.
+with_our_flags() {
+  local copy=$run/$1-${2##*/} line count=0
+  while IFS= read -r line || [ "$line" ]; do
+    if [[ $line =~ ^([^#]*flag_file_path[[:space:]]*:[[:space:]]*\")([^\"]*)(.*) ]]; then
+      count=$((count + 1))
+      printf '%s\n' "--flagfile=${BASH_REMATCH[2]}" "$(<"$evita_here/flags.txt")" \
+        "--map_dir=$map" >"$copy.$count.flags"
+      line=${BASH_REMATCH[1]}$copy.$count.flags${BASH_REMATCH[3]}
+    fi
+    printf '%s\n' "$line"
+  done <"$2" >"$copy"
+  echo "$copy"
+}
+
+set -m # each module in a process group of its own, which is how they are stopped
+trap 'for job in $(jobs -p); do kill -KILL -- "-$job"; done 2>/dev/null' EXIT
+trap exit INT TERM HUP
+name= words=()
+for word in "${evita_words[@]:1}"; do
+  if [ "$word" = :: ]; then
+    [[ ${words[0]} == *cyber_bridge* ]] && part=BRIDGE || part=MODULE
+    {
+      LD_PRELOAD="$cache/$part.so $LD_PRELOAD" "${words[@]}"
+      echo "$name $?" >>"$run/ended"
+    } >"$run/$name.log" 2>&1 </dev/null &
+    name= words=()
+  elif [ ! "$name" ]; then
+    name=$word
+  elif [[ $word == *.dag && -f $word ]]; then
+    words+=("$(with_our_flags "$name" "$word")")
+  else
+    words+=("$word")
+  fi
+done
+if [ "$EVITA_LIFELINE" ]; then
+  cat >/dev/null &
+fi
+wait -n
+[ ! -f "$run/ended" ] || { echo "This module ended, with this status: $(head -1 "$run/ended")" >&2 && exit 1; }

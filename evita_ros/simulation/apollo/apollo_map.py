@@ -1,0 +1,107 @@
+"""One map as we know it and as Apollo does."""
+
+import functools
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+from apollo_bridge import ApolloDataError, HdMap, VehicleShape, read_map
+from apollo_bridge.hdmap import polylines
+from apollo_bridge.live.messages import Waypoint, rear_axle
+from apollo_bridge.live.waypoints import waypoint_at, waypoint_near
+from apollo_bridge.schema.routing_pb import RoutingResponse
+from evita_ros.errors import InputError
+from evita_ros.formats.apollo_map import BASE_MAPS
+from evita_ros.formats.maps import map_format, map_name, map_suffix
+from evita_ros.model.road import RoadMap
+from evita_ros.model.routes import Route
+from evita_ros.model.scenario import goal_area
+from evita_ros.model.signals import Colour
+from evita_ros.planners.contract import Mission
+
+_SHORT_OF_DESTINATION = 1.1  # m at which Apollo halts the car's front
+_LENGTH_TOLERANCE = 1.0  # m
+_ROUTING_MAPS = ("routing_map.bin", "routing_map.txt")
+
+
+def map_files(map_path: Path, folder: str | None) -> dict[str, bytes]:
+    """What instances need, by name. With no routing_map in `folder`, they make their own.
+
+    `folder` is the map's original one, which a campaign that was moved may no longer find.
+    Raises InputError.
+    """
+    if (kind := map_format(map_path)) != "Apollo":
+        raise InputError(
+            f"{map_name(map_path)} is in the {kind} format, but Apollo drives only its own: "
+            "name the folder of a base_map"
+        )
+    content, home = map_path.read_bytes(), Path(folder) if folder else map_path.parent
+    own = [home / name for name in BASE_MAPS if (home / name).is_file()]
+    is_home = any(each.read_bytes() == content for each in own)
+    routing = [home / name for name in _ROUTING_MAPS if is_home and (home / name).is_file()]
+    files = {f"base_map{map_suffix(map_path)}": content}
+    return files | {each.name: each.read_bytes() for each in routing[:1]}
+
+
+@functools.lru_cache(maxsize=1)
+def _hd_map(path: Path) -> HdMap:
+    try:
+        return read_map(path)
+    except ApolloDataError as error:
+        raise InputError(str(error)) from error
+
+
+class ApolloMap:
+    def __init__(self, map_path: Path, road: RoadMap) -> None:
+        self._hd_map, self._road = _hd_map(map_path), road
+        ids = self._hd_map.commonroad_ids
+        self._signals = {number: name for (kind, name), number in ids.items() if kind == "signal"}
+        held = {line.id for line in road.stop_lines if line.kind == "light"}
+        self._idle = {name: "green" for i, name in self._signals.items() if i not in held}
+
+    def colours(self, lights: Mapping[int, Colour]) -> dict[str, str]:
+        """A signal that holds no lane is green, as Apollo stops for one that it is not told of."""
+        return self._idle | {self._signals[light]: colour for light, colour in lights.items()}
+
+    def waypoints(self, mission: Mission, shape: VehicleShape) -> list[Waypoint]:
+        road, start, lane = self._road, mission.start, mission.start_position.lane
+        # Either end may lie beyond the lane of the car's centre.
+        x, y = rear_axle(start.x, start.y, start.heading, shape)
+        first = self._near((lane, *road.predecessors[lane]), x, y)
+        goal_x, goal_y, heading, _, _ = goal_area(road, mission.goal)
+        reach = shape.length / 2 + _SHORT_OF_DESTINATION
+        last = self._near(
+            (mission.goal.lane, *road.lanes[mission.goal.lane].successors),
+            goal_x + reach * math.cos(heading),
+            goal_y + reach * math.sin(heading),
+        )
+        # In mid-lane, since Apollo 9 finds a waypoint's lane by its position alone.
+        forced = (road.source_ids[i] for i in self._forced(mission.route))
+        vias = (waypoint_at(self._hd_map, name, 0.5) for name in forced)
+        return [first._replace(x=x, y=y, heading=start.heading), *vias, last]
+
+    def mismatch(self, route: RoutingResponse, goal: Waypoint) -> str | None:
+        """Why this route cannot be one on our map."""
+        passages = (passage for road in route.road for passage in road.passage)
+        ends = {lane.id: lane.end_s for passage in passages for lane in passage.segment}
+        for lane, end in ends.items():
+            if lane not in self._hd_map.centre_lines:
+                return f"it has another map: its route takes {lane!r}, which ours lacks"
+            length = polylines.length(self._hd_map.centre_lines[lane])
+            if end > length + _LENGTH_TOLERANCE:
+                return (
+                    f"it has another map: its {lane} is {end:.0f} m long, and ours {length:.0f} m"
+                )
+        if ends and goal.lane not in ends:
+            return f"it has another map, or another driver: its route misses {goal.lane}"
+        return None
+
+    def _near(self, lanes: tuple[int, ...], x: float, y: float) -> Waypoint:
+        return waypoint_near(self._hd_map, (self._road.source_ids[i] for i in lanes), x, y)
+
+    def _forced(self, route: Route) -> list[int]:
+        """The lanes between the ends, except those in which Apollo may choose when to change."""
+        lanes = route.lanes
+        beside = {(i, other) for i in lanes for other in self._road.lanes[i].alongside}
+        free = {lane for pair in beside if pair[1] in lanes for lane in pair}
+        return [lane for lane in lanes[1:-1] if lane not in free]

@@ -1,0 +1,130 @@
+"""An Apollo instance as the planner of one vehicle."""
+
+import contextlib
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+
+from apollo_bridge.instances.contract import Ending
+from apollo_bridge.live.session import Inputs, Session, SessionError
+from evita_ros.errors import StoppedError
+from evita_ros.formats.apollo_drive_plans import Names, plan_of
+from evita_ros.formats.apollo_states import shape_of, sighting_of
+from evita_ros.model.plan import Plan, PlanStatus
+from evita_ros.model.vehicle import STANDING, STEP
+from evita_ros.planners import deadline
+from evita_ros.planners.contract import Concurrent, Mission, Observation
+from evita_ros.simulation.apollo.apollo_map import ApolloMap
+from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
+from evita_ros.simulation.apollo.plans import plan_at
+from evita_ros.simulation.apollo.settings import ApolloSettings
+from evita_ros.simulation.crew import PlannerError
+
+_FATAL_LINE = re.compile(r"^F\d+ \S+ +\S+ (\w+)\.\w+:\d+\]", re.MULTILINE)  # as glog writes it
+
+
+class ApolloPlanner(Concurrent):
+    """Raises PlannerError for Apollo's own failure, and InstanceFaultError for the set-up's."""
+
+    def __init__(
+        self, lease: Lease, settings: ApolloSettings, stop: threading.Event | None = None
+    ) -> None:
+        self._lease, self._settings, self._stop = lease, settings, stop
+        self._shape = shape_of(settings)
+        self._session = Session(lease.endpoint, self._shape, self._raise_if_stopped)
+        self._step: int | None = None
+        self._is_up = self._has_route = False
+
+    def join(self, run: object) -> None:
+        """Instances share nothing."""
+
+    def reset(self, mission: Mission) -> None:
+        self._mission, self._names = mission, Names(mission.road)
+        with deadline.paused():
+            self._map = ApolloMap(self._lease.map_path, mission.road)
+
+    def observe(self, observation: Observation) -> None:
+        with self._judging_faults():
+            if not self._is_up:
+                self._start(observation)
+            self._step = observation.step
+            if self._has_route:
+                self._session.send(observation.step, self._inputs(observation))
+
+    def plan(self, observation: Observation) -> Plan:
+        step, ego = observation.step, observation.ego
+        if not self._has_route:
+            return Plan.of_state(step, replace(ego, speed=0.0), "no_route")
+        with self._judging_faults():
+            message = self._session.receive(self._settings.planner_timeout)
+        perceived = {other.id: other for other in observation.others}
+        stated = plan_at(step, message, step * STEP, self._shape, perceived)
+        assert stated
+        # With no way to follow, Apollo's control brakes as hard as it can.
+        has_no_way = stated.task == "not_ready" or not (stated.steps > step).any()
+        is_emergency = stated.is_estop or (has_no_way and ego.speed > STANDING)
+        status: PlanStatus = "emergency_stop" if is_emergency else "driving"
+        if has_no_way or stated.is_estop:
+            stated = replace(stated, task="not_ready")
+        return plan_of(stated, status, self._names, replace(ego, speed=0.0))
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _start(self, observation: Observation) -> None:
+        list(
+            self._session.warm_up(self._inputs(observation), self._settings.apollo_startup_timeout)
+        )
+        self._is_up = True
+        waypoints = self._map.waypoints(self._mission, self._shape)
+        route = self._session.route(waypoints)
+        if cause := self._map.mismatch(route, waypoints[-1]):
+            raise SessionError(self._lease.endpoint.name, "route", "refused", cause)
+        self._has_route = bool(route.road)
+
+    def _inputs(self, observation: Observation) -> Inputs:
+        return Inputs(
+            ego=sighting_of(observation.ego),
+            curvature=observation.ego.curvature,
+            others={other.id: sighting_of(other) for other in observation.others},
+            colours=self._map.colours(observation.lights),
+        )
+
+    def _raise_if_stopped(self) -> None:
+        if self._stop and self._stop.is_set():
+            raise StoppedError
+
+    @contextlib.contextmanager
+    def _judging_faults(self) -> Iterator[None]:
+        vehicle, endpoint = self._mission.start.id, self._lease.endpoint
+        try:
+            with deadline.paused():  # the session has limits of its own
+                yield
+        except SessionError as error:
+            if reason := self._own_failure(error):
+                unknown = f"Its log is with the Apollo at {endpoint.address}.\n"
+                raise PlannerError(vehicle, reason, endpoint.log() or unknown) from error
+            raise InstanceFaultError(
+                vehicle, self._step, error.check, error.fault, error.cause
+            ) from error
+
+    def _own_failure(self, error: SessionError) -> str | None:
+        """A crash is Apollo's own. So is a silence, but only if it comes on fresh modules again."""
+        if ending := self._lease.endpoint.ending():
+            return self._crash(ending) if self._is_up and ending.is_crash else None
+        earlier = self._lease.earlier
+        if self._step is None or not earlier or earlier.fault != error.fault:
+            return None
+        if error.fault == "silent":
+            return f"gave no answer within {self._settings.planner_timeout:g} s (planner_timeout)"
+        is_attached = self._lease.endpoint.folder is None  # so how it ended cannot be known
+        if error.fault == "lost" and is_attached and earlier.step == self._step:
+            return "lost its bridge at the same step in two tries"
+        return None
+
+    def _crash(self, ending: Ending) -> str:
+        places = _FATAL_LINE.findall(self._lease.endpoint.tail(f"{ending.module}.log"))
+        return f"crashed in {ending.module}: {ending.cause}" + "".join(
+            f" in {file}" for file in places[-1:]
+        )
