@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from apollo_bridge.drive import decisions
 from apollo_bridge.drive.model import Decision, Plan, Side, VehicleShape
-from apollo_bridge.drive.timeline import Timeline, unit_vectors, wrap
+from apollo_bridge.drive.timeline import Timeline, wrap
 from apollo_bridge.schema import planning_pb
 from apollo_bridge.schema.routing_pb import ChangeLaneType
 from apollo_bridge.units import MAX_COORDINATE, STEP, Floats
 
 _MAX_HORIZON = 120.0  # s: Apollo plans 8 s ahead, so a later point is damage
+_LIMITS = np.array([_MAX_HORIZON, *[MAX_COORDINATE] * 4])
 _SIDES: dict[ChangeLaneType, Side] = {ChangeLaneType.LEFT: "left", ChangeLaneType.RIGHT: "right"}
 
 
@@ -24,15 +26,16 @@ class PlanMessage:
 
 
 def read_plan(message: planning_pb.ADCTrajectory, time: float) -> PlanMessage:
-    points = np.array(
-        [
-            (point.relative_time, place.x, place.y, place.theta, point.v)
-            for point in message.trajectory_point
-            if (place := point.path_point)
-        ]
-    ).reshape(-1, 5)
-    points = points[(abs(points) < MAX_COORDINATE).all(axis=1) & (abs(points[:, 0]) < _MAX_HORIZON)]
-    _, in_order = np.unique(points[:, 0], return_index=True)
+    rows = (
+        (point.relative_time, place.x, place.y, place.theta, point.v)
+        for point in message.trajectory_point
+        if (place := point.path_point) is not None
+    )
+    points = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, 5)
+    if not (is_sound := abs(points) < _LIMITS).all():
+        points = points[is_sound.all(axis=1)]
+    if not (points[1:, 0] > points[:-1, 0]).all():
+        points = points[np.unique(points[:, 0], return_index=True)[1]]
 
     result = message.decision or planning_pb.DecisionResult()
     task = result.main_decision.task if result.main_decision else None
@@ -53,7 +56,7 @@ def read_plan(message: planning_pb.ADCTrajectory, time: float) -> PlanMessage:
         headings=np.empty(0),
         speeds=np.empty(0),
     )
-    return PlanMessage(time, points[in_order], outline)
+    return PlanMessage(time, points, outline)
 
 
 def resample_plans(
@@ -65,30 +68,44 @@ def resample_plans(
     """The last plan of each step, by header time."""
     in_order = sorted(messages, key=lambda message: message.time)
     last_of_step = {timeline.step_at(message.time): message for message in in_order}
-    plans = []
-    for step, message in last_of_step.items():
-        if 0 <= step < timeline.num_steps:
-            outline = message.outline
-            plan = replace(
-                outline,
-                step=step,
-                main_stop=outline.main_stop and identify(outline.main_stop),
-                decisions=tuple(map(identify, outline.decisions)),
-            )
-            plans.append(_with_points(plan, message, timeline, vehicle))
-    return tuple(plans)
-
-
-def _with_points(
-    plan: Plan, message: PlanMessage, timeline: Timeline, vehicle: VehicleShape
-) -> Plan:
-    if not len(message.points):
-        return plan
-    relative_times, x, y, headings, speeds = message.points.T
-    times = relative_times + (message.time - timeline.start)
-    steps = timeline.steps_within(max(times[0], plan.step * STEP), times[-1])
-    x, y, headings, speeds = (
-        np.interp(steps * STEP, times, column) for column in (x, y, np.unwrap(headings), speeds)
+    return tuple(
+        resample_plan(message, step, timeline, vehicle, identify)
+        for step, message in last_of_step.items()
+        if 0 <= step < timeline.num_steps
     )
-    centres = np.column_stack([x, y]) + vehicle.centre_offset * unit_vectors(headings)
-    return replace(plan, steps=steps, positions=centres, headings=wrap(headings), speeds=speeds)
+
+
+def resample_plan(
+    message: PlanMessage,
+    step: int,
+    timeline: Timeline,
+    vehicle: VehicleShape,
+    identify: Callable[[Decision], Decision],
+) -> Plan:
+    outline = message.outline
+    steps, centres, headings, speeds = (
+        outline.steps,
+        outline.positions,
+        outline.headings,
+        outline.speeds,
+    )
+    if len(message.points):
+        relative_times, x, y, headings, speeds = message.points.T
+        times = relative_times + (message.time - timeline.start)
+        steps = timeline.steps_within(max(times[0], step * STEP), times[-1])
+        if headings.max() - headings.min() > np.pi:
+            headings = np.unwrap(headings)
+        grid = steps * STEP
+        x, y, headings, speeds = (np.interp(grid, times, each) for each in (x, y, headings, speeds))
+        ahead = vehicle.centre_offset
+        centres = np.array([x + ahead * np.cos(headings), y + ahead * np.sin(headings)]).T
+    return replace(
+        outline,
+        step=step,
+        main_stop=outline.main_stop and identify(outline.main_stop),
+        decisions=tuple(map(identify, outline.decisions)),
+        steps=steps,
+        positions=centres,
+        headings=wrap(headings),
+        speeds=speeds,
+    )

@@ -24,6 +24,7 @@ from apollo_bridge.instances.contract import BRIDGE_PORT, UPGRADE_STEP
 
 _FOLDER = Path(__file__).with_name("bundled")
 BUNDLED = {"7": "7.yaml", "8": "7.yaml", "9": "9.yaml", "10": "9.yaml"}
+_OF_SIM_CONTROL = {"placement", "echo_routing_header", "sim_control"}
 MAX_FILE_SIZE = 100_000  # bytes
 
 
@@ -67,7 +68,8 @@ class Preset(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_sim_control(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.keys() & {"placement", "echo_routing_header"}:
+        modules = values.get("modules") if isinstance(values, dict) else None
+        if isinstance(modules, dict) and {*values, *modules} & _OF_SIM_CONTROL:
             raise ValueError(
                 "take out placement, echo_routing_header and the sim control's lines. "
                 + UPGRADE_STEP

@@ -36,8 +36,8 @@ _ROUND = 10**3  # ns between the clocks of two rounds of the warm-up
 _REAL_CLOCK = 1e8  # s; no scenario lasts so long
 _RUNNING = 3.0  # s in which modules that nobody restarts must answer
 _FIRST_WAIT, _LONGEST_WAIT = 0.02, 0.5  # s before something that may be lost is sent again
-_ANSWER = 10.0  # s for modules that are known to be up
-_READS = (channels.POSE, channels.ROUTING_REQUEST, channels.ROUTING_RESPONSE, channels.PLANNING)
+_ASK_AGAIN, _ANSWER = 6.0, 13.0  # s for a route; Apollo 9's adapter may take 5 to give up on one
+_READS = (channels.ROUTING_REQUEST, channels.ROUTING_RESPONSE, channels.PLANNING)
 _WRITES = (
     channels.POSE,
     channels.CHASSIS,
@@ -80,7 +80,9 @@ class Session:
         self, endpoint: Endpoint, vehicle: VehicleShape, on_wait: Callable[[], None] = lambda: None
     ) -> None:
         self._endpoint, self._vehicle, self._on_wait = endpoint, vehicle, on_wait
-        self.connection = Connection(endpoint, self._hear, reads=_READS, writes=_WRITES)
+        # Only modules that someone else has started can have a sim control among them.
+        reads = _READS if endpoint.folder else (channels.POSE, *_READS)
+        self.connection = Connection(endpoint, self._hear, reads=reads, writes=_WRITES)
         self._is_up = False
         self._clock = self._requests = self._reroutings = 0
         self._sent: tuple[int, Inputs] | None = None
@@ -88,6 +90,8 @@ class Session:
         self._prediction: Header | None = None
         self._route: RoutingResponse | None = None
         self._old_route: Header | None = None
+        self._colours: Mapping[str, str] = {}
+        self._lights, self._untriggering, self._ask_at = b"", dict[str, bytes](), 0.0
         self._other_driver: bytes | None = None
 
     def close(self) -> None:
@@ -107,7 +111,8 @@ class Session:
             self._clock += _ROUND
             self._plans.clear()
             self.connection.announce()
-            self._publish(stamp, alone)
+            sent = self._publish(stamp, alone)
+            self._untriggering = {name: sent[name] for name in (channels.POSE, channels.CLOCK)}
 
         def has_planned() -> bool:
             return bool(self._plans) and self._is_now(self._plans[-1].header)
@@ -139,11 +144,14 @@ class Session:
         """Its answer has no road if it found no way."""
 
         def ask() -> None:
-            self._requests += 1
-            stamp = messages.header(_WARM_UP_CLOCK / 1e9, self._requests)
-            request = messages.routing_request(stamp, waypoints)
+            # Apollo 9 routes from the last pose that it heard, and any message wakes its adapter.
             self.connection.announce()
-            self.connection.publish({channels.ROUTING_REQUEST: request.to_binary()})
+            self.connection.publish(self._untriggering)
+            if time.monotonic() >= self._ask_at:
+                self._ask_at, self._requests = time.monotonic() + _ASK_AGAIN, self._requests + 1
+                stamp = messages.header(_WARM_UP_CLOCK / 1e9, self._requests)
+                request = messages.routing_request(stamp, waypoints)
+                self.connection.publish({channels.ROUTING_REQUEST: request.to_binary()})
 
         def is_answered() -> bool:
             """The last request, or its answer would come in mid-drive, as a new route."""
@@ -151,7 +159,7 @@ class Session:
             return bool(self._route) and (not asked or asked.sequence_num == self._requests)
 
         self._route = None
-        if not self._insist("route", ask, is_answered, time.monotonic() + _ANSWER, _LONGEST_WAIT):
+        if not self._insist("route", ask, is_answered, time.monotonic() + _ANSWER):
             raise self._error(
                 "route",
                 "silent",
@@ -217,18 +225,24 @@ class Session:
                 return "with the lights of another step"
         return None
 
-    def _publish(self, stamp: Header, inputs: Inputs) -> None:
+    def _publish(self, stamp: Header, inputs: Inputs) -> dict[str, bytes]:
         # Prediction and planning hand this field on, which tells what a plan was made from.
         marked = messages.header(stamp.timestamp_sec, stamp.sequence_num)
         marked.lidar_timestamp = self._clock
-        contents: dict[str, Message[Any]] = {
-            channels.POSE: messages.pose(stamp, inputs.ego, self._vehicle, inputs.curvature),
-            channels.CHASSIS: messages.chassis(stamp, inputs.ego.speed),
-            channels.TRAFFIC_LIGHTS: messages.lights(stamp, inputs.colours),
-            channels.CLOCK: Clock(clock=self._clock),
-            channels.OBSTACLES: messages.obstacles(marked, inputs.others),  # the trigger
+        if inputs.colours != self._colours:
+            self._colours = inputs.colours
+            self._lights = messages.lights(Header(), inputs.colours).to_binary()
+        pose = messages.pose(stamp, inputs.ego, self._vehicle, inputs.curvature)
+        contents = {
+            channels.POSE: pose.to_binary(),
+            channels.CHASSIS: messages.chassis(stamp, inputs.ego.speed).to_binary(),
+            # Protobuf merges messages that follow each other, and colours seldom change.
+            channels.TRAFFIC_LIGHTS: self._lights + messages.lights(stamp, {}).to_binary(),
+            channels.CLOCK: Clock(clock=self._clock).to_binary(),
+            channels.OBSTACLES: messages.obstacles(marked, inputs.others).to_binary(),
         }
-        self.connection.publish({name: each.to_binary() for name, each in contents.items()})
+        self.connection.publish(contents)
+        return contents
 
     def _hear(self, message: Message[Any], _now: float) -> None:
         match message:
@@ -258,9 +272,9 @@ class Session:
         send: Callable[[], None],
         has_passed: Callable[[], bool],
         deadline: float,
-        patience: float = _FIRST_WAIT,
     ) -> bool:
         """Cyber drops a message until its writer and its reader have found each other."""
+        patience = _FIRST_WAIT
         while time.monotonic() < deadline:
             send()
             if self._wait(check, has_passed, min(time.monotonic() + patience, deadline)):

@@ -41,6 +41,7 @@ _ONLY_FOR_APOLLO = (*WAYS_TO_INSTANCES, "instances", "apollo_vehicle")
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 # Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
 _APOLLO_STEPS = 1200
+_APOLLO_ROUTE = 200.0  # m; its steps are dear, and a longer way is mostly driven alone
 _APOLLO_STANDSTILL = 25.0  # s; its longest wait at a stop sign or a crosswalk is shorter
 
 
@@ -184,6 +185,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Each vehicle may take an instance."""
+        values = {"max_route_length": _APOLLO_ROUTE} | values
         with contextlib.suppress(ValidationError):  # the fields' own checks say what is wrong
             own = {key: values[key] for key in FleetSettings.model_fields if key in values}
             size = FleetSettings.model_validate(own, context=STORED).fleet_size

@@ -70,9 +70,7 @@ class Simulator:
         if choice.source != APOLLO:
             return self._planners[choice.name]
         # Imported here because it takes a second.
-        from evita_ros.formats.apollo_states import shape_of
-        from evita_ros.simulation.apollo.planner import ApolloPlanner
+        from evita_ros.simulation.apollo.planner import ApolloPlanner, tracking
 
         new = functools.partial(ApolloPlanner, leases[vehicle], settings, self._stop)
-        rear_axle = shape_of(settings).centre_offset
-        return LoadedPlanner(choice.name, new, Senses(**choice.options), rear_axle)
+        return LoadedPlanner(choice.name, new, Senses(**choice.options), tracking(settings))

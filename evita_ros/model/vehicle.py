@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Box
@@ -17,6 +17,17 @@ MAX_DECELERATION = 9.0  # m/s²
 MAX_GRIP = 9.81  # m/s², lengthwise and sideways together
 MAX_CURVATURE = 0.25  # 1/m, full lock
 MAX_CURVATURE_RATE = 0.5  # 1/(m s), lock to lock in a second
+
+
+class Tracking(NamedTuple):
+    """How a planner's car follows its plans.
+
+    The point that moves along its heading lies `rear_axle` metres behind its centre. A planned
+    place may be `tolerance` metres from where the planned speed and heading lead in one step.
+    """
+
+    rear_axle: float = 0.0
+    tolerance: float = 0.0
 
 
 @compiled

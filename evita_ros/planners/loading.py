@@ -12,6 +12,7 @@ from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 from evita_ros import user_code
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.model.spelling import did_you_mean
+from evita_ros.model.vehicle import Tracking
 from evita_ros.planners import ADAPTERS, PLANNERS
 from evita_ros.planners.contract import Planner
 from evita_ros.planners.settings import Choice, Senses
@@ -21,12 +22,10 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
 @dataclass(frozen=True, slots=True)
 class LoadedPlanner:
-    """`rear_axle` is for one whose car turns about that point, so far behind its centre, m."""
-
     name: str
     new: Callable[[], Planner]
     senses: Senses = field(default_factory=Senses)
-    rear_axle: float = 0.0
+    tracking: Tracking = field(default_factory=Tracking)
 
 
 def load_planner(choice: Choice) -> LoadedPlanner:

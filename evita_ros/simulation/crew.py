@@ -15,7 +15,7 @@ from evita_ros.errors import DiskFullError, SetupError
 from evita_ros.model.plan import Decision, Plan
 from evita_ros.model.signals import Colour
 from evita_ros.model.trace import perceived
-from evita_ros.model.vehicle import STANDING, STEP, VehicleState
+from evita_ros.model.vehicle import STANDING, STEP, Tracking, VehicleState
 from evita_ros.planners.contract import Concurrent, Mission, Observation, Planner
 from evita_ros.planners.loading import LoadedPlanner, release
 from evita_ros.simulation.weather import Weather
@@ -45,8 +45,7 @@ def _storable(text: str) -> str:
 class PlanSource(Protocol):
     def name_of(self, vehicle: int) -> str: ...
 
-    def rear_axle_of(self, vehicle: int) -> float:
-        """As in `LoadedPlanner`."""
+    def tracking_of(self, vehicle: int) -> Tracking: ...
 
     def plans(
         self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
@@ -77,8 +76,8 @@ class Crew:
     def name_of(self, vehicle: int) -> str:
         return self._seats[vehicle].name
 
-    def rear_axle_of(self, vehicle: int) -> float:
-        return self._seats[vehicle].rear_axle
+    def tracking_of(self, vehicle: int) -> Tracking:
+        return self._seats[vehicle].tracking
 
     def plans(
         self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
@@ -176,8 +175,15 @@ def _checked(plan: object, ego: VehicleState, now: float) -> Plan:
     if plan.decisions == ():
         return plan
     try:
-        return replace(plan, decisions=_DECISIONS.validate_python(plan.decisions or ()))
+        decisions = _DECISIONS.validate_python(plan.decisions or ())
     except ValidationError as error:
         problem = error.errors()[0]
         reason = f"gave a decision with {problem['input']!r:.60}: {problem['msg']}"
         raise PlannerError(vehicle, reason) from error
+    is_typed = type(plan.decisions) is tuple and all(map(_is_typed, plan.decisions))
+    return plan if is_typed else replace(plan, decisions=decisions)
+
+
+def _is_typed(decision: object) -> bool:
+    """Then the plan need not be made, and its arrays checked, a second time."""
+    return type(decision) is Decision and {*map(type, decision)} <= {str, int}

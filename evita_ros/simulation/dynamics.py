@@ -10,28 +10,29 @@ from evita_ros.model import vehicle as car
 from evita_ros.model.compiled import compiled
 from evita_ros.model.geometry import Floats, to_local, wrap_angle
 from evita_ros.model.plan import HEADING, Plan, X, Y, interpolate
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.model.vehicle import STEP, Tracking, VehicleState
 
 # A step is a smooth curve, not an arc at constant acceleration, so its chord may differ a little.
 _SLACK_SHARE, _SLACK = 0.02, 0.002  # of the distance; m
 _LOOKAHEAD = 0.6  # s along a plan that the vehicle is off
+_EXACT = Tracking()
 
 _Motion: TypeAlias = tuple[float, float, float, float, float, float]
 """x, y, heading, speed, acceleration and curvature."""
 
 
 def advance(
-    state: VehicleState, plan: Plan, time: float, rear_axle: float = 0.0
+    state: VehicleState, plan: Plan, time: float, tracking: Tracking = _EXACT
 ) -> tuple[VehicleState, bool]:
-    """The state at `time`, one step on, and whether the plan had to be clamped.
-
-    The point that moves along the car's heading lies `rear_axle` metres behind its centre.
-    """
+    """The state at `time`, one step on, and whether the plan had to be clamped."""
+    rear_axle, tolerance = tracking
     columns = _moved_back(plan.columns, rear_axle) if rear_axle else plan.columns
     x, y = state.x, state.y
     if rear_axle:
         x, y = x - rear_axle * math.cos(state.heading), y - rear_axle * math.sin(state.heading)
-    is_possible, motion = _follow(columns, time, x, y, state.heading, state.speed, state.curvature)
+    is_possible, motion = _follow(
+        columns, time, x, y, state.heading, state.speed, state.curvature, tolerance
+    )
     x, y, heading, speed, acceleration, curvature = (
         motion if is_possible else _pursue(replace(state, x=x, y=y), columns, time)
     )
@@ -62,7 +63,14 @@ def _moved_back(plan: Floats, distance: float) -> Floats:
 
 @compiled
 def _follow(
-    plan: Floats, time: float, x0: float, y0: float, heading0: float, speed0: float, steered: float
+    plan: Floats,
+    time: float,
+    x0: float,
+    y0: float,
+    heading0: float,
+    speed0: float,
+    steered: float,
+    tolerance: float,
 ) -> tuple[bool, _Motion]:
     """Whether a car can get to where the plan is at `time`, and the motion that takes it there."""
     x, y, heading, speed = interpolate(plan, time)
@@ -72,13 +80,13 @@ def _follow(
         return True, (x0, y0, heading0, speed0, 0.0, steered)  # to stand, with rounding errors
     acceleration = (speed - speed0) / STEP
     mean_speed = (speed + speed0) / 2
-    curvature = turn / along if along > _SLACK else steered
-    slack = _SLACK + _SLACK_SHARE * mean_speed * STEP if mean_speed > 0 else 1e-9
+    curvature = turn / along if along > _SLACK + tolerance else steered
+    slack = tolerance + (_SLACK + _SLACK_SHARE * mean_speed * STEP if mean_speed > 0 else 1e-9)
     is_possible = (
         speed >= 0.0
         and abs(across) <= slack
         and abs(along - mean_speed * STEP) <= slack + abs(acceleration) * STEP**2 / 4
-        and abs(turn) <= car.MAX_CURVATURE * max(along, 0.0) + 1e-9
+        and abs(turn) <= car.MAX_CURVATURE * (max(along, 0.0) + tolerance) + 1e-9
         and abs(curvature - steered) <= _steering_range(speed0)
         and car.is_within_limits(mean_speed, acceleration, curvature, 1.0 + 1e-9)
     )

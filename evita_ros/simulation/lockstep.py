@@ -18,7 +18,7 @@ from evita_ros.model.scenario import Scenario, goal_area, has_arrived, start_sta
 from evita_ros.model.settings import DrivingSettings
 from evita_ros.model.signals import signal_plan
 from evita_ros.model.trace import Drive, Ending, Frame, Trace, touching_pairs
-from evita_ros.model.vehicle import STANDING, STEP, VehicleState
+from evita_ros.model.vehicle import STANDING, STEP, Tracking, VehicleState
 from evita_ros.planners.contract import Mission, Planner
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.simulation.background import extras_of
@@ -54,9 +54,9 @@ class _Vehicle:
     distance: float = 0.0
     clamped_steps: int = 0
 
-    def follow(self, plan: Plan, step: int, rear_axle: float) -> None:
+    def follow(self, plan: Plan, step: int, tracking: Tracking) -> None:
         before = self.state
-        self.state, was_clamped = advance(before, plan, step * STEP, rear_axle)
+        self.state, was_clamped = advance(before, plan, step * STEP, tracking)
         self.last_step = step
         self.distance += math.hypot(self.state.x - before.x, self.state.y - before.y)
         self.clamped_steps += was_clamped
@@ -116,7 +116,7 @@ def drive_crew(
                 last_step = step + 1
         for i, vehicle in fleet.items():
             if i in plans:
-                vehicle.follow(plans[i], step + 1, crew.rear_axle_of(i))
+                vehicle.follow(plans[i], step + 1, crew.tracking_of(i))
             elif vehicle.state.speed or vehicle.state.acceleration:
                 vehicle.state = replace(vehicle.state, speed=0.0, acceleration=0.0)
     timed_out = {i: vehicle.route for i, vehicle in fleet.items() if vehicle.ending == "timed_out"}

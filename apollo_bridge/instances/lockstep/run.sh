@@ -1,5 +1,5 @@
 #!/bin/bash
-# Runs one instance of the Apollo at /apollo in lock-step, and writes nothing into the checkout.
+# Runs one instance of the Apollo at /apollo in lock-step, and edits nothing in the checkout.
 #
 #   run.sh MAP_FOLDER NAME COMMAND... [:: NAME COMMAND...]...
 #
@@ -41,7 +41,19 @@ scheduler_conf { routine_num: 100 default_proc_num: 1 }
 transport_conf { shm_conf { notifier_type: "${EVITA_NOTIFIER:-condition}" } }
 END
 export CYBER_PATH=$run/cyber CYBER_IP=127.0.0.1 OMP_NUM_THREADS=1
+# Planning allocates at a great rate; this saves a twentieth of its time.
+malloc=glibc.malloc.tcache_count=127:glibc.malloc.trim_threshold=268435456
+export GLIBC_TUNABLES=${GLIBC_TUNABLES:-$malloc:glibc.malloc.mmap_threshold=33554432}
 export GLOG_logtostderr=1 GLOG_colorlogtostderr=0 GLOG_minloglevel=1
+
+# From Apollo 9 on, one of the flags in flags.txt is a line of this file.
+open_space=modules/planning/tasks/open_space_trajectory_provider/conf/default_conf.pb.txt
+if [ -f $open_space ]; then
+  mkdir -p "$run/conf/${open_space%/*}"
+  { grep -v enable_open_space_planner_thread $open_space; echo "enable_open_space_planner_thread: false"; } \
+    >"$run/conf/$open_space"
+  export APOLLO_CONF_PATH=$run/conf:${APOLLO_CONF_PATH:-/apollo}
+fi
 
 # Instances may get here together, so each makes its own and then moves it into place.
 for part in BRIDGE MODULE; do
@@ -53,9 +65,10 @@ for part in BRIDGE MODULE; do
 done
 if ! compgen -G "$map/routing_map.*" >/dev/null; then
   if [ ! -d "$cache/routed" ]; then
+    creator=/apollo/bazel-bin/modules/routing/topo_creator # the program itself from Apollo 9 on
+    [ -f $creator ] || creator=$creator/topo_creator
     mkdir -p "$run/new" && cp "$map"/base_map.* "$run/new" &&
-      /apollo/bazel-bin/modules/routing/topo_creator/topo_creator \
-        --flagfile=/apollo/modules/routing/conf/routing.conf --map_dir="$run/new" ||
+      $creator --flagfile=/apollo/modules/routing/conf/routing.conf --map_dir="$run/new" ||
       fail "the map has no routing_map, and Apollo's topo_creator could not make one"
     mv -T "$run/new" "$cache/routed" 2>/dev/null
   fi

@@ -12,7 +12,7 @@ from evita_ros.errors import StoppedError
 from evita_ros.formats.apollo_drive_plans import Names, plan_of
 from evita_ros.formats.apollo_states import shape_of, sighting_of
 from evita_ros.model.plan import Plan, PlanStatus
-from evita_ros.model.vehicle import STANDING, STEP
+from evita_ros.model.vehicle import STANDING, STEP, Tracking
 from evita_ros.planners import deadline
 from evita_ros.planners.contract import Concurrent, Mission, Observation
 from evita_ros.simulation.apollo.apollo_map import ApolloMap
@@ -22,6 +22,11 @@ from evita_ros.simulation.apollo.settings import ApolloSettings
 from evita_ros.simulation.crew import PlannerError
 
 _FATAL_LINE = re.compile(r"^F\d+ \S+ +\S+ (\w+)\.\w+:\d+\]", re.MULTILINE)  # as glog writes it
+
+
+def tracking(settings: ApolloSettings) -> Tracking:
+    """In bends, Apollo's headings are up to 3° off its path. A plan that stands creeps a little."""
+    return Tracking(rear_axle=shape_of(settings).centre_offset, tolerance=0.05)
 
 
 class ApolloPlanner(Concurrent):
@@ -60,14 +65,13 @@ class ApolloPlanner(Concurrent):
             message = self._session.receive(self._settings.planner_timeout)
         perceived = {other.id: other for other in observation.others}
         stated = plan_at(step, message, step * STEP, self._shape, perceived)
-        assert stated
         # With no way to follow, Apollo's control brakes as hard as it can.
-        has_no_way = stated.task == "not_ready" or not (stated.steps > step).any()
+        has_no_way = stated.task == "not_ready" or not len(stated.steps) or stated.steps[-1] <= step
         is_emergency = stated.is_estop or (has_no_way and ego.speed > STANDING)
         status: PlanStatus = "emergency_stop" if is_emergency else "driving"
         if has_no_way or stated.is_estop:
-            stated = replace(stated, task="not_ready")
-        return plan_of(stated, status, self._names, replace(ego, speed=0.0))
+            stated, ego = replace(stated, task="not_ready"), replace(ego, speed=0.0)
+        return plan_of(stated, status, self._names, ego)
 
     def close(self) -> None:
         self._session.close()

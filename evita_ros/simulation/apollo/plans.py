@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import apollo_bridge as apollo
-from apollo_bridge.drive.plans import read_plan, resample_plans
+from apollo_bridge.drive.plans import read_plan, resample_plan
 from apollo_bridge.drive.timeline import Timeline
 from apollo_bridge.schema.planning_pb import ADCTrajectory
 from evita_ros.model.vehicle import VehicleState
@@ -16,7 +16,7 @@ def plan_at(
     time: float,
     shape: apollo.VehicleShape,
     perceived: Mapping[int, VehicleState],
-) -> apollo.Plan | None:
+) -> apollo.Plan:
     """`time` counts from step 0. `perceived` has the road users by their ids in perception."""
 
     def identify(decision: apollo.Decision) -> apollo.Decision:
@@ -24,5 +24,4 @@ def plan_at(
         user = perceived.get(int(decision.object_id)) if is_real else None
         return replace(decision, track=user.id, cause=user.kind) if user else decision
 
-    timeline = Timeline(0.0, num_steps=step + 2)
-    return next(iter(resample_plans([read_plan(message, time)], timeline, shape, identify)), None)
+    return resample_plan(read_plan(message, time), step, Timeline(0.0, step + 1), shape, identify)

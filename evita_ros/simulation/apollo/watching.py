@@ -35,7 +35,7 @@ _READS = (
 _DELAY = 0.3  # s after a step, by which its messages have come
 _LIFE = 0.5  # s for which a message stands if no newer one comes
 _EMPTY_STEPS = 20  # with no pose, which end a scenario
-_JUMP = 3.0  # m further than a car can have driven, which begin another
+_JUMP = 20.0  # m further than a car can have driven, which begin another; the monitor reports less
 _LONGEST_GAP = 0.25  # s between two poses; a reset takes longer
 
 _Place: TypeAlias = Sighting | VehicleState
@@ -145,8 +145,9 @@ def _scenario(
         for i, each in fleet.items():
             perceived = _identified(each, i, when, everyone, new_ids, len(fleet))
             last = last_before(each.heard.plans, when + STEP)
-            stated = last and plan_at(step, last[1], last[0] - start, shape, perceived)
-            if stated and i in cars:
+            # One from before this scenario is not of it.
+            if last and last[0] >= start and i in cars:
+                stated = plan_at(step, last[1], last[0] - start, shape, perceived)
                 plan = plan_of(stated, statuses[i].of(stated), names, cars[i])
                 if not each.heard.is_manual:
                     plans[i] = plan
