@@ -1,4 +1,4 @@
-"""Oracle: the planner has stopped planning. Only the backend that runs it can tell."""
+"""Oracle: the planner has stopped planning. Only the loop that runs it can tell."""
 
 from collections.abc import Iterator
 

@@ -163,7 +163,8 @@ class _Driver:
     def wants_the_place_of(self, other: "_Driver") -> bool:
         if not self.must_change_lane or box_distance(self.state.box, other.state.box) > _QUEUE_GAP:
             return False
-        road, beside = self.road, self.places[0].lane.alongside
+        road, alongside = self.road, self.places[0].lane.alongside
+        beside = [i for i in alongside if i in self.route] or alongside
         linked = (k for i in beside for k in (i, *road.predecessors[i], *road.lanes[i].successors))
         return not {place.lane.id for place in other.places}.isdisjoint(linked)
 

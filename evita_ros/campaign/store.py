@@ -171,7 +171,7 @@ class Store:
     def add_logs(
         self, record: Record, printed: Mapping[int, str], parts: Mapping[str, str]
     ) -> None:
-        """Of a scenario's planners, and of a backend's parts that have failed."""
+        """Of a scenario's planners, and of Apollo's instances that have failed."""
         logs = dict(parts)
         if record.outcome.findings or self._log_bytes < _LOG_ROOM:
             for drive in record.outcome.drives:

@@ -28,8 +28,8 @@ Planners = Annotated[
     typer.Option(
         "--planner",
         metavar="PLANNER",
-        help="reference, frenetix, ros, file.py:Class or package.module:Class; NAME= before it "
-        "names it. Several make a mixed fleet.",
+        help="reference, frenetix, ros, apollo, file.py:Class or package.module:Class; NAME= "
+        "before it names it. Several make a mixed fleet.",
     ),
 ]
 DebugFlag = Annotated[

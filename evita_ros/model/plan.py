@@ -15,7 +15,7 @@ ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk", "route"]
 PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle", "failed"]
 """An idle planner has no task: it waits for one, or has completed it.
 
-A backend makes the `failed` plan, in the name of a planner that gave none.
+The simulation makes the `failed` plan, in the name of a planner that gave none.
 """
 
 

@@ -51,7 +51,7 @@ class Drive:
     """How one vehicle's run ended. `clamped_steps` counts plans that no car could follow.
 
     `is_waiting_at_light` is for one that timed out at a red or yellow light, or in its queue.
-    `planner` names the embedded backend's planner that drove, and `traceback` is of its failure.
+    `planner` names the planner that drove, and `traceback` is of its failure.
     """
 
     vehicle: int
@@ -68,7 +68,7 @@ class Drive:
 class Trace:
     """`routes` has the lanes that each vehicle set out to drive, where those are known.
 
-    `logs` has what each vehicle's planner has printed; on Apollo, only if it failed.
+    `logs` has what each vehicle's planner has printed.
     """
 
     frames: Sequence[Frame]

@@ -1,4 +1,4 @@
-"""Republishes what a campaign's backend drives."""
+"""Republishes what a campaign drives."""
 
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""Backends, each of which turns a scenario into a trace."""
+"""The loop that turns a scenario into a trace."""

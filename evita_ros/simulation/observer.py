@@ -1,4 +1,4 @@
-"""Whoever watches a backend drive."""
+"""Whoever watches a scenario being driven."""
 
 from collections.abc import Collection, Mapping
 from typing import Protocol
@@ -8,7 +8,7 @@ from evita_ros.model.vehicle import VehicleState
 
 
 class Observer(Protocol):
-    """An observer can slow a backend down, but never changes what it drives."""
+    """An observer can slow the loop down, but never changes what it drives."""
 
     def begin(
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]

@@ -174,6 +174,12 @@ def test_side_by_side_and_wanting_each_others_lane(other_goal, expected):
     assert verdict(ROAD, trace) == expected
 
 
+def test_one_whose_way_is_free_does_not_wait_for_a_vehicle_on_its_other_side():
+    road = straight_road(lanes=3, length=400.0)
+    trace = driven(road, stands(2, 365, (1, 395)), stands(3, 365, (2, 395)))
+    assert verdict(road, trace) == STALLED
+
+
 @pytest.mark.parametrize(("lost", "expected"), [(1, STALLED), (9, STALLED), (20, [])])
 def test_a_standstill_outlasts_a_brief_gap_in_the_data(lost, expected):
     trace = driven(ROAD, stands(1, 50, (1, 300)), steps=300)

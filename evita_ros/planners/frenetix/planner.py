@@ -12,8 +12,8 @@ from evita_ros.model.road import LanePosition, lanes_under
 from evita_ros.model.routes import LAST_CHANCE, Route, find_route
 from evita_ros.model.scenario import goal_area
 from evita_ros.model.vehicle import STANDING, STEP, VehicleState
+from evita_ros.planners.braking import braking
 from evita_ros.planners.contract import Mission, Observation
-from evita_ros.planners.frenetix.braking import braking
 from evita_ros.planners.frenetix.checks import is_drivable, is_safe
 from evita_ros.planners.frenetix.core import HORIZON, SPEED, Choice, Core, State, Weights, X, Y
 from evita_ros.planners.frenetix.course import course_from
@@ -25,6 +25,8 @@ _STEPS = np.arange(HORIZON + 1, dtype=np.float64)
 _MOST_LOSS, _MOST_GAIN = 2.2, 1.5  # m/s
 _PREVIEW = 1.0  # s
 _LARGEST_OPTION = 1000
+
+_BRAKING = 8.0  # m/s², to a standstill, which FrenetiX's smooth candidates cannot do at once
 
 
 class FrenetixPlanner:
@@ -73,7 +75,9 @@ class FrenetixPlanner:
             choice, is_emergency = self._choose(observation)
             self._emergency_steps = self._emergency_steps + 1 if is_emergency else 0
         self._last = choice
-        motion = choice.motion if choice else braking(ego, self._course.line, self._s)
+        motion = (
+            choice.motion if choice else braking(ego, self._course.line, self._s, _BRAKING, HORIZON)
+        )
         status: PlanStatus = "driving" if math.isfinite(self._course.goal) else "no_route"
         x, y, heading, speed = motion
         return Plan(

@@ -1,1 +1,1 @@
-"""The backend that drives a fleet of Apollo instances in real time."""
+"""Apollo as a planner of the loop, its fleet, and watching one that someone else drives."""

@@ -1,7 +1,6 @@
 """One map as we know it and as Apollo does."""
 
 import functools
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,13 +12,13 @@ from apollo_bridge.schema.routing_pb import RoutingResponse
 from evita_ros.errors import InputError
 from evita_ros.formats.apollo_map import BASE_MAPS
 from evita_ros.formats.maps import map_format, map_name, map_suffix
-from evita_ros.model.road import RoadMap
+from evita_ros.model.road import LanePosition, RoadMap
 from evita_ros.model.routes import Route
-from evita_ros.model.scenario import goal_area
 from evita_ros.model.signals import Colour
 from evita_ros.planners.contract import Mission
 
 _SHORT_OF_DESTINATION = 1.1  # m at which Apollo halts the car's front
+_RUN_OUT = 100.0  # m beyond the goal, or it would crawl there for a destination of our making
 _LENGTH_TOLERANCE = 1.0  # m
 _ROUTING_MAPS = ("routing_map.bin", "routing_map.txt")
 
@@ -65,20 +64,18 @@ class ApolloMap:
 
     def waypoints(self, mission: Mission, shape: VehicleShape) -> list[Waypoint]:
         road, start, lane = self._road, mission.start, mission.start_position.lane
-        # Either end may lie beyond the lane of the car's centre.
+        # The rear axle may lie before the lane of the car's centre.
         x, y = rear_axle(start.x, start.y, start.heading, shape)
         first = self._near((lane, *road.predecessors[lane]), x, y)
-        goal_x, goal_y, heading, _, _ = goal_area(road, mission.goal)
         reach = shape.length / 2 + _SHORT_OF_DESTINATION
-        last = self._near(
-            (mission.goal.lane, *road.lanes[mission.goal.lane].successors),
-            goal_x + reach * math.cos(heading),
-            goal_y + reach * math.sin(heading),
-        )
+        # With more room it might change lanes only beyond the goal.
+        last = self._beyond(mission.goal, reach, 0 if mission.route.lane_changes else _RUN_OUT)
+        goal = self._near((mission.goal.lane,), *road.point_at(mission.goal))
+        ends = [last] if last.lane == goal.lane else [goal, last]
         # In mid-lane, since Apollo 9 finds a waypoint's lane by its position alone.
         forced = (road.source_ids[i] for i in self._forced(mission.route))
         vias = (waypoint_at(self._hd_map, name, 0.5) for name in forced)
-        return [first._replace(x=x, y=y, heading=start.heading), *vias, last]
+        return [first._replace(x=x, y=y, heading=start.heading), *vias, *ends]
 
     def mismatch(self, route: RoutingResponse, goal: Waypoint) -> str | None:
         """Why this route cannot be one on our map."""
@@ -95,6 +92,17 @@ class ApolloMap:
         if ends and goal.lane not in ends:
             return f"it has another map, or another driver: its route misses {goal.lane}"
         return None
+
+    def _beyond(self, goal: LanePosition, needed: float, wanted: float) -> Waypoint:
+        """So far on. What is only `wanted` ends at a fork or a junction."""
+        lane, s = self._road.lanes[goal.lane], goal.s + needed + wanted
+        while s > lane.length and lane.successors:
+            after = self._road.lanes[lane.successors[0]]
+            if len(lane.successors) > 1 or after.is_in_junction:
+                s, wanted = max(s - wanted, lane.length), 0.0
+            if s > lane.length:
+                lane, s = after, s - lane.length
+        return self._near((lane.id,), *lane.point_at(min(s, lane.length)))
 
     def _near(self, lanes: tuple[int, ...], x: float, y: float) -> Waypoint:
         return waypoint_near(self._hd_map, (self._road.source_ids[i] for i in lanes), x, y)

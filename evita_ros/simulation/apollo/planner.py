@@ -1,12 +1,16 @@
 """An Apollo instance as the planner of one vehicle."""
 
 import contextlib
+import math
 import re
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from apollo_bridge.instances.contract import Ending
+from apollo_bridge.live.messages import rear_axle
 from apollo_bridge.live.session import Inputs, Session, SessionError
 from evita_ros.errors import StoppedError
 from evita_ros.formats.apollo_drive_plans import Names, plan_of
@@ -14,6 +18,7 @@ from evita_ros.formats.apollo_states import shape_of, sighting_of
 from evita_ros.model.plan import Plan, PlanStatus
 from evita_ros.model.vehicle import STANDING, STEP, Tracking
 from evita_ros.planners import deadline
+from evita_ros.planners.braking import braking
 from evita_ros.planners.contract import Concurrent, Mission, Observation
 from evita_ros.simulation.apollo.apollo_map import ApolloMap
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
@@ -21,6 +26,7 @@ from evita_ros.simulation.apollo.plans import plan_at
 from evita_ros.simulation.apollo.settings import ApolloSettings
 from evita_ros.simulation.crew import PlannerError
 
+_GENTLE_BRAKING, _HARD_BRAKING = 3.0, 6.0  # m/s²; the second is the limit of Apollo's own car
 _FATAL_LINE = re.compile(r"^F\d+ \S+ +\S+ (\w+)\.\w+:\d+\]", re.MULTILINE)  # as glog writes it
 
 
@@ -60,18 +66,19 @@ class ApolloPlanner(Concurrent):
     def plan(self, observation: Observation) -> Plan:
         step, ego = observation.step, observation.ego
         if not self._has_route:
-            return Plan.of_state(step, replace(ego, speed=0.0), "no_route")
+            return self._halt(observation, _GENTLE_BRAKING, "no_route")
         with self._judging_faults():
             message = self._session.receive(self._settings.planner_timeout)
         perceived = {other.id: other for other in observation.others}
         stated = plan_at(step, message, step * STEP, self._shape, perceived)
-        # With no way to follow, Apollo's control brakes as hard as it can.
-        has_no_way = stated.task == "not_ready" or not len(stated.steps) or stated.steps[-1] <= step
-        is_emergency = stated.is_estop or (has_no_way and ego.speed > STANDING)
-        status: PlanStatus = "emergency_stop" if is_emergency else "driving"
-        if has_no_way or stated.is_estop:
-            stated, ego = replace(stated, task="not_ready"), replace(ego, speed=0.0)
-        return plan_of(stated, status, self._names, ego)
+        has_way = stated.task != "not_ready" and len(stated.steps) and stated.steps[-1] > step
+        if has_way and not stated.is_estop:
+            return plan_of(stated, "driving", self._names, ego)
+        # With no way to follow, Apollo's control makes an emergency stop too.
+        is_emergency = stated.is_estop or ego.speed > STANDING
+        return self._halt(
+            observation, _HARD_BRAKING, "emergency_stop" if is_emergency else "driving"
+        )
 
     def close(self) -> None:
         self._session.close()
@@ -86,6 +93,24 @@ class ApolloPlanner(Concurrent):
         if cause := self._map.mismatch(route, waypoints[-1]):
             raise SessionError(self._lease.endpoint.name, "route", "refused", cause)
         self._has_route = bool(route.road)
+
+    def _halt(self, observation: Observation, deceleration: float, status: PlanStatus) -> Plan:
+        """Along the nearest leg of its route."""
+        ego, mission, ahead = observation.ego, self._mission, self._shape.centre_offset
+        x, y = rear_axle(ego.x, ego.y, ego.heading, self._shape)
+        paths = (mission.path(leg.lanes) for leg in mission.route.legs)
+        path = min(paths, key=lambda each: abs(each.project(x, y)[1]))
+        steps = math.ceil(ego.speed / deceleration / STEP) + 1
+        s, _ = path.project(x, y)
+        xs, ys, heading, speed = braking(replace(ego, x=x, y=y), path.line, s, deceleration, steps)
+        return Plan(
+            times=(observation.step + np.arange(steps + 1)) * STEP,
+            x=xs + ahead * np.cos(heading),
+            y=ys + ahead * np.sin(heading),
+            heading=heading,
+            speed=speed,
+            status=status,
+        )
 
     def _inputs(self, observation: Observation) -> Inputs:
         return Inputs(

@@ -1,4 +1,4 @@
-"""Braking to a standstill, which FrenetiX's smooth candidates cannot do at once."""
+"""Braking to a standstill along a line, for a planner that has no plan of its own."""
 
 import math
 
@@ -8,19 +8,17 @@ from evita_ros.model import frenet
 from evita_ros.model import vehicle as car
 from evita_ros.model.geometry import Floats, wrap_angle
 from evita_ros.model.vehicle import STEP, VehicleState
-from evita_ros.planners.frenetix.core import HORIZON
 
-_BRAKING = 8.0  # m/s²
 _GRIP = 0.95 * car.MAX_GRIP
 _STEERING = 0.8 * car.MAX_CURVATURE_RATE * STEP  # 1/m in a step
 _SETTLING = 0.3  # s, time constant of turning parallel to the line
 
 
-def braking(ego: VehicleState, line: Floats, s: float) -> Floats:
+def braking(ego: VehicleState, line: Floats, s: float, deceleration: float, steps: int) -> Floats:
     """A motion that turns parallel to the line, and brakes with the grip that is left."""
     x, y, heading, speed, curvature = ego.x, ego.y, ego.heading, ego.speed, ego.curvature
     states = [(x, y, heading, speed)]
-    for _ in range(HORIZON):
+    for _ in range(steps):
         s = frenet.project(line, x, y, s)[0]
         _, _, direction, bend = frenet.sample(line, s)
         wanted = bend + wrap_angle(direction - heading) / max(speed * _SETTLING, 3.0)
@@ -28,7 +26,7 @@ def braking(ego: VehicleState, line: Floats, s: float) -> Floats:
         curvature += min(max(wanted - curvature, -_STEERING), _STEERING)
         curvature = min(max(curvature, -tightest), tightest)
         left = math.sqrt(_GRIP**2 - (curvature * speed**2) ** 2)
-        loss = min(min(_BRAKING, left) * STEP, speed)
+        loss = min(min(deceleration, left) * STEP, speed)
         driven = (speed - loss / 2) * STEP
         turn = curvature * driven
         x, y = x + driven * math.cos(heading + turn / 2), y + driven * math.sin(heading + turn / 2)

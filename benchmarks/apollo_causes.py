@@ -1,0 +1,128 @@
+"""Are the causes of Apollo's interactions true? Take each away, and see whether it vanishes.
+
+    scripts/loopback-only.sh python benchmarks/apollo_causes.py CAMPAIGN [--most N]
+
+It needs the instances of the campaign, which must repeat. The vehicle drives again among recorded
+copies of the others. From one second before the interaction, it is not shown the named road user,
+or is shown every light green. A sign cannot be hidden, so it is taken out of the map instead.
+The interaction persists if the vehicle has one in the same cell within 0.3 s, by whatever cause.
+As a control, the nearest road user that was not named is hidden in the same way.
+"""
+
+import argparse
+import contextlib
+import math
+import random
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
+
+from evita_ros.campaign.execution import InProcess
+from evita_ros.campaign.runners import apollo_map, with_fleet
+from evita_ros.campaign.simulator import Simulator
+from evita_ros.campaign.store import open_store
+from evita_ros.simulation.crew import Crew
+
+BEFORE, AROUND = 10, 3  # steps
+
+
+class Hiding(Simulator):
+    """`hidden` is a road user's id, "light" or None, from the step `since` on."""
+
+    hidden, since = None, 0
+
+    def crew(self, seats, sensing_range):
+        simulator = self
+
+        class HidingCrew(Crew):
+            def _observation(self, step, vehicle):
+                seen = super()._observation(step, vehicle)
+                hidden = simulator.hidden if step >= simulator.since else None
+                others = sorted((o for o in seen.others if o.id != hidden), key=lambda o: o.id)
+                lights = dict.fromkeys(seen.lights, "green") if hidden == "light" else seen.lights
+                return replace(seen, others=tuple(others), lights=lights)
+
+        return HidingCrew(seats, sensing_range, self.weather)
+
+
+def without_signs(files):
+    hd_map = Map.FromString(files["base_map.bin"])
+    signs = [*hd_map.stop_sign, *getattr(hd_map, "yield")]
+    overlaps = {overlap.id for sign in signs for overlap in sign.overlap_id}
+    hd_map.ClearField("stop_sign")
+    hd_map.ClearField("yield")
+    for lane in hd_map.lane:
+        kept = [each for each in lane.overlap_id if each.id not in overlaps]
+        lane.ClearField("overlap_id")
+        lane.overlap_id.extend(kept)
+    return {**files, "base_map.bin": hd_map.SerializeToString()}
+
+
+def persists(runner, simulator, record, trace, found, hidden):
+    own = found.vehicle
+    scenario = replace(
+        record.scenario,
+        tasks={own: record.scenario.tasks[own]},
+        scripts={i: tuple(trace.states_of(i)) for i in record.scenario.tasks if i != own},
+        max_steps=found.step + AROUND + 1,
+    )
+    simulator.hidden, simulator.since = hidden, max(found.step - BEFORE, 0)
+    again, outcome = runner.run(scenario)
+    if hidden is not None:
+        then, now = (each.frames[simulator.since].vehicles[own] for each in (trace, again))
+        assert then == now, f"scenario {record.id} does not repeat"
+    near = (each for each in outcome.interactions if abs(each.step - found.step) <= AROUND)
+    return any(each.cell == found.cell for each in near)
+
+
+def bystander(trace, found, reach):
+    everyone = trace.frames[found.step].everyone
+    own = everyone[found.vehicle]
+    named = found.cause.id if found.cause.kind in ("vehicle", "pedestrian") else None
+    gaps = {
+        i: math.hypot(other.x - own.x, other.y - own.y)
+        for i, other in everyone.items()
+        if i not in (found.vehicle, named)
+    }
+    return min((i for i in gaps if gaps[i] < reach), key=gaps.get, default=None)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("campaign", type=Path)
+    parser.add_argument("--most", type=int, default=60, help="interactions, drawn at random")
+    arguments = parser.parse_args()
+    tried, gone = Counter(), Counter()
+    with open_store(arguments.campaign) as store, contextlib.ExitStack() as stack:
+        settings = store.settings.model_copy(update={"instances": 2})
+        simulator, files = Hiding(store.road, settings), apollo_map(store.map_path, settings)
+        usual, signless = (
+            stack.enter_context(with_fleet(InProcess(simulator), settings, each))
+            for each in (files, without_signs(files))
+        )
+        records = store.records(only_findings=False)
+        every = [(record, found) for record in records for found in record.outcome.interactions]
+        for record, found in random.Random(0).sample(every, min(arguments.most, len(every))):
+            trace, kind = store.stored_trace(record), found.cause.kind
+            is_sign = kind.endswith("_sign")
+            hidden = None if is_sign else "light" if kind == "light" else found.cause.id
+            trials = {kind: (signless if is_sign else usual, hidden)}
+            if other := bystander(trace, found, settings.sensing_range):
+                trials["control"] = usual, other
+            for name, (runner, what) in trials.items():
+                is_gone = not persists(runner, simulator, record, trace, found, what)
+                tried[name] += 1
+                gone[name] += is_gone
+                verdict = "vanishes or changes" if is_gone else "persists"
+                where = f"scenario {record.id}, vehicle {found.vehicle}, step {found.step}"
+                print(f"{where}, {name}: {verdict}", flush=True)
+    for name in sorted(tried):
+        print(f"{name}: {gone[name]} of {tried[name]} vanish or change")
+    named = [name for name in tried if name != "control"]
+    print(f"all named causes: {sum(gone[n] for n in named)} of {sum(tried[n] for n in named)}")
+
+
+if __name__ == "__main__":
+    main()

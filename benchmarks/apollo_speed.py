@@ -1,0 +1,54 @@
+"""How much faster than real time does a real Apollo drive two cars, and what is our share?
+
+    scripts/loopback-only.sh python benchmarks/apollo_speed.py APOLLO_MAP [--scenarios N]
+
+It starts local processes of the Apollo at /apollo, and runs the same random scenarios with
+2 instances, with 4 (the restart is hidden), and with 6 and two scenarios at once.
+The wall time has every restart, the analysis and the packing of the trace, but not the search.
+"""
+
+import argparse
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from evita_ros.campaign.loop import new_search, suited_to_map
+from evita_ros.campaign.runners import open_runner
+from evita_ros.campaign.settings import Settings
+from evita_ros.formats.maps import find_map, read_map_file
+from evita_ros.model.vehicle import STEP
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("map")
+    parser.add_argument("--scenarios", type=int, default=10)
+    parser.add_argument("--seed", type=int, default=7)
+    arguments = parser.parse_args()
+    path = find_map(arguments.map)
+    map_file = read_map_file(path)
+    two_cars = Settings(
+        backend="apollo", max_vehicles=2, population_size=arguments.scenarios, seed=arguments.seed
+    )
+    settings = suited_to_map(two_cars, path, map_file)
+    candidates = new_search(map_file.road, settings).ask()
+    scenarios = [each.genome.scenario(seed) for seed, each in enumerate(candidates)]
+    for instances, at_once in ((2, 1), (4, 1), (6, 2)):
+        fleet = settings.model_copy(update={"instances": instances})
+        with open_runner(path, map_file.road, fleet) as runner, ThreadPoolExecutor(at_once) as pool:
+            runner.check()
+            started, used = time.monotonic(), time.process_time()
+            outcomes = [result.outcome for result in pool.map(runner.execute, scenarios)]
+            wall, used = time.monotonic() - started, time.process_time() - used
+        assert not any(outcome.error for outcome in outcomes)
+        simulated = sum(len(outcome.checksums) - 1 for outcome in outcomes) * STEP
+        steps = sum(drive.last_step for outcome in outcomes for drive in outcome.drives)
+        print(
+            f"{instances} instances, {at_once} at once: {simulated:.0f} s simulated in "
+            f"{wall:.0f} s, {simulated / wall:.2f} times real time; "
+            f"both cars drove for {steps * STEP / simulated - 1:.0%} of it; "
+            f"our CPU {1e3 * used / steps:.2f} ms for a car's step"
+        )
+
+
+if __name__ == "__main__":
+    main()
