@@ -20,7 +20,7 @@ from pathlib import Path
 from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
 from evita_ros.campaign.execution import InProcess
-from evita_ros.campaign.runners import apollo_map, with_fleet
+from evita_ros.campaign.runners import instance_map, with_fleet
 from evita_ros.campaign.simulator import Simulator
 from evita_ros.campaign.store import open_store
 from evita_ros.simulation.crew import Crew
@@ -97,7 +97,7 @@ def main():
     tried, gone = Counter(), Counter()
     with open_store(arguments.campaign) as store, contextlib.ExitStack() as stack:
         settings = store.settings.model_copy(update={"instances": 2})
-        simulator, files = Hiding(store.road, settings), apollo_map(store.map_path, settings)
+        simulator, files = Hiding(store.road, settings), instance_map(store.map_path, settings)
         usual, signless = (
             stack.enter_context(with_fleet(InProcess(simulator), settings, each))
             for each in (files, without_signs(files))

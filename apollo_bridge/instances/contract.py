@@ -62,7 +62,8 @@ class Ending(NamedTuple):
     @property
     def is_crash(self) -> bool:
         """Unlike a kill, as for lack of memory, that is the doing of Apollo's driving modules."""
-        return self.module not in ("bridge", "setup") and self.status - 128 not in _FROM_OUTSIDE
+        is_asked = self.status == 0 or self.status - 128 in _FROM_OUTSIDE  # SIGINT gives 0
+        return self.module not in ("bridge", "setup") and not is_asked
 
     @property
     def cause(self) -> str:
@@ -85,6 +86,11 @@ class Endpoint(NamedTuple):
     folder: Path | None = None
     broker: Path | None = None
     is_fresh: bool = True
+
+    @property
+    def is_attached(self) -> bool:
+        """Someone else has started its modules, so neither they nor their logs can be seen."""
+        return self.folder is None
 
     def new_socket(self) -> socket.socket:
         """One from which `address` can be reached. Raises OSError."""

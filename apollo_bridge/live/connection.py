@@ -1,4 +1,4 @@
-"""A cyber_bridge client that never blocks, so that one thread serves a whole fleet."""
+"""A cyber_bridge client that never blocks, so that one thread can watch several bridges."""
 
 import math
 import select
@@ -29,7 +29,7 @@ class Connection:
         is_up: The bridge has accepted the present connection.
         fault: Why the last connection ended.
         breaks: How many connections ended after they were up.
-        is_sealed: The latest message came from a bridge that carries any size.
+        is_sealed: The bridge marks its messages, and so carries any size.
         dropped: How many messages were too large for this bridge to be trusted with.
     """
 
@@ -82,7 +82,7 @@ class Connection:
             self._connect()
 
     def _connect(self) -> None:
-        self._frames = wire.FrameReader(self._reads)
+        self._frames, self.is_sealed = wire.FrameReader(self._reads), False
         try:
             self._socket = self._endpoint.new_socket()
             self._socket.setblocking(False)
@@ -129,6 +129,8 @@ class Connection:
         now = time.monotonic()
         try:
             for channel, content in self._frames.feed(self._inbox[:size]):
+                if self.is_sealed and not content.endswith(wire.SEAL):
+                    raise wire.DamagedFrameError(f"one on {channel} was cut short")
                 self.is_sealed = content.endswith(wire.SEAL)
                 if wire.is_intact(content):
                     self._hear(_decoded(channel, content), now)

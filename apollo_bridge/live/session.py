@@ -37,6 +37,7 @@ _REAL_CLOCK = 1e8  # s; no scenario lasts so long
 _RUNNING = 3.0  # s in which modules that nobody restarts must answer
 _FIRST_WAIT, _LONGEST_WAIT = 0.02, 0.5  # s before something that may be lost is sent again
 _ASK_AGAIN, _ANSWER = 6.0, 13.0  # s for a route; Apollo 9's adapter may take 5 to give up on one
+_REROUTING = 1.0  # s; Baidu's routing never answers if it finds no way
 _READS = (channels.ROUTING_REQUEST, channels.ROUTING_RESPONSE, channels.PLANNING)
 _WRITES = (
     channels.POSE,
@@ -81,7 +82,7 @@ class Session:
     ) -> None:
         self._endpoint, self._vehicle, self._on_wait = endpoint, vehicle, on_wait
         # Only modules that someone else has started can have a sim control among them.
-        reads = _READS if endpoint.folder else (channels.POSE, *_READS)
+        reads = (channels.POSE, *_READS) if endpoint.is_attached else _READS
         self.connection = Connection(endpoint, self._hear, reads=reads, writes=_WRITES)
         self._is_up = False
         self._clock = self._requests = self._reroutings = 0
@@ -91,7 +92,7 @@ class Session:
         self._route: RoutingResponse | None = None
         self._old_route: Header | None = None
         self._colours: Mapping[str, str] = {}
-        self._lights, self._untriggering, self._ask_at = b"", dict[str, bytes](), 0.0
+        self._lights, self._pose_and_clock, self._ask_at = b"", dict[str, bytes](), 0.0
         self._other_driver: bytes | None = None
 
     def close(self) -> None:
@@ -112,7 +113,7 @@ class Session:
             self._plans.clear()
             self.connection.announce()
             sent = self._publish(stamp, alone)
-            self._untriggering = {name: sent[name] for name in (channels.POSE, channels.CLOCK)}
+            self._pose_and_clock = {name: sent[name] for name in (channels.POSE, channels.CLOCK)}
 
         def has_planned() -> bool:
             return bool(self._plans) and self._is_now(self._plans[-1].header)
@@ -146,7 +147,7 @@ class Session:
         def ask() -> None:
             # Apollo 9 routes from the last pose that it heard, and any message wakes its adapter.
             self.connection.announce()
-            self.connection.publish(self._untriggering)
+            self.connection.publish(self._pose_and_clock)
             if time.monotonic() >= self._ask_at:
                 self._ask_at, self._requests = time.monotonic() + _ASK_AGAIN, self._requests + 1
                 stamp = messages.header(_WARM_UP_CLOCK / 1e9, self._requests)
@@ -192,6 +193,9 @@ class Session:
             self.send(*self._sent)
         if what := self._stale_input(plans, self._sent[1], is_routed=is_routed):
             raise self._error("drive", "stale", f"step {self._sent[0]} was planned {what}")
+        if self._reroutings > 0:  # planning has asked for a route, which its next step must have
+            self._wait("drive", lambda: self._reroutings <= 0, time.monotonic() + _REROUTING)
+        self._reroutings = 0
         return plans[0]
 
     @property
@@ -202,10 +206,9 @@ class Session:
         return header if header and header.module_name == messages.MODULE_NAME else None
 
     def _has_answered(self) -> bool:
-        """A route that planning has asked for itself must be there by its next step."""
         stamp = self._prediction
         has_predicted = stamp is not None and stamp.lidar_timestamp == self._clock
-        return bool(self._plans) and has_predicted and self._reroutings <= 0
+        return bool(self._plans) and has_predicted
 
     def _stale_input(
         self, plans: Sequence[ADCTrajectory], inputs: Inputs, *, is_routed: bool

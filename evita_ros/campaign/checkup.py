@@ -20,7 +20,7 @@ from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import Scenario
 from evita_ros.search.placement import Placer
 from evita_ros.simulation.apollo.apollo_map import map_files
-from evita_ros.simulation.apollo.fleet import open_instances
+from evita_ros.simulation.apollo.instances import open_instances
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
 
 _DRAWS = 20
@@ -90,7 +90,7 @@ def _repeats(endpoint: Endpoint, *, is_equal: bool) -> Verdict:
     advice = "start it through lockstep/run.sh" if endpoint.is_fresh else "give it apollo_reset"
     detail = "a second run differs, so failures will be counted over several runs"
     return Verdict(
-        endpoint.name, "repeat", "warning", detail + ("" if endpoint.folder else f"; {advice}")
+        endpoint.name, "repeat", "warning", detail + (f"; {advice}" if endpoint.is_attached else "")
     )
 
 

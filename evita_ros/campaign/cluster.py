@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
@@ -62,9 +62,12 @@ class _Campaign(distributed.WorkerPlugin):
     def runner(self) -> Iterator[Runner]:
         """With this worker's own Apollo instances, if any take part."""
         with self._lock:
-            runner = self._runner = self._runner or self._fleet.enter_context(
-                with_fleet(self._workers, self._settings, self._map_files)
-            )
+            try:
+                runner = self._runner = self._runner or self._fleet.enter_context(
+                    with_fleet(self._workers, self._settings, self._map_files)
+                )
+            except InputError as error:  # another node may have the Apollo that this one lacks
+                raise SetupError(str(error)) from error
             self._users += 1
         try:
             yield runner
@@ -86,7 +89,7 @@ class _Campaign(distributed.WorkerPlugin):
 
 def _on_worker(
     campaign: str, scenario: Scenario | None, room: TraceRoom
-) -> tuple[str, Result | EvitaError | None]:
+) -> tuple[str, Result | EvitaError | None, Sequence[str]]:
     """With no scenario it only loads the planners. Dask would log an error that is raised."""
     worker = distributed.get_worker()
     plugin: Any = worker.plugins.get(campaign)
@@ -97,15 +100,16 @@ def _on_worker(
             raise SetupError(f"it has evita_ros {__version__}, not {plugin.version}")
         with plugin.runner() as runner:
             answer = runner.execute(scenario, None, room) if scenario else runner.check()
-        return worker.address, answer
+        return worker.address, answer, runner.notes
     except EvitaError as error:
-        return worker.address, error
+        return worker.address, error, ()
 
 
 class _Cluster:
     def __init__(self, client: Any, campaign: str, stop: threading.Event) -> None:
         self._client, self._campaign, self._stop = client, campaign, stop
         self._sent = 0
+        self.notes: dict[str, Sequence[str]] = {}  # on the instances of each worker
         self._unfit: set[str] = set()
 
     def send(self, scenario: Scenario | None, room: TraceRoom = ANY_TRACE) -> Callable[[], Any]:
@@ -133,7 +137,8 @@ class _Cluster:
     def _result(self, future: Any, submit: Callable[[], Any]) -> Any:
         for _ in range(_MOST_LOSSES):
             with contextlib.suppress(distributed.KilledWorker):
-                address, answer = self._awaited(future)
+                address, answer, notes = self._awaited(future)
+                self.notes[address] = notes or self.notes.get(address, ())
                 if not isinstance(answer, EvitaError):
                     return answer
                 if not isinstance(answer, StoppedError):  # as when its worker is shut down
@@ -168,7 +173,7 @@ def open_cluster(
     files: Mapping[str, bytes],
     map_files: Mapping[str, bytes],
     stop: threading.Event | None,
-) -> Iterator[Callable[[Scenario, TraceRoom], Callable[[], Result]]]:
+) -> Iterator[_Cluster]:
     """`address` is the scheduler's, or its `--scheduler-file`. Waits for a first worker."""
     plugin = _Campaign(Job.of(road, settings, files), settings, map_files)
     with _connected(address, stop or threading.Event()) as client:
@@ -185,7 +190,7 @@ def open_cluster(
                 _log.warning(settings.advice_for(threads))
             cluster = _Cluster(client, plugin.name, stop or threading.Event())
             cluster.send(None)()
-            yield cluster.send
+            yield cluster
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise

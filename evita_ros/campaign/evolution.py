@@ -4,8 +4,6 @@ import math
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -88,8 +86,8 @@ def until_an_outage(
 
 def _recalled(store: Store, number: int, bred: Scenario) -> Record:
     record = store.record(number)
-    driven = dict(islice(bred.tasks.items(), len(record.scenario.tasks)))  # a fleet may shrink
-    if record.scenario != replace(bred, tasks=driven):
+    instances = len(store.settings.apollo_vehicles(record.scenario))  # a fleet may shrink
+    if record.scenario != store.settings.fitted(bred, instances):
         raise InputError(
             f"{store.folder} cannot be resumed here: the search now makes another scenario "
             f"{number}, as other versions of evita_ros, numpy or pymoo may, or another kind of "

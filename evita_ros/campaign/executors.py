@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from evita_ros.campaign.execution import ANY_TRACE, Result, TraceRoom
-from evita_ros.campaign.runners import Runner, apollo_map, open_runner
+from evita_ros.campaign.runners import Runner, instance_map, open_runner
 from evita_ros.campaign.settings import RunSettings, Settings
 from evita_ros.campaign.watcher import Watcher
 from evita_ros.errors import InputError, StoppedError
@@ -53,23 +53,30 @@ class Executor:
         runner: Runner | None,
         send: Callable[[Scenario, TraceRoom], Pending] | None,
         watcher: Watcher | None,
+        cluster_notes: Mapping[str, Sequence[str]],
     ) -> None:
+        self._cluster_notes = cluster_notes
         self._runner, self._send, self._watcher = runner, send, watcher
 
     @property
     def notes(self) -> Sequence[str]:
-        return self._runner.notes if self._runner else ()
+        remote = self._cluster_notes.items()
+        own = self._runner.notes if self._runner else ()
+        return [
+            *own,
+            *(f"On the worker {name}: {note}" for name, notes in remote for note in notes),
+        ]
 
     @property
     def logs(self) -> Mapping[str, str]:
         return self._runner.logs if self._runner else {}
 
-    def rerun(self, scenario: Scenario) -> Outcome:
+    def rerun(self, scenario: Scenario) -> Result:
         """At once, and not for the watcher."""
         if self._send and not self._runner:
-            return self._send(scenario, ANY_TRACE)().outcome
+            return self._send(scenario, ANY_TRACE)()
         assert self._runner
-        return self._runner.execute(scenario).outcome
+        return self._runner.execute(scenario)
 
     def submit(
         self, scenarios: Mapping[int, Scenario], room: TraceRoom = ANY_TRACE
@@ -120,7 +127,9 @@ def open_executor(
     with contextlib.ExitStack() as stack:
         # Entered first, so that its threads are joined once their processes are gone.
         threads = stack.enter_context(ThreadPoolExecutor(workers))
-        runner, send = None, None
+        runner = None
+        send: Callable[[Scenario, TraceRoom], Pending] | None = None
+        cluster_notes: Mapping[str, Sequence[str]] = {}
         if watcher or not scheduler:
             runner = stack.enter_context(
                 open_runner(map_path, road, settings, files=files, workers=workers, stop=stop)
@@ -129,14 +138,15 @@ def open_executor(
         if scheduler:
             from evita_ros.campaign.cluster import open_cluster  # needs an extra
 
-            map_files = apollo_map(map_path, settings)
-            send = stack.enter_context(
+            map_files = instance_map(map_path, settings)
+            cluster = stack.enter_context(
                 open_cluster(scheduler, road, settings, files, map_files, stop)
             )
+            send, cluster_notes = cluster.send, cluster.notes
         elif runner and workers > 1:
             stack.callback(threads.shutdown, wait=False, cancel_futures=True)
 
             def send(scenario: Scenario, room: TraceRoom) -> Pending:
                 return threads.submit(runner.execute, scenario, None, room).result
 
-        yield Executor(runner, send, watcher)
+        yield Executor(runner, send, watcher, cluster_notes)

@@ -3,8 +3,6 @@
 import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from itertools import islice
 from typing import TypeVar
 
 from apollo_bridge.instances.contract import Endpoint
@@ -17,13 +15,13 @@ from evita_ros.formats.apollo_states import shape_of
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.scenario import Scenario
 from evita_ros.model.trace import Trace
-from evita_ros.planners import APOLLO
 from evita_ros.simulation.apollo.fleet import Fleet, TooFewInstancesError
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease, Leases, SpentLeasesError
 from evita_ros.simulation.observer import Observer
 
 _Answer = TypeVar("_Answer")
 _TRIES = 3
+_ONCE_UP = ("route", "drive")
 
 
 class _TriedOutError(SetupError):
@@ -35,11 +33,19 @@ class FleetRunner:
 
     def __init__(self, runner: InProcess | Workers, fleet: Fleet, settings: RunSettings) -> None:
         self._runner, self._fleet, self._settings = runner, fleet, settings
-        self._least_vehicles = settings.min_vehicles if isinstance(settings, Settings) else 1
+        self._least = 1
+        if isinstance(settings, Settings) and settings.is_all_apollo:
+            self._least = settings.min_vehicles
+        self._unordered: set[str] = set()
 
     @property
     def notes(self) -> Sequence[str]:
-        return self._fleet.notes
+        doubts = (
+            f"Instance {name} was not started through lockstep/run.sh, so its prediction may have "
+            "seen a pose one step late."
+            for name in sorted(self._unordered)
+        )
+        return [*self._fleet.notes, *doubts]
 
     @property
     def logs(self) -> Mapping[str, str]:
@@ -50,7 +56,7 @@ class FleetRunner:
         self._runner.check()
         fleet, is_sound = self._fleet, False
         while not is_sound:
-            fleet.require(self._least_vehicles)
+            fleet.require(self._least)
             # Those that we start are all alike.
             with fleet.leased(fleet.size if self._settings.apollo else 1) as endpoints:
                 is_sound = all([self._comes_up(endpoint) for endpoint in endpoints])  # noqa: C419
@@ -61,12 +67,10 @@ class FleetRunner:
     def execute(
         self, scenario: Scenario, observer: Observer | None = None, room: TraceRoom = ANY_TRACE
     ) -> Result:
-        """If instances have been given up, the last vehicles are left out."""
+        """The scenario is `fitted` to the instances that work."""
         while True:
-            self._fleet.require(self._least_vehicles)
-            scenario = replace(
-                scenario, tasks=dict(islice(scenario.tasks.items(), self._fleet.size))
-            )
+            self._fleet.require(self._least)
+            scenario = self._settings.fitted(scenario, self._fleet.size)
             execute = functools.partial(self._runner.execute, scenario, observer, room)
             try:
                 return self._tried(scenario, observer, execute)
@@ -82,10 +86,7 @@ class FleetRunner:
         drive: Callable[[Leases], _Answer],
     ) -> _Answer:
         """An instance that does not come up uses no try of the scenario's, only its own."""
-        fleet, choice_for = self._fleet, self._settings.choice_for
-        vehicles = [
-            i for i, task in scenario.tasks.items() if choice_for(task.planner, i).source == APOLLO
-        ]
+        fleet, vehicles = self._fleet, self._settings.apollo_vehicles(scenario)
         earlier: dict[int, InstanceFaultError] = {}
         causes: list[str] = []
         has_lost_worker = False
@@ -93,7 +94,7 @@ class FleetRunner:
             with fleet.leased(len(vehicles)) as leased:
                 endpoints = dict(zip(vehicles, leased, strict=True))
                 leases = {
-                    i: Lease(endpoint, fleet.map_path, earlier.get(i), has_lost_worker)
+                    i: Lease(endpoint, fleet.map_folder, earlier.get(i), has_lost_worker)
                     for i, endpoint in endpoints.items()
                 }
                 try:
@@ -104,7 +105,7 @@ class FleetRunner:
                     endpoint = endpoints[error.vehicle]
                     self._blame(endpoint, error)
                     why = f"{endpoint.name}: {error}"
-                    if error.check in ("route", "drive"):
+                    if error.check in _ONCE_UP:
                         earlier[error.vehicle] = error
                         causes.append(why)
                 else:
@@ -124,15 +125,17 @@ class FleetRunner:
             except SessionError as error:
                 self._blame(endpoint, error)
                 return False
+        if not session.connection.is_sealed:
+            self._unordered.add(endpoint.name)
         return True
 
     def _blame(self, endpoint: Endpoint, error: SessionError | InstanceFaultError) -> None:
         self._raise_if_stopped()  # then it was we who ended it
-        is_start = error.check not in ("route", "drive")
-        if error.fault == "refused" or (is_start and not endpoint.is_fresh):
+        came_up = error.check in _ONCE_UP
+        if error.fault == "refused" or not (came_up or endpoint.is_fresh):
             self._fleet.give_up(endpoint.name, error.cause, endpoint.log())
         else:
-            self._fleet.blame(endpoint.name, error.cause, endpoint.log(), failed_starts=is_start)
+            self._fleet.blame(endpoint.name, error.cause, endpoint.log(), came_up=came_up)
 
     def _raise_if_stopped(self) -> None:
         if self._fleet.is_stopped:

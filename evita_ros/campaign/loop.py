@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import math
+import operator
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +17,7 @@ from evita_ros.campaign.executors import Executor, check_spread, open_executor, 
 from evita_ros.campaign.folder import check_unused, is_campaign_folder
 from evita_ros.campaign.record import Beginning, Record
 from evita_ros.campaign.resume import change_notes, check_same, check_same_odd, warn_of_spent_limits
-from evita_ros.campaign.settings import MOST_SCENARIOS, Settings, without_replaced
+from evita_ros.campaign.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
 from evita_ros.campaign.store import Store, create_store, has_started, original_name, reopen_store
 from evita_ros.campaign.summary import State, Summary, Tally
 from evita_ros.campaign.watcher import Watcher
@@ -124,8 +125,13 @@ class _Campaign:
         if not store.has_summary:
             store.put(summary=self._summary("running").model_dump_json())
         self._stored = store.summary
-        self._tally.reruns = self._stored.reruns
-        self._tally.equal_reruns = self._stored.equal_reruns
+        # That earlier instances repeated says nothing of others.
+        fleets = (
+            each.model_dump(include=set(MACHINE_SETTINGS)) for each in (settings, store.settings)
+        )
+        if operator.eq(*fleets) or not self._stored.has_repeated:
+            self._tally.reruns = self._stored.reruns
+            self._tally.equal_reruns = self._stored.equal_reruns
 
     def _summary(self, state: State) -> Summary:
         paused = self._watcher.paused_seconds if self._watcher else 0.0
@@ -143,9 +149,10 @@ class _Campaign:
         is_due = self._settings.has_apollo and tally.reruns < len(str(record.id))
         if is_due and not (record.outcome.error or record.has_failed_planner):
             with _forgiving(stop):
-                if not (again := self._executor.rerun(record.scenario)).error:
+                again = self._executor.rerun(record.scenario)
+                if again.scenario == record.scenario and not again.outcome.error:
                     tally.reruns += 1
-                    tally.equal_reruns += again.checksums == record.outcome.checksums
+                    tally.equal_reruns += again.outcome.checksums == record.outcome.checksums
 
     def run(
         self,

@@ -14,6 +14,10 @@ from evita_ros.simulation.apollo.settings import FleetSettings
 
 _FREE = frozenset({"scenarios", "budget", "explain_time", *FleetSettings.model_fields})
 _SHOWN = 3
+REAL_TIME = (
+    "Its Apollo was driven in real time, where cars can move faster than their speed says. "
+    "`evita campaign --from` drives its scenarios again, in lock-step."
+)
 
 
 def stored_settings(folder: Path | None) -> dict[str, object]:
@@ -54,6 +58,8 @@ def check_same(store: Store, settings: Settings, map_path: Path) -> None:
     """Raises InputError, which names what has changed."""
     if not store.beginning.is_search:
         raise InputError(f"{store.folder} holds no search; --from starts one from its scenarios")
+    if store.was_driven_in_real_time:
+        raise InputError(f"{store.folder} cannot be resumed. {REAL_TIME}")
     if map_path.read_bytes() != store.map_path.read_bytes():
         raise InputError(
             f"{store.folder} cannot be resumed on another map: it has {store.summary.map}"

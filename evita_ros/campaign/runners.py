@@ -72,11 +72,11 @@ def open_runner(
             user_oracles(settings)
             runner = InProcess(Simulator(road, settings, stop))
         yield stack.enter_context(
-            with_fleet(runner, settings, apollo_map(map_path, settings), stop)
+            with_fleet(runner, settings, instance_map(map_path, settings), stop)
         )
 
 
-def apollo_map(map_path: Path, settings: RunSettings) -> dict[str, bytes]:
+def instance_map(map_path: Path, settings: RunSettings) -> dict[str, bytes]:
     """The files that instances need, if any take part."""
     if not settings.has_apollo:
         return {}

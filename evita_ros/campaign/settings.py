@@ -3,18 +3,20 @@
 import contextlib
 import copy
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings, normalised_oracles
+from evita_ros.formats.apollo_map import BASE_MAPS
 from evita_ros.formats.documents import validated
 from evita_ros.formats.odd_setting import OddSettings, odd_beside
 from evita_ros.formats.yaml_text import NO_VALUE, read_yaml
 from evita_ros.model.durations import Seconds
 from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import MOST_VEHICLES
+from evita_ros.model.scenario import MOST_VEHICLES, Scenario
 from evita_ros.model.settings import STORED
 from evita_ros.model.spelling import did_you_mean
 from evita_ros.planners import APOLLO, PLANNERS
@@ -42,6 +44,7 @@ _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 # Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
 _APOLLO_STEPS = 1200
 _APOLLO_ROUTE = 200.0  # m; its steps are dear, and a longer way is mostly driven alone
+_JUDGING = 5.0  # s beyond `standstill_time` that the oracles of standing may need
 _APOLLO_STANDSTILL = 25.0  # s; its longest wait at a stop sign or a crosswalk is shorter
 
 
@@ -74,12 +77,26 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
             return values
         if planner == "reference":
             values = {**values, "planner": APOLLO}
-        defaults = {"max_standstill": _APOLLO_STANDSTILL, **APOLLO_DEFAULTS}
+        standstill = _APOLLO_STANDSTILL
+        with contextlib.suppress(ValidationError):  # the field's own check says what is wrong
+            own = {key: values[key] for key in values.keys() & {"standstill_time"}}
+            standstill = max(standstill, AnalysisSettings(**own).standstill_time + 2 * _JUDGING)
+        defaults = {"max_standstill": standstill, **APOLLO_DEFAULTS}
         return cls._on_apollo({**defaults, **with_vehicle(values)})
 
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
         return values
+
+    @model_validator(mode="after")
+    def _check_standstill(self) -> Self:
+        least = self.standstill_time + _JUDGING
+        if self.max_standstill and self.max_standstill < least:
+            raise ValueError(
+                f"max_standstill ({self.max_standstill:g}) would end a deadlock before it is "
+                f"found: with this standstill_time, it must be at least {least:g}"
+            )
+        return self
 
     @model_validator(mode="after")
     def _check_apollos_planner(self) -> Self:
@@ -119,6 +136,21 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
     def has_apollo(self) -> bool:
         return self.backend == "apollo"
 
+    def apollo_vehicles(self, scenario: Scenario) -> list[int]:
+        tasks = scenario.tasks.items()
+        return [i for i, task in tasks if self.choice_for(task.planner, i).source == APOLLO]
+
+    def fitted(self, scenario: Scenario, instances: int) -> Scenario:
+        """Apollo's vehicles beyond so many go to another planner, or else are left out."""
+        surplus = self.apollo_vehicles(scenario)[instances:]
+        other = next((each.name for each in self.planners if each.source != APOLLO), None)
+        tasks = {
+            i: replace(task, planner=other or "") if i in surplus else task
+            for i, task in scenario.tasks.items()
+            if other or i not in surplus
+        }
+        return replace(scenario, tasks=tasks)
+
     @property
     def driver(self) -> str:
         """The name of what is under test."""
@@ -137,7 +169,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     def with_map_folder(self, map_path: Path) -> Self:
         """So that the routing_map beside the map is found again from the campaign's copy."""
-        if self.apollo_map or self.apollo or not self.has_apollo:
+        if self.apollo_map or self.apollo or not (self.has_apollo and map_path.name in BASE_MAPS):
             return self
         return self.model_copy(update={"apollo_map": str(map_path.parent.absolute())})
 
@@ -184,9 +216,11 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
 
     @classmethod
     def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Each vehicle may take an instance."""
+        """Each vehicle takes an instance, unless there is another planner for it."""
         values = {"max_route_length": _APOLLO_ROUTE} | values
         with contextlib.suppress(ValidationError):  # the fields' own checks say what is wrong
+            if not PlannerSettings.model_validate({"planner": values.get("planner")}).is_all_apollo:
+                return values
             own = {key: values[key] for key in FleetSettings.model_fields if key in values}
             size = FleetSettings.model_validate(own, context=STORED).fleet_size
             counts = {key: values[key] for key in ("min_vehicles", "max_vehicles") if key in values}

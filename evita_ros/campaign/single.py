@@ -33,7 +33,6 @@ from evita_ros.model.road import RoadMap
 from evita_ros.model.routes import find_route
 from evita_ros.model.scenario import Scenario, Task
 from evita_ros.model.trace import Trace
-from evita_ros.planners import APOLLO
 from evita_ros.search.contract import Attempts
 from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.validity import Rule, fairness_of
@@ -75,7 +74,7 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
         raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
     where = f"{path} and --set" if overrides else f"{path}: settings"
     settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
-    if "planner" not in overrides and settings.planner_names != [APOLLO]:
+    if "planner" not in overrides and not settings.is_all_apollo:
         for vehicle, task in source.scenario.tasks.items():
             if task.planner and task.planner not in settings.planner_names:
                 raise InputError(

@@ -106,6 +106,12 @@ class Store:
         stored = json.loads(self._get("settings"))
         return validated(Settings, stored, f"{self.folder}: its settings", STORED)
 
+    @property
+    def was_driven_in_real_time(self) -> bool:
+        """As release 0.1.0 drove Apollo. It did not yet name Apollo as the planner."""
+        stored = json.loads(self._get("settings"))
+        return (stored.get("backend"), stored.get("planner")) == ("apollo", "reference")
+
     def change_limits(self, settings: Settings) -> None:
         if settings != self.settings:
             self.put(settings=settings.model_dump_json())

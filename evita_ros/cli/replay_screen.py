@@ -83,7 +83,7 @@ def print_repetition(
         if not variant:
             print(_comparison(step) + (f", in {runs} equal runs" if runs > 1 else ""))
     else:
-        print("These runs differ from each other. The one most like the stored run:")
+        print("The run most like the stored one:")
         print_run(repetition.closest, picture)
         print()
         rows = [

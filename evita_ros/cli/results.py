@@ -8,9 +8,10 @@ def show(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
 
     Example: evita show campaigns/first
     """
+    from evita_ros.campaign.resume import REAL_TIME
     from evita_ros.campaign.store import open_store
     from evita_ros.cli.log_screen import print_log_summary
-    from evita_ros.cli.screen import print_summary
+    from evita_ros.cli.screen import print_summary, print_warnings
     from evita_ros.logs.store import is_log_folder, read_summary
 
     if is_log_folder(folder):
@@ -18,6 +19,7 @@ def show(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
         return
     with open_store(folder) as store:
         print_summary(store.summary, as_json=as_json, can_resume=store.beginning.is_search)
+        print_warnings([REAL_TIME] if store.was_driven_in_real_time else [])
 
 
 def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:

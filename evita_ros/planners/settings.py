@@ -83,6 +83,10 @@ class PlannerSettings(BaseSettings):
     def planner_names(self) -> list[str]:
         return [choice.name for choice in self.planners]
 
+    @property
+    def is_all_apollo(self) -> bool:
+        return all(choice.source == APOLLO for choice in self.planners)
+
     def choice_for(self, name: str, vehicle: int) -> Choice:
         """A single planner drives all, also in a scenario that was found with a mixed fleet."""
         choices = {choice.name: choice for choice in self.planners}

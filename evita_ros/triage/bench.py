@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 from evita_ros import user_code
@@ -22,6 +23,7 @@ from evita_ros.search.validity import fairness_of
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
+_PROBES = 30  # scenarios, of which the smallest shows whether runs repeat
 
 
 class Bench:
@@ -68,8 +70,9 @@ def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
 
 def _repeats(store: Store, runner: Runner) -> bool:
     """Measured on today's instances, which need not be those of the campaign."""
-    records = store.records(only_findings=False)
-    record = next((one for one in records if not one.outcome.error), None)
+    first = islice(store.records(only_findings=False), _PROBES)
+    sound = (one for one in first if not (one.outcome.error or one.has_failed_planner))
+    record = min(sound, key=lambda one: len(one.scenario.tasks), default=None)
     if record is None:
         return False
     checksums = runner.run(record.scenario)[1].checksums

@@ -51,8 +51,11 @@ static ssize_t write_frames(int fd, const char *data, size_t size) {
     uint32_t sealed_size = message_size + SEAL_SIZE;
     if (write_all(fd, frame, 5 + name_size, MSG_MORE) || write_all(fd, &sealed_size, 4, MSG_MORE) ||
         write_all(fd, frame + 9 + name_size, message_size, MSG_MORE) ||
-        write_all(fd, SEAL, SEAL_SIZE, 0))
-      return -1;
+        write_all(fd, SEAL, SEAL_SIZE, 0)) {
+      int cause = errno;
+      shutdown(fd, SHUT_RDWR);  // or the next frame would fill up the torn one
+      return errno = cause, -1;
+    }
     done += 9 + (size_t)name_size + message_size;
   }
   return done;

@@ -73,34 +73,34 @@ class _Journalled(Simulator):
 
 class _JournalledCrew(Crew):
     def __init__(
-        self, seats: Mapping[int, LoadedPlanner], sensing_range: float, backend: _Journalled
+        self, seats: Mapping[int, LoadedPlanner], sensing_range: float, simulator: _Journalled
     ) -> None:
-        super().__init__(seats, sensing_range, backend.weather)
-        self._backend = backend
+        super().__init__(seats, sensing_range, simulator.weather)
+        self._simulator = simulator
 
     def plans(
         self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
     ) -> dict[int, Plan]:
         plans = super().plans(step, missions, scene, lights)
-        self._backend.files.note_plans(plans)
+        self._simulator.files.note_plans(plans)
         return plans
 
     def _call(self, vehicle: int, method: Callable[[Any], Any], argument: object) -> Any:
-        backend = self._backend
-        backend.clock.start(vehicle)
+        simulator = self._simulator
+        simulator.clock.start(vehicle)
         try:
             return super()._call(vehicle, method, argument)
         except BaseException as error:
-            backend.is_spent |= vehicle not in self._concurrent  # whose state lies elsewhere
+            simulator.is_spent |= vehicle not in self._concurrent  # whose state lies elsewhere
             if isinstance(error, KeyboardInterrupt):  # no key reaches this process
                 reason = "raised KeyboardInterrupt, or started a debugger, which needs --debug"
                 raise PlannerError(vehicle, reason) from None
             raise
         finally:
-            backend.clock.stop()
-            if printed := backend.files.take_output():
-                backend.files.note_print(vehicle, printed)
-                backend.keep(vehicle, printed)
+            simulator.clock.stop()
+            if printed := simulator.files.take_output():
+                simulator.files.note_print(vehicle, printed)
+                simulator.keep(vehicle, printed)
 
 
 class _DeadCrew(Crew):
@@ -151,7 +151,7 @@ def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int)
     clock = share_clock(files.clock_memory())
     clock.start(LOADING)
     try:
-        backend = _Journalled(road, settings, files, clock)
+        simulator = _Journalled(road, settings, files, clock)
         user_oracles(settings)
     except EvitaError as error:
         supervisor.send(_plain(error, last_words(files.take_output())))
@@ -160,10 +160,10 @@ def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int)
     files.take_output()
     gc.freeze()  # or each full collection would walk through all that was imported
     supervisor.send(None)
-    runner = InProcess(backend)
+    runner = InProcess(simulator)
     while True:
         order: Order = supervisor.receive()
-        backend.death = order.death
+        simulator.death = order.death
         scenario, leases = order.scenario, order.leases or NO_LEASES
         answer: object
         try:
@@ -178,7 +178,7 @@ def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int)
             answer = _plain(error)
         with contextlib.suppress(OSError):
             os.write(standard_error, files.take_output())  # an oracle's
-        supervisor.send(Answer(answer, backend.is_spent))
+        supervisor.send(Answer(answer, simulator.is_spent))
 
 
 def _plain(error: EvitaError, more: str = "") -> EvitaError:

@@ -1,6 +1,7 @@
 """One map as we know it and as Apollo does."""
 
 import functools
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from evita_ros.model.routes import Route
 from evita_ros.model.signals import Colour
 from evita_ros.planners.contract import Mission
 
+_log = logging.getLogger(__name__)
 _SHORT_OF_DESTINATION = 1.1  # m at which Apollo halts the car's front
 _RUN_OUT = 100.0  # m beyond the goal, or it would crawl there for a destination of our making
 _LENGTH_TOLERANCE = 1.0  # m
@@ -34,10 +36,13 @@ def map_files(map_path: Path, folder: str | None) -> dict[str, bytes]:
             f"{map_name(map_path)} is in the {kind} format, but Apollo drives only its own: "
             "name the folder of a base_map"
         )
-    content, home = map_path.read_bytes(), Path(folder) if folder else map_path.parent
+    content = map_path.read_bytes()
+    home = Path(folder) if folder else map_path.parent
     own = [home / name for name in BASE_MAPS if (home / name).is_file()]
-    is_home = any(each.read_bytes() == content for each in own)
+    is_home = any(each.read_bytes() == content for each in own) or bool(folder and not own)
     routing = [home / name for name in _ROUTING_MAPS if is_home and (home / name).is_file()]
+    if folder and not is_home:
+        _log.warning("%s now has another map, so its routing_map is not used.", folder)
     files = {f"base_map{map_suffix(map_path)}": content}
     return files | {each.name: each.read_bytes() for each in routing[:1]}
 

@@ -2,8 +2,6 @@
 
 import contextlib
 import logging
-import signal
-import tempfile
 import threading
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,14 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 
-from apollo_bridge import ApolloDataError
-from apollo_bridge.instances.attached import AttachedInstance
-from apollo_bridge.instances.containers import containers
-from apollo_bridge.instances.contract import Address, Endpoint, Instance, InstanceError
-from apollo_bridge.instances.local import ROOT, local_instances
-from apollo_bridge.instances.presets import load_preset
-from apollo_bridge.instances.workspace import Workspace
-from evita_ros.errors import InputError, SetupError, StoppedError
+from apollo_bridge.instances.contract import Endpoint, Instance, InstanceError
+from evita_ros.errors import SetupError, StoppedError
+from evita_ros.simulation.apollo.instances import close_all, open_instances
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _log = logging.getLogger(__name__)
@@ -52,9 +45,9 @@ class Fleet:
     """
 
     def __init__(
-        self, instances: Sequence[Instance], map_path: Path, stop: threading.Event
+        self, instances: Sequence[Instance], map_folder: Path, stop: threading.Event
     ) -> None:
-        self.map_path, self.logs = map_path, dict[str, str]()
+        self.map_folder, self.logs = map_folder, dict[str, str]()
         self._members = {each.name: _Member(each) for each in instances}
         self._free = deque(self._members.values())
         self._turns = deque[object]()  # so that a large scenario is not passed over for ever
@@ -103,12 +96,11 @@ class Fleet:
             finally:
                 self._give_back(members)
 
-    def blame(self, name: str, cause: str, log: str = "", *, failed_starts: int = 0) -> None:
-        """`failed_starts` is what this counts as; with 0, it had come up."""
+    def blame(self, name: str, cause: str, log: str = "", *, came_up: bool) -> None:
         past = self._members[name]
         past.faults += 1
         past.faults_in_a_row += 1
-        past.failed_starts_in_a_row = failed_starts and past.failed_starts_in_a_row + failed_starts
+        past.failed_starts_in_a_row = 0 if came_up else past.failed_starts_in_a_row + 1
         past.cause = cause
         fate = "is given up" if past.is_given_up else "failed, and is tried again"
         _log.warning("Instance %s %s: %s", name, fate, cause)
@@ -116,17 +108,22 @@ class Fleet:
             self.logs = self.logs | {name: log}  # a new one, as another thread may be reading it
 
     def give_up(self, name: str, cause: str, log: str = "") -> None:
-        self.blame(name, cause, log, failed_starts=_MOST_FAILED_STARTS)
+        self._members[name].failed_starts_in_a_row = _MOST_FAILED_STARTS
+        self.blame(name, cause, log, came_up=False)
 
     def note_drive(self, name: str) -> None:
         past = self._members[name]
         past.has_driven, past.faults_in_a_row, past.failed_starts_in_a_row = True, 0, 0
 
-    def close(self) -> None:
-        """It starts nothing more. Ending the instances, and so their restarts, is their owner's."""
+    def close(self, *, at_once: bool) -> None:
+        """Unless `at_once`, restarts are finished: a user's command may leave Apollo half way."""
         with self._change:
             self._is_closed = True
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        try:
+            self._pool.shutdown(wait=not (at_once or self._stop.is_set()), cancel_futures=True)
+        finally:
+            close_all([member.instance for member in self._members.values()])
+            self._pool.shutdown()
 
     def _take(self, count: int) -> list[_Member]:
         turn = object()
@@ -160,7 +157,7 @@ class Fleet:
                 endpoints.append(restart.result())
             except InstanceError as error:
                 member.restart = None
-                self.blame(error.name, error.cause, failed_starts=1)
+                self.blame(error.name, error.cause, came_up=False)
         return endpoints if len(endpoints) == len(members) else None
 
     def _give_back(self, members: Sequence[_Member]) -> None:
@@ -178,16 +175,6 @@ class TooFewInstancesError(SetupError):
 
 
 @contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """An impatient second Ctrl-C would leave a folder behind. Each command has a deadline."""
-    is_main = threading.current_thread() is threading.main_thread()
-    with contextlib.ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
-            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
-        yield
-
-
-@contextlib.contextmanager
 def open_fleet(
     settings: FleetSettings, map_files: Mapping[str, bytes], stop: threading.Event | None = None
 ) -> Iterator[Fleet]:
@@ -196,42 +183,7 @@ def open_fleet(
         fleet = Fleet(instances, map_folder, stop or threading.Event())
         try:
             yield fleet
-        finally:
-            fleet.close()
-
-
-@contextlib.contextmanager
-def open_instances(
-    settings: FleetSettings, map_files: Mapping[str, bytes]
-) -> Iterator[tuple[Sequence[Instance], Path]]:
-    """And the folder of their map. Raises InputError."""
-    with tempfile.TemporaryDirectory(prefix="evita-apollo-", ignore_cleanup_errors=True) as folder:
-        workspace = Workspace(Path(folder))
-        workspace.fill(map_files)
-        instances = _instances(settings, workspace)
-        try:
-            yield instances, workspace.map_folder
-        finally:
-            with _uninterrupted(), ThreadPoolExecutor(len(instances)) as closers:
-                for instance in instances:
-                    closers.submit(instance.close)
-
-
-def _instances(settings: FleetSettings, workspace: Workspace) -> Sequence[Instance]:
-    count = settings.fleet_size
-    try:
-        if settings.apollo:
-            addresses = settings.apollo.split(",")[:count]
-            return [AttachedInstance(Address.parse(a), settings.apollo_reset) for a in addresses]
-        preset = load_preset(settings.apollo_preset)
-        if settings.apollo_checkout and not settings.apollo_local:
-            return containers(preset, Path(settings.apollo_checkout), count, workspace)
-        if settings.apollo_local or (ROOT / "bazel-bin").is_dir():
-            return local_instances(preset, Path(settings.apollo_local or ROOT), count, workspace)
-    except (ApolloDataError, ValueError) as error:
-        raise InputError(str(error)) from error
-    raise InputError(
-        f"the apollo backend needs instances, and there is no built Apollo at {ROOT}: give one "
-        "as apollo_local to start processes from, or as apollo_checkout to start containers from, "
-        "or give running bridges as apollo (HOST:PORT,HOST:PORT)"
-    )
+        except BaseException as error:
+            fleet.close(at_once=isinstance(error, KeyboardInterrupt))
+            raise
+        fleet.close(at_once=False)

@@ -34,7 +34,7 @@ class Lease(NamedTuple):
     """An instance for one vehicle in one try. `earlier` is that vehicle's last fault."""
 
     endpoint: "Endpoint"
-    map_path: Path
+    map_folder: Path
     earlier: InstanceFaultError | None = None
     has_lost_worker: bool = False
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from apollo_bridge.instances.contract import Ending
 from apollo_bridge.live.messages import rear_axle
-from apollo_bridge.live.session import Inputs, Session, SessionError
+from apollo_bridge.live.session import Fault, Inputs, Session, SessionError
 from evita_ros.errors import StoppedError
 from evita_ros.formats.apollo_drive_plans import Names, plan_of
 from evita_ros.formats.apollo_states import shape_of, sighting_of
@@ -27,6 +27,7 @@ from evita_ros.simulation.apollo.settings import ApolloSettings
 from evita_ros.simulation.crew import PlannerError
 
 _GENTLE_BRAKING, _HARD_BRAKING = 3.0, 6.0  # m/s²; the second is the limit of Apollo's own car
+_SAME_MOMENT = 10  # steps, by which two runs of a set-up that does not repeat may differ
 _FATAL_LINE = re.compile(r"^F\d+ \S+ +\S+ (\w+)\.\w+:\d+\]", re.MULTILINE)  # as glog writes it
 
 
@@ -53,7 +54,7 @@ class ApolloPlanner(Concurrent):
     def reset(self, mission: Mission) -> None:
         self._mission, self._names = mission, Names(mission.road)
         with deadline.paused():
-            self._map = ApolloMap(self._lease.map_path, mission.road)
+            self._map = ApolloMap(self._lease.map_folder, mission.road)
 
     def observe(self, observation: Observation) -> None:
         with self._judging_faults():
@@ -89,9 +90,18 @@ class ApolloPlanner(Concurrent):
         )
         self._is_up = True
         waypoints = self._map.waypoints(self._mission, self._shape)
-        route = self._session.route(waypoints)
+        endpoint, earlier = self._lease.endpoint, self._lease.earlier
+        try:
+            route = self._session.route(waypoints)
+        except SessionError as error:
+            # Baidu's routing says nothing when it finds no way. Of our own we know that it runs.
+            is_again = earlier and (earlier.check, earlier.fault) == ("route", "silent")
+            if error.fault == "silent" and is_again and not endpoint.is_attached:
+                return
+            raise
         if cause := self._map.mismatch(route, waypoints[-1]):
-            raise SessionError(self._lease.endpoint.name, "route", "refused", cause)
+            fault: Fault = "refused" if endpoint.is_attached else "stale"
+            raise SessionError(endpoint.name, "route", fault, cause)
         self._has_route = bool(route.road)
 
     def _halt(self, observation: Observation, deceleration: float, status: PlanStatus) -> Plan:
@@ -104,7 +114,7 @@ class ApolloPlanner(Concurrent):
         s, _ = path.project(x, y)
         xs, ys, heading, speed = braking(replace(ego, x=x, y=y), path.line, s, deceleration, steps)
         return Plan(
-            times=(observation.step + np.arange(steps + 1)) * STEP,
+            times=(observation.step + np.arange(steps + 1, dtype=np.float64)) * STEP,
             x=xs + ahead * np.cos(heading),
             y=ys + ahead * np.sin(heading),
             heading=heading,
@@ -139,17 +149,18 @@ class ApolloPlanner(Concurrent):
             ) from error
 
     def _own_failure(self, error: SessionError) -> str | None:
-        """A crash is Apollo's own. So is a silence, but only if it comes on fresh modules again."""
+        """A crash is Apollo's own. So is a silence that comes again at the same moment."""
         if ending := self._lease.endpoint.ending():
             return self._crash(ending) if self._is_up and ending.is_crash else None
         earlier = self._lease.earlier
-        if self._step is None or not earlier or earlier.fault != error.fault:
+        if not earlier or earlier.fault != error.fault or None in (earlier.step, self._step):
+            return None
+        if abs((earlier.step or 0) - (self._step or 0)) > _SAME_MOMENT:
             return None
         if error.fault == "silent":
             return f"gave no answer within {self._settings.planner_timeout:g} s (planner_timeout)"
-        is_attached = self._lease.endpoint.folder is None  # so how it ended cannot be known
-        if error.fault == "lost" and is_attached and earlier.step == self._step:
-            return "lost its bridge at the same step in two tries"
+        if error.fault == "lost" and self._lease.endpoint.is_attached:  # we cannot see its crash
+            return "lost its bridge at the same moment in two tries"
         return None
 
     def _crash(self, ending: Ending) -> str:

@@ -1,0 +1,70 @@
+"""The instances that the settings name, from their temporary folder to their end."""
+
+import contextlib
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from apollo_bridge import ApolloDataError
+from apollo_bridge.instances.attached import AttachedInstance
+from apollo_bridge.instances.containers import containers
+from apollo_bridge.instances.contract import Address, Instance
+from apollo_bridge.instances.local import ROOT, local_instances
+from apollo_bridge.instances.presets import load_preset
+from apollo_bridge.instances.workspace import Workspace
+from evita_ros.errors import InputError
+from evita_ros.simulation.apollo.settings import FleetSettings
+
+
+@contextlib.contextmanager
+def open_instances(
+    settings: FleetSettings, map_files: Mapping[str, bytes]
+) -> Iterator[tuple[Sequence[Instance], Path]]:
+    """And the folder of their map. Raises InputError."""
+    with tempfile.TemporaryDirectory(prefix="evita-apollo-", ignore_cleanup_errors=True) as folder:
+        workspace = Workspace(Path(folder))
+        workspace.fill(map_files)
+        instances = _instances(settings, workspace)
+        try:
+            yield instances, workspace.map_folder
+        finally:
+            close_all(instances)
+
+
+def _instances(settings: FleetSettings, workspace: Workspace) -> Sequence[Instance]:
+    count = settings.fleet_size
+    try:
+        if settings.apollo:
+            addresses = settings.apollo.split(",")[:count]
+            return [AttachedInstance(Address.parse(a), settings.apollo_reset) for a in addresses]
+        preset = load_preset(settings.apollo_preset)
+        if settings.apollo_checkout and not settings.apollo_local:
+            return containers(preset, Path(settings.apollo_checkout), count, workspace)
+        if settings.apollo_local or (ROOT / "bazel-bin").is_dir():
+            return local_instances(preset, Path(settings.apollo_local or ROOT), count, workspace)
+    except (ApolloDataError, ValueError) as error:
+        raise InputError(str(error)) from error
+    raise InputError(
+        f"the apollo backend needs instances, and there is no built Apollo at {ROOT}: give one "
+        "as apollo_local to start processes from, or as apollo_checkout to start containers from, "
+        "or give running bridges as apollo (HOST:PORT,HOST:PORT)"
+    )
+
+
+def close_all(instances: Sequence[Instance]) -> None:
+    with _uninterrupted(), ThreadPoolExecutor(len(instances)) as closers:
+        for instance in instances:
+            closers.submit(instance.close)
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """An impatient second Ctrl-C would leave a folder behind. Each command has a deadline."""
+    is_main = threading.current_thread() is threading.main_thread()
+    with contextlib.ExitStack() as restore:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
+            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
+        yield
