@@ -32,6 +32,7 @@ Fault: TypeAlias = Literal["refused", "lost", "silent", "stale"]
 
 # Prediction forgets the warm-up over so long a gap.
 _WARM_UP_CLOCK, _FIRST_CLOCK, _STEP = 980 * 10**9, 1000 * 10**9, 10**8  # ns
+_LEAD_IN = 10  # steps
 _ROUND = 10**3  # ns between the clocks of two rounds of the warm-up
 _REAL_CLOCK = 1e8  # s; no scenario lasts so long
 _RUNNING = 3.0  # s in which modules that nobody restarts must answer
@@ -72,9 +73,9 @@ class SessionError(InstanceError):
 
 
 class Session:
-    """Call `warm_up`, then `route`, then `send` and `receive` in turn. They raise SessionError.
+    """Call `warm_up`, `lead_in` and `route`, then `send` and `receive` in turn.
 
-    `on_wait` is called some twenty times a second during any wait, and may raise.
+    They raise SessionError. `on_wait` is called often during any wait, and may raise too.
     """
 
     def __init__(
@@ -141,6 +142,23 @@ class Session:
         self._old_route = self._plans[-1].routing_header
         yield from ("clock", "prediction", "sim control")
 
+    def lead_in(self, step: int, inputs: Inputs) -> None:
+        """Shows prediction the second before `step`, as if all had come straight on.
+
+        It takes a car of which it has seen only two or three frames to be standing.
+        """
+        for before in range(_LEAD_IN, 0, -1):
+            seconds = -before * _STEP / 1e9
+            others = {i: other.after(seconds) for i, other in inputs.others.items()}
+            earlier = inputs._replace(ego=inputs.ego.after(seconds), others=others)
+            self._clock, self._plans = _FIRST_CLOCK + (step - before) * _STEP, []
+            sent = self._publish(messages.header(self._clock / 1e9, 0), earlier)
+            if not self._wait("route", self._has_answered, time.monotonic() + _ANSWER):
+                raise self._error("route", "lost", "it fell silent before it had a route")
+            if not self._has_predicted():
+                raise self._error("route", "stale", "it predicted on the clock of another step")
+        self._pose_and_clock[channels.CLOCK] = sent[channels.CLOCK]
+
     def route(self, waypoints: Sequence[messages.Waypoint]) -> RoutingResponse:
         """Its answer has no road if it found no way."""
 
@@ -150,7 +168,7 @@ class Session:
             self.connection.publish(self._pose_and_clock)
             if time.monotonic() >= self._ask_at:
                 self._ask_at, self._requests = time.monotonic() + _ASK_AGAIN, self._requests + 1
-                stamp = messages.header(_WARM_UP_CLOCK / 1e9, self._requests)
+                stamp = messages.header(self._clock / 1e9, self._requests)
                 request = messages.routing_request(stamp, waypoints)
                 self.connection.publish({channels.ROUTING_REQUEST: request.to_binary()})
 

@@ -85,10 +85,10 @@ class ApolloPlanner(Concurrent):
         self._session.close()
 
     def _start(self, observation: Observation) -> None:
-        list(
-            self._session.warm_up(self._inputs(observation), self._settings.apollo_startup_timeout)
-        )
+        inputs = self._inputs(observation)
+        list(self._session.warm_up(inputs, self._settings.apollo_startup_timeout))
         self._is_up = True
+        self._session.lead_in(observation.step, inputs)
         waypoints = self._map.waypoints(self._mission, self._shape)
         endpoint, earlier = self._lease.endpoint, self._lease.earlier
         try:
