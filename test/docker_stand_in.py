@@ -1,4 +1,4 @@
-"""A stand-in for the `docker` program, which records its calls and runs no container.
+"""A stand-in for the `docker` program, which records its calls and runs nothing in a container.
 
 `DockerStandIn` puts this file on the PATH as `docker`. Each call is a process of its own, so the
 state is a JSON file. It knows only the commands and options that apollo_bridge uses.
@@ -10,38 +10,35 @@ import csv
 import fcntl
 import json
 import os
+import select
 import shlex
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 IMAGE_TAG = "dev-for-tests"
+_FLAGS_AND_OPTIONS = {
+    "images": ("", "--format"),
+    "run": (
+        "--rm --interactive",
+        "--name --label --network --ipc --shm-size --user --env --gpus --mount --entrypoint",
+    ),
+    "inspect": ("", "--type"),
+    "rm": ("--force --volumes", ""),
+}
 
 
 def make_checkout(folder):
     """What can be seen of a built Apollo from the host."""
     tags = "".join(f'VERSION_{machine}="{IMAGE_TAG}"\n' for machine in ("X86_64", "AARCH64"))
-    for name, text in {
-        "docker/scripts/dev_start.sh": tags,
-        "modules/common/data/global_flagfile.txt": "--use_sim_time=false\n--map_dir=/elsewhere",
-    }.items():
-        (folder / name).parent.mkdir(parents=True)
-        (folder / name).write_text(text)
-    (folder / "data/log").mkdir(parents=True)
-    (folder / "bazel-bin").symlink_to("/apollo/.cache/bazel/bin")
+    (folder / "docker/scripts").mkdir(parents=True)
+    (folder / "docker/scripts/dev_start.sh").write_text(tags)
+    (folder / "cyber").mkdir()
+    (folder / "bazel-bin").symlink_to("/only/in/its/container")
     return folder
 
 
-def make_map_folder(folder, base_map=b""):
-    folder.mkdir(parents=True)
-    (folder / "base_map.bin").write_bytes(base_map)
-    (folder / "routing_map.bin").touch()
-    (folder / "sim_map.bin").touch()
-    return folder
-
-
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
@@ -50,13 +47,12 @@ def wait_for(condition, seconds=60):
 
 
 class DockerStandIn:
-    """Set PATH to `self.path`.
+    """Set PATH to `self.path`. A container whose name ends in -N has `addresses[N]`.
 
-    A container whose name ends in -N has `addresses[N]`. After each call that succeeds on a
-    container, `hook + [its address, *the call's words]` is run to its end, if there is a hook.
+    As lockstep/run.sh does, a container ends with its input only if it has EVITA_LIFELINE.
     """
 
-    def __init__(self, folder, addresses=None, hook=None):
+    def __init__(self, folder, addresses=None):
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self.path = f"{folder}{os.pathsep}{os.environ['PATH']}"
@@ -65,13 +61,10 @@ class DockerStandIn:
         (folder / "docker").chmod(0o755)
         state = {
             "addresses": addresses or [f"127.0.0.{host}" for host in range(2, 12)],
-            "hook": hook,
             "images": ["ubuntu:24.04", f"apolloauto/apollo:{IMAGE_TAG}"],
             "absent_paths": [],
-            "logs": "",
             "failures": {},
             "held": [],
-            "in_flight": 0,
             "calls": [],
             "containers": {},
         }
@@ -82,75 +75,46 @@ class DockerStandIn:
             return state[key]
 
     def set(self, **values):
-        """`failures` maps a command, such as "create", to the error message that it prints.
+        """`failures` maps a command, such as "run", to the error message that it prints.
 
-        A command in `held` waits until it is taken out. As in Docker's daemon, it is then carried
-        out even if its client has been killed.
+        A command in `held` waits until it is taken out. A `run` that only lists files is "ls".
         """
         with _state(self._folder) as state:
             state.update(values)
 
-    def set_container(self, name, **values):
-        """Such as Status="exited", ExitCode=137, OOMKilled=True. An unknown name is added."""
-        with _state(self._folder) as state:
-            state["containers"].setdefault(name, _new_container({})).update(values)
-
     def calls(self, command=None):
-        return [words for words in self["calls"] if command in (None, words[0])]
+        return [words for name, words in self["calls"] if command in (None, name)]
 
 
 @contextlib.contextmanager
 def _state(folder):
-    with (folder / "state.json").open("r+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        state = json.load(file)
+    """Replaced whole, since a call may be killed at any moment."""
+    with (folder / "docker").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        state = json.loads(text := (folder / "state.json").read_text())
         yield state
-        file.seek(0)
-        file.write(json.dumps(state))
-        file.truncate()
+        if json.dumps(state) != text:
+            (folder / "new.json").write_text(json.dumps(state))
+            (folder / "new.json").replace(folder / "state.json")
 
 
-def _new_container(options):
-    return {"Status": "created", "ExitCode": 0, "OOMKilled": False, "running": [], **options}
+def _parse(command, words):
+    parser = argparse.ArgumentParser(prog=f"docker {command}", allow_abbrev=False)
+    flags, options = _FLAGS_AND_OPTIONS[command]
+    for flag in flags.split():
+        parser.add_argument(flag, action="store_true")
+    for option in options.split():
+        parser.add_argument(option, action="append", default=[])
+    if command != "images":
+        parser.add_argument("subject")
+    if command == "run":
+        parser.add_argument("rest", nargs=argparse.REMAINDER)
+    call = parser.parse_args(words)
+    call.command = "ls" if command == "run" and call.rest[0] == "ls" else command
+    return call
 
 
-def _parse(words):
-    parser = argparse.ArgumentParser(prog="docker")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for command, (flags, options) in {
-        "images": ("", "--format"),
-        "create": (
-            "",
-            (
-                "--name --label --network --ipc --shm-size --ulimit --user --env --gpus --mount "
-                "--tmpfs --workdir --entrypoint"
-            ),
-        ),
-        "start": ("", ""),
-        "restart": ("", "-t"),
-        "exec": ("--detach", ""),
-        "inspect": ("", "--type"),
-        "rm": ("--force --volumes", ""),
-    }.items():
-        if command != words[0]:
-            continue
-        each = commands.add_parser(command, allow_abbrev=False)
-        for flag in flags.split():
-            each.add_argument(flag, action="store_true")
-        for option in options.split():
-            each.add_argument(option, action="append", default=[])
-        if command != "images":
-            each.add_argument("subject")
-        if command in ("create", "exec"):
-            each.add_argument("rest", nargs=argparse.REMAINDER)
-    return parser.parse_args(words)
-
-
-def _create(state, call):
-    if call.name[0] in state["containers"]:
-        sys.exit(f'Conflict. The container name "/{call.name[0]}" is already in use')
-    if call.subject not in state["images"]:
-        sys.exit(f"Unable to find image '{call.subject}' locally")
+def _mounts(call):
     mounts = {}
     for mount in call.mount:
         fields = dict(field.partition("=")[::2] for field in next(csv.reader([mount])))
@@ -158,77 +122,72 @@ def _create(state, call):
             sys.exit(f'invalid argument "{mount}" for "--mount" flag')
         if not Path(fields["source"]).exists():
             sys.exit(f"bind source path does not exist: {fields['source']}")
-        mounts[fields["target"]] = fields
-    state["containers"][call.name[0]] = _new_container(vars(call) | {"mounts": mounts})
+        mounts[fields["target"]] = fields["source"]
+    return mounts
 
 
-def _exec(state, container, call):
-    if container["Status"] != "running":
-        sys.exit(f"Error response from daemon: container {call.subject} is not running")
-    if call.detach:
-        container["running"].append(call.rest)
-    elif call.rest[0] != "ls":
-        print(state["logs"], end="")
-    elif absent := [path for path in call.rest if path in state["absent_paths"]]:
-        sys.exit(f"ls: cannot access '{absent[0]}': No such file or directory")
+def _run(state, call):
+    if call.subject not in state["images"]:
+        sys.exit(f"Unable to find image '{call.subject}' locally")
+    container = vars(call) | {
+        "mounts": _mounts(call),
+        "env": dict(e.split("=", 1) for e in call.env),
+    }
+    if call.command == "ls":
+        for path in set(call.rest) & set(state["absent_paths"]):
+            sys.exit(f"ls: cannot access '{path}': No such file or directory")
+    elif call.name[0] in state["containers"]:
+        sys.exit(f'Conflict. The container name "/{call.name[0]}" is already in use')
+    else:
+        state["containers"][call.name[0]] = container
 
 
 def _carry_out(state, call):
-    """Returns the address of the container that it was about."""
     if call.command in state["failures"]:
         sys.exit(state["failures"][call.command])
     if call.command == "images":
         print("\n".join(state["images"]))
-        return None
-    if call.command == "create":
-        return _create(state, call)
-    container = state["containers"].get(call.subject)
-    if container is None:
+    elif call.command in ("run", "ls"):
+        _run(state, call)
+    elif call.subject not in state["containers"]:
         sys.exit(f"Error response from daemon: No such container: {call.subject}")
-    address = state["addresses"][int(call.subject.rpartition("-")[2])]
-    is_running = container["Status"] == "running"
-    if call.command in ("start", "restart"):
-        container.update(Status="running", ExitCode=0, OOMKilled=False, running=[])
-    elif call.command == "exec":
-        _exec(state, container, call)
     elif call.command == "inspect":
-        status = {key: container[key] for key in ("Status", "ExitCode", "OOMKilled")}
-        networks = {"bridge": {"IPAddress": address if is_running else ""}}
-        print(json.dumps([{"State": status, "NetworkSettings": {"Networks": networks}}]))
-    elif is_running and not call.force:
-        sys.exit("Error response from daemon: cannot remove container: container is running")
-    else:
+        address = state["addresses"][int(call.subject.rpartition("-")[2])]
+        print(json.dumps([{"NetworkSettings": {"Networks": {"bridge": {"IPAddress": address}}}}]))
+    elif call.force:
         del state["containers"][call.subject]
-    return address
+    else:
+        sys.exit("Error response from daemon: cannot remove container: container is running")
 
 
-def _is_held(folder, command):
-    with _state(folder) as state:
-        return command in state["held"]
-
-
-def main(folder, words):
-    with _state(folder) as state:
-        state["calls"].append(words)
-    call = _parse(words)
-    is_held = _is_held(folder, call.command)
-    if is_held:
-        if daemon := os.fork():
-            sys.exit(os.waitstatus_to_exitcode(os.waitpid(daemon, 0)[1]))
-        os.setsid()
+def _stay(folder, name):
+    while True:
+        has_no_input = select.select([0], [], [], 0.2)[0]
         with _state(folder) as state:
-            state["in_flight"] += 1
-    try:
-        wait_for(lambda: not _is_held(folder, call.command))
+            if not (container := state["containers"].get(name)):
+                return
+            if has_no_input:
+                has_lifeline = container["interactive"] and container["env"].get("EVITA_LIFELINE")
+                if has_lifeline and container["rm"]:
+                    del state["containers"][name]
+                return
+
+
+def main(folder, command, *words):
+    call = _parse(command, words)
+    with _state(folder) as state:
+        state["calls"].append([call.command, words])
+
+    def is_free():
         with _state(folder) as state:
-            address = _carry_out(state, call)
-    finally:
-        if is_held:
-            with _state(folder) as later:
-                later["in_flight"] -= 1
-    if address and state["hook"]:
-        subprocess.run([*state["hook"], address, *words], check=True, stdout=subprocess.DEVNULL)
+            return call.command not in state["held"]
+
+    wait_for(is_free)
+    with _state(folder) as state:
+        _carry_out(state, call)
+    if call.command == "run":
+        _stay(folder, call.name[0])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    main(Path(sys.argv[1]), *sys.argv[2:])

@@ -4,6 +4,7 @@ import contextlib
 import socket
 import struct
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from apollo import builders
 from apollo_bridge import VehicleShape
-from apollo_bridge.instances.contract import Address
+from apollo_bridge.instances.contract import Address, Endpoint
 from apollo_bridge.live import wire
 from apollo_bridge.live.connection import Connection, exchange
 from apollo_bridge.live.telemetry import Telemetry
@@ -58,6 +59,10 @@ def server():
         yield listener
 
 
+def endpoint_of(server):
+    return Endpoint("test", Address(*server.getsockname()))
+
+
 def pump(connection, condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -66,8 +71,8 @@ def pump(connection, condition):
 
 
 def test_it_subscribes_and_announces_anew_on_each_connection(server):
-    heard, address = [], Address(*server.getsockname())
-    connection = Connection(address, lambda m, _: heard.append(m), reads=[PLANNING], writes=[POSE])
+    heard, endpoint = [], endpoint_of(server)
+    connection = Connection(endpoint, lambda m, _: heard.append(m), reads=[PLANNING], writes=[POSE])
     greeting = (
         b"\x02\x10\0\0\0/apollo/planning\x1d\0\0\0apollo.planning.ADCTrajectory"
         b"\x03\x19\0\0\0/apollo/localization/pose\x28\0\0\0apollo.localization.LocalizationEstimate"
@@ -85,18 +90,42 @@ def test_it_subscribes_and_announces_anew_on_each_connection(server):
     assert [each.header.sequence_num for each in heard] == [7, 7]
 
 
+def test_a_frame_that_the_bridge_could_not_write_at_once_is_heard_only_if_sealed(server):
+    def plan(number, frame_size):
+        message = builders.ADCTrajectory(
+            header={"sequence_num": number}, replan_reason=20_000 * "."
+        )
+        spare = frame_size - len(published(PLANNING, message.SerializeToString()))
+        message.replan_reason += spare * "."
+        return message.SerializeToString()
+
+    contents = [
+        plan(1, 65_000),
+        plan(2, 2**16 + 1),
+        plan(3, 500_000) + wire.SEAL,
+        plan(4, 30_000) + wire.SEAL,
+    ]
+    heard = []
+    connection = Connection(endpoint_of(server), lambda m, _: heard.append(m), reads=[PLANNING])
+    with contextlib.closing(connection), ThreadPoolExecutor() as pool:
+        pump(connection, lambda: connection.is_up)
+        with server.accept()[0] as link:
+            pool.submit(link.sendall, b"".join(published(PLANNING, each) for each in contents))
+            pump(connection, lambda: len(heard) + connection.dropped == len(contents))
+    assert [each.header.sequence_num for each in heard] == [1, 3, 4]
+
+
 def test_a_bridge_that_reads_nothing_never_blocks_us_and_is_hung_up_on(server):
-    connection = Connection(Address(*server.getsockname()), print, reads=[], writes=[OBSTACLES])
+    connection = Connection(endpoint_of(server), print, reads=[], writes=[OBSTACLES])
     with contextlib.closing(connection):
         pump(connection, lambda: connection.is_up)
-        connection.publish(OBSTACLES, bytes(50_000_000))
+        connection.publish({OBSTACLES: bytes(50_000_000)})
         pump(connection, lambda: connection.breaks)
     assert connection.fault == "it stopped reading"
 
 
-def heard_pose(telemetry, stamp, x, now, module=""):
+def heard_pose(telemetry, stamp, x, now):
     message = builders.pose(stamp, (x, 0), speed=10)
-    message.header.module_name = module
     telemetry.hear(LocalizationEstimate.from_binary(message.SerializeToString()), now)
 
 
@@ -104,7 +133,6 @@ def test_poses_are_placed_by_their_stamps_however_late_they_are_read():
     telemetry = Telemetry(VehicleShape())
     for stamp, now in [(0.0, 50.0), (0.1, 50.4), (0.2, 50.4), (0.3, 50.4)]:
         heard_pose(telemetry, stamp, 10 * stamp, now)
-    heard_pose(telemetry, 0.35, 999, 50.4, module="evita")
     heard_pose(telemetry, 0.36, float("nan"), 50.4)
     assert [telemetry.pose_at(t).x for t in (49, 50.15, 51)] == pytest.approx([0, 1.5, 3], abs=0.01)
 

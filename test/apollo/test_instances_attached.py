@@ -12,11 +12,10 @@ import pytest
 
 from apollo_bridge.instances import attached
 from apollo_bridge.instances.attached import AttachedInstance
-from apollo_bridge.instances.contract import Address, InstanceError, StartPose
+from apollo_bridge.instances.contract import Address, InstanceError
 from docker_stand_in import wait_for
 
 ADDRESS = Address("127.0.0.2", 9091)
-POSE = StartPose(1.5, -2.0, 1e-60)
 
 
 @pytest.fixture(autouse=True)
@@ -40,21 +39,19 @@ def test_a_bad_address_is_quoted(text):
         Address.parse(text)
 
 
-def test_a_bare_address_cannot_reset():
-    instance = AttachedInstance(ADDRESS, None)
-    instance.start()
-    assert (instance.can_reset, instance.reset(POSE)) == (False, ADDRESS)
+def test_a_bare_address_never_has_fresh_modules():
+    endpoint = AttachedInstance(ADDRESS, None).restart()
+    assert (endpoint.is_fresh, endpoint.address) == (False, ADDRESS)
 
 
 def test_placeholders_are_filled_into_words_that_no_shell_reads():
     code = "import json, sys; json.dump(sys.argv[1:], open('words', 'w'))"
-    arguments = "{host}:{port} '{x} {y}' {heading} '$(touch ran);' {{end}} ${HOME} *"
+    arguments = "{host}:{port} '{port} {port}' '$(touch ran);' {{end}} ${HOME} *"
     command = f"{shlex.join([sys.executable, '-c', code])} {arguments}"
     instance = AttachedInstance(Address("a b'", 1), command)
-    assert instance.can_reset
-    assert instance.reset(POSE) == Address("a b'", 1)
+    assert instance.restart().is_fresh
     assert json.loads(Path("words").read_text()) == [
-        *("a b':1", "1.500000000 -2.000000000", "0.000000000"),
+        *("a b':1", "1 1"),
         *("$(touch ran);", "{{end}}", "${HOME}", "*"),
     ]
 
@@ -64,7 +61,7 @@ def test_the_program_may_be_in_the_home_or_current_folder(command, tmp_path, mon
     monkeypatch.setenv("HOME", str(tmp_path))
     Path("reset").write_text("#!/bin/sh\ntouch ran")
     Path("reset").chmod(0o755)
-    AttachedInstance(ADDRESS, command).reset(POSE)
+    AttachedInstance(ADDRESS, command).restart()
     assert Path("ran").exists()
 
 
@@ -77,6 +74,7 @@ def test_the_program_may_be_in_the_home_or_current_folder(command, tmp_path, mon
         ("reset {port}; sleep 1", "has ;, but"),
         ("reset 'a;' \"b|\" \\& >/dev/null", "has >, but"),
         ("reset {hots}", "has {hots}, but the placeholders are {host} {port}"),
+        ("reset {port} {x} {y} {heading}", "for a sim control. Apollo now runs in lock-step"),
         ("reset\N{NO-BREAK SPACE}now", "invisible character"),
     ],
 )
@@ -94,7 +92,7 @@ def test_a_malformed_command_is_refused_at_once(command, message):
 )
 def test_a_failed_reset_names_the_instance_and_the_cause(command, message):
     with pytest.raises(InstanceError, match=message) as failure:
-        AttachedInstance(ADDRESS, command).reset(POSE)
+        AttachedInstance(ADDRESS, command).restart()
     assert str(failure.value).startswith("127.0.0.2:9091: the reset command failed")
 
 
@@ -111,7 +109,7 @@ def is_running(pid):
 
 def test_a_reset_may_leave_modules_running():
     instance = AttachedInstance(ADDRESS, "sh -c 'sleep 600 & echo $! >pid'")
-    instance.reset(POSE)
+    instance.restart()
     instance.close()
     assert is_running(background_process())
     os.kill(background_process(), signal.SIGKILL)
@@ -120,13 +118,13 @@ def test_a_reset_may_leave_modules_running():
 def test_a_reset_that_hangs_meets_the_deadline(monkeypatch):
     monkeypatch.setattr(attached, "RESET_DEADLINE", 0.1)
     with pytest.raises(InstanceError, match=r"did not end within 0\.1 s"):
-        AttachedInstance(ADDRESS, "sleep 600").reset(POSE)
+        AttachedInstance(ADDRESS, "sleep 600").restart()
 
 
 def test_closing_ends_a_running_reset_with_its_children():
     instance = AttachedInstance(ADDRESS, "sh -c 'sleep 600 & echo $! >pid; wait'")
     with ThreadPoolExecutor() as pool:
-        reset = pool.submit(instance.reset, POSE)
+        reset = pool.submit(instance.restart)
         child = background_process()
         instance.close()
         assert "it is closed" in str(reset.exception(timeout=30))

@@ -78,7 +78,7 @@ def test_a_deeply_nested_preset_is_refused(tmp_path):
 
 def test_a_presets_aliases_of_aliases_are_not_written_out(tmp_path):
     levels = "".join(f"  - &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(7))
-    text = f"placement: pose\nmodules: {{bridge: run}}\nimage:\n  - &a0 x\n{levels}"
+    text = f"modules: {{bridge: run}}\nimage:\n  - &a0 x\n{levels}"
     (tmp_path / "p.yaml").write_text(text)
     with allocating_less_than(4 * MIB), pytest.raises(ApolloDataError, match="image is "):
         presets.load_preset(tmp_path / "p.yaml")

@@ -1,20 +1,28 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from apollo_bridge import ApolloDataError
+from apollo_bridge.instances.contract import UPGRADE_STEP
 from apollo_bridge.instances.presets import BUNDLED, Preset, load_preset, preset_path
 
-SMALL = "placement: pose\nmodules:\n  bridge: cyber_bridge\n"
+SMALL = "environment: /setup.bash\nmodules:\n  bridge: cyber_bridge\n"
 
 
 @pytest.mark.parametrize(
-    ("name", "placement", "echoes"),
-    [("7", "pose", False), ("8", "command", False), ("9", "command", True)],
+    "old",
+    [
+        SMALL + "placement: pose",
+        SMALL + "echo_routing_header: true",
+        SMALL + "  sim_control: main",
+        SMALL + "  mover: main {x} {y} {heading}",
+    ],
 )
-def test_bundled_presets_say_how_to_address_their_version(name, placement, echoes):
-    preset = load_preset(name)
-    assert (preset.placement, preset.echo_routing_header) == (placement, echoes)
+def test_a_preset_for_a_sim_control_names_the_upgrade_step(tmp_path, old):
+    (tmp_path / "p.yaml").write_text(old)
+    with pytest.raises(ApolloDataError, match=f"p.yaml: .*{re.escape(UPGRADE_STEP)}"):
+        load_preset(tmp_path / "p.yaml")
 
 
 @pytest.mark.parametrize("name", BUNDLED)
@@ -32,10 +40,10 @@ def test_a_copy_saved_on_windows_reads_the_same(tmp_path, monkeypatch, encoding)
 
 
 def test_values_may_be_typed_in_yamls_usual_ways(tmp_path):
-    extra = "  other: >\n    run\n    {x}\ngpu: No\nimage:\nbridge_port: '09091'\nneeds: [/a]"
+    extra = "  other: >\n    run\n    it\ngpu: No\nimage:\nbridge_port: '09091'\nneeds: [/a]"
     (tmp_path / "p.yaml").write_text(SMALL + extra)
     preset = load_preset(tmp_path / "p.yaml")
-    assert preset.modules["other"].split() == ["run", "{x}"]
+    assert preset.modules["other"].split() == ["run", "it"]
     assert (preset.gpu, preset.image, preset.bridge_port) == (False, None, 9091)
     assert preset.needs == ("/a",)
 
@@ -45,20 +53,18 @@ def test_values_may_be_typed_in_yamls_usual_ways(tmp_path):
     [
         ("", "is empty"),
         ("- a", "expected lines like"),
-        ("placement: pose", "modules is missing"),
+        ("gpu: no", "modules is missing"),
         (SMALL + "imgae: a", r"unknown key 'imgae' \(did you mean image\?\)"),
         (SMALL + "  bridge: again", "line 4 .* bridge is given twice"),
         (SMALL + "\tgpu: no", "line 4 is not valid YAML"),
-        (SMALL.replace(": p", ":\N{NO-BREAK SPACE}p"), "has a no-break space"),
+        (SMALL.replace(": /", ":\N{NO-BREAK SPACE}/"), "has a no-break space"),
         (SMALL + "image: --privileged", "image is '--privileged': not a valid name"),
-        (SMALL + "needs: [/a, -b]", "needs.2 is '-b': expected a path inside the container"),
+        (SMALL + "needs: [/a, -b]", "needs.2 is '-b': expected an absolute path"),
         (SMALL + "needs: /a", "needs is '/a': expected a list"),
         (SMALL + "  ../a: b", r"modules\.\.\./a .* not a valid name"),
         (SMALL + "  a: b {z}", "modules.a .* has {z}"),
         (SMALL + "  a: b &", "modules.a .* no shell runs it"),
         (SMALL + "  a:", "modules.a .* is empty"),
-        (SMALL.replace("pose", "command"), "no module's command has {x} and {y}"),
-        (SMALL.replace("pose", "here"), "placement is 'here': .*'pose', 'command' or 'route'"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(tmp_path, text, message):

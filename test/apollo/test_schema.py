@@ -5,25 +5,29 @@ from apollo_modules.modules.common_msgs.config_msgs import vehicle_config_pb2  #
 from apollo_modules.modules.common_msgs.prediction_msgs import prediction_obstacle_pb2  # noqa: F401
 from google.protobuf import descriptor_pb2, descriptor_pool
 from google.protobuf.descriptor import FieldDescriptor
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from apollo import builders
+from apollo_bridge import RecordReader
 from apollo_bridge.schema import (
     canbus_pb,
+    clock_pb,
     common_pb,
     hdmap_pb,
     localization_pb,
     perception_pb,
+    planning_internal_pb,
     planning_pb,
     prediction_pb,
     record_pb,
     routing_pb,
     vehicle_pb,
 )
-from apollo_bridge.schema.channels import MESSAGE_TYPES
+from apollo_bridge.schema.channels import BRIDGED_TYPES, CLOCK, MESSAGE_TYPES
 from apollo_bridge.schema.decoding import decode, decode_text
 
-MODULES = [common_pb, hdmap_pb, routing_pb, planning_pb, perception_pb, localization_pb, canbus_pb]
-MODULES += [prediction_pb, vehicle_pb]
+MODULES = [common_pb, hdmap_pb, routing_pb, perception_pb, planning_internal_pb, planning_pb]
+MODULES += [localization_pb, canbus_pb, prediction_pb, vehicle_pb]
 
 
 def wire_facts(field):
@@ -44,12 +48,29 @@ def test_every_field_has_apollos_number_type_and_default(module):
     pool = descriptor_pool.DescriptorPool()
     for other in MODULES:
         pool.Add(descriptor_pb2.FileDescriptorProto.FromString(other.desc().proto.to_binary()))
-    ours = pool.FindFileByName(module.desc().name).message_types_by_name.values()
+    ours = list(pool.FindFileByName(module.desc().name).message_types_by_name.values())
     assert ours
-    for message in ours:
+    while ours:
+        message = ours.pop()
+        ours += message.nested_types
         apollos = descriptor_pool.Default().FindMessageTypeByName(message.full_name)
         for field in message.fields:
             assert wire_facts(field) == wire_facts(apollos.fields_by_name[field.name]), field.name
+
+
+def test_the_clock_is_cybers_as_a_real_record_describes_it(apollo_data):
+    """apollo-modules has no messages of Cyber's own."""
+    reader = RecordReader(apollo_data / "runs/left_turn_lockstep/av1.record.00000")
+    next(reader.messages(CLOCK))
+    channel, ours = reader.channels[CLOCK], clock_pb.desc().proto.to_binary()
+    assert channel.message_type == BRIDGED_TYPES[CLOCK].desc().type_name
+
+    def fields(file):
+        (clock,) = descriptor_pb2.FileDescriptorProto.FromString(file).message_type
+        return [(field.name, field.number, field.type) for field in clock.field]
+
+    # The first field of its ProtoDesc is the file.
+    assert fields(ours) == fields(BytesValue.FromString(channel.descriptor).value)
 
 
 def test_channels_carry_apollos_types():

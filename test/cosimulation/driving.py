@@ -1,14 +1,15 @@
 """Settings and scenarios for stand-ins on the map `town`."""
 
+import contextlib
 import json
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 from evita_ros import Settings
 from evita_ros.campaign.single import simulate
-from stand_in.fleet import RESET_COMMAND
-
-RESET = shlex.join(RESET_COMMAND) + " {port} {x} {y} {heading}"
+from evita_ros.campaign.store import open_store
 
 
 def bridges(stand_ins):
@@ -16,20 +17,30 @@ def bridges(stand_ins):
 
 
 def attached(stand_ins, **values):
-    return {"apollo": bridges(stand_ins), "apollo_reset": RESET, "max_steps": 20, **values}
+    """Each connection to a stand-in meets fresh modules, so the reset has nothing to do."""
+    return {"apollo": bridges(stand_ins), "apollo_reset": "true", "max_steps": 8, **values}
+
+
+def local(checkout, **values):
+    return {**checkout.settings, "instances": 2, "max_steps": 8, **values}
 
 
 def settings(stand_ins, **values):
     return Settings(**attached(stand_ins, **values))
 
 
-def car(lane, s, goal_lane, goal_s):
-    return {"start": {"lane": lane, "s": s}, "speed": 0, "goal": {"lane": goal_lane, "s": goal_s}}
+def options(values):
+    return shlex.join(word for pair in values.items() for word in ("--set", "{}={}".format(*pair)))
 
 
-APART = [car(46, 10, 46, 70), car(30, 10, 30, 70)]
-# The first waits at a red light, with the second behind it.
-QUEUE = [car(13, 73, 2, 30), car(13, 61, 2, 20)]
+def car(lane, s, goal_lane, goal_s, speed=0, **rest):
+    start, goal = {"lane": lane, "s": s}, {"lane": goal_lane, "s": goal_s}
+    return {"start": start, "speed": speed, "goal": goal, **rest}
+
+
+APART = [car(46, 10, 46, 70), car(30, 10, 30, 70, speed=4)]
+# The second comes up behind the first, and hits it if it is blind.
+CHASE = [car(13, 40, 13, 75), car(13, 24, 13, 70, speed=8)]
 
 
 def scenario_file(folder, vehicles, **rest):
@@ -38,9 +49,9 @@ def scenario_file(folder, vehicles, **rest):
     return path
 
 
-def drive(folder, vehicles, overrides, **rest):
-    """The run and its summary. It is stored in `run`."""
-    return simulate(scenario_file(folder, vehicles, **rest), overrides, Path(folder, "run"))
+def drive(folder, vehicles, overrides, out=None, **rest):
+    """The run and its summary."""
+    return simulate(scenario_file(folder, vehicles, **rest), overrides, out and Path(folder, out))
 
 
 def endings(run):
@@ -49,3 +60,29 @@ def endings(run):
 
 def kinds(outcome):
     return [(found.kind, *found.vehicles) for found in outcome.findings]
+
+
+def records(folder):
+    with open_store(Path(folder)) as store:
+        return list(store.records(only_findings=False))
+
+
+def checks(answer):
+    """The doctor's rows about instances, by check."""
+    return {row["check"]: row for row in json.loads(answer.out) if row["subject"] != "this machine"}
+
+
+def states(answer):
+    return {check: row["state"] for check, row in checks(answer).items()}
+
+
+@contextlib.contextmanager
+def started(line, folder):
+    """`evita` in a process group of its own, as a terminal starts it."""
+    command = ["env", "--default-signal=INT", sys.executable, "-P", "-m", "evita_ros.cli"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command + shlex.split(line), cwd=folder, process_group=0, **pipes) as job:
+        try:
+            yield job
+        finally:
+            job.kill()

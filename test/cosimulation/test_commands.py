@@ -3,84 +3,114 @@ import shlex
 
 import pytest
 
-from cosimulation.driving import QUEUE, RESET, attached, bridges, drive, scenario_file
+from apollo_bridge.instances.contract import UPGRADE_STEP
+from cosimulation.driving import (
+    APART,
+    CHASE,
+    attached,
+    bridges,
+    car,
+    checks,
+    drive,
+    options,
+    scenario_file,
+    states,
+)
 from evita_ros.campaign.settings import load_settings
-from evita_ros.campaign.store import open_store
-from stand_in.fleet import fleet
+
+CHECKS = ["connection", "planning", "clock", "prediction", "sim control", "frames", "route"]
+CHECKS += ["drive", "repeat"]
 
 
-def checks(answer):
-    rows = json.loads(answer.out)
-    return {row["check"]: row for row in rows if row["subject"] != "this machine"}
+def collide(stand_ins, folder, drift=0.0, bystanders=()):
+    """Stores a collision in `run`."""
+    for each in stand_ins:
+        each.is_blind, each.drift = True, drift
+    vehicles = [*CHASE, *bystanders]
+    drive(folder, vehicles, attached(stand_ins[: len(vehicles)], max_steps=25), out="run")
 
 
-def states(answer):
-    return {check: row["state"] for check, row in checks(answer).items()}
-
-
-@pytest.fixture
-def crash(stand_ins, tmp_path):
-    """A stored collision, in the folder `run`."""
-    stand_ins[1].blind(always=True)
-    return drive(tmp_path, QUEUE, attached(stand_ins, max_steps=60, largest_threshold=0.2))[0]
+@pytest.mark.parametrize("drift", [0, 0.001])
+def test_a_campaign_measures_and_says_whether_its_set_up_repeats(stand_ins, evita, drift):
+    stand_ins[0].drift = drift
+    values = attached(stand_ins[:2], max_steps=3)
+    screen = evita(f"campaign town {options(values)} --scenarios 10 --out run").out
+    summary = evita("show run --json").json
+    assert (summary["reruns"], summary["equal_reruns"]) == (2, 0 if drift else 2)
+    assert ("no: 0 of 2 reruns" if drift else "yes: 2 of 2 reruns") in screen
+    assert any("does not repeat" in each for each in summary["warnings"]) == bool(drift)
 
 
 @pytest.mark.slow
-def test_replay_counts_how_often_a_finding_recurs(crash, stand_ins, evita):
-    stand_ins[1].disarm()
-    stand_ins[1].blind(after=0)
-    result = evita("replay run 1 --repeats 2 --json --picture run.png").json
-    assert (result["reproduced"], result["runs"], result["errors"]) == (True, 2, 0)
-    stored = {"kind": "collision", "vehicles": [1, 2], "was_stored": True, "runs": 1}
-    assert result["recurrences"][0] == stored
-    assert result["findings"][0]["kind"] == "collision"
+def test_where_runs_repeat_one_of_each_is_enough(stand_ins, evita, tmp_path):
+    collide(stand_ins, tmp_path)
+    result = evita("replay run 1 --json").json
+    assert (result["reproduced"], result["is_exact"], result["runs"]) == (True, True, 1)
+    failing = evita("check run --json")
+    (group,) = json.loads(failing.out)["groups"]
+    assert (failing.status, group["failed_runs"], group["runs"]) == (1, 1, 1)
 
-    others = f"--apollo {bridges(stand_ins[::2])}"
-    assert "0 of 1 runs  stored" in evita(f"replay run 1 --repeats 1 {others}").out
+    # Those that see drive otherwise, but alike each time.
+    for each in stand_ins[2:]:
+        each.is_blind = False
+    others = f"--apollo {bridges(stand_ins[2:])} --set apollo_reset=true"
+    result = evita(f"replay run 1 {others} --json").json
+    assert (result["reproduced"], result["is_exact"], result["runs"]) == (False, True, 2)
+    assert evita(f"check run {others}").status == 0
     evita("replay run 1 --set max_steps=5").assert_refused("keeps the campaign's max_steps")
 
 
 @pytest.mark.slow
-def test_exports_need_no_instance_and_are_judged_as_the_run_was(crash, stand_ins, evita):
-    connections = stand_ins[0].status()["connections"]
-    stored = [(each.step, each.vehicle, each.cause.id) for each in crash.outcome.interactions]
-    assert stored
-    for file_format, extra in {
-        "bag": "",
-        "record": "--merge --map town --set largest_threshold=0.2",
-    }.items():
+def test_a_failure_that_repeats_is_shrunk_and_explained(stand_ins, evita, tmp_path):
+    collide(stand_ins, tmp_path, bystanders=APART[:1])
+    (result,) = evita("shrink run 1 --json").json
+    assert (result["vehicles_before"], result["vehicles_after"]) == (3, 2)
+    assert (result["is_minimal"], result["failed_runs"], result["runs"]) == (True, 1, 1)
+    assert evita(f"replay run {result['scenario']} --json").json["first_differing_step"] is None
+    (row,) = evita("explain run --json").json
+    assert (row["blamed"], row["scripted_test"]["verdict"]) == ([2], "remains")
+
+
+@pytest.mark.slow
+def test_where_runs_differ_replay_check_and_shrink_count_recurrences(stand_ins, evita, tmp_path):
+    collide(stand_ins, tmp_path, drift=1e-5)
+    stand_ins[1].inject(lambda answer: setattr(answer.modules, "is_blind", False), 0, times=2)
+    result = evita("replay run 1 --json --picture run.png").json
+    assert (result["reproduced"], result["is_exact"], result["runs"]) == (True, False, 5)
+    stored = {"kind": "collision", "vehicles": [1, 2], "was_stored": True, "runs": 3}
+    assert result["recurrences"][0] == stored
+    assert result["findings"][0]["kind"] == "collision"
+
+    (group,) = json.loads(evita("check run --json").out)["groups"]
+    assert (group["failed_runs"], group["runs"]) == (5, 5)
+    (result,) = evita("shrink run 1 --repeats 2 --json").json
+    assert (result["failed_runs"], result["runs"]) == (2, 2)
+
+
+def test_exports_need_no_instance_and_are_judged_as_the_run_was(stand_ins, evita, tmp_path):
+    vehicles = [CHASE[0], car(13, 16, 13, 70, speed=12)]  # which brakes too late
+    run, _ = drive(tmp_path, vehicles, attached(stand_ins, max_steps=30), out="run")
+    connections = len(stand_ins[0].clients)
+    stored = [(each.step, each.vehicle, each.cause.id) for each in run.outcome.interactions]
+    found = [(each.kind, each.step) for each in run.outcome.findings]
+    assert [] not in (stored, found)
+    for file_format, extra in {"bag": "", "record": "--merge --map town"}.items():
         files = evita(f"export run --format {file_format} --to {file_format} --json").json
         judged = evita(f"analyze {file_format} {extra} --workers 1 --interactions --json").json
-        assert [(f["kind"], f["step"]) for f in judged["findings"]] == [
-            (found.kind, found.step) for found in crash.outcome.findings
-        ]
+        assert [(f["kind"], f["step"]) for f in judged["findings"]] == found
         assert [
             (i["step"], i["vehicle"], i["cause"]["id"]) for i in judged["interactions"]
         ] == stored
     assert files == ["record/1/av1.record.00000"]
-    assert stand_ins[0].status()["connections"] == connections
+    assert len(stand_ins[0].clients) == connections
 
     advice = evita("export run --format yaml --to edit").out.splitlines()[-1]
     assert "Driven by the apollo planner" in evita(advice.strip().removeprefix("evita")).out
     assert "Driven by the reference planner" in evita("simulate edit/1.yaml").out
 
 
-@pytest.mark.slow
-def test_every_trace_of_a_campaign_is_kept(stand_ins, evita, tmp_path):
-    config = attached(stand_ins, max_steps=5, max_stored_traces=0)
-    (tmp_path / "fleet.yaml").write_text(json.dumps(config))
-    summary = evita("campaign town --config fleet.yaml --scenarios 2 --workers 4 --out run --json")
-    assert (summary.json["total_findings"], summary.json["errors"]) == (0, 0)
-    with open_store(tmp_path / "run") as store:
-        for record in store.records(only_findings=False):
-            assert {task.speed for task in record.scenario.tasks.values()} == {0}
-            checksums = [frame.checksum() for frame in store.stored_trace(record).frames]
-            assert checksums == list(record.outcome.checksums)
-        assert load_settings(tmp_path / "run/settings.yaml", {}) == store.settings
-
-
 def test_a_scenario_file_cannot_name_a_command(evita, tmp_path):
-    scenario_file(tmp_path, QUEUE, settings={"apollo": "127.0.0.1", "apollo_reset": "touch ran"})
+    scenario_file(tmp_path, CHASE, settings={"apollo": "127.0.0.1", "apollo_reset": "touch ran"})
     evita("simulate scenario.yaml").assert_refused("cannot be set in a scenario's file")
 
 
@@ -101,25 +131,61 @@ def test_a_scenario_file_cannot_name_a_command(evita, tmp_path):
         ("town --instances 2 --set apollo_vehicle=absent", ["absent"]),
         ("town --instances 2 --set apollo_preset=6", ["nor a bundled preset"]),
         ("town --apollo 127.0.0.1:1,127.0.0.1:2 --set 'apollo_reset=go {prot}'", ["prot"]),
+        ("town --apollo 127.0.0.1:1,127.0.0.1:2 --set 'apollo_reset=go {x} {y}'", [UPGRADE_STEP]),
+        ("town --set apollo_local=absent", ["absent: no such folder"]),
+        ("town --set apollo_local=.", ["is not an Apollo checkout"]),
+        ("town --backend apollo --set max_standstill=2", ["would end a deadlock before"]),
+        ("town --set apollo_reset=true", ["is for the addresses in apollo"]),
+        ("town --backend apollo --planner frenetix", ["name apollo among the planners"]),
+        ("town --planner apollo --set planner_options.speed=3", ["apollo has no option speed"]),
+        ("town --apollo 127.0.0.1:1,127.0.0.1:2 --scheduler a.json", ["cannot share the bridges"]),
     ],
 )
 def test_bad_input_is_refused_before_anything_runs(evita, tmp_path, line, words):
-    evita(f"campaign {line} --out run").assert_refused(*words)
+    evita(f"campaign {line} --out run" + " --workers 1" * ("scheduler" not in line)).assert_refused(
+        *words
+    )
     assert not (tmp_path / "run").exists()
 
 
 @pytest.mark.slow
-def test_bridges_that_are_not_there_cost_no_scenario_and_leave_no_folder(
+def test_a_bridge_that_is_not_there_costs_no_scenario_and_leaves_no_folder(
     stand_ins, evita, tmp_path
 ):
-    stand_ins[1].crash()
-    line = (
-        f"campaign town --apollo {bridges(stand_ins[:2])} --set max_steps=5 --scenarios 1 --out run"
-    )
+    stand_ins[1].close()
+    values = attached(stand_ins[:2], apollo_reset="", apollo_startup_timeout=1.5)
+    line = f"campaign town {options(values)} --scenarios 1 --out run"
     answer = evita(line)
     assert (answer.status, f"no cyber_bridge at {stand_ins[1].address}" in answer.err) == (3, True)
     assert not (tmp_path / "run").exists()
     assert evita(f"{line} --set min_vehicles=1 --json").json["errors"] == 0
+
+
+@pytest.mark.parametrize(
+    ("habit", "check", "cause"),
+    [
+        ({"on_real_clock": ["prediction", "planning"]}, "clock", "planning runs on the real clock"),
+        pytest.param(
+            {"on_real_clock": ["prediction"]},
+            "clock",
+            "prediction runs on the real clock",
+            marks=pytest.mark.slow,
+        ),
+        ({"has_sim_control": True}, "sim control", "SimControl publishes poses"),
+    ],
+)
+def test_the_old_set_up_is_refused_with_the_upgrade_step(
+    stand_ins, evita, tmp_path, habit, check, cause
+):
+    vars(stand_ins[1]).update(habit)
+    answer = evita(f"doctor --apollo {stand_ins[1].address} --json")
+    *_, last = checks(answer).values()
+    assert (answer.status, last["check"], last["state"]) == (3, check, "failed")
+    assert last["detail"].endswith(f"{cause}. {UPGRADE_STEP}")
+
+    answer = evita(f"campaign town --apollo {bridges(stand_ins[:2])} --out run")
+    assert (answer.status, f"{cause}. {UPGRADE_STEP}" in answer.err) == (3, True)
+    assert not (tmp_path / "run").exists()
 
 
 def test_a_reset_command_means_the_same_from_any_folder(tmp_path, monkeypatch):
@@ -139,73 +205,42 @@ def test_the_vehicles_size_comes_from_its_file_and_the_search_fits_the_fleet(tmp
         1.7,
         0.6,
     )
-    assert (settings.max_vehicles, settings.max_start_speed) == (3, 0)
-    assert (settings.backend, settings.cause_source) == ("apollo", "decisions")
+    assert (settings.max_vehicles, settings.max_start_speed) == (3, 9)
+    assert (settings.backend, settings.planner) == ("apollo", "apollo")
 
 
-@pytest.mark.slow
-def test_the_doctor_passes_a_healthy_instance(stand_ins, evita):
+def test_the_doctor_passes_a_healthy_instance_and_warns_of_what_one_lacks(stand_ins, evita):
     line = f"doctor --apollo {stand_ins[0].address} --json"
-    with_reset = evita(f"{line} --map town --set {shlex.quote('apollo_reset=' + RESET)}")
-    steps = [
-        "reset",
-        "connection",
-        "pose",
-        "prediction",
-        "planning",
-        "rest",
-        "route",
-        "place",
-        "drive",
-    ]
-    assert (with_reset.status, states(with_reset)) == (0, dict.fromkeys(steps, "ok"))
-    stand_ins[0].reset()
-    assert (
-        "needs a reset command" in checks(evita(f"{line} --map town"))["second scenario"]["detail"]
-    )
-    stand_ins[0].reset()
-    assert "restart its sim control first" in checks(evita(line))["route"]["detail"]
+    answer = evita(f"{line} --map town")
+    assert (answer.status, states(answer)) == (0, dict.fromkeys(CHECKS, "ok"))
+    assert states(evita(line))["route"] == "skipped"
+
+    stand_ins[0].is_sealed, stand_ins[0].drift = False, 0.001
+    answer = evita(f"{line} --map town")
+    warnings = {key: row["detail"] for key, row in checks(answer).items() if row["state"] != "ok"}
+    assert (answer.status, list(warnings)) == (0, ["frames", "repeat"])
+    assert UPGRADE_STEP in warnings["frames"]
+    assert "give it apollo_reset" in warnings["repeat"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("fault", "check", "advice"),
+    ("habit", "check", "cause"),
     [
-        ("crash", "connection", "connection refused; scripts/bridge.sh"),
-        ("stop_poses", "pose", "sim control does not run"),
-        ("stop_planning", "planning", "scripts/planning.sh"),
+        ({"absent": ["planning"]}, "planning", "planning does not run"),
+        ({"absent": ["prediction"]}, "prediction", "prediction does not run"),
+        ({"lanes": {}}, "route", "routing finds no way"),
+        ({"lanes": {"elsewhere": 5}}, "route", "it has another map"),
+        ({"drift": -1}, "drive", "its car does not move"),
     ],
 )
-def test_the_doctor_stops_at_the_fault_and_says_what_to_fix(stand_ins, evita, fault, check, advice):
-    getattr(stand_ins[0], fault)()
-    answer = evita(f"doctor --apollo {stand_ins[0].address} --map town --json")
+def test_the_doctor_stops_at_the_fault_and_names_it(stand_ins, evita, habit, check, cause):
+    vars(stand_ins[0]).update(habit)
+    patience = "--set apollo_startup_timeout=1" * ("absent" in habit)
+    answer = evita(f"doctor --apollo {stand_ins[0].address} --map town {patience} --json")
     *before, last = checks(answer).values()
     assert (answer.status, last["check"], last["state"]) == (3, check, "failed")
-    assert advice in last["detail"]
-    assert {row["state"] for row in before} <= {"ok"}
-
-
-@pytest.mark.slow
-def test_the_doctor_notices_another_map_and_a_missing_prediction(real_data, stand_ins, evita):
-    other_map = real_data / "apollo/maps/borregas_ave"
-    answer = evita(f"doctor --apollo {stand_ins[0].address} --map {other_map} --json")
-    assert "has another map" in checks(answer)["route"]["detail"]
-    with fleet("town", 1, flavour=8, prediction_boot=1000) as (blind,):
-        answer = evita(f"doctor --apollo {blind.address} --json")
-    assert states(answer)["prediction"] == "failed"
-
-
-@pytest.mark.slow
-def test_a_sim_control_that_ignores_the_plans_is_a_fault_and_no_finding(evita, tmp_path):
-    with fleet("town", 1, flavour=9, standalone=True) as stand_ins:
-        (tmp_path / "fleet.yaml").write_text(json.dumps(attached(stand_ins, max_steps=200)))
-        checked = evita(
-            "doctor --map town --config fleet.yaml --set apollo_startup_timeout=4 --json"
-        )
-        answer = evita("campaign town --config fleet.yaml --set min_vehicles=1 --out run")
-    assert states(checked)["drive"] == "failed"
-    assert (answer.status, "Apollo 9 or 10 needs its preset" in answer.err) == (3, True)
-    assert evita("findings run --json").json == []
+    assert cause in last["detail"]
+    assert {row["state"] for row in before} == {"ok"}
 
 
 def test_the_doctor_alone_lists_what_is_installed(evita):
@@ -222,19 +257,3 @@ def test_the_doctor_alone_lists_what_is_installed(evita):
         "rviz2",
         "docker",
     }
-
-
-@pytest.mark.slow
-def test_triage_repeats_its_runs_on_a_fleet(crash, stand_ins, evita):
-    # Among scripts, the vehicle that was blind gets the first instance.
-    stand_ins[0].blind(lights=False, always=True)
-    (row,) = evita("explain run --repeats 1 --json").json
-    assert (row["blamed"], row["scripted_test"]["verdict"]) == ([2], "remains")
-
-    failing = evita("check run --repeats 2 --json")
-    (group,) = json.loads(failing.out)["groups"]
-    assert (failing.status, group["failed_runs"], group["runs"]) == (1, 2, 2)
-
-    result = evita("shrink run 1 --repeats 2 --budget 12s --json").json[0]
-    assert (result["vehicles_after"], result["is_minimal"]) == (2, False)
-    assert "cut short" in result["note"]

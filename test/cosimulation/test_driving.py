@@ -1,145 +1,169 @@
 import math
-import time
+import threading
 
 import pytest
 
-from apollo.builders import PerceptionObstacles, TrafficLightDetection
-from cosimulation.driving import APART, QUEUE, attached, car, drive, endings, kinds, settings
-from evita_ros import InputError, run_campaign
-from evita_ros.campaign.store import open_store
-from evita_ros.model.signals import signal_plan
-from stand_in import wire
-from stand_in.fleet import fleet
-
-SHORT = [car(46, 10, 46, 22), car(30, 10, 30, 25)]
-
-
-def test_cars_start_at_their_places_and_the_run_ends_when_all_have_arrived(stand_ins, tmp_path):
-    run, summary = drive(tmp_path, SHORT, attached(stand_ins, max_steps=300))
-    assert (endings(run), kinds(run.outcome), summary.planner) == (["arrived"] * 2, [], "apollo")
-    assert len(run.trace.frames) < 150
-    for i, task in run.scenario.tasks.items():
-        first, *_, last = run.trace.states_of(i)
-        assert math.dist((first.x, first.y), run.road.point_at(task.start)) < 0.01
-        assert math.dist((last.x, last.y), run.road.point_at(task.goal)) < 3.1
-        assert (round(first.speed, 1), first.length, first.width) == (0, 4.933, 2.11)
-    # A plan is of the centre, and begins where the car is.
-    frame = next(frame for frame in run.trace.frames[20:] if 1 in frame.plans)
-    x, y, *_ = frame.plans[1].at(frame.step / 10)
-    assert math.dist((x, y), (frame.vehicles[1].x, frame.vehicles[1].y)) < 0.7
-
-
-@pytest.mark.slow
-def test_all_get_the_one_controllers_colours_and_each_sees_the_others(stand_ins, tmp_path):
-    since, lights = time.monotonic(), {"green_steps": 5, "first_phase": 0}
-    walk = [{"crosswalk": 55}]
-    run, _ = drive(tmp_path, QUEUE, attached(stand_ins), lights=lights, pedestrians=walk)
-    names, plan = run.road.source_ids, signal_plan(run.road)
-    expected = [
-        {names[i]: colour.upper() for i, colour in plan.colours(run.scenario.lights, k).items()}
-        for k in (0, 5)
-    ]
-    for own, stand_in in enumerate(stand_ins[:2], 1):
-        shown = [
-            {each.id: each.Color.Name(each.color) for each in message.traffic_light}
-            for frame in stand_in.frames(wire.LIGHTS, since)
-            if frame.op == wire.PUBLISH
-            for message in [TrafficLightDetection.FromString(frame.content)]
-        ]
-        assert [
-            now for before, now in zip([None, *shown], shown, strict=False) if now != before
-        ] == expected
-        seen = PerceptionObstacles.FromString(stand_in.frames(wire.OBSTACLES, since)[-1].content)
-        assert [(each.id, each.Type.Name(each.type)) for each in seen.perception_obstacle] == [
-            (3 - own, "VEHICLE"),
-            (101, "PEDESTRIAN"),
-        ]
-        assert not stand_in.events("invalid_obstacle")
-    assert not stand_ins[2].frames(since=since)
-    decided = {
-        (i, d.kind, d.id) for f in run.trace.frames for i in f.plans for d in f.plans[i].decisions
-    }
-    assert {(1, "light", 67), (2, "vehicle", 1)} <= decided
-
-
-@pytest.mark.slow
-def test_in_fog_each_gets_only_the_lights_and_obstacles_in_its_sight(stand_ins, tmp_path):
-    since = time.monotonic()
-    run, _ = drive(tmp_path, QUEUE, attached(stand_ins, max_steps=5, visibility=11))
-    last = [
-        (
-            each.frames(wire.LIGHTS, since)[-1].content,
-            each.frames(wire.OBSTACLES, since)[-1].content,
-        )
-        for each in stand_ins[:2]
-    ]
-    first, second = (
-        {light.id for light in TrafficLightDetection.FromString(lights).traffic_light}
-        for lights, _ in last
-    )
-    assert run.road.source_ids[67] in first - second
-    assert not any(PerceptionObstacles.FromString(seen).perception_obstacle for _, seen in last)
-
-
-@pytest.mark.slow
-def test_a_lawful_wait_at_red_is_neither_an_error_nor_a_finding(stand_ins, tmp_path):
-    run, summary = drive(tmp_path, QUEUE[:1], attached(stand_ins, max_steps=60, standstill_time=1))
-    (own,) = run.outcome.drives
-    assert (own.ending, own.is_waiting_at_light, kinds(run.outcome)) == ("timed_out", True, [])
-    assert summary.warnings == ()
-
-
-@pytest.mark.slow
-def test_the_standstill_before_the_first_real_plan_is_no_interaction(stand_ins, tmp_path):
-    run, _ = drive(tmp_path, [car(13, 30, 2, 30)], attached(stand_ins, max_steps=10))
-    assert len(run.trace.frames[0].plans[1].times) == 1
-    assert run.trace.frames[8].plans[1].decisions
-    assert run.outcome.interactions == ()
-
-
-@pytest.mark.slow
-def test_wrecks_stay_where_they_met_though_sim_control_drives_on(stand_ins, tmp_path):
-    stand_ins[1].blind(always=True)
-    run, _ = drive(tmp_path, QUEUE, attached(stand_ins, max_steps=200))
-    assert (endings(run), kinds(run.outcome)) == (["collided"] * 2, [("collision", 1, 2)])
-    assert run.trace.frames[-1].step == run.outcome.findings[0].step < 200
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("preset", "habits", "has_reset"),
-    [
-        ("8", {"flavour": 8, "pose_rate": 10, "prediction_boot": 1.5}, True),
-        ("8", {"flavour": 8, "debug_bytes": 70_000}, False),
-        ("9", {"flavour": 9, "pose_rate": 10, "standalone": True}, True),
-    ],
+from apollo.builders import AXLE_TO_CENTRE
+from cosimulation.driving import (
+    APART,
+    CHASE,
+    attached,
+    car,
+    drive,
+    endings,
+    kinds,
+    records,
+    settings,
 )
-def test_each_version_drives_one_scenario_after_another(tmp_path, preset, habits, has_reset):
-    with fleet("town", 1, **habits) as stand_ins:
-        values = {"apollo_preset": preset, "min_vehicles": 1, "scenarios": 2, "max_steps": 25}
-        values |= {} if has_reset else {"apollo_reset": None}
-        summary = run_campaign("town", settings(stand_ins, **values), tmp_path / "run")
-        assert not stand_ins[0].events("abort")
-    assert (summary.errors, summary.warnings) == (0, ())
-    with open_store(tmp_path / "run") as store:
-        for record in store.records(only_findings=False):
-            first, *_, last = store.stored_trace(record).states_of(1)
-            start = store.road.point_at(record.scenario.tasks[1].start)
-            assert math.dist((first.x, first.y), start) < 0.3
-            assert abs(first.speed) < 0.2 < last.speed
+from evita_ros import run_campaign
+from evita_ros.campaign.settings import load_settings
+from evita_ros.campaign.store import open_store
+from own_planners.running import STRAIGHT
+from stand_in import modules
+
+
+def test_cars_start_at_their_places_and_speeds_and_the_run_ends_at_arrival(stand_ins, tmp_path):
+    vehicles = [car(46, 10, 46, 20), car(30, 10, 30, 40, speed=9)]
+    run, summary = drive(tmp_path, vehicles, attached(stand_ins, max_steps=300))
+    assert (endings(run), kinds(run.outcome), summary.planner) == (["arrived"] * 2, [], "apollo")
+    # The goals begin 7 and 27 m on: at 1 m/s² from rest, and at a steady 9 m/s.
+    assert [each.last_step for each in run.outcome.drives] == pytest.approx([38, 30], abs=1)
+    for (i, task), stand_in in zip(run.scenario.tasks.items(), stand_ins, strict=False):
+        first, (pose, _, _) = run.trace.states_of(i)[0], stand_in.drives[0].steps[0]
+        centre, axle = (first.x, first.y), (pose.position.x, pose.position.y)
+        assert math.dist(centre, run.road.point_at(task.start)) < 0.01
+        assert math.dist(centre, axle) == pytest.approx(AXLE_TO_CENTRE)
+        assert math.hypot(pose.linear_velocity.x, pose.linear_velocity.y) == task.speed
+
+
+def test_each_is_told_the_lights_and_the_others_of_that_very_step(stand_ins, tmp_path):
+    town = {"lights": {"green_steps": 5}, "pedestrians": [{"crosswalk": 55}]}
+    run, _ = drive(tmp_path, CHASE, attached(stand_ins), **town)
+    frames = run.trace.frames[:-1]
+    assert frames[4].lights != frames[5].lights
+    for own, stand_in in enumerate(stand_ins[:2], 1):
+        (told,) = stand_in.drives
+        for frame, (_, lights, others) in zip(frames, told.steps.values(), strict=True):
+            assert {each.id: each.Color.Name(each.color).lower() for each in lights} == {
+                run.road.source_ids[i]: colour for i, colour in frame.lights.items()
+            }
+            assert {each.id: (each.position.x, each.position.y) for each in others} == {
+                i: (state.x, state.y) for i, state in frame.everyone.items() if i != own
+            }
+        assert [each.Type.Name(each.type) for each in others] == ["VEHICLE", "PEDESTRIAN"]
+    assert stand_ins[2].clients == []
+    assert frames[-1].plans[2].decisions == (("stop", "vehicle", 1),)
+
+
+def test_in_fog_each_gets_only_the_lights_and_obstacles_in_its_sight(stand_ins, tmp_path):
+    queue = [car(13, 73, 2, 30), car(13, 61, 2, 20)]
+    run, _ = drive(tmp_path, queue, attached(stand_ins, max_steps=1, visibility=11))
+    told = [each.drives[0].steps[0] for each in stand_ins[:2]]
+    first, second = ({light.id for light in lights} for _, lights, _ in told)
+    assert first - second == {run.road.source_ids[67]}
+    assert not any(others for _, _, others in told)
+
+
+def test_a_late_starter_is_seen_all_along_and_told_nothing_before_its_step(stand_ins, tmp_path):
+    vehicles = [{**CHASE[0], "start_step": 4}, CHASE[1], {**APART[0], "start_step": 99}]
+    run, summary = drive(tmp_path, vehicles, attached(stand_ins))
+    late, prompt = (each.drives[0].steps for each in stand_ins[:2])
+    assert (list(late), list(prompt)) == ([4, 5, 6, 7], list(range(8)))
+    assert all(1 in [other.id for other in others] for _, _, others in prompt.values())
+    assert [state.speed > 0 for state in run.trace.states_of(1)] == [False] * 5 + [True] * 4
+    assert stand_ins[2].drives == []
+    assert summary.warnings[-1].startswith("Vehicle 3 never set off")
+
+
+@pytest.mark.parametrize(
+    "other", ["reference", pytest.param(STRAIGHT, marks=pytest.mark.slow, id="a user's")]
+)
+def test_in_a_mixed_fleet_only_apollos_cars_take_instances(stand_ins, tmp_path, other):
+    """A user's planner runs in a worker, and so the fault has to come back from there."""
+    name = other.rpartition(":")[2]
+    vehicles = [{**CHASE[0], "planner": name}, {**CHASE[1], "planner": "apollo"}]
+    stand_ins[0].inject(modules.old_clock)
+    run, summary = drive(tmp_path, vehicles, attached(stand_ins[:1], planner=f"{other},apollo"))
+    assert [each.planner for each in run.outcome.drives] == [name, "apollo"]
+    assert run.trace.frames[-2].plans[2].decisions == (("stop", "vehicle", 1),)
+    assert [len(each.steps) for each in stand_ins[0].drives] == [4, 8]
+    assert "on the clock of another step" in summary.warnings[0]
+
+
+def test_a_route_that_planning_asks_for_is_there_before_its_next_step(
+    stand_ins, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("apollo_bridge.live.session._REROUTING", 120)
+    stand_ins[0].inject(modules.rerouting)
+    _, summary = drive(tmp_path, APART[:1], attached(stand_ins))
+    (only,) = stand_ins[0].drives
+    assert (only.route.header.sequence_num, only.was_hurried, summary.warnings) == (2, False, ())
+
+
+def test_it_drives_on_if_planning_asks_for_a_route_in_vain(stand_ins, tmp_path):
+    stand_ins[0].inject(modules.vain_rerouting)
+    run, summary = drive(tmp_path, APART[:1], attached(stand_ins))
+    assert (endings(run), summary.warnings) == (["timed_out"], ())
+
+
+def test_a_mixed_fleet_gives_another_planner_the_cars_that_have_no_instance(stand_ins, tmp_path):
+    values = {"planner": "apollo,reference", "min_vehicles": 4, "scenarios": 3}
+    summary = run_campaign("town", settings(stand_ins[:1], **values), tmp_path / "run")
+    fleets = [[d.planner for d in each.outcome.drives] for each in records(tmp_path / "run")]
+    assert (summary.errors, min(map(len, fleets)) >= 4) == (0, True)
+    assert max(planners.count("apollo") for planners in fleets) == 1
+
+
+def test_the_adapter_of_apollo_9_changes_nothing(stand_ins, tmp_path):
+    """Its response has no header of our request, and planning hears of the route later than we."""
+    usual, _ = drive(tmp_path, APART, attached(stand_ins))
+    stand_ins[0].has_adapter = True
+    run, summary = drive(tmp_path, APART, attached(stand_ins))
+    assert (run.outcome.checksums, summary.warnings) == (usual.outcome.checksums, ())
+
+
+@pytest.mark.parametrize("lack", ["estop", "points"])
+def test_with_no_way_to_follow_it_stops_as_in_an_emergency(stand_ins, tmp_path, lack):
+    def give_up(answer):
+        answer.plan.estop.is_estop = lack == "estop"
+        if lack == "points":
+            answer.plan.ClearField("trajectory_point")
+
+    stand_ins[0].inject(give_up)
+    run, _ = drive(tmp_path, APART[1:], attached(stand_ins))
+    before, after = run.trace.frames[3:5]
+    assert before.plans[1].status == "emergency_stop"
+    assert after.vehicles[1].speed == pytest.approx(before.vehicles[1].speed - 0.6)
+    assert run.outcome.drives[0].clamped_steps == 0
 
 
 @pytest.mark.slow
-def test_an_instance_on_another_machines_clock_drives_alike(stand_ins, tmp_path, monkeypatch):
-    true_time = time.time
-    monkeypatch.setattr(time, "time", lambda: true_time() - 500)
-    since = time.monotonic()
-    run, _ = drive(tmp_path, APART[:1], attached(stand_ins))
-    assert run.outcome.drives[0].distance > 1
-    last = PerceptionObstacles.FromString(stand_ins[0].frames(wire.OBSTACLES, since)[-1].content)
-    assert 0 < true_time() - last.header.timestamp_sec < 100
+def test_scenarios_at_once_and_a_resumed_campaign_give_the_digest_of_one_at_a_time(
+    stand_ins, tmp_path
+):
+    values = {"scenarios": 6, "max_vehicles": 2, "population_size": 4}
+    whole = settings(stand_ins, planner_timeout=90, **values)
+    alone = run_campaign("town", whole, tmp_path / "alone", workers=1)
+    assert (alone.executed_scenarios, alone.errors) == (6, 0)
+
+    # Neither of the first two scenarios can go on until the other has begun.
+    meeting = threading.Barrier(4, timeout=60)
+    for each in stand_ins:
+        each.inject(lambda _: meeting.wait(), step=0)
+    assert run_campaign("town", whole, tmp_path / "spread").digest == alone.digest
+
+    run_campaign("town", whole.model_copy(update={"scenarios": 3}), tmp_path / "cut", workers=1)
+    resumed = run_campaign("town", whole, tmp_path / "cut", workers=1, resume=True)
+    assert (resumed.digest, resumed.reruns) == (alone.digest, 1)
 
 
-def test_a_start_speed_is_refused(stand_ins, tmp_path):
-    with pytest.raises(InputError, match="Apollo starts at rest"):
-        drive(tmp_path, [{**APART[0], "speed": 3}], attached(stand_ins))
+def test_every_trace_is_kept_just_as_it_was_judged(stand_ins, tmp_path):
+    values = settings(stand_ins[:2], scenarios=2, max_stored_traces=0)
+    run_campaign("town", values, tmp_path / "run")
+    stored = records(tmp_path / "run")
+    assert any(task.speed > 1 for each in stored for task in each.scenario.tasks.values())
+    with open_store(tmp_path / "run") as store:
+        assert load_settings(tmp_path / "run/settings.yaml", {}) == store.settings
+        for record in stored:
+            checksums = [frame.checksum() for frame in store.stored_trace(record).frames]
+            assert checksums == list(record.outcome.checksums)

@@ -1,62 +1,65 @@
+"""The waypoints of a routing request."""
+
 import math
 from itertools import pairwise
 
 import numpy as np
 import pytest
-import shapely
 
 from apollo_bridge import VehicleShape
+from apollo_bridge import read_map as read_hd_map
+from apollo_bridge.live.messages import rear_axle
 from evita_ros import Settings
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.road import LanePosition
-from evita_ros.model.scenario import Task
+from evita_ros.formats.maps import find_map
 from evita_ros.search.placement import Placer
-from evita_ros.simulation.apollo.missions import Atlas
+from evita_ros.simulation.apollo.apollo_map import ApolloMap
+from evita_ros.simulation.lockstep import drive
+from support import Scripted, make_scenario, make_task, straight_plan
+from towns import APOLLO_TOWN, map_file, town
 
-SETTINGS, MKZ = Settings(backend="apollo"), VehicleShape()
-
-
-def atlas_of(name):
-    return Atlas(find_map(name), read_map(find_map(name)))
-
-
-def lanes_of(atlas, start, goal):
-    task = Task(start=LanePosition(*start), speed=0, goal=LanePosition(*goal))
-    ids = {name: i for i, name in atlas.road.source_ids.items() if i in atlas.road.lanes}
-    return [ids[each.lane] for each in atlas.mission(1, task, SETTINGS, MKZ).waypoints]
+SETTINGS, MKZ = Settings(apollo="127.0.0.1:1,127.0.0.1:2", max_steps=1), VehicleShape()
 
 
-def test_the_ends_may_lie_beyond_the_lanes_of_the_cars_centre():
-    atlas = atlas_of("town")
-    assert lanes_of(atlas, (46, 10), (46, 50)) == [46, 46]
-    assert lanes_of(atlas, (46, 0.5), (46, 50)) in ([51, 46], [53, 46])
-    assert lanes_of(atlas, (4, 10), (4, atlas.road.lanes[4].length - 1)) == [4, 53]
+def mission_of(road, task):
+    planner = Scripted(lambda seen: straight_plan(seen.ego))
+    drive(road, make_scenario(task), lambda: planner, SETTINGS)
+    return planner.mission
 
 
-def test_apollo_chooses_where_to_change_lanes():
-    assert lanes_of(atlas_of("town"), (10, 5), (2, 50)) == [10, 24, 2]
+def waypoints(start, goal):
+    """On the town, each as our lane and the metres along it."""
+    road = town()
+    ids = {name: i for i, name in road.source_ids.items() if i in road.lanes}
+    mission = mission_of(road, make_task(*start, speed=0, goal=goal))
+    found = ApolloMap(APOLLO_TOWN, road).waypoints(mission, MKZ)
+    return [(ids[each.lane], round(each.s)) for each in found]
+
+
+def test_the_rear_axle_may_lie_before_the_lane_of_the_cars_centre():
+    assert waypoints((46, 10), (46, 50))[0] == (46, 9)
+    assert waypoints((46, 0.5), (46, 50))[0][0] in (51, 53)
+
+
+def test_the_destination_lies_beyond_the_goal_but_in_a_junction_only_if_it_must():
+    assert waypoints((46, 10), (46, 30))[1:] == [(46, 80)]
+    assert waypoints((4, 10), (4, 50))[1:] == [(4, 90)]
+    assert waypoints((4, 10), (4, 89))[1:] == [(4, 89), (53, 2)]
+
+
+def test_apollo_chooses_where_to_change_lanes_up_to_the_goal():
+    (first, _), (via, _), last = waypoints((10, 5), (2, 50))
+    assert (first, via, last) == (10, 24, (2, 54))
 
 
 @pytest.mark.parametrize("name", ["borregas_ave_doppeltest", "cube_town"])
 def test_every_route_takes_only_links_that_apollos_router_has(real_data, name):
-    atlas = atlas_of(real_data / "apollo/maps" / name)
-    placer, rng = Placer(atlas.road, SETTINGS), np.random.default_rng(0)
+    path = find_map(real_data / "apollo/maps" / name)
+    road, undeclared = map_file(path).road, read_hd_map(path).undeclared_links
+    placer, rng, theirs = Placer(road, SETTINGS), np.random.default_rng(0), ApolloMap(path, road)
     for _ in range(60):
-        mission = atlas.mission(1, placer.new_task((), rng), SETTINGS, MKZ)
-        links = set(pairwise(atlas.road.source_ids[lane] for lane in mission.lanes))
-        assert links.isdisjoint(atlas.hd_map.undeclared_links)
-        first, last = mission.waypoints[0], mission.waypoints[-1]
-        assert (first.x, first.y, first.heading) == mission.pose
-        assert math.dist((last.x, last.y), mission.goal[:2]) == pytest.approx(3.57, abs=0.6)
-
-
-def test_a_car_starts_on_apollos_centre_line_where_that_is_off_the_middle(real_data):
-    atlas = atlas_of(real_data / "apollo/maps/apollo_kml")
-    placer, rng, off_middle = Placer(atlas.road, SETTINGS), np.random.default_rng(0), []
-    for task in (placer.new_task((), rng) for _ in range(100)):
-        line = shapely.LineString(atlas.hd_map.centre_lines[atlas.road.source_ids[task.start.lane]])
-        start = atlas.mission(1, task, SETTINGS, MKZ).start
-        assert line.distance(shapely.Point(start.x, start.y)) < 0.01
-        assert atlas.road.on_road([start.box])[0]
-        off_middle.append(line.distance(shapely.Point(atlas.road.point_at(task.start))))
-    assert max(off_middle) > 0.05
+        mission = mission_of(road, placer.new_task((), rng))
+        (first, *_, last), car = theirs.waypoints(mission, MKZ), mission.start
+        lanes = [first.lane, *(road.source_ids[lane] for lane in mission.route.lanes), last.lane]
+        assert set(pairwise(lanes)).isdisjoint(undeclared)
+        assert (first.x, first.y) == rear_axle(car.x, car.y, car.heading, MKZ)
+        assert math.dist((last.x, last.y), road.point_at(mission.goal)) > 3

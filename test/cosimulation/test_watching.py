@@ -1,27 +1,77 @@
+"""An Apollo that someone else drives, which is in real time."""
+
 import threading
-import time
 
 import pytest
 
+from apollo import builders
 from apollo_bridge import VehicleShape
 from apollo_bridge.instances.contract import Address
+from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.simulation.apollo.watching import watch
-from stand_in.fleet import fleet
+from stand_in import bridge
+from stand_in.real_time import RealTime
 
 
-@pytest.mark.slow
-def test_a_car_that_is_reset_begins_another_scenario_and_is_never_seen_in_between():
-    stop, places = threading.Event(), [[]]
-    deadline = time.monotonic() + 60
-    with fleet("town", 1, flavour=8, start=(0, 0, 0), boot=0.5) as (stand_in,):
-        for frame in watch([Address.parse(stand_in.address)], None, VehicleShape(), stop, print):
-            assert time.monotonic() < deadline
+def watched(stand_in, is_enough, say=print):
+    """Each scenario's frames, until they are enough. It may change the stand-in meanwhile."""
+    stop, scenarios = threading.Event(), [[]]
+    patience = threading.Timer(60, stop.set)
+    patience.start()
+    try:
+        for frame in watch([Address.parse(stand_in.address)], None, VehicleShape(), stop, say):
             if frame is None:
-                places.append([])
-                continue
-            places[-1] += [round(state.y) for state in frame.vehicles.values()]
-            if frame.step == 2 and len(places) == 1:
-                stand_in.reset((0, 8, 0))
-            if 8 in places[-1]:
-                stop.set()
-    assert [set(each) for each in places if each] == [{0}, {8}]
+                scenarios.append([])
+            elif frame.vehicles:
+                scenarios[-1].append(frame)
+                if is_enough(scenarios):
+                    return [each for each in scenarios if each]
+    finally:
+        patience.cancel()
+    pytest.fail("it never saw enough")
+
+
+def place(frame):
+    return round(frame.vehicles[1].y)
+
+
+def test_a_car_that_is_put_far_away_begins_another_scenario_and_is_never_seen_in_between():
+    with RealTime() as stand_in:
+
+        def is_there(scenarios):
+            stand_in.place = (0, 30)
+            return place(scenarios[-1][-1]) == 30
+
+        scenarios = watched(stand_in, is_there)
+    assert [set(map(place, frames)) for frames in scenarios] == [{0}, {30}]
+    assert {op_code for op_code, _, _ in stand_in.clients[0].frames} == {bridge.SUBSCRIBE}
+
+
+def test_a_shorter_jump_reaches_the_monitors_check_of_the_motion():
+    check = MotionCheck()
+    with RealTime() as stand_in:
+
+        def is_reported(scenarios):
+            frame = scenarios[-1][-1]
+            # Again and again, in case one falls into a gap between the poses.
+            stand_in.place = (0, 8 * ((frame.step // 30 + 1) % 2))
+            check.see(frame)
+            return check.faults
+
+        scenarios = watched(stand_in, is_reported)
+    assert (len(scenarios), check.faults[0].kind) == (1, "pose_jump")
+
+
+@pytest.mark.parametrize("is_sealed", [False, True])
+def test_large_plans_are_dropped_unless_they_are_sealed_and_it_says_so(is_sealed):
+    said = []
+    with RealTime() as stand_in:
+        stand_in.is_sealed, stand_in.plan = is_sealed, builders.plan(0, speed=0)
+        stand_in.plan.replan_reason = "." * 70_000
+
+        def is_known(scenarios):
+            return scenarios[-1][-1].plans or (len(scenarios[-1]) > 3 and "64 kB" in said[-1])
+
+        scenarios = watched(stand_in, is_known, said.append)
+    assert any(frame.plans for frames in scenarios for frame in frames) == is_sealed
+    assert any("but for messages of over 64 kB" in line for line in said) != is_sealed

@@ -1,22 +1,19 @@
 """The launch files on stand-ins for Apollo."""
 
 import json
-import time
 
 import pytest
 
 from bags.rewriting import messages_in, shared
-from cosimulation.driving import QUEUE, RESET, attached, bridges, drive
+from cosimulation.driving import bridges
 from evita_ros.analysis.rows import interaction_rows
 from evita_ros.campaign.store import open_store
 from evita_ros.topics import decoding, table
-from stand_in import wire
-from stand_in.fleet import fleet
+from stand_in import bridge, modules
+from stand_in.modules import StandIn
+from stand_in.real_time import RealTime
 
 pytestmark = pytest.mark.slow
-
-# Low thresholds make sure of interactions and findings in few steps.
-SENSITIVE = {"largest_threshold": 0.2, "harsh_acceleration": 0.5}
 
 
 def on_topic(bag, topic):
@@ -27,14 +24,16 @@ def test_a_campaign_on_borregas_avenue_is_the_same_online_and_offline(
     launch, evita, real_data, tmp_path
 ):
     borregas = real_data / "apollo/maps/borregas_ave_doppeltest"
-    config = {**SENSITIVE, "max_steps": 50, "planner_timeout": 2, "region": "junction:J_0,60"}
+    config = {"harsh_braking": 2, "max_steps": 30, "region": "junction:J_0,60"}
     (tmp_path / "short.yaml").write_text(json.dumps(config))
-    with fleet(borregas, 3) as stand_ins:
-        stand_ins[0].stop_planning(after=2, times=2)
+    with StandIn() as first, StandIn() as second, StandIn() as third:
+        stand_ins = [first, second, third]
+        first.inject(modules.fright, step=10, times=9)
+        first.inject(modules.hang_up, step=20)
         job = launch(
             "campaign",
             *(f"map:={borregas}", "backend:=apollo", f"apollo:={bridges(stand_ins)}"),
-            *(f"apollo_reset:={RESET}", "config:=short.yaml", "scenarios:=3", "out:=run"),
+            *("apollo_reset:=true", "config:=short.yaml", "scenarios:=3", "out:=run"),
             *("record:=true", "bag:=bag"),
         )
         assert job.finish() == 0
@@ -43,7 +42,7 @@ def test_a_campaign_on_borregas_avenue_is_the_same_online_and_offline(
     interactions = [(i, found) for i, each in outcomes.items() for found in each.interactions]
     findings = [(i, found) for i, each in outcomes.items() for found in each.findings]
     assert interactions
-    assert {found.kind for _, found in findings} >= {"planner_failure", "harsh_acceleration"}
+    assert findings
 
     # The first try at scenario 1 is published too, up to its error.
     scenarios = on_topic(tmp_path / "bag", table.SCENARIO)
@@ -71,34 +70,22 @@ def test_a_campaign_on_borregas_avenue_is_the_same_online_and_offline(
     assert (analysed["total_scenarios"], analysed["errors"]) == (3, 0)
 
 
-def test_the_monitor_watches_instances_that_another_drives_and_writes_nothing(
-    launch, listen, tmp_path
-):
-    (tmp_path / "low.yaml").write_text(json.dumps({**SENSITIVE, "vehicle_width": 2.11}))
+def test_the_monitor_watches_instances_that_another_drives_and_writes_nothing(launch, listen):
     listener = listen()
-    findings, interactions, verdicts = map(
-        listener.hear, (table.FINDINGS, table.INTERACTIONS, table.VERDICTS)
-    )
-    with fleet("town", 2) as stand_ins:
-        job = launch("monitor", f"apollo:={bridges(stand_ins)}", "map:=town", "config:=low.yaml")
-        listener.spin_until(lambda: all(each.frames() for each in stand_ins))
-        assert {frame.op for each in stand_ins for frame in each.frames()} == {wire.SUBSCRIBE}
-
-        since = time.monotonic()
-        stand_ins[1].blind(always=True)
-        drive(tmp_path, QUEUE, attached(stand_ins, max_steps=100), pedestrians=[{"crosswalk": 55}])
+    findings, verdicts = map(listener.hear, (table.FINDINGS, table.VERDICTS))
+    # On one lane of the town. The second creeps into the first once both are watched.
+    with RealTime((1.75, -60)) as first, RealTime((1.75, -66)) as second:
+        job = launch("monitor", f"apollo:={bridges([first, second])}", "map:=town")
+        scenarios = listener.hear(table.SCENARIO)
+        listener.spin_until(lambda: scenarios)
+        second.speed = 0.5
         listener.spin_until(lambda: any(each.kind == "collision" for each in findings))
         job.press_ctrl_c()
         listener.spin_until(lambda: verdicts)
         assert job.finish() == 0
-
-        frames = stand_ins[0].frames(since=since)
-    watchers = {frame.client for frame in frames if frame.channel == wire.CHASSIS}
-    assert {frame.op for frame in frames if frame.client in watchers} == {wire.SUBSCRIBE}
+    sent = {frame[0] for each in (first, second) for one in each.clients for frame in one.frames}
+    assert sent == {bridge.SUBSCRIBE}
     assert [list(each.vehicles) for each in findings if each.kind == "collision"] == [[1, 2]]
-    causes = {(each.vehicle, decoding.interaction_of(each).cause.id) for each in interactions}
-    assert (1, 67) in causes
-    assert "red_light" not in verdicts[0].not_judged
 
 
 @pytest.mark.parametrize("name", ["campaign", "monitor"])

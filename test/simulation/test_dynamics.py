@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from evita_ros.model import vehicle as car
 from evita_ros.model.geometry import to_local, wrap_angle
-from evita_ros.model.vehicle import STEP
+from evita_ros.model.vehicle import STEP, Tracking
 from evita_ros.simulation.dynamics import advance
 from support import make_plan, make_state, straight_plan
 
@@ -114,3 +114,35 @@ def test_no_plan_moves_a_car_beyond_its_limits(speed, heading, wanted):
 def test_a_plan_to_stand_may_have_rounding_errors():
     after, was_clamped = advance(make_state(), make_plan(TIMES, x=1e-5, heading=1e-5), STEP)
     assert (after, was_clamped) == (make_state(), False)
+
+
+def about_the_rear_axle(speed, radius, rear_axle):
+    """The centre's plan when it is the rear axle that follows the circle."""
+    plan = circle(speed, radius)
+    x, y = plan.x + rear_axle * np.cos(plan.heading), plan.y + rear_axle * np.sin(plan.heading)
+    return make_plan(TIMES, x, y, plan.heading, speed)
+
+
+def test_a_bend_about_the_rear_axle_is_followed_only_by_a_car_that_tracks_so():
+    state, plan = make_state(x=1.4, speed=4, curvature=0.1), about_the_rear_axle(4, 10, 1.4)
+    after, was_clamped = advance(state, plan, STEP, Tracking(rear_axle=1.4))
+    assert (after.x, after.y, after.heading, after.speed) == pytest.approx(plan.at(STEP))
+    assert (was_clamped, advance(state, plan, STEP)[1]) == (False, True)
+
+
+def test_a_clamped_car_turns_about_its_rear_axle_too():
+    state, plan = make_state(x=1.4, speed=5), about_the_rear_axle(5, 5, 1.4)
+    after, was_clamped = advance(state, plan, STEP, Tracking(rear_axle=1.4))
+    axle, _ = advance(make_state(speed=5), circle(5, 5), STEP)
+    centre = axle.x + 1.4 * math.cos(axle.heading), axle.y + 1.4 * math.sin(axle.heading)
+    assert (was_clamped, (after.x, after.y)) == (True, pytest.approx(centre))
+
+
+@pytest.mark.parametrize("speed", [0, 5])
+@pytest.mark.parametrize(("ahead", "aside"), [(1, 0), (0, 1)])
+def test_a_planned_place_may_be_off_by_the_tolerance_and_no_more(speed, ahead, aside):
+    def is_clamped(off, tolerance):
+        plan = make_plan(TIMES, x=speed * TIMES + off * ahead, y=off * aside, speed=speed)
+        return advance(make_state(speed=speed), plan, STEP, Tracking(tolerance=tolerance))[1]
+
+    assert [is_clamped(0.04, 0), is_clamped(0.04, 0.05), is_clamped(0.08, 0.05)] == [1, 0, 1]

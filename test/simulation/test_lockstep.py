@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from evita_ros.errors import InputError
+from evita_ros.model.signals import LightTiming
 from evita_ros.simulation.lockstep import SimulationSettings, drive
 from support import (
     Cruiser,
@@ -12,6 +15,7 @@ from support import (
     straight_plan,
     straight_road,
 )
+from towns import town
 
 ROAD = straight_road()
 
@@ -103,3 +107,26 @@ def test_each_planner_has_its_own_seed_from_the_scenarios():
 def test_a_task_without_a_route_is_bad_input():
     with pytest.raises(InputError, match="vehicle 2 has no route"):
         run(make_task(), make_task(s=100, goal=(1, 50.0)))
+
+
+def test_a_run_ends_once_all_have_stood_for_max_standstill():
+    def last_step(*tasks, **settings):
+        trace, _ = run(*tasks, script=lambda seen: straight_on(seen, -5.0), **settings)
+        assert {each.ending for each in trace.drives} == {"timed_out"}
+        return trace.frames[-1].step
+
+    standing, braking = make_task(speed=0), make_task(lane=2, speed=10)  # which takes 20 steps
+    assert last_step(standing, max_steps=60) == 60
+    assert last_step(standing, max_standstill=1) == 11
+    assert last_step(standing, braking, max_standstill=1) == 30
+    assert last_step(standing, make_task(lane=2, speed=0, start_step=40), max_standstill=1) == 50
+
+
+def test_a_wait_at_a_red_light_is_no_standstill():
+    road, timing = town(), LightTiming(green_steps=20, first_phase=0)
+    scenario = replace(make_scenario(make_task(13, 75, speed=0, goal=(2, 30.0))), lights=timing)
+    settings = SimulationSettings(max_steps=400, max_standstill=1)
+    trace = drive(road, scenario, lambda: Scripted(straight_on), settings)
+    green = next(frame.step for frame in trace.frames if frame.lights[67] == "green")
+    assert green > 50
+    assert trace.frames[-1].step == pytest.approx(green + 10, abs=1)

@@ -1,5 +1,5 @@
-from evita_ros.campaign.backends import Embedded
 from evita_ros.campaign.settings import RunSettings
+from evita_ros.campaign.simulator import Simulator
 from evita_ros.model.road import LanePosition, StopLine
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.planners.settings import Senses
@@ -17,7 +17,7 @@ def observations(**given):
         2: LoadedPlanner("b", lambda: second),
     }
     settings = RunSettings(max_steps=30, **given)
-    crew = Embedded(road, settings).crew(seats, settings.sensing_range)
+    crew = Simulator(road, settings).crew(seats, settings.sensing_range)
     drive_crew(road, make_scenario(make_task(s=10), make_task(s=60, speed=0)), crew, settings)
     return first.observations
 

@@ -1,5 +1,5 @@
-"""A stand-in for one Apollo instance behind cyber_bridge. It is not Apollo.
+"""A stand-in for Apollo in lock-step, for faults that a real one does not have on demand.
 
-It has Apollo's wire protocol and habits, and drives with the reference planner. So that it can
-judge our client, it shares no schema or framing code with it. Tests start it with `fleet`.
+It is not Apollo, and says nothing of how Apollo drives: test/transcripts has that. It imports
+nothing of apollo_bridge, and reads and writes with Apollo's own schema.
 """

@@ -1,209 +1,109 @@
-"""The server side of cyber_bridge: connections, readers and writers."""
+"""The server's side of cyber_bridge's wire, with a thread for each client."""
 
-import random
-import selectors
+import contextlib
 import socket
 import struct
-import time
-from collections import deque
-from dataclasses import dataclass, field
+import threading
 
-from google.protobuf.descriptor_pb2 import FileDescriptorProto
-from google.protobuf.message import DecodeError
+SUBSCRIBE, ANNOUNCE, PUBLISH = 2, 3, 4
+SEAL = b"\xfa\xff\x07\x05whole"
 
-from stand_in import wire
-
-_SPLIT_SHARE, _JOINED_SHARE = 0.1, 0.05
-_MOST_UNSENT = 8 << 20  # bytes; a client that reads nothing then misses frames
-_MOST_LOGGED = 200_000  # frames
-_SO_TIMESTAMPNS = 35  # Linux's number, for which Python has no name
-_TIMESPEC = struct.Struct("@ll")
-
-
-@dataclass(eq=False)
-class _Client:
-    number: int
-    link: socket.socket
-    received: bytearray = field(default_factory=bytearray)
-    unsent: bytearray = field(default_factory=bytearray)
+CLOCK = "/clock"
+POSE = "/apollo/localization/pose"
+CHASSIS = "/apollo/canbus/chassis"
+OBSTACLES = "/apollo/perception/obstacles"
+LIGHTS = "/apollo/perception/traffic_light"
+REQUEST = "/apollo/routing_request"
+RESPONSE = "/apollo/routing_response"
+PREDICTION = "/apollo/prediction"
+PLAN = "/apollo/planning"
 
 
-@dataclass
-class _Endpoint:
-    """A reader or writer. As in cyber_bridge, all clients of a channel share one."""
-
-    found_at: float
-    type_name: str
-    clients: set = field(default_factory=set)
+def frame(channel, content):
+    blobs = (struct.pack("<I", len(blob)) + blob for blob in (channel.encode(), content))
+    return bytes([PUBLISH]) + b"".join(blobs)
 
 
-class Bridge:
-    """Listens at once. `deliver(channel, content)` is given what reaches the modules."""
+def read_frames(stream):
+    """The op code, channel and content of each, up to the last that is whole."""
 
-    def __init__(self, selector, port, options, deliver):
-        self.port, self.log = port, deque(maxlen=_MOST_LOGGED)
-        self.clients, self.connections = [], 0
-        self._selector, self._options, self._deliver = selector, options, deliver
-        self._listener = None
-        self._random = random.Random(0)
-        self.restart()
+    def blob():
+        (size,) = struct.unpack("<I", stream.read(4))
+        return struct.unpack(f"{size}s", stream.read(size))[0]
 
-    def restart(self):
-        self.shut()
-        self._listener = socket.create_server(("127.0.0.1", self.port))
-        self._listener.setblocking(False)
-        self._listener.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
-        self.port = self._listener.getsockname()[1]
-        self.resume()
+    with contextlib.suppress(OSError, struct.error):
+        while op_code := stream.read(1):
+            yield op_code[0], blob().decode(), blob()
 
-    def shut(self):
-        self.stall()
-        if self._listener:
-            self._listener.close()
+
+class Client:
+    """`frames` has all that it has sent."""
+
+    def __init__(self, link, seal):
+        self.link, self.frames, self.reads = link, [], set()
+        self._seal, self._lock = seal, threading.Lock()
+
+    def send(self, channel, content):
+        if channel in self.reads:
+            with self._lock, contextlib.suppress(OSError):
+                self.link.sendall(frame(channel, content + self._seal))
+
+    def hang_up(self):
+        with contextlib.suppress(OSError):
+            self.link.shutdown(socket.SHUT_RDWR)
+
+
+class Bridge(contextlib.AbstractContextManager):
+    """Listens on loopback, or on the Unix socket at `path`. Each client meets fresh modules."""
+
+    is_sealed = True
+
+    def __init__(self, path=None):
+        self.clients, self.errors = [], []
+        family, place = (socket.AF_UNIX, str(path)) if path else (socket.AF_INET, ("127.0.0.1", 0))
+        self._listener = socket.create_server(place, family=family)
+        self.address = place if path else "{}:{}".format(*self._listener.getsockname())
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def new_modules(self, client):
+        """A function that takes the channel and content of each message that it publishes."""
+        return lambda _channel, _content: None
+
+    def publish(self, channel, message):
         for client in self.clients:
-            client.link.close()
-        self._listener, self.clients, self._readers, self._writers = None, [], {}, {}
-        self.known_types = set()
+            client.send(channel, message.SerializeToString())
 
-    def stall(self):
-        self._is_stalled = True
-        for link in filter(None, [self._listener, *(client.link for client in self.clients)]):
-            if link in self._selector.get_map():
-                self._selector.unregister(link)
-
-    def resume(self):
-        if self._is_stalled and self._listener:
-            self._is_stalled = False
-            self._selector.register(self._listener, selectors.EVENT_READ, self._accept)
-            for client in self.clients:
-                self._watch(client)
-
-    def is_read(self, channel):
-        reader = self._readers.get(channel)
-        return bool(reader) and not self._is_stalled and time.monotonic() >= reader.found_at
-
-    def publish(self, channel, content):
-        if self.is_read(channel):
-            frame = wire.frame(wire.PUBLISH, channel, content)
-            for client in self._readers[channel].clients:
-                if len(client.unsent) < _MOST_UNSENT:
-                    client.unsent += frame
-
-    def send_to_all(self, data):
+    def close(self):
+        with contextlib.suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
         for client in self.clients:
-            client.unsent += data
+            client.hang_up()
 
-    def flush(self):
-        """Send what waits, now and then only a part or nothing. True if some is left."""
-        if self._is_stalled:
-            return False
-        for client in [client for client in self.clients if client.unsent]:
-            luck, size = self._random.random(), len(client.unsent)
-            if luck < _JOINED_SHARE:
-                continue
-            if luck < _JOINED_SHARE + _SPLIT_SHARE:
-                size = self._random.randint(1, self._random.choice([min(size, 40), size]))
-            try:
-                del client.unsent[: client.link.send(client.unsent[:size])]
-            except BlockingIOError:
-                pass
-            except OSError:
-                self._drop(client)
-        return any(client.unsent for client in self.clients)
+    def __exit__(self, *_):
+        self.close()
+        if self.errors:
+            raise self.errors[0]
 
     def _accept(self):
-        try:
-            link, _ = self._listener.accept()
-        except OSError:
-            return
-        link.setblocking(False)
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.connections += 1
-        self.clients.append(_Client(self.connections, link))
-        self._watch(self.clients[-1])
+        with contextlib.suppress(OSError):
+            while True:
+                link, _ = self._listener.accept()
+                if link.family == socket.AF_INET:
+                    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self.clients.append(client := Client(link, SEAL * self.is_sealed))
+                threading.Thread(target=self._serve, args=[client], daemon=True).start()
 
-    def _watch(self, client):
-        self._selector.register(client.link, selectors.EVENT_READ, lambda: self._read(client))
-
-    def _drop(self, client):
-        self._selector.unregister(client.link)
-        client.link.close()
-        self.clients.remove(client)
-        for endpoints in (self._readers, self._writers):
-            for channel, endpoint in list(endpoints.items()):
-                endpoint.clients.discard(client)
-                if not endpoint.clients:
-                    del endpoints[channel]
-
-    def _read(self, client):
-        try:
-            data, notes, _, _ = client.link.recvmsg(1 << 16, socket.CMSG_SPACE(_TIMESPEC.size))
-        except BlockingIOError:
-            return
-        except OSError:
-            data = b""
-        if not data:
-            self._drop(client)
-            return
-        arrival = _arrival(notes)
-        client.received += data
-        while True:
+    def _serve(self, client):
+        deliver, writes = self.new_modules(client), set()
+        with client.link, client.link.makefile("rb") as stream:
             try:
-                taken = wire.take_frame(client.received)
-            except ValueError:
-                op, rest = client.received[0], bytes(client.received[1:])
-                self.log.append((op, "", arrival, rest, client.number, "closed"))
-                self._drop(client)
-                return
-            if not taken:
-                return
-            op, blobs = taken
-            if op == wire.REGISTER:
-                channel, content, fate = "", b"".join(blobs), self._register(blobs)
-            else:
-                channel, content = blobs[0].decode(errors="replace"), blobs[1]
-                fate = self._handle(client, op, channel, content)
-            self.log.append((op, channel, arrival, content, client.number, fate))
-
-    def _register(self, blobs):
-        try:
-            files = [FileDescriptorProto.FromString(blob) for blob in blobs]
-        except DecodeError:
-            return "refused"
-        for file in files:
-            self.known_types |= {f"{file.package}.{kind.name}" for kind in file.message_type}
-        return "ok"
-
-    def _handle(self, client, op, channel, content):
-        if op == wire.PUBLISH:
-            return self._pass_on(channel, content)
-        endpoints = self._readers if op == wire.SUBSCRIBE else self._writers
-        if channel not in endpoints:
-            type_name = content.decode(errors="replace")
-            if op == wire.ANNOUNCE and type_name not in self.known_types:
-                return "refused"
-            endpoints[channel] = _Endpoint(time.monotonic() + self._options.discovery, type_name)
-        endpoints[channel].clients.add(client)
-        return "ok"
-
-    def _pass_on(self, channel, content):
-        writer = self._writers.get(channel)
-        if not writer:
-            return "no_writer"
-        if time.monotonic() < writer.found_at:
-            return "lost"
-        self.publish(channel, content)
-        if writer.type_name != wire.TYPES.get(channel, writer.type_name):
-            return "wrong_type"
-        self._deliver(channel, content)
-        return "ok"
-
-
-def _arrival(notes):
-    """When the kernel got the bytes, on the monotonic clock: this process may have been busy."""
-    now = time.monotonic()
-    for level, kind, value in notes:
-        if (level, kind) == (socket.SOL_SOCKET, _SO_TIMESTAMPNS):
-            seconds, nanoseconds = _TIMESPEC.unpack(value)
-            return now - max(time.time() - seconds - nanoseconds * 1e-9, 0.0)
-    return now
+                for op_code, channel, content in read_frames(stream):
+                    client.frames.append((op_code, channel, content))
+                    if op_code != PUBLISH:
+                        (client.reads if op_code == SUBSCRIBE else writes).add(channel)
+                    elif channel in writes:
+                        client.send(channel, content)  # a client hears itself too
+                        deliver(channel, content)
+            except Exception as error:  # noqa: BLE001 (the test's own thread raises it)
+                self.errors.append(error)

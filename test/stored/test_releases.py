@@ -3,6 +3,8 @@
 A release's folder is never made again: add another beside it. Each has a campaign of the example
 planner on `town` with one shrunk scenario, its scenario 3 as a bag and as YAML, and in `printed`
 what the commands printed of the campaign with `--json`.
+
+0.1.0-apollo has only a campaign and `printed`. It was driven in real time, by a stand-in.
 """
 
 import csv
@@ -10,20 +12,31 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from apollo_bridge.instances.contract import UPGRADE_STEP
 from evita_ros.share import share_folder
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/campaign"))
+HERE = Path(__file__).parent
+RELEASES = sorted(path.parent for path in HERE.glob("*/campaign"))
 
 
-@pytest.fixture(autouse=True, params=RELEASES, ids=lambda folder: folder.name)
+@pytest.fixture(autouse=True, params=RELEASES, ids=attrgetter("name"))
 def _release(request, evita, monkeypatch):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
     monkeypatch.syspath_prepend(share_folder() / "examples")
+
+
+def of_the_example(test):
+    """It needs the planner, or the files beside the campaign."""
+    releases = [folder for folder in RELEASES if (folder / "scenario.yaml").exists()]
+    return pytest.mark.parametrize("_release", releases, ids=attrgetter("name"), indirect=True)(
+        test
+    )
 
 
 def printed(command):
@@ -50,7 +63,7 @@ def findings_of_the_exported():
 @pytest.mark.parametrize("command", ["show", "findings", "groups", "interactions"])
 def test_a_campaign_is_read_whole(evita, command):
     old = printed(command)
-    assert old
+    assert old or command == "interactions"
     assert limited_to(old, evita(f"{command} campaign --json").json) == old
 
 
@@ -63,18 +76,30 @@ def test_its_traces_are_exported_and_reported(evita):
     assert [signature for signature in signatures if signature not in page] == []
 
 
+@pytest.mark.parametrize("_release", [HERE / "0.1.0-apollo"], ids=["apollo"], indirect=True)
+def test_real_time_runs_are_exported_from_their_traces_and_not_driven_again_as_then(evita):
+    for file_format in ("record", "bag"):
+        assert evita(f"export campaign --format {file_format} --to {file_format}").status == 0
+    judged = evita("analyze bag --workers 1 --json").json["findings"]
+    assert outline(judged) == outline(printed("findings"))
+    evita("replay campaign 1").assert_refused(UPGRADE_STEP)
+
+
 @pytest.mark.slow
+@of_the_example
 def test_it_is_resumed(evita):
     more = printed("show")["executed_scenarios"] + 1
     summary = evita(f"campaign --resume --out campaign --scenarios {more} --workers 1 --json").json
     assert (summary["executed_scenarios"], summary["errors"]) == (more, 0)
 
 
+@of_the_example
 def test_its_bag_and_its_scenario_file_give_its_findings(evita):
     for line in ("analyze bag --json", "simulate scenario.yaml --json"):
         assert outline(evita(line).json["findings"]) == findings_of_the_exported() != []
 
 
+@of_the_example
 def test_what_a_later_release_stored_is_refused_as_that(evita):
     with closing(sqlite3.connect("campaign/campaign.sqlite")) as database:
         assert evita("export campaign --scenario 3 --to .").status == 0
