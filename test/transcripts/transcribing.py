@@ -6,8 +6,8 @@ records the scenarios of scenarios.yaml on the Apollo that is built there. With 
 keeps the transcripts and only concludes from them anew.
 
 A transcript has the bridge's frames of one vehicle, in both directions: the last round of the
-warm-up, the lead-in, the route, and each step. Of Apollo's plans it keeps the fields that we read, but
-the largest plan is whole.
+warm-up, the lead-in, the route, and each step. Of Apollo's plans it keeps the fields that we read,
+but the largest plan is whole.
 """
 
 import contextlib
