@@ -87,6 +87,7 @@ def test_where_runs_differ_replay_check_and_shrink_count_recurrences(stand_ins, 
     assert (result["failed_runs"], result["runs"]) == (2, 2)
 
 
+@pytest.mark.slow
 def test_exports_need_no_instance_and_are_judged_as_the_run_was(stand_ins, evita, tmp_path):
     vehicles = [CHASE[0], car(13, 16, 13, 70, speed=12)]  # which brakes too late
     run, _ = drive(tmp_path, vehicles, attached(stand_ins, max_steps=30), out="run")

@@ -60,6 +60,7 @@ def test_a_shorter_jump_reaches_the_monitors_check_of_the_motion():
 
         scenarios = watched(stand_in, is_reported)
     assert (len(scenarios), check.faults[0].kind) == (1, "pose_jump")
+    assert set(map(place, scenarios[0])) == {0, 8}
 
 
 @pytest.mark.parametrize("is_sealed", [False, True])

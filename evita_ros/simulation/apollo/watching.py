@@ -36,6 +36,7 @@ _DELAY = 0.3  # s after a step, by which its messages have come
 _LIFE = 0.5  # s for which a message stands if no newer one comes
 _EMPTY_STEPS = 20  # with no pose, which end a scenario
 _JUMP = 20.0  # m further than a car can have driven, which begin another; the monitor reports less
+_SMALL_JUMP = 1.0  # m; no pose is made up within one, or a part of it might pass for a false speed
 _LONGEST_GAP = 0.25  # s between two poses; a reset takes longer
 
 _Place: TypeAlias = Sighting | VehicleState
@@ -60,6 +61,8 @@ class _Watched:
         span = last_time - first_time
         if not 0 < span < _LONGEST_GAP or _has_jumped(first, last, span):
             return None
+        if _has_jumped(first, last, span, _SMALL_JUMP):
+            return state_of(vehicle, first.after(when - first_time))
         return state_of(vehicle, self.heard.pose_at(when))
 
     def perceived(self, when: float) -> Iterator[VehicleState]:
@@ -159,8 +162,8 @@ def _scenario(
         yield Frame(step=step, vehicles=judged, plans=plans, others=others, lights=lights)
 
 
-def _has_jumped(before: _Place, after: _Place, seconds: float) -> bool:
-    reach = max(abs(before.speed), abs(after.speed)) * seconds + _JUMP
+def _has_jumped(before: _Place, after: _Place, seconds: float, by: float = _JUMP) -> bool:
+    reach = max(abs(before.speed), abs(after.speed)) * seconds + by
     return math.hypot(after.x - before.x, after.y - before.y) > reach
 
 
