@@ -74,10 +74,14 @@ class _Motion:
         reported = direction * _reported_way(before, state, moved, direction, steps * STEP)
         miss, slack = abs(moved - reported), _STAMP_ERROR * abs(reported)
         is_jump = miss > _JUMP + slack or abs(turn) > steps * _JUMP_TURN
+        follows_jump = 0 < self.jumps <= _LONGEST_JUMP and not is_jump
         self.jumps = self.jumps + 1 if is_jump else 0
         if is_jump and self.jumps <= _LONGEST_JUMP:
+            # Resampling may have put a part of it, too small for a jump, just before or after.
+            if self.window:
+                self.window.pop()
             return self._fault("pose_jump", distance=miss, turn=abs(turn))
-        if steps == 1:
+        if steps == 1 and not follows_jump:
             self.window.append((moved, reported))
         return self._false_speed(slack)
 
@@ -152,9 +156,14 @@ class MotionCheck:
         if index is None or fault.vehicle not in self.distrusted:
             index = len(self.faults)
             self.faults.append(fault)
-        elif _severity(fault) > _severity(self.faults[index]):
+        elif _outranks(fault, self.faults[index]):
             self.faults[index] = replace(fault, first_step=self.faults[index].first_step)
         self._latest[fault.vehicle] = index, fault.last_step
+
+
+def _outranks(fault: DataFault, known: DataFault) -> bool:
+    was_its_first_part = known.kind == "false_speed" and known.first_step == fault.first_step - 1
+    return (fault.kind == "pose_jump" and was_its_first_part) or _severity(fault) > _severity(known)
 
 
 def _severity(fault: DataFault) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import io
 import operator
 import zipfile
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 import numpy as np
@@ -34,12 +34,6 @@ class _Labels:
 
 
 _LABELS_JSON = TypeAdapter(_Labels)
-
-
-def as_stored(plan: Plan) -> Plan:
-    """Rounded, so that packing it loses nothing."""
-    times, x, y, heading, speed = np.rint(plan.columns * _PLAN_SCALE) / _PLAN_SCALE + 0.0
-    return replace(plan, times=times, x=x, y=y, heading=heading, speed=speed)
 
 
 def pack_trace(trace: Trace) -> bytes:

@@ -36,6 +36,8 @@ def advance(
     x, y, heading, speed, acceleration, curvature = (
         motion if is_possible else _pursue(replace(state, x=x, y=y), columns, time)
     )
+    if tolerance and not is_possible:
+        x, y = _caught_up(x, y, columns, time, tolerance * min(speed, 1.0))
     if rear_axle:
         x, y = x + rear_axle * math.cos(heading), y + rear_axle * math.sin(heading)
     after = VehicleState(  # in a third of the time that `replace` takes
@@ -120,6 +122,13 @@ def _pursue(state: VehicleState, plan: Floats, time: float) -> _Motion:
     x = state.x + distance * math.cos(state.heading + turn / 2)
     y = state.y + distance * math.sin(state.heading + turn / 2)
     return x, y, wrap_angle(state.heading + turn), speed, acceleration, curvature
+
+
+def _caught_up(x: float, y: float, plan: Floats, time: float, most: float) -> tuple[float, float]:
+    """A planner that continues its last plan, as Apollo does, leaves it to control to get there."""
+    planned_x, planned_y, _, _ = interpolate(plan, time)
+    share = min(most / max(math.hypot(planned_x - x, planned_y - y), 1e-9), 1.0)
+    return x + share * (planned_x - x), y + share * (planned_y - y)
 
 
 def _clamp(value: float, least: float, most: float) -> float:

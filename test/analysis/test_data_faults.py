@@ -93,3 +93,9 @@ def test_true_driving_has_no_fault():
         ],
     }
     assert [name for name, states in drives.items() if judged(states)[0]] == []
+
+
+@pytest.mark.parametrize("first_part", [0.9, 5.1])
+def test_a_jump_that_resampling_has_split_unevenly_is_still_a_jump(first_part):
+    states = cruising(speed=1, shift=lambda k: 0 if k < 30 else first_part if k == 30 else 6)
+    assert [kind for kind, _, _ in judged(states)[0]] == ["pose_jump"]

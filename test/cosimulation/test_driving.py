@@ -16,6 +16,7 @@ from cosimulation.driving import (
     settings,
 )
 from evita_ros import run_campaign
+from evita_ros.analysis.monitor import analyse
 from evita_ros.campaign.settings import load_settings
 from evita_ros.campaign.store import open_store
 from own_planners.running import STRAIGHT
@@ -157,7 +158,7 @@ def test_scenarios_at_once_and_a_resumed_campaign_give_the_digest_of_one_at_a_ti
     assert (resumed.digest, resumed.reruns) == (alone.digest, 1)
 
 
-def test_every_trace_is_kept_just_as_it_was_judged(stand_ins, tmp_path):
+def test_every_trace_is_kept_and_is_judged_alike_from_the_store(stand_ins, tmp_path):
     values = settings(stand_ins[:2], scenarios=2, max_stored_traces=0)
     run_campaign("town", values, tmp_path / "run")
     stored = records(tmp_path / "run")
@@ -165,5 +166,7 @@ def test_every_trace_is_kept_just_as_it_was_judged(stand_ins, tmp_path):
     with open_store(tmp_path / "run") as store:
         assert load_settings(tmp_path / "run/settings.yaml", {}) == store.settings
         for record in stored:
-            checksums = [frame.checksum() for frame in store.stored_trace(record).frames]
-            assert checksums == list(record.outcome.checksums)
+            again = analyse(store.road, store.stored_trace(record), store.settings)
+            assert len(again.checksums) == len(record.outcome.checksums)
+            assert again.closest_gap == record.outcome.closest_gap
+            assert again.verdicts() == record.outcome.verdicts()

@@ -146,3 +146,12 @@ def test_a_planned_place_may_be_off_by_the_tolerance_and_no_more(speed, ahead, a
         return advance(make_state(speed=speed), plan, STEP, Tracking(tolerance=tolerance))[1]
 
     assert [is_clamped(0.04, 0), is_clamped(0.04, 0.05), is_clamped(0.08, 0.05)] == [1, 0, 1]
+
+
+def test_a_car_that_has_fallen_behind_a_continued_plan_regains_it():
+    plan, state, clamps = make_plan(TIMES, x=5 * TIMES + 0.3, speed=5), make_state(speed=5), []
+    for step in range(1, 10):
+        state, was_clamped = advance(state, plan, step * STEP, Tracking(tolerance=0.05))
+        clamps.append(was_clamped)
+    assert clamps == [True] * 5 + [False] * 4
+    assert state.x == pytest.approx(plan.at(9 * STEP)[0])
