@@ -61,7 +61,7 @@ def campaign(map_path: Path, settings: Settings) -> Iterator[Record]:
     """In this process, and with nothing stored. `settings` are already suited to the map."""
     road = _map_file(map_path).road
     with open_runner(map_path, road, settings, debug=True) as runner:
-        executor = Executor(runner, None, settings.min_vehicles, None)
+        executor = Executor(runner, None, None, {})
         for record, _ in evolve(new_search(road, settings), executor, settings, _NO_STORE, ()):
             yield record
 

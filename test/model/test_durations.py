@@ -37,7 +37,8 @@ def test_every_setting_in_seconds_takes_a_unit(model):
     assert names
     for name in names:
         context = {"apollo": "127.0.0.1:1,127.0.0.1:2"} if name == "apollo_startup_timeout" else {}
-        assert getattr(model(**context, **{name: "1500ms"}), name) == 1.5
+        seconds = 20.5 if name == "max_standstill" else 1.5  # it must outlast standstill_time
+        assert getattr(model(**context, **{name: f"{seconds * 1000:.0f}ms"}), name) == seconds
 
 
 def test_a_time_with_a_unit_keeps_to_its_settings_range():

@@ -103,7 +103,7 @@ def test_no_two_vehicles_share_an_option():
 @pytest.mark.parametrize(
     ("planner", "options", "words"),
     [
-        ("mine.py", {}, "the choices are reference, frenetix, ros, package.module:Class"),
+        ("mine.py", {}, "the choices are reference, frenetix, ros, apollo, package.module:Class"),
         ("yours.py:Typed", {}, "yours.py: No such file"),
         ("no_such.module:Typed", {}, "No module named 'no_such'"),
         ("mine.py:Tiped", {}, "no class Tiped; it has Bare, Typed, Untyped, Picky$"),

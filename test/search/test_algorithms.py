@@ -110,8 +110,9 @@ def test_starts_and_goals_lie_in_the_region(algorithm):
     assert all(region.holds(*town().point_at(place)) for place in places)
 
 
-def test_on_apollo_all_start_at_rest_and_fit_the_fleet(algorithm):
-    found = genomes(new_search(algorithm, town(), apollo="127.0.0.1:1,127.0.0.1:2")[0])
+def test_on_apollo_the_vehicles_fit_the_fleet_and_can_all_start_at_rest(algorithm):
+    bridges = "127.0.0.1:1,127.0.0.1:2"
+    found = genomes(new_search(algorithm, town(), apollo=bridges, max_speed=0)[0])
     assert {task.speed for task in tasks_of(found)} == {0}
     assert {len(genome.tasks) for genome in found} == {2}
 

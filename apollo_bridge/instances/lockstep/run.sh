@@ -98,9 +98,9 @@ for word in "${evita_words[@]:1}"; do
   if [ "$word" = :: ]; then
     [[ ${words[0]} == *cyber_bridge* ]] && part=BRIDGE || part=MODULE
     {
-      LD_PRELOAD="$cache/$part.so $LD_PRELOAD" "${words[@]}"
+      LD_PRELOAD="$cache/$part.so $LD_PRELOAD" "${words[@]}" 2>&1
       echo "$name $?" >>"$run/ended"
-    } >"$run/$name.log" 2>&1 </dev/null &
+    } >"$run/$name.log" 2>/dev/null </dev/null & # bash's own word on a crash says nothing more
     name= words=()
   elif [ ! "$name" ]; then
     name=$word

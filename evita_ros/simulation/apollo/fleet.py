@@ -15,9 +15,9 @@ from evita_ros.simulation.apollo.instances import close_all, open_instances
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _log = logging.getLogger(__name__)
-# An instance is given up at so many in a row. A fault on the way may be the scenario's doing, so
-# one that has driven before gets more rope.
-_MOST_FAILED_STARTS = 2
+# An instance is given up at so many in a row. One that has driven before gets more rope: a fault on
+# the way may be the scenario's doing, and the bridge crashes now and then as it starts.
+_MOST_FAILED_STARTS, _MOST_FAILED_STARTS_ONCE_PROVEN = 2, 6
 _MOST_FAULTS, _MOST_FAULTS_ONCE_PROVEN = 6, 20
 _POLL = 0.05  # s; a signal handler sets `stop`, and cannot wake a wait
 
@@ -35,7 +35,8 @@ class _Member:
     @property
     def is_given_up(self) -> bool:
         most = _MOST_FAULTS_ONCE_PROVEN if self.has_driven else _MOST_FAULTS
-        return self.failed_starts_in_a_row >= _MOST_FAILED_STARTS or self.faults_in_a_row >= most
+        starts = _MOST_FAILED_STARTS_ONCE_PROVEN if self.has_driven else _MOST_FAILED_STARTS
+        return self.failed_starts_in_a_row >= starts or self.faults_in_a_row >= most
 
 
 class Fleet:
@@ -108,7 +109,7 @@ class Fleet:
             self.logs = self.logs | {name: log}  # a new one, as another thread may be reading it
 
     def give_up(self, name: str, cause: str, log: str = "") -> None:
-        self._members[name].failed_starts_in_a_row = _MOST_FAILED_STARTS
+        self._members[name].failed_starts_in_a_row = _MOST_FAILED_STARTS_ONCE_PROVEN
         self.blame(name, cause, log, came_up=False)
 
     def note_drive(self, name: str) -> None:
