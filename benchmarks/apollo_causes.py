@@ -1,12 +1,13 @@
 """Are the causes of Apollo's interactions true? Take each away, and see whether it vanishes.
 
-    scripts/loopback-only.sh python benchmarks/apollo_causes.py CAMPAIGN [--most N]
+    scripts/loopback-only.sh python benchmarks/apollo_causes.py CAMPAIGN [--most N] [--until STEP]
 
 It needs the instances of the campaign, which must repeat. The vehicle drives again among recorded
 copies of the others. From one second before the interaction, it is not shown the named road user,
-or is shown every light green. A sign cannot be hidden, so it is taken out of the map instead.
+or is shown every light green. A sign cannot be hidden, and nor can a light that is green already,
+at which Apollo creeps before it turns. Those are taken out of the map for the whole run instead.
 The interaction persists if the vehicle has one in the same cell within 0.3 s, by whatever cause.
-As a control, the nearest road user that was not named is hidden in the same way.
+As a control, in a third of the cases the nearest road user that was not named is hidden.
 """
 
 import argparse
@@ -47,12 +48,12 @@ class Hiding(Simulator):
         return HidingCrew(seats, sensing_range, self.weather)
 
 
-def without_signs(files):
+def without_controls(files):
+    """Planning knows of a light or a sign by its overlap with a lane."""
     hd_map = Map.FromString(files["base_map.bin"])
-    signs = [*hd_map.stop_sign, *getattr(hd_map, "yield")]
-    overlaps = {overlap.id for sign in signs for overlap in sign.overlap_id}
-    hd_map.ClearField("stop_sign")
-    hd_map.ClearField("yield")
+    kinds = ("signal", "stop_sign", "yield")
+    controls = [each for kind in kinds for each in getattr(hd_map, kind)]
+    overlaps = {overlap.id for each in controls for overlap in each.overlap_id}
     for lane in hd_map.lane:
         kept = [each for each in lane.overlap_id if each.id not in overlaps]
         lane.ClearField("overlap_id")
@@ -93,23 +94,29 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("campaign", type=Path)
     parser.add_argument("--most", type=int, default=60, help="interactions, drawn at random")
+    parser.add_argument("--until", type=float, default=math.inf, help="of those up to this step")
     arguments = parser.parse_args()
     tried, gone = Counter(), Counter()
     with open_store(arguments.campaign) as store, contextlib.ExitStack() as stack:
         settings = store.settings.model_copy(update={"instances": 2})
         simulator, files = Hiding(store.road, settings), instance_map(store.map_path, settings)
-        usual, signless = (
+        usual, unruled = (
             stack.enter_context(with_fleet(InProcess(simulator), settings, each))
-            for each in (files, without_signs(files))
+            for each in (files, without_controls(files))
         )
         records = store.records(only_findings=False)
         every = [(record, found) for record in records for found in record.outcome.interactions]
+        every = [(record, found) for record, found in every if found.step <= arguments.until]
         for record, found in random.Random(0).sample(every, min(arguments.most, len(every))):
             trace, kind = store.stored_trace(record), found.cause.kind
-            is_sign = kind.endswith("_sign")
-            hidden = None if is_sign else "light" if kind == "light" else found.cause.id
-            trials = {kind: (signless if is_sign else usual, hidden)}
-            if other := bystander(trace, found, settings.sensing_range):
+            window = trace.frames[max(found.step - BEFORE, 0) : found.step + 1]
+            if kind == "light" and all(f.lights[found.cause.id] == "green" for f in window):
+                kind = "green light"
+            is_mapped = kind.endswith("_sign") or kind == "green light"
+            hidden = None if is_mapped else "light" if kind == "light" else found.cause.id
+            trials = {kind: (unruled if is_mapped else usual, hidden)}
+            other = bystander(trace, found, settings.sensing_range)
+            if other and tried["control"] < arguments.most / 3:
                 trials["control"] = usual, other
             for name, (runner, what) in trials.items():
                 is_gone = not persists(runner, simulator, record, trace, found, what)

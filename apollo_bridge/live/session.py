@@ -327,7 +327,7 @@ class Session:
             return
         if ending := endpoint.ending():
             said = endpoint.tail(START_LOG if ending.module == "setup" else f"{ending.module}.log")
-            last = said.rpartition("\n")[2] if not self._is_up else ""
+            last = said.rpartition("\n")[2] if not self._is_up and ending.status < 128 else ""
             cause = f"its {ending.module} ended: {ending.cause}" + (f": {last}" if last else "")
             raise self._error(check, "lost", cause)
         if self._is_up:

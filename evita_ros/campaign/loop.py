@@ -16,7 +16,13 @@ from evita_ros.campaign.execution import Result
 from evita_ros.campaign.executors import Executor, check_spread, open_executor, usual_workers
 from evita_ros.campaign.folder import check_unused, is_campaign_folder
 from evita_ros.campaign.record import Beginning, Record
-from evita_ros.campaign.resume import change_notes, check_same, check_same_odd, warn_of_spent_limits
+from evita_ros.campaign.resume import (
+    change_notes,
+    check_lock_step,
+    check_same,
+    check_same_odd,
+    warn_of_spent_limits,
+)
 from evita_ros.campaign.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
 from evita_ros.campaign.store import Store, create_store, has_started, original_name, reopen_store
 from evita_ros.campaign.summary import State, Summary, Tally
@@ -64,6 +70,7 @@ def run_search(
         store = None
         if folder and resume and has_started(folder):
             store = stack.enter_context(reopen_store(folder))
+            check_lock_step(store)
             given = settings.model_dump(exclude_unset=True)
             kept = without_replaced(store.settings.model_dump(), given)
             settings = validated(Settings, kept | given, "settings", STORED)

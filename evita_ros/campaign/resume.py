@@ -16,7 +16,7 @@ _FREE = frozenset({"scenarios", "budget", "explain_time", *FleetSettings.model_f
 _SHOWN = 3
 REAL_TIME = (
     "Its Apollo was driven in real time, where cars can move faster than their speed says. "
-    "`evita campaign --from` drives its scenarios again, in lock-step."
+    "`evita campaign --from` starts a new search from its scenarios, in lock-step."
 )
 
 
@@ -25,7 +25,14 @@ def stored_settings(folder: Path | None) -> dict[str, object]:
     if not (folder and has_started(folder)):
         return {}
     with open_store(folder) as store:
+        check_lock_step(store)
         return store.settings.model_dump()
+
+
+def check_lock_step(store: Store) -> None:
+    """Asked first, as the settings of such a campaign may be refused too."""
+    if store.was_driven_in_real_time:
+        raise InputError(f"{store.folder} cannot be resumed. {REAL_TIME}")
 
 
 def default_map(resumed: Path | None) -> str:
@@ -58,8 +65,6 @@ def check_same(store: Store, settings: Settings, map_path: Path) -> None:
     """Raises InputError, which names what has changed."""
     if not store.beginning.is_search:
         raise InputError(f"{store.folder} holds no search; --from starts one from its scenarios")
-    if store.was_driven_in_real_time:
-        raise InputError(f"{store.folder} cannot be resumed. {REAL_TIME}")
     if map_path.read_bytes() != store.map_path.read_bytes():
         raise InputError(
             f"{store.folder} cannot be resumed on another map: it has {store.summary.map}"

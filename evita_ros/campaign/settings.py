@@ -228,7 +228,8 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
             if asked.min_vehicles > size:
                 raise ValueError(
                     f"min_vehicles is {asked.min_vehicles}, but each vehicle takes an Apollo "
-                    f"instance, and there {'is 1' if size == 1 else f'are {size}'}"
+                    f"instance, and there {'is 1' if size == 1 else f'are {size}'}; "
+                    "give more instances, or lower min_vehicles"
                 )
             values["max_vehicles"] = min(asked.max_vehicles, size)
         return values

@@ -34,7 +34,7 @@ def map_files(map_path: Path, folder: str | None) -> dict[str, bytes]:
     if (kind := map_format(map_path)) != "Apollo":
         raise InputError(
             f"{map_name(map_path)} is in the {kind} format, but Apollo drives only its own: "
-            "name the folder of a base_map"
+            "name a map that is the folder of a base_map, or the bundled town"
         )
     content = map_path.read_bytes()
     home = Path(folder) if folder else map_path.parent

@@ -45,8 +45,10 @@ def _instances(settings: FleetSettings, workspace: Workspace) -> Sequence[Instan
             return containers(preset, Path(settings.apollo_checkout), count, workspace)
         if settings.apollo_local or (ROOT / "bazel-bin").is_dir():
             return local_instances(preset, Path(settings.apollo_local or ROOT), count, workspace)
-    except (ApolloDataError, ValueError) as error:
+    except ApolloDataError as error:
         raise InputError(str(error)) from error
+    except ValueError as error:  # a stored one, which was not checked as it was read
+        raise InputError(f"apollo_reset: {error}") from error
     raise InputError(
         f"the apollo backend needs instances, and there is no built Apollo at {ROOT}: give one "
         "as apollo_local to start processes from, or as apollo_checkout to start containers from, "
