@@ -8,7 +8,7 @@ import numpy as np
 
 from apollo_bridge.drive import decisions
 from apollo_bridge.drive.model import Decision, Plan, Side, VehicleShape
-from apollo_bridge.drive.timeline import Timeline, wrap
+from apollo_bridge.drive.timeline import Timeline, unit_vectors, wrap
 from apollo_bridge.schema import planning_pb
 from apollo_bridge.schema.routing_pb import ChangeLaneType
 from apollo_bridge.units import MAX_COORDINATE, STEP, Floats
@@ -97,8 +97,7 @@ def resample_plan(
             headings = np.unwrap(headings)
         grid = steps * STEP
         x, y, headings, speeds = (np.interp(grid, times, each) for each in (x, y, headings, speeds))
-        ahead = vehicle.centre_offset
-        centres = np.array([x + ahead * np.cos(headings), y + ahead * np.sin(headings)]).T
+        centres = np.column_stack([x, y]) + vehicle.centre_offset * unit_vectors(headings)
     return replace(
         outline,
         step=step,

@@ -224,9 +224,7 @@ class Session:
         return header if header and header.module_name == messages.MODULE_NAME else None
 
     def _has_answered(self) -> bool:
-        stamp = self._prediction
-        has_predicted = stamp is not None and stamp.lidar_timestamp == self._clock
-        return bool(self._plans) and has_predicted
+        return bool(self._plans) and self._is_of_these_obstacles(self._prediction)
 
     def _stale_input(
         self, plans: Sequence[ADCTrajectory], inputs: Inputs, *, is_routed: bool
@@ -238,7 +236,7 @@ class Session:
             return "without its route"
         if not (self._is_now(plan.header) and self._has_predicted()):
             return "on the clock of another step"
-        if plan.header and plan.header.lidar_timestamp != self._clock:
+        if not self._is_of_these_obstacles(plan.header):
             return "with the obstacles of another step"
         data = plan.debug.planning_data if plan.debug else None
         for seen in data.signal_light.signal if data and data.signal_light else ():
@@ -283,9 +281,11 @@ class Session:
     def _is_now(self, header: Header | None) -> bool:
         return header is not None and abs(header.timestamp_sec * 1e9 - self._clock) < _ROUND / 2
 
+    def _is_of_these_obstacles(self, header: Header | None) -> bool:
+        return header is not None and header.lidar_timestamp == self._clock
+
     def _has_predicted(self) -> bool:
-        stamp = self._prediction
-        return stamp is not None and stamp.lidar_timestamp == self._clock and self._is_now(stamp)
+        return self._is_of_these_obstacles(self._prediction) and self._is_now(self._prediction)
 
     def _insist(
         self,

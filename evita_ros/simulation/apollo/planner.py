@@ -153,9 +153,9 @@ class ApolloPlanner(Concurrent):
         if ending := self._lease.endpoint.ending():
             return self._crash(ending) if self._is_up and ending.is_crash else None
         earlier = self._lease.earlier
-        if not earlier or earlier.fault != error.fault or None in (earlier.step, self._step):
+        if not earlier or earlier.step is None or self._step is None:
             return None
-        if abs((earlier.step or 0) - (self._step or 0)) > _SAME_MOMENT:
+        if earlier.fault != error.fault or abs(earlier.step - self._step) > _SAME_MOMENT:
             return None
         if error.fault == "silent":
             return f"gave no answer within {self._settings.planner_timeout:g} s (planner_timeout)"
