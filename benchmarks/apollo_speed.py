@@ -3,7 +3,7 @@
     scripts/loopback-only.sh python benchmarks/apollo_speed.py APOLLO_MAP [--scenarios N]
 
 It starts local processes of the Apollo at /apollo, and runs the same random scenarios with
-2 instances, with 4 (the restart is hidden), and with 6 and three scenarios at once.
+2 instances, with the default of 5 and two scenarios at once, and with 6 and three at once.
 The wall time has every restart, the analysis and the packing of the trace, but not the search.
 """
 
@@ -32,7 +32,7 @@ def main():
     settings = suited_to_map(two_cars, path, map_file)
     candidates = new_search(map_file.road, settings).ask()
     scenarios = [each.genome.scenario(seed) for seed, each in enumerate(candidates)]
-    for instances, at_once in ((2, 1), (4, 1), (6, 3)):
+    for instances, at_once in ((2, 1), (5, 2), (6, 3)):
         fleet = settings.model_copy(update={"instances": instances})
         with open_runner(path, map_file.road, fleet) as runner, ThreadPoolExecutor(at_once) as pool:
             runner.check()

@@ -82,7 +82,7 @@ def drive_crew(
     frames = []
     tracebacks: dict[int, str] = {}
     last_step = scenario.max_steps or settings.max_steps
-    still_since = 0
+    still_since, patience = 0, (settings.max_standstill or math.inf) / STEP
     for step in count():
         scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
         for extra in extras.values():
@@ -109,10 +109,11 @@ def drive_crew(
             observer.step(frames[-1], [i for i in scene if fleet[i].ending == "arrived"])
         if tracebacks or not plans:
             break
-        if settings.max_standstill:
-            if not _is_at_rest(road, frames, {i: routes[i] for i in missions}, driving):
-                still_since = step
-            elif step - still_since >= settings.max_standstill / STEP:
+        if len(missions) < len(driving) or any(s.speed >= STANDING for s in everyone.values()):
+            still_since = step
+        elif step - still_since >= patience:
+            still_since = _last_wait(road, frames, {i: routes[i] for i in driving}, still_since)
+            if step - still_since >= patience:
                 last_step = step + 1
         for i, vehicle in fleet.items():
             if i in plans:
@@ -171,14 +172,12 @@ def _enter(road: RoadMap, scenario: Scenario, vehicle: int, settings: DrivingSet
     return _Vehicle(start, mission, goal_area(road, task.goal), route.lanes)
 
 
-def _is_at_rest(
-    road: RoadMap, frames: list[Frame], started: dict[int, tuple[int, ...]], driving: list[int]
-) -> bool:
-    """Whether nobody moves, and no late start or light is about to change that."""
-    frame = frames[-1]
-    if len(started) < len(driving) or any(s.speed >= STANDING for s in frame.everyone.values()):
-        return False
-    return not waiting_at_lights(road, frames, started)
+def _last_wait(
+    road: RoadMap, frames: list[Frame], routes: dict[int, tuple[int, ...]], since: int
+) -> int:
+    """The last step at which a light held one of these vehicles, or else `since`."""
+    steps = range(len(frames) - 1, since, -1)
+    return next((k for k in steps if waiting_at_lights(road, frames[: k + 1], routes)), since)
 
 
 def _end_drives(

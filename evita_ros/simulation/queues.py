@@ -37,9 +37,12 @@ def _is_held(road: RoadMap, frames: Sequence[Frame], vehicle: int, route: tuple[
         and line.holds(after)
         and _is_just_ahead(state, *road.point_at(line.position), _GAP)
     ]
-    stood = takewhile(lambda frame: frame.vehicles[vehicle].speed < _WAITING_SPEED, frames[::-1])
-    greens = [all(frame.lights[light] == "green" for light in lights) for frame in stood]
-    return not greens[0] and sum(greens) < _MISSED_GREEN
+
+    def is_green(frame: Frame) -> bool:
+        return all(frame.lights[light] == "green" for light in lights)
+
+    stood = takewhile(lambda one: one.vehicles[vehicle].speed < _WAITING_SPEED, reversed(frames))
+    return not is_green(frames[-1]) and sum(map(is_green, stood)) < _MISSED_GREEN
 
 
 def _follows(state: VehicleState, leader: VehicleState) -> bool:
