@@ -16,6 +16,14 @@ def real_data():
     return Path(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_state_folder(tmp_path_factory):
+    """Campaigns note there which code is the user's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _no_scripted_cars(request, monkeypatch):
     """They follow every campaign and load its planners again, which only triage's tests need."""

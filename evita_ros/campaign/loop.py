@@ -80,6 +80,7 @@ def run_search(
         settings = suited_to_map(settings, map_path, map_file)
         if store:
             check_same(store, settings, map_path)
+            store.require_trust(settings, store.beginning.files)
             if _is_over(store.summary, settings):
                 store.change_limits(settings)
                 warn_of_spent_limits(store.summary)
@@ -103,6 +104,7 @@ def run_search(
             store = stack.enter_context(
                 create_store(folder, map_path, settings, beginning, is_restart=resume)
             )
+            store.note_as_own()
         campaign = _Campaign(store, settings, executor, original_name(map_path), watcher, started)
         if watcher:
             watcher.open(map_path, settings)

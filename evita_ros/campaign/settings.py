@@ -264,6 +264,11 @@ def load_settings(
     return validated(Settings, overlaid(kept | from_file, overrides), source)
 
 
+def given_in(config: Path | None, overrides: Mapping[str, object]) -> dict[str, object]:
+    """What the user said, without what it was laid over. A pipe cannot be read a second time."""
+    return overlaid(read_config(config) if config and config.is_file() else {}, overrides)
+
+
 def seconds_of(budget: str | None) -> float | None:
     return validated(Settings, {"budget": budget}, "--budget").budget
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evita_ros import user_code
+from evita_ros.campaign.exported_code import with_originals
 from evita_ros.campaign.folder import check_unused
 from evita_ros.campaign.odd import membership_of
 from evita_ros.campaign.record import Beginning, Record
@@ -20,6 +21,7 @@ from evita_ros.campaign.settings import (
 )
 from evita_ros.campaign.store import create_store
 from evita_ros.campaign.summary import Summary, Tally
+from evita_ros.campaign.trust import Provenance, code_in, consent
 from evita_ros.errors import InputError
 from evita_ros.formats.commonroad_import import read_commonroad_scenario
 from evita_ros.formats.documents import validated
@@ -69,7 +71,7 @@ def read_scenario(path: Path) -> ScenarioFile:
 
 def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[ScenarioFile, Settings]:
     source = read_scenario(path)
-    own = code_beside(source.settings, path.parent)
+    own = code_beside(with_originals(source.settings, path.parent), path.parent)
     if foreign := {*MACHINE_SETTINGS & own.keys(), *commands_in(own.get("planner_options"))}:
         raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
     where = f"{path} and --set" if overrides else f"{path}: settings"
@@ -81,7 +83,21 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
                     f"{path}: vehicle {vehicle} has the planner {task.planner}, but the setting "
                     f"planner names only {' and '.join(settings.planner_names)}"
                 )
+    provenance = _provenance(path, settings)
+    provenance.require_trust(provenance.code, {})
     return source, settings
+
+
+def note_export_as_own(path: Path, origin: Provenance) -> None:
+    """An export of someone else's campaign does not make its code the user's own."""
+    if origin.code and not origin.untrusted(origin.code, origin.copies):
+        with consent({}, trust=True):
+            _provenance(path, open_scenario(path, {})[1]).note_as_own()
+
+
+def _provenance(path: Path, settings: Settings) -> Provenance:
+    """A scenario's file is the user's own in the folder that they exported it to, edited or not."""
+    return Provenance(path, str(path.resolve().parent), code_in(settings), {})
 
 
 def simulate(
@@ -116,6 +132,7 @@ def simulate(
         with create_store(
             out, source.map_path, settings, Beginning(files=files), map_content=source.map_content
         ) as store:
+            store.note_as_own()
             store.add_logs(record, trace.logs, runner.logs)
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary

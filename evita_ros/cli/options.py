@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from evita_ros.errors import InputError
+from evita_ros.formats.sealed_files import PICTURE
+from evita_ros.formats.whole_file import followed
 
 MAP_HELP = (
     "A CommonRoad (.xml), Lanelet2 (.osm), OpenDRIVE (.xodr) or Apollo map, or its folder; "
@@ -35,6 +37,10 @@ Planners = Annotated[
 DebugFlag = Annotated[
     bool,
     typer.Option("--debug", help="Run the planner in this process, with no deadline."),
+]
+TrustFlag = Annotated[
+    bool,
+    typer.Option("--trust", help="Run the code that someone else's folder or scenario names."),
 ]
 Oracles = Annotated[
     list[str] | None,
@@ -81,6 +87,8 @@ def _check_picture(path: Path | None) -> Path | None:
         raise InputError(f"--picture {path}: the name must end in .png, .svg or .pdf")
     if path and not path.parent.is_dir():
         raise InputError(f"--picture {path}: there is no folder {path.parent}")
+    if path:
+        PICTURE.check(followed(path))
     return path
 
 
@@ -101,3 +109,10 @@ def assigned(
             raise InputError(f"--set {assignment}: expected KEY=VALUE")
         values[key.strip()] = value.strip()
     return values | {key: value for key, value in (flags or {}).items() if value is not None}
+
+
+def consent_to(context: typer.Context, given: Mapping[str, object], *, trust: bool) -> None:
+    """Until the command ends, the code that it names may run, and with `trust` any."""
+    from evita_ros.campaign.trust import consent
+
+    context.with_resource(consent(given, trust=trust))

@@ -64,6 +64,7 @@ class Launch:
 RVIZ = Argument("rviz", "false", "Open rviz2, and leave it open at the end.")
 RECORD = Argument("record", "false", "Record the topics to a bag.")
 RESUME = Argument("resume", "false", "Go on with the campaign in out, or extend it.")
+TRUST = Argument("trust", "false", "Run the code that someone else's folder or scenario names.")
 # A launch sets this itself, from the nodes that it starts.
 LISTENERS = Argument(
     "listeners", "", "Nodes to wait for before publishing, such as monitor,recorder."
@@ -71,7 +72,8 @@ LISTENERS = Argument(
 # And these, from the settings of its source, so that the monitor judges as a campaign does.
 ORACLE_CONFIG = Argument("oracle_config", "", "A YAML file of which only `oracle` is read.")
 RESUMED = Argument("resumed", "", "A campaign that goes on, whose oracles are used.")
-_DERIVED = (LISTENERS, ORACLE_CONFIG, RESUMED)
+TRUST_RESUMED = Argument("trust_resumed", "false", "Run these also if it is someone else's.")
+_DERIVED = (LISTENERS, ORACLE_CONFIG, RESUMED, TRUST_RESUMED)
 _ORACLE = Argument(
     "oracle",
     "",
@@ -111,6 +113,7 @@ GENERATOR = NodeSpec(
         Argument("workers", "1", "How many processes execute scenarios."),
         Argument("out", "", "The campaign's folder. Empty: a new one under ./campaigns."),
         RESUME,
+        TRUST,
         Argument(
             "realtime_factor",
             "",
@@ -135,6 +138,7 @@ PLAYER = NodeSpec(
         Argument("start", "0", "Seconds of driving to skip."),
         Argument("config", "", "A YAML file of thresholds. Empty: as recorded."),
         Argument("remap", "", "A bag's topic names and ours, as FROM:=TO,FROM:=TO."),
+        TRUST,
         LISTENERS,
     ),
 )
@@ -150,6 +154,7 @@ MONITOR = NodeSpec(
         Argument("patience", "5", "Seconds that a step waits for a missing message."),
         ORACLE_CONFIG,
         RESUMED,
+        TRUST_RESUMED,
     ),
 )
 VISUALISER = NodeSpec("visualiser", (_SPARE_MAP,))
@@ -166,7 +171,7 @@ _BAG = Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags
 RECORDER = NodeSpec("recorder", (_BAG, _SPARE_MAP))
 
 # Behind our own sources, these take their map and thresholds from the topics, but never code.
-_MONITOR = replace(MONITOR, parameters=(_ORACLE, ORACLE_CONFIG, RESUMED))
+_MONITOR = replace(MONITOR, parameters=(_ORACLE, ORACLE_CONFIG, RESUMED, TRUST_RESUMED))
 _VISUALISER = replace(VISUALISER, parameters=())
 _RECORDER = replace(RECORDER, parameters=(_BAG,))
 LAUNCHES = {

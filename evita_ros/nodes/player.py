@@ -1,11 +1,13 @@
 """The player node: publishes a bag, a record or a stored scenario as if it were driven now."""
 
+import contextlib
 import threading
 from collections.abc import Iterator, Mapping
 
 from rclpy.node import Node
 
-from evita_ros.errors import InputError
+from evita_ros.campaign.trust import consent
+from evita_ros.errors import InputError, StoppedError
 from evita_ros.formats.home import expanded
 from evita_ros.logs.playlist import Piece, playlist
 from evita_ros.logs.settings import load_log_settings, remappings
@@ -17,8 +19,9 @@ from evita_ros.nodes.base import (
     seconds,
     spinning_node,
 )
-from evita_ros.nodes.catalog import PLAYER
+from evita_ros.nodes.catalog import PLAYER, TRUST
 from evita_ros.nodes.controls import offer_controls
+from evita_ros.nodes.lineup import is_on
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.topics import table
 
@@ -35,7 +38,11 @@ def run(stop: threading.Event) -> None:
         )
         offer_controls(node, publisher.pace, stop, on_pause=lambda _: None)
         try:
-            _play(node, publisher, _pieces(parameters), stop)
+            with (
+                consent({}, trust=is_on(TRUST.name, parameters)),
+                contextlib.suppress(StoppedError),
+            ):
+                _play(node, publisher, _pieces(parameters, stop), stop)
         finally:
             publisher.drain()
 
@@ -58,7 +65,7 @@ def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threa
             publisher.send(posts)
 
 
-def _pieces(parameters: Mapping[str, str]) -> Iterator[Piece]:
+def _pieces(parameters: Mapping[str, str], stop: threading.Event) -> Iterator[Piece]:
     source, scenario = parameters["source"], parameters["scenario"]
     if not source.strip(","):
         raise InputError("source is empty: name a bag, a record, a campaign or a scenario file")
@@ -74,4 +81,5 @@ def _pieces(parameters: Mapping[str, str]) -> Iterator[Piece]:
         road=parameters["map"] or None,
         scenario=int(scenario) if scenario else None,
         start=seconds(parameters, "start"),
+        stop=stop,
     )
