@@ -1,10 +1,12 @@
 """What a driver needs of one Apollo instance, however it is run."""
 
+import contextlib
 import ipaddress
 import os
 import re
 import signal
 import socket
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -96,8 +98,8 @@ class Endpoint(NamedTuple):
         """One from which `address` can be reached. Raises OSError."""
         if not self.broker:
             return socket.socket()
-        with socket.socket(socket.AF_UNIX) as broker:
-            broker.connect(str(self.broker))
+        with socket.socket(socket.AF_UNIX) as broker, short_name(self.broker) as name:
+            broker.connect(name)
             _, descriptors, _, _ = socket.recv_fds(broker, 1, 1, socket.MSG_CMSG_CLOEXEC)
         if not descriptors:
             raise ConnectionResetError("its processes have ended")
@@ -159,3 +161,13 @@ class Instance(Protocol):
 
     def close(self) -> None:
         """End it for good, with any command that is running. Idempotent, and never raises."""
+
+
+@contextlib.contextmanager
+def short_name(path: Path) -> Iterator[str]:
+    """A Unix socket's path may have only 107 bytes, which a deep TMPDIR leaves no room for."""
+    folder = os.open(path.parent, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{folder}/{path.name}"
+    finally:
+        os.close(folder)

@@ -9,7 +9,14 @@ from pathlib import Path
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.instances import namespace
 from apollo_bridge.instances.commands import CommandError, Service
-from apollo_bridge.instances.contract import START_LOG, Address, Endpoint, Instance, InstanceError
+from apollo_bridge.instances.contract import (
+    START_LOG,
+    Address,
+    Endpoint,
+    Instance,
+    InstanceError,
+    short_name,
+)
 from apollo_bridge.instances.presets import Preset
 from apollo_bridge.instances.workspace import Workspace, built_checkout
 
@@ -60,8 +67,8 @@ class _Local:
             run = workspace.fresh_run(self.name)
             # No other instance shares its network, so none hears that multicast.
             variables = {**workspace.variables(preset, run), "EVITA_NOTIFIER": "multicast"}
-            with socket.socket(socket.AF_UNIX) as broker:
-                broker.bind(str(run / "broker"))
+            with socket.socket(socket.AF_UNIX) as broker, short_name(run / "broker") as name:
+                broker.bind(name)
                 broker.listen()
                 own = [namespace.__file__, workspace.folder, self._checkout, broker.fileno()]
                 self._service.start(

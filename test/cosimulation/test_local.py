@@ -176,7 +176,10 @@ def test_modules_that_cannot_start_say_why_before_a_folder_is_made(
     assert not (tmp_path / "run").exists()
 
 
-def test_the_doctor_passes_a_built_checkout_and_names_what_one_lacks(checkout, evita):
+def test_the_doctor_passes_a_built_checkout_and_names_what_one_lacks(checkout, evita, monkeypatch):
+    deep = Path("longer-than-the-path-of-a-socket" * 4).absolute()
+    deep.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(deep))
     line = f"doctor --map town {options(checkout.settings)} --json"
     assert set(states(evita(line)).values()) == {"ok"}
     assert (len(checkout.drives), checkout.leftovers()) == (2, set())
