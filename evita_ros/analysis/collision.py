@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import shapely
 
+from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import Oracle, Scene
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.model.geometry import boxes_overlap, corners, to_local, wrap_angle
@@ -32,7 +33,7 @@ class CollisionOracle(Oracle):
     """One finding for each pair. A graze that begins and ends between two steps is missed."""
 
     kind = "collision"
-    needs = ()
+    needs = (Need.OTHERS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

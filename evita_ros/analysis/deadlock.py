@@ -13,7 +13,7 @@ class DeadlockOracle(Oracle):
     """One finding names all vehicles of the cycle, and none that only queue behind it."""
 
     kind = "deadlock"
-    needs = (Need.MAP, Need.TWO_VEHICLES, Need.MOTION)
+    needs = (Need.MAP, Need.TWO_VEHICLES, Need.PERCEPTION, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

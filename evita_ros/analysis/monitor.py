@@ -14,6 +14,7 @@ from evita_ros.analysis.interactions import InteractionDetector
 from evita_ros.analysis.junction_lane_change import JunctionLaneChangeOracle
 from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
 from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
+from evita_ros.analysis.no_progress import NoProgressOracle
 from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.analysis.oracle import Oracle, Scene
@@ -43,11 +44,13 @@ ORACLES: tuple[type[Oracle], ...] = (
     JunctionLaneChangeOracle,
     NoRouteOracle,
     DeadlockOracle,
+    NoProgressOracle,
 )
 """Those that judge a vehicle which is whole and on the road."""
 
+INTERACTIONS = "interactions"
 NEEDS: Mapping[str, tuple[Need, ...]] = {
-    "interactions": (Need.VEHICLES, Need.DRIVING, Need.PLANS),
+    INTERACTIONS: (Need.VEHICLES, Need.DRIVING, Need.PLANS),
     CollisionOracle.kind: (Need.VEHICLES, *CollisionOracle.needs),
     OffRoadOracle.kind: (Need.VEHICLES, *OffRoadOracle.needs),
     **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in ORACLES},

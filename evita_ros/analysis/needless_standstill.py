@@ -14,7 +14,7 @@ class NeedlessStandstillOracle(Oracle):
     """It needs plans, as only they tell a stalled vehicle from a parked one."""
 
     kind = "needless_standstill"
-    needs = (Need.MAP, Need.PLANS, Need.MOTION)
+    needs = (Need.MAP, Need.PLANS, Need.PERCEPTION, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

@@ -15,6 +15,8 @@ class Need(Enum):
     VEHICLES = "no vehicle to judge"
     DRIVING = "no vehicle was whole and on the road"
     TWO_VEHICLES = "never two judged vehicles at once"
+    OTHERS = "no perception, and never two judged vehicles at once"
+    PERCEPTION = "no perception"
     MOTION = "no vehicle was seen for 0.5 s on end"
     PLANS = "no plans"
     LIGHT_COLOURS = "no light's colour is known"
@@ -26,10 +28,24 @@ class Need(Enum):
     JUNCTIONS = "the map has no junctions"
 
 
+NOTHING_TO_VIOLATE = frozenset(
+    {
+        Need.TWO_VEHICLES,
+        Need.LIGHTS,
+        Need.STOP_SIGNS,
+        Need.POSTED_LIMITS,
+        Need.PARALLEL_LANES,
+        Need.JUNCTIONS,
+    }
+)
+"""Without these a failure cannot happen. Without any other, it would go unseen."""
+
 MET_BY_STEP: Mapping[Need, Callable[[Frame, Collection[Track]], bool]] = {
     Need.VEHICLES: lambda frame, _: bool(frame.vehicles),
     Need.DRIVING: lambda _, tracks: bool(tracks),
     Need.TWO_VEHICLES: lambda _, tracks: len(tracks) > 1,
+    Need.OTHERS: lambda frame, _: frame.has_perception or len(frame.everyone) > 1,
+    Need.PERCEPTION: lambda frame, _: frame.has_perception,
     Need.MOTION: lambda _, tracks: any(track.age >= WINDOW for track in tracks),
     Need.PLANS: lambda _, tracks: any(track.plan for track in tracks),
     Need.LIGHT_COLOURS: lambda frame, _: bool(frame.lights),

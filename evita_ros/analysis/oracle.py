@@ -31,8 +31,12 @@ class Scene:
     tracks: Mapping[int, Track]
 
     @cached_property
+    def standing(self) -> set[int]:
+        return {i for i, track in self.tracks.items() if track.steps_stood}
+
+    @cached_property
     def stuck_groups(self) -> list[tuple[int, ...]]:
-        return stuck_groups(self.road, self.frame, self.tracks) if self.road else []
+        return stuck_groups(self.road, self.frame, self.tracks, self.standing) if self.road else []
 
 
 class Oracle(ABC):

@@ -64,11 +64,17 @@ class AnalysisSettings(BaseSettings):
     standstill_time: Seconds = Field(
         10.0, gt=0, description="Standing this long with no excuse is needless, or a deadlock, s."
     )
+    crawl_speed: float = Field(
+        2.0, ge=0, description="Driving slower for `standstill_time` is no progress, m/s."
+    )
     no_route_time: Seconds = Field(
         3.0, ge=0, description="A planner may lack a route this long, s."
     )
     oracle: str | None = Field(
         None, description="Your own checks, as `file.py:Class` or `package.module:Class`."
+    )
+    oracle_timeout: Seconds = Field(
+        10.0, ge=0.01, le=86_400, description="Your own check may take this long for one step, s."
     )
 
     @field_validator("oracle", mode="before")
@@ -97,7 +103,7 @@ def normalised_oracles(value: Any, folder: Path | None = None) -> str | None:
     return ",".join(sources) or None
 
 
-THRESHOLDS = frozenset(AnalysisSettings.model_fields) - {"oracle"}
+THRESHOLDS = frozenset(AnalysisSettings.model_fields) - {"oracle", "oracle_timeout"}
 """What is published with a scenario, and taken from a recording. That must never name code."""
 
 APOLLO_DEFAULTS: Mapping[str, object] = {

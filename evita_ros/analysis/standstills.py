@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from evita_ros.analysis.oracle import Scene
 from evita_ros.model.vehicle import STEP
 
-_EVERY = 5  # steps between two looks at who waits for whom
-_GRACE = 20  # steps that an excuse lasts, to react to its end or to bridge a lost track
+EVERY = 5  # steps between two looks at who waits for whom
+GRACE = 20  # steps that an excuse lasts, to react to its end or to bridge a lost track
 _UNDER_WAY = 1.0  # m/s
 
 
@@ -27,10 +27,10 @@ class Standstills:
     ) -> Iterator[tuple[int, ...]]:
         """Each stuck group that `counts`, once, when it has stood for too long."""
         step = scene.frame.step
-        if step % _EVERY:
+        if step % EVERY:
             return
         for i, track in scene.tracks.items():
-            if track.steps_stood <= _EVERY:
+            if track.steps_stood <= EVERY:
                 self._blamed.pop(i, None)
             if i in self._reported and track.speeds[-1] > _UNDER_WAY:
                 self._reported.remove(i)
@@ -42,9 +42,9 @@ class Standstills:
                 self._excused_at[i] = step
         for group in filter(counts, scene.stuck_groups):
             for i in group:
-                is_excused = step - self._excused_at.get(i, -_GRACE - 1) <= _GRACE
-                if not is_excused and scene.tracks[i].steps_stood > _EVERY:
-                    self._blamed[i] = self._blamed.get(i, 0) + _EVERY
+                is_excused = step - self._excused_at.get(i, -GRACE - 1) <= GRACE
+                if not is_excused and scene.tracks[i].steps_stood > EVERY:
+                    self._blamed[i] = self._blamed.get(i, 0) + EVERY
             overdue = sum(self._blamed.get(i, 0) >= self._steps for i in group)
             if overdue >= min(len(group), 2) and self._reported.isdisjoint(group):
                 self._reported.update(group)

@@ -34,9 +34,13 @@ _LANE_END = 40.0  # m
 _MOVING = 0.6  # m/s, above the jitter of a perceived speed
 
 
-def stuck_groups(road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> list[tuple[int, ...]]:
-    """Vehicles that wait for nothing but each other. One alone waits for nothing at all."""
-    traffic = _Traffic(road, frame, tracks)
+def stuck_groups(
+    road: RoadMap, frame: Frame, tracks: Mapping[int, Track], standing: set[int]
+) -> list[tuple[int, ...]]:
+    """Those `standing` that wait for nothing but each other. One alone waits for nothing at all."""
+    if not frame.has_perception:
+        return []
+    traffic = _Traffic(road, frame, tracks, standing)
     waits = {i: traffic.awaited_by(i) for i in traffic.free}
     graph = nx.DiGraph()
     graph.add_nodes_from(waits)
@@ -50,8 +54,9 @@ def stuck_groups(road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> li
 
 
 def _is_held(frame: Frame, track: Track) -> bool:
-    """By a light, or by what another oracle judges, or by having no task."""
-    if track.status in ("idle", "no_route", "emergency_stop") or not track.places:
+    """By a light, or by having no task. With a route, giving up is no reason to stand."""
+    has_given_up = track.status in ("no_route", "emergency_stop")
+    if track.status == "idle" or (has_given_up and not track.route) or not track.places:
         return True
     ahead, passed = track.next_stop("light", _AT_A_LIGHT), track.last_light
     if ahead is None and passed:
@@ -179,9 +184,10 @@ class _Driver:
 class _Traffic:
     """Everyone at one step. Each one's ways are worked out at most once."""
 
-    def __init__(self, road: RoadMap, frame: Frame, tracks: Mapping[int, Track]) -> None:
-        self._road, self._frame, self._tracks = road, frame, tracks
-        self._standing = {i for i, track in tracks.items() if track.steps_stood}
+    def __init__(
+        self, road: RoadMap, frame: Frame, tracks: Mapping[int, Track], standing: set[int]
+    ) -> None:
+        self._road, self._frame, self._tracks, self._standing = road, frame, tracks, standing
         self.free = {i for i in self._standing if not _is_held(frame, tracks[i])}
         self._drivers: dict[int, _Driver] = {}
 

@@ -1,13 +1,16 @@
 """Bags as logs for `evita analyze`. Each scenario in one is a drive of its own."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from evita_ros.bags.parts import bag_at, find_bags
 from evita_ros.bags.scenarios import Recorded, read_scenarios
 from evita_ros.errors import InputError
-from evita_ros.formats.log import Log, LogFormat, Parts, ReadingSettings
+from evita_ros.formats.log import Log, LogFormat, Omission, Parts, ReadingSettings
 from evita_ros.model.road import RoadMap
 from evita_ros.model.vehicle import STEP
+
+_LONGEST_GAP = 10  # steps, as in Apollo's records
 
 
 def _read(bags: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings) -> Iterator[Log]:
@@ -27,7 +30,7 @@ def _read(bags: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
             judged_steps=_judged_steps(scenario),
             perceived_ids={},
             lacks={},
-            left_out=(),
+            left_out=tuple(_without_poses(scenario)),
             notes=tuple(scenario.notes),
             warnings=scenario.warnings,
             road=road or own_road,
@@ -43,6 +46,19 @@ def _judged_steps(scenario: Recorded) -> int:
     """As in a campaign, these are the steps that a vehicle drove on from."""
     ends = {drive.vehicle: drive.last_step for drive in scenario.drives}
     return sum(frame.step < ends[i] for frame in scenario.frames for i in frame.vehicles)
+
+
+def _without_poses(scenario: Recorded) -> Iterator[Omission]:
+    for drive in scenario.drives:
+        steps = [frame.step for frame in scenario.frames if drive.vehicle in frame.vehicles]
+        for before, after in pairwise([*steps, drive.last_step + 1]):
+            if after - before > _LONGEST_GAP + 1:
+                yield Omission(
+                    reason="no_pose",
+                    vehicle=drive.vehicle,
+                    first_step=before + 1,
+                    last_step=after - 1,
+                )
 
 
 BAGS = LogFormat(find=find_bags, parts_of=bag_at, time_span=None, read=_read, has_thresholds=True)

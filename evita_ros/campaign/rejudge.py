@@ -10,20 +10,23 @@ from pathlib import Path
 from evita_ros import user_code
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings, normalised_oracles
-from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.campaign.execution import Result
 from evita_ros.campaign.executors import Executor, Pending, check_spread, cores, open_executor
 from evita_ros.campaign.folder import check_unused
+from evita_ros.campaign.isolation.oracles import isolated_oracles
 from evita_ros.campaign.record import Beginning, Record
 from evita_ros.campaign.replay import vanished_files
+from evita_ros.campaign.sameness import step_driven_differently
 from evita_ros.campaign.settings import Settings, overlaid
 from evita_ros.campaign.store import Store, create_store
-from evita_ros.campaign.summary import Summary, Tally
+from evita_ros.campaign.summary import State, Summary, Tally
+from evita_ros.campaign.trust import code_in, oracles_in
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.documents import validated
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.settings import STORED
+from evita_ros.model.trace import Frame
 
 _AHEAD = 4  # scenarios for each worker
 
@@ -42,13 +45,15 @@ def rejudge(
     check_spread(settings, workers, None)
     # The planners as they drove, and the oracles as they are today.
     files = store.beginning.files | user_code.read_files(settings.oracles, vanished_files(store))
+    code, provenance = code_in(settings), store.provenance
+    is_driven = not settings.keeps_every_trace
+    provenance.require_trust(code if is_driven else oracles_in(settings), files)
     tally = Tally(folder=str(out or ""), map_name=old.map, planner=old.planner)
     tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
     with contextlib.ExitStack() as stack:
-        stack.enter_context(user_code.provided(files))
-        user_oracles(settings)
+        stack.enter_context(isolated_oracles(settings, files))
         workers, executor, copy = workers or cores(), None, None
-        if not settings.keeps_every_trace:
+        if is_driven:
             executor = stack.enter_context(
                 open_executor(store.map_path, store.road, settings, files, workers=workers)
             )
@@ -56,6 +61,7 @@ def rejudge(
             copy = stack.enter_context(
                 create_store(out, store.map_path, settings, Beginning(files=files))
             )
+            copy.note_as_own(but=provenance.untrusted(code, files))
             stack.enter_context(copy.stopped_on_error())
             copy.put(summary=tally.summary("running", 0.0).model_dump_json())
         for stored, driven in _driven_again(store, executor, _AHEAD * workers):
@@ -67,7 +73,9 @@ def rejudge(
                 summary = tally.summary("running", time.monotonic() - started)
                 copy.add(record, result.packed_trace, summary)
             on_record(record)
-        summary = tally.summary("finished", time.monotonic() - started)
+        # Or a campaign that was stopped would pass a gate once it is judged again.
+        state: State = "finished" if old.state == "finished" else "stopped"
+        summary = tally.summary(state, time.monotonic() - started)
         if copy:
             copy.put(summary=summary.model_dump_json())
         return summary
@@ -115,11 +123,21 @@ def _judged(store: Store, record: Record, driven: Pending | None, settings: Sett
         if result.outcome.error or result.outcome.checksums == then.checksums:
             return result
     if not (trace := store.stored_trace(record)):
+        if driven and step_driven_differently(then, result.outcome) is None:
+            return result._replace(outcome=replace(result.outcome, checksums=then.checksums))
         why = "it has no stored trace, and its planner now drives differently; see keep_traces"
         return Result(record.scenario, Outcome(error=why))
+    trace = replace(trace, frames=[_with_tasks(frame, record) for frame in trace.frames])
     try:
         # The stored plans are rounded, so their checksums are not those of the run.
         outcome = replace(analyse(store.road, trace, settings), checksums=then.checksums)
     except SetupError as error:
         return Result(record.scenario, Outcome(error=str(error)))
     return Result(record.scenario, outcome, pack_trace(trace))
+
+
+def _with_tasks(frame: Frame, record: Record) -> Frame:
+    """Release 0.1.0 stored a planner's word that it had none."""
+    started = {i for i, task in record.scenario.tasks.items() if task.start_step <= frame.step}
+    plans = {i: plan.with_task() if i in started else plan for i, plan in frame.plans.items()}
+    return replace(frame, plans=plans)

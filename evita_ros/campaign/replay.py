@@ -5,11 +5,11 @@ import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 
 from evita_ros.campaign.record import Record
 from evita_ros.campaign.runners import Runner, open_runner
+from evita_ros.campaign.sameness import first_differing_step, step_driven_differently
 from evita_ros.campaign.settings import (
     MACHINE_SETTINGS,
     OPTION_PREFIX,
@@ -26,17 +26,17 @@ from evita_ros.model.trace import Trace
 from evita_ros.planners.settings import PlannerSettings, names_apollo
 from evita_ros.simulation.apollo.settings import FleetSettings
 
-_OF_THE_CODE = frozenset({*PlannerSettings.model_fields, "oracle"})
+_OF_THE_CODE = frozenset({*PlannerSettings.model_fields, "oracle", "oracle_timeout"})
 
 
 def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSettings:
     """The campaign's own, with other planners, oracles or instances if `overrides` name any."""
     of_fleet = overrides.keys() & FleetSettings.model_fields.keys()
-    others = overrides.keys() - of_fleet - _OF_THE_CODE
+    others = overrides.keys() - of_fleet - _OF_THE_CODE - {"max_steps"}
     if unfit := [key for key in others if not key.startswith(OPTION_PREFIX)]:
         raise InputError(
-            f"a replay keeps the campaign's {min(unfit)}; only its planners, oracles and "
-            "instances can change"
+            f"a replay keeps the campaign's {min(unfit)}; only its planners, oracles, "
+            "instances and max_steps can change"
         )
     stored = store.settings.model_dump(include=set(RunSettings.model_fields))
     values = without_replaced(stored, overrides)
@@ -85,6 +85,7 @@ class Replayer(contextlib.ExitStack):
         store = self.store
         files = vanished_files(store) if self._settings else store.beginning.files
         settings = self._settings or store.settings
+        store.require_trust(settings, files)
         return self.enter_context(
             open_runner(
                 store.map_path,
@@ -99,11 +100,8 @@ class Replayer(contextlib.ExitStack):
     def replay(self, record: Record) -> tuple[Run, int | None]:
         """The step is the first that differs; None if all are equal."""
         trace, outcome = self._runner.run(record.scenario)
-        pairs = enumerate(zip_longest(record.outcome.checksums, outcome.checksums))
-        step = next((step for step, (then, now) in pairs if then != now), None)
-        if step is None:  # the same driving may be judged differently by another version
-            changed = set(record.outcome.verdicts()) ^ set(outcome.verdicts())
-            step = min((verdict[0] for verdict in changed), default=None)
+        stored = self.store.stored_trace(record)
+        step = first_differing_step(record.outcome, outcome, stored, trace)
         if step is not None and record.scenario.max_steps:  # it may now fail later
             trace, outcome = self._runner.run(replace(record.scenario, max_steps=None))
         run = Run(road=self.store.road, scenario=record.scenario, trace=trace, outcome=outcome)
@@ -117,9 +115,9 @@ class Replayer(contextlib.ExitStack):
             return stored
         if record.outcome.error:
             raise InputError(f"scenario {record.id} ended in an error: {record.outcome.error}")
-        run, step = self.replay(record)
-        if step is None:
-            return run.trace
+        trace, outcome = self._runner.run(record.scenario)
+        if (step := step_driven_differently(record.outcome, outcome, stored, trace)) is None:
+            return trace
         if stored is None:
             raise SetupError(
                 f"scenario {record.id} has no stored trace, and now runs differently from step "

@@ -52,6 +52,7 @@ class Summary(BaseModel):
     total_vehicles: int
     endings: dict[str, int]
     waiting_at_lights: int = 0
+    has_stalled: bool = False
     vehicle_steps: int
     clamped_steps: int
     total_interactions: int | None
@@ -189,6 +190,7 @@ class Tally:
             total_vehicles=self._endings.total(),
             endings=dict(self._endings.most_common()),
             waiting_at_lights=counts["waiting"],
+            has_stalled=self._has_stalled,
             vehicle_steps=counts["steps"],
             clamped_steps=counts["clamped"],
             total_interactions=judged("interactions", int(self._cells.sum())),
@@ -220,10 +222,14 @@ class Tally:
             equal_reruns=self.equal_reruns,
         )
 
+    @property
+    def _has_stalled(self) -> bool:
+        return 2 * self._counts["stalled"] > self._endings.total() - self._counts["excused"]
+
     def _warnings(self) -> list[str]:
         counts, warnings = self._counts, []
-        vehicles = self._endings.total() - counts["excused"]
-        if counts["stalled"] > vehicles / 2:
+        if self._has_stalled:
+            vehicles = self._endings.total() - counts["excused"]
             warnings.append(
                 f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} did no more than roll "
                 "to a halt, so these results say little. Check the planner, the speed limits "

@@ -5,11 +5,21 @@ from typing import Annotated
 
 import typer
 
-from evita_ros.cli.options import Assignments, ConfigFile, JsonFlag, Oracles, WorkerCount, assigned
+from evita_ros.cli.options import (
+    Assignments,
+    ConfigFile,
+    JsonFlag,
+    Oracles,
+    TrustFlag,
+    WorkerCount,
+    assigned,
+    consent_to,
+)
 from evita_ros.errors import InputError, SetupError
 
 
 def analyze(
+    context: typer.Context,
     logs: Annotated[
         list[Path],
         typer.Argument(
@@ -45,6 +55,7 @@ def analyze(
     with_interactions: Annotated[
         bool, typer.Option("--interactions", help="Also list each interaction.")
     ] = False,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Find the interactions and failures in recorded drives.
@@ -59,6 +70,7 @@ def analyze(
     Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
     from evita_ros.campaign.folder import is_campaign_folder
+    from evita_ros.campaign.settings import read_config
     from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.progress import counter, interrupt_on_signal
     from evita_ros.logs.batch import analyse_logs
@@ -70,7 +82,9 @@ def analyze(
         for_logs = {"other logs": logs[1:], "--map": road, "--merge": merge, "--remap": remap}
         if unfit := [name for name, value in for_logs.items() if value]:
             raise InputError(f"{campaigns[0]} is a campaign, which is judged without {unfit[0]}")
-        _analyze_campaign(logs[0], config, overrides, out, workers, with_interactions, as_json)
+        given = (read_config(config) if config else {}) | overrides
+        consent_to(context, given, trust=trust)
+        _analyze_campaign(logs[0], given, out, workers, with_interactions, as_json)
         return
     settings = load_log_settings(config, overrides)
     with interrupt_on_signal(), counter("drives") as on_progress:
@@ -96,12 +110,13 @@ def analyze(
     if out:
         report_or_warn(out)
     print_log_summary(summary, as_json=as_json)
+    if not summary.valid_scenarios:
+        raise SetupError("nothing was judged")
 
 
 def _analyze_campaign(
     folder: Path,
-    config: Path | None,
-    overrides: dict[str, object],
+    given: dict[str, object],
     out: Path | None,
     workers: int | None,
     with_interactions: bool,
@@ -110,7 +125,6 @@ def _analyze_campaign(
     from evita_ros.analysis.rows import interaction_rows
     from evita_ros.campaign.record import Record
     from evita_ros.campaign.rejudge import rejudge
-    from evita_ros.campaign.settings import read_config
     from evita_ros.campaign.store import open_store
     from evita_ros.campaign.summary import require_a_judged_scenario
     from evita_ros.cli import screen
@@ -118,7 +132,6 @@ def _analyze_campaign(
     from evita_ros.cli.progress import counter, interrupt_on_signal
     from evita_ros.report.concluding import conclude
 
-    given = (read_config(config) if config else {}) | overrides
     findings, interactions = [], []
     with open_store(folder) as store, interrupt_on_signal(), counter("drives") as on_progress:
         total = store.summary.executed_scenarios
@@ -139,7 +152,7 @@ def _analyze_campaign(
     else:
         if with_interactions:
             print_interactions(interactions)
-        screen.print_findings(findings, is_mixed=len(summary.by_planner) > 1)
+        screen.print_findings(findings, summary, is_mixed=len(summary.by_planner) > 1)
         print()
         screen.print_summary(summary, as_json=False, can_resume=False)
     require_a_judged_scenario(summary)

@@ -1,7 +1,7 @@
 """What `evita check` prints, and tells a CI server."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,15 @@ from evita_ros.triage.check import Check, GroupCheck, Sighting
 _STATES = ("still_failing", "new", "not_reproduced", "fixed")
 
 
-def _rows(folder: Path, check: Check, overrides: Mapping[str, object]) -> list[dict[str, Any]]:
+def check_rows(
+    folder: Path, check: Check, overrides: Mapping[str, object], accepted: Container[str]
+) -> list[dict[str, Any]]:
     def seen(sighting: Sighting | None) -> dict[str, Any]:
         if not sighting:
             return dict.fromkeys(("scenario", "variant", "detail", "replay"))
-        (scenario, variant), finding = sighting
-        words = [*["--variant", variant] * bool(variant), *_as_flags(overrides)]
+        (scenario, variant), finding, max_steps, _ = sighting
+        given = {**overrides, "max_steps": max_steps} if max_steps else overrides
+        words = [*["--variant", variant] * bool(variant), *_as_flags(given)]
         replay = command_line("replay", folder, scenario, *words)
         return {
             "scenario": scenario,
@@ -51,6 +54,8 @@ def _rows(folder: Path, check: Check, overrides: Mapping[str, object]) -> list[d
         }
         for sighting in check.new
     )
+    results = check.results(accepted)
+    rows = [{**row, "result": results[row["signature"]]} for row in rows]
     return sorted(rows, key=lambda row: _STATES.index(row["state"]))
 
 
@@ -73,13 +78,19 @@ def _reason(one: GroupCheck) -> str:
             f", but {one.doubt}" * bool(one.doubt)
         )
     which = one.sighting.trial
+    if soaked := one.sighting.soaked:
+        return f"it fails in {which} once its process has driven {soaked:,} others, as with a leak"
     return f"{runs}, such as {which}" if one.failed_runs else f"another group's {which} shows it"
 
 
+def _state(row: Mapping[str, Any]) -> str:
+    state = str(row["state"]).replace("_", " ")
+    return f"{state}, accepted" if row["result"] == "skipped" else state
+
+
 def print_check(
-    folder: Path, check: Check, overrides: Mapping[str, object], planner: str, *, as_json: bool
+    folder: Path, rows: Sequence[dict[str, Any]], planner: str, *, as_json: bool
 ) -> None:
-    rows = _rows(folder, check, overrides)
     counts = Counter(row["state"] for row in rows)
     if as_json:
         print_json({"planner": planner, **{key: counts[key] for key in _STATES}, "groups": rows})
@@ -87,23 +98,21 @@ def print_check(
     if not rows:
         print(f"{folder} has no findings to check.")
         return
-    print_table([(row["state"].replace("_", " "), row["signature"], row["reason"]) for row in rows])
+    print_table([(_state(row), row["signature"], row["reason"]) for row in rows])
     states = ", ".join(f"{counts[key]} {key.replace('_', ' ')}" for key in _STATES if counts[key])
     print(f"\nWith the {planner} planner: {states}.")
     if rows[0]["replay"]:
         print(f"See the first: {rows[0]['replay']}")
 
 
-def junit_cases(folder: Path, check: Check, overrides: Mapping[str, object]) -> list[Case]:
-    cases = []
-    for row in _rows(folder, check, overrides):
-        name, message = row["signature"], f"{row['state'].replace('_', ' ')}: {row['reason']}"
-        if row["replay"]:
-            cases.append(Case(name, "failure", message, f"{row['detail']}\n{row['replay']}"))
-        elif row["state"] == "fixed":
-            cases.append(Case(name, "passed", message))
-        else:
-            cases.append(
-                Case(name, "error" if row["errors"] or not row["runs"] else "skipped", message)
-            )
+def junit_cases(rows: Sequence[dict[str, Any]]) -> list[Case]:
+    cases = [
+        Case(
+            row["signature"],
+            row["result"],
+            f"{_state(row)}: {row['reason']}",
+            f"{row['detail']}\n{row['replay']}" if row["replay"] else "",
+        )
+        for row in rows
+    ]
     return cases or [Case("the campaign has no findings to check", "passed")]

@@ -2,18 +2,22 @@
 
 import enum
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.sealed_files import JUNIT
+from evita_ros.formats.whole_file import followed
 
 if TYPE_CHECKING:
     from evita_ros.campaign.summary import Summary
     from evita_ros.formats.junit import Case
     from evita_ros.logs.summary import LogSummary
+    from evita_ros.model.road import RoadMap
+    from evita_ros.triage.gaps import Gap
     from evita_ros.triage.groups import Group
 
 GATE_FAILED = 1
@@ -30,6 +34,8 @@ def _check_junit(path: Path | None) -> Path | None:
         raise InputError(f"--junit {path} is a folder; name a file, such as {path / 'junit.xml'}")
     if path and path.suffix.lower() != ".xml":
         raise InputError(f"--junit {path}: the name must end in .xml")
+    if path:
+        JUNIT.check(followed(path))
     return path
 
 
@@ -38,7 +44,8 @@ Baselines = Annotated[
     typer.Option(
         "--baseline",
         metavar="PATH",
-        help="Known failures: an earlier DIR, or a file of signatures. May be repeated.",
+        help="What is accepted: an earlier DIR, or a file of signatures and not_judged:NAME "
+        "lines. May be repeated.",
     ),
 ]
 FailOnFlag = Annotated[
@@ -60,6 +67,7 @@ class Gate(NamedTuple):
     def judge(self, folder: Path, groups: Sequence["Group"] | None = None) -> None:
         """Ends the command if the gate fails."""
         from evita_ros.formats.junit import write_junit
+        from evita_ros.triage.gaps import gaps_of, open_gaps
         from evita_ros.triage.results import groups_of, open_results
 
         if self == (None, None, None):
@@ -67,11 +75,12 @@ class Gate(NamedTuple):
         with open_results(folder) as results:
             summary, known = results.summary, self.known or ()
             groups = groups_of(results) if groups is None else groups
+        gaps, unaccepted = gaps_of(summary), open_gaps(summary, known)
         excused = () if self.fail_on == FailOn.ANY else known
         failing = [group for group in groups if group.signature not in excused]
         if self.junit:
             cases = [_case(folder, group, group.signature in excused) for group in groups]
-            cases.append(_case_of_errors(summary))
+            cases.append(_case_of_gaps(summary, gaps, unaccepted))
             write_junit(
                 self.junit, f"evita.{summary.map or 'logs'}", cases, summary.elapsed_seconds
             )
@@ -81,21 +90,25 @@ class Gate(NamedTuple):
             print(f"\nNew groups: {len(new)} of {len(groups)}.", file=sys.stderr)
             for group in new:
                 print(f"  {group.signature}  (scenario {group.first.scenario})", file=sys.stderr)
+            _print_gaps(gaps, known)
         if failing and self.fail_on:
             print(
                 f"The gate --fail-on {self.fail_on} fails. Groups: {len(failing)}.", file=sys.stderr
             )
             raise typer.Exit(GATE_FAILED)
-        if self.fail_on and (doubt := _doubt(summary)):
-            raise SetupError(f"the gate cannot pass: {doubt}")
+        if unaccepted and self.fail_on:
+            raise _refusal(unaccepted)
 
 
 def gate_of(
-    baselines: Sequence[Path] | None, fail_on: FailOn | None, junit: Path | None, road: str | None
+    baselines: Sequence[Path] | None,
+    fail_on: FailOn | None,
+    junit: Path | None,
+    roads: Callable[[], Sequence["RoadMap"]],
 ) -> Gate:
     from evita_ros.triage.baseline import known_signatures
 
-    return Gate(known_signatures(baselines, road) if baselines else None, fail_on, junit)
+    return Gate(known_signatures(baselines, roads) if baselines else None, fail_on, junit)
 
 
 def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
@@ -112,29 +125,31 @@ def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
     return Case(group.signature, "failure", message, details)
 
 
-def _errors(summary: "Summary | LogSummary") -> str:
-    return f"{summary.errors:,} of {summary.executed_scenarios:,} scenarios ended in an error"
-
-
-def _doubt(summary: "Summary | LogSummary") -> str:
-    from evita_ros.logs.summary import LogSummary
-
-    if summary.state != "finished":
-        return f"{summary.folder} was not run to its end"
-    if 2 * summary.errors >= summary.executed_scenarios:
-        return _errors(summary)
-    if isinstance(summary, LogSummary) and (faulty := summary.drives_with_faulty_data):
-        return (
-            f"in {faulty:,} of {summary.executed_scenarios:,} drives, poses jump or contradict "
-            "the reported speed"
-        )
-    return "" if summary.total_vehicles else f"{summary.folder} has no vehicle that was judged"
-
-
-def _case_of_errors(summary: "Summary | LogSummary") -> "Case":
+def _case_of_gaps(
+    summary: "Summary | LogSummary", gaps: Sequence["Gap"], unaccepted: Sequence["Gap"]
+) -> "Case":
     from evita_ros.formats.junit import Case
 
-    name = "every scenario was judged"
-    if problem := _doubt(summary) or _errors(summary) * bool(summary.errors):
-        return Case(name, "error", problem, "\n".join(summary.warnings))
+    name, text = "every scenario was judged", "; ".join(gap.text for gap in unaccepted or gaps)
+    if unaccepted:
+        return Case(name, "error", text, "\n".join(summary.warnings))
+    if gaps:
+        return Case(name, "skipped", f"In the baseline: {text}")
     return Case(name, "passed", f"Scenarios: {summary.executed_scenarios:,}.")
+
+
+def _print_gaps(gaps: Sequence["Gap"], known: Collection[str]) -> None:
+    if gaps:
+        print("Not judged:", file=sys.stderr)
+    for waiver, text in gaps:
+        accepted = ", accepted" if waiver in known else ""
+        print(f"  {waiver}  ({text}){accepted}" if waiver else f"  {text}", file=sys.stderr)
+
+
+def _refusal(gaps: Sequence["Gap"]) -> SetupError:
+    if final := [gap.text for gap in gaps if not gap.waiver]:
+        return SetupError(f"the gate cannot pass: {'; '.join(final)}")
+    return SetupError(
+        "the gate cannot pass on what was not judged. To accept that, put these in a --baseline "
+        f"file, one on each line: {' '.join(str(gap.waiver) for gap in gaps)}"
+    )

@@ -11,6 +11,7 @@ from evita_ros.cli.screen import (
     collision_count,
     interaction_count,
     listed,
+    nothing_found,
     print_json,
     print_table,
     print_warnings,
@@ -38,7 +39,7 @@ def print_log_findings(summary: LogSummary, *, as_json: bool) -> None:
     elif summary.findings:
         print_table(_finding_rows(summary), _FINDING_HEADERS)
     else:
-        print("No findings." if summary.valid_scenarios else "Nothing was judged.")
+        print(nothing_found(summary))
     print_warnings(summary.warnings)
     gaps = {
         "drives still to do": summary.total_scenarios - summary.executed_scenarios,

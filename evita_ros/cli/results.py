@@ -1,9 +1,20 @@
 """The commands that read a folder of results: show, findings and interactions."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from evita_ros.cli.options import JsonFlag, ResultsFolder
 
 
-def show(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
+def show(
+    folder: ResultsFolder,
+    code: Annotated[
+        bool, typer.Option("--code", help="Instead, the code that a campaign names and holds.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
     """Print the summary of a campaign or of analysed logs again, also while it runs.
 
     Example: evita show campaigns/first
@@ -14,12 +25,30 @@ def show(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     from evita_ros.cli.screen import print_summary, print_warnings
     from evita_ros.logs.store import is_log_folder, read_summary
 
+    if code:
+        _print_code(folder, as_json=as_json)
+        return
     if is_log_folder(folder):
         print_log_summary(read_summary(folder), as_json=as_json)
         return
     with open_store(folder) as store:
         print_summary(store.summary, as_json=as_json, can_resume=store.beginning.is_search)
         print_warnings([REAL_TIME] if store.was_driven_in_real_time else [])
+
+
+def _print_code(folder: Path, *, as_json: bool) -> None:
+    from evita_ros.campaign.store import open_store
+    from evita_ros.cli.screen import print_json
+
+    with open_store(folder) as store:
+        named, files = store.provenance.code, store.beginning.files
+    copies = {name: text.decode(errors="backslashreplace") for name, text in files.items()}
+    if as_json:
+        print_json({"code": [code._asdict() for code in named], "copies": copies})
+        return
+    print("\n".join(f"{role}: {text}" for role, text in named) or "It names no code.")
+    for name, text in copies.items():
+        print(f"\n# The copy of {name}\n{text}")
 
 
 def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
@@ -38,11 +67,11 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     with open_store(folder) as store:
         records = store.records(only_findings=True)
         rows = [row for one in records for row in finding_rows(one.id, one.outcome, folder)]
-        is_mixed = len(store.settings.planners) > 1
+        summary, is_mixed = store.summary, len(store.settings.planners) > 1
     if as_json:
         print_json(rows)
     else:
-        print_findings(rows, is_mixed=is_mixed)
+        print_findings(rows, summary, is_mixed=is_mixed)
 
 
 def interactions(folder: ResultsFolder, as_json: JsonFlag = False) -> None:

@@ -7,14 +7,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
 from rich.table import Table
 
 from evita_ros.analysis.rows import finding_row
 from evita_ros.campaign.single import Run
 from evita_ros.campaign.summary import Summary
+from evita_ros.cli.terminal import console_on, unfiltered
+from evita_ros.logs.summary import LogSummary
 from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.model.vehicle import STEP
+from evita_ros.printable import printable
 from evita_ros.report.commands import command_line
 
 _SHADES = " ░▒▓█"
@@ -31,14 +33,15 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
-    table = Table(*headers, box=None, show_header=bool(headers), pad_edge=False)
+    table = Table(*map(printable, headers), box=None, show_header=bool(headers), pad_edge=False)
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*map(printable, row))
     # Names from users' files are not markup, and a command to copy is never cut or wrapped.
-    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    console = console_on(sys.stdout, width=10_000)
     with console.capture() as capture:
         console.print(table)
-    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    lines = (line.rstrip() for line in capture.get().splitlines())
+    print("\n".join(lines), file=unfiltered(sys.stdout))
 
 
 def listed(counts: Mapping[str, int]) -> str:
@@ -47,9 +50,9 @@ def listed(counts: Mapping[str, int]) -> str:
 
 def print_warnings(warnings: Sequence[str]) -> None:
     sys.stdout.flush()
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    console = console_on(sys.stderr, soft_wrap=True)
     for warning in warnings:
-        console.print(f"Warning: {warning}", style="bold red")
+        console.print(f"Warning: {printable(warning)}", style="bold red")
 
 
 def summary_fields(summary: Summary) -> dict[str, Any]:
@@ -112,8 +115,9 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
     generated = max(summary.total_scenarios, 1)
     unrepaired = summary.valid_scenarios - summary.repaired_scenarios
     kinds = _kinds(summary.findings_by_kind)
+    no_findings = "none" if summary.total_vehicles else "not judged"
     rows = {
-        "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else "none",
+        "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
         "Groups": f"{summary.total_groups:,}" if kinds else "",
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
         "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
@@ -187,9 +191,16 @@ def finding_rows(
     return [finding_row(scenario, outcome, finding, replay) for finding in outcome.findings]
 
 
-def print_findings(rows: Sequence[Mapping[str, Any]], *, is_mixed: bool = False) -> None:
+def nothing_found(summary: Summary | LogSummary) -> str:
+    is_judged = summary.total_vehicles if isinstance(summary, Summary) else summary.valid_scenarios
+    return "No findings." if is_judged else "Nothing was judged."
+
+
+def print_findings(
+    rows: Sequence[Mapping[str, Any]], summary: Summary, *, is_mixed: bool = False
+) -> None:
     if not rows:
-        print("No findings.")
+        print(nothing_found(summary))
         return
     print_table(
         [

@@ -16,8 +16,10 @@ from evita_ros.cli.options import (
     Oracles,
     Planners,
     ResultsFolder,
+    TrustFlag,
     WorkerCount,
     assigned,
+    consent_to,
 )
 from evita_ros.errors import InputError, SetupError
 
@@ -60,7 +62,7 @@ def groups(
     from evita_ros.triage.results import groups_of, open_results
 
     with open_results(folder) as results:
-        gate, found = gate_of(baselines, fail_on, junit, results.summary.map), groups_of(results)
+        gate, found = gate_of(baselines, fail_on, junit, results.roads), groups_of(results)
         if as_baseline:
             print_signatures(found, as_json=as_json)
         else:
@@ -90,7 +92,7 @@ def report(
 
     rss = validated(RssSettings, assigned(assignments), _ONLY_RSS)
     with open_results(folder) as results:
-        known = gate_of(baselines, None, None, results.summary.map).known if baselines else None
+        known = gate_of(baselines, None, None, results.roads).known
     path = write_report(folder, rss=rss, known=baseline_of(folder) if known is None else known)
     if as_json:
         print_json({"report": str(path)})
@@ -99,6 +101,7 @@ def report(
 
 
 def explain(
+    context: typer.Context,
     folder: ResultsFolder,
     scenario: _OneScenario = None,
     signature: _Signature = None,
@@ -110,6 +113,7 @@ def explain(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change an rss_* or an Apollo setting."),
     ] = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Say what led to a failure, who is to blame, and whether it needs other planners.
@@ -141,7 +145,9 @@ def explain(
             print_examined(examined_logs(results, scenario, signature, rss), as_json=as_json)
             return
         store = results.store
-        settings = _fleet_settings(store, given | assigned(None, _fleet(apollo, instances)))
+        given |= assigned(None, _fleet(apollo, instances))
+        consent_to(context, given, trust=trust)
+        settings = _fleet_settings(store, given)
         opened = functools.partial(open_bench, store, settings, repeats=repeats, budget=seconds)
         members = chosen_members(store, scenario, signature)
         found = examine(results, members, opened, rss, afresh=repeats is not None)
@@ -151,6 +157,7 @@ def explain(
 
 
 def shrink(
+    context: typer.Context,
     folder: CampaignFolder,
     scenario: _OneScenario = None,
     signature: _Signature = None,
@@ -163,6 +170,7 @@ def shrink(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change an Apollo setting."),
     ] = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Make a failing scenario as small as its failure allows, and store it as a new one.
@@ -182,8 +190,10 @@ def shrink(
     from evita_ros.triage.choosing import chosen_members
 
     seconds, results = seconds_of(budget), []
+    overrides = assigned(assignments, _fleet(apollo, instances))
+    consent_to(context, overrides, trust=trust)
     with open_store(folder) as store, stop_on_signal() as stop, counter("failures") as on_progress:
-        settings = _fleet_settings(store, assigned(assignments, _fleet(apollo, instances)))
+        settings = _fleet_settings(store, overrides)
         members = chosen_members(store, scenario, signature)[: 1 if scenario else None]
         if members:
             if not store.is_writable:
@@ -205,8 +215,10 @@ def shrink(
 
 
 def check(
+    context: typer.Context,
     folder: CampaignFolder,
     planners: Planners = None,
+    baselines: Baselines = None,
     junit: JunitFile = None,
     signature: _Signature = None,
     variants: Annotated[
@@ -219,47 +231,55 @@ def check(
     apollo: Bridges = None,
     instances: InstanceCount = None,
     assignments: Assignments = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a campaign's failures against today's planner.
 
     Each group is still failing, fixed, not reproduced or new. The exit status is 1 if any is still
-    failing or new. The folder is left as it is.
+    failing, or new and in no baseline; or else 3 if any is not reproduced. The folder is left as it
+    is.
 
     Example: evita check campaigns/first --planner my_planner.py:MyPlanner --junit check.xml
     """
     from evita_ros.campaign.replay import replay_settings
     from evita_ros.campaign.settings import seconds_of
     from evita_ros.campaign.store import open_store
-    from evita_ros.cli.check_screen import junit_cases, print_check
+    from evita_ros.cli.check_screen import check_rows, junit_cases, print_check
     from evita_ros.cli.progress import counter, interrupt_on_signal
     from evita_ros.formats.junit import write_junit
     from evita_ros.triage import check as checking
     from evita_ros.triage.bench import open_bench
     from evita_ros.triage.choosing import with_signature
+    from evita_ros.triage.gaps import waiver_for
     from evita_ros.triage.groups import campaign_groups
 
     started, seconds = time.monotonic(), seconds_of(budget)
     flags = {"planner": planners or None, "oracle": oracles or None, **_fleet(apollo, instances)}
     overrides = assigned(assignments, flags)
+    consent_to(context, overrides, trust=trust)
     with open_store(folder) as store, interrupt_on_signal(), counter("groups") as on_progress:
         settings, suite = replay_settings(store, overrides), f"evita.{store.summary.map}"
-        every = campaign_groups(store)
-        found, known = with_signature(every, signature, folder), {one.signature for one in every}
+        accepted = gate_of(baselines, None, None, lambda: [store.road]).known or ()
+        found = with_signature(campaign_groups(store), signature, folder)
+        if not store.summary.total_vehicles:
+            raise SetupError(f"{folder} has no vehicle that was judged, so nothing can be checked")
         with open_bench(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
         ) as bench:
-            result = checking.check(store, bench, found, known, variants, on_progress)
+            result = checking.check(store, bench, found, variants, on_progress)
+    rows = check_rows(folder, result, overrides, accepted)
     if junit:
-        cases = junit_cases(folder, result, overrides)
-        write_junit(junit, suite, cases, time.monotonic() - started)
-    print_check(folder, result, overrides, settings.driver, as_json=as_json)
-    if result.has_failed:
+        write_junit(junit, suite, junit_cases(rows), time.monotonic() - started)
+    print_check(folder, rows, settings.driver, as_json=as_json)
+    if any(row["result"] == "failure" for row in rows):
         raise typer.Exit(GATE_FAILED)
-    if errors := [error for group in result.groups for error in group.errors]:
-        raise SetupError(f"runs that ended in an error: {len(errors)}; the first: {errors[0]}")
-    if untried := sum(not group.runs for group in result.groups):
-        raise SetupError(f"groups of which nothing was run: {untried}; raise --budget")
+    if doubtful := [row for row in rows if row["result"] == "error"]:
+        signature, reason = doubtful[0]["signature"], doubtful[0]["reason"]
+        raise SetupError(
+            f"groups that are not shown to be fixed: {len(doubtful)}. The first: {reason}. "
+            f"This line in a --baseline file accepts that: {waiver_for(signature)}"
+        )
 
 
 def _fleet(apollo: str | None, instances: int | None) -> dict[str, object]:

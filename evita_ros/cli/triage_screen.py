@@ -1,5 +1,6 @@
 """What `evita groups`, `explain` and `shrink` print."""
 
+import sys
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
@@ -7,7 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from evita_ros.campaign.summary import Summary
-from evita_ros.cli.screen import export_folder, print_json, print_table, print_warnings
+from evita_ros.cli.screen import (
+    export_folder,
+    nothing_found,
+    print_json,
+    print_table,
+    print_warnings,
+)
+from evita_ros.cli.terminal import unfiltered
 from evita_ros.logs.summary import LogSummary
 from evita_ros.model.vehicle import STEP
 from evita_ros.report.commands import command_line
@@ -29,7 +37,7 @@ def print_groups(
     if as_json:
         print_json(rows)
     elif not rows:
-        print("No findings." if summary.total_vehicles else "Nothing was judged.")
+        print(nothing_found(summary))
     else:
         print_table(
             [
@@ -81,7 +89,8 @@ def print_signatures(groups: Sequence[Group], *, as_json: bool) -> None:
     if as_json:
         print_json(signatures)
     else:
-        print("".join(f"{signature}\n" for signature in signatures), end="")
+        exact = sys.stdout if sys.stdout.isatty() else unfiltered(sys.stdout)  # it is read back
+        print("".join(f"{signature}\n" for signature in signatures), end="", file=exact)
 
 
 def print_examined(examined: Iterable[Examined], *, as_json: bool) -> int:

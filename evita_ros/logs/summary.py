@@ -11,7 +11,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.data_faults import FaultKind
-from evita_ros.analysis.monitor import FALSE_MOTION, NEEDS
+from evita_ros.analysis.harsh import HarshBrakingOracle
+from evita_ros.analysis.monitor import NEEDS
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.rows import finding_row, interaction_rows
 from evita_ros.campaign.summary import State
@@ -48,24 +49,20 @@ class LogSummary(Progress):
     unique_interactions: int | None
     interactions_by_cause: dict[str, int]
     interaction_map: list[list[int]]
-    total_findings: int
+    total_findings: int | None
     findings_by_kind: dict[str, int]
-    total_groups: int
+    total_groups: int | None
     total_collisions: int | None
     unique_collisions: int | None
     traffic_light_violations: int | None
     stop_sign_violations: int | None
     speeding_violations: int | None
     not_judged: dict[str, str]
+    unread_parts: int
     digest: str
     findings: list[dict[str, Any]]
     drives: list[dict[str, Any]]
     interactions: list[dict[str, Any]] | None
-
-    @property
-    def drives_with_faulty_data(self) -> int:
-        reasons = ({row["reason"] for row in drive["left_out"]} for drive in self.drives)
-        return sum(not found.isdisjoint(get_args(FaultKind)) for found in reasons)
 
 
 def summarise(
@@ -81,10 +78,12 @@ def summarise(
     findings: list[dict[str, Any]] = []
     interactions: list[dict[str, Any]] = []
     numbers, map_names, warnings = set(), set(), list[str]()
+    unread_parts = len(progress.warnings)
     for number, result in ((number, result) for number, results in sources for result in results):
         outcome, scenario = result.outcome, result.scenario or number
         numbers.add(number)
         warnings += result.warnings
+        unread_parts += _unread_parts(result)
         map_names.add(result.map_name)
         if with_interactions:
             rows = interaction_rows(scenario, outcome)
@@ -98,10 +97,13 @@ def summarise(
             digests.append(outcome.digest())
     kinds = Counter(row["kind"] for row in findings)
     read = [drive for drive in drives if not drive["error"]]
-    not_judged = _judged_nowhere(read)
+    not_judged, judged = _judged_nowhere(read), sum(map(is_judged, read))
+    has_result = bool(judged or findings)
 
     def count(kind: str, value: int | None = None) -> int | None:
-        return None if kind in not_judged else kinds[kind] if value is None else value
+        if kind in not_judged or not has_result:
+            return None
+        return kinds[kind] if value is None else value
 
     return LogSummary(
         **progress.model_dump(exclude={"warnings", "map", "total_scenarios"}),
@@ -110,7 +112,7 @@ def summarise(
         total_scenarios=progress.total_scenarios - len(numbers) + len(drives),
         folder=str(folder) if folder else None,
         executed_scenarios=len(drives),
-        valid_scenarios=sum(map(_is_judged, read)),
+        valid_scenarios=judged,
         errors=len(drives) - len(read),
         total_vehicles=sum(drive["vehicle_count"] for drive in read),
         vehicle_steps=sum(drive["vehicle_steps"] for drive in read),
@@ -118,15 +120,16 @@ def summarise(
         unique_interactions=count("interactions", int((cells > 0).sum())),
         interactions_by_cause=dict(causes.most_common()),
         interaction_map=cells.tolist(),
-        total_findings=kinds.total(),
+        total_findings=kinds.total() if has_result else None,
         findings_by_kind=dict(kinds.most_common()),
-        total_groups=len({row["signature"] for row in findings}),
+        total_groups=len({row["signature"] for row in findings}) if has_result else None,
         total_collisions=count("collision"),
         unique_collisions=count("collision", len(classes)),
         traffic_light_violations=count("red_light"),
         stop_sign_violations=count("stop_sign"),
         speeding_violations=count("speeding"),
         not_judged=not_judged,
+        unread_parts=unread_parts,
         warnings=(*_warnings(read), *warnings, *progress.warnings),
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
@@ -135,8 +138,18 @@ def summarise(
     )
 
 
-def _is_judged(drive: dict[str, Any]) -> bool:
-    return drive["vehicle_count"] > 0 and FALSE_MOTION not in drive["not_judged"].values()
+def is_judged(drive: dict[str, Any]) -> bool:
+    """Whether a vehicle drove, for long enough that any check beyond its first pose was made."""
+    if drive["error"] or not drive["vehicle_count"]:
+        return False
+    is_checked = drive["vehicle_steps"] > 0 and HarshBrakingOracle.kind not in drive["not_judged"]
+    return bool(is_checked or drive["finding_count"])
+
+
+def _unread_parts(result: DriveResult) -> int:
+    """A drive warns of what its reader lost, and once of each vehicle's fault of each kind."""
+    faults = {(o.vehicle, o.reason) for o in result.left_out if o.reason in get_args(FaultKind)}
+    return max(len(result.warnings) - len(faults), 0)
 
 
 def _judged_nowhere(drives: Sequence[dict[str, Any]]) -> dict[str, str]:
@@ -177,7 +190,7 @@ def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
 def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
     outcome = result.outcome
     is_counted = not outcome.error and "interactions" not in outcome.not_judged
-    return {
+    row = {
         "scenario": number,
         "format": result.log_format,
         "files": result.files,
@@ -188,6 +201,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
         "duration": _seconds(max(result.num_steps - 1, 0)),
         "vehicle_count": len(outcome.drives),
         "vehicle_steps": result.judged_steps,
+        "distance": round(sum(drive.distance for drive in outcome.drives), 1),
         "interaction_count": len(outcome.interactions) if is_counted else None,
         "finding_count": len(outcome.findings),
         "not_judged": outcome.not_judged,
@@ -204,10 +218,11 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
         ],
         "notes": result.notes,
     }
+    return row if is_judged(row) else row | {"finding_count": None, "interaction_count": None}
 
 
 def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
-    if unjudged := [drive for drive in drives if not drive["vehicle_count"]]:
+    if unjudged := [drive for drive in drives if not is_judged(drive)]:
         first = unjudged[0]
         which = first["files"][0][0]
         if sum(drive["files"] == first["files"] for drive in drives) > 1:
@@ -215,7 +230,8 @@ def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
         lead = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1)
         reason = first["not_judged"].get("off_road", "")
         # A log's reader names the channel that it lacks, and the analysis only what follows.
-        cause = f"every check {reason}" if reason.startswith("needs ") else Need.VEHICLES.value
+        own = first["not_judged"].get(HarshBrakingOracle.kind, Need.MOTION.value)
+        cause = f"every check {reason}" if reason.startswith("needs ") else own
         yield f"NOTHING WAS JUDGED in {lead}{which}: {cause}."
     in_order = sorted(
         (Path(drive["files"][0][0]).parent, drive["start_time"], drive["duration"], drive["files"])

@@ -1,6 +1,6 @@
 """What a planner intends to drive."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
@@ -15,6 +15,7 @@ ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk", "route"]
 PlanStatus: TypeAlias = Literal["driving", "emergency_stop", "no_route", "idle", "failed"]
 """An idle planner has no task: it waits for one, or has completed it.
 
+A simulated vehicle has a task from its start until it leaves, whatever its planner says.
 The simulation makes the `failed` plan, in the name of a planner that gave none.
 """
 
@@ -91,6 +92,10 @@ class Plan:
         return cls(
             times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
         )
+
+    def with_task(self) -> Self:
+        """As the plan of a vehicle that is known to have a task."""
+        return replace(self, status="driving") if self.status == "idle" else self
 
     def at(self, time: float) -> tuple[float, float, float, float]:
         """x, y, heading and speed at `time`; outside the plan, those of its nearer end."""

@@ -22,7 +22,8 @@ class Frame:
     """The scene at one step, by id: the vehicles under test, and the plans that they made there.
 
     `others` are road users that are not judged, such as pedestrians; their ids differ from the
-    vehicles'. A light whose colour is not known is missing from `lights`.
+    vehicles'. A light whose colour is not known is missing from `lights`. Unless it
+    `has_perception`, nothing is known of other road users.
     """
 
     step: int
@@ -30,6 +31,7 @@ class Frame:
     plans: Mapping[int, Plan]
     others: Mapping[int, VehicleState] = field(default_factory=dict)
     lights: Mapping[int, Colour] = field(default_factory=dict)
+    has_perception: bool = True
 
     @property
     def everyone(self) -> Mapping[int, VehicleState]:

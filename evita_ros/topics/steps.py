@@ -133,6 +133,7 @@ class Step:
             plans={i: _renamed(plans[i], ids) for i in order if plans.get(i)},
             others={i: s if s.id == i else replace(s, id=i) for i, s in others.items()},
             lights=lights,
+            has_perception=bool(world or views),
         )
         return frame, unreadable
 

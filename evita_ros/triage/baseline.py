@@ -1,32 +1,66 @@
-"""The failures that are already known: other campaigns' groups, and accepted signatures."""
+"""The failures that are known: other campaigns' groups, and accepted signatures.
 
+A file may also accept what was not judged, in lines of the same form.
+"""
+
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from evita_ros.errors import InputError
-from evita_ros.triage.results import groups_of, open_results
+from evita_ros.model.road import RoadMap
+from evita_ros.triage.results import Results, groups_of, open_results
 
 _SIGNATURE = re.compile(r"\w[^\s@:]*(@\S+)?:\S+")
 _COMMENT = re.compile(r"(^|\s)#.*")
 LARGEST_FILE = 10_000_000  # bytes
+_SAME_PLACE = 0.5  # m
 
 
-def known_signatures(baselines: Sequence[Path], map_name: str | None) -> frozenset[str]:
-    """A place's name means nothing on another map, so such a folder is refused."""
+def known_signatures(
+    baselines: Sequence[Path], roads: Callable[[], Sequence[RoadMap]]
+) -> frozenset[str]:
+    """`roads` gives the maps of what is to be judged, and is asked only for a folder."""
     known = set[str]()
     for baseline in baselines:
         if baseline.is_dir():
             with open_results(baseline) as results:
-                if results.summary.map != map_name:
-                    raise InputError(
-                        f"--baseline {baseline} is of the map {results.summary.map}, not of "
-                        f"{map_name}; if that is the same road, give a file of its signatures"
-                    )
-                known.update(group.signature for group in groups_of(results))
+                known.update(_found_on(roads(), results, baseline))
         else:
             known.update(_accepted(baseline))
     return frozenset(known)
+
+
+def _found_on(roads: Sequence[RoadMap], results: Results, baseline: Path) -> Iterator[str]:
+    """A place's name means nothing on another road. With no map, a signature names no place."""
+
+    def is_among(road: RoadMap) -> bool:
+        return not roads or any(_is_same_road(road, other) for other in roads)
+
+    fits = list(map(is_among, results.roads()))
+    if fits and not any(fits):
+        raise InputError(
+            f"--baseline {baseline} is of another road: its map {results.summary.map} has other "
+            "lanes. If its places keep their names, give a file of its signatures"
+        )
+    for group in groups_of(results):
+        evidence = None if all(fits) else results.evidence(group)
+        if all(fits) or (evidence and (not evidence.road or is_among(evidence.road))):
+            yield group.signature
+
+
+def _is_same_road(first: RoadMap, second: RoadMap) -> bool:
+    """By the lanes' names and courses, so a file may be renamed or saved anew, or change a sign."""
+    lanes, others = (
+        {road.source_ids.get(i, str(i)): lane for i, lane in road.lanes.items()}
+        for road in (first, second)
+    )
+    return lanes.keys() == others.keys() and all(
+        math.dist(a.point_at(share * a.length), b.point_at(share * b.length)) < _SAME_PLACE
+        for a, b in ((lanes[name], others[name]) for name in lanes)
+        for share in (0.0, 0.5, 1.0)
+    )
 
 
 def _accepted(file: Path) -> Iterator[str]:

@@ -96,6 +96,7 @@ def open_bench(
     deadline, stop = time.monotonic() + (budget or math.inf), stop or threading.Event()
     workers = workers or usual_workers(settings)
     files = _todays_files(store, settings) if is_today else store.beginning.files
+    store.require_trust(settings, files)
     with contextlib.ExitStack() as stack:
         # Entered first, so that its threads are joined once their processes are gone.
         threads = stack.enter_context(ThreadPoolExecutor(workers)) if workers > 1 else None

@@ -1,46 +1,45 @@
 """Run a campaign's failures against today's planner."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.campaign.store import Store
-from evita_ros.errors import SetupError, StoppedError
-from evita_ros.model.outcome import PLANNER_FAILURE, Finding, Outcome
-from evita_ros.model.scenario import Scenario
+from evita_ros.model.outcome import PLANNER_FAILURE, Finding
 from evita_ros.triage.bench import Bench
+from evita_ros.triage.gaps import waiver_for
 from evita_ros.triage.groups import Group, Member
-from evita_ros.triage.recurring import FATAL, STUCK, cut_short, finding_with
-from evita_ros.triage.variants import variant_of
+from evita_ros.triage.recurring import FATAL, STUCK
+from evita_ros.triage.trials import Rerun, Trial, rerun, set_up
 
 State: TypeAlias = Literal["still_failing", "fixed", "not_reproduced"]
+Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
+Evidence: TypeAlias = Literal["came_through", "other_failure", "fell_short"]
+"""What a run says of a failure that it does not have."""
 _VARIED_MEMBERS = 5  # a group's simplest
 _LARGEST_BATCH = 32
-
-
-class Trial(NamedTuple):
-    """A stored scenario, or its near variant of this number."""
-
-    scenario: int
-    variant: int | None = None
-
-    def __str__(self) -> str:
-        return f"near variant {self.variant} of " * bool(self.variant) + f"scenario {self.scenario}"
+_EXHAUSTION = ("raised-MemoryError-", "raised-OSError-")
+_SHORT_SOAK = 100  # scenarios
 
 
 class Sighting(NamedTuple):
+    """`max_steps` is set if it came after the campaign's, and `soaked` if after so many runs."""
+
     trial: Trial
     finding: Finding
+    max_steps: int | None = None
+    soaked: int = 0
 
 
 @dataclass(slots=True)
 class GroupCheck:
-    """`members` and `variants` say of each that ran whether it was free to show this failure."""
+    """`members` and `variants` have an entry for each that ran."""
 
     group: Group
-    members: list[bool] = field(default_factory=list)
-    variants: list[bool] = field(default_factory=list)
+    members: list[Evidence] = field(default_factory=list)
+    variants: list[Evidence] = field(default_factory=list)
     runs: int = 0
     failed_runs: int = 0
     errors: list[str] = field(default_factory=list)
@@ -68,62 +67,140 @@ class GroupCheck:
             return "the planner now fails in a new way, so the rest was not run"
         if not self.is_complete:
             return "the time ran out before all of it was run"
-        if not any(self.members):
+        if "fell_short" in self.members:
+            return "its vehicles did not come through the place of the failure"
+        if "came_through" not in self.members:
             return "another failure takes its place in every member"
         if not self.variants:
             return "no fair near variant was found"
-        return "" if any(self.variants) else "another failure takes its place in every variant"
+        if "came_through" not in self.variants:
+            return "its vehicles came through the place of the failure in no near variant"
+        return ""
 
 
 class Check(NamedTuple):
-    """`new` are grave or displaced failures of stored scenarios that are in no group."""
+    """`new` are failures that a scenario's stored run lacked, and that are of no checked group."""
 
     groups: list[GroupCheck]
     new: list[Sighting]
 
-    @property
-    def has_failed(self) -> bool:
-        return bool(self.new) or any(one.sighting for one in self.groups)
+    def results(self, accepted: Container[str]) -> dict[str, Result]:
+        """By signature, for the exit status and JUnit alike. `accepted` are a baseline's lines."""
+        results: dict[str, Result] = {}
+        for one in self.groups:
+            signature = one.group.signature
+            if one.state == "not_reproduced":
+                results[signature] = "skipped" if waiver_for(signature) in accepted else "error"
+            else:
+                results[signature] = "failure" if one.sighting else "passed"
+        for signature in (sighting.finding.signature for sighting in self.new):
+            results[signature] = "skipped" if signature in accepted else "failure"
+        return results
 
 
 def check(
     store: Store,
     bench: Bench,
     groups: Sequence[Group],
-    known: Container[str],
     variants: int,
     on_progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Check:
-    """The groups take turns, so that a budget is spread over all. One ends at its first failure.
+    """The groups take turns, so that a budget is spread over all. One ends at its first failure."""
+    checker = _Checker(store, bench, groups)
+    checker.try_each(variants, on_progress)
+    checker.soak()
+    return Check(list(checker.checks.values()), list(checker.new.values()))
 
-    `known` are all of the campaign's signatures.
-    """
-    checks = {group.signature: GroupCheck(group) for group in groups}
-    waiting = {group.signature: _trials(group, variants) for group in groups}
-    outcomes: dict[Trial, list[Outcome]] = {}
-    new: dict[str, Sighting] = {}
-    size = 1
-    while waiting and not bench.is_over:
-        turn = {signature: list(islice(trials, size)) for signature, trials in waiting.items()}
-        fresh = list({t: None for its in turn.values() for t, _ in its if t not in outcomes})
-        scenarios = [_scenario_of(store, bench, trial) for trial in fresh]
-        outcomes |= zip(fresh, bench.map(lambda one: _run(bench, one), scenarios), strict=True)
-        is_whole = not bench.is_over
-        for signature, trials in turn.items():
-            for trial, member in trials:
-                for finding in _count(checks[signature], trial, member, outcomes[trial], known):
-                    new.setdefault(finding.signature, Sighting(trial, finding))
-                    checks[signature].has_crashed |= finding.kind == PLANNER_FAILURE
-            checks[signature].is_complete = is_whole and len(trials) < size
-        # A failure is not fixed if another group's scenario shows it.
-        for trial in fresh:
-            for finding in (found for one in outcomes[trial] for found in one.findings):
-                if (other := checks.get(finding.signature)) and not other.sighting:
-                    other.sighting = Sighting(trial, finding)
-        waiting = {key: trials for key, trials in waiting.items() if not checks[key].is_settled}
-        size = min(2 * size, _LARGEST_BATCH)
-        on_progress(len(checks) - len(waiting), len(checks))
-    return Check(list(checks.values()), list(new.values()))
+
+class _Checker:
+    def __init__(self, store: Store, bench: Bench, groups: Sequence[Group]) -> None:
+        self._store, self._bench = store, bench
+        self.checks = {group.signature: GroupCheck(group) for group in groups}
+        self.new: dict[str, Sighting] = {}
+        self._failures = defaultdict[int, list[Finding]](list)
+        for member in (member for group in groups for member in group.members):
+            self._failures[member.scenario].append(member.finding)
+
+    def try_each(self, variants: int, on_progress: Callable[[int, int], None]) -> None:
+        bench, checks = self._bench, self.checks
+        waiting = {key: _trials(one.group, variants) for key, one in checks.items()}
+        reruns: dict[Trial, list[Rerun]] = {}
+        size = 1
+        while waiting and not bench.is_over:
+            turn = {key: list(islice(trials, size)) for key, trials in waiting.items()}
+            fresh = list({t: None for its in turn.values() for t, _ in its if t not in reruns})
+            setups = [set_up(self._store, bench, t, self._failures[t.scenario]) for t in fresh]
+            done = bench.map(lambda setup: rerun(bench, setup, bench.repeats), setups)
+            reruns |= zip(fresh, done, strict=True)
+            is_whole = not bench.is_over
+            for key, trials in turn.items():
+                for trial, member in trials:
+                    self._count(checks[key], trial, member.finding, reruns[trial])
+                checks[key].is_complete = is_whole and len(trials) < size
+            for trial in fresh:
+                for run in reruns[trial]:
+                    self._note(trial, run)
+            waiting = {key: trials for key, trials in waiting.items() if not checks[key].is_settled}
+            size = min(2 * size, _LARGEST_BATCH)
+            on_progress(len(checks) - len(waiting), len(checks))
+
+    def soak(self) -> None:
+        """A planner that leaks fails in no scenario alone. So one process drives what went before.
+
+        Apollo's planning starts anew for each scenario.
+        """
+        bench, fixed = self._bench, (one for one in self.checks.values() if one.state == "fixed")
+        crashes = [one for one in fixed if one.group.first.finding.kind == PLANNER_FAILURE]
+        if not crashes or bench.settings.is_all_apollo:
+            return
+        numbers = sorted({number for one in crashes for number in self._before(one.group)})
+        for count, trial in enumerate(map(Trial, numbers)):
+            runs = rerun(bench, set_up(self._store, bench, trial, ()), 1)
+            for run in runs:
+                self._note(trial, run, soaked=count)
+            for one in crashes:
+                one.is_complete = bool(runs)
+                one.errors += [run.error for run in runs if run.error]
+                one.has_crashed = any(map(self._is_new_crash, runs))
+            if all(one.state != "fixed" for one in crashes):
+                break
+
+    def _before(self, group: Group) -> range:
+        """All up to its first failure if the planner died or ran out of something; else some."""
+        last = min(member.scenario for member in group.found)
+        has_raised = group.first.finding.fault.startswith("raised-")
+        is_exhausted = not has_raised or group.first.finding.fault.startswith(_EXHAUSTION)
+        return range(1 if is_exhausted else max(last - _SHORT_SOAK, 1), last + 1)
+
+    def _count(self, tally: GroupCheck, trial: Trial, stored: Finding, runs: list[Rerun]) -> None:
+        tally.errors += [run.error for run in runs if run.error]
+        judged = [run for run in runs if not run.error]
+        for run in judged:
+            tally.runs += 1
+            if again := next((f for f in run.findings if f.signature == stored.signature), None):
+                tally.failed_runs += 1
+                tally.sighting = tally.sighting or self._sighting(trial, run, again)
+            tally.has_crashed |= self._is_new_crash(run)
+        if shown := {_evidence(run, stored) for run in judged}:
+            best: tuple[Evidence, ...] = ("came_through", "other_failure", "fell_short")
+            counts = tally.members if trial.variant is None else tally.variants
+            counts.append(min(shown, key=best.index))
+
+    def _is_new_crash(self, run: Rerun) -> bool:
+        return any(f.kind == PLANNER_FAILURE and f.signature not in self.checks for f in run.lacked)
+
+    def _note(self, trial: Trial, run: Rerun, soaked: int = 0) -> None:
+        """A failure is not fixed if another group's scenario shows it."""
+        for finding in run.findings:
+            sighting = self._sighting(trial, run, finding, soaked)
+            if group := self.checks.get(finding.signature):
+                group.sighting = group.sighting or sighting
+            elif finding in run.lacked:
+                self.new.setdefault(finding.signature, sighting)
+
+    def _sighting(self, trial: Trial, run: Rerun, finding: Finding, soaked: int = 0) -> Sighting:
+        max_steps = run.max_steps if finding.step >= self._bench.settings.max_steps else None
+        return Sighting(trial, finding, max_steps, soaked if finding.kind == PLANNER_FAILURE else 0)
 
 
 def _trials(group: Group, variants: int) -> Iterator[tuple[Trial, Member]]:
@@ -136,57 +213,13 @@ def _trials(group: Group, variants: int) -> Iterator[tuple[Trial, Member]]:
         yield Trial(varied[index].scenario, number + 1), varied[index]
 
 
-def _scenario_of(store: Store, bench: Bench, trial: Trial) -> Scenario | None:
-    """A shrunk one gets the campaign's whole time: a failure that only comes later is not fixed."""
-    stored = replace(store.record(trial.scenario).scenario, max_steps=None)
-    if trial.variant is None:
-        return stored
-    return variant_of(bench.road, stored, trial.variant, bench.broken_rules)
-
-
-def _run(bench: Bench, scenario: Scenario | None) -> list[Outcome]:
-    outcomes: list[Outcome] = []
-    while scenario and len(outcomes) < bench.repeats:
-        try:
-            outcome = bench.run(scenario).outcome
-        except StoppedError:
-            break
-        except SetupError as error:
-            outcome = Outcome(error=str(error))
-        outcomes.append(
-            Outcome(findings=outcome.findings, error=outcome.error)
-        )  # thousands are kept
-    return outcomes
-
-
-def _count(
-    tally: GroupCheck,
-    trial: Trial,
-    member: Member,
-    outcomes: Sequence[Outcome],
-    known: Container[str],
-) -> list[Finding]:
-    """Returns the failures that are in no group, and must not go unnoticed."""
-    stored, new = member.finding, list[Finding]()
-    tally.errors += [outcome.error for outcome in outcomes if outcome.error]
-    judged = [outcome for outcome in outcomes if not outcome.error]
-    has_passed = False
-    for outcome in judged:
-        tally.runs += 1
-        if again := finding_with(outcome, stored.signature):
-            tally.failed_runs += 1
-            tally.sighting = tally.sighting or Sighting(trial, again)
-        unknown = [found for found in outcome.findings if found.signature not in known]
-        instead = [found for found in unknown if _takes_the_place_of(found, stored)]
-        has_passed |= not (instead or cut_short(outcome, stored.vehicles, stored.step))
-        if trial.variant is None and member.shrunk_from is None:
-            new += [*instead, *(found for found in unknown if found.kind in FATAL)]
-        else:  # the campaign never ran this, so an unrelated failure need not be a new one
-            new += [found for found in instead if found.kind in FATAL | STUCK]
-    if judged:
-        counts = tally.members if trial.variant is None else tally.variants
-        counts.append(has_passed)
-    return new
+def _evidence(run: Rerun, stored: Finding) -> Evidence:
+    if any(_takes_the_place_of(found, stored) for found in run.lacked):
+        return "other_failure"
+    if stored.signature in run.passed:
+        return "came_through"
+    is_explained = any(found.kind in FATAL | STUCK for found in run.findings)
+    return "other_failure" if is_explained else "fell_short"
 
 
 def _takes_the_place_of(found: Finding, stored: Finding) -> bool:

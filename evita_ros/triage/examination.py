@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from evita_ros.campaign.sameness import step_driven_differently
+from evita_ros.campaign.trust import UntrustedError
 from evita_ros.errors import EvitaError, SetupError, StoppedError
 from evita_ros.formats.trace_arrays import pack_trace
 from evita_ros.triage.bench import Bench
@@ -57,7 +59,11 @@ def examine(
     *,
     afresh: bool = False,
 ) -> Iterator[Examined]:
-    """What had to be run is stored for the report. What cannot be run gives a warning."""
+    """What had to be run is stored for the report. What cannot be run gives a warning.
+
+    Code that is not trusted is refused at the end, after all that can be said without it.
+    """
+    refusal: UntrustedError | None = None
     problems: dict[str, int] = {}
     with _LazyBench(opened) as bench:
         for member in members:
@@ -76,19 +82,23 @@ def examine(
                         results.keep_scripted(member, test)
             except StoppedError:
                 pass
+            except UntrustedError as error:
+                refusal = error
             except EvitaError as error:
                 problems.setdefault(str(error), member.scenario)
             if found:
                 yield found
     for problem, number in problems.items():
         _log.warning(f"Scenario {number} was not examined in full: {problem}")
+    if refusal:
+        raise refusal
 
 
 def _driven_again(results: CampaignResults, member: Member, bench: Bench) -> Evidence:
     store = results.store
     record = store.record(member.scenario)
     run = bench.run(record.scenario)
-    if run.outcome.checksums != record.outcome.checksums:
+    if step_driven_differently(record.outcome, run.outcome) is not None:
         raise SetupError("it has no stored trace, and now runs differently; see keep_traces")
     if store.settings.max_stored_traces and store.is_writable:
         store.keep_trace(record, pack_trace(run.trace))

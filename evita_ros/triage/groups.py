@@ -18,6 +18,7 @@ _GRAVEST_FIRST = (
     "deadlock",
     "no_route",
     "needless_standstill",
+    "no_progress",
     None,  # a user's own kinds
     "unsafe_lane_change",
     "junction_lane_change",

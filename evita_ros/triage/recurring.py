@@ -5,13 +5,16 @@ from collections.abc import Collection
 from evita_ros.analysis.collision import CollisionOracle
 from evita_ros.analysis.deadlock import DeadlockOracle
 from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
+from evita_ros.analysis.no_progress import NoProgressOracle
 from evita_ros.analysis.no_route import NoRouteOracle
 from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.model.outcome import PLANNER_FAILURE, Finding, Outcome
 
 FATAL = frozenset({CollisionOracle.kind, OffRoadOracle.kind, PLANNER_FAILURE})
 """The kinds that end a drive."""
-STUCK = frozenset({DeadlockOracle.kind, NeedlessStandstillOracle.kind, NoRouteOracle.kind})
+STUCK = frozenset(
+    {DeadlockOracle.kind, NeedlessStandstillOracle.kind, NoProgressOracle.kind, NoRouteOracle.kind}
+)
 
 
 def finding_with(outcome: Outcome, signature: str) -> Finding | None:

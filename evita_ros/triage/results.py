@@ -68,6 +68,9 @@ class Results(Protocol):
     def road(self) -> RoadMap | None:
         """The map that all were driven on, if there is one."""
 
+    def roads(self) -> list[RoadMap]:
+        """The maps whose places its signatures may name. Bags bring their own."""
+
     def entries(self, *, only_findings: bool) -> Iterator[Entry]: ...
 
     def evidence(self, group: Group) -> Evidence | None:
@@ -103,6 +106,9 @@ class CampaignResults:
     @property
     def road(self) -> RoadMap:
         return self.store.road
+
+    def roads(self) -> list[RoadMap]:
+        return [self.road]
 
     def entries(self, *, only_findings: bool) -> Iterator[Entry]:
         store = self.store
@@ -155,6 +161,9 @@ class _LogResults:
             return read_map(given)
         own = self._store.own_maps()
         return _road_of(own[0]) if len(own) == 1 else None
+
+    def roads(self) -> list[RoadMap]:
+        return [self.road] if self.road else list(map(_road_of, self._store.own_maps()))
 
     @cached_property
     def _drives(self) -> list[tuple[int, int, DriveResult]]:

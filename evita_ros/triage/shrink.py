@@ -50,10 +50,11 @@ class Shrunk:
 
 
 class _Shrinker:
-    """`best` is the simplest run so far that has the failure."""
+    """`best` is the simplest run so far that has the failure. One that `is_minimal` only runs."""
 
-    def __init__(self, bench: Bench, scenario: Scenario, signature: str) -> None:
-        self._bench, self._original, self._signature = bench, scenario, signature
+    def __init__(self, bench: Bench, record: Record, signature: str, *, is_minimal: bool) -> None:
+        self._bench, self._original, self._signature = bench, record.scenario, signature
+        self._record, self._is_minimal = record, is_minimal
         self._refuted: list[Scenario] = []
         self.best: tuple[Run, Finding] | None = None
         self.is_finished = False
@@ -63,11 +64,22 @@ class _Shrinker:
 
     def shrink(self) -> "_Shrinker":
         with contextlib.suppress(StoppedError):
-            if self._take_first([self._original]):
+            if not self._is_minimal and self._take_first([self._original]):
                 self._simplify()
+            if self._is_minimal or self._has_gained_nothing:
+                self._take_first([self._original], last_step=self._original.max_steps)
+            if self.best:
                 self._confirm()
             self.is_finished = True
         return self
+
+    @property
+    def _has_gained_nothing(self) -> bool:
+        """On a shrunk scenario, which need not be stored again with other numbers."""
+        before = finding_with(self._record.outcome, self._signature)
+        if not (self.best and self._record.origin and before):
+            return False
+        return _size(self._run.scenario, self._finding) >= _size(self._original, before)
 
     @property
     def _run(self) -> Run:
@@ -138,15 +150,28 @@ class _Shrinker:
         return run
 
 
+def _size(scenario: Scenario, finding: Finding) -> tuple[int, ...]:
+    return len(scenario.tasks), len(scenario.walks), finding.step, scenario.max_steps or 0
+
+
 def shrink(store: Store, bench: Bench, members: Sequence[Member]) -> Iterator[Shrunk]:
     """Each result is stored as it comes."""
-    records = [store.record(member.scenario) for member in members]
-    shrinkers = [
-        _Shrinker(bench, record.scenario, member.finding.signature)
-        for record, member in zip(records, members, strict=True)
-    ]
+    shrinkers = []
+    for member in members:
+        minimal = store.find(_key_of_minimal(_origin(member)))
+        record, signature = store.record(int(minimal or member.scenario)), member.finding.signature
+        shrinkers.append(_Shrinker(bench, record, signature, is_minimal=bool(minimal)))
     for member, shrinker in zip(members, bench.map(_Shrinker.shrink, shrinkers), strict=True):
         yield _stored(store, member, shrinker)
+
+
+def _origin(member: Member) -> Origin:
+    scenario = member.shrunk_from or member.scenario
+    return Origin(scenario=scenario, signature=member.finding.signature)
+
+
+def _key_of_minimal(origin: Origin) -> str:
+    return f"minimal {origin.scenario} {origin.signature}"
 
 
 def _stored(store: Store, member: Member, shrinker: _Shrinker) -> Shrunk:
@@ -169,16 +194,19 @@ def _stored(store: Store, member: Member, shrinker: _Shrinker) -> Shrunk:
         attempts=Attempts(),
         outcome=run.outcome,
         fitness=None,
-        origin=Origin(scenario=member.shrunk_from or member.scenario, signature=result.signature),
+        origin=_origin(member),
     )
+    number = store.add_shrunk(record, pack_trace(run.trace)).id
+    if is_minimal := shrinker.is_finished and not shrinker.errors:
+        store.put(**{_key_of_minimal(_origin(member)): str(number)})
     confirmations = shrinker.confirmations
     return replace(
         result,
-        scenario=store.add_shrunk(record, pack_trace(run.trace)).id,
+        scenario=number,
         vehicles_after=len(run.scenario.tasks),
         pedestrians_after=len(run.scenario.walks),
         seconds_after=round(finding.step * STEP, 1),
-        is_minimal=shrinker.is_finished and not shrinker.errors,
+        is_minimal=is_minimal,
         failed_runs=sum(confirmations),
         runs=len(confirmations),
     )

@@ -1,7 +1,7 @@
 """The report's first lines: what was found, and how far to trust it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,7 @@ from evita_ros.logs.summary import LogSummary
 from evita_ros.report.html.rows import Row
 from evita_ros.report.html.shell import counted, words
 from evita_ros.report.html.survey import Survey
+from evita_ros.triage.gaps import UNFINISHED, open_gaps
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,17 +24,26 @@ class Verdict:
 
 
 def verdict_of(
-    summary: Summary | LogSummary, survey: Survey, rows: Sequence[Row], *, has_baseline: bool
+    summary: Summary | LogSummary,
+    survey: Survey,
+    rows: Sequence[Row],
+    known: Collection[str] | None,
 ) -> Verdict:
+    """It has passed only if a gate with the baselines' lines `known` would."""
+    gaps = open_gaps(summary, known)
     warnings = [*_unfinished(summary), *summary.warnings]
+    if texts := [gap.text for gap in gaps if gap != UNFINISHED]:
+        warnings.insert(0, f"This would not pass a gate: {'; '.join(texts)}.")
     tone: Literal["failed", "passed", "doubtful"]
     if rows:
         tone, headline = "failed", f"{counted(len(rows), 'group')} of failures"
-        if has_baseline:
+        if known is not None:
             new = sum(row.is_new for row in rows)
             headline += f", {new:,} new" if new else ", none new"
-    elif not survey.judged:
+    elif not survey.judged or summary.total_findings is None:
         tone, headline = "doubtful", "Nothing was judged"
+    elif gaps:
+        tone, headline = "doubtful", "No failure found, but not all was judged"
     elif warnings or survey.errors:
         tone, headline = "doubtful", "No failure found, but mind the warnings"
     else:

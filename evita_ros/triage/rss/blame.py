@@ -27,6 +27,7 @@ _OWN = {
     "no_route": "its planner had no route",
     "junction_lane_change": "it changed lanes in a junction",
     "needless_standstill": "it stood with nothing to wait for",
+    "no_progress": "it made no progress with nothing to wait for",
 }
 _FORCEABLE = {
     "harsh_braking": "harsh braking",
