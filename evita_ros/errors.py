@@ -23,9 +23,10 @@ class DiskFullError(SetupError):
     """It says nothing about a planner or a scenario, so no result may be stored for it."""
 
     @classmethod
-    def raise_for(cls, error: BaseException) -> None:
+    def raise_for(cls, error: BaseException, path: object = None) -> None:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise cls(f"the disk is full: {error}") from error
+            cause = f"{path}: {error.strerror}" if path else error
+            raise cls(f"the disk is full: {cause}") from error
 
 
 class StoppedError(SetupError):

@@ -11,7 +11,8 @@ from mcap.writer import Writer
 
 from evita_ros.bags.entries import Channel
 from evita_ros.bags.parts import METADATA_FILE, METADATA_KEY
-from evita_ros.errors import InputError, SetupError
+from evita_ros.errors import DiskFullError, InputError, SetupError
+from evita_ros.formats.whole_file import by_its_name, write_whole, writing_to
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _METADATA_VERSION = 9  # Jazzy's
@@ -145,31 +146,32 @@ class BagFolder(BagWriter):
         super().flush()
         if self._num_described != self.num_messages:
             self._num_described = self.num_messages
-            draft = self._folder / f".{METADATA_FILE}"
-            draft.write_bytes(self.metadata_file())
-            draft.replace(self._folder / METADATA_FILE)
+            write_whole(self._folder / METADATA_FILE, self.metadata_file(), by_its_name)
 
     def discard(self) -> None:
         """Removes the finished bag, and the folders that were made for it if they are empty."""
-        with contextlib.suppress(OSError):
-            for name in (self._file_name, METADATA_FILE):
-                (self._folder / name).unlink()
-            for folder in self._made:
-                folder.rmdir()
+        _remove(self._folder / self._file_name, self._made)
+
+
+def _remove(mcap: Path, made: Sequence[Path]) -> None:
+    with contextlib.suppress(OSError):
+        for path in (mcap, mcap.with_name(METADATA_FILE)):
+            path.unlink(missing_ok=True)
+        for folder in made:
+            folder.rmdir()
 
 
 @contextlib.contextmanager
 def new_bag(folder: Path) -> Iterator[BagFolder]:
     """The bag is finished also if an exception ends the block."""
     path = folder / mcap_name(folder.resolve().name)
-    try:
+    with writing_to(folder):
         made = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder} already exists and is never overwritten")
         stream = path.open("xb")
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+    bag = None
     try:
         with stream:
             bag = BagFolder(stream, path, made)
@@ -178,5 +180,7 @@ def new_bag(folder: Path) -> Iterator[BagFolder]:
                 yield bag
             finally:
                 bag.finish()
-    except OSError as error:
+    except (OSError, DiskFullError) as error:
+        if not (bag and bag.num_messages):  # or the stump would block the next try
+            _remove(path, made)
         raise SetupError(f"{folder}: the recording could not go on: {error}") from error

@@ -3,13 +3,16 @@
 import contextlib
 import fcntl
 import os
+import re
 import socket
 from collections.abc import Iterator
 from pathlib import Path
 
 from evita_ros.errors import InputError
+from evita_ros.formats.whole_file import check_replaceable, writing_to
 
-_LOCK_FILE = ".lock"
+LOCK_FILE = ".lock"
+_HOLDER = re.compile(r"(process \d+ on \S*)?")
 
 
 def claim(descriptor: int) -> bool:
@@ -21,13 +24,33 @@ def claim(descriptor: int) -> bool:
     return True
 
 
+def is_locked(folder: Path) -> bool:
+    try:
+        with (folder / LOCK_FILE).open("rb") as file:
+            return not claim(file.fileno())
+    except OSError:
+        return False
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    with (folder / _LOCK_FILE).open("a+b", buffering=0) as file:
+    path = folder / LOCK_FILE
+    check_replaceable(path, lambda _: bool(_HOLDER.fullmatch(_holder(path))))
+    with writing_to(path):
+        file = path.open("a+b", buffering=0)
+    with file:
         if not claim(file.fileno()):
-            file.seek(0)
-            holder = file.read().decode(errors="replace") or "another process"
+            holder = _holder(path) or "another process"
             raise InputError(f"{folder} is in use by a running campaign: {holder}")
-        file.truncate(0)
-        file.write(f"process {os.getpid()} on {socket.gethostname()}".encode())
-        yield
+        with contextlib.suppress(OSError):  # on a full disk, it is locked all the same
+            file.truncate(0)
+            file.write(f"process {os.getpid()} on {socket.gethostname()}".encode())
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # the folder may be sent
+                file.truncate(0)
+
+
+def _holder(path: Path) -> str:
+    return path.read_text(errors="replace")

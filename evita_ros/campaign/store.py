@@ -4,9 +4,10 @@ import contextlib
 import json
 import os
 import sqlite3
+import uuid
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -22,17 +23,24 @@ from evita_ros.campaign.folder import (
     LOGS_FOLDER,
     SETTINGS_FILE,
     claim,
+    clear,
+    discard,
+    is_abandoned,
     is_campaign_folder,
     map_copy,
 )
 from evita_ros.campaign.lock import locked
 from evita_ros.campaign.record import RECORD_JSON, Beginning, Record
-from evita_ros.campaign.settings import MOST_SCENARIOS, Settings
+from evita_ros.campaign.settings import MOST_SCENARIOS, RunSettings, Settings
 from evita_ros.campaign.summary import State, Summary
-from evita_ros.errors import InputError, SetupError
+from evita_ros.campaign.trust import Code, Provenance, code_in
+from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.formats.documents import refuse_newer, validated
 from evita_ros.formats.maps import map_name, map_suffix, read_map
+from evita_ros.formats.own_files import OwnFiles
+from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
 from evita_ros.formats.trace_arrays import unpack_trace
+from evita_ros.formats.whole_file import by_its_name, write_whole
 from evita_ros.model.road import RoadMap
 from evita_ros.model.settings import STORED
 from evita_ros.model.trace import Trace
@@ -113,14 +121,37 @@ class Store:
         return (stored.get("backend"), stored.get("planner")) == ("apollo", "reference")
 
     def change_limits(self, settings: Settings) -> None:
+        """A settings.yaml that the user has edited is theirs, and nothing reads it."""
         if settings != self.settings:
+            own, path = OwnFiles(self.folder, self._unedited), self.folder / SETTINGS_FILE
+            if own.is_own(path) or not os.path.lexists(path):
+                own.write(path, _as_yaml(settings.model_dump_json()))
             self.put(settings=settings.model_dump_json())
             self.settings = settings
-            _write_settings(self.folder, settings)
+            self.note_as_own()
+
+    def _unedited(self) -> Iterator[str]:
+        with contextlib.suppress(OSError):
+            if (self.folder / SETTINGS_FILE).read_bytes() == _as_yaml(self._get("settings")):
+                yield SETTINGS_FILE
 
     @cached_property
     def beginning(self) -> Beginning:
         return Beginning.model_validate_json(self.find("beginning") or "{}")
+
+    @property
+    def provenance(self) -> Provenance:
+        scope = self.find("id") or ""
+        return Provenance(self.folder, scope, code_in(self.settings), self.beginning.files)
+
+    def require_trust(self, settings: RunSettings, files: Mapping[str, bytes]) -> None:
+        """Before anything is run with settings or files from here. Raises UntrustedError."""
+        self.provenance.require_trust(code_in(settings), files)
+
+    def note_as_own(self, but: Collection[Code] = ()) -> None:
+        """Later commands of this user then run its code unasked."""
+        self.put(id=self.find("id") or uuid.uuid4().hex)
+        self.provenance.note_as_own(but)
 
     @property
     def version(self) -> str:
@@ -185,8 +216,8 @@ class Store:
                     logs[f"{record.id}-av{drive.vehicle}"] = text
                     self._log_bytes += len(text)
         for name, text in logs.items():
-            (self.folder / LOGS_FOLDER).mkdir(exist_ok=True)
-            (self.folder / LOGS_FOLDER / f"{name}.log").write_text(text, "utf-8", "replace")
+            path = self.folder / LOGS_FOLDER / f"{name}.log"
+            write_whole(path, text.encode(errors="replace"), by_its_name)
 
     @property
     def trace_room(self) -> TraceRoom:
@@ -269,22 +300,25 @@ class Store:
         return unpack_trace(row[0], record.outcome.drives) if row else None
 
 
-def _write_settings(folder: Path, settings: Settings) -> None:
-    (folder / SETTINGS_FILE).write_text(yaml.safe_dump(settings.model_dump(exclude_none=True)))
+def _as_yaml(settings: str) -> bytes:
+    given = {key: value for key, value in json.loads(settings).items() if value is not None}
+    return yaml.safe_dump(given).encode()
 
 
 @contextlib.contextmanager
 def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The caller holds the lock."""
     try:
-        with (
-            locked(folder),
-            contextlib.closing(sqlite3.connect(folder / DATABASE, timeout=60)) as database,
-        ):
+        with contextlib.closing(sqlite3.connect(folder / DATABASE, timeout=60)) as database:
             yield database
-    except (OSError, sqlite3.Error) as error:
-        raise SetupError(
-            f"{folder}: the campaign could not go on: {error}. What was stored is kept for --resume"
-        ) from error
+    except (OSError, sqlite3.Error, DiskFullError) as error:
+        if is_abandoned(folder):
+            advice = "The same command can be run again"
+        else:
+            advice = "What was stored is kept for --resume"
+        is_full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
+        failure = DiskFullError if is_full or isinstance(error, DiskFullError) else SetupError
+        raise failure(f"{folder}: the campaign could not go on: {error}. {advice}") from error
 
 
 @contextlib.contextmanager
@@ -301,15 +335,14 @@ def create_store(
 
     `is_restart` allows the folder of a campaign that has not started.
     """
+    map_file, content = f"map{map_suffix(map_path)}", map_content or map_path.read_bytes()
     if not (is_restart and folder and is_campaign_folder(folder)):
         folder = claim(folder, original_name(map_path))
-    map_file = f"map{map_suffix(map_path)}"
-    with _writing(folder) as database:
+    with _begun(folder, map_path, beginning, is_restart=is_restart), _writing(folder) as database:
         store = Store(folder, database)
-        if store.has_summary:
-            raise InputError(f"{folder} was taken by another campaign meanwhile")
-        (folder / map_file).write_bytes(map_content or map_path.read_bytes())
-        _write_settings(folder, settings)
+        own = OwnFiles(folder, lambda: (map_file, SETTINGS_FILE))
+        own.write(folder / map_file, content)
+        own.write(folder / SETTINGS_FILE, _as_yaml(settings.model_dump_json()))
         database.executescript(_SCHEMA)
         store.put(
             settings=settings.model_dump_json(),
@@ -321,9 +354,31 @@ def create_store(
 
 
 @contextlib.contextmanager
+def _begun(
+    folder: Path, map_path: Path, beginning: Beginning, *, is_restart: bool
+) -> Iterator[None]:
+    """Holds the lock of a folder that has no results. If none come, a full disk leaves it empty."""
+    is_own_input = map_path.resolve().parent == folder.resolve()
+    with locked(folder):
+        if is_abandoned(folder, may_have_results=not (beginning.is_search or is_own_input)):
+            if not is_own_input:
+                clear(folder)
+        elif not is_restart or has_started(folder):
+            raise InputError(f"{folder} holds another campaign; choose a new folder")
+        try:
+            yield
+        except SetupError as error:
+            is_full = isinstance(error, DiskFullError)
+            if is_full and not is_own_input and is_abandoned(folder, may_have_results=False):
+                discard(folder)
+            raise
+
+
+@contextlib.contextmanager
 def reopen_store(folder: Path) -> Iterator[Store]:
     """To add to a campaign that `has_started`."""
-    with _writing(folder) as database:
+    REPORT.check(folder / REPORT_FILE)
+    with locked(folder), _writing(folder) as database:
         store = Store(folder, database)
         with _damage_named(folder):
             store.take_stock()

@@ -14,8 +14,10 @@ from evita_ros.cli.options import (
     Oracles,
     Planners,
     Scheduler,
+    TrustFlag,
     WorkerCount,
     assigned,
+    consent_to,
 )
 from evita_ros.errors import InputError
 
@@ -23,6 +25,7 @@ _REPETITIONS = 10
 
 
 def compare(
+    context: typer.Context,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="A new folder, or a comparison to go on with.")
     ],
@@ -61,6 +64,7 @@ def compare(
             help="Change a setting, on all maps or on one. May be repeated.",
         ),
     ] = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run searches on maps, repeatedly and at an equal budget, and test which does better.
@@ -89,6 +93,7 @@ def compare(
         repetitions = _REPETITIONS if repetitions is None else repetitions
         names = " ".join(algorithms or ()).replace(",", " ").split()
         plan = make_plan(maps, names, repetitions, config, overrides)
+        consent_to(context, plan.settings.model_dump(), trust=trust)
         if scheduler:
             from evita_ros.campaign.cluster import silence_dask
 

@@ -1,12 +1,13 @@
 """The command that converts maps, and Apollo's records, to CommonRoad."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from evita_ros.cli.options import JsonFlag
-from evita_ros.errors import InputError
+from evita_ros.errors import DiskFullError, InputError
 
 
 def convert(
@@ -39,7 +40,7 @@ def convert(
     from evita_ros.formats.maps import map_format, map_name
 
     try:
-        _check_outputs(to, overwrite)
+        _check_outputs(to, overwrite, inputs)
         path = _find_map(road) if road else _only_map(inputs)
         if map_format(path) == "Apollo":
             hd_map = read_map(path)
@@ -49,13 +50,15 @@ def convert(
         else:
             report = write_other_map(path, to)
     except ApolloDataError as error:
+        DiskFullError.raise_for(error.__cause__ or error, to)
         raise InputError(str(error)) from error
     except OSError as error:
+        DiskFullError.raise_for(error, to)
         raise InputError(f"{error.filename or to}: {error.strerror}") from error
     (print_json if as_json else _print_report)({"map": map_name(path), **report})
 
 
-def _check_outputs(to: Path, overwrite: bool) -> None:
+def _check_outputs(to: Path, overwrite: bool, inputs: list[Path]) -> None:
     from evita_ros.formats.conversion import TABLE_SUFFIX
 
     if to.suffix.lower() != ".xml":
@@ -65,7 +68,9 @@ def _check_outputs(to: Path, overwrite: bool) -> None:
     for path in (to, to.with_suffix(TABLE_SUFFIX)):
         if path.is_dir():
             raise InputError(f"{path} is a folder; choose another name")
-        if path.exists() and not overwrite:
+        if path.resolve() in map(Path.resolve, inputs):
+            raise InputError(f"{path} is an input; choose another name")
+        if os.path.lexists(path) and not overwrite:
             raise InputError(f"{path} exists; choose another name, or add --overwrite")
 
 

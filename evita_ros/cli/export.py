@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from evita_ros.cli.options import CampaignFolder, JsonFlag
+from evita_ros.cli.options import CampaignFolder, JsonFlag, TrustFlag, consent_to
 
 
 def export(
+    context: typer.Context,
     folder: CampaignFolder,
     to: Annotated[Path, typer.Option(metavar="OUT", help="The folder to write to.")],
     file_format: Annotated[
@@ -30,23 +31,27 @@ def export(
     by_group: Annotated[
         bool, typer.Option("--groups", help="Only the simplest scenario of each group of findings.")
     ] = False,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write each scenario with a finding for another tool, as tables or as an animation.
 
     Example: evita export campaigns/first --format yaml --to exported
     """
+    from evita_ros.campaign.exported_code import CODE_FOLDER
     from evita_ros.campaign.store import open_store
+    from evita_ros.campaign.trust import code_in
     from evita_ros.cli.screen import print_json
     from evita_ros.report import export as exporting
     from evita_ros.report.commands import command_line
     from evita_ros.simulation.apollo.settings import SIZE_SETTINGS, FleetSettings
 
+    consent_to(context, {}, trust=trust)
     with open_store(folder) as store:
         files = exporting.export(
             store, file_format, to, scenarios or (), everything=everything, by_group=by_group
         )
-        map_path, settings = store.map_path, store.settings
+        map_path, settings = to / store.map_path.name, store.settings
 
     def sets(*keys: str, **more: object) -> list[str]:
         values = settings.model_dump(include=set(keys), exclude_none=True) | more
@@ -77,5 +82,7 @@ def export(
             *FleetSettings.model_fields if settings.has_apollo else (), **settings.commands
         )
         print(f"  {command_line('simulate', files[0], *fleet)}")
+        if (to / CODE_FOLDER).is_dir() and any(one.file for one in code_in(settings)):
+            print(f"{to / CODE_FOLDER} has copies of your planners' and oracles' source files.")
     else:
         print("Nothing was written: no scenario has a finding. --all exports the others.")

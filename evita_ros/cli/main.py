@@ -3,6 +3,7 @@
 import errno
 import re
 import sys
+import tempfile
 from collections.abc import Callable
 
 import typer
@@ -19,8 +20,9 @@ from evita_ros.cli.map import describe_map
 from evita_ros.cli.metamorphic import metamorphic
 from evita_ros.cli.results import findings, interactions, show
 from evita_ros.cli.runs import replay, simulate
+from evita_ros.cli.terminal import guarded_streams
 from evita_ros.cli.triage import check, explain, groups, report, shrink
-from evita_ros.errors import EvitaError, InputError
+from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
 from evita_ros.formats.home import expanded
 
 _PATH_AT_HOME = re.compile(r"\A(--[\w-]+=)?(~[^/]*)")
@@ -87,15 +89,26 @@ def _run() -> None:
     try:
         app([_at_home(word) for word in sys.argv[1:]], prog_name="evita")
     except OSError as error:
+        DiskFullError.raise_for(error)
+        _check_temporary_folder()
         # Even asking whether such a path exists raises, wherever that is done.
         if error.errno not in _BAD_PATH or not error.filename:
             raise
         raise InputError(f"{error.filename}: {error.strerror}") from error
 
 
-def main() -> None:
+def _check_temporary_folder() -> None:
+    """Python calls a full one missing."""
     try:
-        _run()
-    except EvitaError as error:
-        print(f"evita: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        tempfile.gettempdir()
+    except FileNotFoundError as error:
+        raise SetupError(f"{error.strerror}; free some space, or set TMPDIR") from error
+
+
+def main() -> None:
+    with guarded_streams():
+        try:
+            _run()
+        except EvitaError as error:
+            print(f"evita: {error}", file=sys.stderr)
+            sys.exit(error.exit_status)

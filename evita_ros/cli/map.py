@@ -65,7 +65,7 @@ def _print_remarks(title: str, remarks: list[dict[str, Any]]) -> None:
 
 
 def _print_junction(junction: dict[str, Any], names: dict[int, str]) -> None:
-    from evita_ros.formats.plain_text import one_line
+    from evita_ros.printable import one_line
 
     def named(*ids: int) -> str:
         return one_line(", ".join(f"{i} ({names[i]})" if i in names else str(i) for i in ids))

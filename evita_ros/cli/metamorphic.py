@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evita_ros.cli.gate import GATE_FAILED, FailOn, JunitFile
-from evita_ros.cli.options import JsonFlag
+from evita_ros.cli.options import JsonFlag, TrustFlag, consent_to
 from evita_ros.errors import SetupError
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def metamorphic(
+    context: typer.Context,
     source: Annotated[
         Path,
         typer.Argument(
@@ -38,6 +39,19 @@ def metamorphic(
             "clusters or radar_speed. For a campaign, a planner.",
         ),
     ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            "--subject-timeout",
+            metavar="SECONDS",
+            min=0.01,
+            help="Your subject may take this long for one frame; by default 10.",
+        ),
+    ] = None,
+    debug: Annotated[
+        bool,
+        typer.Option("--debug", help="Run your subject in this process, with no deadline."),
+    ] = False,
     seed: Annotated[int, typer.Option(metavar="N", help="Another seed gives other cases.")] = 0,
     every: Annotated[
         int,
@@ -60,6 +74,7 @@ def metamorphic(
         typer.Option(help="Exit with 1 for a violation that the baseline lacks, or for any."),
     ] = None,
     junit: JunitFile = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Change inputs in ways whose effect is known, and check a perception's or planner's output.
@@ -70,7 +85,7 @@ def metamorphic(
     """
     from evita_ros.cli.metamorphic_screen import print_run
     from evita_ros.cli.progress import counter, stop_on_signal
-    from evita_ros.formats.junit import save_junit
+    from evita_ros.formats.junit import copy_junit
     from evita_ros.metamorphic.folder import JUNIT_FILE
     from evita_ros.metamorphic.run import Request, run_suite
 
@@ -83,12 +98,15 @@ def metamorphic(
         every=every,
         topics=tuple(topics or ()),
         baselines=tuple(baselines or ()),
+        timeout=timeout,
+        debug=debug,
     )
+    consent_to(context, {"planner": subject}, trust=trust)
     with stop_on_signal() as stop, counter("done") as progress:
         summary = run_suite(request, progress, stop)
     print_run(summary, request.out, as_json=as_json)
     if junit:
-        save_junit(junit, (out / JUNIT_FILE).read_bytes())
+        copy_junit(out / JUNIT_FILE, junit)
     if fail_on:
         _gate(summary, fail_on)
 

@@ -3,15 +3,16 @@
 import contextlib
 import math
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 
-from rich.console import Console
 from rich.progress import (
     BarColumn,
     MofNCompleteColumn,
     Progress,
+    ProgressColumn,
     TaskProgressColumn,
     TextColumn,
     TimeRemainingColumn,
@@ -19,6 +20,7 @@ from rich.progress import (
 
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.summary import Summary
+from evita_ros.cli.terminal import console_on, printable_streams
 
 _QUIET_SECONDS = 60
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -63,18 +65,24 @@ def interrupt_on_signal() -> contextlib.AbstractContextManager[None]:
 
 
 @contextlib.contextmanager
+def _bar(*columns: ProgressColumn | str) -> Iterator[Progress]:
+    """A bar takes over the streams, and would obey the escape codes that are printed to them."""
+    console = console_on(sys.stderr)
+    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    with bar, printable_streams():
+        yield bar
+
+
+@contextlib.contextmanager
 def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
     """On standard error. A log file gets a line for each tenth or minute instead of a bar."""
-    console = Console(stderr=True, highlight=False)
     columns = (
         BarColumn(20),
         TaskProgressColumn(),
         TimeRemainingColumn(),
         TextColumn("{task.description}"),
     )
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with _bar(*columns) as bar:
         task = bar.add_task("starting (the first run compiles the planner)", total=1.0)
         printed = time.monotonic()
 
@@ -91,7 +99,7 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
             is_new_tenth = int(10 * done) > int(10 * bar.tasks[0].completed)
             if bar.disable and (is_new_tenth or time.monotonic() - printed > _QUIET_SECONDS):
                 printed = time.monotonic()
-                console.print(f"{min(done, 1):4.0%} {text}")
+                bar.console.print(f"{min(done, 1):4.0%} {text}")
             bar.update(task, completed=done, description=text)
 
         yield update
@@ -100,16 +108,13 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
 @contextlib.contextmanager
 def counter(things: str) -> Iterator[Callable[[int, int], None]]:
     """On standard error. A log file gets a line for each tenth of many instead of a bar."""
-    console = Console(stderr=True, highlight=False)
     columns = (BarColumn(20), MofNCompleteColumn(), things, TimeRemainingColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with _bar(*columns) as bar:
         task = bar.add_task("", total=None)
 
         def update(done: int, total: int) -> None:
             if bar.disable and done and total >= 10 and 10 * done % total < 10:
-                console.print(f"{done} of {total} {things}")
+                bar.console.print(f"{done} of {total} {things}")
             bar.update(task, completed=done, total=total if total > 1 else None)
 
         yield update

@@ -16,15 +16,18 @@ from evita_ros.cli.options import (
     Oracles,
     PictureFile,
     Planners,
+    TrustFlag,
     assigned,
+    consent_to,
 )
-from evita_ros.errors import InputError
+from evita_ros.errors import DiskFullError, InputError
 
 if TYPE_CHECKING:
     from evita_ros.campaign.single import Run
 
 
 def simulate(
+    context: typer.Context,
     scenario: Annotated[
         Path, typer.Argument(metavar="SCENARIO", help="A CommonRoad .xml or a short .yaml file.")
     ],
@@ -37,6 +40,7 @@ def simulate(
         Path | None, typer.Option(metavar="DIR", help="Store the run in a new campaign folder.")
     ] = None,
     picture: PictureFile = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run one scenario from a file.
@@ -44,6 +48,7 @@ def simulate(
     Example: evita simulate exported/17.yaml --picture run.png
     """
     from evita_ros.campaign import single
+    from evita_ros.campaign.folder import discard
     from evita_ros.campaign.settings import read_config
     from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import (
@@ -57,10 +62,16 @@ def simulate(
 
     overrides = assigned(assignments, {"planner": planners or None, "oracle": oracles or None})
     overrides = (read_config(config) if config else {}) | overrides
+    consent_to(context, overrides, trust=trust)
     with interrupt_on_signal():
         run, summary = single.simulate(scenario, overrides, out, debug=debug)
     print_logs(run)
-    _draw(run, scenario.name, picture)
+    try:
+        _draw(run, scenario.name, picture)
+    except DiskFullError:
+        if out:
+            discard(out)
+        raise
     if as_json:
         print_json({**summary_fields(summary), "findings": finding_rows(1, run.outcome, out)})
     else:
@@ -70,6 +81,7 @@ def simulate(
 
 
 def replay(
+    context: typer.Context,
     folder: CampaignFolder,
     scenario: Annotated[int, typer.Argument(metavar="ID", help="The scenario's number.")],
     planners: Planners = None,
@@ -91,6 +103,7 @@ def replay(
     apollo: Bridges = None,
     instances: InstanceCount = None,
     assignments: Assignments = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run a stored scenario again, and compare it step by step.
@@ -109,6 +122,7 @@ def replay(
 
     flags = {"planner": planners or None, "oracle": oracles or None}
     overrides = assigned(assignments, {**flags, "apollo": apollo, "instances": instances})
+    consent_to(context, overrides, trust=trust)
     with open_store(folder) as store:
         settings = replay_settings(store, overrides)
         title = f"{store.summary.map}, scenario {scenario}" + f", variant {variant}" * bool(variant)

@@ -26,16 +26,18 @@ def conditions_of(settings: Settings, files: Mapping[str, bytes]) -> dict[str, A
             named = f"{path.rpartition('/')[2]}@{_short_hash(content)}"
             values[key] = values[key] and values[key].replace(path, named)
     return {
-        key: without_folders(value) for key, value in values.items() if value or key not in _UNSET
+        key: _with_hashed_folders(value)
+        for key, value in values.items()
+        if value or key not in _UNSET
     }
 
 
-def without_folders(value: Any) -> Any:
+def _with_hashed_folders(value: Any) -> Any:
     """A hash stands for the folder of each absolute path, so that a change still shows."""
     if isinstance(value, dict):
-        return {key: without_folders(item) for key, item in value.items()}
+        return {key: _with_hashed_folders(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [without_folders(item) for item in value]
+        return [_with_hashed_folders(item) for item in value]
     if isinstance(value, str):
         return _FOLDER.sub(lambda found: f"<{_short_hash(ascii(found[0]).encode())}>/", value)
     return value

@@ -132,7 +132,13 @@ class Comparison(BaseModel):
 def write_comparison(folder: Path, comparison: Comparison) -> None:
     text = json.dumps(comparison.model_dump(), separators=(",", ":"))
     # With a line for each run, two versions of the file can be compared.
-    write_whole(folder / RECORD_FILE, text.replace('{"seed":', '\n{"seed":') + "\n")
+    lines = text.replace('{"seed":', '\n{"seed":') + "\n"
+    write_whole(folder / RECORD_FILE, lines.encode(), _is_comparison)
+
+
+def _is_comparison(path: Path) -> bool:
+    """An edited one too: it has been read, and what it says is carried on."""
+    return bool(read_comparison(path.parent))
 
 
 def read_comparison(folder: Path) -> Comparison:

@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from evita_ros import user_code
 from evita_ros.campaign.executors import check_spread
-from evita_ros.campaign.folder import is_campaign_folder
+from evita_ros.campaign.folder import DATABASE, is_campaign_folder
 from evita_ros.campaign.lock import locked
 from evita_ros.campaign.loop import run_search
 from evita_ros.campaign.settings import Settings
@@ -28,6 +28,8 @@ from evita_ros.comparison.record import (
     write_comparison,
 )
 from evita_ros.errors import DiskFullError, InputError, SetupError
+from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
+from evita_ros.formats.whole_file import writing_to
 
 Watch: TypeAlias = Callable[
     [Trial, Comparison], AbstractContextManager[Callable[[Summary], None] | None]
@@ -72,15 +74,19 @@ def run_comparison(
 
 
 def _claim(out: Path) -> None:
-    try:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out}: cannot be used as a folder: it is a file")
+    with writing_to(out):
         out.mkdir(parents=True, exist_ok=True)
         names = {path.name for path in out.iterdir() if not path.name.startswith(".")}
-    except OSError as error:
-        raise InputError(f"{out}: cannot be used as a folder: {error.strerror}") from error
     if not os.access(out, os.W_OK):
         raise InputError(f"{out} cannot be written to; with no map, it is only read")
-    if is_campaign_folder(out) or (names and not names & {RECORD_FILE, RUNS_FOLDER}):
+    has_runs = any(out.glob(f"{RUNS_FOLDER}/*/*/*/{DATABASE}"))
+    if is_campaign_folder(out) or (names and RECORD_FILE not in names and not has_runs):
         raise InputError(f"{out} holds something other than a comparison; choose a new folder")
+    if RECORD_FILE in names:
+        read_comparison(out)
+    REPORT.check(out / REPORT_FILE)
 
 
 def _extended(out: Path, plan: Plan) -> Comparison:

@@ -13,6 +13,8 @@ from lxml import etree
 
 from apollo_bridge import Drive, HdMap, VehicleShape, to_commonroad
 from evita_ros.formats.map_conversion import convert_map
+from evita_ros.formats.whole_file import DRAFT_PREFIX
+from evita_ros.local_paths import short_names
 
 TABLE_SUFFIX = ".ids.json"
 _MAP_KINDS = ("lane", "junction", "light", "stop_sign", "yield_sign", "crosswalk")
@@ -24,7 +26,7 @@ def _drafts(to: Path) -> Iterator[tuple[Path, Path]]:
     """Of the file and its table, so that a full disk leaves no half file and spoils no old one."""
     table_file = to.with_suffix(TABLE_SUFFIX)
     to.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=to.parent, prefix=".") as folder:
+    with tempfile.TemporaryDirectory(dir=to.parent, prefix=DRAFT_PREFIX) as folder:
         xml_draft, table_draft = Path(folder, to.name), Path(folder, table_file.name)
         yield xml_draft, table_draft
         table_draft.replace(table_file)
@@ -89,9 +91,10 @@ def _obstacle_table(drive: Drive, track_of_obstacle: dict[int, int]) -> dict[str
     obstacles: dict[int | None, list[int]] = defaultdict(list)
     for id_, track in track_of_obstacle.items():
         obstacles[track].append(id_)
+    names = short_names(str(recording.path) for recording in drive.recordings)
     records = [
         {
-            "path": str(recording.path),
+            "path": names[str(recording.path)],
             "own_obstacles": obstacles[recording.track],
             "obstacles_of_perception_id": {
                 id_: obstacles[track] for id_, track in recording.track_of_perception_id.items()

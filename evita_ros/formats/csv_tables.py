@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from evita_ros.formats.plain_text import one_line
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap, lanes_under
 from evita_ros.model.trace import Trace
 from evita_ros.model.vehicle import STEP
+from evita_ros.printable import one_line
 
 _Row = Sequence[str | float | None]
 

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 
 from lxml import etree
 
-from evita_ros.errors import InputError
-from evita_ros.formats.plain_text import one_line
+from evita_ros.formats.sealed_files import JUNIT
+from evita_ros.formats.whole_file import followed, write_whole
 from evita_ros.formats.xml_tree import add, document
+from evita_ros.local_paths import without_folders
+from evita_ros.printable import one_line
 
 
 class Case(NamedTuple):
@@ -30,20 +32,17 @@ def write_junit(path: Path, suite: str, cases: Sequence[Case], seconds: float) -
         "errors": counts["error"],
         "time": f"{seconds:.3f}",
     }
-    root = etree.Element("testsuites")
+    root = etree.Element("testsuites", name="evita")
     parent = add(root, "testsuite", **totals, skipped=counts["skipped"])
-    for name, result, message, details in cases:
-        case = add(parent, "testcase", classname=suite, name=name)
+    for name, result, *texts in cases:
+        message, details = without_folders(texts)
+        case = add(parent, "testcase", classname=suite, name=without_folders(name))
         if result == "passed":
             add(case, "system-out").text = one_line(message)
         else:
             add(case, result, message=message).text = "\n".join(map(one_line, details.splitlines()))
-    save_junit(path, document(root))
+    JUNIT.write(followed(path), document(root))
 
 
-def save_junit(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+def copy_junit(source: Path, path: Path) -> None:
+    write_whole(followed(path), source.read_bytes(), JUNIT.is_own)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evita_ros.formats.plain_text import one_line
+from evita_ros.printable import one_line
 
 # A flaw is a defect that does not change how vehicles drive, so only `evita map` tells of it.
 RemarkKind = Literal["left_out", "defect", "flaw"]

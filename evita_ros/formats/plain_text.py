@@ -1,12 +1,8 @@
-"""Users' texts and findings as one line that any file or font takes."""
+"""A finding as one line that any file or font takes."""
 
 from evita_ros.model.outcome import Finding
 from evita_ros.model.scenario import Scenario
-
-
-def one_line(text: str) -> str:
-    """With a space for each control character, which XML refuses and a table would break at."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+from evita_ros.printable import one_line
 
 
 def headline(finding: Finding, scenario: Scenario) -> str:

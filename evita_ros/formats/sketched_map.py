@@ -12,10 +12,10 @@ from lxml import etree
 
 from evita_ros.formats.map_document import MapDocument
 from evita_ros.formats.map_remarks import Remarks
-from evita_ros.formats.plain_text import one_line
 from evita_ros.formats.road_sketch import RoadSketch, SketchedLane, turn_between
 from evita_ros.formats.xml_tree import add
 from evita_ros.model.geometry import Floats, nearest_on_polyline
+from evita_ros.printable import one_line
 
 # German signs, as CommonRoad's XSD lacks those of most countries.
 _SIGN_CODES = {"stop_sign": "206", "yield_sign": "205", "priority": "306", "limit": "274"}

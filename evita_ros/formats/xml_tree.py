@@ -4,7 +4,7 @@ from typing import Any
 
 from lxml import etree
 
-from evita_ros.formats.plain_text import one_line
+from evita_ros.printable import one_line
 
 _DECIMALS = 6
 

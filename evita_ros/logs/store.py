@@ -11,11 +11,14 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from evita_ros.campaign.folder import SETTINGS_FILE, map_copy
+from evita_ros.campaign.folder import SETTINGS_FILE, contents, map_copy
 from evita_ros.campaign.lock import claim
 from evita_ros.errors import InputError, SetupError
 from evita_ros.formats.documents import refuse_newer
 from evita_ros.formats.maps import map_suffix
+from evita_ros.formats.own_files import OwnFiles
+from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
+from evita_ros.formats.whole_file import writing_to
 from evita_ros.logs.clips import Clip
 from evita_ros.logs.judging import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.summary import LogSummary, Progress, summarise
@@ -50,6 +53,19 @@ class LogStore:
 
     def __init__(self, folder: Path | None, database: sqlite3.Connection) -> None:
         self._folder, self._database = folder, database
+        self._own: OwnFiles | None = None
+
+    def take_over(self, folder: Path) -> None:
+        """Raises InputError, before anything has changed, if a user's file would be in the way."""
+        self._own = OwnFiles(folder, lambda: self._unlisted_inputs(folder))
+        self._own.check([folder / SETTINGS_FILE, *_map_files(folder)])
+        REPORT.check(folder / REPORT_FILE)
+
+    def _unlisted_inputs(self, folder: Path) -> Iterator[str]:
+        if row := self._database.execute("SELECT value FROM progress").fetchone():
+            yield SETTINGS_FILE
+            if Progress.model_validate_json(row[0]).map:
+                yield map_copy(folder).name
 
     def begin(self, fingerprints: Mapping[str, str], progress: Progress) -> tuple[set[str], int]:
         """Make these sources current. Returns the finished ones, and how many drives they have."""
@@ -67,13 +83,13 @@ class LogStore:
         return finished, num_skipped
 
     def keep_inputs(self, map_path: Path | None, settings: Mapping[str, object]) -> None:
-        if self._folder is None:
+        if self._folder is None or self._own is None:
             return
-        content = map_path.read_bytes() if map_path else b""  # first, as it may be our own copy
-        map_copy(self._folder).unlink(missing_ok=True)
-        if map_path:
-            (self._folder / f"map{map_suffix(map_path)}").write_bytes(content)
-        (self._folder / SETTINGS_FILE).write_text(yaml.safe_dump(dict(settings)))
+        copy = self._folder / f"map{map_suffix(map_path)}" if map_path else None
+        if map_path and copy:
+            self._own.write(copy, map_path.read_bytes())
+        self._own.remove(path for path in _map_files(self._folder) if path != copy)
+        self._own.write(self._folder / SETTINGS_FILE, yaml.safe_dump(dict(settings)).encode())
 
     def put(self, progress: Progress) -> None:
         with self._database:
@@ -154,6 +170,11 @@ class LogStore:
             )
 
 
+def _map_files(folder: Path) -> list[Path]:
+    """Any of them would be taken for the map of the logs."""
+    return [path for path in folder.glob("map.*") if path.suffix == map_suffix(path)]
+
+
 def is_log_folder(folder: Path) -> bool:
     return os.path.isfile(folder / _DATABASE)  # noqa: PTH113 - it never raises
 
@@ -178,20 +199,21 @@ def writable_store(folder: Path | None) -> Iterator[LogStore]:
         try:
             if not _version(database):
                 database.executescript(_SCHEMA)
-            yield LogStore(folder, database)
+            store = LogStore(folder, database)
+            if folder:
+                store.take_over(folder)
+            yield store
         except (OSError, sqlite3.OperationalError) as error:
             raise SetupError(f"{folder}: the analysis could not go on: {error}") from error
 
 
 @contextlib.contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()) and not is_log_folder(folder):
+        if contents(folder) and not is_log_folder(folder):
             raise InputError(f"{folder} holds other files than analysed logs; choose a new folder")
         handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
     try:
         if not claim(handle):
             raise InputError(f"{folder} is in use by another evita analyze")

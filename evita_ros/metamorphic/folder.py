@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,11 +10,14 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from evita_ros.campaign.folder import check_unused
+from evita_ros.campaign.folder import check_empty
 from evita_ros.campaign.lock import locked
-from evita_ros.errors import DiskFullError, InputError
+from evita_ros.errors import InputError
 from evita_ros.formats.documents import refuse_newer
-from evita_ros.formats.whole_file import write_whole
+from evita_ros.formats.own_files import OwnFiles
+from evita_ros.formats.sealed_files import JUNIT, REPORT, REPORT_FILE
+from evita_ros.formats.whole_file import DRAFT_PREFIX, writing_to
+from evita_ros.local_paths import without_folders
 from evita_ros.metamorphic.report.junit import JunitCases
 from evita_ros.metamorphic.report.page import write_report
 from evita_ros.metamorphic.results import (
@@ -29,6 +33,7 @@ JUNIT_FILE = "junit.xml"
 _CASES = "cases.jsonl"
 _OMISSIONS = "omissions.jsonl"
 _PICTURES = "pictures"
+_PICTURE = re.compile(r"\d+-(source|follow-up)\.jpg")
 _Line = TypeVar("_Line", bound=BaseModel)
 
 
@@ -57,11 +62,39 @@ def _lines(file: Path, model: type[_Line]) -> Iterator[_Line]:
         raise InputError(f"{file} is damaged, or of a later version") from error
 
 
+def _results(folder: Path) -> list[Path]:
+    """The places that a run may write to. A user's other files may lie among them."""
+    names = (SUMMARY_FILE, REPORT_FILE, JUNIT_FILE, _CASES, _OMISSIONS)
+    pictures = (path for path in folder.glob(f"{_PICTURES}/*") if _PICTURE.fullmatch(path.name))
+    return [*(folder / name for name in names), *pictures]
+
+
+def _unlisted(folder: Path) -> Iterator[str]:
+    """What its content shows to be a run's."""
+    if not stored_summary(folder):
+        return
+    yield SUMMARY_FILE
+    for name, kind in ((REPORT_FILE, REPORT), (JUNIT_FILE, JUNIT)):
+        if (folder / name).is_file() and kind.is_own(folder / name):
+            yield name
+    with contextlib.suppress(InputError):
+        yield from (name for case in stored_cases(folder) for name in case.pictures or ())
+        yield _CASES
+    with contextlib.suppress(InputError):
+        list(_lines(folder / _OMISSIONS, Omission))
+        yield _OMISSIONS
+
+
+def _as_sent(model: BaseModel, indent: int | None = None) -> bytes:
+    fields = without_folders(model.model_dump(mode="json"))
+    return type(model).model_validate(fields).model_dump_json(indent=indent).encode()
+
+
 class Draft:
     """The results so far, which `publish` moves into the run's folder."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self.path = folder, folder / ".draft"
+    def __init__(self, folder: Path, own: OwnFiles) -> None:
+        self._folder, self._own, self.path = folder, own, folder / f"{DRAFT_PREFIX}run"
         self._junit = JunitCases()
         self._count = 0
         shutil.rmtree(self.path, ignore_errors=True)  # of a run that was killed
@@ -73,7 +106,7 @@ class Draft:
         line = self._with_pictures(event) if isinstance(event, Trial) else event
         self._junit.add(line)
         with (self.path / (_CASES if isinstance(line, Case) else _OMISSIONS)).open("ab") as file:
-            file.write(line.model_dump_json().encode() + b"\n")
+            file.write(_as_sent(line) + b"\n")
 
     def _with_pictures(self, trial: Trial) -> Case:
         self._count += 1
@@ -84,30 +117,29 @@ class Draft:
 
     def publish(self, summary: Summary) -> None:
         omissions = _lines(self.path / _OMISSIONS, Omission)
-        write_report(self.path / "report.html", summary, stored_cases(self.path), omissions)
+        write_report(self.path / REPORT_FILE, summary, stored_cases(self.path), omissions)
         self._junit.write(self.path / JUNIT_FILE, summary)
-        write_whole(self.path / SUMMARY_FILE, summary.model_dump_json(indent=2))
-        shutil.rmtree(self._folder / _PICTURES, ignore_errors=True)
-        for made in list(self.path.iterdir()):
-            made.replace(self._folder / made.name)
+        (self.path / SUMMARY_FILE).write_bytes(_as_sent(summary, indent=2))
+        drafts = {self._folder / one.relative_to(self.path): one for one in _results(self.path)}
+        self._own.move_in(drafts)
+        self._own.remove(set(_results(self._folder)) - drafts.keys())
 
 
 @contextlib.contextmanager
 def drafting(folder: Path, empty: Summary) -> Iterator[Draft]:
     """`empty` marks a new folder as ours, so that a killed run's follow-ups can be used again."""
     if not stored_summary(folder):
-        check_unused(folder)
-    try:
+        check_empty(folder)
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
+            own = OwnFiles(folder, lambda: _unlisted(folder))
+            own.check(_results(folder))
             if not stored_summary(folder):
                 stopped = empty.model_copy(update={"state": "stopped"})
-                write_whole(folder / SUMMARY_FILE, stopped.model_dump_json(indent=2))
-            draft = Draft(folder)
+                own.write(folder / SUMMARY_FILE, _as_sent(stopped, indent=2))
+            draft = Draft(folder, own)
             try:
                 yield draft
             finally:
                 shutil.rmtree(draft.path, ignore_errors=True)
-    except OSError as error:
-        DiskFullError.raise_for(error)
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error

@@ -1,17 +1,18 @@
 """Follow-ups on disk, without loss and with their seeds, for the next version of a subject."""
 
 import hashlib
+import io
 import re
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 from pydantic import BaseModel
 
-from evita_ros.formats.whole_file import write_whole
+from evita_ros.formats.whole_file import by_its_name, write_whole
 from evita_ros.metamorphic.drawing import id_of
 from evita_ros.metamorphic.generation import Generated
 from evita_ros.metamorphic.samples import Data, FollowUp
@@ -67,40 +68,41 @@ class SavedCases:
             except (OSError, ValueError, EOFError, SyntaxError):  # the last is Pillow's
                 continue
             if place != self._own:
-                shutil.copytree(
-                    place / name,
-                    self._own / name,
-                    dirs_exist_ok=True,
-                    copy_function=shutil.copyfile,
-                )
+                self.save(name, generated)
             return generated
         return None
 
     def save(self, name: str, generated: Generated) -> None:
-        (folder := self._own / name).mkdir(parents=True, exist_ok=True)
+        folder = self._own / name
         recipe = _Recipe(
             parameters=generated.parameters,
             seed=generated.seed,
             rejections=generated.rejections,
             frames=[_write(folder, *each) for each in enumerate(generated.follow_ups)],
         )
-        write_whole(folder / _RECIPE, recipe.model_dump_json())
+        write_whole(folder / _RECIPE, recipe.model_dump_json().encode(), by_its_name)
 
 
 def _write(folder: Path, index: int, follow_up: FollowUp) -> _SavedFrame:
     file, mask = file_of(index, follow_up.data), None
-    if file.endswith(".png"):
-        Image.fromarray(follow_up.data).save(folder / file, compress_level=1)
-    else:
-        np.save(folder / file, follow_up.data)
+    _write_array(folder / file, follow_up.data)
     if follow_up.comparable is not None:
-        Image.fromarray(follow_up.comparable).save(folder / (mask := f"{index}-comparable.png"))
+        _write_array(folder / (mask := f"{index}-comparable.png"), follow_up.comparable)
     return _SavedFrame(
         file=file,
         to_source=follow_up.to_source.tolist(),
         comparable=mask,
         digest=digest_of([follow_up.data]),
     )
+
+
+def _write_array(file: Path, array: NDArray[Any]) -> None:
+    content = io.BytesIO()
+    if file.suffix == ".png":
+        Image.fromarray(array).save(content, "PNG", compress_level=1)
+    else:
+        np.save(content, array)
+    write_whole(file, content.getvalue(), by_its_name)
 
 
 def _read(folder: Path) -> Generated:

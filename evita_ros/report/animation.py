@@ -14,11 +14,12 @@ from matplotlib.transforms import IdentityTransform
 from PIL import Image
 
 from evita_ros.campaign.single import Run
-from evita_ros.formats.plain_text import headline, one_line
+from evita_ros.formats.plain_text import headline
 from evita_ros.model.outcome import Finding
 from evita_ros.model.signals import Colour
 from evita_ros.model.trace import Frame
 from evita_ros.model.vehicle import STANDING, STEP
+from evita_ros.printable import one_line
 from evita_ros.report.scenery import Scenery
 from evita_ros.report.traffic import colour_of, draw_traffic
 from evita_ros.report.view import View, Window

@@ -1,11 +1,16 @@
 """What every picture shares: its key, and how it is written."""
 
+import io
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from evita_ros import __version__
 from evita_ros.errors import InputError
+from evita_ros.formats.sealed_files import PICTURE
+from evita_ros.formats.whole_file import followed
 from evita_ros.model.road import RoadMap
+from evita_ros.printable import one_line
 
 WIDTH = 14.0  # inches
 
@@ -24,8 +29,11 @@ def road_key(road: RoadMap) -> str:
 
 def save(figure: Figure, heading: list[str], path: Path) -> None:
     """The file's ending chooses its format, such as .png, .svg or .pdf."""
-    figure.suptitle("\n".join(heading), parse_math=False, size=10)
+    figure.suptitle("\n".join(map(one_line, heading)), parse_math=False, size=10)
+    content, kind = io.BytesIO(), path.suffix.lower().removeprefix(".")
+    maker = {"Software" if kind == "png" else "Creator": f"evita_ros {__version__}"}
     try:
-        figure.savefig(path, dpi=110)
-    except (OSError, ValueError) as error:
+        figure.savefig(content, format=kind, dpi=110, metadata=maker)
+    except ValueError as error:
         raise InputError(f"{path}: the picture cannot be written: {error}") from error
+    PICTURE.write(followed(path), content.getvalue())

@@ -126,7 +126,7 @@ def test_a_full_disk_spoils_no_earlier_file(convert, tmp_path, monkeypatch):
 
     monkeypatch.setattr(Path, "write_text", full)
     status, _, errors = convert("town", "--to", "out.xml", "--overwrite")
-    assert (status, errors) == (2, "evita: out.xml: No space left on device\n")
+    assert (status, errors) == (3, "evita: the disk is full: out.xml: No space left on device\n")
     assert files_in(tmp_path) == {tmp_path / "out.xml": b"mine"}
 
 

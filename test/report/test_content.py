@@ -37,7 +37,7 @@ def test_the_verdict_counts_and_the_simplest_member_is_explained(two_groups):
     members = texts(page, "//*[@id='group-1']//tbody//td")
     assert members == ["1 shown", "2", "9.9 s", "3", "3", "9.9 s"]
     assert "Vehicle 1 is responsible" in texts(page, "//p[@class='ruling']")[0]
-    assert f"evita shrink '{two_groups}' 2" in texts(page, "//*[@id='group-2']//code")
+    assert "evita shrink . 2" in texts(page, "//*[@id='group-2']//code")
     assert (
         "The last new group came after 2 of 3 scenarios." in texts(page, "//*[@id='coverage']")[0]
     )
@@ -93,7 +93,7 @@ def test_new_shrunk_emergent_and_later_groups_are_marked(tmp_path):
 def test_a_group_with_no_stored_trace_still_has_its_commands(visit, tmp_path):
     page = visit(write_report(stored(tmp_path / "night", [crash()[0]])))
     assert "no run of this group is stored" in page.inner_text(".group .absent")
-    assert page.inner_text(".command code >> nth=0") == f"evita replay {tmp_path}/night 1"
+    assert page.inner_text(".command code >> nth=0") == "evita replay . 1"
 
 
 def many_groups(folder, count):
@@ -139,7 +139,7 @@ def test_a_record_with_no_map_has_a_file_and_a_time_in_place_of_commands(visit, 
     assert page.inner_text(".clock") == "1.1 s"
     assert page.inner_text(".command >> nth=0").split("\n")[:2] == [
         "1.1 s into the drive, at 2023-11-14T22:13:21.100Z",
-        str(tmp_path / "drive.record"),
+        "drive.record",
     ]
     assert "1 span of the logs: manual" in page.inner_text(".run-on")
     assert "evita replay" not in page.inner_text("main")

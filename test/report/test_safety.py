@@ -47,7 +47,7 @@ def test_hostile_names_stay_text(visit, tmp_path):
     assert HOSTILE in page.get_attribute(".pins a", "title")
     assert page.locator("u, #made").count() == 0
     replay = page.text_content("#group-1 .command code")
-    assert shlex.split(replay) == ["evita", "replay", str(folder), "1"]
+    assert shlex.split(replay) == ["evita", "replay", ".", "1"]
 
 
 def test_the_policy_refuses_a_script_and_a_request_that_got_in(visit, two_groups):

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from evita_ros.formats.plain_text import one_line
+from evita_ros.printable import one_line
 
 Points = NDArray[np.float64]
 """A row of x and y for each."""

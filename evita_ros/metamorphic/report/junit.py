@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evita_ros.formats import junit
-from evita_ros.formats.plain_text import one_line
 from evita_ros.metamorphic.report import telling
 from evita_ros.metamorphic.results import Case, Omission, Summary
+from evita_ros.printable import one_line
 
 _MOST_DETAILED = 5
 _LONGEST_TEXT = 1000

@@ -21,6 +21,7 @@ from evita_ros.triage.scripted import ScriptedTest
 MOST_CARDS = 200
 MOST_PLAYERS = 60
 PLAYER_BYTES = 7_000_000  # for the runs and their maps together
+_LONGEST_TRACEBACK = 4000  # characters
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,12 +64,19 @@ def _card_with_player(row: Row, evidence: Evidence, atlas: Atlas, rss: RssSettin
     clip = clip_data(evidence.trace, outcome, finding)
     clip["road"] = atlas.index_of(evidence.road)
     clip["dangerousFrom"] = explanation.dangerous_step
-    failed = (drive for drive in outcome.drives if drive.vehicle in finding.vehicles)
+    traceback = "".join(one.traceback for one in outcome.drives if one.vehicle in finding.vehicles)
     return Card(
         row=row,
         member=evidence.member,
         clip=as_json(clip),
         explanation=explanation,
         scripted=evidence.scripted,
-        traceback="".join(d.traceback for d in failed) * (finding.kind == PLANNER_FAILURE),
+        traceback=_end_of(traceback) if finding.kind == PLANNER_FAILURE else "",
     )
+
+
+def _end_of(traceback: str) -> str:
+    """In whole lines, since the rest of a path is not known as one."""
+    if len(traceback) <= _LONGEST_TRACEBACK:
+        return traceback
+    return traceback[-_LONGEST_TRACEBACK:].partition("\n")[2]

@@ -8,10 +8,11 @@ from typing import Any
 from evita_ros.comparison import wording
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result
+from evita_ros.formats.sealed_files import REPORT_FILE
 from evita_ros.report.html import comparison_charts as charts
 from evita_ros.report.html.charts import shade
 from evita_ros.report.html.impacts import CLASS_LABELS
-from evita_ros.report.html.report import REPORT_FILE, in_words
+from evita_ros.report.html.report import in_words
 from evita_ros.report.html.shell import write_page
 
 

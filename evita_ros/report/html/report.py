@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from evita_ros.campaign.summary import Summary
+from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
+from evita_ros.local_paths import short_names
 from evita_ros.logs.summary import LogSummary
 from evita_ros.model.vehicle import STEP
 from evita_ros.report.commands import command_line
@@ -23,7 +25,6 @@ from evita_ros.triage.groups import Member, grouped
 from evita_ros.triage.results import Results, open_results
 from evita_ros.triage.rss.settings import RssSettings
 
-REPORT_FILE = "report.html"
 MOST_ROWS = 5_000
 _ASSETS = (
     *("report.css", "groups.css", "player.css"),
@@ -36,10 +37,12 @@ def write_report(
     folder: Path, *, rss: RssSettings | None = None, known: Collection[str] | None = None
 ) -> Path:
     """`known` has the signatures of the baselines, if there are any; other groups are new."""
-    with open_results(folder) as results:
-        content = _content(results, rss or RssSettings(), known)
     path = folder / REPORT_FILE
-    write_page(path, "report.html", _ASSETS, folder=folder.absolute(), **content)
+    with open_results(folder) as results:
+        REPORT.check(path)
+        content = _content(results, rss or RssSettings(), known)
+    # Its commands are run in its folder, wherever that has been moved or sent.
+    write_page(path, "report.html", _ASSETS, folder=Path(), **content)
     return path
 
 
@@ -58,7 +61,7 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
         "summary": summary,
         "is_campaign": isinstance(summary, Summary),
         "survey": survey,
-        "verdict": verdict_of(summary, survey, rows, has_baseline=known is not None),
+        "verdict": verdict_of(summary, survey, rows, known),
         "rows": rows,
         "cards": shown,
         "rest": [row for row in listed if row.number not in numbers],
@@ -90,5 +93,9 @@ def in_words(settings: Mapping[str, object]) -> dict[str, str]:
 def _log_rows(summary: Summary | LogSummary) -> Callable[[Member], Mapping[str, Any]]:
     """Gives a member's file and time. Two bags may number their scenarios alike."""
     findings = summary.findings if isinstance(summary, LogSummary) else []
-    rows = {(row["scenario"], row["step"], row["x"], row["y"]): row for row in findings}
+    names = short_names(row["file"] for row in findings)
+    rows = {
+        (row["scenario"], row["step"], row["x"], row["y"]): {**row, "file": names[row["file"]]}
+        for row in findings
+    }
     return lambda m: rows.get((m.scenario, m.finding.step, m.finding.x, m.finding.y), {})

@@ -8,11 +8,14 @@ from datetime import datetime
 from pathlib import Path
 
 import jinja2
+from jinja2.filters import do_truncate
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from evita_ros import __version__
-from evita_ros.formats.whole_file import write_whole
+from evita_ros.formats.sealed_files import REPORT
+from evita_ros.local_paths import without_folders
+from evita_ros.printable import printable
 
 _HERE = Path(__file__).parent
 _SHARED_ASSETS = ("shell.css", "parts.css", "charts.css", "shell.js")
@@ -28,7 +31,19 @@ def words(name: str) -> str:
 
 def as_json(value: object) -> Markup:
     """No text in it can end the script element that holds it."""
-    return htmlsafe_json_dumps(value, separators=(",", ":"), allow_nan=False)
+    return htmlsafe_json_dumps(without_folders(value), separators=(",", ":"), allow_nan=False)
+
+
+def _shown(value: object) -> object:
+    """Every text that a template puts out passes here, so that none can forget it."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(without_folders(value))
+    return value
+
+
+def _truncated(text: str, length: int, _kills_words: bool) -> str:
+    """A path that was cut short would end in a folder's name."""
+    return str(do_truncate(_templates(), without_folders(text), length, killwords=True))
 
 
 def _duration(seconds: float) -> str:
@@ -43,12 +58,18 @@ def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE / "templates"),
         autoescape=True,
+        finalize=_shown,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, words=words, duration=_duration, number="{:,}".format, as_json=as_json
+        counted=counted,
+        words=words,
+        duration=_duration,
+        number="{:,}".format,
+        as_json=as_json,
+        truncate=_truncated,
     )
     return environment
 
@@ -74,4 +95,4 @@ def write_page(path: Path, template: str, assets: Sequence[str], **content: obje
         version=__version__,
         written=f"{datetime.now().astimezone():%Y-%m-%d %H:%M %Z}",
     )
-    write_whole(path, text)
+    REPORT.write(path, text.encode(errors="backslashreplace"))

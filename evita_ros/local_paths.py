@@ -1,0 +1,80 @@
+"""What is made to be sent names a file, and not the folders of this machine that it lies in."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+# These are paths also on a machine that lacks them, as where a received report is written again.
+_USUAL_ROOTS = frozenset(
+    {"Users", "Volumes", "builds", "home", "media", "mnt", "nfs", "opt", "private", "root", "run"}
+    | {"scratch", "srv", "tmp", "usr", "var", "work", "workspace", "workspaces"}
+)
+_NAME = r"""[^\s/'"`<>,;:()\[\]{}]"""
+_START = re.compile(rf"(?:(?<![\w.~/+<>)\]}}])|(?<=file://)|(?<=\\[nt]))/(?={_NAME})")
+_PLAIN = re.compile(rf"(?:/+{_NAME}+)+/?")
+_QUOTED = re.compile(r"""(['"])(/[^\n]{,4096}?)\1""")
+_NEXT_FOLDER = re.compile(r"[^/\n]{,255}/")
+_ENDING = re.compile(r"\.[a-zA-Z]\w*\.?$")
+
+
+def without_folders(value: Any) -> Any:
+    """Each absolute path in a text, or in nested texts, as its last name. A ROS topic is none."""
+    if isinstance(value, dict):
+        return {key: without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_folders(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    parts, done = [], 0
+    while start := _START.search(value, done):
+        path = _path_at(value, start.start())
+        parts += [value[done : start.start()], _last_name(path) if _is_path(path) else path]
+        done = start.start() + len(path)
+    return "".join([*parts, value[done:]])
+
+
+def short_names(files: Iterable[str]) -> dict[str, str]:
+    """Each file's name, with as few of its folders as tell it from the others."""
+    parts = {file: PurePath(os.path.abspath(file)).parts[1:] for file in files}  # noqa: PTH100 - Path's keeps `..`
+    ends = Counter(path[start:] for path in set(parts.values()) for start in range(len(path)))
+
+    def shortest(path: tuple[str, ...]) -> str:
+        starts = (start for start in reversed(range(len(path))) if ends[path[start:]] == 1)
+        return "/".join(path[next(starts, 0) :])
+
+    return {file: shortest(path) for file, path in parts.items()}
+
+
+def _path_at(text: str, start: int) -> str:
+    """It may have spaces and brackets if it is quoted, or as far as its folders exist."""
+    quoted = _QUOTED.match(text, max(start - 1, 0))
+    if quoted and not re.search(r"\s/", quoted[2]):
+        return quoted[2]
+    end = start
+    while (folder := _NEXT_FOLDER.match(text, end + 1)) and _exists(text[start : folder.end()]):
+        end = folder.end() - 1
+    rest = _PLAIN.match(text, end)
+    return text[start : rest.end() if rest else end + 1]
+
+
+def _is_path(text: str) -> bool:
+    _, root, *below = text.split("/")
+    if not below:
+        return False
+    return root in _USUAL_ROOTS or bool(_ENDING.search(text)) or _exists(f"/{root}/{below[0]}")
+
+
+def _last_name(path: str) -> str:
+    """The last name of a home is its user's."""
+    stop = "." if path.endswith(".") else ""
+    bare = path.removesuffix(stop).rstrip("/")
+    folder, _, name = bare.rpartition("/")
+    is_home = folder in ("/home", "/Users") or bare == os.environ.get("HOME")
+    return ("~" if is_home else name) + stop
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 - Path's may raise

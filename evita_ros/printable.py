@@ -1,0 +1,16 @@
+"""Text from users' files, names and exceptions, made safe to show."""
+
+import re
+
+# Controls but for tab and newline, marks that reorder a line, and a name's bytes that are no text.
+_UNSAFE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """With each character that a terminal would obey spelt out, as in Python."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text).replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    """With a space for each control character, which XML refuses and a table would break at."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
