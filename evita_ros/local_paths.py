@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -26,14 +26,16 @@ def without_folders(value: Any) -> Any:
         return {key: without_folders(item) for key, item in value.items()}
     if isinstance(value, list):
         return [without_folders(item) for item in value]
-    if not isinstance(value, str):
-        return value
+    return replace_paths(value, _last_name) if isinstance(value, str) else value
+
+
+def replace_paths(text: str, replacement: Callable[[str], str]) -> str:
     parts, done = [], 0
-    while start := _START.search(value, done):
-        path = _path_at(value, start.start())
-        parts += [value[done : start.start()], _last_name(path) if _is_path(path) else path]
+    while start := _START.search(text, done):
+        path = _path_at(text, start.start())
+        parts += [text[done : start.start()], replacement(path) if _is_path(path) else path]
         done = start.start() + len(path)
-    return "".join([*parts, value[done:]])
+    return "".join([*parts, text[done:]])
 
 
 def short_names(files: Iterable[str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ from commonroad.scenario.scenario import Scenario, Tag
 from apollo_bridge.drive.model import Drive
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.export import cycles, lanelets, rules, traffic
-from apollo_bridge.export.xml_file import write_xml
+from apollo_bridge.export.xml_file import AUTHOR, write_xml
 from apollo_bridge.hdmap.links import LaneGraph
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.notes import Notes
@@ -47,9 +47,12 @@ class CommonRoadScene:
     track_of_obstacle: Mapping[int, int]
     notes: tuple[str, ...]
 
-    def write_xml(self, path: str | PathLike[str]) -> tuple[str, ...]:
-        """Write XSD-valid XML, replacing any file. Returns notes on what the XSD forced."""
-        return write_xml(self.scenario, self.planning_problems, Path(path))
+    def write_xml(self, path: str | PathLike[str], *, overwrite: bool = False) -> tuple[str, ...]:
+        """Write XSD-valid XML. Returns notes on what the XSD forced.
+
+        It replaces a file of its own, and any other only with `overwrite`.
+        """
+        return write_xml(self.scenario, self.planning_problems, Path(path), overwrite=overwrite)
 
 
 def to_commonroad(
@@ -78,7 +81,7 @@ def to_commonroad(
     scenario = Scenario(
         STEP,
         ScenarioID(map_name=_map_name(hd_map.path), obstacle_behavior="T" if drive else None),
-        FileInformation(author="apollo_bridge", source=source),
+        FileInformation(author=AUTHOR, source=source),
         tags={Tag.URBAN},
     )
     scenario.add_objects(_network(scenario, hd_map, drive, with_undeclared_links, free_ids, notes))

@@ -1,8 +1,10 @@
 """A scenario as a file that CommonRoad's XSD accepts."""
 
+import contextlib
 import copy
 import logging
 import tempfile
+import uuid
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,12 +16,17 @@ from lxml import etree
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.notes import Notes
 
+AUTHOR = "apollo_bridge"
 _DECIMALS = 6  # The writer's own four would turn a heading by 0.006 degrees.
 
 
-def write_xml(scenario: Scenario, problems: PlanningProblemSet, path: Path) -> tuple[str, ...]:
+def write_xml(
+    scenario: Scenario, problems: PlanningProblemSet, path: Path, *, overwrite: bool
+) -> tuple[str, ...]:
     notes = Notes()
     try:
+        if not (overwrite or _is_free(path)):
+            raise ApolloDataError(path, "exists and is not ours; overwrite=True replaces it")
         tree = _tree(scenario, problems)
         for obstacle in tree.findall("dynamicObstacle"):
             _start_at_step_zero(obstacle, notes)
@@ -29,10 +36,32 @@ def write_xml(scenario: Scenario, problems: PlanningProblemSet, path: Path) -> t
         schema = _schema()
         if not schema.validate(tree):
             raise ApolloDataError(path, f"would not be valid CommonRoad: {schema.error_log[0]}")
-        path.write_bytes(etree.tostring(tree, xml_declaration=True, encoding="utf-8") + b"\n")
+        _write_whole(path, etree.tostring(tree, xml_declaration=True, encoding="utf-8") + b"\n")
     except OSError as error:
         raise ApolloDataError(path, f"cannot be written: {error.strerror}") from error
     return notes.lines()
+
+
+def _is_free(path: Path) -> bool:
+    if not path.is_file():
+        return True
+    with path.open("rb") as file:
+        start = file.read(1000)
+    return not start or f' author="{AUTHOR}"'.encode() in start
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """A full disk spoils no earlier file."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(content)
+        return
+    draft = path.resolve().with_name(f".{uuid.uuid4().hex}")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path.resolve())
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
 
 
 def _tree(scenario: Scenario, problems: PlanningProblemSet) -> etree._ElementTree:

@@ -1,5 +1,6 @@
 """Writing a record that Apollo's tools can read."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -12,6 +13,7 @@ from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.record import layout
 from apollo_bridge.schema import record_pb
 from apollo_bridge.schema.channels import MESSAGE_TYPES
+from apollo_bridge.schema.decoding import decode
 from apollo_bridge.schema.record_pb import SectionType, SingleIndex
 
 _CHUNK_INTERVAL_NS = 20 * 10**9
@@ -19,13 +21,16 @@ _SCHEMA_FILES = {type_.desc().type_name: type_.desc().file for type_ in MESSAGE_
 
 
 class RecordWriter:
-    """Writes one uncompressed record file, replacing any at `path`. Use it in a `with` block.
+    """Writes one uncompressed record file. Use it in a `with` block.
 
+    It replaces a record of its own, and any other file only with `overwrite`.
     A chunk goes to disk after `chunk_size` bytes or 20 s of messages. A process that is killed
     loses no more than the open chunk.
     """
 
-    def __init__(self, path: str | PathLike[str], *, chunk_size: int = 16 * 2**20) -> None:
+    def __init__(
+        self, path: str | PathLike[str], *, chunk_size: int = 16 * 2**20, overwrite: bool = False
+    ) -> None:
         self._path = Path(path)
         self._header = record_pb.Header(
             major_version=1,
@@ -39,6 +44,8 @@ class RecordWriter:
         self._chunk: list[record_pb.SingleMessage] = []
         self._chunk_size = 0
         with self._naming_the_file():
+            if not (overwrite or _is_free(self._path)):
+                raise ApolloDataError(path, "exists and is not ours; overwrite=True replaces it")
             self._file = self._path.open("wb")
         self._write_header()
 
@@ -153,6 +160,21 @@ class RecordWriter:
             yield
         except OSError as error:
             raise ApolloDataError(self._path, f"cannot be written: {error.strerror}") from error
+
+
+def _is_free(path: Path) -> bool:
+    """Apollo's recorder states how it splits its files, even if it does not. This writer never."""
+    if not path.is_file() or not path.stat().st_size:
+        return True
+    with path.open("rb") as file:
+        start = file.read(layout.FIRST_SECTION)
+    try:
+        kind, size = layout.SECTION_HEAD.unpack_from(start)
+        header = decode(record_pb.Header, start[layout.SECTION_HEAD.size :][:size])
+    except (ValueError, struct.error):
+        return False
+    is_record = kind == SectionType.SECTION_HEADER and header.major_version == 1
+    return is_record and not header.has_field("segment_interval")
 
 
 def _descriptor_tree(file: DescFile) -> record_pb.ProtoDesc:

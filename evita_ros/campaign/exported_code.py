@@ -14,7 +14,6 @@ from typing import Any
 
 import platformdirs
 
-from evita_ros import user_code
 from evita_ros.campaign.store import Store
 from evita_ros.errors import InputError
 from evita_ros.formats.whole_file import by_its_name, write_whole
@@ -31,7 +30,9 @@ class ExportedCode:
 
     def __init__(self, store: Store) -> None:
         self._originals: dict[tuple[str, str], str] = {}
-        contents = user_code.read_files(store.settings.sources, store.beginning.files)
+        # Only the folder's own copies: one that was received may name any file of this machine.
+        named = {source.rpartition(":")[0] for source in store.settings.sources}
+        contents = {path: text for path, text in store.beginning.files.items() if path in named}
         self._names = {
             path: f"{CODE_FOLDER}/{name}" for path, name in short_names(contents).items()
         }

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
-from evita_ros.printable import printable
+from evita_ros.printable import PrintableStream, printable, unfiltered
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -44,21 +44,6 @@ class _Unfailing:
             _to_nowhere(self._stream.fileno())
 
 
-class _Printable:
-    def __init__(self, stream: TextIO) -> None:
-        self.unfiltered = stream
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.unfiltered, name)
-
-    def write(self, text: str) -> int:
-        self.unfiltered.write(printable(text))
-        return len(text)
-
-    def writelines(self, lines: list[str]) -> None:
-        self.write("".join(lines))
-
-
 def _to_nowhere(descriptor: int) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     if nowhere == descriptor:
@@ -79,8 +64,8 @@ def _opened(stream: TextIO | None, descriptor: int) -> TextIO:
 def printable_streams() -> Iterator[None]:
     """Control characters in whatever is printed are spelt out."""
     with (
-        contextlib.redirect_stdout(cast(TextIO, _Printable(unfiltered(sys.stdout)))),
-        contextlib.redirect_stderr(cast(TextIO, _Printable(unfiltered(sys.stderr)))),
+        contextlib.redirect_stdout(cast(TextIO, PrintableStream(unfiltered(sys.stdout)))),
+        contextlib.redirect_stderr(cast(TextIO, PrintableStream(unfiltered(sys.stderr)))),
     ):
         yield
 
@@ -111,11 +96,6 @@ def guarded_streams() -> Iterator[None]:
 
 def _print_traceback(_kind: type, error: BaseException, _frames: TracebackType | None) -> None:
     print(printable("".join(traceback.format_exception(error))), end="", file=sys.stderr)
-
-
-def unfiltered(stream: TextIO) -> TextIO:
-    """For our own colours and bars. Any other text must be made printable first."""
-    return stream.unfiltered if isinstance(stream, _Printable) else stream
 
 
 def console_on(stream: TextIO, **options: Any) -> "Console":

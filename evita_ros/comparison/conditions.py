@@ -8,6 +8,7 @@ from typing import Any
 from evita_ros.campaign.resume import changes_in_words
 from evita_ros.campaign.settings import Settings
 from evita_ros.errors import InputError
+from evita_ros.local_paths import replace_paths
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 STORAGE = frozenset({"explain_time", "max_stored_traces", "keep_traces"})
@@ -39,8 +40,18 @@ def _with_hashed_folders(value: Any) -> Any:
     if isinstance(value, list):
         return [_with_hashed_folders(item) for item in value]
     if isinstance(value, str):
-        return _FOLDER.sub(lambda found: f"<{_short_hash(ascii(found[0]).encode())}>/", value)
+        return _FOLDER.sub(lambda found: _hashed(found[0]), replace_paths(value, _hashed_path))
     return value
+
+
+def _hashed_path(path: str) -> str:
+    """Also one with spaces, at which the pattern would stop."""
+    folder, _, name = path.rpartition("/")
+    return _hashed(f"{folder}/") + name if re.search(r"[\s,:'\"]", folder) else path
+
+
+def _hashed(folder: str) -> str:
+    return f"<{_short_hash(ascii(folder).encode())}>/"
 
 
 def _short_hash(content: bytes) -> str:

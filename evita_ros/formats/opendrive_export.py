@@ -3,6 +3,7 @@
 import functools
 import math
 from collections import defaultdict
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -82,7 +83,7 @@ class _Links:
 def opendrive_file(road: RoadMap) -> bytes:
     """In the map's own x and y. A light or sign keeps its id, and a road is named by its lanes."""
     root = etree.Element("OpenDRIVE")
-    add(root, "header", revMajor=1, revMinor=7, name=road.name, vendor="evita_ros")
+    add(root, "header", revMajor=1, revMinor=7, name=PurePath(road.name).name, vendor="evita_ros")
     ways = dict(enumerate(carriageways(road), 1))
     links, placed = _Links(road, ways), set[int]()
     for number, way in ways.items():

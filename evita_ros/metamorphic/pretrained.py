@@ -4,12 +4,13 @@ import json
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
 from evita_ros.formats.home import expanded
+from evita_ros.printable import unfiltered
 
 _HUB_TIMEOUT_SECONDS = 10
 _REFUSALS = (401, 403, 404)
@@ -112,7 +113,8 @@ def downloading(name: str) -> Iterator[None]:
     from huggingface_hub.utils import httpx
 
     try:
-        yield
+        with redirect_stderr(unfiltered(sys.stderr)):  # for the library's progress bars
+            yield
     except errors.GatedRepoError as error:
         raise InputError(f"{name} is gated: accept its terms, and run `hf auth login`") from error
     except (httpx.HTTPError, errors.LocalEntryNotFoundError, PermissionError) as error:

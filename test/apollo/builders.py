@@ -163,7 +163,7 @@ def plan(time, speed=10.0, decision=""):
 
 
 def write_record(path, messages, **options):
-    with RecordWriter(path, **options) as writer:
+    with RecordWriter(path, overwrite=True, **options) as writer:
         for message_type in dict.fromkeys(map(type, messages)):
             writer.declare(CHANNELS[message_type], message_type.DESCRIPTOR.full_name)
         for message in messages:

@@ -1,5 +1,6 @@
 """What is made to be sent names no folder of the sender's, and works for the receiver."""
 
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -10,6 +11,7 @@ from lxml import html
 from mcap.reader import make_reader
 from PIL import Image
 
+from evita_ros.campaign.store import open_store
 from evita_ros.formats.maps import find_map
 
 pytestmark = pytest.mark.slow
@@ -24,7 +26,7 @@ class Mine(ReferencePlanner):
 
     def plan(self, observation):
         if observation.step == 8:
-            raise RuntimeError(f"\\x1b[2J{__file__} lacks {self.weights}")
+            raise RuntimeError(f"\\x1b[2J {__file__} lacks {self.weights}")
         return super().plan(observation)
 """
 ORACLE = """
@@ -84,17 +86,23 @@ def test_nothing_that_is_sent_names_the_senders_folders(evita, home):
         f"analyze {at}/sent/bag --oracle {at}/nosy.py:Nosy --workers 1 --out {at}/logs",
         f"groups {at}/logs --junit {at}/sent/logs.xml",
         f"compare {search(at)} --algorithm random --repetitions 1 --out {at}/study",
-        f"metamorphic {at}/night --subject reference --every 2 --suite {at}/my.suite "
-        f"--out {at}/sent/driving",
-        f"metamorphic {at}/stills --subject {at}/shaky.py:shaky --suite {at}/my.suite "
-        f"--out {at}/sent/camera",
+        (
+            f"metamorphic {at}/night --subject reference --every 2 --suite {at}/my.suite "
+            f"--out {at}/sent/driving"
+        ),
+        (
+            f"metamorphic {at}/stills --subject {at}/shaky.py:shaky --suite {at}/my.suite "
+            f"--out {at}/sent/camera"
+        ),
     ):
         answer = evita(line)
         assert answer.status in (0, 1), (line, answer.err)
 
     sent = [*home.glob("sent/**/*"), *home.glob("*/report.html"), home / "study/comparison.json"]
     contents = {str(path.relative_to(home)): content(path) for path in sent if path.is_file()}
-    assert [name for name, text in contents.items() if b"telltale" in text.lower()] == []
+    assert [
+        name for name, text in contents.items() if re.search(b"(?i)telltale|pytest.of", text)
+    ] == []
     for name in ("night/report.html", "sent/campaign.xml", "sent/csv/1/findings.csv"):
         assert b"mine.py lacks net.pt" in contents[name]
     assert b"shaky.py sees nothing" in contents["sent/camera/report.html"]
@@ -123,6 +131,16 @@ def test_the_receiver_runs_the_exports_and_the_reports_commands(evita, home, tmp
     for line in lines:
         answer = evita(f"{line} --trust")
         assert answer.status == 0, answer.err
+
+
+def test_a_baseline_from_when_signatures_held_folders_still_excuses(evita, home):
+    with open_store(home / "night") as store:
+        findings = [one for at in store.records(only_findings=True) for one in at.outcome.findings]
+    old = {found.signature_with_folders for found in findings}
+    assert any("pytest" in signature for signature in old)
+    Path("old.txt").write_text("\n".join(old))
+    groups = evita(f"groups {shlex.quote(str(home))}/night --baseline old.txt --json").json
+    assert [group["is_new"] for group in groups] == [False] * len(groups) != []
 
 
 def test_the_senders_export_tests_todays_planner_and_not_its_copy(evita, home):

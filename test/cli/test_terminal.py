@@ -1,5 +1,6 @@
 """Standard output and error: escape codes, and streams that take nothing."""
 
+import contextlib
 import json
 import os
 import pty
@@ -64,9 +65,10 @@ def test_a_terminal_gets_our_colours_and_no_other_codes(tmp_path):
     ):
         os.close(theirs)
         shown = b""
-        with open(ours, "rb", buffering=0) as screen, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
-            while True:
-                shown += screen.read(4096)
+        with contextlib.suppress(OSError):  # a terminal's end of file
+            while part := os.read(ours, 4096):
+                shown += part
+    os.close(ours)
     assert b"\x1b[1;31mWarning" in shown
     assert rb"\x1b[" not in shown
     assert b"\x1b]" not in shown

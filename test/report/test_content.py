@@ -47,7 +47,7 @@ def test_the_verdict_counts_and_the_simplest_member_is_explained(two_groups):
     ("runs", "state", "headline", "warning"),
     [
         ([make_outcome()], "finished", "No failure found", None),
-        ([make_outcome()], "stopped", "No failure found, but mind the warnings", "was stopped"),
+        ([make_outcome()], "stopped", "No failure found, but not all was judged", "was stopped"),
         ([Outcome(error="no bridge")], "finished", "Nothing was judged", "Scenario 1: no bridge"),
     ],
 )
@@ -160,3 +160,15 @@ def test_a_real_campaign_and_its_bags_play_every_group(visit, evita, tmp_path):
         assert page.locator("script[id^=road-]").count() == 1
         titles.append(page.locator(".group h3").all_text_contents())
     assert titles[0] == titles[1] != []
+
+
+def test_logs_of_one_name_are_told_apart_by_the_fewest_folders(tmp_path):
+    for day in ("monday", "friday"):
+        (tmp_path / "logs" / day).mkdir(parents=True)
+        write_record(tmp_path / "logs" / day / "car.record", crashing())
+    (tmp_path / "logs/friday/car.record").write_text("broken")
+    analyse_logs([tmp_path / "logs"], None, LogSettings(), tmp_path / "out", workers=1)
+    text = write_report(tmp_path / "out").read_text()
+    assert "<code>monday/car.record</code>" in text
+    assert " friday/car.record" in text
+    assert "logs/" not in text

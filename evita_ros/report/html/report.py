@@ -7,7 +7,7 @@ from typing import Any
 
 from evita_ros.campaign.summary import Summary
 from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
-from evita_ros.local_paths import short_names
+from evita_ros.local_paths import replace_paths, short_names
 from evita_ros.logs.summary import LogSummary
 from evita_ros.model.vehicle import STEP
 from evita_ros.report.commands import command_line
@@ -49,6 +49,12 @@ def write_report(
 def _content(results: Results, rss: RssSettings, known: Collection[str] | None) -> dict[str, Any]:
     summary = results.summary
     survey = Survey(results.entries(only_findings=False))
+    names = _log_names(summary)
+    if names:
+        summary = summary.model_copy(
+            update={"warnings": [_named(w, names) for w in summary.warnings]}
+        )
+        survey.errors = [(drive, _named(error, names)) for drive, error in survey.errors]
     rows = rows_of(grouped(survey.members), known)
     listed = sorted(by_claim(rows)[:MOST_ROWS], key=lambda row: row.number)
     atlas = Atlas([(row.group.first.finding.x, row.group.first.finding.y) for row in listed])
@@ -72,7 +78,7 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
         "pareto": pareto_chart(survey.scored),
         "settings": in_words(results.settings),
         "rss": in_words(rss.model_dump()),
-        "logged": _log_rows(summary),
+        "logged": _log_rows(summary, names),
         "step_seconds": STEP,
         "plot": plot,
         "shade": shade,
@@ -90,12 +96,26 @@ def in_words(settings: Mapping[str, object]) -> dict[str, str]:
     }
 
 
-def _log_rows(summary: Summary | LogSummary) -> Callable[[Member], Mapping[str, Any]]:
+def _log_names(summary: Summary | LogSummary) -> dict[str, str]:
+    """Many runs have an av1.record, so a file's name alone would not do."""
+    drives = summary.drives if isinstance(summary, LogSummary) else []
+    return short_names(file for drive in drives for parts in drive["files"] for file in parts)
+
+
+def _named(text: str, names: Mapping[str, str]) -> str:
+    return replace_paths(text, lambda path: names.get(path, path))
+
+
+def _log_rows(
+    summary: Summary | LogSummary, names: Mapping[str, str]
+) -> Callable[[Member], Mapping[str, Any]]:
     """Gives a member's file and time. Two bags may number their scenarios alike."""
     findings = summary.findings if isinstance(summary, LogSummary) else []
-    names = short_names(row["file"] for row in findings)
     rows = {
-        (row["scenario"], row["step"], row["x"], row["y"]): {**row, "file": names[row["file"]]}
+        (row["scenario"], row["step"], row["x"], row["y"]): {
+            **row,
+            "file": names.get(row["file"], row["file"]),
+        }
         for row in findings
     }
     return lambda m: rows.get((m.scenario, m.finding.step, m.finding.x, m.finding.y), {})

@@ -53,7 +53,7 @@ class Row:
 
 def rows_of(groups: Sequence[Group], known: Collection[str] | None) -> list[Row]:
     return [
-        Row(number, group, is_new=known is not None and group.signature not in known)
+        Row(number, group, is_new=known is not None and not group.is_among(known))
         for number, group in enumerate(groups, 1)
     ]
 
