@@ -8,7 +8,7 @@ The names below are the public API; the modules are internal.
 """
 
 from apollo_bridge.drive.model import Decision, Drive, Plan, Recording, Routing, Track, VehicleShape
-from apollo_bridge.drive.reading import read_drive
+from apollo_bridge.drive.reading import read_drive, read_drives
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.export.scene import CommonRoadScene, to_commonroad
 from apollo_bridge.hdmap.model import HdMap
@@ -35,6 +35,7 @@ __all__ = [
     "VehicleShape",
     "find_records",
     "read_drive",
+    "read_drives",
     "read_map",
     "to_commonroad",
 ]

@@ -172,6 +172,7 @@ class Drive:
         lights: For each signal's Apollo id, `(step, colour)` at step 0 and at each change.
         recordings: One for each record, in the order given.
         notes: What was lost, absent or left out.
+        losses: Those of the notes that tell of messages which were recorded and are gone.
     """
 
     start_time: float
@@ -180,3 +181,4 @@ class Drive:
     lights: Mapping[str, tuple[tuple[int, Colour], ...]] = field(repr=False)
     recordings: tuple[Recording, ...]
     notes: tuple[str, ...]
+    losses: tuple[str, ...] = ()

@@ -2,8 +2,11 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from os import PathLike
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +30,15 @@ _COLOURS: tuple[Colour, ...] = ("unknown", "red", "yellow", "green", "off")  # b
 _Path = str | PathLike[str]
 
 
+class _Span(NamedTuple):
+    first: float
+    last: float
+
+    @property
+    def duration(self) -> float:
+        return self.last - self.first
+
+
 def read_drive(
     records: _Path | Iterable[_Path],
     *,
@@ -45,6 +57,40 @@ def read_drive(
             records are not of different vehicles in one run.
     """
     vehicle = vehicle or VehicleShape()
+    samples = _samples(records, vehicle)
+    stretches = _stretches(samples)
+    whole = _Span(stretches[0].first, stretches[-1].last)
+    if whole.duration > MAX_DURATION and len(stretches) > 1:  # as when a clock is set
+        whole = max(stretches, key=lambda stretch: stretch.duration)
+        lost = sum(stretch.duration for stretch in stretches) - whole.duration
+        samples[0].notes.append(
+            f"{samples[0].path}: left out {lost:.1f} s of driving, which does not fit into "
+            f"{MAX_DURATION / 3600:g} h with its longest stretch; read_drives gives every stretch"
+        )
+    return _drive(samples, whole, hd_map, vehicle)
+
+
+def read_drives(
+    records: _Path | Iterable[_Path],
+    *,
+    hd_map: HdMap | None = None,
+    vehicle: VehicleShape | None = None,
+) -> list[Drive]:
+    """As `read_drive`, but each pause of over 10 minutes begins another drive."""
+    vehicle = vehicle or VehicleShape()
+    samples = _samples(records, vehicle)
+    stretches = _stretches(samples)
+    # What is sent shortly before a stretch's first pose, such as its route, is a part of it.
+    ends = [(one.last + later.first) / 2 for one, later in itertools.pairwise(stretches)]
+    return [
+        _drive([record.between(since, until) for record in samples], stretch, hd_map, vehicle)
+        for stretch, (since, until) in zip(
+            stretches, itertools.pairwise([-math.inf, *ends, math.inf]), strict=True
+        )
+    ]
+
+
+def _samples(records: _Path | Iterable[_Path], vehicle: VehicleShape) -> list[RecordSamples]:
     paths = [records] if isinstance(records, str | PathLike) else list(records)
     if not paths:
         raise ValueError("read_drive needs at least one record")
@@ -53,9 +99,18 @@ def read_drive(
         raise ApolloDataError(
             paths[0], f"is one of {len(readers):,} records; the limit for one run is {MAX_RECORDS}"
         )
-    samples = [RecordSamples(reader, vehicle) for reader in readers.values()]
-    timeline = _common_timeline(samples)
+    return [RecordSamples(reader, vehicle) for reader in readers.values()]
 
+
+def _drive(
+    samples: Sequence[RecordSamples], span: _Span, hd_map: HdMap | None, vehicle: VehicleShape
+) -> Drive:
+    if span.duration > MAX_DURATION:
+        raise ApolloDataError(
+            samples[0].path,
+            f"lasts {span.duration / 3600:.1f} h; the limit is {MAX_DURATION / 3600} h",
+        )
+    timeline = Timeline(span.first, round(span.duration / STEP) + 1)
     own_tracks = _own_tracks(samples, timeline)
     own_index = {record: index for index, record in enumerate(own_tracks)}
     tracks, tracks_of = merge(
@@ -77,47 +132,61 @@ def read_drive(
         lights=_lights(samples, timeline),
         recordings=tuple(recordings),
         notes=tuple(note for record in samples for note in record.notes),
+        losses=tuple(loss for record in samples for loss in record.losses),
     )
 
 
-def _common_timeline(samples: Sequence[RecordSamples]) -> Timeline:
-    spans = sorted(((*_span(record), record.path) for record in samples), key=lambda s: s[0])
-    start, end, first_path = spans[0]
-    for first, last, path in spans[1:]:
-        if first > end:
+def _stretches(samples: Sequence[RecordSamples]) -> list[_Span]:
+    """The parts of the run between which every record is long silent, in order."""
+    of_records = sorted(((_spans(record), record.path) for record in samples), key=itemgetter(0))
+    first_spans, first_path = of_records[0]
+    end = first_spans[-1].last
+    for spans, path in of_records:
+        if spans[0].first > end:
             raise ApolloDataError(
-                path, f"starts {first - end:.1f} s after the run of {first_path} has ended"
+                path, f"starts {spans[0].first - end:.1f} s after the run of {first_path} has ended"
             )
-        end = max(end, last)
-    if end - start > MAX_DURATION:
-        raise ApolloDataError(
-            first_path, f"lasts {(end - start) / 3600:.1f} h; the limit is {MAX_DURATION / 3600} h"
-        )
-    return Timeline(start, round((end - start) / STEP) + 1)
+        end = max(end, spans[-1].last)
+    stretches: list[_Span] = []
+    for span in sorted(span for spans, _ in of_records for span in spans):
+        if stretches and span.first - stretches[-1].last <= _MAX_SILENCE:
+            stretches[-1] = _Span(stretches[-1].first, max(stretches[-1].last, span.last))
+        else:
+            stretches.append(span)
+    return stretches
 
 
-def _span(record: RecordSamples) -> tuple[float, float]:
+def _spans(record: RecordSamples) -> list[_Span]:
     if not record.scene_times:
         causes = "".join(f"; {note}" for note in record.notes)
         raise ApolloDataError(
             record.path, f"has no usable message on {channels.POSE} or {channels.OBSTACLES}{causes}"
         )
     times = np.sort(record.scene_times)
-    main = max((times[piece] for piece in split_at_gaps(times, _MAX_SILENCE)), key=len)
-    if len(main) < len(times):
+    parts = [times[piece] for piece in split_at_gaps(times, _MAX_SILENCE)]
+    busiest = max(parts, key=len)
+    spans, num_far, num_stray = [], 0, 0
+    for part in parts:
+        # A clock that is set later leaves messages at one instant, as does a simulator's start.
+        pieces = (part[piece] for piece in split_at_gaps(part, MAX_DROPOUT))
+        lasting = [piece for piece in pieces if piece[-1] - piece[0] >= STEP / 2]
+        if not lasting and part is not busiest:
+            num_far += len(part)
+            continue
+        first, last = (lasting[0][0], lasting[-1][-1]) if lasting else part[[0, -1]]
+        spans.append(_Span(float(first), float(last)))
+        num_stray += int(((part < first) | (part > last)).sum())
+    if num_far:
         record.notes.append(
-            f"{record.path}: left out {len(times) - len(main)} message(s) whose time is more "
+            f"{record.path}: left out {num_far} message(s) whose time is a lone instant, more "
             f"than {_MAX_SILENCE:.0f} s from the rest"
         )
-    # A clock that is set later leaves messages at one early instant, as does a simulator's start.
-    pieces = (main[piece] for piece in split_at_gaps(main, MAX_DROPOUT))
-    lasting = [piece for piece in pieces if piece[-1] - piece[0] >= STEP / 2] or [main]
-    first, last = float(lasting[0][0]), float(lasting[-1][-1])
-    if stray := int(((main < first) | (main > last)).sum()):
+    if num_stray:
         record.notes.append(
-            f"{record.path}: left out {stray} message(s) at lone instants before or after the drive"
+            f"{record.path}: left out {num_stray} message(s) at lone instants before or after "
+            "the drive"
         )
-    return first, last
+    return spans
 
 
 def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[RecordSamples, Track]:

@@ -1,8 +1,11 @@
 """What one record holds, at the times it was measured."""
 
+import copy
+import math
+from array import array
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from protobuf import Message
 
@@ -43,22 +46,35 @@ class RecordSamples:
         self.routings: list[tuple[float, tuple[str, ...] | None]] = []
         self.scene_times: list[float] = []  # of the messages that place something
         self.part_times: dict[Path, float] = {}  # the first of those in each file
-        self.message_counts = dict.fromkeys(_CHANNELS, 0)
+        self._times: dict[str, array[float]] = {channel: array("d") for channel in _CHANNELS}
         self._vehicle = vehicle
         self._notes = Notes()
 
         unusable: Counter[str] = Counter()
         for message in reader.messages(_CHANNELS):
             declared, placed = reader.channels.get(message.channel), len(self.scene_times)
-            if self._add_recorded(message, declared.message_type if declared else ""):
-                self.message_counts[message.channel] += 1
-            else:
+            if not self._add_recorded(message, declared.message_type if declared else ""):
                 unusable[message.channel] += 1
             if len(self.scene_times) > placed:
                 self.part_times.setdefault(reader.current_part, self.scene_times[-1])
         for channel, count in unusable.items():
             self._notes.add("unusable messages", f"{count} on {channel}")
         self.notes = [*reader.notes, *(f"{self.path}: {line}" for line in self._notes.lines())]
+        self.losses = reader.losses
+        self.message_counts = {channel: len(times) for channel, times in self._times.items()}
+
+    def between(self, since: float, until: float) -> Self:
+        """For one of several drives. A route that was given before it still holds."""
+        part = copy.copy(self)
+        part.plans = [plan for plan in self.plans if since <= plan.time < until]
+        part.routings = [routing for routing in self.routings if routing[0] < until]
+        part.message_counts = {
+            channel: sum(since <= time < until for time in times)
+            for channel, times in self._times.items()
+        }
+        is_first = since == -math.inf
+        part.notes, part.losses = (list(self.notes), self.losses) if is_first else ([], [])
+        return part
 
     def _add_recorded(self, recorded: RecordMessage, declared_type: str) -> bool:
         message_type = channels.MESSAGE_TYPES[recorded.channel]
@@ -69,7 +85,10 @@ class RecordSamples:
             message: Any = decode(message_type, recorded.content)
         except ValueError:
             return False
-        return self._add(message, _time_of(message.header, recorded))
+        time = _time_of(message.header, recorded)
+        if is_usable := self._add(message, time):
+            self._times[recorded.channel].append(time)
+        return is_usable
 
     def _add(self, message: Message[Any], time: float) -> bool:
         match message:

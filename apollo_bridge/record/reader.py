@@ -22,6 +22,7 @@ class RecordReader:
         channels: The declared channels by name. Filled while `messages` runs, as are the next two.
         message_counts: The number of whole messages on each channel, wanted or not.
         notes: What was lost or absent. Complete once `messages` has ended.
+        losses: Those of the notes that tell of messages which were recorded and are gone.
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
@@ -30,6 +31,7 @@ class RecordReader:
         self.channels: dict[str, Channel] = {}
         self.message_counts: Counter[str] = Counter()
         self.notes: list[str] = []
+        self.losses: list[str] = []
 
     def messages(self, channels: Iterable[str] | None = None) -> Iterator[RecordMessage]:
         """Yield every whole message in file order, or only those on `channels`.
@@ -39,7 +41,7 @@ class RecordReader:
         """
         names = [channels] if isinstance(channels, str) else channels
         wanted = None if names is None else frozenset(names)
-        self.channels, self.message_counts, self.notes = {}, Counter(), []
+        self.channels, self.message_counts, self.notes, self.losses = {}, Counter(), [], []
         for part in self.parts:
             self.current_part = part
             try:
@@ -48,10 +50,13 @@ class RecordReader:
                 if len(self.parts) == 1:
                     raise
                 self.notes.append(str(error))
+                self.losses.append(str(error))
         if not self.message_counts:
             causes = "".join(f"; {note}" for note in self.notes)
             raise ApolloDataError(self.parts[0], f"holds no whole message{causes}")
-        self.notes += [f"{self.parts[0]}: {line}" for line in self._absences(wanted)]
+        missing = [f"{self.parts[0]}: {line}" for line in self._missing_parts()]
+        self.notes += [*missing, *(f"{self.parts[0]}: {line}" for line in self._absences(wanted))]
+        self.losses += missing
 
     def time_span(self) -> tuple[float, float]:
         """The first and last time of recording, in seconds. Only an unclosed record is read."""
@@ -73,12 +78,19 @@ class RecordReader:
                     self.message_counts += scanner.counts
         except OSError as error:
             raise ApolloDataError(part, error.strerror or str(error)) from error
-        self.notes += [f"{part}: {loss}" for loss in scanner.losses()]
+        faults = [f"{part}: {loss}" for loss in scanner.losses()]
+        self.notes += faults
+        if scanner.has_lost_messages:
+            self.losses += faults
 
-    def _absences(self, wanted: frozenset[str] | None) -> tuple[str, ...]:
+    def _missing_parts(self) -> tuple[str, ...]:
         notes = Notes()
         for number in missing_numbers(self.parts):
             notes.add("missing parts", f".{number:05d}")
+        return notes.lines()
+
+    def _absences(self, wanted: frozenset[str] | None) -> tuple[str, ...]:
+        notes = Notes()
         for name in sorted(self.channels if wanted is None else wanted):
             if name not in self.message_counts:
                 notes.add("empty channels" if name in self.channels else "absent channels", name)

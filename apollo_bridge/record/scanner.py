@@ -96,6 +96,12 @@ class FileScanner:
                 yield RecordMessage(channel, entry.time_ns, content)
             position += entry.end
 
+    @property
+    def has_lost_messages(self) -> bool:
+        """For certain, once `messages` has ended."""
+        is_short = self.counts.total() < self._header.message_number
+        return bool(self._damage) or self._cut_at is not None or is_short
+
     def losses(self) -> list[str]:
         """What was wrong with the file, once `messages` has ended."""
         losses = [] if self._has_header else ["its header is damaged"]

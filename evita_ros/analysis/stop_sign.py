@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import Oracle, Scene
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import Track
 from evita_ros.analysis.ways import Stop
 from evita_ros.model.outcome import Finding
 from evita_ros.model.vehicle import STANDING
@@ -20,7 +21,10 @@ class _Approach:
 
 
 class StopSignOracle(Oracle):
-    """A vehicle that is first seen inside the zone may have stood just before, and is excused."""
+    """A vehicle that is first seen inside the zone may have stood just before, and is excused.
+
+    One that a simulation starts there has no past.
+    """
 
     kind = "stop_sign"
     needs = (Need.MAP, Need.STOP_SIGNS, Need.MOTION)
@@ -37,7 +41,8 @@ class StopSignOracle(Oracle):
             stop, approach = track.next_stop("stop_sign", zone), self._approaches.get(i)
             if approach is None:
                 if stop:
-                    self._approaches[i] = _Approach(stop, track.speeds[-1] if track.age else 0.0)
+                    is_known = track.age or _is_simulated_start(scene, track)
+                    self._approaches[i] = _Approach(stop, track.speeds[-1] if is_known else 0.0)
                 continue
             passed = approach.stop.passed_by(track.state)
             approach.least_speed = min(approach.least_speed, track.speeds[-1])
@@ -54,3 +59,11 @@ class StopSignOracle(Oracle):
             has_turned_off = stop is None and track.places and 0 < to_line < zone - _LEFT_BEHIND
             if passed > _LEFT_BEHIND or to_line > zone + _LEFT_BEHIND or has_turned_off:
                 del self._approaches[i]
+
+
+def _is_simulated_start(scene: Scene, track: Track) -> bool:
+    """Told from the trace alone, so that a run's bag and its records are judged as the run is.
+
+    No measured acceleration is exactly 0, and a log that has none has no route either.
+    """
+    return scene.frame.step == 0 and bool(track.route) and track.state.acceleration == 0.0

@@ -1,25 +1,30 @@
 """`--from`: stored and hand-edited scenarios for a search to begin with."""
 
+import contextlib
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from evita_ros.campaign.folder import is_campaign_folder, map_copy
 from evita_ros.campaign.record import Record
-from evita_ros.campaign.settings import Settings
+from evita_ros.campaign.settings import RunSettings, Settings
 from evita_ros.campaign.single import SCENARIO_READERS, read_scenario
 from evita_ros.campaign.store import open_store
 from evita_ros.errors import InputError
+from evita_ros.formats.documents import validated
 from evita_ros.formats.home import expanded
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
+from evita_ros.model.settings import STORED
 from evita_ros.search.contract import Algorithm, Genome
 
 _ONE_OF_A_CAMPAIGN = re.compile(r"(.+):(\d+)")
 _SAME_PLACE = 0.1  # m
+_ONLY_PLANNED = "and a search has only planned vehicles and pedestrians on crosswalks"
 
 
 class _Offer(NamedTuple):
@@ -28,6 +33,7 @@ class _Offer(NamedTuple):
     name: str
     scenario: Scenario | str
     road: RoadMap | None = None
+    notes: tuple[str, ...] = ()
 
 
 def include(search: Algorithm, scenario: Scenario) -> str | None:
@@ -39,10 +45,14 @@ def include(search: Algorithm, scenario: Scenario) -> str | None:
 def gather(
     sources: Sequence[str | Path], search: Algorithm, road: RoadMap, settings: Settings
 ) -> tuple[list[Scenario], list[str]]:
-    """The scenarios that `search` has taken, and a note on each other one. Raises InputError."""
-    taken, refusals = [], []
+    """The scenarios that `search` has taken, and notes on all that it has not.
+
+    Raises InputError.
+    """
+    taken: list[Scenario] = []
+    refusals, remarks = [], defaultdict[str, list[str]](list)
     for source in sources:
-        for name, scenario, own_road in _offers(str(source), settings.population_size):
+        for name, scenario, own_road, notes in _offers(str(source), settings):
             if isinstance(scenario, str) or own_road is None:
                 refusals.append(str(scenario))
                 continue
@@ -51,12 +61,20 @@ def gather(
                 refusals.append(f"{name}: {why}")
             else:
                 taken.append(fitted)
+                for note in notes:
+                    remarks[note].append(name)
     if sources and not taken:
         raise InputError(f"--from has no scenario that can be used: {'; '.join(refusals[:5])}")
-    return taken, [f"--from left out {refusal}." for refusal in refusals]
+    told = [f"--from left out {refusal}." for refusal in refusals]
+    for note, (first, *others) in remarks.items():
+        which = f"{first} and {len(others):,} more" if others else first
+        told.append(f"--from {which}: {note}")
+    if len(taken) > (limit := settings.scenario_limit or math.inf):
+        told.append(f"--from gave {len(taken):,} scenarios, but the limit was then {limit:,}.")
+    return taken, told
 
 
-def _offers(source: str, most: int) -> Iterator[_Offer]:
+def _offers(source: str, settings: Settings) -> Iterator[_Offer]:
     path, number = expanded(source), None
     if not path.exists() and (match := _ONE_OF_A_CAMPAIGN.fullmatch(source)):
         path, number = expanded(match[1]), int(match[2])
@@ -65,27 +83,42 @@ def _offers(source: str, most: int) -> Iterator[_Offer]:
     if number is not None or is_campaign_folder(path):
         with open_store(path) as store:
             if number is None:
-                has_findings = bool(store.summary.total_findings)
+                has_findings, most = bool(store.summary.total_findings), settings.population_size
                 records = _most_telling(store.records(only_findings=has_findings), most)
             else:
                 records = [store.record(number)]
             offers = [_Offer(f"{path}:{one.id}", one.scenario, store.road) for one in records]
     else:
-        offers = [_read(file) for file in (_scenario_files(path) if path.is_dir() else [path])]
+        files = _scenario_files(path) if path.is_dir() else [path]
+        offers = [_read(file, settings) for file in files]
     yield from offers or [_Offer(source, f"{source}: it holds no scenario")]
 
 
 def _scenario_files(folder: Path) -> list[Path]:
     files = (file for file in sorted(folder.iterdir()) if file != map_copy(folder))
-    return [file for file in files if file.suffix.lower() in SCENARIO_READERS]
+    return [file for file in files if file.suffix.lower() in (*SCENARIO_READERS, ".pb")]
 
 
-def _read(file: Path) -> _Offer:
+def _read(file: Path, settings: Settings) -> _Offer:
     try:
         source = read_scenario(file)
     except InputError as error:
         return _Offer(str(file), str(error))
-    return _Offer(str(file), source.scenario, source.road)
+    if source.num_lost_obstacles:
+        traffic = f"it has recorded traffic or other obstacles ({source.num_lost_obstacles:,})"
+        return _Offer(str(file), f"{file}: {traffic}, {_ONLY_PLANNED}")
+    notes = source.notes
+    if unused := _differing(source.settings, settings):
+        notes += (f"The campaign's settings replace the file's: {', '.join(unused)}.",)
+    return _Offer(str(file), source.scenario, source.road, notes)
+
+
+def _differing(own: Mapping[str, object], settings: Settings) -> list[str]:
+    """A file's numbers may still be text."""
+    with contextlib.suppress(InputError):
+        typed = validated(RunSettings, own, "--from", STORED)
+        return [key for key in own if getattr(typed, key) != getattr(settings, key)]
+    return list(own)
 
 
 def _most_telling(records: Iterator[Record], most: int) -> list[Record]:
@@ -116,6 +149,8 @@ def _with_planners(scenario: Scenario, names: Sequence[str]) -> Scenario:
 
 
 def _misfit(scenario: Scenario, own: RoadMap, road: RoadMap, settings: Settings) -> str | None:
+    if scenario.scripts:
+        return f"it has scripted cars ({len(scenario.scripts)}), {_ONLY_PLANNED}"
     for vehicle, task in scenario.tasks.items():
         for place in (task.start, task.goal):
             is_known = place.lane in road.lanes

@@ -3,6 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -80,9 +81,17 @@ def _as_input_error() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-def read_records(records: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings) -> Log:
+def read_records(
+    records: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
+) -> Iterator[Log]:
+    """The drives between long pauses. If there are several, they count from 1 as a bag's do."""
     with _as_input_error():
-        drive = apollo.read_drive([parts[0] for parts in records], vehicle=shape_of(settings))
+        drives = apollo.read_drives([parts[0] for parts in records], vehicle=shape_of(settings))
+    for number, drive in enumerate(drives, 1):
+        yield replace(_log(drive, road, settings), scenario=number if len(drives) > 1 else None)
+
+
+def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -> Log:
     recorders = {
         i: _Recorder(one, drive.tracks[one.track], drive.num_steps, settings.routing_timeout)
         for i, one in enumerate(drive.recordings, 1)
@@ -121,6 +130,7 @@ def read_records(records: Sequence[Parts], road: RoadMap | None, settings: Readi
         lacks=_lacks(drive, list(judged.values()), road, names),
         left_out=(*omissions, *doubts),
         notes=(*drive.notes, *_notes(drive, road, names)),
+        warnings=drive.losses,
         road=road,
     )
 
@@ -230,5 +240,5 @@ CYBER_RECORDS = LogFormat(
     find=apollo.find_records,
     parts_of=_parts_of,
     time_span=_time_span,
-    read=lambda records, road, settings: [read_records(records, road, settings)],
+    read=read_records,
 )

@@ -80,6 +80,7 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         scenario=scenario,
         settings=sidecar.settings,
         notes=tuple(notes),
+        num_lost_obstacles=ignored,
     )
 
 

@@ -14,6 +14,7 @@ class ScenarioFile:
     """A scenario, its map, and the settings that it is to be run with.
 
     `map_content` stands in for the file at `map_path`, if that has other ids than `road`.
+    `num_lost_obstacles` are in the file, but not in `scenario`.
     """
 
     map_path: Path
@@ -22,6 +23,7 @@ class ScenarioFile:
     scenario: Scenario
     settings: Mapping[str, object]
     notes: tuple[str, ...] = ()
+    num_lost_obstacles: int = 0
 
 
 def check_late_starts(tasks: Mapping[int, Task], source: Path) -> None:

@@ -31,7 +31,7 @@ _MEETS: Mapping[Evidence, Need] = {
 }
 # A trace cannot tell an empty road from one that was not recorded.
 _ALSO_NEEDED_BY: Mapping[Evidence, tuple[str, ...]] = {
-    "perception": ("collision", "needless_standstill", "deadlock"),
+    "perception": ("collision", "needless_standstill", "deadlock", "no_progress"),
     "routing": ("no_route",),
 }
 _FARTHEST_FROM_MAP = 50.0  # m
@@ -130,7 +130,10 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         return failed(log.error)
     road = log.road
     if road and not log.map_name:
-        check_map(road, log.trace, source.recordings[0][0])
+        try:
+            check_map(road, log.trace, source.recordings[0][0])
+        except InputError as error:  # the source's later drives may be on this map
+            return replace(failure(source, str(error)), scenario=log.scenario)
     motion = MotionCheck()
     try:
         outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds), motion)

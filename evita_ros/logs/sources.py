@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,11 @@ from pathlib import Path
 from evita_ros.errors import InputError
 from evita_ros.formats.log import Parts
 from evita_ros.logs import LOG_FORMATS
+
+_UNREAD = {
+    re.compile(r"(?i)\.bag(\.active)?$"): "convert a ROS 1 bag first, as with rosbags-convert",
+    re.compile(r"(?i)(\.(zip|tar|tgz|gz|bz2|xz|zst|7z))+$"): "unpack it if it holds logs",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +40,10 @@ def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], li
     files = [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - it never raises
     sources = list(_named(files))
     for folder in (path for path in paths if path not in files):
-        found = list(_drives_in(list(_files_under(folder, warnings)), merge=merge))
+        within = list(_files_under(folder, warnings))
+        found = list(_drives_in(within, merge=merge))
+        known = {file for source in found for parts in source.recordings for file in parts}
+        warnings += _unread_logs([file for file in within if file not in known])
         if not found:
             raise InputError("; ".join([f"{folder}: no log in it or below it", *warnings]))
         sources += found
@@ -71,6 +80,16 @@ def _files_under(folder: Path, warnings: list[str]) -> Iterator[Path]:
         files = (real / name for name in names if is_new and not name.startswith("."))
         # A pipe would block its reader, but a broken link is a log that the user expects.
         yield from (f for f in files if os.path.isfile(f) or not os.path.exists(f))  # noqa: PTH110, PTH113
+
+
+def _unread_logs(files: Sequence[Path]) -> Iterator[str]:
+    """One that lies beside a file or folder of its name has been unpacked or converted."""
+    for pattern, remedy in _UNREAD.items():
+        packed = (file for file in files if pattern.search(file.name))
+        unpacked = {file: file.with_name(pattern.sub("", file.name)) for file in packed}
+        if found := sorted(file for file in unpacked if not os.path.lexists(unpacked[file])):
+            which = f"{found[0]} and {len(found) - 1:,} more" if found[1:] else found[0]
+            yield f"Passed over {which}: {remedy}."
 
 
 def _drives_in(files: Sequence[Path], *, merge: bool) -> Iterator[Source]:

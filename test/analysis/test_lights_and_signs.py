@@ -154,8 +154,25 @@ def test_a_stop_counts_only_near_the_line(front_at, is_found):
 
 
 def test_who_is_first_seen_at_the_sign_may_have_stopped():
-    assert verdict(town(), at_stop_sign(s=LINE - FRONT - 6)) == []
-    assert verdict(town(), at_stop_sign(s=LINE - FRONT - 10)) == [("stop_sign", 1)]
+    trace = at_stop_sign(s=LINE - FRONT - 10)
+    assert verdict(town(), trace) == [("stop_sign", 1)]
+    assert verdict(town(), edited(trace, lambda f: None if f.step < 5 else f)) == []
+
+
+def test_who_a_simulation_starts_at_the_sign_has_not_stopped():
+    rolling = at_stop_sign(s=LINE - FRONT - 6, speed=3.0)
+    assert verdict(town(), rolling) == [("stop_sign", 1)]
+    stopping = at_stop_sign(halts(LINE - 1, goes_at=5.0), s=LINE - FRONT - 6, speed=3.0)
+    assert verdict(town(), stopping) == []
+
+
+def test_a_log_that_begins_at_the_sign_may_have_missed_the_stop():
+    def measured(frame):
+        return replace(frame, vehicles={1: replace(frame.vehicles[1], acceleration=0.03)})
+
+    rolling = at_stop_sign(s=LINE - FRONT - 6, speed=3.0)
+    assert verdict(town(), edited(rolling, measured)) == []
+    assert verdict(town(), replace(rolling, routes={})) == []
 
 
 def test_a_stop_may_have_happened_in_a_gap():

@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from apollo.builders import car, chassis, obstacles, pose, write_record
@@ -115,7 +116,9 @@ def test_files_are_one_run_and_a_folder_needs_merge(evita, tmp_path):
     (tmp_path / "empty.record").touch()
     merged = evita("analyze . --merge --workers 1 --json").json
     assert [len(drive["files"]) for drive in merged["drives"]] == [2, 2, 1]
-    assert (merged["total_collisions"], merged["errors"], merged["warnings"]) == (2, 1, [])
+    assert (merged["total_collisions"], merged["errors"]) == (2, 1)
+    assert merged["warnings"]
+    assert all(warning.startswith(f"{unclosed}: ") for warning in merged["warnings"])
 
 
 def test_the_text_names_what_was_left_out_and_not_judged(evita, tmp_path):
@@ -214,9 +217,8 @@ def test_after_a_signal_the_same_command_does_the_rest(evita, tmp_path, number):
 @pytest.mark.slow
 def test_a_workers_death_costs_no_drive(tmp_path):
     with running(tmp_path) as process:
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-        workers = (i for i in children if "spawn_main" in Path(f"/proc/{i}/cmdline").read_text())
-        os.kill(int(next(workers)), signal.SIGKILL)
+        reaper = psutil.Process(process.pid).children()[0]
+        reaper.children()[0].kill()
         summary = json.loads(process.communicate(timeout=300)[0])
     assert (summary["state"], summary["total_collisions"]) == ("finished", 300)
 

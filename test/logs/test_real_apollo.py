@@ -97,7 +97,7 @@ def test_a_made_up_decision_seldom_makes_a_reaction_of_real_jitter(real_data):
     trials = []
     for name in ("light", "stop_sign", "left_turn_lockstep"):
         records = [(file,) for file in sorted((real_data / "apollo/runs" / name).iterdir())]
-        frames = list(read_records(records, None, ReadingSettings()).trace.frames)
+        frames = list(next(read_records(records, None, ReadingSettings())).trace.frames)
         for i in (1, 2):
             own = [frame for frame in frames if i in frame.plans and len(frame.plans[i].times) > 1]
             trials += [is_fooled(frames, i, f.step, new) for f in own[1:] for new in (True, False)]

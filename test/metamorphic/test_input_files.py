@@ -88,6 +88,28 @@ def test_what_is_no_input_is_passed_over(tmp_path):
     assert names(tmp_path, leave_out=[tmp_path / "out"]) == ["a/kept.png"]
 
 
+def test_what_may_be_sensor_data_is_named_as_it_is_passed_over(tmp_path):
+    save(tmp_path / "a.png")
+    suspects = ["car.record.00000", "points.npy", "scan.bin", "tracks.csv"]
+    for name in [*suspects, "README.md"]:
+        (tmp_path / name).write_text("t,x,y,v\n")
+    (tmp_path / "gone.csv").symlink_to("nowhere")
+    heard = {}
+    assert names(tmp_path, pass_over=heard.__setitem__) == ["a.png", "gone.csv"]
+    assert list(heard) == suspects
+    assert "time, x, y, speed and id" in heard["tracks.csv"]
+
+
+@pytest.mark.parametrize("name", ["x.tif", "x.png", "x.webp"])
+def test_every_page_of_a_picture_is_read(tmp_path, name):
+    first, *rest = (Image.new("RGB", (64, 48), (red, 0, 0)) for red in (0, 100, 200))
+    thumbnails = [Image.new("RGB", (8, 6))] if name == "x.tif" else []
+    first.save(tmp_path / name, save_all=True, append_images=rest + thumbnails, lossless=True)
+    (source,) = find_sources(tmp_path)
+    assert source.is_stream
+    assert [(f.number, f.data[0, 0, 0]) for f in source.frames()] == [(0, 0), (1, 100), (2, 200)]
+
+
 def test_a_relative_path_and_a_name_that_is_not_utf8(tmp_path, monkeypatch):
     save(tmp_path / os.fsdecode(b"caf\xe9.png"))
     monkeypatch.chdir(tmp_path)

@@ -106,7 +106,13 @@ def test_only_kittis_folders_make_a_bin_file_a_scan(tmp_path):
 )
 def test_a_radar_table_as_spreadsheets_save_it(tmp_path, text):
     (tmp_path / "radar.csv").write_bytes(text.encode())
-    (tmp_path / "states.csv").write_text("step,time,id,x,y,speed\n0,0,1,0,0,0\n")
+    (tmp_path / "states.csv").write_text("step,seconds,id,x,y,speed\n0,0,1,0,0,0\n")
+    assert [scan.tolist() for scan in read(tmp_path)] == SCANS
+
+
+def test_a_radar_table_in_a_folder_may_have_more_columns(tmp_path):
+    header, *rows = TABLE.split()
+    (tmp_path / "radar.csv").write_text("\n".join([f"{header},rcs", *(f"{r},3" for r in rows)]))
     assert [scan.tolist() for scan in read(tmp_path)] == SCANS
 
 

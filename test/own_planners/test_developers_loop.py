@@ -1,12 +1,15 @@
 """`--from`, and judging a campaign again."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from evita_ros.campaign.single import SCENARIO_READERS, read_scenario
 from evita_ros.campaign.store import open_store
 from own_planners.running import FILE, PAIR, SETS, STRAIGHT
+from support import make_state
 
 BLIND = "campaign merge --config blind.yaml --workers 1"
 
@@ -55,7 +58,8 @@ def test_those_that_cannot_be_used_are_named(evita):
     }.items():
         Path(f"files/{name}.yaml").write_text(text)
     line = "campaign highway --planner cruiser --scenarios 1 --set max_steps=5 --from"
-    b, c, d, e, f = evita(f"{line} files --json").json["warnings"]
+    b, c, d, e, f, a = evita(f"{line} files --json").json["warnings"]
+    assert "a.yaml: The campaign's settings replace the file's: max_steps." in a
     assert "b.yaml: it repeats" in b
     assert "c.yaml: it breaks the rule" in c
     assert "d.yaml, line" in d
@@ -63,6 +67,25 @@ def test_those_that_cannot_be_used_are_named(evita):
     assert "f.yaml: it has 1 vehicles" in f
     evita(f"{line} files/c.yaml").assert_refused("no scenario that can be used", "c.yaml")
     evita(f"{line} nowhere").assert_refused("nowhere: no such file")
+
+
+def test_a_file_is_not_used_without_its_traffic(evita):
+    Path("pair.yaml").write_text(PAIR)
+    evita("simulate pair.yaml --planner cruiser --out one")
+    evita("export one --scenario 1 --format commonroad --to files")
+    line = "campaign highway --planner cruiser --scenarios 1 --set max_steps=10 --from files"
+    assert evita(f"{line} --json").json["executed_scenarios"] == 1
+    (sidecar,) = Path("files").glob("*.evita.json")
+    sidecar.unlink()  # which said that the obstacles are the planned vehicles' own runs
+    evita(line).assert_refused("recorded traffic or other obstacles (2)")
+
+
+def test_a_scenario_is_not_used_without_its_scripted_cars(evita, monkeypatch):
+    Path("pair.yaml").write_text(PAIR)
+    source = read_scenario(Path("pair.yaml"))
+    scripted = replace(source.scenario, scripts={3: (make_state(3),)})
+    monkeypatch.setitem(SCENARIO_READERS, ".yaml", lambda _: replace(source, scenario=scripted))
+    evita("campaign highway --from pair.yaml").assert_refused("scripted cars (1)")
 
 
 def test_a_campaign_is_judged_alike_by_its_own_settings_and_stays_as_it_is(evita, night):

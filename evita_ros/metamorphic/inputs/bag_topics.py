@@ -2,9 +2,9 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from evita_ros.bags.entries import Channel, Entry
 from evita_ros.bags.messages import UNDECODABLE
@@ -20,12 +20,20 @@ from evita_ros.topics.typestore import typestore
 
 _MOST_FAILURES_IN_A_ROW = 10
 _DEPTH = "holds depth images, to which no change of light or weather applies"
+_OTHER_SENSOR_TYPES = frozenset(
+    {"LaserScan", "MultiEchoLaserScan", "PointCloud", "CompressedPointCloud2", "CustomMsg"}
+    | {"VelodyneScan", "PandarScan", "RadarScan", "RadarTracks", "CompressedVideo", "FFMPEGPacket"}
+)
+
+PassOver: TypeAlias = Callable[[str, str], None]
+"""Takes a name, and why it is no source."""
 
 
 class BagTopics:
     """Picks the wanted topics from one bag after another; with none named, all but depth images."""
 
-    def __init__(self, wanted: Sequence[str]) -> None:
+    def __init__(self, wanted: Sequence[str], pass_over: PassOver) -> None:
+        self._pass_over = pass_over
         self._wanted = {_absolute(topic) for topic in wanted}
         self._seen: set[str] = set()
         self._unreadable: list[str] = []
@@ -33,8 +41,15 @@ class BagTopics:
     def sources(self, name: str, parts: Parts, conditions: tuple[Path, ...]) -> Iterator[Source]:
         losses = _Losses()
         firsts: dict[str, Entry] = {}
+        unread: dict[str, str] = {}
+
+        def is_read(channel: Channel) -> bool:
+            if (kind := channel.type_name.rpartition("/")[2]) in _OTHER_SENSOR_TYPES:
+                unread[_absolute(channel.topic)] = f"{kind} messages are not read"
+            return channel.type_name in DECODERS
+
         with contextlib.suppress(InputError):  # the causes have been noted
-            for entry in first_entries(parts, losses.note, lambda c: c.type_name in DECODERS):
+            for entry in first_entries(parts, losses.note, is_read):
                 firsts.setdefault(_absolute(entry.channel.topic), entry)
         self._seen.update(firsts)
         sources = []
@@ -44,6 +59,10 @@ class BagTopics:
                 sensor, _ = DECODERS[entry.channel.type_name]
                 read = refusing(_DEPTH) if has_depths else functools.partial(_frames, parts, topic)
                 sources.append(Source(f"{name}:{topic}", sensor, True, read, conditions))
+            elif has_depths:
+                unread[topic] = f"it {_DEPTH}"
+        for topic in () if self._wanted else sorted(unread):
+            self._pass_over(f"{name}:{topic}", unread[topic])
         if losses.texts and not sources:  # what was lost may have held one
             self._unreadable.append(str(losses))
             sources.append(Source(name, "camera", True, refusing(str(losses)), conditions))

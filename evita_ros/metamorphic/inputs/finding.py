@@ -10,7 +10,7 @@ from pathlib import Path
 from evita_ros.bags.parts import METADATA_FILE, find_bags
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.inputs import lidar, pictures, video
-from evita_ros.metamorphic.inputs.bag_topics import BagTopics
+from evita_ros.metamorphic.inputs.bag_topics import BagTopics, PassOver
 from evita_ros.metamorphic.inputs.opening import refusing
 from evita_ros.metamorphic.inputs.radar_arrays import TIMES_FILE, VALUES_FILE, radar_array_frames
 from evita_ros.metamorphic.inputs.radar_table import is_radar_table, radar_table_frames
@@ -29,14 +29,28 @@ _TO_CONVERT: dict[tuple[str, ...], tuple[Sensor, str]] = {
     (".bag",): ("camera", "a ROS 2 bag, as with rosbags-convert"),
     (".pcd", ".las", ".laz", ".e57"): ("lidar", "PLY"),
 }
+# These may as well be labels or weights, so they are not counted as damaged sources.
+_PASSED_OVER = {
+    (".csv", ".tsv"): "a radar table is a .csv file with the columns time, x, y, speed and id",
+    (".bin",): "a KITTI scan is a numbered file in velodyne/ or velodyne_points/data/",
+    (".npy", ".npz"): f"the only arrays that are read are {TIMES_FILE} and {VALUES_FILE}",
+    (".raw", ".yuv"): "a picture with no header is not read",
+    (".record",): "the sensor data in a Cyber record is not read",
+}
 
 
 def find_sources(
-    path: Path, topics: Sequence[str] = (), leave_out: Collection[Path] = ()
+    path: Path,
+    topics: Sequence[str] = (),
+    leave_out: Collection[Path] = (),
+    pass_over: PassOver = lambda _name, _why: None,
 ) -> Iterator[Source]:
-    """In natural order. What is wrong with `path` or `topics` is raised before this returns."""
-    bags = BagTopics(topics)
-    sources = _sources(path, bags, {os.path.realpath(folder) for folder in leave_out})
+    """In natural order. What is wrong with `path` or `topics` is raised before this returns.
+
+    `pass_over` hears of each file and topic that may hold sensor data, and is no source.
+    """
+    bags = BagTopics(topics, pass_over)
+    sources = _sources(path, bags, {os.path.realpath(folder) for folder in leave_out}, pass_over)
     first = list(sources if topics else itertools.islice(sources, 1))
     bags.check_all_were_found(path)
     if not first:
@@ -44,7 +58,9 @@ def find_sources(
     return itertools.chain(first, sources)
 
 
-def _sources(given: Path, bags: BagTopics, left_out: set[str]) -> Iterator[Source]:
+def _sources(
+    given: Path, bags: BagTopics, left_out: set[str], pass_over: PassOver
+) -> Iterator[Source]:
     try:
         mode = given.stat().st_mode
     except OSError as error:
@@ -69,6 +85,13 @@ def _sources(given: Path, bags: BagTopics, left_out: set[str]) -> Iterator[Sourc
             yield Source(name, "camera", False, refusing(found.problem))
         elif source := _file_source(found.path, root, is_named=root != path):
             yield source
+        elif found.path.name != TIMES_FILE and (why := _why_passed_over(found.path)):
+            pass_over(name, why)
+
+
+def _why_passed_over(file: Path) -> str | None:
+    ending = ".record" if ".record" in file.suffixes else file.suffix.lower()
+    return next((why for endings, why in _PASSED_OVER.items() if ending in endings), None)
 
 
 def _alone(file: Path) -> Found:
@@ -95,7 +118,8 @@ def _file_source(file: Path, root: Path, *, is_named: bool) -> Source | None:
 
     ending = file.suffix.lower()
     if ending in pictures.ENDINGS:
-        return source("camera", functools.partial(pictures.picture_frames, file))
+        frames = functools.partial(pictures.picture_frames, file)
+        return source("camera", frames, is_stream=pictures.num_pages(file) > 1)
     if ending in video.ENDINGS:
         return source("camera", functools.partial(video.video_frames, file), is_stream=True)
     if ending == ".ply":

@@ -1,5 +1,6 @@
 """Pictures in any common format, upright and as 8-bit RGB."""
 
+import contextlib
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from evita_ros.metamorphic.samples import Data, Frame
 
 ENDINGS = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".pnm")
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM")
+_MAY_HAVE_PAGES = (".png", ".webp", ".tif", ".tiff")
 SHORTEST_SIDE = 32
 LONGEST_SIDE = 16_000
 MOST_PIXELS = 40_000_000
@@ -25,19 +27,50 @@ _LIMITS = (
 
 def picture_frames(file: Path) -> Iterator[Frame]:
     with opened(file) as stream:
-        picture = decoded(stream)
-    yield Frame(0, picture)
+        with _decoding():
+            image = Image.open(stream, formats=_FORMATS)
+        with image:
+            for page in range(num_pages(file)):
+                yield Frame(page, _page(image, page))
+
+
+def num_pages(file: Path) -> int:
+    """Of an animation or a TIFF, up to the first of another size, which is a thumbnail."""
+    count = 1
+    if file.suffix.lower() in _MAY_HAVE_PAGES:
+        with (
+            contextlib.suppress(Exception),  # decoding it tells what is wrong
+            warnings.catch_warnings(action="ignore"),
+            Image.open(file, formats=("PNG", "WEBP", "TIFF")) as image,
+        ):
+            if image.format != "TIFF":
+                return int(getattr(image, "n_frames", 1))
+            size = image.size
+            image.seek(count)
+            while image.size == size:
+                count += 1
+                image.seek(count)  # which raises after the last
+    return count
 
 
 def decoded(stream: IO[bytes]) -> Data:
+    with _decoding(), Image.open(stream, formats=_FORMATS) as image:
+        return _page(image, 0)
+
+
+def _page(image: Image.Image, number: int) -> Data:
+    with _decoding():
+        check_size(*image.size)
+        image.seek(number)
+        return _as_rgb(ImageOps.exif_transpose(image))
+
+
+@contextlib.contextmanager
+def _decoding() -> Iterator[None]:
     try:
         # Pillow warns of odd metadata, and of sizes that are refused here anyway.
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(stream, formats=_FORMATS) as image,
-        ):
-            check_size(*image.size)
-            return _as_rgb(ImageOps.exif_transpose(image))
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except InputError:
         raise
     except UnidentifiedImageError as error:

@@ -29,13 +29,12 @@ class _Header(NamedTuple):
 
 
 def is_radar_table(file: Path) -> bool:
-    """With more columns it may be any table of moving things, such as a campaign's states."""
+    """One that cannot be read may be, and is reported as damaged."""
     try:
-        with opened(file) as stream:
-            header = _header_in(stream.read(_HEAD_BYTES))
-    except InputError:
-        return False
-    return header is not None and set(header.names) <= {*_COLUMNS, ""}
+        with file.open("rb") as stream:
+            return _header_in(stream.read(_HEAD_BYTES)) is not None
+    except OSError:
+        return True
 
 
 def radar_table_frames(file: Path) -> Iterator[Frame]:
