@@ -134,7 +134,8 @@ def open_executor(
             runner = stack.enter_context(
                 open_runner(map_path, road, settings, files=files, workers=workers, stop=stop)
             )
-            runner.check()
+            with contextlib.suppress(StoppedError):  # the campaign then ends with no scenario
+                runner.check()
         if scheduler:
             from evita_ros.campaign.cluster import open_cluster  # needs an extra
 

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from evita_ros import __version__, user_code
-from evita_ros.analysis.user_oracles import code_digest, user_oracles
+from evita_ros.analysis.user_oracles import code_digest
 from evita_ros.campaign.executors import cores
+from evita_ros.campaign.isolation.oracles import isolated_oracles
 from evita_ros.campaign.summary import State
 from evita_ros.errors import InputError
 from evita_ros.formats.maps import find_map, map_name, read_map
@@ -37,52 +38,57 @@ def analyse_logs(
     started = time.monotonic()
     if workers is not None and workers < 1:
         raise InputError(f"workers is {workers}: it must be at least 1")
-    user_oracles(settings)
-    code = user_code.read_files(settings.oracles)
-    sources, warnings = find_drives(paths, merge=merge)
-    map_path = None if road is None else find_map(road)
-    road_map = read_map(map_path) if map_path else None
-    recipe = hashlib.sha256(__version__.encode())
-    recipe.update(map_path.read_bytes() if map_path else b"")
-    recipe.update(code_digest(settings).encode())
-    fingerprints = {one.name: _fingerprint(one, recipe.hexdigest(), settings) for one in sources}
-    num_skipped = 0
+    code = user_code.read_files(settings.oracles)  # an edit must not change the check half-way
+    with isolated_oracles(settings, code):
+        sources, warnings = find_drives(paths, merge=merge)
+        map_path = None if road is None else find_map(road)
+        road_map = read_map(map_path) if map_path else None
+        fingerprints = _fingerprints(sources, map_path, settings)
+        num_skipped = 0
 
-    def progress(state: State) -> Progress:
-        return Progress(
-            map=printable(map_name(map_path)) if map_path else None,
-            state=state,
-            elapsed_seconds=round(time.monotonic() - started, 3),
-            total_scenarios=len(sources),
-            skipped_scenarios=num_skipped,
-            warnings=tuple(map(printable, warnings)),
-        )
+        def progress(state: State) -> Progress:
+            return Progress(
+                map=printable(map_name(map_path)) if map_path else None,
+                state=state,
+                elapsed_seconds=round(time.monotonic() - started, 3),
+                total_scenarios=len(sources),
+                skipped_scenarios=num_skipped,
+                warnings=tuple(map(printable, warnings)),
+            )
 
-    with writable_store(out) as store:
-        finished, num_skipped = store.begin(fingerprints, progress("running"))
-        store.keep_inputs(map_path, _deciding(settings, sources))
-        waiting = [source for source in sources if source.name not in finished]
-        state: State = "stopped"
-        with (
-            contextlib.suppress(KeyboardInterrupt),
-            user_code.provided(code),  # an edit must not change the check half-way
-            contextlib.closing(
-                judge_all(waiting, road_map, settings, workers or cores())
-            ) as judged,
-        ):
-            on_progress(0, len(waiting))
-            for done, (source, result) in enumerate(judged, 1):
-                store.add(source.name, fingerprints[source.name], result, progress("running"))
-                on_progress(done, len(waiting))
-            state = "finished"
-        store.put(progress(state))
-        return store.summary(with_interactions=with_interactions)
+        with writable_store(out) as store:
+            finished, num_skipped = store.begin(fingerprints, progress("running"))
+            store.keep_inputs(map_path, _deciding(settings, sources))
+            waiting = [source for source in sources if source.name not in finished]
+            state: State = "stopped"
+            with (
+                contextlib.suppress(KeyboardInterrupt),
+                contextlib.closing(
+                    judge_all(waiting, road_map, settings, code, workers or cores())
+                ) as judged,
+            ):
+                on_progress(0, len(waiting))
+                for done, (source, result) in enumerate(judged, 1):
+                    store.add(source.name, fingerprints[source.name], result, progress("running"))
+                    on_progress(done, len(waiting))
+                state = "finished"
+            store.put(progress(state))
+            return store.summary(with_interactions=with_interactions)
 
 
 def _deciding(settings: LogSettings, sources: Sequence[Source]) -> dict[str, object]:
     """No default is among them where it would pass for an order to ignore a recorded threshold."""
     has_thresholds = any(LOG_FORMATS[source.log_format].has_thresholds for source in sources)
     return settings.given() if has_thresholds else settings.model_dump()
+
+
+def _fingerprints(
+    sources: Sequence[Source], map_path: Path | None, settings: LogSettings
+) -> dict[str, str]:
+    recipe = hashlib.sha256(__version__.encode())
+    recipe.update(map_path.read_bytes() if map_path else b"")
+    recipe.update(code_digest(settings).encode())
+    return {one.name: _fingerprint(one, recipe.hexdigest(), settings) for one in sources}
 
 
 def _fingerprint(source: Source, recipe: str, settings: LogSettings) -> str:

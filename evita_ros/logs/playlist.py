@@ -1,6 +1,7 @@
 """What a replay plays: the scenarios of bags, records, a campaign or a scenario file."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,10 +42,14 @@ def playlist(
     road: str | None = None,
     scenario: int | None = None,
     start: float = 0.0,
+    stop: threading.Event | None = None,
 ) -> Iterator[Piece]:
-    """Each is read when it is asked for, and the numbers rise. `start` seconds are skipped."""
+    """Each is read when it is asked for, and the numbers rise. `start` seconds are skipped.
+
+    After a `stop`, one that a slow planner is still driving raises StoppedError.
+    """
     to_skip, last_number, seconds = round(start / STEP), 0, 0.0
-    for piece in _pieces(paths, settings, road, scenario):
+    for piece in _pieces(paths, settings, road, scenario, stop):
         frames = piece.trace.frames
         seconds += len(frames) * STEP
         if to_skip >= len(frames):
@@ -65,7 +70,11 @@ def playlist(
 
 
 def _pieces(
-    paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
+    paths: Sequence[Path],
+    settings: LogSettings,
+    road: str | None,
+    scenario: int | None,
+    stop: threading.Event | None,
 ) -> Iterator[Piece]:
     path = paths[0]
     if not os.path.lexists(path):
@@ -75,7 +84,11 @@ def _pieces(
         return _from_logs(paths, settings, road, scenario)
     if len(paths) > 1:
         raise InputError(f"{path} can only be played alone")
-    pieces = _from_file(path, settings) if is_file else _from_campaign(path, settings, scenario)
+    pieces = (
+        _from_file(path, settings, stop)
+        if is_file
+        else _from_campaign(path, settings, scenario, stop)
+    )
     other_map = MapData.read(find_map(road)) if road else None
     chosen = (piece for piece in pieces if scenario in (None, piece.number))
     return (_on_map(other_map, piece, path) for piece in chosen)
@@ -89,10 +102,10 @@ def _on_map(map_file: MapData | None, piece: Piece, source: Path) -> Piece:
     return replace(piece, map_file=map_file)
 
 
-def _from_file(path: Path, settings: LogSettings) -> Iterator[Piece]:
+def _from_file(path: Path, settings: LogSettings, stop: threading.Event | None) -> Iterator[Piece]:
     source, own = open_scenario(path, {})
     map_file = MapData.read(source.map_path)
-    with open_runner(source.map_path, source.road, own) as runner:
+    with open_runner(source.map_path, source.road, own, stop=stop) as runner:
         trace, _ = runner.run(source.scenario)
     yield Piece(
         number=1,
@@ -103,8 +116,10 @@ def _from_file(path: Path, settings: LogSettings) -> Iterator[Piece]:
     )
 
 
-def _from_campaign(folder: Path, settings: LogSettings, scenario: int | None) -> Iterator[Piece]:
-    with open_store(folder) as store, Replayer(store) as replayer:
+def _from_campaign(
+    folder: Path, settings: LogSettings, scenario: int | None, stop: threading.Event | None
+) -> Iterator[Piece]:
+    with open_store(folder) as store, Replayer(store, stop=stop) as replayer:
         map_file = replace(MapData.read(store.map_path), name=store.summary.map)
         thresholds = settings.thresholds_over(store.settings.model_dump())
         if scenario is None and not store.summary.total_findings:
@@ -120,7 +135,15 @@ def _from_campaign(folder: Path, settings: LogSettings, scenario: int | None) ->
 def _from_logs(
     paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
 ) -> Iterator[Piece]:
-    sources, _ = find_drives(paths, merge=True)
+    sources, warnings = find_drives(paths, merge=True)
+    for piece in _from_sources(sources, settings, road, scenario):
+        yield replace(piece, notes=(*warnings, *piece.notes))
+        warnings = []
+
+
+def _from_sources(
+    sources: Sequence[Source], settings: LogSettings, road: str | None, scenario: int | None
+) -> Iterator[Piece]:
     map_file = MapData.read(find_map(road)) if road else None
     for number, source in enumerate(sources, 1):
         path = source.recordings[0][0]
@@ -134,7 +157,7 @@ def _from_logs(
                     map_file=None,
                     thresholds=settings.thresholds_over(log.thresholds),
                     trace=log.trace,
-                    notes=log.notes,
+                    notes=(*log.warnings, *log.notes),
                 )
                 yield _on_map(map_file, piece, path)
 

@@ -1,97 +1,85 @@
 """Judge drives in this process or on several."""
 
 import contextlib
-import multiprocessing
-import os
-import signal
+import functools
+import math
+import queue
 import threading
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from typing import TypeAlias
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from types import SimpleNamespace
 
-from evita_ros import user_code
+from evita_ros.campaign.isolation.host import Host
+from evita_ros.campaign.isolation.oracles import isolated_oracles
+from evita_ros.campaign.isolation.process import ONE_THREAD, DiedError, Timeout
+from evita_ros.errors import InputError, SetupError
 from evita_ros.logs.judging import Judged, failure, judge
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 from evita_ros.model.road import RoadMap
 
-_Job: TypeAlias = tuple[RoadMap | None, LogSettings, dict[str, bytes]]
-_Judged: TypeAlias = tuple[Source, Judged]
-
-_job: _Job
+_NO_TIMEOUT = Timeout(math.inf, "")  # a log may be of any length
 
 
 def judge_all(
-    sources: Sequence[Source], road: RoadMap | None, settings: LogSettings, workers: int
-) -> Generator[_Judged, None, None]:
+    sources: Sequence[Source],
+    road: RoadMap | None,
+    settings: LogSettings,
+    files: Mapping[str, bytes],
+    workers: int,
+) -> Generator[tuple[Source, Judged], None, None]:
     """In the order in which they finish. Closing the generator ends the workers at once."""
     if workers == 1 or len(sources) < 2:
         yield from ((source, judge(source, road, settings)) for source in sources)
         return
-    waiting, job = deque(sources), (road, settings, user_code.read_files(settings.oracles))
-    while waiting:
-        suspects = yield from _until_one_dies(waiting, job, workers)
-        # A death takes the whole pool with it. Only a drive that does it alone is to blame.
-        for source in suspects:
-            if (yield from _until_one_dies(deque([source]), job, 1)):
-                cause = "the process that read it died, perhaps for lack of memory"
-                yield source, Judged([failure(source, f"{source.recordings[0][0]}: {cause}")], {})
+    make, suspects = functools.partial(_reader, road, settings, files), []
+    with contextlib.closing(_on_workers(sources, make, workers)) as results:
+        for source, result in results:
+            if isinstance(result, DiedError):
+                suspects.append(source)
+            else:
+                yield source, result
+    # The others may have taken the memory. Only a drive that kills its worker alone is to blame.
+    with contextlib.closing(_on_workers(suspects, make, 1)) as results:
+        for source, result in results:
+            if isinstance(result, DiedError):
+                cause = f"{source.recordings[0][0]}: the process that read it {result}"
+                yield source, Judged([failure(source, cause)], {})
+            else:
+                yield source, result
 
 
-def _until_one_dies(
-    waiting: deque[Source], job: _Job, workers: int
-) -> Generator[_Judged, None, list[Source]]:
-    """Returns the drives that were being read when a worker died."""
-    running: dict[Future[Judged], Source] = {}
-    with _pool(job, min(workers, len(waiting))) as pool, contextlib.suppress(BrokenExecutor):
-        while waiting or running:
-            with _ctrl_c_held_back():
-                while waiting and len(running) < workers:
-                    future = pool.submit(_judge_in_worker, waiting[0])
-                    running[future] = waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                result = future.result()
-                yield running.pop(future), result
-    return list(running.values())
+def _on_workers(
+    sources: Sequence[Source], make: Callable[[], object], workers: int
+) -> Generator[tuple[Source, Judged | DiedError], None, None]:
+    stop, idle = threading.Event(), queue.LifoQueue[Host]()
 
+    def ask(source: Source) -> tuple[Source, Judged | DiedError]:
+        host = idle.get()
+        try:
+            return source, host.call("judge", source)
+        except DiedError as error:
+            return source, error
+        except InputError as error:  # it passed the check, so something has changed since
+            raise SetupError(f"a worker could not load what the command did: {error}") from error
+        finally:
+            idle.put(host)
 
-@contextlib.contextmanager
-def _pool(job: _Job, workers: int) -> Iterator[ProcessPoolExecutor]:
-    strangers = set(multiprocessing.active_children())
-    spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, spawn, _start_worker, (job,))
-    try:
-        yield pool
-    finally:
-        for worker in set(multiprocessing.active_children()) - strangers:
-            worker.terminate()  # a long log would keep Ctrl-C waiting for a minute
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(job: _Job) -> None:
-    global _job  # noqa: PLW0603 - a pool's initialiser has no other way to hand over the map
-    _job = job
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    with contextlib.ExitStack() as stack:
+        for _ in range(workers):
+            host = Host(make, {}, _NO_TIMEOUT, stop=stop, defaults=ONE_THREAD)
+            stack.callback(host.close)
+            idle.put(host)
+        threads = ThreadPoolExecutor(workers)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        stack.callback(stop.set)
+        for future in as_completed([threads.submit(ask, source) for source in sources]):
+            yield future.result()
 
 
 @contextlib.contextmanager
-def _ctrl_c_held_back() -> Iterator[None]:
-    """A worker started here is deaf to Ctrl-C from its birth: the batch decides how to stop."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _judge_in_worker(source: Source) -> Judged:
-    road, settings, code = _job
-    with user_code.provided(code):
-        return judge(source, road, settings)
+def _reader(
+    road: RoadMap | None, settings: LogSettings, files: Mapping[str, bytes]
+) -> Iterator[object]:
+    with isolated_oracles(settings, files):
+        yield SimpleNamespace(judge=functools.partial(judge, road=road, settings=settings))

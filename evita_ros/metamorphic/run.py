@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from evita_ros import __version__
 from evita_ros.campaign.folder import is_campaign_folder
-from evita_ros.errors import InputError
+from evita_ros.errors import InputError, StoppedError
 from evita_ros.extras import require
 from evita_ros.metamorphic.folder import drafting, stored_cases, stored_summary
 from evita_ros.metamorphic.results import Case, Event, Omission, Summary, Trial
@@ -22,6 +23,7 @@ from evita_ros.suites.suite import Suite
 from evita_ros.suites.values import Sensor
 
 Progress = Callable[[int, int], None]
+_SUBJECT_TIMEOUT = 10.0  # s
 _Events = Generator[Event, None, None]
 _DEFAULT_SUITES: Mapping[Sensor, str] = {
     "camera": "camera.suite",
@@ -41,6 +43,8 @@ class Request:
     every: int = 1
     topics: tuple[str, ...] = ()
     baselines: tuple[Path, ...] = ()
+    timeout: float | None = None
+    debug: bool = False
 
 
 class _Work(NamedTuple):
@@ -54,6 +58,13 @@ class _Work(NamedTuple):
 def run_suite(
     request: Request, progress: Progress = lambda *_: None, stop: threading.Event | None = None
 ) -> Summary:
+    with contextlib.ExitStack() as resources:
+        return _run(request, progress, stop or threading.Event(), resources)
+
+
+def _run(
+    request: Request, progress: Progress, stop: threading.Event, resources: contextlib.ExitStack
+) -> Summary:
     started = time.monotonic()
     suites = _suites(request.suite)
     if request.out.resolve() in request.input.resolve().parents:
@@ -61,8 +72,11 @@ def run_suite(
     if request.out.resolve() in (baseline.resolve() for baseline in request.baselines):
         raise InputError(f"--out {request.out} would replace the baseline; choose another folder")
     known = {key for baseline in request.baselines for key in _known_violations(baseline, request)}
-    prepare = _of_campaign if is_campaign_folder(request.input) else _of_sensors
-    subject, events, warnings = prepare(request, suites, progress)
+    subject, events, warnings = (
+        _of_campaign(request, suites, progress, stop)
+        if is_campaign_folder(request.input)
+        else _of_sensors(request, suites, progress, stop, resources)
+    )
     summary = Summary(
         version=__version__,
         input=str(request.input),
@@ -78,15 +92,17 @@ def run_suite(
     ]
     tally, new = Tally(summary), 0
     with drafting(request.out, summary) as draft, contextlib.closing(events):
-        for event in events:
-            tally.add(event)
-            if isinstance(event, Trial | Omission):
-                draft.add(event)
-            if isinstance(event, Trial):
-                new += any(key not in known for key in _violations(event.case))
-            if stop and stop.is_set():
-                summary.state = "stopped"
-                break
+        try:
+            for event in events:
+                tally.add(event)
+                if isinstance(event, Trial | Omission):
+                    draft.add(event)
+                if isinstance(event, Trial):
+                    new += any(key not in known for key in _violations(event.case))
+                if stop.is_set():
+                    raise StoppedError
+        except StoppedError:  # also from a subject that is too slow to be waited for
+            summary.state = "stopped"
         summary.new_violations = new if request.baselines else None
         summary.warnings = [*warnings, *tally.warnings()]
         summary.elapsed_seconds = round(time.monotonic() - started, 3)
@@ -132,15 +148,22 @@ def _violations(case: Case) -> Iterator[tuple[str, str]]:
     return ((case.id, check.relation) for check in case.checks if check.verdict == "violation")
 
 
-def _of_campaign(request: Request, suites: Mapping[Sensor, Suite], progress: Progress) -> _Work:
+def _of_campaign(
+    request: Request, suites: Mapping[Sensor, Suite], progress: Progress, stop: threading.Event
+) -> _Work:
     from evita_ros.metamorphic.driving.cases import describe, driving_events
 
+    if request.timeout or request.debug:
+        raise InputError(
+            "--subject-timeout and --debug are for sensor data. A campaign's planner keeps its "
+            "planner_timeout, and `evita replay --debug` debugs it"
+        )
     subject, total = describe(request.input, request.subject, request.every)
 
     def events() -> _Events:
         seen = set()
         arguments = (request.input, suites["planner"], request.subject, request.seed, request.every)
-        with contextlib.closing(driving_events(*arguments)) as driven:
+        with contextlib.closing(driving_events(*arguments, stop)) as driven:
             for event in driven:
                 about = event.case if isinstance(event, Trial) else event
                 if isinstance(about, Case | Omission) and about.source not in seen:
@@ -151,16 +174,31 @@ def _of_campaign(request: Request, suites: Mapping[Sensor, Suite], progress: Pro
     return _Work(subject, events(), [])
 
 
-def _of_sensors(request: Request, suites: Mapping[Sensor, Suite], progress: Progress) -> _Work:
+def _of_sensors(
+    request: Request,
+    suites: Mapping[Sensor, Suite],
+    progress: Progress,
+    stop: threading.Event,
+    resources: contextlib.ExitStack,
+) -> _Work:
     require("perception", "testing on sensor data")
     from evita_ros.metamorphic.inputs.finding import find_sources
     from evita_ros.metamorphic.saved import SavedCases
     from evita_ros.metamorphic.streams import source_events, transformations_for
-    from evita_ros.metamorphic.subjects.loading import load_subjects
+    from evita_ros.metamorphic.subjects.loading import open_subjects
     from evita_ros.metamorphic.validation import Bench
 
-    found = list(find_sources(request.input, request.topics, [request.out]))
-    subjects = load_subjects(request.subject)
+    passed_over = defaultdict[str, list[str]](list)
+    found = list(
+        find_sources(
+            request.input,
+            request.topics,
+            [request.out],
+            lambda name, why: passed_over[why].append(name),
+        )
+    )
+    timeout = None if request.debug else request.timeout or _SUBJECT_TIMEOUT
+    subjects = resources.enter_context(open_subjects(request.subject, timeout, stop))
     sensors = [sensor for sensor in subjects if any(one.sensor == sensor for one in found)]
     tested = [sensor for sensor in sensors if transformations_for(sensor, suites[sensor])]
     warnings = [
@@ -169,6 +207,9 @@ def _of_sensors(request: Request, suites: Mapping[Sensor, Suite], progress: Prog
         + " for them."
         for sensor in dict.fromkeys(one.sensor for one in found if one.sensor not in tested)
     ]
+    for why, (first, *others) in passed_over.items():
+        which = f"{first} and {len(others):,} more" if others else first
+        warnings.append(f"Passed over {which}: {why}.")
     if not tested:
         raise InputError(f"{request.input}: there is nothing to test. {' '.join(warnings)}")
     sources = [one for one in found if one.sensor in tested]

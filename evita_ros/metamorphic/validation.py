@@ -14,7 +14,7 @@ from evita_ros.metamorphic.report.pairs import draw_pair
 from evita_ros.metamorphic.results import Case, Check, Event, Omission, Rejection, Trial, verdict_of
 from evita_ros.metamorphic.samples import Detection, FollowUp, Frame, Output, Source
 from evita_ros.metamorphic.saved import FOLLOW_UPS, SavedCases, digest_of, file_of, name_for
-from evita_ros.metamorphic.subjects.loading import Subject, SubjectError
+from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
 from evita_ros.metamorphic.windows import window_of
 from evita_ros.suites.suite import Suite, Transformation
 from evita_ros.suites.values import Conditions

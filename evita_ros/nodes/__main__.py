@@ -5,6 +5,7 @@ import sys
 
 from evita_ros.errors import EvitaError
 from evita_ros.nodes.signals import stop_on_signals
+from evita_ros.printable import printable
 
 
 def main(name: str) -> int:
@@ -20,7 +21,7 @@ def main(name: str) -> int:
     try:
         importlib.import_module(f"evita_ros.nodes.{name}").run(stop)
     except EvitaError as error:
-        get_logger(f"evita.{name}").error(str(error))
+        get_logger(f"evita.{name}").error(printable(error))
         return error.exit_status
     finally:
         rclpy.shutdown()

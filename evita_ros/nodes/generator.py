@@ -9,8 +9,9 @@ from rclpy.node import Node
 
 from evita_ros.campaign.loop import run_search
 from evita_ros.campaign.resume import default_map, stored_settings
-from evita_ros.campaign.settings import Settings, load_settings
+from evita_ros.campaign.settings import Settings, given_in, load_settings
 from evita_ros.campaign.summary import Summary, require_a_judged_scenario
+from evita_ros.campaign.trust import consent
 from evita_ros.errors import InputError
 from evita_ros.nodes.base import (
     declare_parameters,
@@ -19,12 +20,13 @@ from evita_ros.nodes.base import (
     optional_path,
     spinning_node,
 )
-from evita_ros.nodes.catalog import GENERATOR, RECORDER, RESUME, SUMMARY_FILE_VARIABLE
+from evita_ros.nodes.catalog import GENERATOR, RECORDER, RESUME, SUMMARY_FILE_VARIABLE, TRUST
 from evita_ros.nodes.controls import offer_controls
 from evita_ros.nodes.lineup import is_on
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.nodes.republisher import Republisher
 from evita_ros.nodes.status import StatusPublisher
+from evita_ros.printable import printable
 from evita_ros.report.concluding import conclude
 
 _LOG_PERIOD_SECONDS = 5.0
@@ -38,7 +40,10 @@ def run(stop: threading.Event) -> None:
     with spinning_node(GENERATOR) as node:
         status = StatusPublisher(node)
         try:
-            _generate(node, status, stop)
+            parameters = declare_parameters(node, GENERATOR)
+            given = given_in(optional_path(parameters, "config"), _overrides(parameters))
+            with consent(given, trust=is_on(TRUST.name, parameters)):
+                _generate(node, parameters, status, stop)
         except Exception as error:
             status.report_failure(str(error) or type(error).__name__)
             raise
@@ -46,12 +51,14 @@ def run(stop: threading.Event) -> None:
             status.flush()
 
 
-def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> None:
-    parameters = declare_parameters(node, GENERATOR)
+def _generate(
+    node: Node, parameters: Mapping[str, str], status: StatusPublisher, stop: threading.Event
+) -> None:
     resume = is_on(RESUME.name, parameters)
     resumed = optional_path(parameters, "out") if resume else None
     road = parameters["map"] or default_map(resumed)
-    settings = _settings(parameters, resumed)
+    config = optional_path(parameters, "config")
+    settings = load_settings(config, _overrides(parameters), stored_settings(resumed))
     workers = _workers(parameters["workers"])
     listeners = listener_names(parameters)
     publisher = Publisher(
@@ -84,7 +91,7 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
     publisher.drain()
     conclude(Path(summary.folder), stop)
     for warning in summary.warnings:
-        log.warning(warning)
+        log.warning(printable(warning))
     require_a_judged_scenario(summary)
     status.report(summary, settings)
     log.info(f"Campaign {summary.state}: {_counts(summary)}. Stored in {summary.folder}")
@@ -92,11 +99,10 @@ def _generate(node: Node, status: StatusPublisher, stop: threading.Event) -> Non
         Path(summary_file).write_text(summary.model_dump_json(), encoding="utf-8")
 
 
-def _settings(parameters: Mapping[str, str], resumed: Path | None) -> Settings:
-    overrides = {
+def _overrides(parameters: Mapping[str, str]) -> dict[str, str]:
+    return {
         name: value for name, value in parameters.items() if value and name in Settings.model_fields
     }
-    return load_settings(optional_path(parameters, "config"), overrides, stored_settings(resumed))
 
 
 def _workers(text: str) -> int:

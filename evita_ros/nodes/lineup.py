@@ -7,6 +7,7 @@ import difflib
 import os
 import shutil
 import signal
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
@@ -20,6 +21,9 @@ from evita_ros.nodes.catalog import (
     RESUME,
     RESUMED,
     RVIZ,
+    STOP_TIMEOUT_SECONDS,
+    TRUST,
+    TRUST_RESUMED,
     Launch,
 )
 from evita_ros.nodes.folders import check_folders
@@ -65,6 +69,7 @@ class Lineup:
             LISTENERS.name: ",".join(name for stage in self._stages[1:] for name in stage),
             ORACLE_CONFIG.name: values["config"],
             RESUMED.name: values["out"] if is_resuming else "",
+            TRUST_RESUMED.name: str(is_resuming and is_on(TRUST.name, values)),
             "realtime_factor": values.get("realtime_factor") or ("1" if self.rviz_command else "0"),
         }
         self.ros_arguments = {
@@ -74,7 +79,7 @@ class Lineup:
         self.is_ending = False
         self.failure: EvitaError | None = None
         self._pids: dict[str, int] = {}
-        self._asked: set[str] = set()
+        self._asked: dict[str, float] = {}  # to stop, and when
         self._ended: set[str] = set()
 
     def note_start(self, name: str, pid: int) -> None:
@@ -93,12 +98,16 @@ class Lineup:
             self.failure = _failure(name, status)
         self.stop()
 
+    def is_overdue(self, name: str) -> bool:
+        """Never one that still waits for its turn to stop: it is not to blame."""
+        return name in self._asked and time.monotonic() > self._asked[name] + STOP_TIMEOUT_SECONDS
+
     def stop(self) -> None:
         self.is_ending = True
         living = ([name for name in stage if name not in self._ended] for stage in self._stages)
         for name in next(filter(None, living), []):
             if name in self._pids and name not in self._asked:
-                self._asked.add(name)
+                self._asked[name] = time.monotonic()
                 with suppress(ProcessLookupError):
                     os.kill(self._pids[name], signal.SIGTERM)
 

@@ -11,16 +11,19 @@ from rclpy.node import Node
 
 from evita_ros import user_code
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
-from evita_ros.analysis.user_oracles import user_oracles
+from evita_ros.campaign.isolation.oracles import isolated_oracles
 from evita_ros.campaign.settings import read_config
 from evita_ros.campaign.store import has_started, open_store
+from evita_ros.campaign.trust import consent, oracles_in
 from evita_ros.formats.documents import validated
 from evita_ros.formats.maps import find_map, read_map
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.nodes.base import declare_parameters, open_node, optional_path, seconds
-from evita_ros.nodes.catalog import MONITOR, ORACLE_CONFIG, RESUMED
+from evita_ros.nodes.catalog import MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
+from evita_ros.nodes.lineup import is_on
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.wire import Outlets, new_message
+from evita_ros.printable import printable
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.commentary import Commentary
@@ -43,26 +46,28 @@ def run(stop: threading.Event) -> None:
         # The relay reads the same file, and takes the vehicles' size from it.
         given = load_log_settings(optional_path(parameters, "config"), {}).given()
         thresholds = {key: given[key] for key in given.keys() & THRESHOLDS}
-        own, files = _oracles(parameters, given.get("oracle"))
+        own, files = _oracles(parameters, given)
         # As in a campaign, an edit of a file must not change the check half-way.
-        with user_code.provided(files):
-            user_oracles(own)
+        with isolated_oracles(own, files, stop):
             _Monitor(node, parameters, thresholds | {"oracle": own.oracle}).run(stop)
 
 
 def _oracles(
-    parameters: Mapping[str, str], oracle: object
+    parameters: Mapping[str, str], given: Mapping[str, object]
 ) -> tuple[AnalysisSettings, dict[str, bytes]]:
     """Settings that name them, chosen as the generator does, and their files."""
-    source, kept = "arguments", None
+    source = "arguments"
+    if path := optional_path(parameters, ORACLE_CONFIG.name):
+        given, source = read_config(path), str(path)
+    values = {key: given[key] for key in given.keys() & {"oracle", "oracle_timeout"}}
+    if parameters["oracle"]:
+        values["oracle"], source = parameters["oracle"], "arguments"
+    own, kept = validated(AnalysisSettings, values, source), None
     if (folder := optional_path(parameters, RESUMED.name)) and has_started(folder):
-        with open_store(folder) as store:
-            oracle, kept = store.settings.oracle, store.beginning.files
-    elif parameters["oracle"]:
-        oracle = parameters["oracle"]
-    elif path := optional_path(parameters, ORACLE_CONFIG.name):
-        oracle, source = read_config(path).get("oracle"), str(path)
-    own = validated(AnalysisSettings, {"oracle": oracle}, source)
+        is_trusting = is_on(TRUST_RESUMED.name, parameters)
+        with open_store(folder) as store, consent({"oracle": own.oracle}, trust=is_trusting):
+            store.provenance.require_trust(oracles_in(store.settings), store.beginning.files)
+            own, kept = store.settings, store.beginning.files
     return own, user_code.read_files(own.oracles, kept)
 
 
@@ -73,7 +78,7 @@ class _Monitor:
         self._node, self._log = node, node.get_logger()
         road = read_map(find_map(parameters["map"])) if parameters["map"] else None
         self._judge = Judge(new_message, self._warn, overrides, road, self._warn_of_oracle)
-        self._commentary = Commentary(self._log.info)
+        self._commentary = Commentary(lambda text: self._log.info(printable(text)))
         self._assembler = Assembler(seconds(parameters, "patience"))
         self._outlets = Outlets(
             node, (table.INTERACTIONS, table.FINDINGS, table.VERDICTS, table.DIAGNOSTICS)
@@ -93,11 +98,11 @@ class _Monitor:
         self._outlets.flush()
 
     def _warn(self, text: str) -> None:
-        self._log.warning(text, throttle_duration_sec=_LOG_PERIOD)
+        self._log.warning(printable(text), throttle_duration_sec=_LOG_PERIOD)
 
     def _warn_of_oracle(self, text: str) -> None:
         """Each call of the logger is throttled by itself, so no other warning hides this one."""
-        self._log.warning(text, throttle_duration_sec=_LOG_PERIOD)
+        self._log.warning(printable(text), throttle_duration_sec=_LOG_PERIOD)
 
     def _hear(self, name: str, message: Any) -> None:
         now = self._listener.now

@@ -23,6 +23,7 @@ from evita_ros.nodes.catalog import PLAYER, TRUST
 from evita_ros.nodes.controls import offer_controls
 from evita_ros.nodes.lineup import is_on
 from evita_ros.nodes.publishing import Publisher
+from evita_ros.printable import printable
 from evita_ros.topics import table
 
 
@@ -53,7 +54,7 @@ def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threa
         if stop.is_set():
             return
         for note in piece.notes:
-            log.warning(note)
+            log.warning(printable(note))
         log.info(f"Playing scenario {piece.number}")
         if piece.map_file != map_file:
             map_file = piece.map_file

@@ -1,7 +1,6 @@
 """Runs a launch's nodes as child processes, where `ros2 launch` is not installed."""
 
 import importlib.util
-import math
 import os
 import subprocess
 import sys
@@ -66,7 +65,6 @@ def run_launch(launch: Launch, values: Mapping[str, str]) -> str | None:
 def _supervise(
     lineup: Lineup, living: dict[str, subprocess.Popen[bytes]], stop: threading.Event
 ) -> None:
-    deadline = math.inf
     while living:
         if stop.is_set():
             lineup.stop()
@@ -74,10 +72,8 @@ def _supervise(
             if process.poll() is not None:
                 del living[name]
                 lineup.note_end(name, process.returncode)
-            elif time.monotonic() > deadline:
+            elif lineup.is_overdue(name):
                 process.kill()
-        if lineup.is_ending:
-            deadline = min(deadline, time.monotonic() + STOP_TIMEOUT_SECONDS)
         time.sleep(_POLL_SECONDS)
 
 

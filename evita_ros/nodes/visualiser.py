@@ -21,6 +21,7 @@ from evita_ros.nodes.catalog import VISUALISER
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.markers import image_message, marker_array, move_markers
 from evita_ros.nodes.wire import message_class, qos
+from evita_ros.printable import printable
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.decoding import finding_of, interaction_of, nanoseconds
 from evita_ros.topics.events import Began, Ended, Event, Stepped
@@ -100,7 +101,8 @@ class _Visualiser:
             road = event.map_file.road() if event.map_file else self._spare_road
             settings = event.info.thresholds({})
         except InputError as error:
-            self._log.warning(f"Showing the vehicles alone: {error}", throttle_duration_sec=60)
+            text = printable(f"Showing the vehicles alone: {error}")
+            self._log.warning(text, throttle_duration_sec=60)
             road, settings = None, AnalysisSettings()
         self._show.begin(event.info.run, event.info.number, road, settings)
         self._is_placed = False

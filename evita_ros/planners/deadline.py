@@ -1,30 +1,40 @@
-"""The clock that `planner_timeout` is measured on, in memory that a supervisor can share."""
+"""The clock that users' code is timed on, in memory that a supervisor can share."""
 
 import contextlib
 import math
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba.core.event
 
-SIZE = 16  # bytes
-_VEHICLE, _SINCE = range(2)
+SIZE = 24  # bytes
+LOADING = -1
+"""In a step's place, while code is imported and its objects are made."""
+_WHO, _SINCE, _STEP = range(3)
+
+
+class Turn(NamedTuple):
+    """`who` is a vehicle's id for its planner. Other code has another number that is not 0."""
+
+    who: int
+    step: int
 
 
 class CallClock:
-    """Whose planner is being called, and since when."""
+    """Whose code is being called, and since when."""
 
     def __init__(self, memory: Any) -> None:
         self._slots = memoryview(memory).cast("d")
         self._pauses = 0
 
-    def start(self, vehicle: int) -> None:
+    def start(self, who: int, step: int = 0) -> None:
         self._slots[_SINCE] = time.monotonic()
-        self._slots[_VEHICLE] = vehicle
+        self._slots[_STEP] = step
+        self._slots[_WHO] = who
 
     def stop(self) -> None:
-        self._slots[_VEHICLE] = 0
+        self._slots[_WHO] = 0
 
     def pause(self) -> None:
         self._pauses += 1
@@ -36,12 +46,13 @@ class CallClock:
             self._slots[_SINCE] = time.monotonic()
 
     @property
-    def vehicle(self) -> int | None:
-        return int(self._slots[_VEHICLE]) or None
+    def turn(self) -> Turn | None:
+        who = int(self._slots[_WHO])
+        return Turn(who, int(self._slots[_STEP])) if who else None
 
     @property
     def seconds(self) -> float:
-        return max(time.monotonic() - self._slots[_SINCE], 0.0) if self.vehicle else 0.0
+        return max(time.monotonic() - self._slots[_SINCE], 0.0) if self.turn else 0.0
 
 
 class _PausedWhileCompiling(numba.core.event.Listener):
@@ -65,7 +76,16 @@ def share_clock(memory: Any) -> CallClock:
 
 def is_timed() -> bool:
     """Whether the present call has a deadline, which with --debug none has."""
-    return _clock.vehicle is not None
+    return _clock.turn is not None
+
+
+@contextlib.contextmanager
+def timed(who: int, step: int) -> Iterator[None]:
+    _clock.start(who, step)
+    try:
+        yield
+    finally:
+        _clock.stop()
 
 
 @contextlib.contextmanager

@@ -1,19 +1,22 @@
 """What a supervisor and its worker say to each other."""
 
 import pickle
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from evita_ros.analysis.oracle_calls import oracle_index
 from evita_ros.campaign.execution import ANY_TRACE, TraceRoom
 from evita_ros.campaign.isolation.journal import Remains
+from evita_ros.campaign.isolation.process import Timeout
 from evita_ros.campaign.settings import RunSettings
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
+from evita_ros.planners.deadline import Turn
 from evita_ros.simulation.apollo.lease import Leases
 
-LOADING = -1
-"""On the clock in a vehicle's place, while the planners are imported and tried."""
+ALL_PLANNERS = -1
+"""On the clock in a vehicle's place, while they are imported and tried."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,11 +26,24 @@ class Job:
     payload: bytes  # the map and the settings, which a supervisor need not unpack
     files: Mapping[str, bytes]
     planner_timeout: float
+    oracles: Sequence[str]
+    oracle_timeout: float
 
     @classmethod
     def of(cls, road: RoadMap, settings: RunSettings, files: Mapping[str, bytes]) -> Self:
         payload = pickle.dumps((road, settings), 5)  # the first that keeps an array read-only
-        return cls(payload, files, settings.planner_timeout)
+        return cls(
+            payload, files, settings.planner_timeout, settings.oracles, settings.oracle_timeout
+        )
+
+    def oracle_of(self, turn: Turn | None) -> str | None:
+        index = oracle_index(turn) if turn else None
+        return None if index is None else self.oracles[index]
+
+    def timeout_for(self, turn: Turn) -> Timeout:
+        if self.oracle_of(turn):
+            return Timeout(self.oracle_timeout, "oracle_timeout")
+        return Timeout(self.planner_timeout, "planner_timeout")
 
 
 class Death(NamedTuple):

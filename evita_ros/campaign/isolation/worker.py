@@ -1,28 +1,23 @@
-"""The worker process. Its arguments are descriptors: its socket's, then its `Files`."""
+"""The worker process that runs scenarios."""
 
 import contextlib
-import copyreg
-import faulthandler
 import gc
 import os
 import pickle
-import signal
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from multiprocessing.connection import Connection
-from types import MappingProxyType
 from typing import Any
 
 from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.campaign.execution import InProcess
+from evita_ros.campaign.isolation.child import Supervisor, plain
 from evita_ros.campaign.isolation.journal import LONGEST_LOG, Files, last_words, read_journal
-from evita_ros.campaign.isolation.orders import LOADING, Answer, Death, Job, Order, Sighting
+from evita_ros.campaign.isolation.orders import ALL_PLANNERS, Answer, Death, Job, Order, Sighting
 from evita_ros.campaign.settings import RunSettings
 from evita_ros.campaign.simulator import Simulator
-from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
+from evita_ros.errors import EvitaError
 from evita_ros.model.plan import Plan
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
@@ -30,7 +25,7 @@ from evita_ros.model.signals import Colour
 from evita_ros.model.trace import Frame, Trace
 from evita_ros.model.vehicle import VehicleState
 from evita_ros.planners.contract import Mission
-from evita_ros.planners.deadline import CallClock, share_clock
+from evita_ros.planners.deadline import LOADING, CallClock
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.crew import Crew, PlannerError, Scene
@@ -121,17 +116,11 @@ class _DeadCrew(Crew):
         raise PlannerError(self._death.vehicle, self._death.reason, self._death.remains.traceback)
 
 
-class _Supervisor:
-    """The other end of the socket, which is also an observer."""
+class _Lookout:
+    """An observer that tells the supervisor."""
 
-    def __init__(self, descriptor: int) -> None:
-        self._socket: Connection[Any, Any] = Connection(descriptor)
-
-    def send(self, message: object) -> None:
-        self._socket.send_bytes(pickle.dumps(message))
-
-    def receive(self) -> Any:
-        return self._socket.recv()
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.send = supervisor.send
 
     def begin(
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
@@ -145,16 +134,16 @@ class _Supervisor:
         self.send(Sighting("abandon", (error,)))
 
 
-def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int) -> None:
+def _serve(supervisor: Supervisor, job: Job) -> None:
     road, settings = pickle.loads(job.payload)
     road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])  # a large map takes seconds, which are no planner's
-    clock = share_clock(files.clock_memory())
-    clock.start(LOADING)
+    files, clock = supervisor.files, supervisor.clock
+    clock.start(ALL_PLANNERS, LOADING)
     try:
         simulator = _Journalled(road, settings, files, clock)
         user_oracles(settings)
     except EvitaError as error:
-        supervisor.send(_plain(error, last_words(files.take_output())))
+        supervisor.send(plain(error, last_words(files.take_output())))
         return
     clock.stop()
     files.take_output()
@@ -170,41 +159,18 @@ def _serve(supervisor: _Supervisor, job: Job, files: Files, standard_error: int)
             if order.wants_trace:
                 answer = runner.run(scenario, leases)
             else:
-                observer = supervisor if order.is_watched else None
+                observer = _Lookout(supervisor) if order.is_watched else None
                 answer = runner.execute(scenario, observer, order.room, leases)
         except InstanceFaultError as error:
             answer = error
         except EvitaError as error:
-            answer = _plain(error)
+            answer = plain(error)
         with contextlib.suppress(OSError):
-            os.write(standard_error, files.take_output())  # an oracle's
+            os.write(supervisor.standard_error, files.take_output())  # an oracle's
         supervisor.send(Answer(answer, simulator.is_spent))
 
 
-def _plain(error: EvitaError, more: str = "") -> EvitaError:
-    """The supervisor could not import a planner's own subclass."""
-    kinds = (kind for kind in (InputError, DiskFullError) if isinstance(error, kind))
-    return next(kinds, SetupError)(f"{error}{more}")
-
-
-def _as_dict(view: Mapping[Any, Any]) -> Any:
-    return dict, (dict(view),)
-
-
-def main() -> None:
-    socket, *descriptors = map(int, sys.argv[1:])
-    del sys.argv[1:]  # a planner may parse them
-    files, standard_error = Files(*descriptors), os.dup(2)
-    for descriptor in (socket, *files):
-        os.set_inheritable(descriptor, False)
-    for stream in (1, 2):
-        os.dup2(files.output, stream)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    faulthandler.enable(files.traceback)
-    faulthandler.register(signal.SIGUSR1, files.traceback, chain=True)
-    copyreg.pickle(MappingProxyType, _as_dict)
-    with contextlib.suppress(EOFError, ConnectionError):
-        supervisor = _Supervisor(socket)
-        job: Job = supervisor.receive()
-        with user_code.provided(job.files):
-            _serve(supervisor, job, files, standard_error)
+def serve(supervisor: Supervisor) -> None:
+    job: Job = supervisor.receive()
+    with user_code.provided(job.files):
+        _serve(supervisor, job)

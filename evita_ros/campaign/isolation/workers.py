@@ -4,12 +4,19 @@ import contextlib
 import os
 import resource
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from evita_ros.analysis.oracle_calls import died_in
 from evita_ros.campaign.execution import ANY_TRACE, Result, TraceRoom
-from evita_ros.campaign.isolation.orders import LOADING, Job, Order, Sighting
-from evita_ros.campaign.isolation.process import DiedError, WorkerProcess
+from evita_ros.campaign.isolation.orders import ALL_PLANNERS, Death, Job, Order, Sighting
+from evita_ros.campaign.isolation.process import (
+    ONE_THREAD,
+    STOP_GRACE_SECONDS,
+    DiedError,
+    WorkerProcess,
+    giving_up,
+)
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.scenario import Scenario
@@ -18,10 +25,11 @@ from evita_ros.simulation.apollo.lease import NO_LEASES, Leases, SpentLeasesErro
 from evita_ros.simulation.observer import Observer
 
 _FILES_FOR_EACH = 10
+_WORKER = f"{__package__}.worker"
 
 
 class _LostError(SetupError):
-    """A scenario's worker died twice, and no planner was to blame."""
+    """A scenario's worker died, and no planner was to blame."""
 
 
 class _Audience:
@@ -51,17 +59,23 @@ class Workers:
 
     notes: Sequence[str] = ()
 
-    def __init__(self, job: Job, count: int = 0, stop: threading.Event | None = None) -> None:
-        """Setting `stop` makes calls that are under way raise StoppedError."""
+    def __init__(
+        self,
+        job: Job,
+        count: int = 0,
+        stop: threading.Event | None = None,
+        grace: float = STOP_GRACE_SECONDS,
+    ) -> None:
+        """Once `stop` is set, a call that goes on for `grace` seconds raises StoppedError."""
         self._job, self._closing, self._lock = job, threading.Event(), threading.Lock()
-        self._stop = stop or self._closing
+        self._stop, self._grace = stop, grace
         _allow_open_files(_FILES_FOR_EACH * max(count, os.cpu_count() or 1))
         self._idle = [self._new() for _ in range(count)]
         self.logs: Mapping[str, str] = {}
 
     def check(self) -> None:
         """Raises InputError if a planner or an oracle cannot be loaded."""
-        self._put_back(self._loaded())
+        self._put_back(self._loaded(self._giving_up()))
 
     def run(self, scenario: Scenario, leases: Leases = NO_LEASES) -> tuple[Trace, Outcome]:
         order = Order(scenario, wants_trace=True, leases=dict(leases))
@@ -94,15 +108,25 @@ class Workers:
         for worker in idle:
             worker.close(at_once=False)
 
+    def _giving_up(self) -> Callable[[], bool]:
+        is_stopped = giving_up(self._stop, self._grace)
+        return lambda: self._closing.is_set() or is_stopped()
+
     def _carry_out(self, order: Order, observer: Observer | None) -> Any:
-        audience = _Audience(observer)
+        audience, is_given_up = _Audience(observer), self._giving_up()
         is_retry = any(lease.has_lost_worker for lease in (order.leases or {}).values())
         while True:
             try:
-                return self._ask(order, audience)
+                return self._ask(order, audience, is_given_up)
             except DiedError as error:
-                if error.death and (is_retry or not error.may_be_chance):
-                    order = order._replace(death=error.death)
+                is_certain = is_retry or not error.may_be_chance
+                oracle = self._job.oracle_of(error.turn)
+                # An error blames no planner, so a hang is not waited for a second time.
+                if oracle and (is_certain or error.is_late):
+                    raise _LostError(died_in(oracle, error.turn, str(error))) from None
+                if error.turn and is_certain:
+                    death = Death(error.turn.who, error.reason, error.remains)
+                    order = order._replace(death=death)
                 elif is_retry:
                     raise _LostError(f"its worker {error}, outside any planner") from None
                 elif order.leases:
@@ -111,9 +135,9 @@ class Workers:
                     audience.abandon(f"its worker {error}")
                     order, is_retry = order._replace(death=None), True
 
-    def _ask(self, order: Order, audience: _Audience) -> Any:
+    def _ask(self, order: Order, audience: _Audience, is_given_up: Callable[[], bool]) -> Any:
         try:
-            worker = self._loaded()
+            worker = self._loaded(is_given_up)
         except InputError as error:  # it passed the check, so something has changed since
             raise SetupError(
                 f"a new worker could not load what the first one did: {error}"
@@ -121,7 +145,7 @@ class Workers:
         audience.rewind()
         try:
             worker.send(order)
-            while isinstance(answer := worker.receive(), Sighting):
+            while isinstance(answer := worker.receive(is_given_up), Sighting):
                 audience.hear(answer)
         except BaseException:
             worker.close(at_once=True)
@@ -134,22 +158,25 @@ class Workers:
             raise answer.value
         return answer.value
 
-    def _loaded(self, *, is_retry: bool = False) -> WorkerProcess:
+    def _loaded(self, is_given_up: Callable[[], bool], *, is_retry: bool = False) -> WorkerProcess:
         worker = self._take()
         if worker.is_loaded:
             return worker
         try:
             worker.send(self._job)
-            if refusal := worker.receive():
+            if refusal := worker.receive(is_given_up):
                 raise refusal
         except BaseException as error:
             worker.close(at_once=not isinstance(error, InputError))
             if not isinstance(error, DiedError):
                 raise
-            if error.may_be_chance and not is_retry:
-                return self._loaded(is_retry=True)
-            if error.death and error.death.vehicle == LOADING:
-                raise InputError(f"a planner or oracle cannot be loaded: it {error}") from None
+            oracle = self._job.oracle_of(error.turn)
+            if error.may_be_chance and not is_retry and not (oracle and error.is_late):
+                return self._loaded(is_given_up, is_retry=True)
+            if oracle:
+                raise InputError(died_in(oracle, error.turn, str(error))) from None
+            if error.turn and error.turn.who == ALL_PLANNERS:
+                raise InputError(f"a planner cannot be loaded: it {error}") from None
             raise SetupError(f"a worker could not start: it {error}") from None
         worker.is_loaded = True
         return worker
@@ -166,7 +193,7 @@ class Workers:
 
     def _new(self) -> WorkerProcess:
         try:
-            return WorkerProcess(self._job, lambda: self._closing.is_set() or self._stop.is_set())
+            return WorkerProcess(_WORKER, self._job.timeout_for, ONE_THREAD)
         except OSError as error:
             raise SetupError(f"a worker could not start: {error}; try fewer workers") from error
 

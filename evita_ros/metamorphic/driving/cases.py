@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import threading
 from collections.abc import Generator, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -53,7 +54,12 @@ def describe(folder: Path, planner: str | None, every: int) -> tuple[str, int]:
 
 
 def driving_events(
-    folder: Path, suite: Suite, planner: str | None, seed: int, every: int
+    folder: Path,
+    suite: Suite,
+    planner: str | None,
+    seed: int,
+    every: int,
+    stop: threading.Event | None = None,
 ) -> Generator[Event, None, None]:
     """Closing it ends its workers. Raises InputError, before any event, if it cannot begin."""
     if _RELATION not in suite.relations or not _for_planners(suite):
@@ -64,7 +70,8 @@ def driving_events(
     with open_store(folder) as store:
         settings, numbers = _settings(store, planner), _numbers(store, every)
         files = user_code.read_files(settings.sources, vanished_files(store))
-        with Driver(settings, files) as driver:
+        store.require_trust(settings, files)
+        with Driver(settings, files, stop) as driver:
             tester = _Tester(store, settings, suite, driver, seed)
             for number in numbers:
                 setup = changes.source_of(store.road, store.record(number).scenario)

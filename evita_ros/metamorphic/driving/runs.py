@@ -1,6 +1,7 @@
 """Drives sources and follow-ups, and maps what was driven back to the source."""
 
 import contextlib
+import threading
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,9 +44,11 @@ class Driven:
 class Driver(contextlib.ExitStack):
     """Other people's code runs in workers, each of which knows one map."""
 
-    def __init__(self, settings: RunSettings, files: Mapping[str, bytes]) -> None:
+    def __init__(
+        self, settings: RunSettings, files: Mapping[str, bytes], stop: threading.Event | None = None
+    ) -> None:
         super().__init__()
-        self._settings, self._files = settings, files
+        self._settings, self._files, self._stop = settings, files, stop
         self._kept: dict[RoadMap, Workers] = {}
 
     def keep_ready(self, road: RoadMap) -> None:
@@ -68,7 +71,7 @@ class Driver(contextlib.ExitStack):
             return workers.run(setup.scenario)
 
     def _workers(self, road: RoadMap, settings: RunSettings) -> contextlib.closing[Workers]:
-        return contextlib.closing(Workers(Job.of(road, settings, self._files)))
+        return contextlib.closing(Workers(Job.of(road, settings, self._files), stop=self._stop))
 
 
 def _mapped_back(setup: Setup, trace: Trace, outcome: Outcome) -> Driven:

@@ -8,7 +8,6 @@ command prints goes to standard error. A byte on standard input, or its end, sto
 """
 
 import contextlib
-import ctypes
 import fcntl
 import json
 import os
@@ -20,7 +19,9 @@ import sys
 import time
 from pathlib import Path
 
-_SET_CHILD_SUBREAPER = 36
+sys.path.append(str(Path(__file__).parents[3]))  # as a script, it runs with no site-packages
+from evita_ros.campaign.isolation import reaper
+
 _POLL = 0.05  # s
 _GRACE = 2.0  # s, from SIGINT to SIGKILL
 _SHARED_MEMORY = Path("/dev/shm")
@@ -30,41 +31,6 @@ _SEGMENT_LOCK = re.compile(r"/dev/shm/fast(dds|rtps)_\w+_el")
 def _report(**facts: object) -> None:
     with contextlib.suppress(BrokenPipeError):
         os.write(1, json.dumps(facts).encode() + b"\n")
-
-
-def _descendants() -> list[int]:
-    found = [os.getpid()]
-    for pid in found:
-        with contextlib.suppress(OSError):  # it has just ended
-            for thread in Path(f"/proc/{pid}/task").iterdir():
-                with contextlib.suppress(OSError):
-                    found += map(int, (thread / "children").read_bytes().split())
-    return found[1:]
-
-
-def _has_children() -> bool:
-    """Reaps those that have ended."""
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
-    return True
-
-
-def _signal_all(number: int) -> None:
-    for pid in _descendants():
-        with contextlib.suppress(OSError):
-            os.kill(pid, number)
-
-
-def _end_all(grace: float) -> None:
-    _signal_all(signal.SIGINT if grace else signal.SIGKILL)
-    deadline = time.monotonic() + grace
-    while _has_children():
-        time.sleep(_POLL / 5)
-        if time.monotonic() > deadline:
-            _signal_all(signal.SIGKILL)
 
 
 class _Segments:
@@ -82,7 +48,7 @@ class _Segments:
             is_settled = time.time_ns() - changed > _POLL / 5 * 1e9
             if changed != self._changed:
                 self._changed = changed if is_settled else None
-                for pid in _descendants():
+                for pid in reaper.descendants():
                     self._note_those_of(pid)
 
     def _note_those_of(self, pid: int) -> None:
@@ -104,12 +70,7 @@ class _Segments:
 def _start(words: list[str]) -> "subprocess.Popen[bytes]":
     group = os.getpgrp()
     os.setpgid(0, 0)
-    # `ros2 run` and `ros2 launch` have children, which then fall to this process when orphaned.
-    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    # A worker is deaf to Ctrl-C, which the node would inherit. A handler is not inherited.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])
+    reaper.adopt_orphans()  # `ros2 run` and `ros2 launch` have children
     return subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=2, process_group=group)
 
 
@@ -125,12 +86,12 @@ def main(words: list[str]) -> None:
     while not select.select([0], [], [], _POLL)[0]:
         segments.note()
         if command.returncode is None and command.poll() is not None:
-            _end_all(0.0)
+            reaper.end_descendants(signal.SIGINT, 0.0)
             segments.remove_abandoned()
             _report(status=command.returncode)
     segments.note()
     is_asked = bool(os.read(0, 1))
-    _end_all(_GRACE if is_asked else 0.0)
+    reaper.end_descendants(signal.SIGINT, _GRACE if is_asked else 0.0)
     deadline = time.monotonic() + _GRACE
     while not is_asked and os.getppid() == caller and time.monotonic() < deadline:
         time.sleep(_POLL / 5)  # the caller is dying, and may still hold its own segment

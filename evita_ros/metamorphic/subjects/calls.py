@@ -1,0 +1,75 @@
+"""Calls a subject on the clock, and makes an `Output` of what it gives."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from pydantic_core import to_jsonable_python
+
+from evita_ros import user_code
+from evita_ros.errors import InputError, SetupError
+from evita_ros.formats.documents import validated
+from evita_ros.metamorphic.samples import Data, Output
+from evita_ros.planners import deadline
+
+SUBJECT = 1
+"""On the clock, where the step is the frame's index."""
+
+
+class SubjectError(Exception):
+    """The subject raised, hung, died, or gave what is no output, at the frame `index`."""
+
+    def __init__(self, problem: str, index: int) -> None:
+        super().__init__(problem)
+        self.index = index
+
+
+class Subject(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def outputs(self, frames: Iterable[Data]) -> list[Output]:
+        """For frames that follow each other, and no earlier ones. Raises SubjectError."""
+
+
+class LocalSubject(NamedTuple):
+    """A `Subject` in this process."""
+
+    name: str
+    function: Callable[[Data], object]
+
+    def outputs(self, frames: Iterable[Data]) -> list[Output]:
+        outputs: list[Output] = []
+        try:
+            with user_code.printing_to_stderr():
+                with deadline.timed(SUBJECT, 0):
+                    if reset := getattr(self.function, "reset", None):
+                        reset()
+                for index, frame in enumerate(frames):
+                    with deadline.timed(SUBJECT, index):
+                        # A copy, as subjects draw on their input.
+                        outputs.append(_as_output(self.function(frame.copy())))
+        except SetupError:
+            raise
+        except InputError as error:
+            raise SubjectError(str(error), len(outputs)) from error
+        except (Exception, SystemExit) as error:
+            problem = f"the subject raised {user_code.described(error)}"
+            raise SubjectError(problem, len(outputs)) from error
+        return outputs
+
+
+def _as_output(given: object) -> Output:
+    if isinstance(given, Output):
+        return given
+    if not isinstance(given, Mapping):
+        raise InputError(
+            f"the subject returned {type(given).__name__}, not a dict with path, detections "
+            "or velocities"
+        )
+    plain = to_jsonable_python(dict(given), fallback=_listed)
+    return validated(Output, plain, "the subject's output")
+
+
+def _listed(value: Any) -> object:
+    """Arrays and numbers of numpy and torch."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
