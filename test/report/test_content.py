@@ -9,6 +9,8 @@ from apollo.builders import chassis, write_record
 from evita_ros.campaign.record import Origin
 from evita_ros.campaign.store import open_store
 from evita_ros.formats.trace_arrays import pack_trace
+from evita_ros.logs.batch import analyse_logs
+from evita_ros.logs.settings import LogSettings
 from evita_ros.model.outcome import Outcome
 from evita_ros.report.html import cards, report, write_report
 from evita_ros.triage.results import CampaignResults, groups_of
