@@ -24,7 +24,7 @@ PLANTED = Path(__file__).resolve().parents[1] / "test" / "triage" / "planted.py"
 def evita(*words: object) -> Any:
     command = [sys.executable, "-m", "evita_ros.cli", *map(str, words), "--json"]
     answer = subprocess.run(command, capture_output=True, text=True, check=False)
-    if answer.returncode > 1 or not answer.stdout:
+    if not answer.stdout:  # `check` tells its verdict by its exit status too
         sys.exit(answer.stderr)
     return json.loads(answer.stdout)
 

@@ -93,8 +93,9 @@ class Check(NamedTuple):
                 results[signature] = "skipped" if waiver_for(signature) in accepted else "error"
             else:
                 results[signature] = "failure" if one.sighting else "passed"
-        for signature in (sighting.finding.signature for sighting in self.new):
-            results[signature] = "skipped" if signature in accepted else "failure"
+        for found in (sighting.finding for sighting in self.new):
+            is_accepted = found.signature in accepted or found.signature_with_folders in accepted
+            results[found.signature] = "skipped" if is_accepted else "failure"
         return results
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from evita_ros.analysis.harsh import HarshBrakingOracle
 from evita_ros.analysis.monitor import INTERACTIONS
 from evita_ros.analysis.needs import NOTHING_TO_VIOLATE
 from evita_ros.campaign.summary import Summary
@@ -11,6 +12,7 @@ from evita_ros.logs.summary import LogSummary, is_judged
 from evita_ros.model.outcome import PLANNER_FAILURE
 
 _HARMLESS = frozenset(need.value for need in NOTHING_TO_VIOLATE)
+_ANY_CHECK = HarshBrakingOracle.kind  # it needs the least
 _NOT_THE_PLANNERS = ("manual_driving", "after_collision")
 _VEHICLES_PER_ARRIVAL = 10  # at most, of one planner
 _LEAST_WAY = 1.0  # m
@@ -33,8 +35,9 @@ def waiver_for(name: str) -> str:
 def gaps_of(summary: Summary | LogSummary) -> list[Gap]:
     """No failure could have shown there, so none of them is a pass."""
     unfinished = [] if summary.state == "finished" else [UNFINISHED]
-    found = _of_campaign(summary) if isinstance(summary, Summary) else _of_logs(summary)
-    return [*unfinished, *found]
+    found = list(_of_campaign(summary) if isinstance(summary, Summary) else _of_logs(summary))
+    final = [gap for gap in found if not gap.waiver]  # the others mostly follow from these
+    return [*unfinished, *(final or found)]
 
 
 def open_gaps(summary: Summary | LogSummary, known: Collection[str] | None) -> list[Gap]:
@@ -64,7 +67,8 @@ def _of_campaign(summary: Summary) -> Iterator[Gap]:
 def _of_logs(summary: LogSummary) -> Iterator[Gap]:
     total, judged = summary.executed_scenarios, [one for one in summary.drives if is_judged(one)]
     if not judged:
-        yield Gap(None, "no drive was judged")
+        causes = (one["error"] or one["not_judged"].get(_ANY_CHECK) for one in summary.drives)
+        yield Gap(None, f"no drive was judged: {next(filter(None, causes), 'none has a step')}")
         return
     failed = summary.findings_by_kind.get(PLANNER_FAILURE, 0)
     yield from _cut_short(summary, failed, "drives")

@@ -69,7 +69,8 @@ def test_a_bare_log_says_what_it_lacks():
         "red_light": "no light's colour is known",
         "deadlock": "never two judged vehicles at once",
         **dict.fromkeys(
-            ("interactions", "emergency_stop", "no_route", "needless_standstill"), "no plans"
+            ("interactions", "emergency_stop", "no_route", "needless_standstill", "no_progress"),
+            "no plans",
         ),
     }
 

@@ -52,9 +52,13 @@ def test_the_finding_says_how_long():
     assert found.detail == "Has stood for 4 s, 4 s of them with nothing to wait for."
 
 
-def test_an_idle_vehicle_may_stand_and_so_may_one_behind_it():
-    idle = stands(1, 50, (1, 300), status=lambda _: "idle")
-    assert verdict(ROAD, driven(ROAD, idle, stands(1, 42, (1, 300)))) == []
+def test_in_a_log_an_idle_vehicle_may_stand_and_so_may_one_behind_it():
+    def idle(frame):
+        plans = {i: replace(p, status="idle") if i == 1 else p for i, p in frame.plans.items()}
+        return replace(frame, plans=plans)
+
+    trace = driven(ROAD, stands(1, 50, (1, 300)), stands(1, 42, (1, 300)))
+    assert verdict(ROAD, edited(trace, idle)) == []
 
 
 def test_only_the_head_of_a_queue_is_at_fault():
@@ -127,7 +131,7 @@ def test_waiting_for_a_gap_in_traffic_is_no_finding():
 
 
 def test_traffic_that_goes_away_is_no_excuse():
-    leaving = make_task(48, 5, 1.5, goal=(48, 70)), Pilot()
+    leaving = make_task(48, 5, 2.2, goal=(48, 70)), Pilot()
     trace = driven(town(), stands(TO_YIELD, AT_LINE, (PAST_YIELD, 30)), leaving, steps=120)
     assert verdict(town(), trace) == STALLED
 

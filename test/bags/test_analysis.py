@@ -257,6 +257,8 @@ def test_a_bag_whose_speeds_contradict_its_poses_is_not_judged(evita, bags):
             yield topic, type_name, message, types
 
     write("halved", halved())
-    summary = analysed(evita, "halved")
-    assert "while its reported speed is" in summary["warnings"][0]
+    answer = evita("analyze halved --workers 1 --json")
+    summary = answer._replace(status=0).json
+    assert (answer.status, summary["total_findings"]) == (3, None)
+    assert "while its reported speed is" in summary["warnings"][-1]
     assert (summary["total_collisions"], summary["findings"]) == (None, [])

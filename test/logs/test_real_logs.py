@@ -83,6 +83,8 @@ def test_a_real_run_is_refused_on_another_map(evita, tmp_path, dumped_run):
 def test_the_real_record_with_no_pose_is_loudly_not_judged(evita, real_data):
     record = real_data / "apollo/records/doppeltest_borregas_160.record.00000"
     answer = evita(f"analyze {record} --map {real_data}/apollo/maps/borregas_ave --json")
+    assert answer.status == 3
+    answer = answer._replace(status=0)
     reasons = answer.json["not_judged"]
     assert set(reasons) == set(NEEDS)
     assert reasons["interactions"] == "needs /apollo/localization/pose and /apollo/planning"

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -33,7 +34,7 @@ def stored(evita, vehicles=CHASE, planner="cruiser", out="run", **settings):
         "vehicles": vehicles,
     }
     Path("scenario.yaml").write_text(json.dumps(content))
-    return evita(f"simulate scenario.yaml --out {out} --json").json
+    return evita(f"simulate scenario.yaml --out {out} --trust --json").json
 
 
 def ahead_of(seen, reach):
@@ -98,9 +99,50 @@ class Startled(Cruiser):
         return -3.5 if is_chased else 0.0
 
 
+class Idler(Cruiser):
+    def acceleration(self, seen):
+        return -3.5
+
+    def plan(self, seen):
+        return replace(super().plan(seen), status="idle")
+
+
+class Crawler(Cruiser):
+    def acceleration(self, seen):
+        return max(2 * (0.6 - seen.ego.speed), -3.5)
+
+
+class Hesitant(Careful):
+    """Halts at first, as at a red light."""
+
+    def acceleration(self, seen):
+        if seen.time < 8:
+            return -3.5
+        return super().acceleration(seen) or 2.0 * (seen.ego.speed < 8)
+
+
+class Jumpy(Careful):
+    """Mended, but vehicle 1, which had no part in the failure, now brakes hard."""
+
+    def acceleration(self, seen):
+        return -6.0 if seen.ego.id == 1 and seen.step < 7 else super().acceleration(seen)
+
+
+class Leaky(Cruiser):
+    held = 0
+
+    def reset(self, mission):
+        super().reset(mission)
+        Leaky.held += 1
+        if Leaky.held > 40:
+            raise MemoryError
+
+
 @pytest.fixture
 def evita(plain_evita, monkeypatch):  # noqa: F811
-    for planner in (Careful, Overfitted, Late, Raising, Brittle, Moody, Startled):
+    mends = (Careful, Overfitted, Late, Raising, Brittle, Moody, Startled)
+    for planner in (*mends, Idler, Crawler, Hesitant, Jumpy, Leaky):
         monkeypatch.setitem(PLANNERS, planner.__name__.lower(), planner)
     Moody.chance.seed(1)
+    Leaky.held = 0
     return plain_evita

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from triage.commanding import CHASE, REAR_END, car, stored
+from triage.commanding import CHASE, REAR_END, Leaky, car, stored
 
 TESTS = Path(__file__).parents[1]
 
@@ -71,7 +71,7 @@ def test_a_planner_that_crashes_has_fixed_nothing(evita):
         crash: "new",
         REAR_END: "not_reproduced",
     }
-    assert (status, cases[crash].tag, cases[REAR_END].tag) == (1, "failure", "skipped")
+    assert (status, cases[crash].tag, cases[REAR_END].tag) == (1, "failure", "error")
     assert "<no>" in cases[crash].text
 
 
@@ -135,3 +135,61 @@ def test_bad_input_is_named_before_any_run(evita):
     evita("check run --junit run/campaign.sqlite").assert_refused("must end in .xml")
     evita("check run --planner nobody").assert_refused("the choices are")
     evita("check nowhere").assert_refused("no such folder")
+
+
+@pytest.mark.parametrize("planner", ["idler", "crawler"])
+def test_a_planner_that_does_not_drive_has_fixed_nothing(evita, planner):
+    stored(evita)
+    status, rows, _ = checked(evita, f"--planner {planner} --variants 1")
+    assert (status, rows.pop(REAR_END)["state"]) == (1, "not_reproduced")
+    kind = {"idler": "needless_standstill", "crawler": "no_progress"}[planner]
+    assert kind in {name.partition("@")[0] for name in rows}
+
+    Path("accepted.txt").write_text("\n".join(rows))
+    status, _, cases = checked(evita, f"--planner {planner} --variants 1 --baseline accepted.txt")
+    assert (status, cases[REAR_END].tag) == (3, "error")
+
+
+def test_vehicles_that_now_wait_are_given_the_time_to_come_through(evita):
+    stored(evita, CHASE[1::2], max_steps=70)
+    status, rows, _ = checked(evita, "--planner hesitant --variants 1")
+    assert (status, rows[REAR_END]["state"]) == (0, "fixed")
+
+
+def test_a_failure_that_comes_after_the_campaigns_max_steps_can_be_replayed(evita):
+    stored(evita, CHASE[1::2], max_steps=70)
+    _, rows, _ = checked(evita, "--planner late --variants 1")
+    (row,) = [row for name, row in rows.items() if name.startswith("collision") and row["replay"]]
+    assert "max_steps" in row["replay"]
+    assert row["signature"] in replayed(evita, row)
+
+
+def test_any_failure_that_the_stored_run_lacked_is_new_until_it_is_accepted(evita):
+    stored(evita)
+    status, rows, _ = checked(evita, "--planner jumpy --variants 1")
+    assert (status, rows.pop(REAR_END)["state"]) == (1, "fixed")
+    assert {(name.partition("@")[0], row["state"]) for name, row in rows.items()} == {
+        ("harsh_braking", "new")
+    }
+    Path("accepted.txt").write_text("\n".join(rows))
+    status, _, cases = checked(evita, "--planner jumpy --variants 1 --baseline accepted.txt")
+    assert (status, {cases[name].tag for name in rows}) == (0, {"skipped"})
+
+
+def test_a_group_that_is_not_shown_to_be_fixed_can_be_accepted_by_name(evita):
+    stored(evita)
+    Path("accepted.txt").write_text(f"not_judged:{REAR_END}")
+    status, _, cases = checked(evita, "--planner careful --budget 0.000001 --baseline accepted.txt")
+    assert (status, cases[REAR_END].tag) == (0, "skipped")
+
+
+def test_a_planner_that_leaks_is_not_fixed_by_a_fresh_process(evita):
+    alone = "--set min_vehicles=2 --set max_vehicles=2 --set max_steps=3 --set explain_time=0"
+    evita(f"campaign highway --planner leaky {alone} --scenarios 21 --workers 1 --out run")
+    Leaky.held = 0
+    status, rows, _ = checked(evita, "--variants 1 --set max_steps=200")
+    (row,) = [row for name, row in rows.items() if name.startswith("planner_failure")]
+    assert (status, row["state"]) == (1, "still_failing")
+    assert "as with a leak" in row["reason"]
+    _, rows, _ = checked(evita, "--variants 1 --planner cruiser")
+    assert rows[row["signature"]]["state"] == "fixed"

@@ -2,12 +2,15 @@ import threading
 from pathlib import Path
 
 import pytest
-from lxml import etree
+from lxml import etree, html
 
 from evita_ros import Settings, run_campaign
+from evita_ros.analysis.monitor import NEEDS
+from evita_ros.formats.maps import find_map
 from triage.commanding import CHASE, REAR_END, stored
 
 CAMPAIGN = "campaign merge --config blind.yaml --workers 1 --set explain_time=0"
+JUDGED = "every scenario was judged"
 
 
 def results(file):
@@ -45,7 +48,7 @@ def test_a_campaign_fails_only_on_groups_that_its_baselines_lack(evita):
     assert results("next.xml") == {
         dropped: "failure",
         **dict.fromkeys(kept, "skipped"),
-        "every scenario was judged": "system-out",
+        JUDGED: "system-out",
     }
     assert evita(f"groups next {gate} --baseline first").status == 0
     assert evita("groups next --baseline accepted.txt").status == 0
@@ -115,8 +118,81 @@ def test_a_bad_baseline_is_refused_before_the_campaign(evita):
         "nowhere": ["No such file"],
         "table.txt": ["line 2", "not a signature"],
         "wide.txt": ["UTF-8"],
-        "run": ["of the map highway.xml, not of merge.xml"],
+        "run": ["of another road: its map highway.xml"],
         ".": ["not a campaign folder"],
     }.items():
         evita(f"{CAMPAIGN} --out night --baseline {baseline}").assert_refused(*words)
     assert not Path("night").exists()
+
+
+def headline(folder):
+    page = html.parse(f"{folder}/report.html")
+    return page.find(".//h1").getparent().get("class")
+
+
+@pytest.mark.parametrize("planner", ["idler", "crawler", "raising"])
+def test_a_planner_that_does_not_drive_passes_no_gate_whatever_its_baseline(evita, planner):
+    line = f"campaign highway --planner {planner} --scenarios 3 --workers 1 --set explain_time=0"
+    assert evita(f"{line} --out night --fail-on any").status == 1
+    answer = evita("groups night --baseline night --fail-on new --junit j.xml")
+    assert (answer.status, results("j.xml")[JUDGED]) == (3, "error")
+
+
+def test_a_planner_that_always_crashes_cannot_be_accepted(evita):
+    evita(f"{CAMPAIGN} --planner raising --out night")
+    waivers = [f"not_judged:{name}" for name in (*NEEDS, "errors", "arrivals")]
+    Path("accepted.txt").write_text("\n".join(waivers))
+    assert evita("groups night --baseline night --baseline accepted.txt --fail-on new").status == 3
+
+
+def test_what_a_log_lacks_passes_gate_junit_and_report_only_once_it_is_accepted(evita):
+    bag = Path(__file__).parents[1] / "bags/odometry_only"
+    remap = "--remap /localization/kinematic_state:=/av1/odometry"
+    summary = evita(f"analyze {bag} {remap} --out logs --json").json
+    assert (summary["total_collisions"], summary["total_findings"]) == (None, 0)
+    answer = evita("groups logs --fail-on any --junit j.xml")
+    assert (answer.status, results("j.xml")) == (3, {JUDGED: "error"})
+    assert headline("logs") == "verdict doubtful"
+
+    waivers = [word for word in answer.err.splitlines()[-1].split() if "not_judged:" in word]
+    assert "not_judged:collision" in waivers
+    gate = "groups logs --fail-on any --baseline accepted.txt --junit j.xml"
+    Path("accepted.txt").write_text("\n".join(waivers[1:]))
+    assert evita(gate).status == 3
+    Path("accepted.txt").write_text("\n".join(waivers))
+    assert (evita(gate).status, results("j.xml")) == (0, {JUDGED: "skipped"})
+    evita("report logs --baseline accepted.txt")
+    assert headline("logs") == "verdict passed"
+
+
+def test_a_map_that_has_no_lights_leaves_nothing_unjudged(evita):
+    line = "campaign highway --scenarios 1 --workers 1 --out night --fail-on any --junit j.xml"
+    assert (evita(line).status, results("j.xml")) == (0, {JUDGED: "system-out"})
+    assert headline("night") == "verdict passed"
+
+
+def test_a_log_of_a_moment_is_not_judged(evita):
+    stored(evita, CHASE[:1], max_steps=2)
+    evita("export run --scenario 1 --format bag --to bag")
+    answer = evita("analyze bag --out logs --json")
+    assert (answer.status, answer._replace(status=0).json["total_findings"]) == (3, None)
+    assert evita("groups logs --fail-on any").status == 3
+    assert headline("logs") == "verdict doubtful"
+
+
+def test_judging_a_stopped_campaign_again_does_not_finish_it(evita):
+    stop = threading.Event()
+    settings = Settings(planner="careful", scenarios=50, max_vehicles=2, max_steps=20)
+    run_campaign("merge", settings, "night", workers=1, stop=stop, on_progress=lambda _: stop.set())
+    evita("analyze night --workers 1 --out again")
+    assert evita("groups again --fail-on any").status == 3
+
+
+def test_a_baselines_road_is_told_by_its_lanes_and_not_by_its_files_name(evita):
+    for copy, road in {"a/map": "merge", "b/map": "weave", "c/renamed": "merge"}.items():
+        Path(copy).parent.mkdir()
+        Path(f"{copy}.xml").write_bytes(find_map(road).read_bytes() + b"\n" * len(copy))
+    line = "--config blind.yaml --workers 1 --scenarios 1 --set explain_time=0"
+    evita(f"campaign a/map.xml {line} --out first")
+    evita(f"campaign b/map.xml {line} --baseline first").assert_refused("of another road")
+    assert evita(f"campaign c/renamed.xml {line} --baseline first").status == 0

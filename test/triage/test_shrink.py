@@ -1,8 +1,11 @@
+import contextlib
 import json
 import signal
 import sqlite3
+from operator import itemgetter
 from pathlib import Path
 
+import pytest
 import yaml
 
 from evita_ros.campaign.store import open_store
@@ -152,3 +155,18 @@ def test_bad_input_is_named(evita):
     evita("shrink run --budget soon").assert_refused("--budget", "such as 90s")
     evita("shrink run --set planner=careful").assert_refused("evita check")
     evita("shrink run --workers 0").assert_refused("at least 1")
+
+
+@pytest.mark.parametrize("is_marked", [True, False], ids=["today", "release"])
+def test_shrinking_again_stores_nothing_again(evita, is_marked):
+    evita("campaign merge --config blind.yaml --workers 1 --scenarios 4 --out night")
+    first = evita("shrink night --workers 1 --json").json
+    if not is_marked:
+        with contextlib.closing(sqlite3.connect("night/campaign.sqlite")) as database, database:
+            database.execute("DELETE FROM campaign WHERE key LIKE 'minimal %'")
+    again = evita("shrink night --workers 1 --json").json
+    size = itemgetter("vehicles_after", "seconds_after")
+    for before, after in zip(first, again, strict=True):
+        is_smaller = not is_marked and size(after) < size(before)
+        assert after["scenario"] == before["scenario"] or is_smaller
+    assert ({one["simulations"] for one in again} == {1}) == is_marked
