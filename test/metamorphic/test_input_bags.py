@@ -130,6 +130,12 @@ def test_each_camera_and_lidar_topic_is_a_stream(tmp_path, storage, compression)
         assert [(n, data[0, 0, 0]) for n, data in front.frames()] == [(0, 200), (1, 201), (2, 202)]
 
 
+def test_depth_images_are_named_as_they_are_passed_over(tmp_path):
+    heard = {}
+    list(find_sources(mixed(tmp_path / "bag"), pass_over=heard.__setitem__))
+    assert list(heard) == ["bag:/depth", "bag:/depth/packed"]
+
+
 def test_a_bag_by_its_folder_its_metadata_or_its_file(tmp_path):
     bag = write(tmp_path / "drive", ("/front", image()))
     inner, beside = bag / "folder.conditions", tmp_path / "drive.conditions"
