@@ -12,7 +12,9 @@ from evita_ros.campaign.summary import Summary
 from evita_ros.errors import InputError
 from evita_ros.simulation.apollo.settings import FleetSettings
 
-_FREE = frozenset({"scenarios", "budget", "explain_time", *FleetSettings.model_fields})
+_FREE = frozenset(
+    {"scenarios", "budget", "explain_time", "oracle_timeout", *FleetSettings.model_fields}
+)
 _SHOWN = 3
 REAL_TIME = (
     "Its Apollo was driven in real time, where cars can move faster than their speed says. "

@@ -10,9 +10,11 @@ from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.campaign.execution import ANY_TRACE, InProcess, Result, TraceRoom
 from evita_ros.campaign.isolation.orders import Job
+from evita_ros.campaign.isolation.process import STOP_GRACE_SECONDS
 from evita_ros.campaign.isolation.workers import Workers
 from evita_ros.campaign.settings import RunSettings
 from evita_ros.campaign.simulator import Simulator
+from evita_ros.errors import StoppedError
 from evita_ros.model.outcome import Outcome
 from evita_ros.model.road import RoadMap
 from evita_ros.model.scenario import Scenario
@@ -54,16 +56,18 @@ def open_runner(
 ) -> Iterator[Runner]:
     """It serves `workers` threads. `files` stand in for the user's. Raises InputError.
 
-    A run on Apollo takes seconds, and so raises StoppedError as soon as `stop` is set.
+    Once `stop` is set, a run in a worker raises StoppedError unless it ends in a moment, and a
+    run on Apollo does so at once.
     """
     files = user_code.read_files(settings.sources, files)
-    stop = stop if settings.has_apollo else None
     with contextlib.ExitStack() as stack:
         runner: InProcess | Workers
         if not debug and (settings.has_foreign_code or workers > 1):
-            runner = Workers(Job.of(road, settings, files), workers, stop)
+            grace = 0.0 if settings.has_apollo else STOP_GRACE_SECONDS
+            runner = Workers(Job.of(road, settings, files), workers, stop, grace)
             stack.callback(runner.close)
-            runner.check()
+            with contextlib.suppress(StoppedError):  # which its first run then raises
+                runner.check()
         else:
             if settings.has_foreign_code:
                 stack.enter_context(user_code.provided(files))

@@ -84,7 +84,8 @@ def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[Scenario
                     f"planner names only {' and '.join(settings.planner_names)}"
                 )
     provenance = _provenance(path, settings)
-    provenance.require_trust(provenance.code, {})
+    with consent(overrides):
+        provenance.require_trust(provenance.code, {})
     return source, settings
 
 

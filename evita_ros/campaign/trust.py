@@ -55,9 +55,9 @@ _consent = ContextVar("consent", default=_NO_CONSENT)
 
 
 @contextlib.contextmanager
-def consent(given: Mapping[str, object], *, trust: bool) -> Iterator[None]:
+def consent(given: Mapping[str, object], *, trust: bool = False) -> Iterator[None]:
     """For one command. `given` are the settings from its arguments and its own file of settings."""
-    token = _consent.set(_Consent(given, trust))
+    token = _consent.set(_Consent(given, trust or _consent.get().is_trusting))
     try:
         yield
     finally:
@@ -138,9 +138,10 @@ class Provenance(NamedTuple):
 def _is_named(code: Code, given: Mapping[str, object]) -> bool:
     named = given.get(code.role)
     if named and code.role == "planner":
-        return any(one.source == code.text for one in PlannerSettings(planner=named).planners)
+        planners = PlannerSettings.model_validate({"planner": named}).planners
+        return any(one.source == code.text for one in planners)
     if named and code.role == "oracle":
-        return code.text in AnalysisSettings(oracle=named).oracles
+        return code.text in AnalysisSettings.model_validate({"oracle": named}).oracles
     if code.role == "command":
         commands = commands_in(overlaid({}, given).get("planner_options"))
         return code.text in map(str, commands.values())

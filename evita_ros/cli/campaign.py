@@ -19,13 +19,16 @@ from evita_ros.cli.options import (
     Oracles,
     Planners,
     Scheduler,
+    TrustFlag,
     WorkerCount,
     assigned,
+    consent_to,
 )
 from evita_ros.errors import InputError, StoppedError
 
 
 def campaign(
+    context: typer.Context,
     road: Annotated[
         str | None, typer.Argument(metavar="MAP", help=f"{MAP_HELP} By default highway.")
     ] = None,
@@ -77,6 +80,7 @@ def campaign(
     baselines: Baselines = None,
     fail_on: FailOnFlag = None,
     junit: JunitFile = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Search for scenarios in which the vehicles interact and fail.
@@ -87,12 +91,11 @@ def campaign(
     """
     from evita_ros.campaign.loop import run_search
     from evita_ros.campaign.resume import default_map, stored_settings
-    from evita_ros.campaign.settings import load_settings
-    from evita_ros.campaign.store import original_name
+    from evita_ros.campaign.settings import given_in, load_settings
     from evita_ros.campaign.summary import require_a_judged_scenario
     from evita_ros.cli.progress import progress_bar, stop_on_signal
     from evita_ros.cli.screen import print_summary
-    from evita_ros.formats.maps import find_map
+    from evita_ros.formats.maps import find_map, read_map
     from evita_ros.report.concluding import conclude
 
     flags = {
@@ -111,8 +114,10 @@ def campaign(
         road, out = _resumed(road, out)
     road = road or default_map(out if resume else None)
     base = stored_settings(out) if resume else None
-    settings = load_settings(config, assigned(assignments, flags), base)
-    gate = gate_of(baselines, fail_on, junit, original_name(find_map(road)) if baselines else None)
+    overrides = assigned(assignments, flags)
+    settings = load_settings(config, overrides, base)
+    consent_to(context, given_in(config, overrides), trust=trust)
+    gate = gate_of(baselines, fail_on, junit, lambda: [read_map(find_map(road))])
     with stop_on_signal() as stop:
         with progress_bar(settings) as on_progress, _on_dask(scheduler):
             summary = run_search(

@@ -77,15 +77,15 @@ class Gate(NamedTuple):
             groups = groups_of(results) if groups is None else groups
         gaps, unaccepted = gaps_of(summary), open_gaps(summary, known)
         excused = () if self.fail_on == FailOn.ANY else known
-        failing = [group for group in groups if group.signature not in excused]
+        failing = [group for group in groups if not group.is_among(excused)]
         if self.junit:
-            cases = [_case(folder, group, group.signature in excused) for group in groups]
+            cases = [_case(folder, group, group.is_among(excused)) for group in groups]
             cases.append(_case_of_gaps(summary, gaps, unaccepted))
             write_junit(
                 self.junit, f"evita.{summary.map or 'logs'}", cases, summary.elapsed_seconds
             )
         if self.known is not None or self.fail_on:
-            new = [group for group in groups if group.signature not in known]
+            new = [group for group in groups if not group.is_among(known)]
             sys.stdout.flush()
             print(f"\nNew groups: {len(new)} of {len(groups)}.", file=sys.stderr)
             for group in new:

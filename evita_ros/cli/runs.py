@@ -62,7 +62,7 @@ def simulate(
 
     overrides = assigned(assignments, {"planner": planners or None, "oracle": oracles or None})
     overrides = (read_config(config) if config else {}) | overrides
-    consent_to(context, overrides, trust=trust)
+    consent_to(context, {}, trust=trust)
     with interrupt_on_signal():
         run, summary = single.simulate(scenario, overrides, out, debug=debug)
     print_logs(run)

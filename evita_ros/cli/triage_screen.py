@@ -15,9 +15,9 @@ from evita_ros.cli.screen import (
     print_table,
     print_warnings,
 )
-from evita_ros.cli.terminal import unfiltered
 from evita_ros.logs.summary import LogSummary
 from evita_ros.model.vehicle import STEP
+from evita_ros.printable import unfiltered
 from evita_ros.report.commands import command_line
 from evita_ros.triage.examination import Examined
 from evita_ros.triage.groups import Group
@@ -62,7 +62,7 @@ def _group_row(group: Group, known: Collection[str] | None) -> dict[str, Any]:
         "title": group.title,
         "kind": finding.kind,
         "later_impact": finding.is_later_impact,
-        "is_new": None if known is None else group.signature not in known,
+        "is_new": None if known is None else not group.is_among(known),
         "finding_count": len(group.found),
         "scenario": group.first.scenario,
         "vehicle_count": group.first.vehicles,

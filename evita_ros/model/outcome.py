@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from evita_ros.local_paths import without_folders
 from evita_ros.model.trace import Drive
 
 MAP_SIZE = 11
@@ -119,10 +120,17 @@ class Finding:
 
     @property
     def fault(self) -> str:
-        """How a planner failed, without the numbers, values and lines that vary."""
-        if self.kind != PLANNER_FAILURE:
-            return ""
-        reason = self.detail.removeprefix("The planner ")
+        """How a planner failed, without the numbers, values, folders and lines that vary."""
+        return self._fault_in(without_folders(self.detail)) if self.kind == PLANNER_FAILURE else ""
+
+    @property
+    def signature_with_folders(self) -> str:
+        """As release 0.1.0 made it, and as baselines from then have it."""
+        return f"{self.kind}:{self._fault_in(self.detail)}" if self.fault else self.signature
+
+    @staticmethod
+    def _fault_in(detail: str) -> str:
+        reason = detail.removeprefix("The planner ")
         raised_at = _RAISED_AT.search(reason)
         if raised_at:
             reason = reason[: raised_at.start()]

@@ -15,6 +15,7 @@ from evita_ros.campaign.loop import run_search
 from evita_ros.campaign.settings import Settings
 from evita_ros.campaign.store import Store, open_store
 from evita_ros.campaign.summary import Summary, require_a_judged_scenario
+from evita_ros.campaign.trust import consent
 from evita_ros.errors import EvitaError
 from evita_ros.report.html import write_report
 from evita_ros.triage.bench import open_bench
@@ -39,27 +40,30 @@ def run_campaign(
     resume: bool = False,
     on_progress: Callable[[Summary], None] | None = None,
     stop: threading.Event | None = None,
+    trust: bool = False,
 ) -> Summary:
     """Search on `road`, a map file or a bundled map's name, and store it all in the folder `out`.
 
     By default `out` is a new folder in ./campaigns, and `workers` is one for each core, unless a
     Dask `scheduler` is named. `start_from` are scenario files or campaigns for the first
-    population. With `resume`, a campaign that is in `out` goes on.
+    population. With `resume`, a campaign that is in `out` goes on; code that someone else's
+    names, and `settings` do not, runs only with `trust`.
     `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one,
-    or on Apollo and on a cluster at once.
+    or within seconds if that takes longer.
     """
-    summary = run_search(
-        road,
-        settings,
-        out,
-        workers=workers,
-        scheduler=scheduler,
-        start_from=start_from,
-        resume=resume,
-        on_progress=on_progress,
-        stop=stop,
-    )
-    conclude(Path(summary.folder), stop)
+    with consent(settings.model_dump(exclude_unset=True), trust=trust):
+        summary = run_search(
+            road,
+            settings,
+            out,
+            workers=workers,
+            scheduler=scheduler,
+            start_from=start_from,
+            resume=resume,
+            on_progress=on_progress,
+            stop=stop,
+        )
+        conclude(Path(summary.folder), stop)
     require_a_judged_scenario(summary)
     return summary
 

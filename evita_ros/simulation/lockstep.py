@@ -97,7 +97,10 @@ def drive_crew(
         missions = {i: fleet[i].mission for i in driving if scenario.tasks[i].start_step <= step}
         try:
             made = crew.plans(step, missions, everyone, lights) if driving else {}
-            plans = {i: made.get(i) or Plan.of_state(step, scene[i], "idle") for i in driving}
+            plans = {
+                i: made[i].with_task() if i in made else Plan.of_state(step, scene[i], "idle")
+                for i in driving
+            }
         except PlannerError as error:
             failed = Plan.of_state(step, scene[error.vehicle], "failed")
             plans = {error.vehicle: replace(failed, reason=error.reason)}

@@ -1,7 +1,7 @@
 """Findings with one signature are one thing to fix."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
@@ -68,6 +68,11 @@ class Group:
     @property
     def first(self) -> Member:
         return self.members[0]
+
+    def is_among(self, signatures: Collection[str]) -> bool:
+        return self.signature in signatures or all(
+            member.finding.signature_with_folders in signatures for member in self.members
+        )
 
     @property
     def found(self) -> list[Member]:

@@ -57,7 +57,7 @@ def test_where_runs_repeat_one_of_each_is_enough(stand_ins, evita, tmp_path):
     result = evita(f"replay run 1 {others} --json").json
     assert (result["reproduced"], result["is_exact"], result["runs"]) == (False, True, 2)
     assert evita(f"check run {others}").status == 0
-    evita("replay run 1 --set max_steps=5").assert_refused("keeps the campaign's max_steps")
+    evita("replay run 1 --set sensing_range=5").assert_refused("the campaign's sensing_range")
 
 
 @pytest.mark.slow

@@ -4,7 +4,6 @@ import pytest
 
 from evita_ros.campaign.single import simulate
 from evita_ros.campaign.store import open_store
-from evita_ros.campaign.trust import consent
 from evita_ros.share import share_folder
 
 SCENARIO = Path(__file__).with_name("crossing.yaml")
@@ -15,8 +14,7 @@ def crash_folder(tmp_path_factory):
     """In the town, with lights that change, a vehicle that arrives and a late pedestrian."""
     folder = tmp_path_factory.mktemp("crash") / "out"
     given = {"planner": f"{share_folder()}/examples/idm_planner.py:IdmPlanner"}
-    with consent(given, trust=False):
-        simulate(SCENARIO, given, folder)
+    simulate(SCENARIO, given, folder)
     return folder
 
 

@@ -109,7 +109,8 @@ def test_a_made_up_decision_seldom_makes_a_reaction_of_real_jitter(real_data):
 def test_false_motion_is_a_warning_that_names_the_speed_and_fails_a_gate(evita, real_data, merge):
     folder, road = real_data / "apollo/runs/false_motion", real_data / BORREGAS
     answer = evita(f"analyze {folder} --map {road} {merge} --workers 1 --out results --json")
-    summary = answer.json
+    summary = answer._replace(status=0).json
+    assert answer.status == 3
     assert "moves at 16.8 m/s while its reported speed is 8.1 m/s" in answer.err
     assert set(summary["not_judged"]) == set(NEEDS)
     counts = [summary[key] for key in ("total_collisions", "total_interactions", "valid_scenarios")]

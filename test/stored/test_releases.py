@@ -82,20 +82,21 @@ def test_real_time_runs_are_exported_from_their_traces_and_not_driven_again_as_t
         assert evita(f"export campaign --format {file_format} --to {file_format}").status == 0
     judged = evita("analyze bag --workers 1 --json").json["findings"]
     assert outline(judged) == outline(printed("findings"))
-    evita("replay campaign 1").assert_refused(UPGRADE_STEP)
+    evita("replay campaign 1 --trust").assert_refused(UPGRADE_STEP)
 
 
 @pytest.mark.slow
 @of_the_example
 def test_it_is_resumed(evita):
     more = printed("show")["executed_scenarios"] + 1
-    summary = evita(f"campaign --resume --out campaign --scenarios {more} --workers 1 --json").json
+    resume = f"campaign --resume campaign --planner idm_planner:IdmPlanner --scenarios {more}"
+    summary = evita(f"{resume} --workers 1 --json").json
     assert (summary["executed_scenarios"], summary["errors"]) == (more, 0)
 
 
 @of_the_example
 def test_its_bag_and_its_scenario_file_give_its_findings(evita):
-    for line in ("analyze bag --json", "simulate scenario.yaml --json"):
+    for line in ("analyze bag --json", "simulate scenario.yaml --trust --json"):
         assert outline(evita(line).json["findings"]) == findings_of_the_exported() != []
 
 
