@@ -20,11 +20,11 @@ from pathlib import Path
 
 from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
-from evita_ros.campaign.execution import InProcess
-from evita_ros.campaign.runners import instance_map, with_fleet
-from evita_ros.campaign.simulator import Simulator
-from evita_ros.campaign.store import open_store
-from evita_ros.simulation.crew import Crew
+from evita_ros.results.store import open_store
+from evita_ros.run.execution import InProcess
+from evita_ros.run.runners import instance_map, with_fleet
+from evita_ros.run.simulator import Simulator
+from evita_ros.simulation.drivers import Crew
 
 BEFORE, AROUND = 10, 3  # steps
 

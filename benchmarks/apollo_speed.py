@@ -12,10 +12,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from evita_ros.campaign.loop import new_search, suited_to_map
-from evita_ros.campaign.runners import open_runner
-from evita_ros.campaign.settings import Settings
-from evita_ros.formats.maps import find_map, read_map_file
-from evita_ros.model.vehicle import STEP
+from evita_ros.config.settings import Settings
+from evita_ros.core.vehicle import STEP
+from evita_ros.maps.reading import find_map, read_map_file
+from evita_ros.run.runners import open_runner
 
 
 def main():

@@ -10,10 +10,10 @@ from collections import Counter
 import numpy as np
 
 from evita_ros import Settings
-from evita_ros.campaign.execution import run_scenario
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.scenario import Scenario
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.scenario import Scenario
+from evita_ros.core.signals import LightTiming, signal_plan
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.run.execution import run_scenario
 from evita_ros.search.placement import Placer
 
 

@@ -24,22 +24,23 @@ from types import SimpleNamespace
 from typing import NamedTuple
 
 from evita_ros.campaign.evolution import evolve
-from evita_ros.campaign.execution import TraceRoom, run_scenario
-from evita_ros.campaign.executors import Executor
 from evita_ros.campaign.loop import new_search, suited_to_map
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.runners import open_runner
-from evita_ros.campaign.settings import Settings, load_settings
+from evita_ros.config.settings import Settings, load_settings
+from evita_ros.core.outcome import PLANNER_FAILURE, Outcome
 from evita_ros.errors import EvitaError, InputError, SetupError
-from evita_ros.formats.maps import find_map, read_map_file
-from evita_ros.model.outcome import PLANNER_FAILURE, Outcome
+from evita_ros.maps.reading import find_map, read_map_file
+from evita_ros.results.record import Record
+from evita_ros.results.trace_quota import TraceQuota
+from evita_ros.run.execution import run_scenario
+from evita_ros.run.executors import Executor
+from evita_ros.run.runners import open_runner
 from evita_ros.search import ALGORITHMS
 
 PLANTED = Path(__file__).resolve().parents[1] / "test" / "triage" / "planted.py"
 FAULTS = runpy.run_path(str(PLANTED))["FAULTS"]
 VERSION = 1  # of a line of results
 _NO_STORE = SimpleNamespace(
-    summary=SimpleNamespace(executed_scenarios=0), trace_room=TraceRoom(is_full=True)
+    summary=SimpleNamespace(executed_scenarios=0), trace_quota=TraceQuota(is_full=True)
 )
 _map_file = functools.cache(read_map_file)
 

@@ -23,8 +23,8 @@ import numpy as np
 import psutil
 
 from evita_ros import Settings, Summary, run_campaign
-from evita_ros.campaign.store import open_store
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.vehicle import STEP
+from evita_ros.results.store import open_store
 from evita_ros.search import ALGORITHMS
 
 IdmPlanner = runpy.run_path(Path(__file__).parents[1] / "examples/idm_planner.py")["IdmPlanner"]

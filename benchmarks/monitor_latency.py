@@ -27,9 +27,9 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.plan import Decision, Plan
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.plan import Decision, Plan
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.signals import stop_on_signals
 from evita_ros.nodes.wire import Outlets, message_class, new_message, qos
@@ -37,7 +37,7 @@ from evita_ros.topics import table
 from evita_ros.topics.decoding import nanoseconds
 from evita_ros.topics.encoding import header
 from evita_ros.topics.facts import STEP_NS, MapData
-from evita_ros.topics.narrator import Narrator, Post
+from evita_ros.topics.message_builder import MessageBuilder, Post
 
 VEHICLES, POINTS, RADIUS, SPEED, LANE_WIDTH, SECTIONS = 8, 130, 300.0, 10.0, 3.5, 12
 WARM_UP_STEPS = 20
@@ -121,7 +121,7 @@ class Fleet:
         self.executor = EventsExecutor()
         self.executor.add_node(self.node)
         self.outlets = Outlets(self.node)
-        self.narrator = Narrator(new_message, shows_lights=True)
+        self.message_builder = MessageBuilder(new_message, shows_lights=True)
         self.sent: dict[tuple[int, int], float] = {}
         self.delays: list[float] = []
         self.published = 0
@@ -161,8 +161,8 @@ class Fleet:
 
     def connect(self, listener: str) -> None:
         vehicles = frame_at(0).vehicles
-        self.send(self.narrator.open(ring_map()))
-        self.send(self.narrator.begin(1, AnalysisSettings(), vehicles, {}))
+        self.send(self.message_builder.open(ring_map()))
+        self.send(self.message_builder.begin(1, AnalysisSettings(), vehicles, {}))
         for vehicle in vehicles:
             for topic in table.VEHICLE_TOPICS:
                 self.outlets.open(topic, vehicle)
@@ -173,7 +173,7 @@ class Fleet:
     def drive(self, step: int, moment: float, *, is_timed: bool) -> None:
         """Half-way through the step, and at its end."""
         frame = frame_at(step)
-        halfway, final = self.narrator.step(frame), self.narrator.step(frame)
+        halfway, final = self.message_builder.step(frame), self.message_builder.step(frame)
         for post in halfway[1:-1]:
             post.message.header = header(new_message, post.stamp - STEP_NS // 2)
             if post.topic is table.PLANNING:
@@ -190,7 +190,7 @@ def measure(fleet: Fleet, listener: str, pid: int, seconds: int) -> np.ndarray:
     fleet.connect(listener)
     for step in range(WARM_UP_STEPS):  # the monitor reads the map and loads its compiled code
         fleet.drive(step, time.perf_counter() + STEP / 2, is_timed=False)
-    fleet.wait(lambda: nanoseconds(fleet.receipts[listener].stamp) >= fleet.narrator.now)
+    fleet.wait(lambda: nanoseconds(fleet.receipts[listener].stamp) >= fleet.message_builder.now)
     gc.freeze()
     samples, start = [], time.perf_counter() + STEP
     for index in range(10 * seconds):
@@ -198,7 +198,7 @@ def measure(fleet: Fleet, listener: str, pid: int, seconds: int) -> np.ndarray:
             samples.append(usage(pid))
         fleet.drive(WARM_UP_STEPS + index, start + index * STEP, is_timed=listener == "monitor")
     samples.append(usage(pid))
-    fleet.send(fleet.narrator.end(()))
+    fleet.send(fleet.message_builder.end(()))
     return np.array(samples)
 
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from evita_ros.report.html import write_report
+from evita_ros.report import write_report
 from evita_ros.triage.results import open_results
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]

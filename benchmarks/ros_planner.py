@@ -15,13 +15,13 @@ import time
 import numpy as np
 
 from evita_ros import Settings
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.scenario import Scenario
+from evita_ros.core.scenario import Scenario
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.nodes.ros_planner.planner import RosPlanner
 from evita_ros.planners.reference.planner import ReferencePlanner
 from evita_ros.search.placement import Placer
 from evita_ros.share import share_folder
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 
 EXAMPLE = shlex.join([sys.executable, str(share_folder() / "examples/ros_planner.py")])
 

@@ -22,9 +22,9 @@ from frenetix.trajectory_functions import cost_functions as costs
 from frenetix.trajectory_functions import feasability_functions as checks
 
 from evita_ros import Settings, run_campaign
-from evita_ros.campaign.store import open_store
 from evita_ros.planners.reference.planner import ReferencePlanner
-from evita_ros.simulation.lockstep import drive
+from evita_ros.results.store import open_store
+from evita_ros.simulation.loop import drive
 
 EVITA = [sys.executable, "-m", "evita_ros.cli"]
 WHEELBASE, FULL_LOCK = 2.58, 1.07  # m, rad

@@ -9,12 +9,12 @@ import numpy as np
 
 from evita_ros import Settings
 from evita_ros.analysis.plan_change import compare_plans
-from evita_ros.model.plan import Plan
-from evita_ros.model.road import Lane, LanePosition, RoadMap
-from evita_ros.model.scenario import Scenario, Task
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import Lane, LanePosition, RoadMap
+from evita_ros.core.scenario import Scenario, Task
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.planners.reference.planner import ReferencePlanner
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 
 WIDTH, LENGTH = 3.5, 800.0  # m
 THRESHOLDS = (2, 5, 10, 15, 20, 30)

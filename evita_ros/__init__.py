@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from evita_ros.analysis.contract import Snapshot, UserOracle
-    from evita_ros.campaign.settings import Settings
-    from evita_ros.campaign.summary import Summary
+    from evita_ros.api import run_campaign
+    from evita_ros.config.settings import Settings
+    from evita_ros.core.paths import ReferencePath
+    from evita_ros.core.plan import Decision, Plan
+    from evita_ros.core.road import LanePosition, RoadMap
+    from evita_ros.core.vehicle import VehicleState
     from evita_ros.errors import InputError, SetupError
-    from evita_ros.model.paths import ReferencePath
-    from evita_ros.model.plan import Decision, Plan
-    from evita_ros.model.road import LanePosition, RoadMap
-    from evita_ros.model.vehicle import VehicleState
     from evita_ros.planners.contract import Mission, Observation, Planner
-    from evita_ros.report.concluding import run_campaign
+    from evita_ros.results.summary import Summary
 
 # In a checkout, the generated messages lie in another folder of the same name.
 __path__ = pkgutil.extend_path(__path__, __name__)
@@ -43,22 +43,22 @@ __all__ = [
 
 # Imported at first use, so that `evita --help` and the messages need no numba.
 _HOMES = {
-    "Decision": "model.plan",
+    "Decision": "core.plan",
     "InputError": "errors",
-    "LanePosition": "model.road",
+    "LanePosition": "core.road",
     "Mission": "planners.contract",
     "Observation": "planners.contract",
-    "Plan": "model.plan",
+    "Plan": "core.plan",
     "Planner": "planners.contract",
-    "ReferencePath": "model.paths",
-    "RoadMap": "model.road",
-    "Settings": "campaign.settings",
+    "ReferencePath": "core.paths",
+    "RoadMap": "core.road",
+    "Settings": "config.settings",
     "SetupError": "errors",
     "Snapshot": "analysis.contract",
-    "Summary": "campaign.summary",
+    "Summary": "results.summary",
     "UserOracle": "analysis.contract",
-    "VehicleState": "model.vehicle",
-    "run_campaign": "report.concluding",
+    "VehicleState": "core.vehicle",
+    "run_campaign": "api",
 }
 
 

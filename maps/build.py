@@ -10,13 +10,13 @@ from commonroad.scenario.lanelet import Lanelet
 from commonroad.scenario.scenario import Scenario, ScenarioID, Tag
 from commonroad.scenario.traffic_sign import TrafficSign, TrafficSignElement, TrafficSignIDZamunda
 
-from evita_ros.formats.commonroad_export import planning_problem, valid_xml
-from evita_ros.formats.commonroad_map import road_from_network
-from evita_ros.formats.map_remarks import Remarks
-from evita_ros.model.geometry import Floats
-from evita_ros.model.road import LanePosition
-from evita_ros.model.scenario import goal_area
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import Floats
+from evita_ros.core.road import LanePosition
+from evita_ros.core.scenario import goal_area
+from evita_ros.core.vehicle import VehicleState
+from evita_ros.export.commonroad import planning_problem, valid_xml
+from evita_ros.maps.commonroad.lanes import road_from_network
+from evita_ros.maps.remarks import Remarks
 
 WIDTH = 3.6  # m
 

@@ -28,4 +28,4 @@ def _own_state_folder(tmp_path_factory):
 def _no_scripted_cars(request, monkeypatch):
     """They follow every campaign and load its planners again, which only triage's tests need."""
     if request.path.parent.name != "triage":
-        monkeypatch.setattr("evita_ros.report.concluding._examine_groups", lambda *_: None)
+        monkeypatch.setattr("evita_ros.api._examine_groups", lambda *_: None)

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.outcome import CENTRE, DIRECTIONS, Cause, Interaction, Outcome
-from evita_ros.model.paths import path_along
-from evita_ros.model.plan import Plan
-from evita_ros.model.road import Lane, LanePosition, RoadMap
-from evita_ros.model.scenario import Scenario, Task
-from evita_ros.model.trace import Drive, Frame, Trace
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core import frenet
+from evita_ros.core.outcome import CENTRE, DIRECTIONS, Cause, Interaction, Outcome
+from evita_ros.core.paths import path_along
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import Lane, LanePosition, RoadMap
+from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.trace import Drive, Frame, Trace
+from evita_ros.core.vehicle import STEP, VehicleState
 
 LANE_WIDTH = 3.5
 HORIZON = 30  # steps in a plan

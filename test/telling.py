@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.simulation.loop import SimulationSettings, drive
 from evita_ros.topics import table
-from evita_ros.topics.narrator import Narrator
+from evita_ros.topics.message_builder import MessageBuilder
 from evita_ros.topics.typestore import new_message
 from support import LateBraker, make_scenario, make_state, make_task, straight_road
 
@@ -37,25 +37,25 @@ def pile_up():
 
 
 def told(*traces, new=new_message, map_file=None):
-    narrator = Narrator(new, shows_lights=True)
-    posts = narrator.open(map_file)
+    message_builder = MessageBuilder(new, shows_lights=True)
+    posts = message_builder.open(map_file)
     for number, trace in enumerate(traces, 1):
-        posts += [post for batch in narrator.tell(number, SETTINGS, trace) for post in batch]
+        posts += [post for batch in message_builder.tell(number, SETTINGS, trace) for post in batch]
     return posts
 
 
 def tries(*plan):
     """The posts of each try at `pile_up`, given its number and the steps after which it fails."""
-    narrator, told_tries = Narrator(new_message, shows_lights=True), []
+    message_builder, told_tries = MessageBuilder(new_message, shows_lights=True), []
     for number, steps in plan:
-        batches = narrator.tell(number, SETTINGS, pile_up())
+        batches = message_builder.tell(number, SETTINGS, pile_up())
         posts = [
             post
             for batch in islice(batches, None if steps is None else steps + 1)
             for post in batch
         ]
         if steps is not None:
-            posts += narrator.end((), f"lost after {steps} steps")
+            posts += message_builder.end((), f"lost after {steps} steps")
         told_tries.append(posts)
     return told_tries
 

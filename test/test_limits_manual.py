@@ -3,8 +3,9 @@ import re
 from apollo_bridge.drive import reading, samples
 from apollo_bridge.instances import presets, vehicle_param
 from apollo_bridge.record import scanner
-from evita_ros.bags import unpacking
-from evita_ros.formats import opendrive_map, xml_reading, yaml_text
+from evita_ros.files import xml_reading, yaml_text
+from evita_ros.logs.bags import unpacking
+from evita_ros.maps.opendrive import reading as opendrive_map
 from evita_ros.share import share_folder
 from evita_ros.topics import decoding
 from evita_ros.triage import baseline

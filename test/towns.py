@@ -2,7 +2,7 @@
 
 import functools
 
-from evita_ros.formats.maps import bundled_maps, read_map_file
+from evita_ros.maps.reading import bundled_maps, read_map_file
 
 APOLLO_MAPS = [
     f"apollo/maps/{name}"

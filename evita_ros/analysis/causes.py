@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
-from evita_ros.model.geometry import box_distance
-from evita_ros.model.outcome import Cause
-from evita_ros.model.plan import CRUISE, Decision
-from evita_ros.model.trace import Frame
+from evita_ros.core.geometry import box_distance
+from evita_ros.core.outcome import Cause
+from evita_ros.core.plan import CRUISE, Decision
+from evita_ros.core.trace import Frame
 
 _CONTROLS = ("light", "stop_sign", "yield_sign")
 

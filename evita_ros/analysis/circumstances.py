@@ -5,17 +5,17 @@ from collections import deque
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from evita_ros.analysis.deadlock import DeadlockOracle
-from evita_ros.analysis.emergency_stop import EmergencyStopOracle
-from evita_ros.analysis.harsh import HarshBrakingOracle
+from evita_ros.analysis.oracles.deadlock import DeadlockOracle
+from evita_ros.analysis.oracles.emergency_stop import EmergencyStopOracle
+from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.tracks import WINDOW, Place, places_of
-from evita_ros.model.geometry import boxes_overlap, to_local, wrap_angle
-from evita_ros.model.junctions import junctions_of
-from evita_ros.model.outcome import WRECK, Finding
-from evita_ros.model.places import place_at
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import boxes_overlap, to_local, wrap_angle
+from evita_ros.core.junctions import junctions_of
+from evita_ros.core.outcome import WRECK, Finding
+from evita_ros.core.places import place_at
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 
 _MEMORY = 20  # steps
 _REACTIONS = (HarshBrakingOracle.kind, EmergencyStopOracle.kind)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, box_distance
-from evita_ros.model.trace import Trace
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, box_distance
+from evita_ros.core.trace import Trace
 
 _ABSENT = (np.nan,) * 5
 

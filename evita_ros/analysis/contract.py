@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from evita_ros.model.plan import Plan
-from evita_ros.model.road import RoadMap
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import STEP, VehicleState
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)

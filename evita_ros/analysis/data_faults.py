@@ -8,9 +8,9 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
-from evita_ros.model.geometry import wrap_angle
-from evita_ros.model.trace import Frame, touching_pairs
-from evita_ros.model.vehicle import STANDING, STEP, VehicleState
+from evita_ros.core.geometry import wrap_angle
+from evita_ros.core.trace import Frame, touching_pairs
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 
 _JUMP = 1.0  # m
 _STAMP_ERROR = 0.5  # steps by which a pose's time may be off

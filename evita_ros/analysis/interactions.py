@@ -7,9 +7,9 @@ from evita_ros.analysis.plan_change import PlanChange, compare_plans, replanning
 from evita_ros.analysis.reactions import Reactions
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
-from evita_ros.model.outcome import MAP_SIZE, Cause, Interaction
-from evita_ros.model.plan import Plan
-from evita_ros.model.trace import Frame
+from evita_ros.core.outcome import MAP_SIZE, Cause, Interaction
+from evita_ros.core.plan import Plan
+from evita_ros.core.trace import Frame
 
 
 def bin_of(displacement: float, extent: float) -> int:

@@ -5,32 +5,32 @@ from dataclasses import replace
 
 from evita_ros.analysis.circumstances import Circumstances
 from evita_ros.analysis.closest_gap import closest_gap
-from evita_ros.analysis.collision import CollisionOracle
 from evita_ros.analysis.data_faults import MotionCheck
-from evita_ros.analysis.deadlock import DeadlockOracle
-from evita_ros.analysis.emergency_stop import EmergencyStopOracle
-from evita_ros.analysis.harsh import HarshAccelerationOracle, HarshBrakingOracle
 from evita_ros.analysis.interactions import InteractionDetector
-from evita_ros.analysis.junction_lane_change import JunctionLaneChangeOracle
-from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
 from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
-from evita_ros.analysis.no_progress import NoProgressOracle
-from evita_ros.analysis.no_route import NoRouteOracle
-from evita_ros.analysis.off_road import OffRoadOracle
 from evita_ros.analysis.oracle import Oracle, Scene
-from evita_ros.analysis.planner_failure import PlannerFailureOracle
-from evita_ros.analysis.red_light import RedLightOracle
+from evita_ros.analysis.oracles.collision import CollisionOracle
+from evita_ros.analysis.oracles.deadlock import DeadlockOracle
+from evita_ros.analysis.oracles.emergency_stop import EmergencyStopOracle
+from evita_ros.analysis.oracles.harsh import HarshAccelerationOracle, HarshBrakingOracle
+from evita_ros.analysis.oracles.junction_lane_change import JunctionLaneChangeOracle
+from evita_ros.analysis.oracles.needless_standstill import NeedlessStandstillOracle
+from evita_ros.analysis.oracles.no_progress import NoProgressOracle
+from evita_ros.analysis.oracles.no_route import NoRouteOracle
+from evita_ros.analysis.oracles.off_road import OffRoadOracle
+from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
+from evita_ros.analysis.oracles.red_light import RedLightOracle
+from evita_ros.analysis.oracles.speeding import SpeedingOracle
+from evita_ros.analysis.oracles.stop_sign import StopSignOracle
+from evita_ros.analysis.oracles.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.speeding import SpeedingOracle
-from evita_ros.analysis.stop_sign import StopSignOracle
 from evita_ros.analysis.tracks import Track
-from evita_ros.analysis.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.analysis.user_oracles import user_oracles
-from evita_ros.model.outcome import Finding, Interaction, Outcome
-from evita_ros.model.plan import CRUISE
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame, Trace
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.outcome import Finding, Interaction, Outcome
+from evita_ros.core.plan import CRUISE
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.core.vehicle import VehicleState
 
 ORACLES: tuple[type[Oracle], ...] = (
     RedLightOracle,

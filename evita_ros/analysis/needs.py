@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Mapping
 from enum import Enum
 
 from evita_ros.analysis.tracks import WINDOW, Track
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame
 
 
 class Need(Enum):

@@ -10,10 +10,10 @@ from evita_ros.analysis.needs import Need
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
 from evita_ros.analysis.waiting import stuck_groups
-from evita_ros.model.outcome import Finding
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.outcome import Finding
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STEP
 
 _CALM = 10  # steps that end an episode
 

@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, to_local
-from evita_ros.model.plan import TIME, Plan, X, Y, between, bracket, interpolate
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, to_local
+from evita_ros.core.plan import TIME, Plan, X, Y, between, bracket, interpolate
+from evita_ros.core.vehicle import STEP
 
 
 class PlanChange(NamedTuple):

@@ -13,9 +13,9 @@ from evita_ros.analysis.causes import stated_cause
 from evita_ros.analysis.plan_change import PlanChange, compare_plans, replanning
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
-from evita_ros.model.outcome import Cause
-from evita_ros.model.plan import Decision, Plan
-from evita_ros.model.trace import Frame
+from evita_ros.core.outcome import Cause
+from evita_ros.core.plan import Decision, Plan
+from evita_ros.core.trace import Frame
 
 _LAG = 4  # plans within which a decision's change and the plan's move must both come
 _MEMORY = 5  # plans before those, which show how the plan wavers

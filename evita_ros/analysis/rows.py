@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from evita_ros.analysis.planner_failure import PlannerFailureOracle
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.vehicle import STEP
+from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.vehicle import STEP
 
 
 def finding_row(

@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 from pydantic import Field, ValidationInfo, field_validator
 
 from evita_ros import user_code
-from evita_ros.model.durations import Seconds
-from evita_ros.model.settings import STORED, BaseSettings
+from evita_ros.core.durations import Seconds
+from evita_ros.core.settings import STORED, BaseSettings
 
 CauseSource: TypeAlias = Literal["ground_truth", "decisions", "new_decisions", "changed_decisions"]
 

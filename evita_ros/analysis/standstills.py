@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from evita_ros.analysis.oracle import Scene
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.vehicle import STEP
 
 EVERY = 5  # steps between two looks at who waits for whom
 GRACE = 20  # steps that an excuse lasts, to react to its end or to bridge a lost track

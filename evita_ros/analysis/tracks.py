@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evita_ros.analysis.ways import Stop, stops_from
-from evita_ros.model.geometry import nearest_on_polyline
-from evita_ros.model.plan import Plan, PlanStatus
-from evita_ros.model.road import ControlKind, Lane, RoadMap, lanes_under
-from evita_ros.model.vehicle import STANDING, VehicleState
+from evita_ros.core.geometry import nearest_on_polyline
+from evita_ros.core.plan import Plan, PlanStatus
+from evita_ros.core.road import ControlKind, Lane, RoadMap, lanes_under
+from evita_ros.core.vehicle import STANDING, VehicleState
 
 WINDOW = 5  # steps over which a change of speed is measured
 _PLAN_LIFE = 5  # steps for which a plan stands if no newer one comes

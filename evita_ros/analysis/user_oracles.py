@@ -9,8 +9,8 @@ from evita_ros.analysis.contract import Snapshot
 from evita_ros.analysis.oracle import Episodes, Oracle, Scene
 from evita_ros.analysis.oracle_calls import Calls, OracleCalls
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.outcome import Finding
 from evita_ros.errors import InputError, SetupError
-from evita_ros.model.outcome import Finding
 
 _on_failure = ContextVar[Callable[[str, str], None] | None]("on_failure", default=None)
 _elsewhere = ContextVar[Mapping[str, Calls] | None]("elsewhere", default=None)

@@ -16,10 +16,10 @@ import shapely
 
 from evita_ros.analysis.tracks import Place, Track, places_of
 from evita_ros.analysis.ways import ways_from
-from evita_ros.model.geometry import Floats, arc_lengths, box_distance, corners, to_local
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import Floats, arc_lengths, box_distance, corners, to_local
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 
 _QUEUE_GAP = 15.0  # m ahead of the front, within which one waits behind another
 _SWERVE = 6.0  # m straight ahead that must be free too, wherever the lane goes

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
-from evita_ros.model.geometry import to_local, wrap_angle
-from evita_ros.model.road import ControlKind, RoadMap, StopLine
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import to_local, wrap_angle
+from evita_ros.core.road import ControlKind, RoadMap, StopLine
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import VehicleState
 
 _ONE_PLACE = 3.0  # m; the lines of the ways out of one lane are seldom drawn level
 _TURN, _TURN_LENGTH = 0.6, 30.0  # rad, within so many metres of the line

@@ -1,1 +1,1 @@
-"""A campaign: its settings, its loop and its folder."""
+"""A search from its first population to its end, and resuming or judging it again."""

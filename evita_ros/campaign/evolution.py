@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evita_ros.campaign.execution import Result
-from evita_ros.campaign.executors import Executor, Pending
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import Store
+from evita_ros.config.settings import Settings
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError, SetupError
-from evita_ros.model.scenario import Scenario
+from evita_ros.results.record import Record
+from evita_ros.results.store import Store
+from evita_ros.run.execution import Result
+from evita_ros.run.executors import Executor, Pending
 from evita_ros.search.contract import Algorithm, Attempts
 
 _OUTAGE = 20  # errors in a row

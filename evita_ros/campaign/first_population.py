@@ -9,17 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evita_ros.campaign.folder import is_campaign_folder, map_copy
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.settings import RunSettings, Settings
-from evita_ros.campaign.single import SCENARIO_READERS, read_scenario
-from evita_ros.campaign.store import open_store
+from evita_ros.config.settings import RunSettings, Settings
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Scenario
+from evita_ros.core.settings import STORED
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.home import expanded
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Scenario
-from evita_ros.model.settings import STORED
+from evita_ros.files.documents import validated
+from evita_ros.files.home import expanded
+from evita_ros.results.folder import is_campaign_folder, map_copy
+from evita_ros.results.record import Record
+from evita_ros.results.store import open_store
+from evita_ros.run.single import SCENARIO_READERS, read_scenario
 from evita_ros.search.contract import Algorithm, Genome
 
 _ONE_OF_A_CAMPAIGN = re.compile(r"(.+):(\d+)")

@@ -12,10 +12,6 @@ from pathlib import Path
 from evita_ros import user_code
 from evita_ros.campaign import first_population
 from evita_ros.campaign.evolution import evolve, until_an_outage
-from evita_ros.campaign.execution import Result
-from evita_ros.campaign.executors import Executor, check_spread, open_executor, usual_workers
-from evita_ros.campaign.folder import check_unused, is_campaign_folder
-from evita_ros.campaign.record import Beginning, Record
 from evita_ros.campaign.resume import (
     change_notes,
     check_lock_step,
@@ -23,16 +19,20 @@ from evita_ros.campaign.resume import (
     check_same_odd,
     warn_of_spent_limits,
 )
-from evita_ros.campaign.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
-from evita_ros.campaign.store import Store, create_store, has_started, original_name, reopen_store
-from evita_ros.campaign.summary import State, Summary, Tally
-from evita_ros.campaign.watcher import Watcher
+from evita_ros.config.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
+from evita_ros.core.road import RoadMap
+from evita_ros.core.settings import STORED
 from evita_ros.errors import DiskFullError, InputError, SetupError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.home import expanded
-from evita_ros.formats.maps import MapFile, find_map, read_map_file
-from evita_ros.model.road import RoadMap
-from evita_ros.model.settings import STORED
+from evita_ros.files.documents import validated
+from evita_ros.files.home import expanded
+from evita_ros.maps.reading import MapFile, find_map, read_map_file
+from evita_ros.results.folder import check_unused, is_campaign_folder
+from evita_ros.results.record import Beginning, Record
+from evita_ros.results.store import Store, create_store, has_started, original_name, reopen_store
+from evita_ros.results.summary import State, Summary, Tally
+from evita_ros.run.execution import Result
+from evita_ros.run.executors import Executor, check_spread, open_executor, usual_workers
+from evita_ros.run.watcher import Watcher
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.domain import Domain

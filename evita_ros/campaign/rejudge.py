@@ -10,23 +10,23 @@ from pathlib import Path
 from evita_ros import user_code
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings, normalised_oracles
-from evita_ros.campaign.execution import Result
-from evita_ros.campaign.executors import Executor, Pending, check_spread, cores, open_executor
-from evita_ros.campaign.folder import check_unused
-from evita_ros.campaign.isolation.oracles import isolated_oracles
-from evita_ros.campaign.record import Beginning, Record
-from evita_ros.campaign.replay import vanished_files
-from evita_ros.campaign.sameness import step_driven_differently
-from evita_ros.campaign.settings import Settings, overlaid
-from evita_ros.campaign.store import Store, create_store
-from evita_ros.campaign.summary import State, Summary, Tally
-from evita_ros.campaign.trust import code_in, oracles_in
+from evita_ros.config.settings import Settings, overlaid
+from evita_ros.config.trust import code_in, oracles_in
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.settings import STORED
+from evita_ros.core.trace import Frame
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.trace_arrays import pack_trace
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.settings import STORED
-from evita_ros.model.trace import Frame
+from evita_ros.files.documents import validated
+from evita_ros.results.folder import check_unused
+from evita_ros.results.record import Beginning, Record
+from evita_ros.results.store import Store, create_store
+from evita_ros.results.summary import State, Summary, Tally
+from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.run.execution import Result
+from evita_ros.run.executors import Executor, Pending, check_spread, cores, open_executor
+from evita_ros.run.isolation.oracles import isolated_oracles
+from evita_ros.run.replay import vanished_files
+from evita_ros.run.sameness import step_driven_differently
 
 _AHEAD = 4  # scenarios for each worker
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evita_ros import __version__
-from evita_ros.campaign.folder import map_copy
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import Store, has_started, open_store
-from evita_ros.campaign.summary import Summary
+from evita_ros.config.settings import Settings
 from evita_ros.errors import InputError
+from evita_ros.results.folder import map_copy
+from evita_ros.results.store import Store, has_started, open_store
+from evita_ros.results.summary import Summary
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _FREE = frozenset(

@@ -69,13 +69,13 @@ def analyze(
 
     Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
-    from evita_ros.campaign.folder import is_campaign_folder
-    from evita_ros.campaign.settings import read_config
+    from evita_ros.api import report_or_warn
     from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.progress import counter, interrupt_on_signal
+    from evita_ros.config.settings import read_config
     from evita_ros.logs.batch import analyse_logs
     from evita_ros.logs.settings import load_log_settings, remappings
-    from evita_ros.report.concluding import report_or_warn
+    from evita_ros.results.folder import is_campaign_folder
 
     overrides = assigned(assignments, {"oracle": oracles or None}) | remappings(remap or ())
     if campaigns := [path for path in logs if is_campaign_folder(path)]:
@@ -123,14 +123,14 @@ def _analyze_campaign(
     as_json: bool,
 ) -> None:
     from evita_ros.analysis.rows import interaction_rows
-    from evita_ros.campaign.record import Record
+    from evita_ros.api import conclude
     from evita_ros.campaign.rejudge import rejudge
-    from evita_ros.campaign.store import open_store
-    from evita_ros.campaign.summary import require_a_judged_scenario
     from evita_ros.cli import screen
     from evita_ros.cli.log_screen import print_interactions
     from evita_ros.cli.progress import counter, interrupt_on_signal
-    from evita_ros.report.concluding import conclude
+    from evita_ros.results.record import Record
+    from evita_ros.results.store import open_store
+    from evita_ros.results.summary import require_a_judged_scenario
 
     findings, interactions = [], []
     with open_store(folder) as store, interrupt_on_signal(), counter("drives") as on_progress:

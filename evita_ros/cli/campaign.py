@@ -89,14 +89,14 @@ def campaign(
 
     Example: evita campaign merge --planner my_planner.py:MyPlanner --budget 10m --out night
     """
+    from evita_ros.api import conclude
     from evita_ros.campaign.loop import run_search
     from evita_ros.campaign.resume import default_map, stored_settings
-    from evita_ros.campaign.settings import given_in, load_settings
-    from evita_ros.campaign.summary import require_a_judged_scenario
     from evita_ros.cli.progress import progress_bar, stop_on_signal
     from evita_ros.cli.screen import print_summary
-    from evita_ros.formats.maps import find_map, read_map
-    from evita_ros.report.concluding import conclude
+    from evita_ros.config.settings import given_in, load_settings
+    from evita_ros.maps.reading import find_map, read_map
+    from evita_ros.results.summary import require_a_judged_scenario
 
     flags = {
         "scenarios": scenarios,
@@ -143,7 +143,7 @@ def _on_dask(scheduler: str | None) -> Iterator[None]:
     if not scheduler:
         yield
         return
-    from evita_ros.campaign.cluster import silence_dask
+    from evita_ros.run.cluster import silence_dask
 
     silence_dask()
     try:
@@ -154,7 +154,7 @@ def _on_dask(scheduler: str | None) -> Iterator[None]:
 
 def _resumed(road: str | None, out: Path | None) -> tuple[str | None, Path]:
     """The folder may stand in the map's place. With a map, a folder that has none is begun."""
-    from evita_ros.campaign.folder import is_campaign_folder
+    from evita_ros.results.folder import is_campaign_folder
 
     if road and not out and is_campaign_folder(Path(road)):
         out, road = Path(road), None

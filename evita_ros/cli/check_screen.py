@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from evita_ros.cli.screen import print_json, print_table
-from evita_ros.formats.junit import Case
-from evita_ros.report.commands import command_line
+from evita_ros.files.junit import Case
 from evita_ros.triage.check import Check, GroupCheck, Sighting
+from evita_ros.triage.commands import command_line
 
 _STATES = ("still_failing", "new", "not_reproduced", "fixed")
 

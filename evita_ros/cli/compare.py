@@ -79,7 +79,7 @@ def compare(
     from evita_ros.comparison.record import RECORD_FILE, read_comparison
     from evita_ros.comparison.running import run_comparison
     from evita_ros.comparison.standings import results_of
-    from evita_ros.report.html.comparison import write_comparison_report
+    from evita_ros.report.comparison import write_comparison_report
 
     flags = {
         "scenarios": scenarios,
@@ -95,7 +95,7 @@ def compare(
         plan = make_plan(maps, names, repetitions, config, overrides)
         consent_to(context, plan.settings.model_dump(), trust=trust)
         if scheduler:
-            from evita_ros.campaign.cluster import silence_dask
+            from evita_ros.run.cluster import silence_dask
 
             silence_dask()
         with stop_on_signal() as stop:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from evita_ros.campaign.summary import Summary
 from evita_ros.cli.progress import progress_bar
 from evita_ros.cli.screen import print_json, print_table, print_warnings
 from evita_ros.comparison.metrics import HEADLINE
@@ -22,6 +21,7 @@ from evita_ros.comparison.wording import (
     places_of,
     probability,
 )
+from evita_ros.results.summary import Summary
 
 _TESTED = (HEADLINE.name, "unique_collisions", "unique_interactions")
 _MARKS = {"higher": " +", "lower": " -", None: ""}

@@ -36,8 +36,8 @@ def convert(
     """
     from apollo_bridge import ApolloDataError, read_drive, read_map
     from evita_ros.cli.screen import print_json
-    from evita_ros.formats.conversion import write_apollo, write_other_map
-    from evita_ros.formats.maps import map_format, map_name
+    from evita_ros.export.conversion import write_apollo, write_other_map
+    from evita_ros.maps.reading import map_format, map_name
 
     try:
         _check_outputs(to, overwrite, inputs)
@@ -59,7 +59,7 @@ def convert(
 
 
 def _check_outputs(to: Path, overwrite: bool, inputs: list[Path]) -> None:
-    from evita_ros.formats.conversion import TABLE_SUFFIX
+    from evita_ros.export.conversion import TABLE_SUFFIX
 
     if to.suffix.lower() != ".xml":
         raise InputError(f"--to {to}: expected the name of an .xml file")
@@ -76,7 +76,7 @@ def _check_outputs(to: Path, overwrite: bool, inputs: list[Path]) -> None:
 
 def _only_map(inputs: list[Path]) -> Path:
     """Without --map, the input is the map itself."""
-    from evita_ros.formats.maps import map_suffix
+    from evita_ros.maps.reading import map_suffix
 
     first = _find_map(inputs[0])
     if map_suffix(first) != first.suffix.lower():
@@ -89,7 +89,7 @@ def _only_map(inputs: list[Path]) -> Path:
 
 
 def _find_map(name: Path) -> Path:
-    from evita_ros.formats.maps import bundled_maps, find_map
+    from evita_ros.maps.reading import bundled_maps, find_map
 
     path = find_map(name)
     if path.suffix.lower() == ".xml":

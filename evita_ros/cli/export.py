@@ -38,13 +38,13 @@ def export(
 
     Example: evita export campaigns/first --format yaml --to exported
     """
-    from evita_ros.campaign.exported_code import CODE_FOLDER
-    from evita_ros.campaign.store import open_store
-    from evita_ros.campaign.trust import code_in
     from evita_ros.cli.screen import print_json
-    from evita_ros.report import export as exporting
-    from evita_ros.report.commands import command_line
+    from evita_ros.config.trust import code_in
+    from evita_ros.export import formats as exporting
+    from evita_ros.results.exported_code import CODE_FOLDER
+    from evita_ros.results.store import open_store
     from evita_ros.simulation.apollo.settings import SIZE_SETTINGS, FleetSettings
+    from evita_ros.triage.commands import command_line
 
     consent_to(context, {}, trust=trust)
     with open_store(folder) as store:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.sealed_files import JUNIT
-from evita_ros.formats.whole_file import followed
+from evita_ros.files.sealed_files import JUNIT
+from evita_ros.files.whole_file import followed
 
 if TYPE_CHECKING:
-    from evita_ros.campaign.summary import Summary
-    from evita_ros.formats.junit import Case
+    from evita_ros.core.road import RoadMap
+    from evita_ros.files.junit import Case
     from evita_ros.logs.summary import LogSummary
-    from evita_ros.model.road import RoadMap
+    from evita_ros.results.summary import Summary
     from evita_ros.triage.gaps import Gap
     from evita_ros.triage.groups import Group
 
@@ -66,7 +66,7 @@ class Gate(NamedTuple):
 
     def judge(self, folder: Path, groups: Sequence["Group"] | None = None) -> None:
         """Ends the command if the gate fails."""
-        from evita_ros.formats.junit import write_junit
+        from evita_ros.files.junit import write_junit
         from evita_ros.triage.gaps import gaps_of, open_gaps
         from evita_ros.triage.results import groups_of, open_results
 
@@ -112,8 +112,8 @@ def gate_of(
 
 
 def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
-    from evita_ros.formats.junit import Case
-    from evita_ros.report.commands import command_line
+    from evita_ros.files.junit import Case
+    from evita_ros.triage.commands import command_line
 
     first = group.first
     message = f"{group.title}. Findings: {len(group.found):,}."
@@ -128,7 +128,7 @@ def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
 def _case_of_gaps(
     summary: "Summary | LogSummary", gaps: Sequence["Gap"], unaccepted: Sequence["Gap"]
 ) -> "Case":
-    from evita_ros.formats.junit import Case
+    from evita_ros.files.junit import Case
 
     name, text = "every scenario was judged", "; ".join(gap.text for gap in unaccepted or gaps)
     if unaccepted:

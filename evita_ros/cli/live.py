@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from evita_ros.cli.options import JsonFlag
+from evita_ros.core.spelling import closest, did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.model.spelling import closest, did_you_mean
 from evita_ros.nodes.catalog import LAUNCHES, Launch
 
 _NAMES = " ".join(f"For {name}: {', '.join(each.arguments)}." for name, each in LAUNCHES.items())
@@ -39,8 +39,8 @@ def live(
         return
 
     # These are slow to import, and the nodes should not wait for that.
-    from evita_ros.campaign.summary import Summary
     from evita_ros.cli.screen import print_summary
+    from evita_ros.results.summary import Summary
 
     print_summary(Summary.model_validate_json(summary_json), as_json=as_json)
 

@@ -18,9 +18,9 @@ from evita_ros.cli.screen import (
     shaded_map,
     stored_in,
 )
+from evita_ros.core.vehicle import STEP
 from evita_ros.logs.summary import LogSummary
-from evita_ros.model.vehicle import STEP
-from evita_ros.report.commands import command_line
+from evita_ros.triage.commands import command_line
 
 _MOST_ROWS = 10
 

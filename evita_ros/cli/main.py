@@ -23,7 +23,7 @@ from evita_ros.cli.runs import replay, simulate
 from evita_ros.cli.terminal import guarded_streams
 from evita_ros.cli.triage import check, explain, groups, report, shrink
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
-from evita_ros.formats.home import expanded
+from evita_ros.files.home import expanded
 
 _PATH_AT_HOME = re.compile(r"\A(--[\w-]+=)?(~[^/]*)")
 _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP)

@@ -19,14 +19,14 @@ def describe_map(
     Example: evita map town --picture town.png
     """
     from evita_ros.cli.screen import print_json
-    from evita_ros.formats.maps import find_map, map_name, read_map_file
-    from evita_ros.report.map_facts import map_facts
+    from evita_ros.maps.facts import map_facts
+    from evita_ros.maps.reading import find_map, map_name, read_map_file
 
     path = find_map(road)
     map_file = read_map_file(path)
     facts = map_facts(map_file, map_name(path))
     if picture:
-        from evita_ros.report.map_picture import draw_map
+        from evita_ros.pictures.map_picture import draw_map
 
         faulty = {lane for defect in facts["defects"] for lane in defect["lanes"]}
         draw_map(map_file.road, facts["map"], picture, sorted(faulty))
@@ -53,7 +53,7 @@ def _limit(limit: float | None, lanes: int) -> str:
 
 
 def _print_remarks(title: str, remarks: list[dict[str, Any]]) -> None:
-    from evita_ros.formats.map_remarks import listing
+    from evita_ros.maps.remarks import listing
 
     print(f"\n{title}, by the ids of the file:" if remarks else f"\n{title}: none found")
     for remark in remarks:

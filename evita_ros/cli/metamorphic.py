@@ -85,7 +85,7 @@ def metamorphic(
     """
     from evita_ros.cli.metamorphic_screen import print_run
     from evita_ros.cli.progress import counter, stop_on_signal
-    from evita_ros.formats.junit import copy_junit
+    from evita_ros.files.junit import copy_junit
     from evita_ros.metamorphic.folder import JUNIT_FILE
     from evita_ros.metamorphic.run import Request, run_suite
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from evita_ros.errors import InputError
-from evita_ros.formats.sealed_files import PICTURE
-from evita_ros.formats.whole_file import followed
+from evita_ros.files.sealed_files import PICTURE
+from evita_ros.files.whole_file import followed
 
 MAP_HELP = (
     "A CommonRoad (.xml), Lanelet2 (.osm), OpenDRIVE (.xodr) or Apollo map, or its folder; "
@@ -113,6 +113,6 @@ def assigned(
 
 def consent_to(context: typer.Context, given: Mapping[str, object], *, trust: bool) -> None:
     """Until the command ends, the code that it names may run, and with `trust` any."""
-    from evita_ros.campaign.trust import consent
+    from evita_ros.config.trust import consent
 
     context.with_resource(consent(given, trust=trust))

@@ -18,9 +18,9 @@ from rich.progress import (
     TimeRemainingColumn,
 )
 
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.summary import Summary
 from evita_ros.cli.terminal import console_on, printable_streams
+from evita_ros.config.settings import Settings
+from evita_ros.results.summary import Summary
 
 _QUIET_SECONDS = 60
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

@@ -4,8 +4,6 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from evita_ros.campaign.recurrence import Repetition
-from evita_ros.campaign.single import Run
 from evita_ros.cli.screen import (
     finding_rows,
     print_json,
@@ -14,7 +12,9 @@ from evita_ros.cli.screen import (
     print_table,
     print_warnings,
 )
-from evita_ros.model.outcome import Outcome
+from evita_ros.core.outcome import Outcome
+from evita_ros.run.recurrence import Repetition
+from evita_ros.run.single import Run
 
 
 def print_replay(

@@ -20,10 +20,10 @@ def show(
     Example: evita show campaigns/first
     """
     from evita_ros.campaign.resume import REAL_TIME
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.screen import print_summary, print_warnings
     from evita_ros.logs.store import is_log_folder, read_summary
+    from evita_ros.results.store import open_store
 
     if code:
         _print_code(folder, as_json=as_json)
@@ -37,8 +37,8 @@ def show(
 
 
 def _print_code(folder: Path, *, as_json: bool) -> None:
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.screen import print_json
+    from evita_ros.results.store import open_store
 
     with open_store(folder) as store:
         named, files = store.provenance.code, store.beginning.files
@@ -56,10 +56,10 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
 
     Example: evita findings campaigns/first
     """
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.log_screen import print_log_findings
     from evita_ros.cli.screen import finding_rows, print_findings, print_json
     from evita_ros.logs.store import is_log_folder, read_summary
+    from evita_ros.results.store import open_store
 
     if is_log_folder(folder):
         print_log_findings(read_summary(folder), as_json=as_json)
@@ -80,10 +80,10 @@ def interactions(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     Example: evita interactions campaigns/first --json
     """
     from evita_ros.analysis.rows import interaction_rows
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.log_screen import print_interactions
     from evita_ros.cli.screen import print_json
     from evita_ros.logs.store import is_log_folder, read_summary
+    from evita_ros.results.store import open_store
 
     if is_log_folder(folder):
         rows = read_summary(folder, with_interactions=True).interactions or []

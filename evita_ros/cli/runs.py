@@ -23,7 +23,7 @@ from evita_ros.cli.options import (
 from evita_ros.errors import DiskFullError, InputError
 
 if TYPE_CHECKING:
-    from evita_ros.campaign.single import Run
+    from evita_ros.run.single import Run
 
 
 def simulate(
@@ -47,9 +47,6 @@ def simulate(
 
     Example: evita simulate exported/17.yaml --picture run.png
     """
-    from evita_ros.campaign import single
-    from evita_ros.campaign.folder import discard
-    from evita_ros.campaign.settings import read_config
     from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import (
         finding_rows,
@@ -59,6 +56,9 @@ def simulate(
         print_warnings,
         summary_fields,
     )
+    from evita_ros.config.settings import read_config
+    from evita_ros.results.folder import discard
+    from evita_ros.run import single
 
     overrides = assigned(assignments, {"planner": planners or None, "oracle": oracles or None})
     overrides = (read_config(config) if config else {}) | overrides
@@ -113,11 +113,11 @@ def replay(
 
     Example: evita replay campaigns/first 17 --picture crash.png
     """
-    from evita_ros.campaign import recurrence
-    from evita_ros.campaign.replay import Replayer, replay_settings
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.progress import interrupt_on_signal, stop_on_signal
     from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
+    from evita_ros.results.store import open_store
+    from evita_ros.run import recurrence
+    from evita_ros.run.replay import Replayer, replay_settings
     from evita_ros.triage.variants import varied_record
 
     flags = {"planner": planners or None, "oracle": oracles or None}
@@ -146,6 +146,6 @@ def replay(
 
 def _draw(run: "Run", title: str, picture: Path | None) -> None:
     if picture:
-        from evita_ros.report.picture import draw_run
+        from evita_ros.pictures.run_picture import draw_run
 
         draw_run(run, title, picture)

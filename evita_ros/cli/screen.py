@@ -10,14 +10,14 @@ from typing import Any
 from rich.table import Table
 
 from evita_ros.analysis.rows import finding_row
-from evita_ros.campaign.single import Run
-from evita_ros.campaign.summary import Summary
 from evita_ros.cli.terminal import console_on
+from evita_ros.core.outcome import CENTRE, MAP_SIZE, Outcome
+from evita_ros.core.vehicle import STEP
 from evita_ros.logs.summary import LogSummary
-from evita_ros.model.outcome import CENTRE, MAP_SIZE, Outcome
-from evita_ros.model.vehicle import STEP
 from evita_ros.printable import printable, unfiltered
-from evita_ros.report.commands import command_line
+from evita_ros.results.summary import Summary
+from evita_ros.run.single import Run
+from evita_ros.triage.commands import command_line
 
 _SHADES = " ░▒▓█"
 _MORE_STEPS = "a larger max_steps lets them drive on"

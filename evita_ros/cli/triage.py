@@ -24,8 +24,8 @@ from evita_ros.cli.options import (
 from evita_ros.errors import InputError, SetupError
 
 if TYPE_CHECKING:
-    from evita_ros.campaign.settings import RunSettings
-    from evita_ros.campaign.store import Store
+    from evita_ros.config.settings import RunSettings
+    from evita_ros.results.store import Store
 
 _OneScenario = Annotated[
     int | None,
@@ -83,10 +83,10 @@ def report(
 
     Example: evita report campaigns/first
     """
+    from evita_ros.api import baseline_of
     from evita_ros.cli.screen import print_json
-    from evita_ros.formats.documents import validated
-    from evita_ros.report.concluding import baseline_of
-    from evita_ros.report.html import write_report
+    from evita_ros.files.documents import validated
+    from evita_ros.report import write_report
     from evita_ros.triage.results import open_results
     from evita_ros.triage.rss.settings import RssSettings
 
@@ -120,16 +120,16 @@ def explain(
 
     Example: evita explain campaigns/first 17 --set rss_response_time=0.5
     """
-    from evita_ros.campaign.settings import seconds_of
+    from evita_ros.api import report_or_warn
     from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.triage_screen import print_examined
-    from evita_ros.formats.documents import validated
-    from evita_ros.report.concluding import report_or_warn
+    from evita_ros.config.settings import seconds_of
+    from evita_ros.files.documents import validated
     from evita_ros.triage.bench import open_bench
-    from evita_ros.triage.choosing import chosen_members, examined_logs
     from evita_ros.triage.examination import examine
     from evita_ros.triage.results import CampaignResults, open_results
     from evita_ros.triage.rss.settings import RssSettings
+    from evita_ros.triage.selection import chosen_members, examined_logs
 
     given, seconds = assigned(assignments), seconds_of(budget)
     of_rss = {key: given.pop(key) for key in list(given) if key.startswith("rss")}
@@ -175,19 +175,19 @@ def shrink(
 ) -> None:
     """Make a failing scenario as small as its failure allows, and store it as a new one.
 
-    Of a scenario's several failures it keeps the gravest. Ctrl-C keeps what has been gained.
+    Of a scenario's several failures it keeps the most severe. Ctrl-C keeps what has been gained.
 
     Example: evita shrink campaigns/first 17
     """
-    from evita_ros.campaign.executors import usual_workers
-    from evita_ros.campaign.settings import seconds_of
-    from evita_ros.campaign.store import open_store
+    from evita_ros.api import conclude
     from evita_ros.cli.progress import counter, stop_on_signal
     from evita_ros.cli.triage_screen import print_shrunk
-    from evita_ros.report.concluding import conclude
+    from evita_ros.config.settings import seconds_of
+    from evita_ros.results.store import open_store
+    from evita_ros.run.executors import usual_workers
     from evita_ros.triage import shrink as shrinking
     from evita_ros.triage.bench import open_bench
-    from evita_ros.triage.choosing import chosen_members
+    from evita_ros.triage.selection import chosen_members
 
     seconds, results = seconds_of(budget), []
     overrides = assigned(assignments, _fleet(apollo, instances))
@@ -242,17 +242,17 @@ def check(
 
     Example: evita check campaigns/first --planner my_planner.py:MyPlanner --junit check.xml
     """
-    from evita_ros.campaign.replay import replay_settings
-    from evita_ros.campaign.settings import seconds_of
-    from evita_ros.campaign.store import open_store
     from evita_ros.cli.check_screen import check_rows, junit_cases, print_check
     from evita_ros.cli.progress import counter, interrupt_on_signal
-    from evita_ros.formats.junit import write_junit
+    from evita_ros.config.settings import seconds_of
+    from evita_ros.files.junit import write_junit
+    from evita_ros.results.store import open_store
+    from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking
     from evita_ros.triage.bench import open_bench
-    from evita_ros.triage.choosing import with_signature
     from evita_ros.triage.gaps import waiver_for
     from evita_ros.triage.groups import campaign_groups
+    from evita_ros.triage.selection import with_signature
 
     started, seconds = time.monotonic(), seconds_of(budget)
     flags = {"planner": planners or None, "oracle": oracles or None, **_fleet(apollo, instances)}
@@ -288,9 +288,9 @@ def _fleet(apollo: str | None, instances: int | None) -> dict[str, object]:
 
 def _fleet_settings(store: "Store", overrides: dict[str, object]) -> "RunSettings":
     """What is stored beside a campaign's scenarios must be of its planners."""
-    from evita_ros.campaign.replay import replay_settings
     from evita_ros.campaign.resume import edit_notes
     from evita_ros.cli.screen import print_warnings
+    from evita_ros.run.replay import replay_settings
     from evita_ros.simulation.apollo.settings import FleetSettings
 
     if unfit := overrides.keys() - FleetSettings.model_fields.keys():

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from evita_ros.campaign.summary import Summary
 from evita_ros.cli.screen import (
     export_folder,
     nothing_found,
@@ -15,10 +14,11 @@ from evita_ros.cli.screen import (
     print_table,
     print_warnings,
 )
+from evita_ros.core.vehicle import STEP
 from evita_ros.logs.summary import LogSummary
-from evita_ros.model.vehicle import STEP
 from evita_ros.printable import unfiltered
-from evita_ros.report.commands import command_line
+from evita_ros.results.summary import Summary
+from evita_ros.triage.commands import command_line
 from evita_ros.triage.examination import Examined
 from evita_ros.triage.groups import Group
 from evita_ros.triage.shrink import Shrunk

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from evita_ros.campaign.resume import changes_in_words
-from evita_ros.campaign.settings import Settings
+from evita_ros.config.settings import Settings
 from evita_ros.errors import InputError
 from evita_ros.local_paths import replace_paths
 from evita_ros.simulation.apollo.settings import FleetSettings

@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from evita_ros.campaign.store import Store
 from evita_ros.comparison.conditions import check_unchanged, conditions_of
 from evita_ros.comparison.plan import Plan, Trial
 from evita_ros.comparison.record import Run
 from evita_ros.errors import InputError, SetupError
 from evita_ros.local_paths import without_folders
+from evita_ros.results.store import Store
 from evita_ros.search.narrowing import UNKNOWN_NOTE
 from evita_ros.search.region import find_region
 

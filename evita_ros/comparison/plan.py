@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from evita_ros import user_code
-from evita_ros.campaign.settings import Settings, load_settings
-from evita_ros.campaign.store import original_name
 from evita_ros.comparison.conditions import conditions_of
+from evita_ros.config.settings import Settings, load_settings
+from evita_ros.core.road import RoadMap
+from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.road import RoadMap
-from evita_ros.model.spelling import did_you_mean
+from evita_ros.files.documents import validated
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.results.store import original_name
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.narrowing import check_odd
 from evita_ros.search.region import find_region

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, model_validator
 
+from evita_ros.core.outcome import MAP_SIZE
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import refuse_newer, validated
-from evita_ros.formats.whole_file import write_whole
-from evita_ros.model.outcome import MAP_SIZE
+from evita_ros.files.documents import refuse_newer, validated
+from evita_ros.files.whole_file import write_whole
 
 RECORD_FILE = "comparison.json"
 FORMAT_VERSION = 1

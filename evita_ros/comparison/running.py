@@ -10,13 +10,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from evita_ros import user_code
-from evita_ros.campaign.executors import check_spread
-from evita_ros.campaign.folder import DATABASE, is_campaign_folder
-from evita_ros.campaign.lock import locked
 from evita_ros.campaign.loop import run_search
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import has_started, open_store
-from evita_ros.campaign.summary import Summary
 from evita_ros.comparison.conditions import STORAGE, check_unchanged
 from evita_ros.comparison.intake import check_belongs, run_of
 from evita_ros.comparison.plan import RUNS_FOLDER, Plan, Site, Trial
@@ -27,9 +21,15 @@ from evita_ros.comparison.record import (
     read_comparison,
     write_comparison,
 )
+from evita_ros.config.settings import Settings
 from evita_ros.errors import DiskFullError, InputError, SetupError
-from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
-from evita_ros.formats.whole_file import writing_to
+from evita_ros.files.lock import locked
+from evita_ros.files.sealed_files import REPORT, REPORT_FILE
+from evita_ros.files.whole_file import writing_to
+from evita_ros.results.folder import DATABASE, is_campaign_folder
+from evita_ros.results.store import has_started, open_store
+from evita_ros.results.summary import Summary
+from evita_ros.run.executors import check_spread
 
 Watch: TypeAlias = Callable[
     [Trial, Comparison], AbstractContextManager[Callable[[Summary], None] | None]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from evita_ros.model.outcome import CENTRE, MAP_SIZE
+from evita_ros.core.outcome import CENTRE, MAP_SIZE
 
 CELL, LEFT, TOP = 28, 46, 54  # pixels
 # Under 512 kB, so that Fast DDS passes it through shared memory in one piece.

@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import shapely
 
+from evita_ros.core.geometry import Floats
+from evita_ros.core.road import Crosswalk, Lane, RoadMap, StopLine
+from evita_ros.core.signals import Colour
 from evita_ros.display.shapes import (
     Shape,
     dashes,
@@ -17,9 +20,6 @@ from evita_ros.display.shapes import (
     ribbon,
     simplified,
 )
-from evita_ros.model.geometry import Floats
-from evita_ros.model.road import Crosswalk, Lane, RoadMap, StopLine
-from evita_ros.model.signals import Colour
 
 LIGHTS = {"red": rgba("#ff3b30"), "yellow": rgba("#ffcc00"), "green": rgba("#30e060")}
 _ASPHALT, _GUIDE, _KERB = rgba("#343a44"), rgba("#4a525f"), rgba("#8792a2")

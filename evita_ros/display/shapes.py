@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 import shapely
 
-from evita_ros.model.geometry import Floats, arc_lengths
+from evita_ros.core.geometry import Floats, arc_lengths
 
 Rgba: TypeAlias = tuple[float, float, float, float]
 Triple: TypeAlias = tuple[float, float, float]

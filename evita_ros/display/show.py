@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.outcome import Finding, Interaction, interaction_map
+from evita_ros.core.road import RoadMap
 from evita_ros.display.heatmap import interaction_map_image
 from evita_ros.display.road import Controls, road_shapes
 from evita_ros.display.shapes import Shape
 from evita_ros.display.stage import Stage
-from evita_ros.model.outcome import Finding, Interaction, interaction_map
-from evita_ros.model.road import RoadMap
 
 _MOST_OPEN_VERDICTS = 50_000
 _MOST_FAILURES = 100

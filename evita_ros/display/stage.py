@@ -4,12 +4,12 @@ from collections import deque
 
 import numpy as np
 
+from evita_ros.core.geometry import Floats
+from evita_ros.core.outcome import Finding, Interaction
+from evita_ros.core.trace import Frame
 from evita_ros.display.road import Controls
 from evita_ros.display.shapes import Shape
 from evita_ros.display.traffic import finding_shapes, frame_shapes, interaction_shapes
-from evita_ros.model.geometry import Floats
-from evita_ros.model.outcome import Finding, Interaction
-from evita_ros.model.trace import Frame
 
 _INTERACTION_STEPS, _FINDING_STEPS = 10, 50  # for which each stays on show; a collision stays on
 _KEPT_FRAMES = 3 * _INTERACTION_STEPS

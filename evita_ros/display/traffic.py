@@ -5,6 +5,11 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from evita_ros.core.geometry import Floats, arc_lengths
+from evita_ros.core.outcome import Finding, Interaction
+from evita_ros.core.plan import Plan
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.display.shapes import (
     Kind,
     Rgba,
@@ -20,11 +25,6 @@ from evita_ros.display.shapes import (
     ring,
     simplified,
 )
-from evita_ros.model.geometry import Floats, arc_lengths
-from evita_ros.model.outcome import Finding, Interaction
-from evita_ros.model.plan import Plan
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STANDING, STEP, VehicleState
 
 # Cool colours for the vehicles, as the warm ones mean that something has happened.
 _VEHICLES = ("#4da3ff", "#2fd6c3", "#b58cff", "#9bdc4f", "#7fd8ff", "#6f7bff", "#3fbf7f", "#e0c3fc")

@@ -9,11 +9,7 @@ from pathlib import Path
 
 from evita_ros import __version__, user_code
 from evita_ros.analysis.user_oracles import code_digest
-from evita_ros.campaign.executors import cores
-from evita_ros.campaign.isolation.oracles import isolated_oracles
-from evita_ros.campaign.summary import State
 from evita_ros.errors import InputError
-from evita_ros.formats.maps import find_map, map_name, read_map
 from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
@@ -21,6 +17,10 @@ from evita_ros.logs.sources import Source, find_drives
 from evita_ros.logs.store import writable_store
 from evita_ros.logs.summary import LogSummary, Progress
 from evita_ros.logs.workers import judge_all
+from evita_ros.maps.reading import find_map, map_name, read_map
+from evita_ros.results.summary import State
+from evita_ros.run.executors import cores
+from evita_ros.run.isolation.oracles import isolated_oracles
 
 
 def analyse_logs(

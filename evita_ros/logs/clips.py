@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from evita_ros.formats.log import Log
-from evita_ros.formats.trace_arrays import pack_trace
-from evita_ros.model.outcome import Outcome
+from evita_ros.core.outcome import Outcome
+from evita_ros.logs.log import Log
+from evita_ros.results.trace_arrays import pack_trace
 
 _BEFORE, _AFTER = 150, 50  # steps
 

@@ -14,15 +14,15 @@ from pydantic import TypeAdapter
 from evita_ros.analysis.data_faults import DataFault, MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.needs import Need
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.log import Evidence, Log, Omission
 from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.clips import Clip, keep_simplest
+from evita_ros.logs.log import Evidence, Log, Omission
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Trace
 
 _MEETS: Mapping[Evidence, Need] = {
     "poses": Need.VEHICLES,

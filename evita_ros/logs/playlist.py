@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.bags.scenarios import read_scenarios
-from evita_ros.campaign.folder import is_campaign_folder
-from evita_ros.campaign.replay import Replayer
-from evita_ros.campaign.runners import open_runner
-from evita_ros.campaign.single import SCENARIO_READERS, open_scenario
-from evita_ros.campaign.store import open_store
+from evita_ros.core.trace import Trace
+from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
-from evita_ros.formats.maps import find_map
 from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.bags.scenarios import read_scenarios
 from evita_ros.logs.judging import check_map
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
-from evita_ros.model.trace import Trace
-from evita_ros.model.vehicle import STEP
+from evita_ros.maps.reading import find_map
+from evita_ros.results.folder import is_campaign_folder
+from evita_ros.results.store import open_store
+from evita_ros.run.replay import Replayer
+from evita_ros.run.runners import open_runner
+from evita_ros.run.single import SCENARIO_READERS, open_scenario
 from evita_ros.topics.facts import MapData
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, THRESHOLDS, AnalysisSettings
-from evita_ros.campaign.settings import read_config
+from evita_ros.config.settings import read_config
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.log import ReadingSettings
+from evita_ros.files.documents import validated
+from evita_ros.logs.log import ReadingSettings
 
 
 class LogSettings(ReadingSettings, AnalysisSettings):

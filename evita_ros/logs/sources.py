@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evita_ros.errors import InputError
-from evita_ros.formats.log import Parts
 from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.log import Parts
 
 _UNREAD = {
     re.compile(r"(?i)\.bag(\.active)?$"): "convert a ROS 1 bag first, as with rosbags-convert",

@@ -11,17 +11,17 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
-from evita_ros.campaign.folder import SETTINGS_FILE, contents, map_copy
-from evita_ros.campaign.lock import claim
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.documents import refuse_newer
-from evita_ros.formats.maps import map_suffix
-from evita_ros.formats.own_files import OwnFiles
-from evita_ros.formats.sealed_files import REPORT, REPORT_FILE
-from evita_ros.formats.whole_file import writing_to
+from evita_ros.files.documents import refuse_newer
+from evita_ros.files.lock import claim
+from evita_ros.files.own_files import OwnFiles
+from evita_ros.files.sealed_files import REPORT, REPORT_FILE
+from evita_ros.files.whole_file import writing_to
 from evita_ros.logs.clips import Clip
 from evita_ros.logs.judging import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.summary import LogSummary, Progress, summarise
+from evita_ros.maps.reading import map_suffix
+from evita_ros.results.folder import SETTINGS_FILE, contents, map_copy
 
 FORMAT_VERSION = 1
 _DATABASE = "logs.sqlite"

@@ -11,14 +11,14 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.data_faults import FaultKind
-from evita_ros.analysis.harsh import HarshBrakingOracle
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.analysis.needs import Need
+from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.rows import finding_row, interaction_rows
-from evita_ros.campaign.summary import State
+from evita_ros.core.outcome import interaction_map
+from evita_ros.core.vehicle import STEP
 from evita_ros.logs.judging import DriveResult
-from evita_ros.model.outcome import interaction_map
-from evita_ros.model.vehicle import STEP
+from evita_ros.results.summary import State
 
 _LEAST_OVERLAP = 2.0  # s
 

@@ -9,14 +9,14 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from types import SimpleNamespace
 
-from evita_ros.campaign.isolation.host import Host
-from evita_ros.campaign.isolation.oracles import isolated_oracles
-from evita_ros.campaign.isolation.process import ONE_THREAD, DiedError, Timeout
+from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError, SetupError
 from evita_ros.logs.judging import Judged, failure, judge
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
-from evita_ros.model.road import RoadMap
+from evita_ros.run.isolation.host import Host
+from evita_ros.run.isolation.oracles import isolated_oracles
+from evita_ros.run.isolation.process import ONE_THREAD, DiedError, Timeout
 
 _NO_TIMEOUT = Timeout(math.inf, "")  # a log may be of any length
 

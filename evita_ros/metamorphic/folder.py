@@ -10,13 +10,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from evita_ros.campaign.folder import check_empty
-from evita_ros.campaign.lock import locked
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import refuse_newer
-from evita_ros.formats.own_files import OwnFiles
-from evita_ros.formats.sealed_files import JUNIT, REPORT, REPORT_FILE
-from evita_ros.formats.whole_file import DRAFT_PREFIX, writing_to
+from evita_ros.files.documents import refuse_newer
+from evita_ros.files.lock import locked
+from evita_ros.files.own_files import OwnFiles
+from evita_ros.files.sealed_files import JUNIT, REPORT, REPORT_FILE
+from evita_ros.files.whole_file import DRAFT_PREFIX, writing_to
 from evita_ros.local_paths import without_folders
 from evita_ros.metamorphic.report.junit import JunitCases
 from evita_ros.metamorphic.report.page import write_report
@@ -28,6 +27,7 @@ from evita_ros.metamorphic.results import (
     Summary,
     Trial,
 )
+from evita_ros.results.folder import check_empty
 
 JUNIT_FILE = "junit.xml"
 _CASES = "cases.jsonl"

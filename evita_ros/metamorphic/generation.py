@@ -6,7 +6,7 @@ import numpy as np
 
 from evita_ros.metamorphic.admission import insist_on_inside
 from evita_ros.metamorphic.conditions import conditions_after
-from evita_ros.metamorphic.drawing import candidates
+from evita_ros.metamorphic.parameters import candidates
 from evita_ros.metamorphic.samples import FollowUp, Parameters, RejectedError
 from evita_ros.metamorphic.windows import Window
 from evita_ros.suites.odd import Odd

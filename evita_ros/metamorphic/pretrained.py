@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
-from evita_ros.formats.home import expanded
+from evita_ros.files.home import expanded
 from evita_ros.printable import unfiltered
 
 _HUB_TIMEOUT_SECONDS = 10

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evita_ros import __version__
-from evita_ros.campaign.folder import is_campaign_folder
 from evita_ros.errors import InputError, StoppedError
 from evita_ros.extras import require
 from evita_ros.metamorphic.folder import drafting, stored_cases, stored_summary
 from evita_ros.metamorphic.results import Case, Event, Omission, Summary, Trial
 from evita_ros.metamorphic.tally import Tally
+from evita_ros.results.folder import is_campaign_folder
 from evita_ros.share import share_folder
 from evita_ros.suites.reading import read_suite
 from evita_ros.suites.suite import Suite
@@ -182,7 +182,7 @@ def _of_sensors(
     resources: contextlib.ExitStack,
 ) -> _Work:
     require("perception", "testing on sensor data")
-    from evita_ros.metamorphic.inputs.finding import find_sources
+    from evita_ros.metamorphic.inputs.sources import find_sources
     from evita_ros.metamorphic.saved import SavedCases
     from evita_ros.metamorphic.streams import source_events, transformations_for
     from evita_ros.metamorphic.subjects.loading import open_subjects

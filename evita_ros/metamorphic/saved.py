@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import BaseModel
 
-from evita_ros.formats.whole_file import by_its_name, write_whole
-from evita_ros.metamorphic.drawing import id_of
+from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.metamorphic.generation import Generated
+from evita_ros.metamorphic.parameters import id_of
 from evita_ros.metamorphic.samples import Data, FollowUp
 
 FOLLOW_UPS = "follow-ups"

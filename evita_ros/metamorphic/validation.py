@@ -8,8 +8,8 @@ from typing import Literal
 from evita_ros.metamorphic import relations
 from evita_ros.metamorphic.conditions import conditions_after
 from evita_ros.metamorphic.differences import Pair
-from evita_ros.metamorphic.drawing import id_of, ruled_out, seed_for
 from evita_ros.metamorphic.generation import Generated, generate, is_promising
+from evita_ros.metamorphic.parameters import id_of, ruled_out, seed_for
 from evita_ros.metamorphic.report.pairs import draw_pair
 from evita_ros.metamorphic.results import Case, Check, Event, Omission, Rejection, Trial, verdict_of
 from evita_ros.metamorphic.samples import Detection, FollowUp, Frame, Output, Source

@@ -10,9 +10,9 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from evita_ros.core.durations import seconds_in
 from evita_ros.errors import InputError
-from evita_ros.formats.home import expanded
-from evita_ros.model.durations import seconds_in
+from evita_ros.files.home import expanded
 from evita_ros.nodes.catalog import LISTENERS, NodeSpec
 
 

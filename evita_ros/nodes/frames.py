@@ -8,8 +8,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
 from tf2_msgs.msg import TFMessage
 
-from evita_ros.model.geometry import Floats
-from evita_ros.model.trace import Frame
+from evita_ros.core.geometry import Floats
+from evita_ros.core.trace import Frame
 from evita_ros.nodes.markers import LOCAL_FRAME, TRAFFIC_FRAME
 from evita_ros.topics.encoding import FRAME
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from rclpy.node import Node
 
+from evita_ros.api import conclude
 from evita_ros.campaign.loop import run_search
 from evita_ros.campaign.resume import default_map, stored_settings
-from evita_ros.campaign.settings import Settings, given_in, load_settings
-from evita_ros.campaign.summary import Summary, require_a_judged_scenario
-from evita_ros.campaign.trust import consent
+from evita_ros.config.settings import Settings, given_in, load_settings
+from evita_ros.config.trust import consent
 from evita_ros.errors import InputError
 from evita_ros.nodes.base import (
     declare_parameters,
@@ -22,12 +22,12 @@ from evita_ros.nodes.base import (
 )
 from evita_ros.nodes.catalog import GENERATOR, RECORDER, RESUME, SUMMARY_FILE_VARIABLE, TRUST
 from evita_ros.nodes.controls import offer_controls
-from evita_ros.nodes.lineup import is_on
+from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.nodes.republisher import Republisher
 from evita_ros.nodes.status import StatusPublisher
 from evita_ros.printable import printable
-from evita_ros.report.concluding import conclude
+from evita_ros.results.summary import Summary, require_a_judged_scenario
 
 _LOG_PERIOD_SECONDS = 5.0
 _PARTLY_RECORDED = (

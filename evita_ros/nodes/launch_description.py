@@ -20,7 +20,7 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from evita_ros.nodes.catalog import LAUNCHER_VARIABLE, LAUNCHES, STOP_TIMEOUT_SECONDS
-from evita_ros.nodes.lineup import Lineup
+from evita_ros.nodes.launch_plan import LaunchPlan
 from evita_ros.nodes.signals import on_hang_up
 
 
@@ -29,7 +29,7 @@ def describe(name: str) -> LaunchDescription:
 
     def start(context: LaunchContext) -> list[Action]:
         _shut_down_on_hang_up(context)
-        return _Supervisor(Lineup(launch, context.launch_configurations)).actions()
+        return _Supervisor(LaunchPlan(launch, context.launch_configurations)).actions()
 
     declarations = [
         DeclareLaunchArgument(each.name, default_value=each.default, description=each.description)
@@ -46,41 +46,43 @@ def _shut_down_on_hang_up(context: LaunchContext) -> None:
 
 
 class _Supervisor:
-    def __init__(self, lineup: Lineup) -> None:
-        self._lineup = lineup
-        self._is_rviz_open = lineup.rviz_command is not None
+    def __init__(self, launch_plan: LaunchPlan) -> None:
+        self._launch_plan = launch_plan
+        self._is_rviz_open = launch_plan.rviz_command is not None
 
     def actions(self) -> list[Action]:
-        lineup = self._lineup
-        for warning in lineup.warnings:
+        launch_plan = self._launch_plan
+        for warning in launch_plan.warnings:
             get_logger("evita").warning(warning)
-        actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: lineup.stop()))]
-        if lineup.rviz_command:
-            actions.append(ExecuteProcess(cmd=lineup.rviz_command, on_exit=self._on_rviz_exit))
-        return actions + [action for name in lineup.ros_arguments for action in self._node(name)]
+        actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: launch_plan.stop()))]
+        if launch_plan.rviz_command:
+            actions.append(ExecuteProcess(cmd=launch_plan.rviz_command, on_exit=self._on_rviz_exit))
+        return actions + [
+            action for name in launch_plan.ros_arguments for action in self._node(name)
+        ]
 
     def _node(self, name: str) -> list[Action]:
-        lineup = self._lineup
+        launch_plan = self._launch_plan
 
         def on_exit(event: ProcessExited, context: LaunchContext) -> Action | None:
-            earlier = lineup.failure
-            lineup.note_end(name, event.returncode)
-            if lineup.failure and not earlier:
+            earlier = launch_plan.failure
+            launch_plan.note_end(name, event.returncode)
+            if launch_plan.failure and not earlier:
                 # Only an exception makes `ros2 launch` exit with a status other than 0.
-                raise lineup.failure
+                raise launch_plan.failure
             return self._shut_down_if_over(context)
 
         node = Node(
             package="evita_ros",
             executable=name,
-            ros_arguments=lineup.ros_arguments[name],
+            ros_arguments=launch_plan.ros_arguments[name],
             additional_env={LAUNCHER_VARIABLE: str(os.getpid())},
             output="screen",
             sigterm_timeout=str(STOP_TIMEOUT_SECONDS),
             on_exit=on_exit,
         )
         on_start = OnProcessStart(
-            target_action=node, on_start=lambda event, _: lineup.note_start(name, event.pid)
+            target_action=node, on_start=lambda event, _: launch_plan.note_start(name, event.pid)
         )
         return [RegisterEventHandler(on_start), node]
 
@@ -90,6 +92,6 @@ class _Supervisor:
 
     def _shut_down_if_over(self, context: LaunchContext) -> Action | None:
         """Shutting down starts the timers that kill a node which hangs, but also closes rviz2."""
-        if not self._lineup.is_ending or self._is_rviz_open or context.is_shutdown:
+        if not self._launch_plan.is_ending or self._is_rviz_open or context.is_shutdown:
             return None
         return EmitEvent(event=Shutdown(reason="a node has ended"))

@@ -11,19 +11,19 @@ from rclpy.node import Node
 
 from evita_ros import user_code
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
-from evita_ros.campaign.isolation.oracles import isolated_oracles
-from evita_ros.campaign.settings import read_config
-from evita_ros.campaign.store import has_started, open_store
-from evita_ros.campaign.trust import consent, oracles_in
-from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.config.settings import read_config
+from evita_ros.config.trust import consent, oracles_in
+from evita_ros.files.documents import validated
 from evita_ros.logs.settings import load_log_settings
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.nodes.base import declare_parameters, open_node, optional_path, seconds
 from evita_ros.nodes.catalog import MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
-from evita_ros.nodes.lineup import is_on
+from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.printable import printable
+from evita_ros.results.store import has_started, open_store
+from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.commentary import Commentary

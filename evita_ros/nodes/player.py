@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from rclpy.node import Node
 
-from evita_ros.campaign.trust import consent
+from evita_ros.config.trust import consent
 from evita_ros.errors import InputError, StoppedError
-from evita_ros.formats.home import expanded
+from evita_ros.files.home import expanded
 from evita_ros.logs.playlist import Piece, playlist
 from evita_ros.logs.settings import load_log_settings, remappings
 from evita_ros.nodes.base import (
@@ -21,7 +21,7 @@ from evita_ros.nodes.base import (
 )
 from evita_ros.nodes.catalog import PLAYER, TRUST
 from evita_ros.nodes.controls import offer_controls
-from evita_ros.nodes.lineup import is_on
+from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.printable import printable
 from evita_ros.topics import table
@@ -49,7 +49,7 @@ def run(stop: threading.Event) -> None:
 
 
 def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threading.Event) -> None:
-    narrator, log, map_file = publisher.narrator, node.get_logger(), None
+    message_builder, log, map_file = publisher.message_builder, node.get_logger(), None
     for piece in pieces:
         if stop.is_set():
             return
@@ -58,8 +58,8 @@ def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threa
         log.info(f"Playing scenario {piece.number}")
         if piece.map_file != map_file:
             map_file = piece.map_file
-            publisher.send(narrator.open(map_file))
-        for posts in narrator.tell(piece.number, piece.thresholds, piece.trace):
+            publisher.send(message_builder.open(map_file))
+        for posts in message_builder.tell(piece.number, piece.thresholds, piece.trace):
             # A record may have an hour to go, so it is not played out.
             if stop.is_set() and posts[0].topic is table.WORLD:
                 return

@@ -18,7 +18,7 @@ from evita_ros.nodes.catalog import (
     SUMMARY_FILE_VARIABLE,
     Launch,
 )
-from evita_ros.nodes.lineup import Lineup
+from evita_ros.nodes.launch_plan import LaunchPlan
 from evita_ros.nodes.signals import stop_on_signals
 
 _POLL_SECONDS = 0.05
@@ -40,39 +40,43 @@ def require_ros() -> None:
 
 def run_launch(launch: Launch, values: Mapping[str, str]) -> str | None:
     """Returns when all have ended: with the campaign's summary as JSON, if there was one."""
-    lineup = Lineup(launch, values)
+    launch_plan = LaunchPlan(launch, values)
     require_ros()
-    for warning in lineup.warnings:
+    for warning in launch_plan.warnings:
         print(f"evita: {warning}", file=sys.stderr)
     stop = stop_on_signals()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         summary_file = Path(folder, "summary.json")
         variables = {SUMMARY_FILE_VARIABLE: str(summary_file), LAUNCHER_VARIABLE: str(os.getpid())}
-        rviz = stack.enter_context(_child(lineup.rviz_command, {})) if lineup.rviz_command else None
+        rviz = (
+            stack.enter_context(_child(launch_plan.rviz_command, {}))
+            if launch_plan.rviz_command
+            else None
+        )
         nodes = {}
-        for name, arguments in lineup.ros_arguments.items():
+        for name, arguments in launch_plan.ros_arguments.items():
             command = [sys.executable, "-P", "-m", "evita_ros.nodes", name, "--ros-args"]
             nodes[name] = stack.enter_context(_child(command + arguments, variables))
-            lineup.note_start(name, nodes[name].pid)
-        _supervise(lineup, nodes, stop)
-        if lineup.failure:
-            raise lineup.failure
+            launch_plan.note_start(name, nodes[name].pid)
+        _supervise(launch_plan, nodes, stop)
+        if launch_plan.failure:
+            raise launch_plan.failure
         if rviz:
             _wait_for_rviz(rviz, stop)
         return summary_file.read_text(encoding="utf-8") if summary_file.exists() else None
 
 
 def _supervise(
-    lineup: Lineup, living: dict[str, subprocess.Popen[bytes]], stop: threading.Event
+    launch_plan: LaunchPlan, living: dict[str, subprocess.Popen[bytes]], stop: threading.Event
 ) -> None:
     while living:
         if stop.is_set():
-            lineup.stop()
+            launch_plan.stop()
         for name, process in list(living.items()):
             if process.poll() is not None:
                 del living[name]
-                lineup.note_end(name, process.returncode)
-            elif lineup.is_overdue(name):
+                launch_plan.note_end(name, process.returncode)
+            elif launch_plan.is_overdue(name):
                 process.kill()
         time.sleep(_POLL_SECONDS)
 

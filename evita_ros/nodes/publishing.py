@@ -1,4 +1,4 @@
-"""Publishes what a narrator tells, no faster than the pace and the listeners allow."""
+"""Publishes the messages of a run, no faster than the pace and the listeners allow."""
 
 import threading
 from collections import deque
@@ -12,7 +12,7 @@ from evita_ros.nodes.wire import Outlets, message_class, new_message
 from evita_ros.topics import table
 from evita_ros.topics.decoding import nanoseconds
 from evita_ros.topics.flow import Audience, Pace, Receipt
-from evita_ros.topics.narrator import Narrator, Post
+from evita_ros.topics.message_builder import MessageBuilder, Post
 
 _MOST_STEPS_AHEAD = 30
 
@@ -36,7 +36,7 @@ class Publisher:
             receipt = Receipt(nanoseconds(message.stamp), frozenset(message.vehicles))
             self._audience.hear(message.listener, receipt)
 
-        self.narrator = Narrator(new_message, shows_lights=shows_lights)
+        self.message_builder = MessageBuilder(new_message, shows_lights=shows_lights)
         self.pace = Pace(realtime_factor, stop)
         self._audience = Audience(listeners, stop, warn)
         self._outlets = Outlets(node, (table.CLOCK, table.MAP, table.SCENARIO, table.WORLD))
@@ -51,7 +51,7 @@ class Publisher:
         node.create_subscription(kind, table.RECEIPTS.name(), hear, QoSProfile(depth=100))
 
     def send(self, posts: Sequence[Post]) -> None:
-        """Takes what one call of the narrator returned."""
+        """Takes what one call of the message_builder returned."""
         if not posts:
             return
         first = posts[0]
@@ -75,7 +75,7 @@ class Publisher:
         self._outlets.flush()
 
     def _wait_for(self, stamp: int, vehicles: Collection[int] = ()) -> None:
-        self._audience.wait(stamp, vehicles, latest=self.narrator.now)
+        self._audience.wait(stamp, vehicles, latest=self.message_builder.now)
 
     def _connect(self, vehicles: Collection[int]) -> None:
         for vehicle in vehicles:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from rclpy.serialization import serialize_message
 
-from evita_ros.bags.messages import channel_for
-from evita_ros.bags.writer import BagWriter, new_bag
-from evita_ros.formats.maps import find_map
+from evita_ros.logs.bags.messages import channel_for
+from evita_ros.logs.bags.writer import BagWriter, new_bag
+from evita_ros.maps.reading import find_map
 from evita_ros.nodes.base import declare_parameters, open_node, optional_path
 from evita_ros.nodes.catalog import RECORDER
 from evita_ros.nodes.listening import Listener

@@ -7,18 +7,18 @@ from functools import partial
 from apollo_bridge import VehicleShape
 from apollo_bridge.instances.contract import Address
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.errors import InputError
-from evita_ros.formats.apollo_states import shape_of
-from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import find_map
+from evita_ros.files.documents import validated
 from evita_ros.logs.settings import load_log_settings
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.maps.reading import find_map
 from evita_ros.nodes.base import declare_parameters, listener_names, optional_path, spinning_node
 from evita_ros.nodes.catalog import RELAY
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.simulation.apollo.relay import Relay
 from evita_ros.simulation.apollo.settings import FleetSettings
+from evita_ros.simulation.apollo.states import shape_of
 from evita_ros.simulation.apollo.watching import watch
 from evita_ros.topics.facts import MapData
 
@@ -35,7 +35,7 @@ def run(stop: threading.Event) -> None:
         road, shape = map_file.road() if map_file else None, shape_of(settings)
         listeners = listener_names(parameters)
         publisher = Publisher(node, stop, realtime_factor=0, listeners=listeners, shows_lights=True)
-        publisher.send(publisher.narrator.open(map_file))
+        publisher.send(publisher.message_builder.open(map_file))
         teller = _Teller(publisher, settings.thresholds_over(None), shape, len(addresses))
         with contextlib.closing(Relay(teller)) as relay:
             for frame in watch(addresses, road, shape, stop, node.get_logger().info):
@@ -57,13 +57,13 @@ class _Teller:
         self._number, self._is_open = 0, False
 
     def tell(self, frame: Frame | None) -> None:
-        send, narrator = self._publisher.send, self._publisher.narrator
+        send, message_builder = self._publisher.send, self._publisher.message_builder
         if frame is None:
             if self._is_open:
-                send(narrator.end(()))
+                send(message_builder.end(()))
         else:
             if not self._is_open:
                 self._number += 1
-                send(narrator.begin(self._number, self._thresholds, self._sizes, {}))
-            send(narrator.step(frame))
+                send(message_builder.begin(self._number, self._thresholds, self._sizes, {}))
+            send(message_builder.step(frame))
         self._is_open = frame is not None

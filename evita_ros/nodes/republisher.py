@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.topics.facts import MapData
 
@@ -16,7 +16,7 @@ class Republisher:
 
     def __init__(self, publisher: Publisher, on_begin: Callable[[], None]) -> None:
         self._on_begin = on_begin
-        self._publisher, self._narrator = publisher, publisher.narrator
+        self._publisher, self._message_builder = publisher, publisher.message_builder
         self._settings = RunSettings()
         self._number, self._has_begun = 0, False
 
@@ -26,7 +26,7 @@ class Republisher:
 
     def open(self, map_path: Path, settings: RunSettings) -> None:
         self._settings = settings
-        self._publisher.send(self._narrator.open(MapData.of(map_path)))
+        self._publisher.send(self._message_builder.open(MapData.of(map_path)))
 
     def expect(self, number: int) -> None:
         self._number, self._has_begun = number, False
@@ -36,12 +36,12 @@ class Republisher:
     ) -> None:
         settings, self._has_begun = self._settings, True
         self._publisher.send(
-            self._narrator.begin(self._number, settings, vehicles, routes, settings.sight)
+            self._message_builder.begin(self._number, settings, vehicles, routes, settings.sight)
         )
         self._on_begin()
 
     def step(self, frame: Frame, leaving: Collection[int]) -> None:
-        self._publisher.send(self._narrator.step(frame, leaving))
+        self._publisher.send(self._message_builder.step(frame, leaving))
 
     def abandon(self, error: str) -> None:
         if self._has_begun:
@@ -51,4 +51,4 @@ class Republisher:
     def end(self, outcome: Outcome) -> None:
         if not self._has_begun:
             self.begin({}, {})
-        self._publisher.send(self._narrator.end(outcome.drives, outcome.error or ""))
+        self._publisher.send(self._message_builder.end(outcome.drives, outcome.error or ""))

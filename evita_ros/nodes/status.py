@@ -8,10 +8,10 @@ from rclpy.clock import Clock
 from rclpy.duration import Duration
 from rclpy.node import Node
 
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.summary import Summary
+from evita_ros.config.settings import Settings
 from evita_ros.msg import Status
 from evita_ros.nodes.wire import qos
+from evita_ros.results.summary import Summary
 from evita_ros.topics import table
 
 _STATES = {

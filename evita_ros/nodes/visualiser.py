@@ -12,10 +12,10 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.geometry import Floats
 from evita_ros.display.show import Show
 from evita_ros.errors import InputError
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.geometry import Floats
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.nodes.base import declare_parameters, open_node
 from evita_ros.nodes.catalog import VISUALISER
 from evita_ros.nodes.listening import Listener

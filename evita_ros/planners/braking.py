@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model import vehicle as car
-from evita_ros.model.geometry import Floats, wrap_angle
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core import frenet
+from evita_ros.core import vehicle as car
+from evita_ros.core.geometry import Floats, wrap_angle
+from evita_ros.core.vehicle import STEP, VehicleState
 
 _GRIP = 0.95 * car.MAX_GRIP
 _STEERING = 0.8 * car.MAX_CURVATURE_RATE * STEP  # 1/m in a step

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from evita_ros.model.paths import ReferencePath, path_along
-from evita_ros.model.plan import Plan
-from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.routes import Route
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.paths import ReferencePath, path_along
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.routes import Route
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import STEP, VehicleState
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,9 +10,9 @@ import yaml
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from evita_ros import user_code
+from evita_ros.core.spelling import did_you_mean
+from evita_ros.core.vehicle import Tracking
 from evita_ros.errors import EvitaError, InputError, SetupError
-from evita_ros.model.spelling import did_you_mean
-from evita_ros.model.vehicle import Tracking
 from evita_ros.planners import ADAPTERS, PLANNERS
 from evita_ros.planners.contract import Planner
 from evita_ros.planners.settings import Choice, Senses

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from evita_ros import user_code
+from evita_ros.core.durations import Seconds
+from evita_ros.core.settings import STORED, BaseSettings
+from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.model.durations import Seconds
-from evita_ros.model.settings import STORED, BaseSettings
-from evita_ros.model.spelling import did_you_mean
 from evita_ros.planners import ADAPTERS, APOLLO, PLANNERS
 
 _NAMED = re.compile(r"(?:(\w[\w-]*)\s*=\s*)?(.*)", re.DOTALL)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from evita_ros.model.road import RoadMap
+from evita_ros.core.road import RoadMap
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.doppeltest.search import DoppelTestSearch
 from evita_ros.search.evita import EvitaSearch

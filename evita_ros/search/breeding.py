@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.road import RoadMap
+from evita_ros.core.road import RoadMap
 from evita_ros.search.contract import Genome
 from evita_ros.search.lights import LightGenes
 from evita_ros.search.placement import Placer, pick

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.scenario import FIRST_PEDESTRIAN, Scenario, Task, Walk
-from evita_ros.model.signals import LightTiming
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.scenario import FIRST_PEDESTRIAN, Scenario, Task, Walk
+from evita_ros.core.signals import LightTiming
 
 Tasks: TypeAlias = tuple[Task, ...]
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from evita_ros.model.road import RoadMap
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import Scenario
+from evita_ros.core.road import RoadMap
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Scenario
 from evita_ros.search.road_facts import MEASURES, Fact, lane_facts, route_facts
 from evita_ros.suites.odd import Membership, Odd
 from evita_ros.suites.values import Conditions, Span, Value

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Fitness, Genome
 from evita_ros.search.nsga2 import Nsga2Search

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from evita_ros.model.geometry import Floats
-from evita_ros.model.outcome import DIRECTIONS, Interaction, Outcome, interaction_map
+from evita_ros.core.geometry import Floats
+from evita_ros.core.outcome import DIRECTIONS, Interaction, Outcome, interaction_map
 from evita_ros.search.contract import Fitness
 from evita_ros.search.settings import SearchSettings
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.road import RoadMap
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.search.placement import pick
 from evita_ros.search.settings import SearchSettings
 

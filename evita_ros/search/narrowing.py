@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import FASTEST_START, MOST_PEDESTRIANS, MOST_VEHICLES
 from evita_ros.errors import InputError
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import FASTEST_START, MOST_PEDESTRIANS, MOST_VEHICLES
 from evita_ros.search.domain import Domain
 from evita_ros.search.road_facts import NOTHING, lane_facts
 from evita_ros.search.settings import SearchSettings

@@ -13,7 +13,7 @@ from pymoo.core.problem import Problem
 from pymoo.core.termination import NoTermination
 from pymoo.operators.selection.tournament import TournamentSelection
 
-from evita_ros.model.outcome import Outcome
+from evita_ros.core.outcome import Outcome
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome

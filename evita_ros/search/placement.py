@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from evita_ros.core.road import Lane, LanePosition, RoadMap
+from evita_ros.core.routes import explore
+from evita_ros.core.scenario import Task
 from evita_ros.errors import InputError
-from evita_ros.model.road import Lane, LanePosition, RoadMap
-from evita_ros.model.routes import explore
-from evita_ros.model.scenario import Task
 from evita_ros.search.contract import Tasks
 from evita_ros.search.region import find_region
 from evita_ros.search.settings import SearchSettings

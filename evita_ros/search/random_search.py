@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome

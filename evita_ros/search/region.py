@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from evita_ros.core.geometry import Floats
+from evita_ros.core.junctions import Movement, junctions_of
+from evita_ros.core.road import Lane, RoadMap
 from evita_ros.errors import InputError
-from evita_ros.formats.element_ids import element_id
-from evita_ros.model.geometry import Floats
-from evita_ros.model.junctions import Movement, junctions_of
-from evita_ros.model.road import Lane, RoadMap
+from evita_ros.maps.element_ids import element_id
 from evita_ros.search.domain import Domain
 from evita_ros.search.settings import WHOLE_MAP, SearchSettings, region_parts
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import shapely
 
-from evita_ros.model.road import Lane, RoadMap
+from evita_ros.core.road import Lane, RoadMap
 
 Fact = float | str | None
 """A value that occurs; None where the map does not say."""

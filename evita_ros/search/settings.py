@@ -6,12 +6,12 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from evita_ros.formats.odd_setting import OddSettings
-from evita_ros.model.durations import Seconds
-from evita_ros.model.scenario import FASTEST_START, FASTEST_WALK, MOST_PEDESTRIANS, MOST_VEHICLES
-from evita_ros.model.settings import DrivingSettings
-from evita_ros.model.signals import LONGEST_GREEN
+from evita_ros.core.durations import Seconds
+from evita_ros.core.scenario import FASTEST_START, FASTEST_WALK, MOST_PEDESTRIANS, MOST_VEHICLES
+from evita_ros.core.settings import DrivingSettings
+from evita_ros.core.signals import LONGEST_GREEN
 from evita_ros.planners.settings import PlannerSettings
+from evita_ros.suites.setting import OddSettings
 
 WHOLE_MAP = "all"
 _AHEAD = 4  # scenarios for each worker, so that none waits behind a long one

@@ -12,15 +12,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Box, Floats, boxes_overlap, wrap_angle
-from evita_ros.model.landmarks import landmarks_on
-from evita_ros.model.paths import ReferencePath, path_along
-from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.route_speeds import route_speeds
-from evita_ros.model.routes import LAST_CHANCE, Route, find_route
-from evita_ros.model.scenario import (
+from evita_ros.core import frenet
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Box, Floats, boxes_overlap, wrap_angle
+from evita_ros.core.landmarks import landmarks_on
+from evita_ros.core.paths import ReferencePath, path_along
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.route_speeds import route_speeds
+from evita_ros.core.routes import LAST_CHANCE, Route, find_route
+from evita_ros.core.scenario import (
     FASTEST_START,
     Scenario,
     Task,
@@ -28,7 +28,7 @@ from evita_ros.model.scenario import (
     has_arrived,
     start_state,
 )
-from evita_ros.model.vehicle import MAX_CURVATURE, STEP, VehicleState
+from evita_ros.core.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.domain import Domain
 from evita_ros.search.settings import SearchSettings
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.scenario import Task
+from evita_ros.core.scenario import Task
 from evita_ros.search.contract import Tasks
 from evita_ros.search.placement import Placer, hundredths, pick
 from evita_ros.search.settings import SearchSettings

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.scenario import Task, Walk
+from evita_ros.core.scenario import Task, Walk
 from evita_ros.search.placement import Placer, hundredths, pick
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Protocol
 
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Scenario, Script
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Scenario, Script
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.simulation.pedestrians import Pedestrian
 
 

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evita_ros.model import vehicle as car
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, to_local, wrap_angle
-from evita_ros.model.plan import HEADING, Plan, X, Y, interpolate
-from evita_ros.model.vehicle import STEP, Tracking, VehicleState
+from evita_ros.core import vehicle as car
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, to_local, wrap_angle
+from evita_ros.core.plan import HEADING, Plan, X, Y, interpolate
+from evita_ros.core.vehicle import STEP, Tracking, VehicleState
 
 # A step is a smooth curve, not an arc at constant acceleration, so its chord may differ a little.
 _SLACK_SHARE, _SLACK = 0.02, 0.002  # of the distance; m

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Protocol
 
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 
 
 class Observer(Protocol):

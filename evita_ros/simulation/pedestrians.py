@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
-from evita_ros.model.geometry import box_distance, to_local
-from evita_ros.model.road import Crosswalk
-from evita_ros.model.scenario import Walk
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.geometry import box_distance, to_local
+from evita_ros.core.road import Crosswalk
+from evita_ros.core.scenario import Walk
+from evita_ros.core.vehicle import STEP, VehicleState
 
 _SIZE = 0.5  # m
 _REACTION, _BRAKING = 1.0, 3.0  # s and m/s², that a pedestrian allows each driver

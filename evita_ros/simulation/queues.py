@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import takewhile, zip_longest
 
-from evita_ros.model.geometry import to_local
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import to_local
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import VehicleState
 
 _WAITING_SPEED = 1.0  # m/s
 _GAP = 10.0  # m before a vehicle's front, to the line or to the vehicle ahead

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from evita_ros.model.road import RoadMap
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import VehicleState
 
 
 class Weather:

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 import lark
 
+from evita_ros.core.spelling import closest
 from evita_ros.errors import InputError
-from evita_ros.model.spelling import closest
 from evita_ros.suites.wording import listed
 
 _KEYWORDS = {

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from evita_ros.analysis.monitor import NEEDS
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.vehicle import STEP
 from evita_ros.topics import table
-from evita_ros.topics.narrator import Post
+from evita_ros.topics.message_builder import Post
 
 MOST_AT_ONCE = 40  # lines
 PERIOD = 5.0  # s for each further line

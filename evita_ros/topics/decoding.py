@@ -5,11 +5,11 @@ import math
 from collections.abc import Iterable
 from typing import Any, get_args
 
-from evita_ros.model.outcome import Cause, Finding, Impact, Interaction
-from evita_ros.model.plan import Decision, Plan, PlanStatus
-from evita_ros.model.signals import Colour
-from evita_ros.model.trace import Drive
-from evita_ros.model.vehicle import STANDING, UserKind, VehicleState
+from evita_ros.core.outcome import Cause, Finding, Impact, Interaction
+from evita_ros.core.plan import Decision, Plan, PlanStatus
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Drive
+from evita_ros.core.vehicle import STANDING, UserKind, VehicleState
 from evita_ros.topics.facts import MapData, Member, ScenarioInfo
 
 MOST_HEARD_VEHICLES = 256

@@ -8,11 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from evita_ros.model.outcome import Finding, Interaction
-from evita_ros.model.plan import Decision, Plan
-from evita_ros.model.signals import Colour
-from evita_ros.model.trace import Drive
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.outcome import Finding, Interaction
+from evita_ros.core.plan import Decision, Plan
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Drive
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.topics.facts import MapData, ScenarioInfo
 from evita_ros.topics.table import (
     FINDINGS,

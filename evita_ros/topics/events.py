@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, TypeAlias
 
-from evita_ros.model.trace import Drive, Frame
+from evita_ros.core.trace import Drive, Frame
 from evita_ros.topics.facts import MapData, ScenarioInfo
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
+from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
-from evita_ros.formats.documents import validated
-from evita_ros.formats.maps import map_name, map_suffix, read_map
-from evita_ros.model.road import RoadMap
+from evita_ros.files.documents import validated
+from evita_ros.maps.reading import map_name, map_suffix, read_map
 
 STEP_NS = 100_000_000
 

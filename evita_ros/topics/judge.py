@@ -7,12 +7,12 @@ from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.monitor import NEEDS, Monitor
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.user_oracles import failures_told_to
+from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
-from evita_ros.model.road import RoadMap
 from evita_ros.topics import encoding, table
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 from evita_ros.topics.facts import ScenarioInfo
-from evita_ros.topics.narrator import Post
+from evita_ros.topics.message_builder import Post
 
 
 @dataclass(slots=True)

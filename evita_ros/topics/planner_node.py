@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evita_ros.model import frenet
-from evita_ros.model.landmarks import landmarks_on
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import Lane, LanePosition, RoadMap, StopLine
-from evita_ros.model.scenario import goal_area
+from evita_ros.core import frenet
+from evita_ros.core.landmarks import landmarks_on
+from evita_ros.core.paths import path_along
+from evita_ros.core.road import Lane, LanePosition, RoadMap, StopLine
+from evita_ros.core.scenario import goal_area
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.topics import encoding, table
 from evita_ros.topics.encoding import New

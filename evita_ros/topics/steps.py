@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from evita_ros.model.plan import CRUISE, Decision, Plan
-from evita_ros.model.settings import DrivingSettings
-from evita_ros.model.signals import Colour
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.plan import CRUISE, Decision, Plan
+from evita_ros.core.settings import DrivingSettings
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.topics import decoding, table
 from evita_ros.topics.facts import ScenarioInfo
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import TypeAlias
 
-from evita_ros.model.trace import Frame
+from evita_ros.core.trace import Frame
 from evita_ros.topics import table
 from evita_ros.topics.decoding import check_vehicles
 from evita_ros.topics.events import Ended, Event, Gap, Stepped

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
-from evita_ros.model.road import RoadMap
 from evita_ros.triage.results import Results, groups_of, open_results
 
 _SIGNATURE = re.compile(r"\w[^\s@:]*(@\S+)?:\S+")

@@ -10,15 +10,15 @@ from itertools import islice
 from typing import TypeVar
 
 from evita_ros import user_code
-from evita_ros.campaign.executors import check_spread, usual_workers
-from evita_ros.campaign.recurrence import USUAL_REPEATS
-from evita_ros.campaign.replay import vanished_files
-from evita_ros.campaign.runners import Runner, open_runner
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.campaign.single import Run
-from evita_ros.campaign.store import Store
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError, StoppedError
-from evita_ros.model.scenario import Scenario
+from evita_ros.results.store import Store
+from evita_ros.run.executors import check_spread, usual_workers
+from evita_ros.run.recurrence import USUAL_REPEATS
+from evita_ros.run.replay import vanished_files
+from evita_ros.run.runners import Runner, open_runner
+from evita_ros.run.single import Run
 from evita_ros.search.validity import fairness_of
 
 Item = TypeVar("Item")

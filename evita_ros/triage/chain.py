@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from evita_ros.model.outcome import Cause, Interaction
-from evita_ros.model.trace import Trace
-from evita_ros.model.vehicle import STANDING, UserKind
+from evita_ros.core.outcome import Cause, Interaction
+from evita_ros.core.trace import Trace
+from evita_ros.core.vehicle import STANDING, UserKind
 from evita_ros.triage.rss.encounter import frames_between
 from evita_ros.triage.rss.verdict import listed, seconds
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
-from evita_ros.campaign.store import Store
-from evita_ros.model.outcome import PLANNER_FAILURE, Finding
+from evita_ros.core.outcome import PLANNER_FAILURE, Finding
+from evita_ros.results.store import Store
 from evita_ros.triage.bench import Bench
 from evita_ros.triage.gaps import waiver_for
 from evita_ros.triage.groups import Group, Member

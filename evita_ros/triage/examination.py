@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from evita_ros.campaign.sameness import step_driven_differently
-from evita_ros.campaign.trust import UntrustedError
+from evita_ros.config.trust import UntrustedError
 from evita_ros.errors import EvitaError, SetupError, StoppedError
-from evita_ros.formats.trace_arrays import pack_trace
+from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.run.sameness import step_driven_differently
 from evita_ros.triage.bench import Bench
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Trace
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Trace
 from evita_ros.triage.chain import chain_of
 from evita_ros.triage.rss.blame import blame, earlier_violations
 from evita_ros.triage.rss.closeness import closeness

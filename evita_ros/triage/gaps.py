@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from evita_ros.analysis.harsh import HarshBrakingOracle
 from evita_ros.analysis.monitor import INTERACTIONS
 from evita_ros.analysis.needs import NOTHING_TO_VIOLATE
-from evita_ros.campaign.summary import Summary
+from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
+from evita_ros.core.outcome import PLANNER_FAILURE
 from evita_ros.logs.summary import LogSummary, is_judged
-from evita_ros.model.outcome import PLANNER_FAILURE
+from evita_ros.results.summary import Summary
 
 _HARMLESS = frozenset(need.value for need in NOTHING_TO_VIOLATE)
 _ANY_CHECK = HarshBrakingOracle.kind  # it needs the least

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.store import Store
-from evita_ros.model.outcome import Finding, Outcome
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.results.record import Record
+from evita_ros.results.store import Store
 
 _GRAVEST_FIRST = (
     "collision",
@@ -144,7 +144,7 @@ def record_members(record: Record) -> Iterator[Member]:
 
 
 def grouped(members: Iterable[Member]) -> list[Group]:
-    """The gravest kind first, and within it the largest group. Later impacts come last."""
+    """The most severe kind first, and within it the largest group. Later impacts come last."""
     by_signature = defaultdict[str, list[Member]](list)
     for member in members:
         by_signature[member.finding.signature].append(member)

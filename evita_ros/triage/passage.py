@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from evita_ros.model.geometry import arc_lengths
-from evita_ros.model.outcome import Finding
-from evita_ros.model.trace import Drive, Trace
+from evita_ros.core.geometry import arc_lengths
+from evita_ros.core.outcome import Finding
+from evita_ros.core.trace import Drive, Trace
 
 _NEAR = 15.0  # m from the finding's own point, which allows for another lane
 _NEAR_FOR_OTHERS = 50.0  # m; those of a deadlock may stand across a junction

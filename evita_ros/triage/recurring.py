@@ -2,13 +2,13 @@
 
 from collections.abc import Collection
 
-from evita_ros.analysis.collision import CollisionOracle
-from evita_ros.analysis.deadlock import DeadlockOracle
-from evita_ros.analysis.needless_standstill import NeedlessStandstillOracle
-from evita_ros.analysis.no_progress import NoProgressOracle
-from evita_ros.analysis.no_route import NoRouteOracle
-from evita_ros.analysis.off_road import OffRoadOracle
-from evita_ros.model.outcome import PLANNER_FAILURE, Finding, Outcome
+from evita_ros.analysis.oracles.collision import CollisionOracle
+from evita_ros.analysis.oracles.deadlock import DeadlockOracle
+from evita_ros.analysis.oracles.needless_standstill import NeedlessStandstillOracle
+from evita_ros.analysis.oracles.no_progress import NoProgressOracle
+from evita_ros.analysis.oracles.no_route import NoRouteOracle
+from evita_ros.analysis.oracles.off_road import OffRoadOracle
+from evita_ros.core.outcome import PLANNER_FAILURE, Finding, Outcome
 
 FATAL = frozenset({CollisionOracle.kind, OffRoadOracle.kind, PLANNER_FAILURE})
 """The kinds that end a drive."""

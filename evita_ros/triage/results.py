@@ -10,18 +10,18 @@ from typing import NamedTuple, Protocol
 
 from pydantic import TypeAdapter
 
-from evita_ros.campaign.folder import SETTINGS_FILE, map_copy
-from evita_ros.campaign.store import Store, open_store
-from evita_ros.campaign.summary import Summary
-from evita_ros.formats.maps import read_map
-from evita_ros.formats.trace_arrays import unpack_trace
-from evita_ros.formats.yaml_text import read_yaml
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Trace
+from evita_ros.files.yaml_text import read_yaml
 from evita_ros.logs.judging import DriveResult
 from evita_ros.logs.store import LogStore, is_log_folder, open_log_store
 from evita_ros.logs.summary import LogSummary
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Trace
+from evita_ros.maps.reading import read_map
+from evita_ros.results.folder import SETTINGS_FILE, map_copy
+from evita_ros.results.store import Store, open_store
+from evita_ros.results.summary import Summary
+from evita_ros.results.trace_arrays import unpack_trace
 from evita_ros.search.contract import Fitness
 from evita_ros.topics.facts import MapData
 from evita_ros.triage.groups import Group, Member, grouped, members_of, record_members

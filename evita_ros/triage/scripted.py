@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.scenario import Scenario, Script
+from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.scenario import Scenario, Script
-from evita_ros.model.vehicle import STEP
 from evita_ros.triage.bench import Bench
 from evita_ros.triage.recurring import STUCK, cut_short, finding_with
 

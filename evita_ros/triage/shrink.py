@@ -4,14 +4,14 @@ import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from evita_ros.campaign.record import Origin, Record
-from evita_ros.campaign.single import Run
-from evita_ros.campaign.store import Store
+from evita_ros.core.outcome import Finding
+from evita_ros.core.scenario import Scenario
+from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError, StoppedError
-from evita_ros.formats.trace_arrays import pack_trace
-from evita_ros.model.outcome import Finding
-from evita_ros.model.scenario import Scenario
-from evita_ros.model.vehicle import STEP
+from evita_ros.results.record import Origin, Record
+from evita_ros.results.store import Store
+from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.run.single import Run
 from evita_ros.search.contract import Attempts
 from evita_ros.triage.bench import Bench
 from evita_ros.triage.groups import Member

@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from evita_ros.campaign.single import Run
-from evita_ros.model.outcome import Finding
-from evita_ros.model.road import RoadMap, lanes_under
-from evita_ros.model.scenario import Scenario, Task, Walk
-from evita_ros.model.signals import ALL_RED_STEPS, YELLOW_STEPS, LightTiming, signal_plan
+from evita_ros.core.outcome import Finding
+from evita_ros.core.road import RoadMap, lanes_under
+from evita_ros.core.scenario import Scenario, Task, Walk
+from evita_ros.core.signals import ALL_RED_STEPS, YELLOW_STEPS, LightTiming, signal_plan
+from evita_ros.run.single import Run
 
 _User = TypeVar("_User", Task, Walk)
 _LEADS = (30, 50, 80, 120)  # steps from a later start to the failure

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from evita_ros.campaign.single import Run
-from evita_ros.campaign.store import Store
+from evita_ros.core.outcome import Finding
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import SetupError, StoppedError
-from evita_ros.model.outcome import Finding
-from evita_ros.model.scenario import Scenario
+from evita_ros.results.store import Store
+from evita_ros.run.single import Run
 from evita_ros.triage.bench import Bench
 from evita_ros.triage.passage import short_of
 from evita_ros.triage.recurring import STUCK, finding_with

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.store import Store
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Scenario, Task
 from evita_ros.errors import InputError
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Scenario, Task
+from evita_ros.results.record import Record
+from evita_ros.results.store import Store
 from evita_ros.search.placement import hundredths
 from evita_ros.search.validity import Rule, fairness_of
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model import frenet
-from evita_ros.model.paths import path_along
-from evita_ros.model.signals import LightTiming
-from evita_ros.model.vehicle import STEP
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.core import frenet
+from evita_ros.core.paths import path_along
+from evita_ros.core.signals import LightTiming
+from evita_ros.core.vehicle import STEP
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.simulation.loop import SimulationSettings, drive
 from support import HORIZON, make_plan, make_scenario
 
 # Lanes of the town. Those that lead to a line are 80 m long, and end at it.

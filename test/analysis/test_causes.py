@@ -5,7 +5,7 @@ import pytest
 from analysis.faulty import PAST_LIGHT, TO_LIGHT, TO_STOP, TO_YIELD, town
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
-from evita_ros.model.plan import CRUISE, Decision
+from evita_ros.core.plan import CRUISE, Decision
 from support import make_frame, make_state, make_trace, straight_plan
 
 BEFORE_FORK, FORK_TO_SIGN, FORK_AWAY = 13, 27, 26

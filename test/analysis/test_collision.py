@@ -5,10 +5,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from evita_ros.analysis.collision import classify
 from evita_ros.analysis.monitor import analyse
+from evita_ros.analysis.oracles.collision import classify
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.geometry import boxes_overlap
+from evita_ros.core.geometry import boxes_overlap
 from support import make_frame, make_state, make_trace, straight_road
 
 NORTH, WEST = math.pi / 2, math.pi

@@ -7,7 +7,7 @@ from evita_ros.analysis.interactions import bin_of
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.plan_change import compare_plans
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.outcome import Cause, interaction_map
+from evita_ros.core.outcome import Cause, interaction_map
 from support import make_frame, make_interaction, make_plan, make_state, make_trace, straight_plan
 
 NEIGHBOUR = make_state(2, x=-8)

@@ -23,7 +23,7 @@ from analysis.faulty import (
     town,
     verdict,
 )
-from evita_ros.model.signals import LightTiming
+from evita_ros.core.signals import LightTiming
 from support import make_task
 
 LEFT_TURN, STRAIGHT_ON, RIGHT_EXIT = 24, 22, 14

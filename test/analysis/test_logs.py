@@ -7,11 +7,11 @@ import pytest
 
 from analysis.faulty import edited, findings, town
 from evita_ros.analysis.monitor import NEEDS, analyse
-from evita_ros.analysis.planner_failure import PlannerFailureOracle
+from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.campaign.record import Record
-from evita_ros.campaign.summary import Tally
-from evita_ros.model.outcome import Finding, Outcome
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.results.record import Record
+from evita_ros.results.summary import Tally
 from evita_ros.search.contract import Attempts
 from evita_ros.share import share_folder
 from support import (

@@ -2,7 +2,7 @@ import pytest
 
 from evita_ros.analysis.monitor import Monitor, analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.simulation.loop import SimulationSettings, drive
 from support import (
     LateBraker,
     make_frame,

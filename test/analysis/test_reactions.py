@@ -6,7 +6,7 @@ import pytest
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
-from evita_ros.model.plan import CRUISE, Decision
+from evita_ros.core.plan import CRUISE, Decision
 from support import make_frame, make_plan, make_state, make_trace
 
 SETTINGS = AnalysisSettings(**APOLLO_DEFAULTS)

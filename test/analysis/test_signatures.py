@@ -5,9 +5,9 @@ import pytest
 
 from analysis import faulty
 from analysis.faulty import Pilot, driven, findings, halts, swerves
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.outcome import Finding
-from evita_ros.model.places import place_at
+from evita_ros.core.outcome import Finding
+from evita_ros.core.places import place_at
+from evita_ros.maps.reading import find_map, read_map
 from support import crossing_road, make_frame, make_state, make_task, make_trace, straight_road
 from towns import BORREGAS, road_at, town
 

@@ -27,8 +27,8 @@ from analysis.faulty import (
     unjudged,
     verdict,
 )
-from evita_ros.model.scenario import Walk
-from evita_ros.model.signals import LightTiming
+from evita_ros.core.scenario import Walk
+from evita_ros.core.signals import LightTiming
 from support import make_task, straight_road
 
 ROAD = straight_road(length=400.0)

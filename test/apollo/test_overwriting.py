@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from apollo_bridge import ApolloDataError, RecordWriter, read_map, to_commonroad
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 
 
 def write_record(path, **options):

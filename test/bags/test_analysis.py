@@ -13,7 +13,7 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from bags.rewriting import as_in_a_bag, messages_in, shared, write
-from evita_ros.bags.messages import channel_for, remapped
+from evita_ros.logs.bags.messages import channel_for, remapped
 from evita_ros.planners import PLANNERS
 from evita_ros.share import share_folder
 from evita_ros.topics import table

@@ -13,11 +13,11 @@ from rosbags.interfaces import QosDurability, QosReliability
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from evita_ros.bags.entries import Channel
-from evita_ros.bags.parts import bag_at, find_bags
-from evita_ros.bags.reader import payload, read_entries
-from evita_ros.bags.writer import new_bag
 from evita_ros.errors import InputError
+from evita_ros.logs.bags.entries import Channel
+from evita_ros.logs.bags.parts import bag_at, find_bags
+from evita_ros.logs.bags.reader import payload, read_entries
+from evita_ros.logs.bags.writer import new_bag
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 NUMBER = "std_msgs/msg/Int32"

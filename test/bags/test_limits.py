@@ -13,12 +13,12 @@ from rosbags.rosbag2 import CompressionMode, StoragePlugin
 
 from bags import rewriting
 from damaging import allocating_less_than, damaged
-from evita_ros.bags import unpacking
-from evita_ros.bags.messages import read_messages
-from evita_ros.bags.parts import bag_at
-from evita_ros.bags.reader import first_entries, read_entries
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs.finding import find_sources
+from evita_ros.logs.bags import unpacking
+from evita_ros.logs.bags.messages import read_messages
+from evita_ros.logs.bags.parts import bag_at
+from evita_ros.logs.bags.reader import first_entries, read_entries
+from evita_ros.metamorphic.inputs.sources import find_sources
 from evita_ros.topics.typestore import typestore
 
 MIB = 2**20

@@ -8,10 +8,10 @@ import pytest
 from apollo.builders import write_record
 from bags.rewriting import messages_in, write
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.store import open_store
 from evita_ros.errors import InputError
 from evita_ros.logs.playlist import playlist
 from evita_ros.logs.settings import load_log_settings
+from evita_ros.results.store import open_store
 from logs.recording import cruising
 
 

@@ -3,10 +3,10 @@ from commonroad.common.file_reader import CommonRoadFileReader
 
 from campaign.drivers import CRASHING, braker
 from evita_ros import InputError, Settings, SetupError, run_campaign
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
+from evita_ros.export.formats import export
 from evita_ros.planners import PLANNERS
-from evita_ros.report.export import export
+from evita_ros.results.store import open_store
+from evita_ros.run.single import simulate
 from formats.samples import assert_fits_xsd
 from towns import COMMONROAD_MAPS
 

@@ -7,8 +7,8 @@ import pytest
 from lxml import etree
 
 from cli.conftest import evita  # noqa: F401 - a fixture
-from evita_ros.campaign.single import read_scenario, simulate
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
+from evita_ros.run.single import read_scenario, simulate
 
 pytestmark = pytest.mark.usefixtures("evita")
 THRESHOLDS = {"standstill_time": 1.5, "no_route_time": 1, "harsh_acceleration": 0.5}

@@ -4,7 +4,7 @@ import pytest
 
 from campaign.drivers import CRASHING, Broken, register
 from evita_ros import Settings, SetupError, run_campaign
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
 from support import Cruiser
 
 

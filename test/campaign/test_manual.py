@@ -2,9 +2,9 @@ import re
 
 import evita_ros
 from evita_ros import Settings, Summary
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import bundled_maps
+from evita_ros.maps.reading import bundled_maps
+from evita_ros.results.store import open_store
+from evita_ros.run.single import simulate
 from evita_ros.share import share_folder
 
 

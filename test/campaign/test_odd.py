@@ -7,18 +7,18 @@ import yaml
 
 from evita_ros import InputError, Settings, run_campaign
 from evita_ros.campaign.loop import new_search, suited_to_map
-from evita_ros.campaign.odd import membership_of
-from evita_ros.campaign.replay import Replayer
-from evita_ros.campaign.settings import RunSettings, load_settings
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
 from evita_ros.comparison.conditions import check_unchanged
 from evita_ros.comparison.plan import make_plan
-from evita_ros.formats.maps import find_map, read_map_file
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.routes import find_route
-from evita_ros.report.export import export
+from evita_ros.config.settings import RunSettings, load_settings
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.routes import find_route
+from evita_ros.export.formats import export
+from evita_ros.maps.reading import find_map, read_map_file
+from evita_ros.results.store import open_store
+from evita_ros.run.odd import membership_of
+from evita_ros.run.replay import Replayer
+from evita_ros.run.single import simulate
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.narrowing import check_odd, odd_notes
 from evita_ros.search.road_facts import route_facts

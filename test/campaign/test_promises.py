@@ -9,12 +9,12 @@ import pytest
 
 from campaign.drivers import CRASHING
 from evita_ros import Settings, SetupError, run_campaign
-from evita_ros.campaign.replay import Replayer
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.signals import LightTiming, signal_plan
-from evita_ros.report.export import export
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.signals import LightTiming, signal_plan
+from evita_ros.export.formats import export
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.results.store import open_store
+from evita_ros.run.replay import Replayer
 
 # Scenario files leave out what is a default. To change one, give them a new format version.
 FORMAT_1_DEFAULTS = {

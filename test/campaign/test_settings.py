@@ -1,7 +1,7 @@
 import pytest
 
 from evita_ros import InputError, Settings
-from evita_ros.campaign.settings import load_settings
+from evita_ros.config.settings import load_settings
 from evita_ros.share import share_folder
 from towns import town
 

@@ -6,14 +6,14 @@ from commonroad.common.file_reader import CommonRoadFileReader
 
 import apollo_bridge
 from evita_ros import InputError, Settings, run_campaign
-from evita_ros.campaign.folder import map_copy
-from evita_ros.campaign.replay import Replayer
-from evita_ros.campaign.settings import load_settings
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import read_map
-from evita_ros.report.export import export
-from evita_ros.report.picture import draw_run
+from evita_ros.config.settings import load_settings
+from evita_ros.export.formats import export
+from evita_ros.maps.reading import read_map
+from evita_ros.pictures.run_picture import draw_run
+from evita_ros.results.folder import map_copy
+from evita_ros.results.store import open_store
+from evita_ros.run.replay import Replayer
+from evita_ros.run.single import simulate
 from formats.samples import assert_fits_xsd, written
 from towns import AACHEN, APOLLO_TOWN, BORREGAS, PEACH, SAN_FRANCISCO
 

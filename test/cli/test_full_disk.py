@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from evita_ros.bags.writer import new_bag
-from evita_ros.campaign.store import Store
 from evita_ros.errors import SetupError
+from evita_ros.logs.bags.writer import new_bag
+from evita_ros.results.store import Store
 
 BAG = Path(__file__).parents[1] / "stored" / "0.1.0" / "bag"
 SEARCH = "merge --config blind.yaml --workers 1"

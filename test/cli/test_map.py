@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evita_ros.report.view import View
+from evita_ros.pictures.viewport import View
 from formats.opendrive_samples import lane, opendrive, road, section
 
 ACROSS_TOWN = """\

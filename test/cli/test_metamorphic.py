@@ -313,8 +313,8 @@ def test_an_unreadable_picture_is_named_and_the_rest_go_on(run, stills):
 @pytest.mark.slow
 def test_ten_times_the_frames_take_the_same_memory(run, clip, monkeypatch):
     # The report holds the pictures of a fixed number of cases, which both runs must reach.
-    monkeypatch.setattr("evita_ros.metamorphic.report.choosing.MOST_CASES", 6)
-    monkeypatch.setattr("evita_ros.metamorphic.report.choosing._RESERVED", 2)
+    monkeypatch.setattr("evita_ros.metamorphic.report.selection.MOST_CASES", 6)
+    monkeypatch.setattr("evita_ros.metamorphic.report.selection._RESERVED", 2)
 
     def peak(frames):
         video = clip(frames)

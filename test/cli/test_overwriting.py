@@ -10,7 +10,7 @@ import pytest
 from lxml import etree
 from PIL import Image
 
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0"
 SEARCH = "merge --config blind.yaml --workers 1"

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from evita_ros import InputError, Settings, run_campaign
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
 
 pytestmark = pytest.mark.slow
 

@@ -11,8 +11,8 @@ from lxml import html
 from mcap.reader import make_reader
 from PIL import Image
 
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
+from evita_ros.results.store import open_store
 
 pytestmark = pytest.mark.slow
 

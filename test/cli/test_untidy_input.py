@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from evita_ros.campaign.settings import load_settings
+from evita_ros.config.settings import load_settings
 from evita_ros.errors import InputError
-from evita_ros.formats.home import expanded
+from evita_ros.files.home import expanded
 from evita_ros.planners.loading import load_planner
 from evita_ros.suites.reading import read_suite
 from evita_ros.triage.baseline import LARGEST_FILE, known_signatures

@@ -10,14 +10,14 @@ import pytest
 
 from comparison.made_up import comparison
 from evita_ros.campaign import loop
-from evita_ros.campaign.record import Beginning
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import create_store, open_store
-from evita_ros.campaign.summary import Tally
 from evita_ros.comparison.intake import run_of
 from evita_ros.comparison.record import read_comparison, write_comparison
-from evita_ros.formats.maps import find_map
-from evita_ros.model.scenario import Walk
+from evita_ros.config.settings import Settings
+from evita_ros.core.scenario import Walk
+from evita_ros.maps.reading import find_map
+from evita_ros.results.record import Beginning
+from evita_ros.results.store import create_store, open_store
+from evita_ros.results.summary import Tally
 from own_planners.running import FILE
 from own_planners.test_cluster import cluster, worker  # noqa: F401 - a fixture
 from report.folders import HIGHWAY, crash, record_of

@@ -8,7 +8,7 @@ from evita_ros.comparison.metrics import METRICS
 from evita_ros.comparison.record import write_comparison
 from evita_ros.comparison.standings import results_of
 from evita_ros.comparison.wording import cautions, headline
-from evita_ros.report.html.comparison_charts import Box, box, growth
+from evita_ros.report.comparison_charts import Box, box, growth
 from evita_ros.search import ALGORITHMS
 from evita_ros.share import share_folder
 from report.test_safety import HOSTILE

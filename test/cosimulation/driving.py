@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 
 from evita_ros import Settings
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
+from evita_ros.run.single import simulate
 
 
 def bridges(stand_ins):

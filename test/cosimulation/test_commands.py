@@ -16,7 +16,7 @@ from cosimulation.driving import (
     scenario_file,
     states,
 )
-from evita_ros.campaign.settings import load_settings
+from evita_ros.config.settings import load_settings
 
 CHECKS = ["connection", "planning", "clock", "prediction", "sim control", "frames", "route"]
 CHECKS += ["drive", "repeat"]

@@ -17,8 +17,8 @@ from cosimulation.driving import (
 )
 from evita_ros import run_campaign
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.settings import load_settings
-from evita_ros.campaign.store import open_store
+from evita_ros.config.settings import load_settings
+from evita_ros.results.store import open_store
 from own_planners.running import STRAIGHT
 from stand_in import modules
 

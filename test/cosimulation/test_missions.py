@@ -10,10 +10,10 @@ from apollo_bridge import VehicleShape
 from apollo_bridge import read_map as read_hd_map
 from apollo_bridge.live.messages import rear_axle
 from evita_ros import Settings
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 from evita_ros.search.placement import Placer
 from evita_ros.simulation.apollo.apollo_map import ApolloMap
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 from support import Scripted, make_scenario, make_task, straight_plan
 from towns import APOLLO_TOWN, map_file, town
 

@@ -14,8 +14,8 @@ from apollo.builders import (
 from apollo_bridge import VehicleShape
 from apollo_bridge.drive.sightings import Sighting
 from apollo_bridge.live import messages
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.signals import LightTiming, signal_plan
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.simulation.apollo.apollo_map import ApolloMap
 from transcripts import transcribing
 

@@ -7,13 +7,13 @@ import pytest
 import shapely
 
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.outcome import Cause, Finding, Impact, interaction_map
+from evita_ros.core.road import LanePosition, StopLine
 from evita_ros.display import heatmap
 from evita_ros.display.road import LIGHTS, Controls, road_shapes
 from evita_ros.display.show import Show
 from evita_ros.display.stage import Stage
 from evita_ros.display.traffic import CAUSE, CRASH, NEW_PLAN, OLD_PLAN
-from evita_ros.model.outcome import Cause, Finding, Impact, interaction_map
-from evita_ros.model.road import LanePosition, StopLine
 from support import (
     line,
     make_frame,

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
+from evita_ros.run.single import simulate
 from evita_ros.share import share_folder
 
 SCENARIO = Path(__file__).with_name("crossing.yaml")

@@ -8,11 +8,11 @@ import yaml
 
 from campaign import drivers
 from evita_ros import InputError, Settings, run_campaign
-from evita_ros.campaign.record import Origin
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.opendrive_export import opendrive_file
-from evita_ros.report.export import export
+from evita_ros.export.formats import export
+from evita_ros.export.opendrive import opendrive_file
+from evita_ros.results.record import Origin
+from evita_ros.results.store import open_store
+from evita_ros.run.single import simulate
 from evita_ros.triage.groups import campaign_groups
 
 
@@ -48,7 +48,9 @@ def test_one_table_has_the_findings_of_all_exported_scenarios(night, tmp_path):
 
 
 def test_each_group_gets_an_animation_of_its_own_finding(store, record, tmp_path, monkeypatch):
-    monkeypatch.setattr("evita_ros.report.animation.run_gif", lambda _, f, __: f.signature.encode())
+    monkeypatch.setattr(
+        "evita_ros.pictures.animation.run_gif", lambda _, f, __: f.signature.encode()
+    )
     paths = export(store, "gif", tmp_path, (), everything=False, by_group=True)
     assert [path.read_text() for path in paths] == [g.signature for g in campaign_groups(store)]
     for k, finding in enumerate(record.outcome.findings[1:], 2):

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from evita_ros.formats.csv_tables import findings_table, interactions_table, states_table
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.trace import Drive
-from evita_ros.report.export import export
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.trace import Drive
+from evita_ros.export.csv_tables import findings_table, interactions_table, states_table
+from evita_ros.export.formats import export
 
 
 def rows(content):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from evita_ros.campaign.single import Run
-from evita_ros.report.animation import run_gif
+from evita_ros.pictures.animation import run_gif
+from evita_ros.run.single import Run
 
 ALARM, GREEN, YELLOW = (0xE5, 0x20, 0x2A), (0x00, 0xA8, 0x3A), (0xFF, 0xC0, 0x00)
 
@@ -38,7 +38,7 @@ def test_it_leads_up_to_the_failure_marks_it_and_changes_the_lights(run):
 
 
 def test_a_long_standstill_plays_faster_and_keeps_the_step_of_its_finding(run, monkeypatch):
-    monkeypatch.setattr("evita_ros.report.animation._MOST_FRAMES", 10)
+    monkeypatch.setattr("evita_ros.pictures.animation._MOST_FRAMES", 10)
     crash = next(found for found in run.outcome.findings if found.impact)
     shown = scenes(run_gif(run, replace(crash, step=len(run.trace.frames) - 1), "town"))
     assert 8 <= len(shown) <= 10

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import shapely
 
-from evita_ros.formats.maps import bundled_maps
-from evita_ros.formats.opendrive_export import opendrive_file
+from evita_ros.export.opendrive import opendrive_file
+from evita_ros.maps.reading import bundled_maps
 from exports.schemas import valid_root
 from towns import AACHEN, BORREGAS, COMMONROAD_MAPS, PEACH, map_file, town
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 from scenariogeneration import xosc
 
-from evita_ros.formats.openscenario_export import openscenario_files
-from evita_ros.formats.scenario_file import ScenarioFile
-from evita_ros.model.scenario import goal_area
-from evita_ros.report.export import export
+from evita_ros.core.scenario import goal_area
+from evita_ros.export.formats import export
+from evita_ros.export.openscenario import openscenario_files
+from evita_ros.scenarios.file import ScenarioFile
 from exports.schemas import valid_root
 
 XSD = "OpenSCENARIO_1_1.xsd"

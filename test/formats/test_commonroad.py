@@ -2,9 +2,9 @@ import pytest
 from commonroad.common.file_reader import CommonRoadFileReader
 
 from evita_ros.errors import InputError
-from evita_ros.formats.commonroad_export import commonroad_files
-from evita_ros.formats.commonroad_import import read_commonroad_scenario
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.export.commonroad import commonroad_files
+from evita_ros.scenarios.commonroad import read_commonroad_scenario
+from evita_ros.simulation.loop import SimulationSettings, drive
 from formats.samples import assert_fits_xsd, document, lanelet, point, problem, sign, written
 from support import Cruiser, make_task
 

@@ -9,8 +9,8 @@ import pytest
 
 from damaging import allocating_less_than, damaged
 from evita_ros.errors import InputError
-from evita_ros.formats.maps import read_map
-from evita_ros.formats.xml_reading import LARGEST_MAP
+from evita_ros.files.xml_reading import LARGEST_MAP
+from evita_ros.maps.reading import read_map
 from formats.lanelet2_samples import road_with_a_light
 from formats.opendrive_samples import fork
 from formats.samples import document, lanelet, written

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evita_ros.formats.maps import read_map, read_map_file
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.signals import LightTiming, signal_plan
+from evita_ros.maps.reading import read_map, read_map_file
 from formats.samples import document, lanelet, point, sign, written
 
 STRAIGHT, LEFT = 2, 3

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.core.signals import LightTiming
 from evita_ros.errors import InputError
-from evita_ros.formats.scenario_yaml import read_yaml_scenario, yaml_files
-from evita_ros.model.scenario import Scenario, Walk
-from evita_ros.model.signals import LightTiming
+from evita_ros.scenarios.yaml_file import read_yaml_scenario, yaml_files
 from formats.samples import REAR_END, written
 from support import make_task
 from towns import APOLLO_TOWN

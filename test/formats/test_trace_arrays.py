@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.formats.trace_arrays import pack_trace, unpack_trace
-from evita_ros.model.plan import Decision
+from evita_ros.core.plan import Decision
+from evita_ros.results.trace_arrays import pack_trace, unpack_trace
 from support import make_frame, make_state, make_trace, straight_plan
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from damaging import allocating_less_than, damaged
 from evita_ros import InputError, Settings
-from evita_ros.campaign.settings import load_settings
-from evita_ros.formats.scenario_yaml import read_yaml_scenario
-from evita_ros.formats.yaml_text import DEEPEST_NESTING, LARGEST_FILE, read_yaml
+from evita_ros.config.settings import load_settings
+from evita_ros.files.yaml_text import DEEPEST_NESTING, LARGEST_FILE, read_yaml
+from evita_ros.scenarios.yaml_file import read_yaml_scenario
 from formats.samples import REAR_END
 
 SETTINGS = """\

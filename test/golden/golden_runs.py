@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from evita_ros.campaign.single import Run, simulate
+from evita_ros.run.single import Run, simulate
 
 HERE = Path(__file__).resolve().parent
 SCENARIOS: dict[str, dict[str, Any]] = yaml.safe_load((HERE / "scenarios.yaml").read_text())

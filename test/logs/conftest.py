@@ -1,7 +1,7 @@
 import pytest
 
 from cli.conftest import evita  # noqa: F401 - a fixture
-from evita_ros.formats.maps import read_map
+from evita_ros.maps.reading import read_map
 from logs.recording import TOWN
 
 

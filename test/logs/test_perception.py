@@ -3,7 +3,7 @@
 import pytest
 
 from apollo.builders import LENGTH, WIDTH, car, walker, write_record
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.vehicle import VehicleState
 from logs.recording import analysed, cruising, found, noisy, sighting
 
 

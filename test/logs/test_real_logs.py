@@ -7,7 +7,7 @@ from shapely.affinity import rotate
 
 from apollo import builders
 from evita_ros.analysis.monitor import NEEDS
-from evita_ros.formats.maps import read_map
+from evita_ros.maps.reading import read_map
 from logs.recording import analysed, found, noisy
 
 DUMPS = {

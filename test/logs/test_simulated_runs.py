@@ -5,11 +5,11 @@ import pytest
 from apollo.builders import write_record
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.model.scenario import Scenario, Walk
-from evita_ros.model.signals import LightTiming
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.core.signals import LightTiming
 from evita_ros.planners import PLANNERS
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 from logs.recording import MKZ, analysed, found, messages_of, noisy
 from support import Cruiser, make_scenario, make_task
 

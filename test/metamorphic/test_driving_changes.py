@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evita_ros.campaign.settings import Settings
+from evita_ros.config.settings import Settings
+from evita_ros.core.scenario import Walk
+from evita_ros.core.signals import signal_plan
 from evita_ros.metamorphic.driving.changes import CHANGES, source_of
 from evita_ros.metamorphic.driving.difference import difference_in_words, greatest_gap
 from evita_ros.metamorphic.driving.runs import Driven, Driver, Way
-from evita_ros.model.scenario import Walk
-from evita_ros.model.signals import signal_plan
 from evita_ros.planners import PLANNERS
 from support import Cruiser, make_scenario, make_state, make_task, straight_road
 from towns import town

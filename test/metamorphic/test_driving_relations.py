@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from evita_ros.campaign.loop import run_search
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.single import simulate
-from evita_ros.campaign.store import reopen_store
+from evita_ros.config.settings import Settings
 from evita_ros.errors import InputError
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 from evita_ros.metamorphic.driving.cases import describe, driving_events
 from evita_ros.metamorphic.results import Noise, Omission, Rejection, Trial
 from evita_ros.planners import PLANNERS
+from evita_ros.results.store import reopen_store
+from evita_ros.run.single import simulate
 from evita_ros.suites.odd import Odd
 from evita_ros.suites.suite import Suite, Transformation
 from evita_ros.suites.values import Span

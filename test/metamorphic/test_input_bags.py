@@ -9,9 +9,9 @@ from PIL import Image
 from rosbags.rosbag2 import CompressionMode, StoragePlugin
 
 from bags import rewriting
-from evita_ros.bags import mcap_file
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs.finding import find_sources
+from evita_ros.logs.bags import mcap_file
+from evita_ros.metamorphic.inputs.sources import find_sources
 from evita_ros.topics.typestore import new_message, typestore
 
 COLOUR = (200, 100, 30)

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image
 
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs.finding import find_sources
+from evita_ros.metamorphic.inputs.sources import find_sources
 
 QUARTERS = np.array([[[200, 40, 40], [40, 200, 40]], [[40, 40, 200], [120, 120, 120]]], np.uint8)
 PICTURE = QUARTERS.repeat(32, axis=0).repeat(48, axis=1)
@@ -280,7 +280,7 @@ def test_ffmpeg_says_nothing_about_damage(tmp_path):
     script = """
 import pathlib, sys
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs.finding import find_sources
+from evita_ros.metamorphic.inputs.sources import find_sources
 for source in find_sources(pathlib.Path(sys.argv[1])):
     try:
         list(source.frames())

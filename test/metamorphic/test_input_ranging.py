@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs.finding import find_sources
+from evita_ros.metamorphic.inputs.sources import find_sources
 
 POINTS = np.array([[1, 2, 3, 0.5], [0, 0, 0, 1], [np.nan, 1, 1, 1], [0, -4, 0, 0.25]], np.float32)
 KEPT = POINTS[[0, 3]]

@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 from PIL import Image
 
-from evita_ros.metamorphic.report.choosing import MOST_CASES, choose_cases
 from evita_ros.metamorphic.report.page import write_report
 from evita_ros.metamorphic.report.pairs import FOLLOW_UP_COLOUR, SOURCE_COLOUR
+from evita_ros.metamorphic.report.selection import MOST_CASES, choose_cases
 from evita_ros.metamorphic.results import NoiseFloor, Omission
 from evita_ros.metamorphic.samples import Output
 from metamorphic.report_cases import case, check, summary_of

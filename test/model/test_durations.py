@@ -1,8 +1,8 @@
 import pytest
 
 from evita_ros import Settings
-from evita_ros.formats.log import ReadingSettings
-from evita_ros.model.durations import seconds_in
+from evita_ros.core.durations import seconds_in
+from evita_ros.logs.log import ReadingSettings
 from evita_ros.planners.settings import Senses
 from evita_ros.triage.rss.settings import RssSettings
 

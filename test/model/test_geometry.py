@@ -7,7 +7,7 @@ import shapely.affinity
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from evita_ros.model.geometry import (
+from evita_ros.core.geometry import (
     arc_lengths,
     box_distance,
     boxes_overlap,
@@ -18,7 +18,7 @@ from evita_ros.model.geometry import (
     to_local,
     wrap_angle,
 )
-from evita_ros.model.trace import touching_pairs
+from evita_ros.core.trace import touching_pairs
 from support import make_frame, make_state
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.geometry import corners
+from evita_ros.core.geometry import corners
+from evita_ros.maps.reading import find_map, read_map
 from support import line, make_lane, make_road
 
 

@@ -2,8 +2,8 @@ import math
 
 import pytest
 
-from evita_ros.formats.maps import bundled_maps, read_map
-from evita_ros.model.junctions import conflict_between, junctions_of, with_junctions
+from evita_ros.core.junctions import conflict_between, junctions_of, with_junctions
+from evita_ros.maps.reading import bundled_maps, read_map
 from support import line, make_lane, make_road
 from towns import AACHEN, PEACH, road_at, town
 

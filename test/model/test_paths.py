@@ -7,12 +7,12 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.model import frenet, paths
-from evita_ros.model.landmarks import landmarks_on
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import LEFT, RIGHT, Crosswalk, LanePosition
-from evita_ros.model.smoothing import smooth_curve
-from evita_ros.model.vehicle import MAX_CURVATURE
+from evita_ros.core import frenet, paths
+from evita_ros.core.landmarks import landmarks_on
+from evita_ros.core.paths import path_along
+from evita_ros.core.road import LEFT, RIGHT, Crosswalk, LanePosition
+from evita_ros.core.smoothing import smooth_curve
+from evita_ros.core.vehicle import MAX_CURVATURE
 from support import (
     arc,
     curved_road,

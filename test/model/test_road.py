@@ -4,10 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evita_ros.model.road import LanePosition, is_on_road
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import goal_area, has_arrived, start_state
-from evita_ros.model.settings import DrivingSettings
+from evita_ros.core.road import LanePosition, is_on_road
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import goal_area, has_arrived, start_state
+from evita_ros.core.settings import DrivingSettings
 from support import (
     crossing_road,
     line,

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.model.road import LEFT, RIGHT, LanePosition
-from evita_ros.model.routes import Leg, find_route
+from evita_ros.core.road import LEFT, RIGHT, LanePosition
+from evita_ros.core.routes import Leg, find_route
 from support import arc, line, make_lane, make_road, ring_road, straight_road
 
 ROOM = 25.0

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from shapely.ops import substring
 
 import apollo_bridge
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.signals import LightTiming, signal_plan
 from support import straight_road
 from towns import APOLLO_MAPS, BORREGAS, COMMONROAD_MAPS, PEACH, SAN_FRANCISCO, road_at, town
 

@@ -7,7 +7,7 @@ import pytest
 from bags.rewriting import messages_in, shared
 from cosimulation.driving import bridges
 from evita_ros.analysis.rows import interaction_rows
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
 from evita_ros.topics import decoding, table
 from stand_in import bridge, modules
 from stand_in.modules import StandIn

@@ -10,8 +10,8 @@ import pytest
 from bags.rewriting import messages_in, shared
 from evita_ros.analysis.rows import interaction_rows
 from evita_ros.campaign.loop import run_search
-from evita_ros.campaign.settings import load_settings
-from evita_ros.campaign.store import open_store
+from evita_ros.config.settings import load_settings
+from evita_ros.results.store import open_store
 from evita_ros.topics import decoding, table
 
 pytestmark = pytest.mark.slow

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from evita_ros.campaign.store import open_store
 from evita_ros.cli.progress import stop_on_signal
 from evita_ros.errors import InputError
 from evita_ros.nodes.signals import on_hang_up
+from evita_ros.results.store import open_store
 from nodes.conftest import EVITA, PATIENCE_SECONDS, wait_until
 
 

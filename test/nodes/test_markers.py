@@ -9,10 +9,10 @@ import yaml
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.outcome import Finding
 from evita_ros.display.road import Controls, road_shapes
 from evita_ros.display.shapes import label
 from evita_ros.display.stage import Stage
-from evita_ros.model.outcome import Finding
 from evita_ros.share import share_folder
 from evita_ros.topics.table import INTERACTION_MAP, MAP_MARKERS, MARKERS, STATUS
 from rviz_rules import check_markers

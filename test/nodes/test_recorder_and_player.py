@@ -10,8 +10,8 @@ from rosbags.rosbag2 import Reader
 
 from apollo.builders import write_record
 from bags.rewriting import as_in_a_bag, messages_in, shared
-from evita_ros.bags.parts import bag_at
-from evita_ros.bags.reader import read_entries
+from evita_ros.logs.bags.parts import bag_at
+from evita_ros.logs.bags.reader import read_entries
 from evita_ros.topics import table
 from evita_ros.topics.decoding import finding_of, nanoseconds
 from evita_ros.topics.typestore import typestore

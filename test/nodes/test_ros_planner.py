@@ -17,13 +17,13 @@ from pathlib import Path
 import pytest
 
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.settings import Settings
+from evita_ros.config.settings import Settings
 from evita_ros.errors import InputError, SetupError
 from evita_ros.nodes.processes import require_ros
 from evita_ros.nodes.ros_planner.command import NodeCommand
 from evita_ros.nodes.ros_planner.domain import Domain
 from evita_ros.nodes.ros_planner.planner import RosPlanner, _close_pools
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 from support import make_scenario, make_task, straight_road
 
 NODE = Path(__file__).with_name("faulty_node.py")

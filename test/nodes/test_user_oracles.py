@@ -6,7 +6,7 @@ import re
 import pytest
 
 from evita_ros.campaign.loop import run_search
-from evita_ros.campaign.settings import load_settings
+from evita_ros.config.settings import load_settings
 
 ORACLE = """class Third:
     def judge(self, snapshot):

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from evita_ros import InputError
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
 
 FILE = Path(__file__).with_name("planners.py")
 STRAIGHT, FAULTY = f"{FILE}:Straight", f"{FILE}:Faulty"

@@ -11,7 +11,7 @@ import distributed
 import pytest
 
 from evita_ros import Settings, SetupError, run_campaign
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 from own_planners.running import FILE, SMALL, stored
 
 
@@ -100,7 +100,7 @@ def test_a_lost_worker_and_a_late_one_that_shares_no_file_change_nothing(tmp_pat
 def test_a_planner_is_checked_where_it_is_to_run_and_a_scheduler_may_be_lost(
     evita, cluster, monkeypatch
 ):
-    monkeypatch.setattr("evita_ros.campaign.cluster._CONNECT_SECONDS", 5)
+    monkeypatch.setattr("evita_ros.run.cluster._CONNECT_SECONDS", 5)
     folder, _, scheduler = cluster
     Path("only_here.py").write_text(FILE.read_text())
     line = f"campaign --scheduler {folder}/scheduler.json --scenarios 2 --set max_steps=5 --json"
@@ -123,7 +123,7 @@ def test_a_planner_is_checked_where_it_is_to_run_and_a_scheduler_may_be_lost(
 
 
 def test_what_a_scheduler_cannot_do_is_refused(evita, monkeypatch):
-    monkeypatch.setattr("evita_ros.campaign.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("evita_ros.run.cluster._CONNECT_SECONDS", 0.5)
     evita("campaign --scheduler tcp://127.0.0.1:1 --workers 2").assert_refused("workers")
     evita("campaign --scheduler none.json").assert_refused("none.json", status=3)
     evita("campaign --scheduler ftp://127.0.0.1:1").assert_refused("tcp://HOST:PORT")

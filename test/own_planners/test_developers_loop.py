@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from evita_ros.campaign.single import SCENARIO_READERS, read_scenario
-from evita_ros.campaign.store import open_store
+from evita_ros.results.store import open_store
+from evita_ros.run.single import SCENARIO_READERS, read_scenario
 from own_planners.running import FILE, PAIR, SETS, STRAIGHT
 from support import make_state
 

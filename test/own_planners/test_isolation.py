@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from evita_ros.campaign.runners import open_runner
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.formats.trace_arrays import unpack_trace
+from evita_ros.config.settings import RunSettings
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.results.store import open_store
+from evita_ros.results.trace_arrays import unpack_trace
+from evita_ros.run.runners import open_runner
 from own_planners.running import FAULTY, PAIR, SETS, STRAIGHT, is_running, started, wait_until
 from support import make_scenario, make_task
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from evita_ros import InputError
-from evita_ros.campaign.settings import load_settings
+from evita_ros.config.settings import load_settings
 from evita_ros.planners.loading import load_planner
 
 MINE = """\

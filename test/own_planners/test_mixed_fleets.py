@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.planners.settings import Senses
+from evita_ros.results.store import open_store
 from evita_ros.search.placement import Placer
 from evita_ros.search.variation import mutate_task
-from evita_ros.simulation.crew import Crew
-from evita_ros.simulation.lockstep import SimulationSettings, drive_crew
+from evita_ros.simulation.drivers import Crew
+from evita_ros.simulation.loop import SimulationSettings, drive_crew
 from own_planners.running import PAIR
 from support import Scripted, make_scenario, make_task, straight_plan, straight_road
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from evita_ros import InputError, Settings, run_campaign
-from evita_ros.campaign.trust import code_in
+from evita_ros.config.trust import code_in
 from evita_ros.logs.playlist import playlist
 from evita_ros.logs.settings import LogSettings
 from formats.samples import REAR_END

@@ -11,8 +11,8 @@ from PIL import Image
 from apollo.builders import write_record
 from evita_ros import Settings, run_campaign
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.campaign.isolation import memory, process
-from evita_ros.campaign.isolation.oracles import isolated_oracles
+from evita_ros.run.isolation import memory, process
+from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.judge import Judge

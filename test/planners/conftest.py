@@ -3,7 +3,7 @@ import pytest
 from evita_ros import Settings
 from evita_ros.analysis.monitor import analyse
 from evita_ros.planners.reference.planner import ReferencePlanner
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.search.placement import Placer
 from support import LANE_WIDTH, Cruiser, make_scenario, make_task, straight_road
 from towns import town

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evita_ros.model.road import LanePosition
+from evita_ros.core.road import LanePosition
 from support import (
     LANE_WIDTH,
     Cruiser,

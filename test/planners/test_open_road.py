@@ -6,7 +6,7 @@ import pytest
 
 from evita_ros import Settings
 from evita_ros.analysis.plan_change import compare_plans, replanning
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.maps.reading import find_map, read_map
 from evita_ros.planners.reference import sampling
 from evita_ros.planners.reference.planner import ReferencePlanner
 from evita_ros.search.placement import Placer

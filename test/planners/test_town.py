@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.scenario import Walk
-from evita_ros.model.signals import LightTiming
+from evita_ros.core.scenario import Walk
+from evita_ros.core.signals import LightTiming
+from evita_ros.maps.reading import find_map, read_map
 from support import Cruiser, make_scenario, make_task
 
 EASTBOUND_GREEN = 2  # the phase of light 66, on lanes 9 and 10

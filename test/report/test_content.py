@@ -6,13 +6,14 @@ import pytest
 from lxml import html
 
 from apollo.builders import chassis, write_record
-from evita_ros.campaign.record import Origin
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.trace_arrays import pack_trace
+from evita_ros.core.outcome import Outcome
 from evita_ros.logs.batch import analyse_logs
 from evita_ros.logs.settings import LogSettings
-from evita_ros.model.outcome import Outcome
-from evita_ros.report.html import cards, report, write_report
+from evita_ros.report import cards, write_report
+from evita_ros.report import page as report
+from evita_ros.results.record import Origin
+from evita_ros.results.store import open_store
+from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.triage.results import CampaignResults, groups_of
 from evita_ros.triage.scripted import ScriptedTest
 from logs.recording import MANUAL, crashing, times

@@ -6,12 +6,12 @@ from itertools import accumulate
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.report.html import roads
-from evita_ros.report.html.charts import plot
-from evita_ros.report.html.impacts import class_in_words
-from evita_ros.report.html.packing import packed
-from evita_ros.report.html.pareto import pareto_front
-from evita_ros.report.html.survey import Scored
+from evita_ros.report import roads
+from evita_ros.report.charts import plot
+from evita_ros.report.impacts import class_in_words
+from evita_ros.report.packing import packed
+from evita_ros.report.pareto import pareto_front
+from evita_ros.report.survey import Scored
 from evita_ros.search.contract import Fitness
 from support import straight_road
 
@@ -50,6 +50,6 @@ def test_a_class_is_worded_by_its_bins():
 
 def test_of_a_huge_map_the_lanes_near_the_failures_are_kept(monkeypatch):
     monkeypatch.setattr(roads, "MOST_LANES", 2)
-    atlas = roads.Atlas([(790.0, 0.0)])
-    atlas.index_of(straight_road(lanes=1, length=1000.0, sections=10))
-    assert [lane["left"][0] / 100 for lane in json.loads(atlas.maps[0])["lanes"]] == [700, 800]
+    road_table = roads.RoadTable([(790.0, 0.0)])
+    road_table.index_of(straight_road(lanes=1, length=1000.0, sections=10))
+    assert [lane["left"][0] / 100 for lane in json.loads(road_table.maps[0])["lanes"]] == [700, 800]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evita_ros.report.html import write_report
+from evita_ros.report import write_report
 from report.folders import crash, stored
 
 SCENE, TIMELINE, MAP = ".player .scene", ".timeline canvas", "#places canvas"
@@ -107,7 +107,7 @@ def test_groups_are_reached_by_list_key_map_and_address(page, visit, two_groups)
     page.click(".pins a[href='#group-2']")
     page.wait_for_selector("#group-2 .player")
 
-    page.locator(MAP).click()  # the marks of both lie in its middle, the gravest on top
+    page.locator(MAP).click()  # the marks of both lie in its middle, the most severe on top
     page.wait_for_selector("#group-1 .player")
     assert shown_groups(visit(two_groups / "report.html", "#group-2")) == ["group-2"]
 

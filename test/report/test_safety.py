@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from evita_ros import InputError
-from evita_ros.model.outcome import Cause, Outcome
-from evita_ros.report.html import write_report
+from evita_ros.core.outcome import Cause, Outcome
+from evita_ros.report import write_report
 from report.folders import crash, stored
 from support import make_interaction
 

@@ -3,8 +3,8 @@
 import pytest
 
 from evita_ros import InputError, Settings, run_campaign
-from evita_ros.campaign.store import open_store
-from evita_ros.model.outcome import Finding, Outcome
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.results.store import open_store
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Genome
 from evita_ros.search.region import find_region

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings, run_campaign
-from evita_ros.campaign.replay import Replayer
-from evita_ros.campaign.store import open_store
-from evita_ros.model.geometry import box_distance
-from evita_ros.model.outcome import Finding
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import Walk
+from evita_ros.core.geometry import box_distance
+from evita_ros.core.outcome import Finding
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Walk
+from evita_ros.results.store import open_store
+from evita_ros.run.replay import Replayer
 from evita_ros.search.contract import Fitness, Genome
 from evita_ros.search.doppeltest.pedestrians import PedestrianGenes
 from evita_ros.search.doppeltest.search import DoppelTestBreeder, DoppelTestSearch

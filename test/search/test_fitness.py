@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.model.outcome import Outcome, interaction_map
+from evita_ros.core.outcome import Outcome, interaction_map
 from evita_ros.search.fitness import Scorer, direction_counts
 from evita_ros.search.settings import SearchSettings
 from support import make_interaction, make_outcome

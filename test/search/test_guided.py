@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings
-from evita_ros.campaign.execution import run_scenario
-from evita_ros.model.outcome import Finding, Impact
+from evita_ros.core.outcome import Finding, Impact
+from evita_ros.run.execution import run_scenario
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Genome
 from evita_ros.search.guided.archive import Archive

@@ -4,8 +4,8 @@ from pydantic import ValidationError
 from pymoo.core.population import Population
 from pymoo.core.problem import Problem
 
+from evita_ros.core.outcome import Outcome
 from evita_ros.errors import InputError
-from evita_ros.model.outcome import Outcome
 from evita_ros.search.evita import EvitaSearch
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.survival import StableSurvival

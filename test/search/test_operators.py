@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evita_ros.model.road import LanePosition
+from evita_ros.core.road import LanePosition
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Attempts, Genome

@@ -1,6 +1,6 @@
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
+from evita_ros.core.outcome import Outcome
 from evita_ros.search.random_search import RandomSearch
 from evita_ros.search.settings import SearchSettings
 from support import make_interaction, make_outcome, straight_road

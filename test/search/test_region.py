@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from evita_ros.core.road import LanePosition
 from evita_ros.errors import InputError
-from evita_ros.model.road import LanePosition
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.evita import EvitaSearch
 from evita_ros.search.placement import Placer

@@ -9,9 +9,9 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import Walk
-from evita_ros.model.signals import LightTiming, signal_plan
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Walk
+from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Genome

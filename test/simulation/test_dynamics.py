@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.model import vehicle as car
-from evita_ros.model.geometry import to_local, wrap_angle
-from evita_ros.model.vehicle import STEP, Tracking
+from evita_ros.core import vehicle as car
+from evita_ros.core.geometry import to_local, wrap_angle
+from evita_ros.core.vehicle import STEP, Tracking
 from evita_ros.simulation.dynamics import advance
 from support import make_plan, make_state, straight_plan
 

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from evita_ros.core.signals import LightTiming
 from evita_ros.errors import InputError
-from evita_ros.model.signals import LightTiming
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.simulation.loop import SimulationSettings, drive
 from support import (
     Cruiser,
     LateBraker,

@@ -6,10 +6,10 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.model.geometry import corners
-from evita_ros.model.road import Crosswalk
-from evita_ros.model.scenario import Scenario, Walk
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.core.geometry import corners
+from evita_ros.core.road import Crosswalk
+from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.simulation.loop import SimulationSettings, drive
 from evita_ros.simulation.pedestrians import Pedestrian
 from support import Cruiser, make_state, make_task
 from towns import town

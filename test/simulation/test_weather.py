@@ -1,9 +1,9 @@
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.campaign.simulator import Simulator
-from evita_ros.model.road import LanePosition, StopLine
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.road import LanePosition, StopLine
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.planners.settings import Senses
-from evita_ros.simulation.lockstep import drive_crew
+from evita_ros.run.simulator import Simulator
+from evita_ros.simulation.loop import drive_crew
 from support import Scripted, line, make_lane, make_road, make_scenario, make_task, straight_plan
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evita_ros.formats.maps import bundled_maps
-from evita_ros.model.plan import Decision
+from evita_ros.core.plan import Decision
+from evita_ros.maps.reading import bundled_maps
 from evita_ros.topics import table
 from evita_ros.topics.assembler import MOST_OPEN_STEPS, PATIENCE, Assembler
 from evita_ros.topics.encoding import header, odometry_message

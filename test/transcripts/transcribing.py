@@ -30,8 +30,8 @@ from google.protobuf.wrappers_pb2 import UInt64Value
 
 from apollo import builders
 from apollo_bridge.live import connection
-from evita_ros.campaign.single import simulate
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
+from evita_ros.run.single import simulate
 from stand_in import bridge
 from stand_in.modules import clock_of, step_of
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model.geometry import to_local, wrap_angle
-from evita_ros.model.road import lanes_under
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.geometry import to_local, wrap_angle
+from evita_ros.core.road import lanes_under
+from evita_ros.core.vehicle import STEP
 from evita_ros.planners import PLANNERS
 from evita_ros.planners.reference.rules import Rules
 

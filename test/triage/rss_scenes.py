@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model import frenet
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import LanePosition
-from evita_ros.model.trace import Frame, touching_pairs
-from evita_ros.model.vehicle import STEP
+from evita_ros.core import frenet
+from evita_ros.core.paths import path_along
+from evita_ros.core.road import LanePosition
+from evita_ros.core.trace import Frame, touching_pairs
+from evita_ros.core.vehicle import STEP
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
 from support import make_state, make_trace

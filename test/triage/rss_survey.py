@@ -14,12 +14,12 @@ from pathlib import Path
 
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.junctions import conflict_between, junctions_of
-from evita_ros.model.signals import LightTiming
-from evita_ros.model.vehicle import STEP
-from evita_ros.simulation.lockstep import SimulationSettings, drive
+from evita_ros.core.junctions import conflict_between, junctions_of
+from evita_ros.core.signals import LightTiming
+from evita_ros.core.vehicle import STEP
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.results.store import open_store
+from evita_ros.simulation.loop import SimulationSettings, drive
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
 from support import Cruiser, make_scenario, make_task

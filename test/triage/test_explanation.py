@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from analysis.faulty import PAST_LIGHT, RED, TO_LIGHT, driven, town
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.model.outcome import Cause, Finding, Outcome
-from evita_ros.model.trace import Frame
+from evita_ros.core.outcome import Cause, Finding, Outcome
+from evita_ros.core.trace import Frame
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
 from planners.test_example import IdmPlanner

@@ -10,11 +10,11 @@ import pytest
 
 from evita_ros import Settings, run_campaign
 from evita_ros.analysis.monitor import analyse
-from evita_ros.campaign.store import open_store
-from evita_ros.formats.maps import find_map, read_map
-from evita_ros.model.scenario import FIRST_PEDESTRIAN, Walk
+from evita_ros.core.scenario import FIRST_PEDESTRIAN, Walk
+from evita_ros.maps.reading import find_map, read_map
+from evita_ros.results.store import open_store
 from evita_ros.search.validity import Validator
-from evita_ros.simulation.lockstep import drive
+from evita_ros.simulation.loop import drive
 from support import make_scenario, make_task
 from triage.planted import FAULTS, Fault, Planted
 

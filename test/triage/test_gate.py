@@ -6,7 +6,7 @@ from lxml import etree, html
 
 from evita_ros import Settings, run_campaign
 from evita_ros.analysis.monitor import NEEDS
-from evita_ros.formats.maps import find_map
+from evita_ros.maps.reading import find_map
 from triage.commanding import CHASE, REAR_END, stored
 
 CAMPAIGN = "campaign merge --config blind.yaml --workers 1 --set explain_time=0"
@@ -77,7 +77,7 @@ def test_a_log_with_nothing_to_judge_does_not_pass_the_gate(evita, real_data):
 
 
 def test_a_fault_in_the_report_does_not_cost_the_verdict(evita, monkeypatch, caplog):
-    monkeypatch.setattr("evita_ros.report.concluding.write_report", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("evita_ros.api.write_report", lambda *_, **__: 1 / 0)
     answer = evita(f"{CAMPAIGN} --scenarios 1 --out night --junit j.xml --json")
     assert answer.json["executed_scenarios"] == 1
     assert "No report was written: ZeroDivisionError" in caplog.text
@@ -88,9 +88,7 @@ def test_later_reports_remember_the_baseline(evita, monkeypatch):
     Path("accepted.txt").write_text(REAR_END)
     evita(f"{CAMPAIGN} --scenarios 1 --out night --baseline accepted.txt")
     given = []
-    monkeypatch.setattr(
-        "evita_ros.report.concluding.write_report", lambda _, known: given.append(known)
-    )
+    monkeypatch.setattr("evita_ros.api.write_report", lambda _, known: given.append(known))
     evita("explain night 1")
     assert given == [[REAR_END]]
 

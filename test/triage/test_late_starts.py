@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from evita_ros.campaign.store import open_store
 from evita_ros.planners import PLANNERS
+from evita_ros.results.store import open_store
 from evita_ros.triage.variants import varied_record
 from support import Cruiser
 from triage.commanding import car, stored

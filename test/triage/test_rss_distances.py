@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from evita_ros.model.geometry import boxes_overlap
+from evita_ros.core.geometry import boxes_overlap
 from evita_ros.triage.rss.closeness import time_to_collision
 from evita_ros.triage.rss.distances import (
     emergency_distance,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from analysis.faulty import town
-from evita_ros.formats.maps import find_map, read_map
+from evita_ros.maps.reading import find_map, read_map
 from support import crossing_road, make_road
 from triage.rss_scenes import blame, during, explained, mover, played, walker
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from evita_ros.campaign.store import open_store
+from evita_ros.export.formats import EXPORTERS
 from evita_ros.planners import PLANNERS
-from evita_ros.report.export import EXPORTERS
+from evita_ros.results.store import open_store
 from towns import town
 from triage.commanding import CHASE, REAR_END, car, stored
 

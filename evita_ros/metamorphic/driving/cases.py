@@ -10,13 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from evita_ros import user_code
-from evita_ros.campaign.odd import membership_of
-from evita_ros.campaign.replay import replay_settings, vanished_files
-from evita_ros.campaign.settings import Settings
-from evita_ros.campaign.store import Store, open_store
+from evita_ros.config.settings import Settings
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import DiskFullError, EvitaError, InputError, StoppedError
 from evita_ros.metamorphic.admission import insist_on_inside
-from evita_ros.metamorphic.drawing import candidates, id_of, seed_for
 from evita_ros.metamorphic.driving import changes
 from evita_ros.metamorphic.driving.changes import CHANGES, Setup
 from evita_ros.metamorphic.driving.difference import (
@@ -27,6 +24,7 @@ from evita_ros.metamorphic.driving.difference import (
 from evita_ros.metamorphic.driving.pictures import draw_pair
 from evita_ros.metamorphic.driving.roads import moved
 from evita_ros.metamorphic.driving.runs import Driven, Driver
+from evita_ros.metamorphic.parameters import candidates, id_of, seed_for
 from evita_ros.metamorphic.results import (
     Case,
     Check,
@@ -38,7 +36,9 @@ from evita_ros.metamorphic.results import (
     Verdict,
 )
 from evita_ros.metamorphic.samples import Parameters, RejectedError
-from evita_ros.model.scenario import Scenario
+from evita_ros.results.store import Store, open_store
+from evita_ros.run.odd import membership_of
+from evita_ros.run.replay import replay_settings, vanished_files
 from evita_ros.suites.odd import Membership
 from evita_ros.suites.suite import Suite, Transformation
 

@@ -7,13 +7,13 @@ from itertools import count
 
 import numpy as np
 
-from evita_ros.campaign.settings import Settings
+from evita_ros.config.settings import Settings
+from evita_ros.core.road import RoadMap
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import MOST_VEHICLES, Scenario
 from evita_ros.metamorphic.driving.roads import Motion, moved, points_of, with_copy
 from evita_ros.metamorphic.driving.seeding import seeds_of
 from evita_ros.metamorphic.samples import Parameters, RejectedError
-from evita_ros.model.road import RoadMap
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import MOST_VEHICLES, Scenario
 from evita_ros.planners.settings import Senses
 from evita_ros.search.road_facts import with_lanes_abreast
 from evita_ros.search.validity import fairness_of

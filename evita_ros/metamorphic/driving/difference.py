@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.metamorphic.driving.runs import Driven, Failure, Way
-from evita_ros.model.vehicle import VehicleState
 
 _VISIBLE = 0.0005  # m; less is written as 0.000
 

@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from PIL import Image
 
+from evita_ros.core.geometry import corners
+from evita_ros.core.signals import signal_plan
+from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.metamorphic.driving.changes import Setup
 from evita_ros.metamorphic.driving.difference import greatest_gap
 from evita_ros.metamorphic.driving.runs import Driven
-from evita_ros.model.geometry import corners
-from evita_ros.model.signals import signal_plan
-from evita_ros.model.vehicle import STEP, VehicleState
-from evita_ros.report.scenery import Scenery
-from evita_ros.report.view import View, Window
+from evita_ros.pictures.scenery import Scenery
+from evita_ros.pictures.viewport import View, Window
 
 _INCHES, _DPI = (6.4, 4.8), 100
 _MAP_AREA = (0.0, 0.06, 1.0, 0.87)  # left, bottom, width and height, as shares of the picture

@@ -9,9 +9,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from evita_ros.model.geometry import Floats, wrap_angle
-from evita_ros.model.road import Lane, RoadMap
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import Floats, wrap_angle
+from evita_ros.core.road import Lane, RoadMap
+from evita_ros.core.vehicle import VehicleState
 
 
 @dataclass(frozen=True, slots=True)

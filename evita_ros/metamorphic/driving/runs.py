@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evita_ros.campaign.execution import run_scenario
-from evita_ros.campaign.isolation.orders import Job
-from evita_ros.campaign.isolation.workers import Workers
-from evita_ros.campaign.settings import RunSettings
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.outcome import PLANNER_FAILURE, Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Ending, Trace
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.metamorphic.driving.changes import Setup
 from evita_ros.metamorphic.driving.seeding import with_seeds
-from evita_ros.model.outcome import PLANNER_FAILURE, Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Ending, Trace
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.run.execution import run_scenario
+from evita_ros.run.isolation.orders import Job
+from evita_ros.run.isolation.workers import Workers
 
 
 class Way(NamedTuple):

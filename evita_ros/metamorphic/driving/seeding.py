@@ -5,13 +5,13 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 
-from evita_ros.campaign.settings import RunSettings
-from evita_ros.model.plan import Plan
-from evita_ros.model.scenario import Scenario
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.plan import Plan
+from evita_ros.core.scenario import Scenario
 from evita_ros.planners.contract import Concurrent, Mission, Observation
 from evita_ros.planners.loading import LoadedPlanner, load_planner, release
 from evita_ros.planners.settings import Choice, Senses
-from evita_ros.simulation.lockstep import mission_seed
+from evita_ros.simulation.loop import mission_seed
 
 
 def seeds_of(scenario: Scenario) -> dict[int, int]:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from evita_ros.bags.entries import Channel, Entry
-from evita_ros.bags.messages import UNDECODABLE
-from evita_ros.bags.reader import first_entries, payload, read_entries
-from evita_ros.bags.unpacking import TooLargeError
+from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.formats.log import Parts
+from evita_ros.logs.bags.entries import Channel, Entry
+from evita_ros.logs.bags.messages import UNDECODABLE
+from evita_ros.logs.bags.reader import first_entries, payload, read_entries
+from evita_ros.logs.bags.unpacking import TooLargeError
+from evita_ros.logs.log import Parts
 from evita_ros.metamorphic.inputs.opening import refusing
 from evita_ros.metamorphic.inputs.sensor_messages import DECODERS, is_depth
 from evita_ros.metamorphic.samples import Frame, Source
-from evita_ros.model.spelling import did_you_mean
 from evita_ros.topics.typestore import typestore
 
 _MOST_FAILURES_IN_A_ROW = 10

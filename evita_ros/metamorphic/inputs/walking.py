@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from evita_ros.bags.parts import METADATA_FILE, find_bags
-from evita_ros.formats.log import Parts
+from evita_ros.logs.bags.parts import METADATA_FILE, find_bags
+from evita_ros.logs.log import Parts
 from evita_ros.metamorphic.results import SUMMARY_FILE
 
 

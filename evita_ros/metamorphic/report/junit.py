@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evita_ros.formats import junit
-from evita_ros.metamorphic.report import telling
+from evita_ros.files import junit
+from evita_ros.metamorphic.report import captions
 from evita_ros.metamorphic.results import Case, Omission, Summary
 from evita_ros.printable import one_line
 
@@ -37,7 +37,7 @@ class JunitCases:
             return
         tally.counts[event.verdict] += 1
         if event.verdict == "violation":
-            tally.worst.append((telling.severity(event), _in_words(event)))
+            tally.worst.append((captions.severity(event), _in_words(event)))
             tally.worst.sort(key=lambda one: one[0], reverse=True)
             del tally.worst[_MOST_DETAILED:]
         elif event.verdict == "inconclusive" and event.verdict not in tally.reasons:
@@ -61,7 +61,7 @@ def _test_case(name: str, tally: _Tally) -> junit.Case:
     details = "\n".join([*(text for _, text in tally.worst), *reasons])
     if tally.worst:
         return junit.Case(name, "failure", f"{tally.worst[0][1]} ({counts})", details)
-    if errors := [reason for kind, reason in tally.reasons.items() if kind in telling.ERRORS]:
+    if errors := [reason for kind, reason in tally.reasons.items() if kind in captions.ERRORS]:
         return junit.Case(name, "error", f"{errors[0]} ({counts})", details)
     if tally.counts["passed"]:
         return junit.Case(name, "passed", counts)
@@ -69,8 +69,8 @@ def _test_case(name: str, tally: _Tally) -> junit.Case:
 
 
 def _in_words(case: Case) -> str:
-    checks = [telling.check_in_words(one) for one in case.checks if one.verdict == case.verdict]
-    facts = [f"{name} {value}" for name, value in telling.parameters(case).items()]
+    checks = [captions.check_in_words(one) for one in case.checks if one.verdict == case.verdict]
+    facts = [f"{name} {value}" for name, value in captions.parameters(case).items()]
     facts += [f"seed {case.seed}", *(case.pictures or ())]
     return f"{_frame(case)}{_line('. '.join(checks))} [{_line(', '.join(facts))}]"
 

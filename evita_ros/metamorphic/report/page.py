@@ -4,10 +4,10 @@ import base64
 from collections.abc import Iterable
 from pathlib import Path
 
-from evita_ros.metamorphic.report import telling
-from evita_ros.metamorphic.report.choosing import choose_cases, choose_omissions
+from evita_ros.metamorphic.report import captions
+from evita_ros.metamorphic.report.selection import choose_cases, choose_omissions
 from evita_ros.metamorphic.results import Case, Omission, Summary
-from evita_ros.report.html.shell import counted, write_page
+from evita_ros.report.shell import counted, write_page
 from evita_ros.suites.wording import worded
 
 
@@ -20,7 +20,7 @@ def write_report(
     failures = {
         kind: one.counts.total() + one.unlisted
         for kind, one in omitted.items()
-        if kind in telling.ERRORS
+        if kind in captions.ERRORS
     }
     tone, headline = _verdict(summary, is_whole=summary.state == "finished" and not failures)
     write_page(
@@ -35,7 +35,7 @@ def write_report(
         omitted=omitted,
         failures=failures,
         embedded=lambda name: _embedded(path.parent / name),
-        telling=telling,
+        captions=captions,
         worded=worded,
     )
 

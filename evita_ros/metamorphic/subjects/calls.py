@@ -7,7 +7,7 @@ from pydantic_core import to_jsonable_python
 
 from evita_ros import user_code
 from evita_ros.errors import InputError, SetupError
-from evita_ros.formats.documents import validated
+from evita_ros.files.documents import validated
 from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.planners import deadline
 

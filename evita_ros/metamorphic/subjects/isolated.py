@@ -5,13 +5,13 @@ import threading
 from collections.abc import Iterable, Sequence
 
 from evita_ros import user_code
-from evita_ros.campaign.isolation.host import Host
-from evita_ros.campaign.isolation.process import STOP_GRACE_SECONDS, DiedError, Timeout
 from evita_ros.errors import InputError, SetupError
 from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.metamorphic.subjects.calls import SUBJECT, LocalSubject, SubjectError
 from evita_ros.planners import deadline
 from evita_ros.planners.deadline import LOADING
+from evita_ros.run.isolation.host import Host
+from evita_ros.run.isolation.process import STOP_GRACE_SECONDS, DiedError, Timeout
 
 _MOST_DEATHS_WITH_NO_ANSWER = 3
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from evita_ros import user_code
+from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.metamorphic.subjects.calls import LocalSubject, Subject
@@ -14,7 +15,6 @@ from evita_ros.metamorphic.subjects.detector import load_detector
 from evita_ros.metamorphic.subjects.isolated import IsolatedSubject, sensor_of
 from evita_ros.metamorphic.subjects.lanes import find_lane
 from evita_ros.metamorphic.subjects.radar_speed import find_speeds
-from evita_ros.model.spelling import did_you_mean
 from evita_ros.suites.values import Sensor
 
 _BUNDLED: Mapping[str, tuple[Sensor, Callable[[Data], Output]]] = {

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[3]))  # as a script, it runs with no site-packages
-from evita_ros.campaign.isolation import reaper
+from evita_ros.run.isolation import reaper
 
 _POLL = 0.05  # s
 _GRACE = 2.0  # s, from SIGINT to SIGKILL

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from evita_ros.core.plan import Plan
 from evita_ros.errors import InputError, SetupError
-from evita_ros.model.plan import Plan
 from evita_ros.nodes.processes import require_ros
 from evita_ros.nodes.ros_planner.command import NodeCommand
 from evita_ros.planners import deadline

@@ -8,8 +8,8 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
+from evita_ros.core.road import RoadMap
 from evita_ros.errors import SetupError
-from evita_ros.model.road import RoadMap
 from evita_ros.nodes.ros_planner.command import NodeCommand
 from evita_ros.nodes.ros_planner.domain import MOST_PARTICIPANTS, Domain
 from evita_ros.nodes.ros_planner.link import Link

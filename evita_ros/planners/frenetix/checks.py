@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Box, Floats, boxes_overlap, to_local, wrap_angle
-from evita_ros.model.road import RoadMap
-from evita_ros.model.vehicle import (
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Box, Floats, boxes_overlap, to_local, wrap_angle
+from evita_ros.core.road import RoadMap
+from evita_ros.core.vehicle import (
     MAX_CURVATURE_RATE,
     STANDING,
     STEP,

@@ -17,8 +17,8 @@ from frenetix.trajectory_functions import FillCoordinates
 from frenetix.trajectory_functions import cost_functions as costs
 from frenetix.trajectory_functions import feasability_functions as checks
 
-from evita_ros.model.geometry import Floats, arc_lengths
-from evita_ros.model.vehicle import MAX_CURVATURE, MAX_DECELERATION, STEP, VehicleState
+from evita_ros.core.geometry import Floats, arc_lengths
+from evita_ros.core.vehicle import MAX_CURVATURE, MAX_DECELERATION, STEP, VehicleState
 from evita_ros.planners.frenetix.frame import Frame
 
 HORIZON = 30  # steps

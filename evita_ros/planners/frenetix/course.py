@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from evita_ros.model import frenet
-from evita_ros.model.frenet import CURVATURE, SPACING
-from evita_ros.model.geometry import Floats, arc_lengths
-from evita_ros.model.paths import ReferencePath, path_along
-from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.routes import LAST_CHANCE, Leg, Route
+from evita_ros.core import frenet
+from evita_ros.core.frenet import CURVATURE, SPACING
+from evita_ros.core.geometry import Floats, arc_lengths
+from evita_ros.core.paths import ReferencePath, path_along
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.routes import LAST_CHANCE, Leg, Route
 from evita_ros.planners.contract import Mission
 
 _BEHIND, _BEYOND = 20.0, 250.0  # m of line before the start and after the goal

@@ -5,8 +5,8 @@ import math
 import frenetix
 import numpy as np
 
-from evita_ros.model.frenet import HEADING, row_at
-from evita_ros.model.geometry import Floats, to_local
+from evita_ros.core.frenet import HEADING, row_at
+from evita_ros.core.geometry import Floats, to_local
 
 _MARGIN = 5.0  # m at each end, where the core's curvature is wrong
 _MOST_ASKEW = 2.5  # rad between the stretch's start and the x axis

@@ -5,13 +5,13 @@ import math
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.geometry import Floats
-from evita_ros.model.plan import Plan, PlanStatus
-from evita_ros.model.road import LanePosition, lanes_under
-from evita_ros.model.routes import LAST_CHANCE, Route, find_route
-from evita_ros.model.scenario import goal_area
-from evita_ros.model.vehicle import STANDING, STEP, VehicleState
+from evita_ros.core import frenet
+from evita_ros.core.geometry import Floats
+from evita_ros.core.plan import Plan, PlanStatus
+from evita_ros.core.road import LanePosition, lanes_under
+from evita_ros.core.routes import LAST_CHANCE, Route, find_route
+from evita_ros.core.scenario import goal_area
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.braking import braking
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.frenetix.checks import is_drivable, is_safe

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from evita_ros.model.compiled import compiled
-from evita_ros.model.frenet import SPACING
-from evita_ros.model.geometry import Floats
-from evita_ros.model.vehicle import STEP, is_within_limits
+from evita_ros.core.compiled import compiled
+from evita_ros.core.frenet import SPACING
+from evita_ros.core.geometry import Floats
+from evita_ros.core.vehicle import STEP, is_within_limits
 from evita_ros.planners.reference import prediction as other
 from evita_ros.planners.reference import sampling
 from evita_ros.planners.reference.guidance import Options

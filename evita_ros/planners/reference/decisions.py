@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats
-from evita_ros.model.plan import Action
-from evita_ros.model.vehicle import STANDING
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats
+from evita_ros.core.plan import Action
+from evita_ros.core.vehicle import STANDING
 from evita_ros.planners.reference import prediction as other
 from evita_ros.planners.reference import sampling
 from evita_ros.planners.reference.costs import STANDSTILL_GAP, gap_shortfall, is_in_way

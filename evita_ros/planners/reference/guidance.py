@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model.frenet import row_at
-from evita_ros.model.geometry import Floats
-from evita_ros.model.landmarks import landmarks_on
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import LEFT, RIGHT, LanePosition
-from evita_ros.model.route_speeds import route_speeds
-from evita_ros.model.routes import LAST_CHANCE, Leg, Route, find_route
+from evita_ros.core.frenet import row_at
+from evita_ros.core.geometry import Floats
+from evita_ros.core.landmarks import landmarks_on
+from evita_ros.core.paths import path_along
+from evita_ros.core.road import LEFT, RIGHT, LanePosition
+from evita_ros.core.route_speeds import route_speeds
+from evita_ros.core.routes import LAST_CHANCE, Leg, Route, find_route
 from evita_ros.planners.contract import Mission
 from evita_ros.planners.reference.sampling import CENTRE, LEFT_LANE, RIGHT_LANE
 

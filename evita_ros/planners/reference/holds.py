@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from evita_ros.model.plan import Decision
+from evita_ros.core.plan import Decision
 
 _SHORT_OF_LINE = 1.0  # m between the front and the line that it waits at
 FIRM_STOP, HARD_STOP = 3.2, 7.0  # m/s²

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, nearest_on_polyline, wrap_angle
-from evita_ros.model.plan import Decision, Plan, PlanStatus
-from evita_ros.model.road import LanePosition
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core import frenet
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, nearest_on_polyline, wrap_angle
+from evita_ros.core.plan import Decision, Plan, PlanStatus
+from evita_ros.core.road import LanePosition
+from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.reference import costs, decisions, sampling
 from evita_ros.planners.reference.guidance import Guidance

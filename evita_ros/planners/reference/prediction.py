@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, wrap_angle
-from evita_ros.model.landmarks import Stop, landmarks_on
-from evita_ros.model.paths import ReferencePath, path_along
-from evita_ros.model.road import LEFT, RIGHT, RoadMap, lanes_under
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core import frenet
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, wrap_angle
+from evita_ros.core.landmarks import Stop, landmarks_on
+from evita_ros.core.paths import ReferencePath, path_along
+from evita_ros.core.road import LEFT, RIGHT, RoadMap, lanes_under
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import STEP, VehicleState
 
 FORESIGHT = 50  # steps; longer than a plan, to see merges coming
 # Columns of a forecast in the planning vehicle's own frame. Reaches are half extents.

@@ -9,14 +9,14 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from evita_ros.model.frenet import row_at
-from evita_ros.model.geometry import Floats, wrap_angle
-from evita_ros.model.junctions import Conflict, Movement, conflict_between, junctions_of
-from evita_ros.model.landmarks import Passage
-from evita_ros.model.plan import Decision
-from evita_ros.model.road import RoadMap, lanes_under
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import STANDING, VehicleState
+from evita_ros.core.frenet import row_at
+from evita_ros.core.geometry import Floats, wrap_angle
+from evita_ros.core.junctions import Conflict, Movement, conflict_between, junctions_of
+from evita_ros.core.landmarks import Passage
+from evita_ros.core.plan import Decision
+from evita_ros.core.road import RoadMap, lanes_under
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import STANDING, VehicleState
 from evita_ros.planners.contract import Observation
 from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
 

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats
+from evita_ros.core.vehicle import STEP
 
 HORIZON = 30  # steps
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, boxes_overlap
-from evita_ros.model.vehicle import MAX_CURVATURE_RATE, STEP, is_within_limits
+from evita_ros.core import frenet
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, boxes_overlap
+from evita_ros.core.vehicle import MAX_CURVATURE_RATE, STEP, is_within_limits
 from evita_ros.planners.reference import prediction as other
 from evita_ros.planners.reference.costs import GAP_WEIGHT, gap_shortfall, is_tailing
 from evita_ros.planners.reference.sampling import HORIZON, TARGET, lateral_state

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evita_ros.model.scenario import Walk
+from evita_ros.core.scenario import Walk
 from evita_ros.search.placement import Placer
 from evita_ros.search.walks import WalkGenes
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.signals import LightTiming
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import LightTiming
 from evita_ros.search.breeding import Breeder, from_step_0
 from evita_ros.search.contract import Fitness, Genome
 from evita_ros.search.doppeltest.pedestrians import PedestrianGenes

@@ -8,11 +8,11 @@ from itertools import combinations
 import numpy as np
 import shapely
 
-from evita_ros.model.geometry import box_distance
-from evita_ros.model.road import LanePosition
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import Task
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.geometry import box_distance
+from evita_ros.core.road import LanePosition
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Task
+from evita_ros.core.vehicle import STEP
 from evita_ros.search.contract import Tasks
 from evita_ros.search.placement import Placer, hundredths, pick
 

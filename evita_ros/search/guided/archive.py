@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
+from evita_ros.core.outcome import Outcome
 from evita_ros.search.contract import Genome
 
 _CLASS_WORTH, _GROUP_WORTH = 4, 2

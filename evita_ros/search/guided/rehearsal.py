@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.compiled import compiled
-from evita_ros.model.geometry import Floats, boxes_overlap, wrap_angle
-from evita_ros.model.paths import path_along
-from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.route_speeds import route_speeds
-from evita_ros.model.routes import find_route
-from evita_ros.model.scenario import Task, start_state
-from evita_ros.model.vehicle import STEP
+from evita_ros.core import frenet
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, boxes_overlap, wrap_angle
+from evita_ros.core.paths import path_along
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.route_speeds import route_speeds
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Task, start_state
+from evita_ros.core.vehicle import STEP
 from evita_ros.search.settings import SearchSettings
 
 X, Y, HEADING, SPEED, IS_CHANGING = range(5)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.model.outcome import Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import Task
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Task
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder, from_step_0
 from evita_ros.search.contract import Candidate, Fitness, Genome

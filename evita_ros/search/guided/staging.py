@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from evita_ros.model.scenario import Task
+from evita_ros.core.scenario import Task
 from evita_ros.search.contract import Tasks
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal

@@ -10,12 +10,12 @@ from apollo_bridge.hdmap import polylines
 from apollo_bridge.live.messages import Waypoint, rear_axle
 from apollo_bridge.live.waypoints import waypoint_at, waypoint_near
 from apollo_bridge.schema.routing_pb import RoutingResponse
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.routes import Route
+from evita_ros.core.signals import Colour
 from evita_ros.errors import InputError
-from evita_ros.formats.apollo_map import BASE_MAPS
-from evita_ros.formats.maps import map_format, map_name, map_suffix
-from evita_ros.model.road import LanePosition, RoadMap
-from evita_ros.model.routes import Route
-from evita_ros.model.signals import Colour
+from evita_ros.maps.apollo import BASE_MAPS
+from evita_ros.maps.reading import map_format, map_name, map_suffix
 from evita_ros.planners.contract import Mission
 
 _log = logging.getLogger(__name__)

@@ -12,19 +12,19 @@ import numpy as np
 from apollo_bridge.instances.contract import Ending
 from apollo_bridge.live.messages import rear_axle
 from apollo_bridge.live.session import Fault, Inputs, Session, SessionError
+from evita_ros.core.plan import Plan, PlanStatus
+from evita_ros.core.vehicle import STANDING, STEP, Tracking
 from evita_ros.errors import StoppedError
-from evita_ros.formats.apollo_drive_plans import Names, plan_of
-from evita_ros.formats.apollo_states import shape_of, sighting_of
-from evita_ros.model.plan import Plan, PlanStatus
-from evita_ros.model.vehicle import STANDING, STEP, Tracking
 from evita_ros.planners import deadline
 from evita_ros.planners.braking import braking
 from evita_ros.planners.contract import Concurrent, Mission, Observation
 from evita_ros.simulation.apollo.apollo_map import ApolloMap
+from evita_ros.simulation.apollo.decisions import Names, plan_of
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
 from evita_ros.simulation.apollo.plans import plan_at
 from evita_ros.simulation.apollo.settings import ApolloSettings
-from evita_ros.simulation.crew import PlannerError
+from evita_ros.simulation.apollo.states import shape_of, sighting_of
+from evita_ros.simulation.drivers import PlannerError
 
 _GENTLE_BRAKING, _HARD_BRAKING = 3.0, 6.0  # m/s²; the second is the limit of Apollo's own car
 _SAME_MOMENT = 10  # steps, by which two runs of a set-up that does not repeat may differ

@@ -7,7 +7,7 @@ import apollo_bridge as apollo
 from apollo_bridge.drive.plans import read_plan, resample_plan
 from apollo_bridge.drive.timeline import Timeline
 from apollo_bridge.schema.planning_pb import ADCTrajectory
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.vehicle import VehicleState
 
 
 def plan_at(

@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from evita_ros.formats.home import expanded
-from evita_ros.model.durations import Seconds
-from evita_ros.model.scenario import MOST_VEHICLES
-from evita_ros.model.settings import STORED, BaseSettings
+from evita_ros.core.durations import Seconds
+from evita_ros.core.scenario import MOST_VEHICLES
+from evita_ros.core.settings import STORED, BaseSettings
+from evita_ros.files.home import expanded
 from evita_ros.planners.settings import PlannerSettings
-from evita_ros.simulation.lockstep import SimulationSettings
+from evita_ros.simulation.loop import SimulationSettings
 
 DEFAULT_INSTANCES = 5  # the paper's
 WAYS_TO_INSTANCES = ("apollo", "apollo_local", "apollo_checkout")

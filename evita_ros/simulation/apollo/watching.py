@@ -16,14 +16,14 @@ from apollo_bridge.live.connection import Connection, exchange
 from apollo_bridge.live.telemetry import Telemetry, last_before
 from apollo_bridge.schema import channels
 from apollo_bridge.schema.perception_pb import PerceptionObstacles, TrafficLightDetection
-from evita_ros.formats.apollo_drive_plans import COLOURS, Names, Statuses, plan_of
-from evita_ros.formats.apollo_states import state_of
-from evita_ros.model.road import RoadMap
-from evita_ros.model.scenario import FIRST_PEDESTRIAN
-from evita_ros.model.signals import Colour
-from evita_ros.model.trace import Frame
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import FIRST_PEDESTRIAN
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STEP, VehicleState
+from evita_ros.simulation.apollo.decisions import COLOURS, Names, Statuses, plan_of
 from evita_ros.simulation.apollo.plans import plan_at
+from evita_ros.simulation.apollo.states import state_of
 
 _READS = (
     channels.POSE,

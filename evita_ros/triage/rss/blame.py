@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evita_ros.model.geometry import box_distance, to_local
-from evita_ros.model.outcome import Finding, Outcome
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame, Trace
-from evita_ros.model.vehicle import STANDING, VehicleState
+from evita_ros.core.geometry import box_distance, to_local
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.core.vehicle import STANDING, VehicleState
 from evita_ros.triage.rss.crossing import Crossing, shared_stretches
 from evita_ros.triage.rss.crosswalk import crosswalk_verdict, stepped_on
 from evita_ros.triage.rss.encounter import encounter_of, frames_between, state_in

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from evita_ros.model.geometry import box_distance, to_local
-from evita_ros.model.outcome import Finding
-from evita_ros.model.trace import Trace
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.geometry import box_distance, to_local
+from evita_ros.core.outcome import Finding
+from evita_ros.core.trace import Trace
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.triage.rss.encounter import frames_between, half_extent, state_in
 from evita_ros.triage.rss.verdict import name, seconds
 

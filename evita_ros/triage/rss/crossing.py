@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from evita_ros.model.frenet import COS, HEADING, SIN, SPACING, X, Y, row_at
-from evita_ros.model.vehicle import STEP
+from evita_ros.core.frenet import COS, HEADING, SIN, SPACING, X, Y, row_at
+from evita_ros.core.vehicle import STEP
 from evita_ros.triage.rss.distances import shortest_stop, stopping_distance
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
 from evita_ros.triage.rss.priority import priority_at

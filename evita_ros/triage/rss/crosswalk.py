@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from evita_ros.model.vehicle import STANDING
+from evita_ros.core.vehicle import STANDING
 from evita_ros.triage.rss.distances import emergency_distance, stopping_distance
 from evita_ros.triage.rss.encounter import Encounter, Party
 from evita_ros.triage.rss.responses import braking_response

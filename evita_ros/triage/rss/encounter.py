@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.geometry import Floats
-from evita_ros.model.road import RoadMap
-from evita_ros.model.trace import Frame, Trace
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core import frenet
+from evita_ros.core.geometry import Floats
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.core.vehicle import VehicleState
 from evita_ros.triage.rss.verdict import name
 from evita_ros.triage.rss.ways import Way, way_of
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evita_ros.model import frenet
-from evita_ros.model.geometry import wrap_angle
-from evita_ros.model.junctions import Movement
-from evita_ros.model.landmarks import Stop, landmarks_on
-from evita_ros.model.road import RoadMap
-from evita_ros.model.signals import Colour
-from evita_ros.model.vehicle import STANDING
+from evita_ros.core import frenet
+from evita_ros.core.geometry import wrap_angle
+from evita_ros.core.junctions import Movement
+from evita_ros.core.landmarks import Stop, landmarks_on
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import STANDING
 from evita_ros.triage.rss.encounter import Encounter, Party
 from evita_ros.triage.rss.verdict import seconds
 

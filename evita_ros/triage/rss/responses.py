@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.model.geometry import Floats
-from evita_ros.model.vehicle import STANDING, STEP
+from evita_ros.core.geometry import Floats
+from evita_ros.core.vehicle import STANDING, STEP
 from evita_ros.triage.rss.distances import drift
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
 from evita_ros.triage.rss.settings import RssSettings

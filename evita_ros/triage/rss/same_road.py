@@ -3,9 +3,9 @@
 import numpy as np
 
 from evita_ros.analysis.tracks import places_of
-from evita_ros.model.frenet import HEADING, row_at
-from evita_ros.model.geometry import Floats
-from evita_ros.model.vehicle import STANDING, STEP
+from evita_ros.core.frenet import HEADING, row_at
+from evita_ros.core.geometry import Floats
+from evita_ros.core.vehicle import STANDING, STEP
 from evita_ros.triage.rss.distances import following_distance, oncoming_distance, sideways_distance
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
 from evita_ros.triage.rss.responses import (

@@ -4,9 +4,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from evita_ros.model.durations import Seconds
-from evita_ros.model.settings import BaseSettings
-from evita_ros.model.vehicle import MAX_DECELERATION
+from evita_ros.core.durations import Seconds
+from evita_ros.core.settings import BaseSettings
+from evita_ros.core.vehicle import MAX_DECELERATION
 
 
 class RssSettings(BaseSettings):

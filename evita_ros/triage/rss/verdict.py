@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from evita_ros.model.vehicle import STEP, VehicleState
+from evita_ros.core.vehicle import STEP, VehicleState
 
 Rule: TypeAlias = Literal["lengthwise", "sideways", "right_of_way", "own"]
 

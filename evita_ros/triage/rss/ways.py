@@ -8,11 +8,11 @@ import numpy as np
 
 from evita_ros.analysis.tracks import places_of
 from evita_ros.analysis.ways import ways_from
-from evita_ros.model.frenet import SPACING
-from evita_ros.model.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
-from evita_ros.model.paths import ReferencePath, path_along
-from evita_ros.model.road import RoadMap
-from evita_ros.model.vehicle import VehicleState
+from evita_ros.core.frenet import SPACING
+from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
+from evita_ros.core.paths import ReferencePath, path_along
+from evita_ros.core.road import RoadMap
+from evita_ros.core.vehicle import VehicleState
 
 _AHEAD = 40.0  # m
 _LONGEST = 1000.0  # m of track; a log's positions may jump

@@ -1,0 +1,23 @@
+"""Oracle: the planner declares an emergency stop."""
+
+from collections.abc import Iterator
+
+from evita_ros.analysis.needs import Need
+from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.outcome import Finding
+
+
+class EmergencyStopOracle(Oracle):
+    kind = "emergency_stop"
+    needs = (Need.PLANS,)
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        super().__init__(settings)
+        self._episodes = Episodes(0.0)
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        for track in scene.tracks.values():
+            if track.status and self._episodes.begins(track, track.status == "emergency_stop"):
+                detail = f"The planner declared an emergency stop at {track.speeds[-1]:.1f} m/s."
+                yield self.finding(scene, detail, track.id)

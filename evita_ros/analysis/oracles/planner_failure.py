@@ -1,0 +1,18 @@
+"""Oracle: the planner has stopped planning. Only the loop that runs it can tell."""
+
+from collections.abc import Iterator
+
+from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.core.outcome import PLANNER_FAILURE, Finding
+
+
+class PlannerFailureOracle(Oracle):
+    kind = PLANNER_FAILURE
+    needs = ()
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        for i, track in scene.tracks.items():
+            if track.plan and track.plan.status == "failed":
+                silence = f"stopped planning at {abs(track.state.speed):.1f} m/s"
+                reason = (track.plan.reason or silence).removesuffix(".")
+                yield self.finding(scene, f"The planner {reason}.", i)

@@ -1,0 +1,65 @@
+"""Oracle: the front crosses a stop line at red, and the centre follows before green."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evita_ros.analysis.needs import Need
+from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.ways import Stop
+from evita_ros.core.outcome import Finding
+
+_NEAR = 8.0  # m; more than a step's travel
+
+
+class _Crossing(NamedTuple):
+    stop: Stop
+    speed: float
+
+
+class RedLightOracle(Oracle):
+    """Every way that the vehicle may take must have red. Nosing over and waiting is no finding."""
+
+    kind = "red_light"
+    needs = (Need.MAP, Need.LIGHTS, Need.LIGHT_COLOURS, Need.MOTION)
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        super().__init__(settings)
+        self._approached: dict[int, Stop | None] = {}
+        self._crossings: dict[int, _Crossing] = {}
+        self._may_turn: set[int] = set()
+
+    def judge(self, scene: Scene) -> Iterator[Finding]:
+        for i, track in scene.tracks.items():
+            stop = self._approached.get(i)
+            self._approached[i] = track.next_stop("light", _NEAR)
+            if stop is None:
+                self._may_turn.discard(i)
+            # One who comes out of a gap may have stood in it.
+            is_after_stop = track.steps_stood or track.age == 0
+            if is_after_stop and self.settings.right_on_red == "after_stop":
+                self._may_turn.add(i)
+            if track.age == 0:
+                self._crossings.pop(i, None)
+            elif stop and _front_crosses_at_red(scene, track, stop):
+                self._crossings[i] = _Crossing(stop, track.speeds[-1])
+            if i in self._crossings:
+                yield from self._follow(scene, track, *self._crossings[i])
+
+    def _follow(self, scene: Scene, track: Track, stop: Stop, speed: float) -> Iterator[Finding]:
+        colours = stop.colours(scene.frame.lights)
+        # A camera often loses the light from under it: only one who waits may have seen green.
+        is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
+        if is_released or (stop.has_right_turn and track.id in self._may_turn):
+            del self._crossings[track.id]
+        elif stop.passed_by(track.state) > 0:
+            del self._crossings[track.id]
+            detail = f"Crossed the line of light {stop.id} at red, at {speed:.1f} m/s."
+            yield self.finding(scene, detail, track.id)
+
+
+def _front_crosses_at_red(scene: Scene, track: Track, stop: Stop) -> bool:
+    """A light that turns red within the step was not run."""
+    crosses = stop.passed_by(track.before) <= -track.state.length / 2 < stop.passed_by(track.state)
+    return crosses and all(stop.colours(f.lights) == {"red"} for f in (scene.before, scene.frame))

@@ -1,0 +1,119 @@
+"""What follows every campaign: its groups are examined, and its report is written."""
+
+import contextlib
+import functools
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+
+from evita_ros import user_code
+from evita_ros.campaign.loop import run_search
+from evita_ros.config.settings import Settings
+from evita_ros.config.trust import consent
+from evita_ros.errors import EvitaError
+from evita_ros.report import write_report
+from evita_ros.results.folder import is_campaign_folder
+from evita_ros.results.store import Store, open_store
+from evita_ros.results.summary import Summary, require_a_judged_scenario
+from evita_ros.triage.bench import open_bench
+from evita_ros.triage.examination import examine
+from evita_ros.triage.groups import campaign_groups
+from evita_ros.triage.results import CampaignResults
+from evita_ros.triage.rss.settings import RssSettings
+
+_BASELINE = "baseline"
+_log = logging.getLogger("evita_ros")
+
+
+def run_campaign(
+    road: str | Path,
+    /,
+    settings: Settings,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    start_from: Sequence[str | Path] = (),
+    resume: bool = False,
+    on_progress: Callable[[Summary], None] | None = None,
+    stop: threading.Event | None = None,
+    trust: bool = False,
+) -> Summary:
+    """Search on `road`, a map file or a bundled map's name, and store it all in the folder `out`.
+
+    By default `out` is a new folder in ./campaigns, and `workers` is one for each core, unless a
+    Dask `scheduler` is named. `start_from` are scenario files or campaigns for the first
+    population. With `resume`, a campaign that is in `out` goes on; code that someone else's
+    names, and `settings` do not, runs only with `trust`.
+    `on_progress` hears of every scenario. Setting `stop` ends the campaign after the next one,
+    or within seconds if that takes longer.
+    """
+    with consent(settings.model_dump(exclude_unset=True), trust=trust):
+        summary = run_search(
+            road,
+            settings,
+            out,
+            workers=workers,
+            scheduler=scheduler,
+            start_from=start_from,
+            resume=resume,
+            on_progress=on_progress,
+            stop=stop,
+        )
+        conclude(Path(summary.folder), stop)
+    require_a_judged_scenario(summary)
+    return summary
+
+
+def conclude(
+    folder: Path, stop: threading.Event | None = None, known: Collection[str] | None = None
+) -> None:
+    """`known` are the baselines' signatures, which later reports of the folder remember."""
+    with _only_a_warning("The groups were not examined"), open_store(folder) as store:
+        if known is not None:
+            store.put(**{_BASELINE: json.dumps(sorted(known))})
+        _examine_groups(store, stop)
+    report_or_warn(folder)
+
+
+def report_or_warn(folder: Path) -> None:
+    with _only_a_warning("No report was written"):
+        write_report(folder, known=baseline_of(folder))
+
+
+def baseline_of(folder: Path) -> Collection[str] | None:
+    if not is_campaign_folder(folder):
+        return None
+    with open_store(folder) as store:
+        known: list[str] | None = json.loads(store.find(_BASELINE) or "null")
+        return known
+
+
+@contextlib.contextmanager
+def _only_a_warning(consequence: str) -> Iterator[None]:
+    """The results are safe by now, and not even a fault of ours may cost their summary and gate."""
+    try:
+        yield
+    except Exception as error:  # noqa: BLE001
+        cause = error if isinstance(error, EvitaError) else user_code.described(error)
+        _log.warning(f"{consequence}: {cause}")
+
+
+def _examine_groups(store: Store, stop: threading.Event | None) -> None:
+    settings = store.settings
+    is_exact = not settings.has_apollo or store.summary.has_repeated
+    if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
+        return
+    # A planner that hangs or crashes is not made to do so again unasked.
+    firsts = [group.first for group in campaign_groups(store) if not group.first.finding.fault]
+    repeats = 1 if settings.has_apollo else None  # just measured
+    opened = functools.partial(
+        open_bench, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
+    )
+    deadline = time.monotonic() + settings.explain_time
+    for _ in examine(CampaignResults(store), firsts, opened, RssSettings()):
+        if time.monotonic() > deadline or (stop and stop.is_set()):
+            break

@@ -1,0 +1,336 @@
+"""All settings in one flat list, from a YAML file and the command line."""
+
+import contextlib
+import copy
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings, normalised_oracles
+from evita_ros.core.durations import Seconds
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import MOST_VEHICLES, Scenario
+from evita_ros.core.settings import STORED
+from evita_ros.core.spelling import did_you_mean
+from evita_ros.files.documents import validated
+from evita_ros.files.yaml_text import NO_VALUE, read_yaml
+from evita_ros.maps.apollo import BASE_MAPS
+from evita_ros.planners import APOLLO, PLANNERS
+from evita_ros.planners.settings import PlannerSettings, Senses, names_apollo, normalised_planners
+from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
+from evita_ros.search.narrowing import narrowed_to_odd
+from evita_ros.search.settings import SearchSettings
+from evita_ros.simulation.apollo.settings import (
+    WAYS_TO_INSTANCES,
+    ApolloSettings,
+    FleetSettings,
+    with_vehicle,
+)
+from evita_ros.suites.setting import OddSettings, odd_beside
+
+DEFAULT_SCENARIOS = 100
+MOST_SCENARIOS = 10_000_000
+"""Of one campaign. Shrunk scenarios have the numbers above."""
+MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
+"""Where a scenario is run, which its file neither says nor may say."""
+OPTION_PREFIX = "planner_options."
+_COMMAND = "command"
+_LIMITS = frozenset({"scenarios", "budget"})
+_ONLY_FOR_APOLLO = (*WAYS_TO_INSTANCES, "instances", "apollo_vehicle")
+_TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
+# Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
+_APOLLO_STEPS = 1200
+_APOLLO_ROUTE = 200.0  # m; its steps are dear, and a longer way is mostly driven alone
+_JUDGING = 5.0  # s beyond `standstill_time` that the oracles of standing may need
+_APOLLO_STANDSTILL = 25.0  # s; its longest wait at a stop sign or a crosswalk is shorter
+
+
+class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
+    """All that decides the outcome of a given scenario."""
+
+    backend: Literal["embedded", "apollo"] = Field(
+        "embedded", description="`apollo` is the same as the planner of that name."
+    )
+
+    keep_traces: Literal["findings", "all"] = Field(
+        "findings", description="`all` is for planners that do not repeat. Apollo's are all kept."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_backend(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        planner = values.get("planner", "reference")
+        if "backend" not in values and (
+            names_apollo(planner) or values.keys() & FleetSettings.model_fields
+        ):
+            values = {**values, "backend": "apollo"}
+        if values.get("backend") != "apollo":
+            named = [key for key in _ONLY_FOR_APOLLO if values.get(key)]
+            named += ["the planner apollo"] if names_apollo(planner) else []
+            if named and values["backend"] == "embedded":
+                raise ValueError(f"{named[0]} is given, but backend is embedded")
+            return values
+        if planner == "reference":
+            values = {**values, "planner": APOLLO}
+        standstill = _APOLLO_STANDSTILL
+        with contextlib.suppress(ValidationError):  # the field's own check says what is wrong
+            own = {key: values[key] for key in values.keys() & {"standstill_time"}}
+            standstill = max(standstill, AnalysisSettings(**own).standstill_time + 2 * _JUDGING)
+        defaults = {"max_standstill": standstill, **APOLLO_DEFAULTS}
+        return cls._on_apollo({**defaults, **with_vehicle(values)})
+
+    @classmethod
+    def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return values
+
+    @model_validator(mode="after")
+    def _check_standstill(self) -> Self:
+        least = self.standstill_time + _JUDGING
+        if self.max_standstill and self.max_standstill < least:
+            raise ValueError(
+                f"max_standstill ({self.max_standstill:g}) would end a deadlock before it is "
+                f"found: with this standstill_time, it must be at least {least:g}"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _check_apollos_planner(self) -> Self:
+        choices = [choice for choice in self.planners if choice.source == APOLLO]
+        if self.has_apollo and not choices:
+            raise ValueError(
+                f"backend is apollo, but the planner is {self.planner}; for a mixed fleet, name "
+                "apollo among the planners"
+            )
+        for choice in choices:
+            if unknown := choice.options.keys() - Senses.model_fields.keys():
+                raise ValueError(
+                    f"planner_options: {choice.name} has no option {min(unknown)}; it has "
+                    f"{', '.join(Senses.model_fields)}"
+                )
+        return self
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of all code that is to be loaded."""
+        return [each.source for each in self.planners if each.source != APOLLO] + self.oracles
+
+    @property
+    def has_foreign_code(self) -> bool:
+        return any(source not in PLANNERS for source in self.sources)
+
+    @property
+    def keeps_every_trace(self) -> bool:
+        return self.keep_traces == "all" or self.has_apollo
+
+    @property
+    def commands(self) -> dict[str, object]:
+        """The planners' options that start a program, as `--set` names them."""
+        return commands_in(self.planner_options)
+
+    @property
+    def has_apollo(self) -> bool:
+        return self.backend == "apollo"
+
+    def apollo_vehicles(self, scenario: Scenario) -> list[int]:
+        tasks = scenario.tasks.items()
+        return [i for i, task in tasks if self.choice_for(task.planner, i).source == APOLLO]
+
+    def fitted(self, scenario: Scenario, instances: int) -> Scenario:
+        """Apollo's vehicles beyond so many go to another planner, or else are left out."""
+        surplus = self.apollo_vehicles(scenario)[instances:]
+        other = next((each.name for each in self.planners if each.source != APOLLO), None)
+        tasks = {
+            i: replace(task, planner=other or "") if i in surplus else task
+            for i, task in scenario.tasks.items()
+            if other or i not in surplus
+        }
+        return replace(scenario, tasks=tasks)
+
+    @property
+    def driver(self) -> str:
+        """The name of what is under test."""
+        return " + ".join(self.planner_names)
+
+    def for_map(self, road: RoadMap) -> Self:
+        """With more time on Apollo and where there are lights or signs, unless it was given."""
+        steps = self._usual_steps(road)
+        if self.has_apollo and "max_steps" not in self.model_fields_set:
+            steps = _APOLLO_STEPS
+        return self.model_copy(update={"max_steps": steps})
+
+    def _usual_steps(self, road: RoadMap) -> int:
+        is_default = "max_steps" not in self.model_fields_set
+        return _TOWN_STEPS if is_default and road.stop_lines else self.max_steps
+
+    def with_map_folder(self, map_path: Path) -> Self:
+        """So that the routing_map beside the map is found again from the campaign's copy."""
+        if self.apollo_map or self.apollo or not (self.has_apollo and map_path.name in BASE_MAPS):
+            return self
+        return self.model_copy(update={"apollo_map": str(map_path.parent.absolute())})
+
+    def essentials(self) -> dict[str, object]:
+        """What another run needs to repeat this one: the planner, and what is not a default."""
+        names = RunSettings.model_fields.keys() - MACHINE_SETTINGS
+        changed = self.model_dump(include=names, exclude_defaults=True)
+        options = changed.pop("planner_options", {})
+        for level in (options, *(own for own in options.values() if isinstance(own, dict))):
+            level.pop(_COMMAND, None)
+        changed |= {"planner_options": options} if options else {}
+        planner = {} if self.planner == APOLLO else {"planner": self.planner}
+        changed.pop("planner", None)
+        return {**planner, "max_steps": self.max_steps, **changed}
+
+
+# pydantic's plugin leaves a copy of model_construct for each of mypy's passes, and these clash.
+class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore]
+    """Every setting of a campaign. docs/settings.md lists them."""
+
+    algorithm: str = Field("evita", description="The search.")
+    scenarios: int | None = Field(
+        None,
+        ge=1,
+        le=MOST_SCENARIOS,
+        description=f"Stop after this many; {DEFAULT_SCENARIOS} if there is no budget.",
+    )
+    budget: Seconds | None = Field(
+        None, gt=0, description="Stop after this time: seconds, or `90s`, `10m`, `1h30m`."
+    )
+    explain_time: Seconds = Field(
+        20.0, ge=0, description="For the scripted-car tests that follow a campaign."
+    )
+    max_stored_traces: int = Field(
+        1000, ge=0, description="Traces kept for findings. Others are simulated when needed."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_algorithm(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return ALGORITHM_DEFAULTS.get(str(values.get("algorithm")), {}) | values
+
+    @classmethod
+    def _on_apollo(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Each vehicle takes an instance, unless there is another planner for it."""
+        values = {"max_route_length": _APOLLO_ROUTE} | values
+        with contextlib.suppress(ValidationError):  # the fields' own checks say what is wrong
+            if not PlannerSettings.model_validate({"planner": values.get("planner")}).is_all_apollo:
+                return values
+            own = {key: values[key] for key in FleetSettings.model_fields if key in values}
+            size = FleetSettings.model_validate(own, context=STORED).fleet_size
+            counts = {key: values[key] for key in ("min_vehicles", "max_vehicles") if key in values}
+            asked = SearchSettings(**{"max_vehicles": MOST_VEHICLES, **counts})
+            if asked.min_vehicles > size:
+                raise ValueError(
+                    f"min_vehicles is {asked.min_vehicles}, but each vehicle takes an Apollo "
+                    f"instance, and there {'is 1' if size == 1 else f'are {size}'}; "
+                    "give more instances, or lower min_vehicles"
+                )
+            values["max_vehicles"] = min(asked.max_vehicles, size)
+        return values
+
+    @field_validator("algorithm")
+    @classmethod
+    def _check_algorithm(cls, name: str, field: ValidationInfo) -> str:
+        if name not in ALGORITHMS and field.context != STORED:
+            hint = did_you_mean(name, ALGORITHMS)
+            raise ValueError(f"the choices are {', '.join(ALGORITHMS)}{hint}")
+        return name
+
+    def for_map(self, road: RoadMap) -> Self:
+        """Within the ODD. Unless `latest_start_step` was given, it is half of a usual run."""
+        settings = super().for_map(road).model_copy(update=narrowed_to_odd(road, self))
+        if "latest_start_step" in self.model_fields_set:
+            return settings
+        return settings.model_copy(update={"latest_start_step": self._usual_steps(road) // 2})
+
+    @property
+    def scenario_limit(self) -> int | None:
+        return self.scenarios or (None if self.budget else DEFAULT_SCENARIOS)
+
+
+def load_settings(
+    config: Path | None, overrides: Mapping[str, object], base: Mapping[str, object] | None = None
+) -> Settings:
+    """The defaults or a resumed campaign's `base`, then the file, then `overrides`."""
+    from_file = read_config(config) if config else {}
+    source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
+    kept = without_replaced(base or {}, {*from_file, *overrides})
+    return validated(Settings, overlaid(kept | from_file, overrides), source)
+
+
+def given_in(config: Path | None, overrides: Mapping[str, object]) -> dict[str, object]:
+    """What the user said, without what it was laid over. A pipe cannot be read a second time."""
+    return overlaid(read_config(config) if config and config.is_file() else {}, overrides)
+
+
+def seconds_of(budget: str | None) -> float | None:
+    return validated(Settings, {"budget": budget}, "--budget").budget
+
+
+def read_config(path: Path) -> dict[str, object]:
+    return code_beside(read_yaml(path), path.parent)
+
+
+def without_replaced(stored: Mapping[str, object], given: Collection[str]) -> dict[str, object]:
+    """A new limit replaces both old ones, of which one may have been reached. And a new way to
+    have Apollo instances replaces the old way."""
+    dropped = set(_LIMITS if _LIMITS.intersection(given) else ())
+    ways = {way for way in WAYS_TO_INSTANCES if way in given}
+    if ways and not all(stored.get(way) for way in ways):
+        dropped |= {*WAYS_TO_INSTANCES, "apollo_reset"}
+    if "apollo" in ways:
+        dropped.add("instances")
+    return {key: value for key, value in stored.items() if key not in dropped}
+
+
+def overlaid(values: Mapping[str, object], overrides: Mapping[str, object]) -> dict[str, Any]:
+    """An empty text takes a value away, and `planner_options.KEY` sets one option."""
+    merged: dict[str, Any] = copy.deepcopy(dict(values))
+    for key, value in overrides.items():
+        *parents, last = key.split(".") if key.startswith(OPTION_PREFIX) else [key]
+        level = merged
+        for parent in parents:
+            if not isinstance(level.get(parent), dict):
+                level[parent] = {}
+            level = level[parent]
+        level[last] = None if value in NO_VALUE else value
+        if level[last] is None and (parents or last == "planner_options"):
+            del level[last]
+    return merged
+
+
+def with_planner_changes(
+    values: Mapping[str, object], overrides: Mapping[str, object]
+) -> dict[str, Any]:
+    """`overlaid`, but the options of some planners are not handed to others."""
+    with contextlib.suppress(ValueError):  # the setting's own check says what is wrong
+        then = PlannerSettings(planner=values.get("planner", "reference"))
+        now = PlannerSettings(planner=overrides.get("planner", then.planner))
+        if set(then.planner_names) != set(now.planner_names):
+            values = {**values, "planner_options": {}}
+    return overlaid(values, overrides)
+
+
+def code_beside(values: Mapping[str, object], folder: Path) -> dict[str, object]:
+    """A file's settings, with the files that they name sought first in its `folder`."""
+    found = dict(values)
+    for key, normalised in {"planner": normalised_planners, "oracle": normalised_oracles}.items():
+        if isinstance(found.get(key), str | list):
+            with contextlib.suppress(ValueError):  # the setting's own check says what is wrong
+                found[key] = normalised(found[key], folder)
+    if isinstance(odd := found.get("odd"), str):
+        found["odd"] = odd_beside(odd, folder)
+    return found
+
+
+def commands_in(options: object, prefix: str = OPTION_PREFIX) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in options.items() if isinstance(options, dict) else ():
+        found |= {prefix + key: value} if key == _COMMAND else commands_in(value, f"{prefix}{key}.")
+    return found

@@ -1,0 +1,251 @@
+"""The prepared road model: lanes, their links and the drivable area."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+import shapely
+
+from evita_ros.core.geometry import (
+    Box,
+    Floats,
+    arc_lengths,
+    interp,
+    nearest_on_polyline,
+    thinned,
+    wrap_angle,
+)
+from evita_ros.core.ground import Outlines, Surface
+from evita_ros.core.vehicle import VehicleState
+
+LEFT, RIGHT = 1, -1
+OVERHANG = 0.2  # m by which a body may reach past the road's edge; Apollo's does by 0.1 in turns
+_SLIVER = 0.05  # m; gaps between lanes of up to twice this are road
+_PAVED_GAP = 0.75  # m; the same where a map leaves out the paint between lanes
+_POINT_SPACING = 0.3  # m; closer points of a surveyed lane give noisy headings
+_AMBIGUITY = 0.8  # m; a lane that fits this nearly as well may be the true one
+_METRES_PER_RADIAN = 3.0  # weighs a wrong heading against an offset when matching lanes
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class LanePosition:
+    """The point `s` metres along a lane's centre line."""
+
+    lane: int
+    s: float
+
+
+ControlKind: TypeAlias = Literal["light", "stop_sign", "yield_sign"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StopLine:
+    """Where the light or sign `id` holds a lane's traffic. An arrow holds only some `exits`."""
+
+    kind: ControlKind
+    id: int
+    position: LanePosition
+    exits: frozenset[int] | None = None
+
+    def holds(self, exit_lane: int | None) -> bool:
+        return self.exits is None or exit_lane in self.exits
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Crosswalk:
+    """`ends` are the middles of its two kerbs, shape (2, 2)."""
+
+    id: int
+    ends: Floats
+    outline: shapely.Geometry
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Lane:
+    """One lanelet.
+
+    `left` and `right` are neighbours that a vehicle may change into. `alongside` has every
+    neighbour of the same direction, also across a solid line or in a junction.
+    """
+
+    id: int
+    left_bound: Floats
+    right_bound: Floats
+    successors: tuple[int, ...] = ()
+    left: int | None = None
+    right: int | None = None
+    alongside: tuple[int, ...] = ()
+    speed_limit: float | None = None
+    stop_lines: tuple[StopLine, ...] = ()
+    has_priority: bool = False
+    is_in_junction: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("left_bound", "right_bound"):
+            object.__setattr__(self, name, _read_only(getattr(self, name)))
+
+    @cached_property
+    def centre(self) -> Floats:
+        return _read_only(thinned((self.left_bound + self.right_bound) / 2, _POINT_SPACING))
+
+    @cached_property
+    def _distances(self) -> Floats:
+        return arc_lengths(self.centre)
+
+    @cached_property
+    def length(self) -> float:
+        return float(self._distances[-1])
+
+    @cached_property
+    def ring(self) -> Floats:
+        return np.concatenate([self.left_bound, self.right_bound[::-1], self.left_bound[:1]])
+
+    @cached_property
+    def outline(self) -> shapely.Geometry:
+        return shapely.make_valid(shapely.Polygon(self.ring))
+
+    def neighbour(self, side: int) -> int | None:
+        return self.left if side == LEFT else self.right
+
+    def point_at(self, s: float) -> tuple[float, float]:
+        distances, centre = self._distances, self.centre
+        return interp(s, distances, centre[:, 0]), interp(s, distances, centre[:, 1])
+
+    def heading_at(self, s: float) -> float:
+        """The direction of the chord from 1 m before `s` to 1 m after it."""
+        (x0, y0), (x1, y1) = self.point_at(s - 1.0), self.point_at(s + 1.0)
+        return math.atan2(y1 - y0, x1 - x0)
+
+    def width_at(self, s: float) -> float:
+        x, y = self.point_at(s)
+        bounds = (self.left_bound, self.right_bound)
+        return sum(abs(nearest_on_polyline(bound, x, y)[2]) for bound in bounds)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RoadMap:
+    """Lanes by id. Every link names a lane of the map.
+
+    `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
+    `declared_junctions` has the first lanes of each junction that the file names, by its id.
+    `junction_outlines` are the polygons of junctions, where the file draws them.
+    """
+
+    name: str
+    lanes: Mapping[int, Lane]
+    crosswalks: Mapping[int, Crosswalk] = field(default_factory=dict)
+    source_ids: Mapping[int, str] = field(default_factory=dict)
+    declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
+    junction_outlines: tuple[Floats, ...] = ()
+
+    @cached_property
+    def stop_lines(self) -> tuple[StopLine, ...]:
+        return tuple(line for lane in self.lanes.values() for line in lane.stop_lines)
+
+    @cached_property
+    def predecessors(self) -> Mapping[int, tuple[int, ...]]:
+        found: dict[int, tuple[int, ...]] = dict.fromkeys(self.lanes, ())
+        for lane in self.lanes.values():
+            for successor in lane.successors:
+                found[successor] += (lane.id,)
+        return found
+
+    @cached_property
+    def drivable_area(self) -> shapely.Geometry:
+        """The union of the lanes and of the joints between them, with slivers closed.
+
+        Wider gaps are closed where they must be paved: between neighbours, and in junctions.
+        """
+        parts = [lane.outline for lane in self.lanes.values()]
+        in_junctions = [lane.outline for lane in self.lanes.values() if lane.is_in_junction]
+        parts.append(_closed(in_junctions, _PAVED_GAP))
+        for lane in self.lanes.values():
+            beside = (
+                i for i in dict.fromkeys([*lane.alongside, lane.left, lane.right]) if i is not None
+            )
+            parts += [_closed([lane.outline, self.lanes[i].outline], _PAVED_GAP) for i in beside]
+            for after in (self.lanes[successor] for successor in lane.successors):
+                ends = [lane.left_bound[-1], lane.right_bound[-1]]
+                joint = shapely.MultiPoint([*ends, after.left_bound[0], after.right_bound[0]])
+                parts.append(joint.convex_hull)
+        return _closed(parts, _SLIVER)
+
+    @cached_property
+    def _surface(self) -> Surface:
+        return Surface(self.drivable_area)
+
+    @cached_property
+    def _paved_surface(self) -> Surface:
+        """Planners keep to the lanes, but the rest of a junction is road too."""
+        if not self.junction_outlines:
+            return self._surface
+        junctions = map(shapely.Polygon, self.junction_outlines)
+        return Surface(_closed([self.drivable_area, *junctions], _SLIVER))
+
+    @cached_property
+    def _lane_index(self) -> tuple[list[Lane], Outlines]:
+        lanes = list(self.lanes.values())
+        return lanes, Outlines([lane.ring for lane in lanes], 2 * _SLIVER)
+
+    def kerbs_near(self, points: Floats, reach: float) -> Floats:
+        """Segments of the drivable area's edge within `reach` of a polyline, shape (n, 2, 2)."""
+        return self._surface.kerbs_near(shapely.LineString(points), reach)
+
+    def on_road(self, boxes: Sequence[Box]) -> list[bool]:
+        """For each box, whether all of it lies in the drivable area."""
+        return [self._surface.covers(box) for box in boxes]
+
+    def locate(
+        self, x: float, y: float, heading: float | None = None, margin: float = math.inf
+    ) -> list[LanePosition]:
+        """The positions on the lanes under a point, best fit first; none off the road.
+
+        Those that fit more than `margin` metres worse than the best are left out.
+        """
+        lanes, outlines = self._lane_index
+        fits = []
+        for i in outlines.around(x, y):
+            s, lane_heading, offset = nearest_on_polyline(lanes[i].centre, x, y)
+            turn = 0.0 if heading is None else abs(wrap_angle(heading - lane_heading))
+            fits.append((abs(offset) + _METRES_PER_RADIAN * turn, LanePosition(lanes[i].id, s)))
+        fits.sort()
+        return [position for misfit, position in fits if misfit <= fits[0][0] + margin]
+
+    def nearest_lane(self, x: float, y: float) -> int:
+        lanes, outlines = self._lane_index
+        return min(lanes[int(i)].id for i in outlines.index.query_nearest(shapely.points(x, y)))
+
+    def point_at(self, position: LanePosition) -> tuple[float, float]:
+        return self.lanes[position.lane].point_at(position.s)
+
+
+def _read_only(points: Floats) -> Floats:
+    """Planners share the map with the analysis, and with the scenarios that follow."""
+    copy = np.array(points, np.float64, order="C")
+    copy.setflags(write=False)
+    return copy
+
+
+def _closed(parts: Sequence[shapely.Geometry], reach: float) -> shapely.Geometry:
+    grown = shapely.union_all(shapely.buffer(parts, reach, join_style="mitre"))
+    return grown.buffer(-reach, join_style="mitre")
+
+
+# The analysis asks this again of each state that the simulation has asked it of.
+@functools.lru_cache(maxsize=4096)
+def is_on_road(road: RoadMap, box: Box) -> bool:
+    """False once a vehicle has left the road: the lanes and junctions, by more than an overhang."""
+    x, y, heading, length, width = box
+    core = x, y, heading, max(length - 2 * OVERHANG, 0.0), max(width - 2 * OVERHANG, 0.0)
+    return road._surface.covers(core) or road._paved_surface.covers(core)
+
+
+# Every planner in range and every oracle asks this of each state.
+@functools.lru_cache(maxsize=256)
+def lanes_under(road: RoadMap, state: VehicleState) -> tuple[LanePosition, ...]:
+    """Where a vehicle most likely drives. At a fork that is more than one lane."""
+    return tuple(road.locate(state.x, state.y, state.heading, margin=_AMBIGUITY))

@@ -1,0 +1,130 @@
+"""Which lights show one colour, which must take turns, and what each shows at a step."""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from types import MappingProxyType
+from typing import Literal, TypeAlias
+
+import networkx as nx
+
+from evita_ros.core.junctions import Movement, conflict_between, junctions_of
+from evita_ros.core.road import RoadMap
+
+Colour: TypeAlias = Literal["red", "yellow", "green"]
+Group: TypeAlias = tuple[int, ...]
+"""Lights that always show one colour."""
+
+YELLOW_STEPS, ALL_RED_STEPS = 30, 20
+LONGEST_GREEN = 36_000  # steps
+
+
+@dataclass(frozen=True, slots=True, order=True, kw_only=True)
+class LightTiming:
+    """Every phase is green equally long. `first_phase` counts round each junction's cycle."""
+
+    green_steps: int = 100
+    first_phase: int = 0
+
+
+class SignalPlan:
+    """The one controller of a map's lights.
+
+    `cycles` has, for each junction, its phases in turn, and for each phase the groups that are
+    green in it. No two groups of a phase conflict.
+    """
+
+    def __init__(self, road: RoadMap) -> None:
+        lines = [line for line in road.stop_lines if line.kind == "light"]
+        lights = sorted({line.id for line in lines})
+        self._released: dict[int, list[Movement]] = defaultdict(list)
+        by_way: dict[Hashable, list[int]] = defaultdict(list)
+        by_junction: dict[int, list[int]] = defaultdict(list)
+        for line in lines:
+            for exit_lane in road.lanes[line.position.lane].successors or (None,):
+                if line.holds(exit_lane):
+                    by_way[line.position.lane, exit_lane].append(line.id)
+        for movement in junctions_of(road).movements if lines else ():
+            for light in (line.id for _, line in movement.stop_lines if line.kind == "light"):
+                self._released[light].append(movement)
+                by_way[movement].append(light)
+                by_junction[movement.junction].append(light)
+        self.groups = _joined(lights, by_way.values())
+        self.cycles = tuple(
+            self._phases([group for group in self.groups if group[0] in together])
+            for together in _joined(lights, [*self.groups, *by_junction.values()])
+        )
+
+    def in_conflict(self, first: Group, second: Group) -> bool:
+        """Whether the ways that two groups release cross or merge."""
+        ones, others = (
+            dict.fromkeys(way for light in group for way in self._released[light])
+            for group in (first, second)
+        )
+        return any(conflict_between(one, other) for one in ones for other in others)
+
+    def _phases(self, groups: list[Group]) -> tuple[tuple[Group, ...], ...]:
+        phases: list[list[Group]] = []
+        for group in groups:
+            free = (p for p in phases if not any(self.in_conflict(group, other) for other in p))
+            if (phase := next(free, None)) is None:
+                phases.append([group])
+            else:
+                phase.append(group)
+        if len(phases) == 1:  # it waits for traffic that the map gives no light
+            phases.append([])
+        return tuple(map(tuple, phases))
+
+    @functools.cached_property
+    def first_phases(self) -> int:
+        """How many values of `first_phase` differ in their effect."""
+        return math.lcm(*map(len, self.cycles))
+
+    def sequences(self, timing: LightTiming) -> dict[int, list[tuple[Colour, int]]]:
+        """For each light, its colours from step 0 and their steps, until they repeat."""
+        parts = (timing.green_steps, YELLOW_STEPS, ALL_RED_STEPS)
+        found = {}
+        for cycle in self.cycles:
+            lengths = parts * len(cycle)
+            starts = list(accumulate(lengths[:-1], initial=0))
+            for light in (light for phase in cycle for group in phase for light in group):
+                shown = zip((self.colours(timing, k)[light] for k in starts), lengths, strict=True)
+                found[light] = [
+                    (colour, sum(steps for _, steps in run))
+                    for colour, run in groupby(shown, key=lambda part: part[0])
+                ]
+        return found
+
+    def colours(self, timing: LightTiming, step: int) -> Mapping[int, Colour]:
+        """Every light's colour. Steps with the same colours share one mapping."""
+        turn, within = divmod(step, timing.green_steps + YELLOW_STEPS + ALL_RED_STEPS)
+        past_green = within - timing.green_steps
+        colour = "green" if past_green < 0 else "yellow" if past_green < YELLOW_STEPS else "red"
+        return _colours(self, (timing.first_phase + turn) % self.first_phases, colour)
+
+
+@functools.lru_cache(maxsize=256)
+def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour]:
+    shown: dict[int, Colour] = {
+        light: colour if index == turn % len(cycle) else "red"
+        for cycle in plan.cycles
+        for index, phase in enumerate(cycle)
+        for group in phase
+        for light in group
+    }
+    return MappingProxyType(shown)  # planners get it, and must not change later scenarios
+
+
+def _joined(lights: list[int], ties: Iterable[Iterable[int]]) -> tuple[Group, ...]:
+    sets = nx.utils.UnionFind(lights)
+    for tie in ties:
+        sets.union(*tie)
+    return tuple(sorted(tuple(sorted(members)) for members in sets.to_sets()))
+
+
+@functools.lru_cache(maxsize=8)
+def signal_plan(road: RoadMap) -> SignalPlan:
+    return SignalPlan(road)

@@ -1,0 +1,103 @@
+"""What was driven. Every source of driving yields this, and the analysis needs nothing else."""
+
+import math
+import struct
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, combinations, product
+from typing import Literal, TypeAlias
+
+from evita_ros.core.geometry import boxes_overlap
+from evita_ros.core.plan import Plan, X, Y
+from evita_ros.core.signals import Colour
+from evita_ros.core.vehicle import VehicleState
+
+Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out", "failed", "interrupted"]
+"""A run ends when a planner has `failed`, and so the other vehicles are `interrupted`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Frame:
+    """The scene at one step, by id: the vehicles under test, and the plans that they made there.
+
+    `others` are road users that are not judged, such as pedestrians; their ids differ from the
+    vehicles'. A light whose colour is not known is missing from `lights`. Unless it
+    `has_perception`, nothing is known of other road users.
+    """
+
+    step: int
+    vehicles: Mapping[int, VehicleState]
+    plans: Mapping[int, Plan]
+    others: Mapping[int, VehicleState] = field(default_factory=dict)
+    lights: Mapping[int, Colour] = field(default_factory=dict)
+    has_perception: bool = True
+
+    @property
+    def everyone(self) -> Mapping[int, VehicleState]:
+        return {**self.vehicles, **self.others} if self.others else self.vehicles
+
+    def checksum(self) -> int:
+        """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
+        crc = 0
+        for state in self.everyone.values():
+            pose = struct.pack("<q4d", state.id, state.x, state.y, state.heading, state.speed)
+            crc = zlib.crc32(pose, crc)
+        for plan in self.plans.values():
+            crc = zlib.crc32(plan.columns[X : Y + 1].data, crc)
+        return crc
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Drive:
+    """How one vehicle's run ended. `clamped_steps` counts plans that no car could follow.
+
+    `is_waiting_at_light` is for one that timed out at a red or yellow light, or in its queue.
+    `planner` names the planner that drove, and `traceback` is of its failure.
+    """
+
+    vehicle: int
+    ending: Ending
+    last_step: int
+    distance: float
+    clamped_steps: int
+    is_waiting_at_light: bool = False
+    planner: str = ""
+    traceback: str = ""
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Trace:
+    """`routes` has the lanes that each vehicle set out to drive, where those are known.
+
+    `logs` has what each vehicle's planner has printed.
+    """
+
+    frames: Sequence[Frame]
+    drives: tuple[Drive, ...]
+    routes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    logs: Mapping[int, str] = field(default_factory=dict)
+
+    def states_of(self, vehicle: int) -> list[VehicleState]:
+        return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]
+
+
+def touching_pairs(
+    vehicles: Mapping[int, VehicleState], others: Iterable[VehicleState] = ()
+) -> Iterator[tuple[int, int]]:
+    """The ids of each vehicle and whoever's outline it meets, the lower first."""
+    states = vehicles.values()
+    pairs = combinations(states, 2)
+    for first, second in chain(pairs, product(states, others)) if others else pairs:
+        reach = first.length + second.length
+        is_near = -reach < first.x - second.x < reach and -reach < first.y - second.y < reach
+        if is_near and boxes_overlap(first.box, second.box):
+            yield min(first.id, second.id), max(first.id, second.id)
+
+
+def perceived(
+    ego: VehicleState, scene: Mapping[int, VehicleState], reach: float
+) -> tuple[VehicleState, ...]:
+    own, x, y = ego.id, ego.x, ego.y
+    users = scene.values()
+    return tuple([s for s in users if s.id != own and math.hypot(s.x - x, s.y - y) <= reach])

@@ -1,0 +1,1 @@
+"""Scenarios and maps in the formats of other tools."""

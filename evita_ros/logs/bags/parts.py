@@ -1,0 +1,92 @@
+"""Which files make up a bag. rosbag2 splits a long one into NAME_0.mcap, NAME_1.mcap and so on."""
+
+import itertools
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import yaml
+
+from evita_ros.errors import InputError
+from evita_ros.logs.log import Parts
+
+METADATA_FILE = "metadata.yaml"
+METADATA_KEY = "rosbag2_bagfile_information"
+_FILES_KEY = "relative_file_paths"
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NAME = re.compile(r"(?P<stem>.*?)(_(?P<number>[0-9]+))?\.(?i:mcap|db3)(?i:\.zstd)?")
+
+
+def find_bags(files: Iterable[Path]) -> list[Parts]:
+    """The bags that these files belong to, each with all its parts."""
+    names = defaultdict(set)
+    for file in files:
+        if file.name == METADATA_FILE or _NAME.fullmatch(file.name):
+            names[file.parent].add(file.name)
+    bags = []
+    for folder, given in sorted(names.items(), key=lambda item: _by_number(item[0])):
+        listed = _listed_in(folder)
+        if listed and given & {METADATA_FILE, *listed}:
+            bags.append(tuple(folder / name for name in listed))
+        bags += _unlisted(folder, given - {METADATA_FILE}, listed)
+    return bags
+
+
+def bag_at(path: Path) -> Parts:
+    """The whole bag that a user means by its folder, its metadata.yaml or one of its files."""
+    try:
+        bags = find_bags(path.iterdir() if path.is_dir() else [path])
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    if len(bags) != 1:
+        raise InputError(
+            f"{path}: " + (f"holds {len(bags)} bags" if bags else "is not a ROS 2 bag")
+        )
+    return bags[0]
+
+
+def _by_number(folder: Path) -> str:
+    """Exported bags are named by their scenario, and 2 comes before 10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), str(folder))
+
+
+def _listed_in(folder: Path) -> list[str]:
+    """A bag with no usable metadata.yaml, as after a crash, is still read by its files' names."""
+    try:
+        # By its events, since building a deeply nested document overflows libyaml's stack.
+        with (folder / METADATA_FILE).open("rb") as file:
+            events = yaml.parse(file, _LOADER)
+            if not any(getattr(event, "value", None) == _FILES_KEY for event in events):
+                return []
+            if not isinstance(next(events), yaml.SequenceStartEvent):
+                return []
+            paths = itertools.takewhile(bool, (getattr(event, "value", "") for event in events))
+            # Old bags put their own folder before each name.
+            return [Path(path).name for path in paths if "\0" not in path]
+    except (OSError, yaml.YAMLError):
+        return []
+
+
+def _unlisted(folder: Path, given: set[str], listed: list[str]) -> list[Parts]:
+    try:
+        present = given.union(os.listdir(folder))  # noqa: PTH208 - only the names are wanted
+    except OSError:
+        present = given
+    # A crash while a part is being compressed leaves it in both forms; the plain one is whole.
+    doubles = {f"{name}.zstd" for name in present} | {n.removesuffix(".zstd") for n in listed}
+    numbered = defaultdict(list)
+    for name in present - doubles - set(listed):
+        if match := _NAME.fullmatch(name):
+            numbered[match["stem"]].append((int(match["number"] or -1), name))
+    bags: list[list[str]] = []
+    for stem, members in sorted(numbered.items()):
+        members.sort()
+        # Otherwise run_1.mcap and run_2.mcap are bags that a person has numbered.
+        is_split = stem == folder.resolve().name or any(number == 0 for number, _ in members)
+        bags += [[name] for number, name in members if number < 0 or not is_split]
+        bags += [[name for number, name in members if number >= 0]] * is_split
+    plain = {name.removesuffix(".zstd") for name in given - set(listed)}
+    wanted = (bag for bag in bags if any(name.removesuffix(".zstd") in plain for name in bag))
+    return [tuple(folder / name for name in bag) for bag in wanted]

@@ -1,0 +1,244 @@
+"""Apollo's Cyber records as a trace. The recording vehicles count from 1, in the order given."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import apollo_bridge as apollo
+from apollo_bridge.schema import channels
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Drive, Trace
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
+from evita_ros.errors import InputError
+from evita_ros.logs.cyber.contacts import false_contacts
+from evita_ros.logs.cyber.frames import Frames
+from evita_ros.logs.cyber.tracks import rows_of, stitched
+from evita_ros.logs.log import Evidence, Log, LogFormat, Omission, Parts, ReadingSettings
+from evita_ros.simulation.apollo.decisions import Names, Users, light_changes, plan_of, statuses
+from evita_ros.simulation.apollo.states import shape_of
+
+_RAGGED_END = 10  # steps; channels and recorders never start or end at quite the same moment
+
+
+class _Recorder:
+    """A vehicle whose record has its poses."""
+
+    def __init__(
+        self, recording: apollo.Recording, track: apollo.Track, num_steps: int, timeout: float
+    ) -> None:
+        self.recording, self.track = recording, track
+        self.has_pose = _mask(recording.pose_steps, num_steps)
+        self.is_judged = self.has_pose & ~_mask(recording.manual_steps, num_steps)
+        has_moved = int(track.steps[abs(track.speeds) >= STANDING].min(initial=num_steps))
+        stated = zip(recording.plans, statuses(recording, timeout, has_moved), strict=True)
+        self._plans = {plan.step: (plan, status) for plan, status in stated}
+
+    def plan_at(self, step: int, state: VehicleState, names: Names) -> Plan | None:
+        return plan_of(*self._plans[step], names, state) if step in self._plans else None
+
+    def drive(self, vehicle: int) -> Drive:
+        judged = rows_of(self.track, self.is_judged[self.track.steps])
+        tasks = (plan.task for plan in reversed(self.recording.plans) if plan.task != "not_ready")
+        return Drive(
+            vehicle=vehicle,
+            ending="arrived" if next(tasks, None) == "mission_complete" else "timed_out",
+            last_step=int(judged.steps[-1]),
+            distance=float(abs(judged.speeds).sum() * STEP),
+            clamped_steps=0,
+        )
+
+    def omissions(self, vehicle: int) -> Iterator[Omission]:
+        for steps in self.recording.manual_steps:
+            yield Omission(
+                reason="manual_driving", vehicle=vehicle, first_step=steps[0], last_step=steps[-1]
+            )
+        edges = [0, *(e for s in self.recording.pose_steps for e in (s.start, s.stop))]
+        for first, end in zip(edges[::2], [*edges[1::2], len(self.has_pose)], strict=True):
+            if end - first > _RAGGED_END or 0 < first < end < len(self.has_pose):
+                yield Omission(
+                    reason="no_pose", vehicle=vehicle, first_step=first, last_step=end - 1
+                )
+
+
+def _mask(stretches: Sequence[range], num_steps: int) -> NDArray[np.bool_]:
+    mask = np.zeros(num_steps, dtype=np.bool_)
+    for steps in stretches:
+        mask[steps.start : steps.stop] = True
+    return mask
+
+
+@contextlib.contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except apollo.ApolloDataError as error:
+        raise InputError(str(error)) from error
+
+
+def read_records(
+    records: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
+) -> Iterator[Log]:
+    """The drives between long pauses. If there are several, they count from 1 as a bag's do."""
+    with _as_input_error():
+        drives = apollo.read_drives([parts[0] for parts in records], vehicle=shape_of(settings))
+    for number, drive in enumerate(drives, 1):
+        yield replace(_log(drive, road, settings), scenario=number if len(drives) > 1 else None)
+
+
+def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -> Log:
+    recorders = {
+        i: _Recorder(one, drive.tracks[one.track], drive.num_steps, settings.routing_timeout)
+        for i, one in enumerate(drive.recordings, 1)
+        if one.track is not None
+    }
+    judged = {i: recorder for i, recorder in recorders.items() if recorder.is_judged.any()}
+    user_of_track, others = _road_users(drive)
+    vehicles = {i: recorder.track for i, recorder in recorders.items()}
+    others, doubts = _without_false_contacts(recorders, others, settings)
+    names = Names.of_drive(drive, road, user_of_track)
+    frames = Frames(
+        num_steps=drive.num_steps,
+        tracks=vehicles | others,
+        is_judged={i: recorder.is_judged for i, recorder in recorders.items()},
+        plan_at=lambda step, state: recorders[state.id].plan_at(step, state, names),
+        lights=light_changes(drive, names),
+    )
+    omissions = [one for i, recorder in recorders.items() for one in recorder.omissions(i)]
+    omissions += [
+        Omission(reason="no_pose", vehicle=i, first_step=0, last_step=drive.num_steps - 1)
+        for i in range(1, len(drive.recordings) + 1)
+        if i not in recorders
+    ]
+    return Log(
+        trace=Trace(
+            frames=frames,
+            drives=tuple(recorder.drive(i) for i, recorder in judged.items()),
+            routes={i: lanes for i, one in judged.items() if (lanes := _route(one, names))},
+        ),
+        start_time=drive.start_time,
+        file_steps={
+            part: step for one in drive.recordings for part, step in one.part_steps.items()
+        },
+        judged_steps=sum(int(recorder.is_judged.sum()) for recorder in judged.values()),
+        perceived_ids=_perceived_ids(drive, user_of_track),
+        lacks=_lacks(drive, list(judged.values()), road, names),
+        left_out=(*omissions, *doubts),
+        notes=(*drive.notes, *_notes(drive, road, names)),
+        warnings=drive.losses,
+        road=road,
+    )
+
+
+def _road_users(drive: apollo.Drive) -> tuple[Users, dict[int, apollo.Track]]:
+    """Our ids for the drive's tracks, and the track of each road user that did not record."""
+    user_of = {r.track: {0: i} for i, r in enumerate(drive.recordings, 1) if r.track is not None}
+    perceived = {index: track for index, track in enumerate(drive.tracks) if index not in user_of}
+    others = {}
+    for i, (pieces, track) in enumerate(stitched(perceived), len(drive.recordings) + 1):
+        for piece in pieces:
+            user_of.setdefault(piece.key, {})[piece.first] = i
+        others[i] = track
+    return user_of, others
+
+
+def _without_false_contacts(
+    recorders: Mapping[int, _Recorder],
+    others: Mapping[int, apollo.Track],
+    settings: ReadingSettings,
+) -> tuple[dict[int, apollo.Track], list[Omission]]:
+    """Whoever is falsely seen inside a vehicle is out of sight for those steps."""
+    vehicles = {i: recorder.track for i, recorder in recorders.items()}
+    doubtful, repeats = false_contacts(vehicles, others, round(settings.min_sighting_time / STEP))
+    hidden: dict[int, list[int]] = defaultdict(list)
+    for contact in doubtful + repeats:
+        hidden[contact.other] += contact.rows.tolist()
+    doubts = [
+        Omission(
+            reason="doubtful_contact",
+            vehicle=contact.vehicle,
+            first_step=int(others[contact.other].steps[contact.rows[0]]),
+            last_step=int(others[contact.other].steps[contact.rows[-1]]),
+        )
+        for contact in doubtful
+        if recorders[contact.vehicle].is_judged[others[contact.other].steps[contact.rows]].any()
+    ]
+    mended = {
+        i: rows_of(others[i], np.delete(np.arange(len(others[i].steps)), rows))
+        for i, rows in hidden.items()
+    }
+    return {**others, **mended}, doubts
+
+
+def _perceived_ids(drive: apollo.Drive, user_of: Users) -> dict[int, tuple[int, ...]]:
+    ids = defaultdict(set)
+    for recording in drive.recordings:
+        for perception_id, track in recording.track_of_perception_id.items():
+            for user in user_of[track].values():
+                ids[user].add(perception_id)
+    return {i: tuple(sorted(found)) for i, found in ids.items() if i > len(drive.recordings)}
+
+
+def _route(recorder: _Recorder, names: Names) -> tuple[int, ...]:
+    """The lanes of all its routes in turn."""
+    routes = (routing.lanes or () for routing in recorder.recording.routings)
+    lanes = (names.id_of("lane", name) for route in routes for name in route)
+    return tuple(lane for lane in lanes if lane is not None)
+
+
+def _lacks(
+    drive: apollo.Drive, judged: Sequence[_Recorder], road: RoadMap | None, names: Names
+) -> dict[Evidence, str]:
+    if all(recording.track is None for recording in drive.recordings):
+        lacks: dict[Evidence, str] = {"poses": channels.POSE}
+    else:
+        lacks = {} if judged else {"poses": f"a stretch that {channels.CHASSIS} calls automatic"}
+    recordings = [recorder.recording for recorder in judged] or drive.recordings
+    plans = [plan for recording in recordings for plan in recording.plans]
+    if not plans:
+        lacks["plans"] = channels.PLANNING
+    if not any(recording.message_counts[channels.OBSTACLES] for recording in drive.recordings):
+        lacks["perception"] = channels.OBSTACLES
+    if not any(one.routings for one in recordings) and all(p.task == "not_ready" for p in plans):
+        lacks["routing"] = channels.ROUTING_RESPONSE
+    if road and any(line.kind == "light" for line in road.stop_lines):
+        if not any(one.message_counts[channels.TRAFFIC_LIGHTS] for one in drive.recordings):
+            lacks["lights"] = channels.TRAFFIC_LIGHTS
+        elif drive.lights and all(names.id_of("light", name) is None for name in drive.lights):
+            lacks["lights"] = "the Apollo map that has the log's signals"
+    return lacks
+
+
+def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[str]:
+    for recording in drive.recordings:
+        if recording.track is not None and not recording.message_counts[channels.CHASSIS]:
+            yield f"{recording.path}: with no {channels.CHASSIS}, all driving counts as automatic"
+    strangers = [name for name in drive.lights if names.id_of("light", name) is None]
+    if road and strangers:
+        yield (
+            f"{drive.recordings[0].path}: {len(strangers)} of its {len(drive.lights)} signals "
+            f"hold no lane of the map, such as {strangers[0]!a}"
+        )
+
+
+def _parts_of(path: Path) -> Parts:
+    with _as_input_error():
+        return apollo.RecordReader(path).parts
+
+
+def _time_span(parts: Parts) -> tuple[float, float]:
+    with _as_input_error():
+        return apollo.RecordReader(parts[0]).time_span()
+
+
+CYBER_RECORDS = LogFormat(
+    find=apollo.find_records,
+    parts_of=_parts_of,
+    time_span=_time_span,
+    read=read_records,
+)

@@ -1,0 +1,109 @@
+"""What was understood of a map: counts, junctions, lights' phases, limits, and what is amiss."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from evita_ros.core.junctions import Movement, declared_id, junctions_of
+from evita_ros.core.places import place_at
+from evita_ros.core.road import RoadMap
+from evita_ros.core.signals import signal_plan
+from evita_ros.maps.flaws import flaws_of
+from evita_ros.maps.reading import MapFile
+from evita_ros.maps.remarks import Remark, RemarkKind
+
+
+def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
+    """docs/maps.md explains each field."""
+    road, junctions = map_file.road, _junctions(map_file)
+    counts = {
+        "lanes": len(road.lanes),
+        "junctions": sum(bool(junction["lanes"]) for junction in junctions),
+        **{
+            f"{kind}s": len({line.id for line in road.stop_lines if line.kind == kind})
+            for kind in ("light", "stop_sign", "yield_sign")
+        },
+        "crosswalks": len(road.crosswalks),
+    }
+    defects = _listed((*map_file.remarks, *flaws_of(road)), "defect", "flaw")
+    lanes = {road.source_ids.get(i, str(i)): i for i in road.lanes}
+    return {
+        "map": name,
+        "counts": counts,
+        "junctions": junctions,
+        "names": dict(road.source_ids),
+        "speed_limits": _speed_limits(road),
+        "left_out": _listed(map_file.remarks, "left_out"),
+        "defects": [entry | {"lanes": _lanes_among(entry["ids"], lanes)} for entry in defects],
+    }
+
+
+def _speed_limits(road: RoadMap) -> list[dict[str, Any]]:
+    lanes = defaultdict(list)
+    for i, lane in road.lanes.items():
+        lanes[lane.speed_limit and round(lane.speed_limit, 2)].append(i)
+    limits = sorted(lanes, key=lambda limit: limit or math.inf)
+    return [{"limit": limit, "lanes": lanes[limit]} for limit in limits]
+
+
+def _lanes_among(ids: list[str], lanes: Mapping[str, int]) -> list[int]:
+    """A link is "A to B", and stands for both."""
+    names = dict.fromkeys(name for one in ids for name in one.split(" to "))
+    return [lanes[name] for name in names if name in lanes]
+
+
+def _listed(remarks: Iterable[Remark], *kinds: RemarkKind) -> list[dict[str, Any]]:
+    """Of a fault that both a format's reader and `flaws_of` see, the reader's word stands."""
+    by_text: dict[str, tuple[str, ...]] = {}
+    for remark in remarks:
+        if remark.kind in kinds:
+            by_text.setdefault(remark.text, remark.elements)
+    return [{"what": text, "ids": list(ids)} for text, ids in by_text.items()]
+
+
+def _junctions(map_file: MapFile) -> list[dict[str, Any]]:
+    road, rows = map_file.road, []
+    by_junction = defaultdict(list)
+    for movement in junctions_of(road).movements:
+        by_junction[movement.junction].append(movement)
+    cycles = [
+        [{light for group in phase for light in group} for phase in cycle]
+        for cycle in signal_plan(road).cycles
+    ]
+    unplaced = list(cycles)
+    for ways in by_junction.values():
+        lanes = {lane for way in ways for lane in way.lanes}
+        lines = [line for way in ways for _, line in way.stop_lines]
+        lights = {line.id for line in lines if line.kind == "light"}
+        cycle = next((cycle for cycle in cycles if any(phase & lights for phase in cycle)), [])
+        unplaced = [other for other in unplaced if other is not cycle]
+        x, y = np.concatenate([way.points for way in ways]).mean(axis=0).round(1).tolist()
+        rows.append(
+            {
+                "id": declared_id(road, lanes),
+                "place": place_at(road, min(lanes), x, y),
+                "x": x,
+                "y": y,
+                "lanes": sorted(lanes),
+                "signs": {line.id: line.kind for line in lines if line.kind != "light"},
+                "phases": [_phase(phase & lights, ways, road) for phase in cycle],
+            }
+        )
+    for cycle in unplaced:  # lights on the open road, as at a crosswalk
+        x, y = road.point_at(next(on.position for on in road.stop_lines if on.id in cycle[0]))
+        place = {"id": None, "place": None, "x": round(x, 1), "y": round(y, 1)}
+        phases = [_phase(phase, [], road) for phase in cycle]
+        rows.append({**place, "lanes": [], "signs": {}, "phases": phases})
+    return rows
+
+
+def _phase(lights: set[int], ways: list[Movement], road: RoadMap) -> dict[str, list[int]]:
+    served = {
+        way.lanes[0] if way.approach is None else way.approach
+        for way in ways
+        if any(line.id in lights for _, line in way.stop_lines)
+    } or {line.position.lane for line in road.stop_lines if line.id in lights}
+    return {"lights": sorted(lights), "lanes": sorted(served)}

@@ -1,0 +1,78 @@
+"""Faults that show in the road itself, whatever format it came in."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+
+from evita_ros.core.geometry import wrap_angle
+from evita_ros.core.junctions import junctions_of
+from evita_ros.core.road import Lane, RoadMap, StopLine
+from evita_ros.maps.remarks import Remark, Remarks
+
+_NARROWEST = 2.0  # m; a car and a little room
+_MEETING = 0.3  # m between an end and a start that were meant to be joined
+_SAME_WAY = 0.5  # rad
+
+
+def flaws_of(road: RoadMap) -> tuple[Remark, ...]:
+    remarks = Remarks()
+
+    def name(element: int) -> str:
+        return road.source_ids.get(element, str(element))
+
+    for i, lane in road.lanes.items():
+        if not shapely.Polygon(lane.ring).is_valid and not _is_tapered(lane):
+            remarks.add("flaw", "lanes whose outline crosses itself", name(i))
+        if _widths(lane).max() < _NARROWEST:
+            remarks.add("flaw", f"lanes that are nowhere {_NARROWEST:g} m wide", name(i))
+    for before, after in _unlinked(road):
+        remarks.add(
+            "flaw", "lanes that meet but are not linked", f"{name(before)} to {name(after)}"
+        )
+    for approach in _unheld_approaches(road):
+        text = "lanes that enter a signalled junction with no signal or sign"
+        remarks.add("flaw", text, name(approach))
+    for line in _late_lines(road):
+        text = "lights and signs whose stop line is past the middle of a junction"
+        remarks.add("flaw", text, name(line.id))
+    return remarks.all()
+
+
+def _widths(lane: Lane) -> np.ndarray:
+    return np.asarray(np.linalg.norm(lane.left_bound - lane.right_bound, axis=1))
+
+
+def _is_tapered(lane: Lane) -> bool:
+    """The bounds of a lane that opens or closes touch, which is no fault."""
+    return bool(_widths(lane).min() < _MEETING)
+
+
+def _unlinked(road: RoadMap) -> Iterator[tuple[int, int]]:
+    lanes = list(road.lanes.values())
+    starts = shapely.STRtree(shapely.points([lane.centre[0] for lane in lanes]))
+    ends = shapely.points([lane.centre[-1] for lane in lanes])
+    for i, k in sorted(starts.query(ends, predicate="dwithin", distance=_MEETING).T.tolist()):
+        lane, after = lanes[i], lanes[k]
+        turn = wrap_angle(after.heading_at(0.0) - lane.heading_at(lane.length))
+        # Where both go on by other links, they are two ways that begin or end alike.
+        is_loose = not lane.successors or not road.predecessors[after.id]
+        if i != k and is_loose and abs(turn) < _SAME_WAY:
+            yield lane.id, after.id
+
+
+def _unheld_approaches(road: RoadMap) -> Iterator[int]:
+    ways = junctions_of(road).movements
+    lit = {way.junction for way in ways if any(line.kind == "light" for _, line in way.stop_lines)}
+    held = {way.approach for way in ways if way.stop_lines}
+    for way in ways:
+        if way.junction in lit and way.approach is not None and way.approach not in held:
+            yield way.approach
+
+
+def _late_lines(road: RoadMap) -> Iterator[StopLine]:
+    """Such a light takes no part in the junction's phases."""
+    in_time = {line for way in junctions_of(road).movements for _, line in way.stop_lines}
+    for line in road.stop_lines:
+        if road.lanes[line.position.lane].is_in_junction and line not in in_time:
+            yield line

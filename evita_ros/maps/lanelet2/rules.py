@@ -1,0 +1,120 @@
+"""Lanelet2's regulatory elements, as lights, signs and priority."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import shapely
+
+from evita_ros.core.geometry import Floats
+from evita_ros.core.road import ControlKind
+from evita_ros.maps.draft import SketchedControl, SketchedLane, Turn, turn_between
+from evita_ros.maps.lanelet2.elements import OsmFile, Relation, Way
+from evita_ros.maps.remarks import Remarks
+
+# Lanelet2's German and American codes, and Autoware's names.
+_SIGNS: dict[str, ControlKind] = {
+    "de205": "yield_sign",
+    "de206": "stop_sign",
+    "stop_sign": "stop_sign",
+    "usR1-1": "stop_sign",
+    "usR1-2": "yield_sign",
+}
+_REACH = 1.0  # m between a stop line and the middle of a lane that it lies across
+
+
+class Regulations:
+    def __init__(self, file: OsmFile, lanes: Mapping[str, SketchedLane], remarks: Remarks) -> None:
+        self._file, self._lanes, self._remarks = file, lanes, remarks
+        self._before: dict[str, list[str]] = defaultdict(list)
+        self._named_by: dict[str, list[str]] = defaultdict(list)
+        for name, lane in lanes.items():
+            for after in lane.successors:
+                self._before[after].append(name)
+            for ref in file.lanelets[name].relations.get("regulatory_element", ()):
+                self._named_by[ref].append(name)
+                if ref not in file.rules:
+                    remarks.add("defect", "lanelets name an absent rule", f"{name} (names {ref})")
+        lights = (rule.id for rule in file.rules.values() if rule.subtype == "traffic_light")
+        self._lit = {lane for light in lights for lane in self._named_by[light]}
+        self.controls: dict[str, SketchedControl] = {}
+        self.with_priority: set[str] = set()
+        for rule in file.rules.values():
+            if rule.subtype == "right_of_way":
+                self.with_priority.update(self._unlit(rule.relations.get("right_of_way", ())))
+        for rule in file.rules.values():
+            self._apply(rule)
+
+    def _unlit(self, names: Iterable[str]) -> list[str]:
+        """Behind a light, a right of way is for when it fails, or tells Autoware whom to ignore."""
+        return [
+            name
+            for name in names
+            if name in self._lanes and self._lit.isdisjoint([name, *self._before[name]])
+        ]
+
+    def _apply(self, rule: Relation) -> None:
+        types = [way.tags.get("subtype", "") for way in rule.ways.get("refers", ())]
+        sign = next(filter(None, map(_SIGNS.get, [rule.tags.get("sign_type", ""), *types])), None)
+        yielding = [name for name in rule.relations.get("yield", ()) if name in self._lanes]
+        match rule.subtype:
+            case _ if rule.tags.get("dynamic") == "yes":
+                self._remarks.add("left_out", "rules that hold only at times", rule.id)
+            case "traffic_light":
+                self._hold(rule, "light", self._named_by[rule.id])
+            case "all_way_stop":
+                self._hold(rule, "stop_sign", yielding)
+            case "right_of_way" if yielding and not self._unlit(yielding):
+                self._remarks.add("left_out", "right_of_way rules that lights override", rule.id)
+            case "right_of_way":
+                # A turn off the main road both gives way and has it; turning settles that.
+                minor = [name for name in self._unlit(yielding) if name not in self.with_priority]
+                self._hold(rule, sign or "yield_sign", minor)
+            case "traffic_sign" if sign:
+                self._hold(rule, sign, self._named_by[rule.id])
+            case "speed_limit":
+                pass
+            case other:
+                self._remarks.add("left_out", f"rules of the subtype {other or 'none'}", rule.id)
+
+    def _hold(self, rule: Relation, kind: ControlKind, names: Sequence[str]) -> None:
+        if not names:
+            what = f"{rule.subtype} rules that hold no car"
+            self._remarks.add("left_out", what, rule.id)
+            return
+        stops: dict[str, Floats | None] = {}
+        for name in names:
+            stops |= self._stops(name, rule)
+        # A line before the lanelets that it is for holds only the turns into them.
+        held: set[Turn] = set()
+        free: set[Turn] = set()
+        for lane in (self._lanes[name] for name in stops if name not in names):
+            for after in lane.successors:
+                (held if after in names else free).add(turn_between(lane, self._lanes[after]))
+        shown = rule.ways.get("refers") or rule.ways.get("ref_line")
+        self.controls[rule.id] = SketchedControl(
+            kind=kind,
+            position=shown[0].points.mean(axis=0) if shown else self._lanes[names[0]].right[-1],
+            stops=stops,
+            turns=frozenset(held if free - held else ()),
+        )
+
+    def _stops(self, name: str, rule: Relation) -> dict[str, Floats | None]:
+        lane, lines = self._lanes[name], rule.ways.get("ref_line", [])
+        for near in ([name], self._before[name], lane.successors):
+            crossings = {other: _crossing(self._lanes[other], lines) for other in near}
+            if found := {other: at for other, at in crossings.items() if at is not None}:
+                return dict(found)
+        if lines:
+            text = "stop lines do not cross their lanelet, which stops at the junction's edge"
+            self._remarks.add("flaw", text, f"{rule.id} for {name}")
+        # Lanelet2 names the lanelet before a junction, and Autoware the one in it.
+        return {name: None if lane.junction is None else (lane.left[0] + lane.right[0]) / 2}
+
+
+def _crossing(lane: SketchedLane, lines: Sequence[Way]) -> Floats | None:
+    middle = shapely.LineString((lane.left + lane.right) / 2)
+    drawn = [shapely.LineString(line.points) for line in lines if len(line.points) > 1]
+    gaps = [shapely.shortest_line(middle, line) for line in drawn]
+    gap = min(gaps, key=shapely.length, default=None)
+    return None if gap is None or gap.length > _REACH else np.array(gap.coords[0])

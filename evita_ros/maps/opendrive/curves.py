@@ -1,0 +1,115 @@
+"""OpenDRIVE's numbers and curves, as functions of the distance `s` along a road."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Polynomial
+from scipy.integrate import cumulative_trapezoid
+
+from evita_ros.core.geometry import Floats
+
+_FINE = 0.05  # m between the points at which a curve is integrated
+_LARGEST = 1e9
+
+
+class UnusableError(ValueError):
+    """Its text goes on from "left out for"."""
+
+
+def number(element: Any, key: str, default: float | None = None) -> float:
+    try:
+        value = float(element.get(key, default))
+    except (TypeError, ValueError):
+        value = math.nan
+    if not abs(value) < _LARGEST:
+        raise UnusableError(f"lack of a number for {key} in <{element.tag}>")
+    return value
+
+
+def in_order(records: Iterable[Any], key: str, origin: float = 0.0) -> list[tuple[float, Any]]:
+    """Each record with the `s` from which it holds."""
+    return sorted(((origin + number(one, key, 0.0), one) for one in records), key=lambda p: p[0])
+
+
+def record_at(records: list[tuple[float, Any]], s: float) -> Any:
+    return next((one for start, one in reversed(records) if start <= s), None)
+
+
+def cubics(records: list[tuple[float, Any]], s: Floats) -> Floats:
+    """Widths, offsets and heights. Before its first record a function is 0."""
+    values = np.zeros(len(s))
+    for start, record in records:
+        later = s >= start - 1e-6
+        values[later] = _cubic(record)(s[later] - start)
+    return values
+
+
+def _cubic(record: Any, axis: str = "") -> Polynomial:
+    return Polynomial([number(record, power + axis, 0.0) for power in "abcd"])
+
+
+class ReferenceLine:
+    def __init__(self, road: Any) -> None:
+        pieces = [
+            (start, piece)
+            for start, piece in in_order(road.iterfind("planView/geometry"), "s")
+            if number(piece, "length") > 0
+        ]
+        if not pieces:
+            raise UnusableError("lack of a <geometry>")
+        self._pieces = [_sampled(start, piece) for start, piece in pieces]
+        self._starts = [start for start, _ in pieces]
+        self.length = float(self._pieces[-1][0, -1])
+
+    def pose(self, s: Floats) -> Floats:
+        """Rows of x, y and heading."""
+        which = np.maximum(np.searchsorted(self._starts, s, side="right") - 1, 0)
+        poses = np.empty((3, len(s)))
+        for k in np.unique(which):
+            stations, *rows = self._pieces[k]
+            poses[:, which == k] = [np.interp(s[which == k], stations, row) for row in rows]
+        return poses
+
+    def points(self, s: Floats, t: Floats) -> Floats:
+        """`t` is to the left."""
+        x, y, heading = self.pose(s)
+        return np.column_stack([x - t * np.sin(heading), y + t * np.cos(heading)])
+
+
+def _sampled(start: float, piece: Any) -> Floats:
+    """Rows of s, x, y and heading."""
+    length, turn = number(piece, "length"), number(piece, "hdg")
+    shapes = piece.xpath("line | arc | spiral | poly3 | paramPoly3")
+    if not shapes:
+        raise UnusableError("a <geometry> of no known shape")
+    shape = shapes[0]
+    along = np.linspace(0, length, 2 if shape.tag == "line" else math.ceil(length / _FINE) + 1)
+    if shape.tag in ("poly3", "paramPoly3"):
+        along, local, heading = _polynomial(shape, along)
+    else:
+        first = number(shape, "curvStart", number(shape, "curvature", 0.0))
+        last = number(shape, "curvEnd", first)
+        heading = first * along + (last - first) * along**2 / (2 * length)
+        local = cumulative_trapezoid(np.exp(1j * heading), along, initial=0)
+    world = complex(number(piece, "x"), number(piece, "y")) + local * np.exp(1j * turn)
+    return np.array([start + along, world.real, world.imag, turn + heading])
+
+
+def _polynomial(shape: Any, along: Floats) -> tuple[Floats, Any, Floats]:
+    """Distances, points as complex numbers, and headings. A parameter is not a distance."""
+    length = along[-1]
+    if shape.tag == "poly3":
+        curve, p = Polynomial([0, 1]) + 1j * _cubic(shape), along
+    else:
+        curve = _cubic(shape, "U") + 1j * _cubic(shape, "V")
+        p = along if shape.get("pRange") == "arcLength" else along / length
+    slope = curve.deriv()(p)
+    driven = cumulative_trapezoid(np.abs(slope), p, initial=0)
+    if not driven[-1] > 0:
+        raise UnusableError("a <paramPoly3> that does not move")
+    if shape.tag == "poly3":
+        p = np.interp(along, driven, p)
+        return along, curve(p), np.angle(curve.deriv()(p))
+    return driven * length / driven[-1], curve(p), np.unwrap(np.angle(slope))

@@ -1,0 +1,135 @@
+"""What a launch starts and how it ends, for `ros2 launch` and `evita live` alike.
+
+`ros2 launch` imports this with ROS's own Python, so it may use the standard library only.
+"""
+
+import difflib
+import os
+import shutil
+import signal
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from evita_ros.errors import EvitaError, InputError, SetupError
+from evita_ros.nodes.catalog import (
+    LISTENERS,
+    ORACLE_CONFIG,
+    RECORD,
+    RECORDER,
+    RELAY,
+    RESUME,
+    RESUMED,
+    RVIZ,
+    STOP_TIMEOUT_SECONDS,
+    TRUST,
+    TRUST_RESUMED,
+    Launch,
+)
+from evita_ros.nodes.folders import check_folders
+from evita_ros.share import share_folder
+
+_SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
+_LEAST_LIKENESS = 0.75  # one wrong letter in four
+_NO_RVIZ = "rviz2 is not on PATH, so this goes on without it. The markers are still published."
+
+
+class LaunchPlan:
+    """The processes of one launch.
+
+    When a node ends or a stop is asked for, the stages are stopped one after the other, so that
+    each hears all that those before it have to say.
+    """
+
+    def __init__(self, launch: Launch, values: Mapping[str, str]) -> None:
+        self.warnings = list(_near_misses(launch, values))
+        values = {name: values[name] for name in launch.arguments}
+        is_recording = RECORD.name in values and is_on(RECORD.name, values)
+        is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
+        nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
+        self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
+
+        self.rviz_command: list[str] | None = None
+        if is_on(RVIZ.name, values):
+            if program := shutil.which("rviz2"):
+                self.rviz_command = [program, "-d", str(share_folder() / "config" / "evita.rviz")]
+            else:
+                self.warnings.append(_NO_RVIZ)
+        if not is_recording and values.get("bag"):
+            raise InputError("bag is given, but nothing is recorded without record:=true")
+        is_resuming = RESUME.name in values and is_on(RESUME.name, values)
+        if is_resuming and not values["out"]:
+            raise InputError("resume needs a campaign's folder, as out:=DIR")
+        is_written = {"out": "out" in values, "bag": is_recording}
+        check_folders(
+            {name: values[name] for name in is_written if is_written[name]}, is_resuming=is_resuming
+        )
+
+        derived = {
+            LISTENERS.name: ",".join(name for stage in self._stages[1:] for name in stage),
+            ORACLE_CONFIG.name: values["config"],
+            RESUMED.name: values["out"] if is_resuming else "",
+            TRUST_RESUMED.name: str(is_resuming and is_on(TRUST.name, values)),
+            "realtime_factor": values.get("realtime_factor") or ("1" if self.rviz_command else "0"),
+        }
+        self.ros_arguments = {
+            node.name: node.ros_arguments({**values, **derived}) for node in nodes
+        }
+
+        self.is_ending = False
+        self.failure: EvitaError | None = None
+        self._pids: dict[str, int] = {}
+        self._asked: dict[str, float] = {}  # to stop, and when
+        self._ended: set[str] = set()
+
+    def note_start(self, name: str, pid: int) -> None:
+        self._pids[name] = pid
+        if self.is_ending:
+            self.stop()
+
+    def note_end(self, name: str, status: int) -> None:
+        """Keeps the first failure, as later ones tend to follow from it."""
+        self._ended.add(name)
+        # A signal that comes before a node has set its handlers kills it, with nothing begun.
+        was_stopped = status == -signal.SIGINT or (
+            status == -signal.SIGTERM and name in self._asked
+        )
+        if status and not was_stopped and self.failure is None:
+            self.failure = _failure(name, status)
+        self.stop()
+
+    def is_overdue(self, name: str) -> bool:
+        """Never one that still waits for its turn to stop: it is not to blame."""
+        return name in self._asked and time.monotonic() > self._asked[name] + STOP_TIMEOUT_SECONDS
+
+    def stop(self) -> None:
+        self.is_ending = True
+        living = ([name for name in stage if name not in self._ended] for stage in self._stages)
+        for name in next(filter(None, living), []):
+            if name in self._pids and name not in self._asked:
+                self._asked[name] = time.monotonic()
+                with suppress(ProcessLookupError):
+                    os.kill(self._pids[name], signal.SIGTERM)
+
+
+def _near_misses(launch: Launch, values: Mapping[str, str]) -> Iterator[str]:
+    """Other names cannot be refused: a launch file that includes ours has its own values here."""
+    unset = [name for name, each in launch.arguments.items() if values[name] == each.default]
+    for name in sorted(values.keys() - launch.arguments):
+        jumbled = [ours for ours in unset if sorted(ours) == sorted(name)]
+        if close := jumbled or difflib.get_close_matches(name.lower(), unset, 1, _LEAST_LIKENESS):
+            yield f"{launch.name}.launch.py ignores {name}. Did you mean {close[0]}?"
+
+
+def is_on(name: str, values: Mapping[str, str]) -> bool:
+    if values[name].lower() not in _SWITCH:
+        raise InputError(f"{name} is {values[name]!r}: it must be true or false")
+    return _SWITCH[values[name].lower()]
+
+
+def _failure(name: str, status: int) -> EvitaError:
+    if status == InputError.exit_status:
+        return InputError(f"The {name} node refused its input, for the reason above.")
+    if status < 0:
+        return SetupError(f"The {name} node was killed by signal {-status}.")
+    return SetupError(f"The {name} node failed, for the reason above.")

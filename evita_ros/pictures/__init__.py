@@ -1,0 +1,1 @@
+"""Maps and runs as pictures and animations."""

@@ -1,0 +1,111 @@
+"""The seconds around a failure, as the data of a player."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from evita_ros.core.outcome import Finding, Interaction, Outcome
+from evita_ros.core.plan import X, Y
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.core.vehicle import VehicleState
+from evita_ros.report.packing import packed
+from evita_ros.report.shell import words
+
+_BEFORE, _AFTER = 300, 50  # steps
+_MOST_USERS = 48
+_PLAN_POINTS = 13
+_PLAN_INTERVAL = 3  # steps between the plans that are kept, unless one is an interaction
+
+_Track = dict[int, VehicleState]
+
+
+def clip_data(trace: Trace, outcome: Outcome, finding: Finding) -> dict[str, Any]:
+    frames = [f for f in trace.frames if -_BEFORE <= f.step - finding.step <= _AFTER]
+    frames = frames or list(trace.frames[-1:])
+    first, last = frames[0].step, frames[-1].step
+    interactions = [found for found in outcome.interactions if first <= found.step <= last]
+    parties = list(dict.fromkeys([*finding.vehicles, *finding.parties]))
+    judged = {drive.vehicle for drive in outcome.drives}
+    return {
+        "first": first,
+        "last": last,
+        "failure": {
+            "step": min(max(finding.step, first), last),
+            "at": packed([[finding.x, finding.y]]),
+            "label": words(finding.kind).capitalize(),
+        },
+        "users": [
+            {
+                **_motion(track),
+                "isParty": user in parties,
+                "isJudged": user in judged,
+                "plans": _plans(frames, user, {f.step for f in interactions if f.vehicle == user}),
+                "interactions": [[f.step, _told(f)] for f in interactions if f.vehicle == user],
+            }
+            for user, track in _nearest_tracks(frames, finding, parties)
+        ],
+        "lights": list(_light_changes(frames)),
+    }
+
+
+def _nearest_tracks(
+    frames: Sequence[Frame], finding: Finding, parties: Sequence[int]
+) -> list[tuple[int, _Track]]:
+    """The parties come first. A log may have hundreds of bystanders."""
+    tracks = defaultdict[int, _Track](dict)
+    for frame in frames:
+        for user, state in frame.everyone.items():
+            tracks[user][frame.step] = state
+
+    def distance(user: int) -> float:
+        gaps = (math.hypot(s.x - finding.x, s.y - finding.y) for s in tracks[user].values())
+        return -1.0 if user in parties else min(gaps)
+
+    nearest = sorted(tracks, key=distance)[:_MOST_USERS]
+    return [(user, tracks[user]) for user in sorted(nearest, key=lambda i: (i not in parties, i))]
+
+
+def _motion(track: _Track) -> dict[str, Any]:
+    state = track[max(track)]
+    rows = np.array([(step / 100, s.x, s.y, s.heading, s.speed) for step, s in track.items()])
+    rows[:, 3] = np.unwrap(rows[:, 3])
+    return {
+        "id": state.id,
+        "kind": state.kind,
+        "size": packed([[state.length, state.width]]),
+        "states": packed(rows),
+    }
+
+
+def _plans(frames: Sequence[Frame], vehicle: int, changes: set[int]) -> list[tuple[int, list[int]]]:
+    plans: list[tuple[int, list[int]]] = []
+    for frame in frames:
+        is_due = not plans or frame.step - plans[-1][0] >= _PLAN_INTERVAL or frame.step in changes
+        if is_due and (plan := frame.plans.get(vehicle)):
+            last = len(plan.times) - 1
+            kept = sorted({k * last // (_PLAN_POINTS - 1) for k in range(_PLAN_POINTS)})
+            plans.append((frame.step, packed(plan.columns[X : Y + 1, kept].T)))
+    return plans
+
+
+def _told(interaction: Interaction) -> str:
+    ways = (
+        (interaction.forward, "further ahead", "further back"),
+        (interaction.left, "to the left", "to the right"),
+    )
+    by, more, less = max(ways, key=lambda way: abs(way[0]))
+    cause = f"{words(interaction.cause.kind)} {interaction.cause.id}"[:60]
+    return f"{cause}: its plan ends {abs(by):.1f}\N{NO-BREAK SPACE}m {more if by > 0 else less}"
+
+
+def _light_changes(frames: Sequence[Frame]) -> Iterator[tuple[int, dict[str, list[int]]]]:
+    """The lights of each colour, at each step at which any has changed."""
+    for k, frame in enumerate(frames):
+        if not k or frame.lights != frames[k - 1].lights:
+            lights = defaultdict[str, list[int]](list)
+            for light, colour in frame.lights.items():
+                lights[colour].append(light)
+            yield frame.step, lights

@@ -1,0 +1,44 @@
+"""The collisions by their class: point, speed and angle of impact."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from evita_ros.analysis.oracles.collision import ZONES
+from evita_ros.triage.groups import Member
+
+_SPEED_BIN, _FASTEST_BIN = 10, 10  # km/h, and the bin that has no upper end
+_ANGLE_BIN, _ANGLE_BINS = 18, 10  # degrees
+CLASS_LABELS = {
+    "Point of impact": {zone: zone for zone in ZONES},
+    "Relative speed, km/h, from": {str(k): k * _SPEED_BIN for k in range(_FASTEST_BIN + 1)},
+    "Relative angle, degrees, from": {str(k): k * _ANGLE_BIN for k in range(_ANGLE_BINS)},
+}
+"""For each part of a class, its values and what stands for them on an axis."""
+
+
+class Impacts:
+    """`grid` counts by speed bin and angle bin, up to the fastest that was seen."""
+
+    def __init__(self, members: Iterable[Member]) -> None:
+        impacts = [m.finding.impact for m in members if m.finding.impact and not m.shrunk_from]
+        self.classes = Counter(impact.collision_class for impact in impacts)
+        self.points = Counter(impact.point for impact in impacts)
+        bins = Counter((impact.speed_bin, impact.angle_bin) for impact in impacts)
+        fastest = max([4, *(speed for speed, _ in bins)])
+        self.grid = {
+            _speeds(speed): [bins[speed, angle] for angle in range(_ANGLE_BINS)]
+            for speed in range(fastest, -1, -1)
+        }
+        self.angles = range(0, _ANGLE_BIN * _ANGLE_BINS, _ANGLE_BIN)
+        self.largest = max(bins.values(), default=0)
+
+
+def _speeds(bin_: int) -> str:
+    low = bin_ * _SPEED_BIN
+    return f"over {low}" if bin_ == _FASTEST_BIN else f"{low}\N{EN DASH}{low + _SPEED_BIN}"
+
+
+def class_in_words(collision_class: tuple[str, int, int]) -> str:
+    point, speed, angle = collision_class
+    angles = f"{angle * _ANGLE_BIN}\N{EN DASH}{(angle + 1) * _ANGLE_BIN}°"
+    return f"{ZONES[point]}, {_speeds(speed)} km/h, {angles}"

@@ -1,0 +1,125 @@
+"""report.html, for a campaign's folder or one of analysed logs."""
+
+import json
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from evita_ros.core.vehicle import STEP
+from evita_ros.files.sealed_files import REPORT, REPORT_FILE
+from evita_ros.local_paths import replace_paths, short_names
+from evita_ros.logs.summary import LogSummary
+from evita_ros.report import cards
+from evita_ros.report.charts import plot, shade
+from evita_ros.report.impacts import Impacts, class_in_words
+from evita_ros.report.pareto import pareto_chart
+from evita_ros.report.places import places_data
+from evita_ros.report.roads import RoadTable
+from evita_ros.report.rows import by_claim, rows_of
+from evita_ros.report.shell import write_page
+from evita_ros.report.survey import Survey
+from evita_ros.report.verdict import verdict_of
+from evita_ros.results.summary import Summary
+from evita_ros.triage.commands import command_line
+from evita_ros.triage.groups import Member, grouped
+from evita_ros.triage.results import Results, open_results
+from evita_ros.triage.rss.settings import RssSettings
+
+MOST_ROWS = 5_000
+_ASSETS = (
+    *("report.css", "groups.css", "player.css"),
+    *("unpack.js", "viewport.js", "road.js", "clip.js", "scene.js", "timeline.js"),
+    *("player.js", "groups.js", "places.js"),
+)
+
+
+def write_report(
+    folder: Path, *, rss: RssSettings | None = None, known: Collection[str] | None = None
+) -> Path:
+    """`known` has the signatures of the baselines, if there are any; other groups are new."""
+    path = folder / REPORT_FILE
+    with open_results(folder) as results:
+        REPORT.check(path)
+        content = _content(results, rss or RssSettings(), known)
+    # Its commands are run in its folder, wherever that has been moved or sent.
+    write_page(path, "report.html", _ASSETS, folder=Path(), **content)
+    return path
+
+
+def _content(results: Results, rss: RssSettings, known: Collection[str] | None) -> dict[str, Any]:
+    summary = results.summary
+    survey = Survey(results.entries(only_findings=False))
+    names = _log_names(summary)
+    if names:
+        summary = summary.model_copy(
+            update={"warnings": [_named(w, names) for w in summary.warnings]}
+        )
+        survey.errors = [(drive, _named(error, names)) for drive, error in survey.errors]
+    rows = rows_of(grouped(survey.members), known)
+    listed = sorted(by_claim(rows)[:MOST_ROWS], key=lambda row: row.number)
+    road_table = RoadTable(
+        [(row.group.first.finding.x, row.group.first.finding.y) for row in listed]
+    )
+    shown = cards.cards_of(results, listed, road_table, rss)
+    numbers = {card.row.number for card in shown}
+    # Bags with maps of their own share no coordinates.
+    has_places = rows and (results.road or not any(m.finding.place for m in survey.members))
+    places = (
+        {**places_data(listed), "road": road_table.index_of(results.road)} if has_places else None
+    )
+    return {
+        "summary": summary,
+        "is_campaign": isinstance(summary, Summary),
+        "survey": survey,
+        "verdict": verdict_of(summary, survey, rows, known),
+        "rows": rows,
+        "cards": shown,
+        "rest": [row for row in listed if row.number not in numbers],
+        "most_players": cards.MOST_PLAYERS,
+        "places": places,
+        "maps": road_table.maps,
+        "impacts": Impacts(survey.members),
+        "pareto": pareto_chart(survey.scored),
+        "settings": in_words(results.settings),
+        "rss": in_words(rss.model_dump()),
+        "logged": _log_rows(summary, names),
+        "step_seconds": STEP,
+        "plot": plot,
+        "shade": shade,
+        "class_in_words": class_in_words,
+        "command_line": command_line,
+    }
+
+
+def in_words(settings: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name: value
+        if isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False, default=str)
+        for name, value in sorted(settings.items())
+    }
+
+
+def _log_names(summary: Summary | LogSummary) -> dict[str, str]:
+    """Many runs have an av1.record, so a file's name alone would not do."""
+    drives = summary.drives if isinstance(summary, LogSummary) else []
+    return short_names(file for drive in drives for parts in drive["files"] for file in parts)
+
+
+def _named(text: str, names: Mapping[str, str]) -> str:
+    return replace_paths(text, lambda path: names.get(path, path))
+
+
+def _log_rows(
+    summary: Summary | LogSummary, names: Mapping[str, str]
+) -> Callable[[Member], Mapping[str, Any]]:
+    """Gives a member's file and time. Two bags may number their scenarios alike."""
+    findings = summary.findings if isinstance(summary, LogSummary) else []
+    rows = {
+        (row["scenario"], row["step"], row["x"], row["y"]): {
+            **row,
+            "file": names.get(row["file"], row["file"]),
+        }
+        for row in findings
+    }
+    return lambda m: rows.get((m.scenario, m.finding.step, m.finding.x, m.finding.y), {})

@@ -1,0 +1,1 @@
+"""The folder of results: its store, its records and its counts."""

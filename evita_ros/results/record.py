@@ -1,0 +1,50 @@
+"""What a campaign keeps: each executed scenario, and what it began with."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.scenario import Scenario
+from evita_ros.search.contract import Attempts, Fitness
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Origin:
+    """What a scenario was shrunk from, and for which of its failures."""
+
+    scenario: int
+    signature: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """`id` counts from 1, in the order of the search. It holds no clock time."""
+
+    id: int
+    scenario: Scenario
+    attempts: Attempts
+    outcome: Outcome
+    fitness: Fitness | None
+    origin: Origin | None = None
+
+    @property
+    def has_failed_planner(self) -> bool:
+        return any(drive.ending == "failed" for drive in self.outcome.drives)
+
+
+RECORD_JSON = TypeAdapter(Record)
+
+
+class Beginning(BaseModel):
+    """What a search needs, besides its map and settings, to take the same course again.
+
+    `scenarios` were put into the first population. `files` are the user's planners and oracles.
+    """
+
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+    is_search: bool = False
+    scenarios: list[Scenario] = []
+    notes: list[str] = []
+    files: dict[str, bytes] = {}

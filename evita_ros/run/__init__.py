@@ -1,0 +1,1 @@
+"""Running scenarios: in this process, in workers, on an Apollo fleet or on a cluster."""

@@ -1,0 +1,176 @@
+"""The worker process that runs scenarios."""
+
+import contextlib
+import gc
+import os
+import pickle
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+from evita_ros import user_code
+from evita_ros.analysis.user_oracles import user_oracles
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Scenario
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.core.vehicle import VehicleState
+from evita_ros.errors import EvitaError
+from evita_ros.planners.contract import Mission
+from evita_ros.planners.deadline import LOADING, CallClock
+from evita_ros.planners.loading import LoadedPlanner
+from evita_ros.run.execution import InProcess
+from evita_ros.run.isolation.child import Supervisor, plain
+from evita_ros.run.isolation.journal import LONGEST_LOG, Files, last_words, read_journal
+from evita_ros.run.isolation.orders import ALL_PLANNERS, Answer, Death, Job, Order, Sighting
+from evita_ros.run.simulator import Simulator
+from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
+from evita_ros.simulation.drivers import Crew, PlannerError, Scene
+from evita_ros.simulation.observer import Observer
+
+
+class _Journalled(Simulator):
+    """Keeps the clock and the journal while it drives."""
+
+    def __init__(
+        self, road: RoadMap, settings: RunSettings, files: Files, clock: CallClock
+    ) -> None:
+        super().__init__(road, settings)
+        self.files, self.clock = files, clock
+        self.death: Death | None = None
+        self.is_spent = False
+        self._printed = defaultdict[int, bytearray](bytearray)
+
+    def crew(self, seats: Mapping[int, LoadedPlanner], sensing_range: float) -> Crew:
+        if not self.death:
+            return _JournalledCrew(seats, sensing_range, self)
+        plans, prints = read_journal(self.death.remains.journal)
+        for vehicle, printed in [*prints, (self.death.vehicle, self.death.remains.printed)]:
+            self.keep(vehicle, printed)
+        return _DeadCrew(seats, plans, self.death)
+
+    def keep(self, vehicle: int, printed: bytes) -> None:
+        self._printed[vehicle] += printed
+        del self._printed[vehicle][:-LONGEST_LOG]
+
+    def drive(
+        self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
+    ) -> Trace:
+        self._printed.clear()
+        self.files.clear_journal()
+        trace = super().drive(scenario, observer, leases)
+        logs = {i: text.decode(errors="replace") for i, text in self._printed.items() if text}
+        return replace(trace, logs=logs)
+
+
+class _JournalledCrew(Crew):
+    def __init__(
+        self, seats: Mapping[int, LoadedPlanner], sensing_range: float, simulator: _Journalled
+    ) -> None:
+        super().__init__(seats, sensing_range, simulator.weather)
+        self._simulator = simulator
+
+    def plans(
+        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
+    ) -> dict[int, Plan]:
+        plans = super().plans(step, missions, scene, lights)
+        self._simulator.files.note_plans(plans)
+        return plans
+
+    def _call(self, vehicle: int, method: Callable[[Any], Any], argument: object) -> Any:
+        simulator = self._simulator
+        simulator.clock.start(vehicle)
+        try:
+            return super()._call(vehicle, method, argument)
+        except BaseException as error:
+            simulator.is_spent |= vehicle not in self._concurrent  # whose state lies elsewhere
+            if isinstance(error, KeyboardInterrupt):  # no key reaches this process
+                reason = "raised KeyboardInterrupt, or started a debugger, which needs --debug"
+                raise PlannerError(vehicle, reason) from None
+            raise
+        finally:
+            simulator.clock.stop()
+            if printed := simulator.files.take_output():
+                simulator.files.note_print(vehicle, printed)
+                simulator.keep(vehicle, printed)
+
+
+class _DeadCrew(Crew):
+    """Gives the plans that a dead worker's planners gave, and then fails as they did."""
+
+    def __init__(
+        self, seats: Mapping[int, LoadedPlanner], plans: list[dict[int, Plan]], death: Death
+    ) -> None:
+        super().__init__(seats, 0.0)
+        self._plans, self._death = plans, death
+
+    def plans(self, step: int, *_: object) -> dict[int, Plan]:
+        if step == len(self._plans):
+            self.dismiss()
+        return self._plans[step]
+
+    def dismiss(self) -> None:
+        raise PlannerError(self._death.vehicle, self._death.reason, self._death.remains.traceback)
+
+
+class _Lookout:
+    """An observer that tells the supervisor."""
+
+    def __init__(self, supervisor: Supervisor) -> None:
+        self.send = supervisor.send
+
+    def begin(
+        self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
+    ) -> None:
+        self.send(Sighting("begin", (vehicles, routes)))
+
+    def step(self, frame: Frame, leaving: Collection[int]) -> None:
+        self.send(Sighting("step", (frame, leaving)))
+
+    def abandon(self, error: str) -> None:
+        self.send(Sighting("abandon", (error,)))
+
+
+def _serve(supervisor: Supervisor, job: Job) -> None:
+    road, settings = pickle.loads(job.payload)
+    road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])  # a large map takes seconds, which are no planner's
+    files, clock = supervisor.files, supervisor.clock
+    clock.start(ALL_PLANNERS, LOADING)
+    try:
+        simulator = _Journalled(road, settings, files, clock)
+        user_oracles(settings)
+    except EvitaError as error:
+        supervisor.send(plain(error, last_words(files.take_output())))
+        return
+    clock.stop()
+    files.take_output()
+    gc.freeze()  # or each full collection would walk through all that was imported
+    supervisor.send(None)
+    runner = InProcess(simulator)
+    while True:
+        order: Order = supervisor.receive()
+        simulator.death = order.death
+        scenario, leases = order.scenario, order.leases or NO_LEASES
+        answer: object
+        try:
+            if order.wants_trace:
+                answer = runner.run(scenario, leases)
+            else:
+                observer = _Lookout(supervisor) if order.is_watched else None
+                answer = runner.execute(scenario, observer, order.room, leases)
+        except InstanceFaultError as error:
+            answer = error
+        except EvitaError as error:
+            answer = plain(error)
+        with contextlib.suppress(OSError):
+            os.write(supervisor.standard_error, files.take_output())  # an oracle's
+        supervisor.send(Answer(answer, simulator.is_spent))
+
+
+def serve(supervisor: Supervisor) -> None:
+    job: Job = supervisor.receive()
+    with user_code.provided(job.files):
+        _serve(supervisor, job)

@@ -1,0 +1,76 @@
+"""The simulation loop, with the planners that the settings name."""
+
+import contextlib
+import functools
+import random
+import threading
+from collections.abc import Mapping
+
+import numpy as np
+
+from evita_ros.config.settings import RunSettings
+from evita_ros.core.road import RoadMap
+from evita_ros.core.scenario import Scenario
+from evita_ros.core.trace import Trace
+from evita_ros.errors import SetupError
+from evita_ros.planners import APOLLO
+from evita_ros.planners.loading import LoadedPlanner, load_planner
+from evita_ros.planners.settings import Senses
+from evita_ros.simulation import loop
+from evita_ros.simulation.apollo.lease import NO_LEASES, Leases
+from evita_ros.simulation.drivers import Crew, PlannerError
+from evita_ros.simulation.observer import Observer
+from evita_ros.simulation.weather import Weather
+
+
+class Simulator:
+    """It calls the planners from this process. Raises InputError."""
+
+    def __init__(
+        self, road: RoadMap, settings: RunSettings, stop: threading.Event | None = None
+    ) -> None:
+        self.road, self.settings, self._stop = road, settings, stop
+        self._planners = {
+            choice.name: load_planner(choice)
+            for choice in settings.planners
+            if choice.source != APOLLO
+        }
+        self.weather = Weather(road, settings.visibility)
+
+    def drive(
+        self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
+    ) -> Trace:
+        """Each vehicle that Apollo drives needs a lease."""
+        seats = {i: self._planner_of(i, task.planner, leases) for i, task in scenario.tasks.items()}
+        if self.settings.has_foreign_code:
+            # Planners that use these instead of their mission's seed should repeat too.
+            random.seed(scenario.seed)
+            np.random.seed(scenario.seed % 2**32)  # noqa: NPY002
+        crew = self.crew(seats, self.settings.sensing_range)
+        try:
+            trace = loop.drive_crew(self.road, scenario, crew, self.settings, observer)
+        except SetupError:
+            with contextlib.suppress(PlannerError):  # the first error says more
+                crew.dismiss()
+            raise
+        try:
+            crew.dismiss()
+        except PlannerError as error:
+            if all(drive.ending != "failed" for drive in trace.drives):
+                who = crew.name_of(error.vehicle)
+                raise SetupError(f"as it was closed, the planner {who} {error.reason}") from error
+        return trace
+
+    def crew(self, seats: Mapping[int, LoadedPlanner], sensing_range: float) -> Crew:
+        return Crew(seats, sensing_range, self.weather)
+
+    def _planner_of(self, vehicle: int, name: str, leases: Leases) -> LoadedPlanner:
+        settings = self.settings
+        choice = settings.choice_for(name, vehicle)
+        if choice.source != APOLLO:
+            return self._planners[choice.name]
+        # Imported here because it takes a second.
+        from evita_ros.simulation.apollo.planner import ApolloPlanner, tracking
+
+        new = functools.partial(ApolloPlanner, leases[vehicle], settings, self._stop)
+        return LoadedPlanner(choice.name, new, Senses(**choice.options), tracking(settings))

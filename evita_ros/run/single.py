@@ -1,0 +1,192 @@
+"""Run one scenario: from a file, or again from a campaign."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from evita_ros import user_code
+from evita_ros.config.settings import (
+    MACHINE_SETTINGS,
+    RunSettings,
+    Settings,
+    code_beside,
+    commands_in,
+    with_planner_changes,
+)
+from evita_ros.config.trust import Provenance, code_in, consent
+from evita_ros.core.outcome import Outcome
+from evita_ros.core.road import RoadMap
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.trace import Trace
+from evita_ros.errors import InputError
+from evita_ros.files.documents import validated
+from evita_ros.maps.reading import map_name, refuse_log
+from evita_ros.results.exported_code import with_originals
+from evita_ros.results.folder import check_unused
+from evita_ros.results.record import Beginning, Record
+from evita_ros.results.store import create_store
+from evita_ros.results.summary import Summary, Tally
+from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.run.odd import membership_of
+from evita_ros.run.runners import open_runner
+from evita_ros.scenarios.commonroad import read_commonroad_scenario
+from evita_ros.scenarios.file import ScenarioFile
+from evita_ros.scenarios.lights_and_pedestrians import LightsEntry
+from evita_ros.scenarios.yaml_file import read_yaml_scenario
+from evita_ros.search.contract import Attempts
+from evita_ros.search.narrowing import odd_notes
+from evita_ros.search.validity import Rule, fairness_of
+
+SCENARIO_READERS = {
+    ".xml": read_commonroad_scenario,
+    ".yaml": read_yaml_scenario,
+    ".yml": read_yaml_scenario,
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    road: RoadMap
+    scenario: Scenario
+    trace: Trace
+    outcome: Outcome
+
+
+def read_scenario(path: Path) -> ScenarioFile:
+    if path.is_dir():
+        raise InputError(
+            f"{path} is a folder; name a scenario's file, or use `evita replay` on a campaign"
+        )
+    if path.suffix.lower() == ".pb":
+        return read_commonroad_scenario(path)  # which says how to convert it
+    if path.suffix.lower() not in SCENARIO_READERS:
+        refuse_log(path)
+        raise InputError(
+            f"{path}: a scenario's name must end in one of {', '.join(SCENARIO_READERS)}"
+        )
+    return SCENARIO_READERS[path.suffix.lower()](path)
+
+
+def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[ScenarioFile, Settings]:
+    source = read_scenario(path)
+    own = code_beside(with_originals(source.settings, path.parent), path.parent)
+    if foreign := {*MACHINE_SETTINGS & own.keys(), *commands_in(own.get("planner_options"))}:
+        raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
+    where = f"{path} and --set" if overrides else f"{path}: settings"
+    settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
+    if "planner" not in overrides and not settings.is_all_apollo:
+        for vehicle, task in source.scenario.tasks.items():
+            if task.planner and task.planner not in settings.planner_names:
+                raise InputError(
+                    f"{path}: vehicle {vehicle} has the planner {task.planner}, but the setting "
+                    f"planner names only {' and '.join(settings.planner_names)}"
+                )
+    provenance = _provenance(path, settings)
+    with consent(overrides):
+        provenance.require_trust(provenance.code, {})
+    return source, settings
+
+
+def note_export_as_own(path: Path, origin: Provenance) -> None:
+    """An export of someone else's campaign does not make its code the user's own."""
+    if origin.code and not origin.untrusted(origin.code, origin.copies):
+        with consent({}, trust=True):
+            _provenance(path, open_scenario(path, {})[1]).note_as_own()
+
+
+def _provenance(path: Path, settings: Settings) -> Provenance:
+    """A scenario's file is the user's own in the folder that they exported it to, edited or not."""
+    return Provenance(path, str(path.resolve().parent), code_in(settings), {})
+
+
+def simulate(
+    path: Path, overrides: Mapping[str, object], out: Path | None, *, debug: bool = False
+) -> tuple[Run, Summary]:
+    """With `out`, the run is stored there as a campaign of one scenario."""
+    started = time.monotonic()
+    check_unused(out)
+    source, settings = open_scenario(path, overrides)
+    settings = settings.with_map_folder(source.map_path)
+    broken = _broken_rules(source, settings, path)
+    files = user_code.read_files(settings.sources)
+    with open_runner(source.map_path, source.road, settings, files=files, debug=debug) as runner:
+        trace, outcome = runner.run(source.scenario)
+    attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
+    record = Record(
+        id=1, scenario=source.scenario, attempts=attempts, outcome=outcome, fitness=None
+    )
+
+    tally = Tally(
+        folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.driver
+    )
+    tally.add(record)
+    tally.notes += [*source.notes, *odd_notes(source.road, settings), *runner.notes]
+    tally.notes += [
+        f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
+        for vehicle, rule in broken.items()
+    ]
+    tally.notes += _late_users(source.scenario, trace)
+    summary = tally.summary("finished", time.monotonic() - started)
+    if out:
+        with create_store(
+            out, source.map_path, settings, Beginning(files=files), map_content=source.map_content
+        ) as store:
+            store.note_as_own()
+            store.add_logs(record, trace.logs, runner.logs)
+            store.add(record, pack_trace(trace), summary)
+    return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
+
+
+def _late_users(scenario: Scenario, trace: Trace) -> Iterator[str]:
+    for drive in trace.drives:
+        if (step := scenario.tasks[drive.vehicle].start_step) and step >= drive.last_step:
+            yield (
+                f"Vehicle {drive.vehicle} never set off: its start_step is {step}, and its run "
+                f"ended at step {drive.last_step}."
+            )
+    for number, walk in scenario.walks.items():
+        if trace.frames and not trace.states_of(number):
+            last = trace.frames[-1].step
+            is_late = walk.start_step > last
+            cause = f"its start_step is {walk.start_step}" if is_late else "it found no safe gap"
+            yield f"Pedestrian {number} never set out: {cause}, and the run ended at step {last}."
+
+
+def _run_settings(values: Mapping[str, object], where: str) -> Settings:
+    for key in values:
+        if (name := key.removeprefix("lights.")) in LightsEntry.model_fields:
+            raise InputError(
+                f"{where}: {name} is not a setting; write it under `lights:` in the scenario's "
+                "YAML file, or in its sidecar"
+            )
+        if key in Settings.model_fields and key not in RunSettings.model_fields:
+            raise InputError(f"{where}: {key} is a setting of a campaign, not of one scenario")
+    run = validated(RunSettings, values, where)
+    given = run.model_dump(exclude_unset=True)
+    return Settings(**given, **{"min_vehicles": 1} if run.has_apollo else {})
+
+
+def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[int, Rule]:
+    """A person may want an unfair scenario, but not one that is outside its ODD or has no route."""
+    odd, declared = settings.suite.odd, settings.suite.source
+    membership = membership_of(source.road, source.scenario, settings, odd, declared)
+    if membership.status == "outside":
+        raise InputError(f"{path}: {membership.reason}; `--set odd=` runs it with no ODD")
+    broken = fairness_of(source.road, settings)(source.scenario)
+    for vehicle, rule in broken.items():
+        if rule == Rule.NO_ROUTE:
+            cause = _why_no_route(source.road, source.scenario.tasks[vehicle], settings)
+            raise InputError(f"{path}: vehicle {vehicle} has no route to its goal{cause}")
+    return broken
+
+
+def _why_no_route(road: RoadMap, task: Task, settings: Settings) -> str:
+    if find_route(road, task.start, task.goal, 0.0):
+        return f", with {settings.lane_change_room:g} m for each lane change (lane_change_room)"
+    return (
+        f": in the direction of travel, no lanes lead from lane {task.start.lane} at "
+        f"{task.start.s:g} m to lane {task.goal.lane} at {task.goal.s:g} m; "
+        "`evita map MAP --picture FILE` shows the directions"
+    )

@@ -1,0 +1,1 @@
+"""Scenario files: our short YAML, and CommonRoad with its sidecar."""

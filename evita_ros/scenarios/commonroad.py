@@ -1,0 +1,159 @@
+"""Read a CommonRoad file's planning problems as a scenario."""
+
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from lxml import etree
+
+from evita_ros.core.geometry import to_local, wrap_angle
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.routes import Route, explore, find_route
+from evita_ros.core.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task, start_state
+from evita_ros.core.settings import DrivingSettings
+from evita_ros.core.signals import signal_plan
+from evita_ros.core.vehicle import STEP
+from evita_ros.errors import InputError
+from evita_ros.files.documents import validated
+from evita_ros.maps.commonroad.document import open_tree, read_tree, renumber, take_obstacles
+from evita_ros.maps.commonroad.lanes import road_from_network
+from evita_ros.maps.remarks import Remarks, warnings_of
+from evita_ros.scenarios.file import ScenarioFile, check_late_starts
+from evita_ros.scenarios.lights_and_pedestrians import read_lights, read_walks
+from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarVehicle, read_sidecar
+
+_DECIMALS = 3  # undoes the rounding errors of going to x and y and back
+_GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place in it
+
+
+def read_commonroad_scenario(path: Path) -> ScenarioFile:
+    """One vehicle for each planning problem. Obstacles, recorded cars included, are left out."""
+    remarks = Remarks()
+    root = read_tree(path, remarks)
+    if not 1 <= (count := len(root.findall("planningProblem"))) <= MOST_VEHICLES:
+        raise InputError(
+            f"{path}: a scenario needs 1 to {MOST_VEHICLES} planning problems, and this file has "
+            f"{count:,}; `evita campaign` makes scenarios for a bare map"
+        )
+    beside = _sidecar_of(path)
+    sidecar = read_sidecar(beside) if beside.exists() else Sidecar()
+    renumber(root, sidecar.original_ids)
+    obstacles = take_obstacles(root)
+    scene, problem_set = open_tree(root, path)
+    road = road_from_network(scene.lanelet_network, str(path), {}, remarks)
+    problems = dict(sorted(problem_set.planning_problem_dict.items()))
+    known = {vehicle.planning_problem: vehicle for vehicle in sidecar.vehicles}
+    shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}
+    settings = validated(DrivingSettings, shared, beside)
+
+    tasks = {}
+    for number, problem in problems.items():
+        vehicle = known.get(number)
+        subject = f"{path}: planning problem {number}"
+        tasks[vehicle.id if vehicle else number] = _task(road, problem, vehicle, settings, subject)
+    if len(tasks) < len(problems):
+        raise InputError(f"{beside}: two vehicles have the same id")
+    check_late_starts(tasks, beside)
+    scenario = Scenario(
+        tasks=tasks,
+        walks=read_walks(sidecar.pedestrians, road, tasks, beside),
+        lights=read_lights(sidecar.lights, road, beside),
+        seed=sidecar.seed,
+    )
+    ours = {str(vehicle.obstacle) for vehicle in sidecar.vehicles}
+    ours |= {str(pedestrian.obstacle) for pedestrian in sidecar.pedestrians}
+    notes = list(warnings_of(remarks.all()))
+    if ignored := sum(obstacle not in ours for obstacle in obstacles):
+        notes.append(f"The file's obstacles were left out: {ignored}.")
+    if signal_plan(road).groups and not sidecar.lights:
+        notes.append(
+            "The file's light cycles were not used. Each junction's phases take turns, with "
+            f"{scenario.lights.green_steps * STEP:g} s of green; `lights` in {beside.name} "
+            "changes that."
+        )
+    return ScenarioFile(
+        map_path=path,
+        map_content=etree.tostring(root) if sidecar.original_ids else None,
+        road=road,
+        scenario=scenario,
+        settings=sidecar.settings,
+        notes=tuple(notes),
+        num_lost_obstacles=ignored,
+    )
+
+
+def _sidecar_of(path: Path) -> Path:
+    """Passed over for the case of its ending, it would leave the scenario silently changed."""
+    names = [path.with_suffix(ending) for ending in (SUFFIX, SUFFIX.upper(), ".evita.JSON")]
+    return next(filter(Path.exists, names), names[0])
+
+
+def _task(
+    road: RoadMap,
+    problem: Any,
+    known: SidecarVehicle | None,
+    settings: DrivingSettings,
+    subject: str,
+) -> Task:
+    initial = problem.initial_state
+    exact = (initial.orientation, initial.velocity)
+    if not isinstance(initial.position, np.ndarray) or not all(isinstance(v, Real) for v in exact):
+        raise InputError(f"{subject} needs an exact initial position, orientation and velocity")
+    x, y, heading = float(initial.position[0]), float(initial.position[1]), initial.orientation
+    if not np.isfinite([x, y, heading]).all():
+        raise InputError(f"{subject}: its position or orientation is not finite")
+    if not 0 <= initial.velocity <= FASTEST_START:
+        raise InputError(f"{subject}: its speed is not between 0 and {FASTEST_START:g} m/s")
+    starts = _preferring(road.locate(x, y, heading), known.start_lane if known else None)
+    if not starts:
+        raise InputError(f"{subject} does not start on a lane")
+    for start in starts:
+        goals = _goals(road, problem.goal, start, settings)
+        for goal in _preferring(goals, known.goal_lane if known else None):
+            if route := find_route(road, start, goal, settings.lane_change_room):
+                task = Task(start=start, speed=float(initial.velocity), goal=goal)
+                task = _with_offsets(road, task, route, (x, y, heading), settings)
+                if abs(task.heading_offset) <= 1.2:
+                    planner, step = (known.planner, known.start_step) if known else ("", 0)
+                    return replace(task, planner=planner, start_step=step)
+    raise InputError(
+        f"{subject} has no route to its goal, in its direction of travel and with "
+        f"{settings.lane_change_room:g} m for each lane change"
+    )
+
+
+def _preferring(positions: list[LanePosition], lane: int | None) -> list[LanePosition]:
+    rounded = (LanePosition(found.lane, round(found.s, _DECIMALS)) for found in positions)
+    return sorted(rounded, key=lambda position: position.lane != lane)
+
+
+def _goals(
+    road: RoadMap, region: Any, start: LanePosition, settings: DrivingSettings
+) -> list[LanePosition]:
+    """The centre of a goal shape; else the end of a goal lanelet, or of the road ahead."""
+    if region.lanelets_of_goal_position:
+        lanes = [lane for group in region.lanelets_of_goal_position.values() for lane in group]
+    elif shapes := [state.position for state in region.state_list if state.has_value("position")]:
+        parts = [part for shape in shapes for part in getattr(shape, "occupancies", [shape])]
+        return [found for part in parts for found in road.locate(part.center.x, part.center.y)]
+    else:
+        reached = [reach.position.lane for reach in explore(road, start, settings.lane_change_room)]
+        lanes = [lane for lane in reached if not road.lanes[lane].successors] or reached[-1:]
+    lengths = {lane: road.lanes[lane].length for lane in lanes if lane in road.lanes}
+    return [LanePosition(lane, max(end - _GOAL_INSET, end / 2)) for lane, end in lengths.items()]
+
+
+def _with_offsets(
+    road: RoadMap,
+    task: Task,
+    route: Route,
+    pose: tuple[float, float, float],
+    settings: DrivingSettings,
+) -> Task:
+    centred = start_state(road, 0, task, route, settings)
+    lane_heading = road.lanes[task.start.lane].heading_at(task.start.s)
+    _, offset = to_local(pose[0] - centred.x, pose[1] - centred.y, lane_heading)
+    turn = wrap_angle(pose[2] - centred.heading)
+    return replace(task, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))

@@ -1,0 +1,189 @@
+"""The planners of one scenario: what each is shown, and whether its answer is a plan."""
+
+import bdb
+import math
+import traceback
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Protocol, TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
+
+from evita_ros import user_code
+from evita_ros.core.plan import Decision, Plan
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import perceived
+from evita_ros.core.vehicle import STANDING, STEP, Tracking, VehicleState
+from evita_ros.errors import DiskFullError, SetupError
+from evita_ros.planners.contract import Concurrent, Mission, Observation, Planner
+from evita_ros.planners.loading import LoadedPlanner, release
+from evita_ros.simulation.weather import Weather
+
+Scene: TypeAlias = Mapping[int, VehicleState]
+_DECISIONS = TypeAdapter(tuple[Decision, ...])
+_LATEST_START, _LONGEST_PLAN = 1.0, 600.0  # s from now
+_ROUNDING = 1e-3  # s
+_SAME_PLACE = 0.05  # m
+_LONGEST_REASON, _LONGEST_TRACEBACK = 1000, 20_000  # characters
+
+
+class PlannerError(Exception):
+    """`reason` goes on from "The planner"."""
+
+    def __init__(self, vehicle: int, reason: str, traceback: str = "") -> None:
+        super().__init__(vehicle, reason, traceback)
+        self.vehicle, self.reason = vehicle, _storable(str(reason)[:_LONGEST_REASON])
+        self.traceback = _storable(traceback[-_LONGEST_TRACEBACK:])
+
+
+def _storable(text: str) -> str:
+    """A message cannot carry a null, nor a store half of a character."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+class PlanSource(Protocol):
+    def name_of(self, vehicle: int) -> str: ...
+
+    def tracking_of(self, vehicle: int) -> Tracking: ...
+
+    def plans(
+        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
+    ) -> dict[int, Plan]:
+        """For the vehicles of `missions`, which are those that drive now. Raises PlannerError."""
+
+
+class Crew:
+    """Calls each vehicle's planner in this process."""
+
+    def __init__(
+        self,
+        seats: Mapping[int, LoadedPlanner],
+        sensing_range: float,
+        weather: Weather | None = None,
+    ) -> None:
+        self._seats, self._planners, self._weather = seats, dict[int, Planner](), weather
+        senses = {i: seat.senses for i, seat in seats.items()}
+        furthest = weather.visibility if weather else math.inf
+        self._reach = {i: min(each.range_or(sensing_range), furthest) for i, each in senses.items()}
+        self._delay = {i: round(each.reaction_delay / STEP) for i, each in senses.items()}
+        self._past = deque[tuple[Scene, Mapping[int, Colour]]](
+            maxlen=max(self._delay.values(), default=0) + 1
+        )
+        self._concurrent: dict[int, Concurrent] = {}
+        self._run = object()
+
+    def name_of(self, vehicle: int) -> str:
+        return self._seats[vehicle].name
+
+    def tracking_of(self, vehicle: int) -> Tracking:
+        return self._seats[vehicle].tracking
+
+    def plans(
+        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
+    ) -> dict[int, Plan]:
+        for i, mission in missions.items():
+            if i not in self._planners:
+                self._call(i, self._take_seat, mission)
+        self._past.appendleft((scene, lights))
+        seen = {i: self._observation(step, i) for i in missions}
+        for i, planner in self._concurrent.items():
+            if i in seen:
+                self._call(i, planner.observe, seen[i])
+        now = step * STEP
+        return {
+            i: _checked(self._call(i, self._planners[i].plan, observation), observation.ego, now)
+            for i, observation in seen.items()
+        }
+
+    def dismiss(self) -> None:
+        """A planner's `close` and its destructor are calls like any other. Raises PlannerError."""
+        self._concurrent.clear()
+        errors = []
+        for i in list(self._planners):
+            try:
+                self._call(i, self._leave_seat, i)
+            except PlannerError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+
+    def _leave_seat(self, vehicle: int) -> None:
+        release(self._planners.pop(vehicle))
+
+    def _take_seat(self, mission: Mission) -> None:
+        vehicle = mission.start.id
+        planner = self._planners[vehicle] = self._seats[vehicle].new()
+        if isinstance(planner, Concurrent):
+            self._concurrent[vehicle] = planner
+            planner.join(self._run)
+        planner.reset(mission)
+
+    def _observation(self, step: int, vehicle: int) -> Observation:
+        ego, age = self._past[0][0][vehicle], min(self._delay[vehicle], len(self._past) - 1)
+        scene, lights = self._past[age]
+        others = perceived(scene[vehicle], scene, self._reach[vehicle])
+        if self._weather:
+            lights = self._weather.visible_lights(scene[vehicle], lights)
+        if age:
+            others = tuple(_carried_on(other, age * STEP) for other in others)
+        return Observation(step=step, ego=ego, others=others, lights=lights)
+
+    def _call(self, vehicle: int, method: Callable[[Any], Any], argument: object) -> Any:
+        try:
+            return method(argument)
+        except (PlannerError, SetupError, KeyboardInterrupt):
+            raise
+        except bdb.BdbQuit:
+            raise KeyboardInterrupt from None
+        except BaseException as error:
+            DiskFullError.raise_for(error)
+            frames = error.__traceback__ and error.__traceback__.tb_next
+            text = "".join(traceback.format_exception(type(error), error, frames))
+            reason = f"raised {user_code.described(error, with_function=True)}"
+            raise PlannerError(vehicle, reason, text) from error
+
+
+def _carried_on(state: VehicleState, seconds: float) -> VehicleState:
+    """Who reacts late still expects the others to have moved."""
+    along_x, along_y = state.velocity
+    return replace(state, x=state.x + along_x * seconds, y=state.y + along_y * seconds)
+
+
+def _starts_at(plan: Plan, ego: VehicleState) -> bool:
+    return math.hypot(plan.x[0] - ego.x, plan.y[0] - ego.y) < _SAME_PLACE
+
+
+def _checked(plan: object, ego: VehicleState, now: float) -> Plan:
+    """What a Plan cannot check by itself."""
+    vehicle = ego.id
+    if not isinstance(plan, Plan):
+        raise PlannerError(vehicle, f"returned {type(plan).__name__} instead of a Plan")
+    if plan.status == "failed":
+        raise PlannerError(vehicle, plan.reason or "gave a plan with the status failed")
+    first, last = plan.times.item(0) - now, plan.times.item(-1) - now
+    # A moving car is no longer where its plan had it a while ago, unless the times are off.
+    is_dated_back = first < -STEP / 2 and ego.speed > 1.0 and _starts_at(plan, ego)
+    if is_dated_back or first > _LATEST_START or not -_ROUNDING <= last <= _LONGEST_PLAN:
+        raise PlannerError(
+            vehicle,
+            f"planned for {first + now:.1f} to {last + now:.1f} s when it was {now:.1f} s; "
+            "a plan's times count from the scenario's start",
+        )
+    if last < _ROUNDING and plan.status == "driving" and plan.speed[-1] > STANDING:
+        raise PlannerError(vehicle, f"planned no further than the present, {now:.1f} s")
+    if plan.decisions == ():
+        return plan
+    try:
+        decisions = _DECISIONS.validate_python(plan.decisions or ())
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = f"gave a decision with {problem['input']!r:.60}: {problem['msg']}"
+        raise PlannerError(vehicle, reason) from error
+    is_typed = type(plan.decisions) is tuple and all(map(_is_typed, plan.decisions))
+    return plan if is_typed else replace(plan, decisions=decisions)
+
+
+def _is_typed(decision: object) -> bool:
+    """Then the plan need not be made, and its arrays checked, a second time."""
+    return type(decision) is Decision and {*map(type, decision)} <= {str, int}
