@@ -43,7 +43,7 @@ def evolve(
                 for i, (genome, _) in numbered.items()
             }
             new = {i: scenario for i, scenario in scenarios.items() if i > stored}
-            pending = executor.submit(new, store.trace_room)
+            pending = executor.submit(new, store.trace_quota)
             generations.append(
                 [(i, numbered[i].attempts, scenarios[i], pending.get(i)) for i in numbered]
             )

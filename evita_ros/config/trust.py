@@ -150,7 +150,7 @@ def _is_named(code: Code, given: Mapping[str, object]) -> bool:
 
 def _runs_a_copy(code: Code, files: Mapping[str, bytes]) -> bool:
     """One that is not what lies under that name on this machine."""
-    if code.file not in files:
+    if code.file is None or code.file not in files:
         return False
     path = Path(code.file)
     try:

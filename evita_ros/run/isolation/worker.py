@@ -160,7 +160,7 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
                 answer = runner.run(scenario, leases)
             else:
                 observer = _Lookout(supervisor) if order.is_watched else None
-                answer = runner.execute(scenario, observer, order.room, leases)
+                answer = runner.execute(scenario, observer, order.quota, leases)
         except InstanceFaultError as error:
             answer = error
         except EvitaError as error:
