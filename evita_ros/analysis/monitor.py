@@ -8,21 +8,11 @@ from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.interactions import InteractionDetector
 from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import Scene
+from evita_ros.analysis.oracles import ORACLES
 from evita_ros.analysis.oracles.collision import CollisionOracle
-from evita_ros.analysis.oracles.deadlock import DeadlockOracle
-from evita_ros.analysis.oracles.emergency_stop import EmergencyStopOracle
-from evita_ros.analysis.oracles.harsh import HarshAccelerationOracle, HarshBrakingOracle
-from evita_ros.analysis.oracles.junction_lane_change import JunctionLaneChangeOracle
-from evita_ros.analysis.oracles.needless_standstill import NeedlessStandstillOracle
-from evita_ros.analysis.oracles.no_progress import NoProgressOracle
-from evita_ros.analysis.oracles.no_route import NoRouteOracle
 from evita_ros.analysis.oracles.off_road import OffRoadOracle
 from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
-from evita_ros.analysis.oracles.red_light import RedLightOracle
-from evita_ros.analysis.oracles.speeding import SpeedingOracle
-from evita_ros.analysis.oracles.stop_sign import StopSignOracle
-from evita_ros.analysis.oracles.unsafe_lane_change import UnsafeLaneChangeOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Track
 from evita_ros.analysis.user_oracles import user_oracles
@@ -32,20 +22,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 
-ORACLES: tuple[type[Oracle], ...] = (
-    RedLightOracle,
-    StopSignOracle,
-    SpeedingOracle,
-    HarshAccelerationOracle,
-    HarshBrakingOracle,
-    EmergencyStopOracle,
-    NeedlessStandstillOracle,
-    UnsafeLaneChangeOracle,
-    JunctionLaneChangeOracle,
-    NoRouteOracle,
-    DeadlockOracle,
-    NoProgressOracle,
-)
+_OF_DRIVING = [oracle for oracle in ORACLES.values() if oracle.effect != "fatal"]
 """Those that judge a vehicle which is whole and on the road."""
 
 INTERACTIONS = "interactions"
@@ -53,7 +30,7 @@ NEEDS: Mapping[str, tuple[Need, ...]] = {
     INTERACTIONS: (Need.VEHICLES, Need.DRIVING, Need.PLANS),
     CollisionOracle.kind: (Need.VEHICLES, *CollisionOracle.needs),
     OffRoadOracle.kind: (Need.VEHICLES, *OffRoadOracle.needs),
-    **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in ORACLES},
+    **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in _OF_DRIVING},
 }
 FALSE_MOTION = "most of the poses jump, or contradict the reported speed"
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
@@ -82,7 +59,7 @@ class Monitor:
         self._collisions, self._off_road = CollisionOracle(settings), OffRoadOracle(settings)
         self._failures = PlannerFailureOracle(settings)
         possible = met_by_map(road).union(MET_BY_STEP)
-        self._oracles = [new(settings) for new in ORACLES if possible.issuperset(new.needs)]
+        self._oracles = [new(settings) for new in _OF_DRIVING if possible.issuperset(new.needs)]
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
         self._before = _UNSEEN

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.settings import AnalysisSettings
@@ -40,10 +40,23 @@ class Scene:
 
 
 class Oracle(ABC):
-    """Judges one scenario, step by step. It is not run on a map that lacks what it needs."""
+    """Judges one scenario, step by step. It is not run on a map that lacks what it needs.
+
+    The defaults are those of a user's oracle.
+
+    Attributes:
+        severity: From 0 to 100. Groups are listed by it, the highest first.
+        effect: A `fatal` finding ends a drive, and a `stuck` one keeps it from going on.
+        blame: The vehicle's `own` fault, which `deed` then words; one that another road user may
+            have forced; one that RSS decides `between` two; or `nobody`'s.
+    """
 
     kind: ClassVar[str]
     needs: ClassVar[tuple[Need, ...]]
+    severity: ClassVar[int] = 50
+    effect: ClassVar[Literal["fatal", "stuck", "violation", "risk", "discomfort"]] = "risk"
+    blame: ClassVar[Literal["own", "forceable", "between", "nobody"]] = "between"
+    deed: ClassVar[str] = ""
 
     def __init__(self, settings: AnalysisSettings) -> None:
         self.settings = settings

@@ -7,7 +7,7 @@ from typing import Any
 
 from evita_ros.cli.screen import print_json, print_table
 from evita_ros.files.junit import Case
-from evita_ros.triage.check import Check, GroupCheck, Sighting
+from evita_ros.triage.check import Check, GroupCheck, Occurrence
 from evita_ros.triage.commands import command_line
 
 _STATES = ("still_failing", "new", "not_reproduced", "fixed")
@@ -16,10 +16,10 @@ _STATES = ("still_failing", "new", "not_reproduced", "fixed")
 def check_rows(
     folder: Path, check: Check, overrides: Mapping[str, object], accepted: Container[str]
 ) -> list[dict[str, Any]]:
-    def seen(sighting: Sighting | None) -> dict[str, Any]:
-        if not sighting:
+    def seen(occurrence: Occurrence | None) -> dict[str, Any]:
+        if not occurrence:
             return dict.fromkeys(("scenario", "variant", "detail", "replay"))
-        (scenario, variant), finding, max_steps, _ = sighting
+        (scenario, variant), finding, max_steps, _ = occurrence
         given = {**overrides, "max_steps": max_steps} if max_steps else overrides
         words = [*["--variant", variant] * bool(variant), *_as_flags(given)]
         replay = command_line("replay", folder, scenario, *words)
@@ -40,19 +40,19 @@ def check_rows(
             "runs": one.runs,
             "failed_runs": one.failed_runs,
             "errors": len(one.errors),
-            **seen(one.sighting),
+            **seen(one.occurrence),
         }
         for one in check.groups
     ]
     rows += (
         {
-            "signature": sighting.finding.signature,
+            "signature": occurrence.finding.signature,
             "state": "new",
-            "reason": f"in {sighting.trial}: {sighting.finding.detail}",
+            "reason": f"in {occurrence.trial}: {occurrence.finding.detail}",
             **dict.fromkeys(("members_run", "variants_run", "runs", "failed_runs", "errors")),
-            **seen(sighting),
+            **seen(occurrence),
         }
-        for sighting in check.new
+        for occurrence in check.new
     )
     results = check.results(accepted)
     rows = [{**row, "result": results[row["signature"]]} for row in rows]
@@ -73,12 +73,12 @@ def _reason(one: GroupCheck) -> str:
     runs = f"{one.failed_runs} of {one.runs} runs fail"
     if one.errors and not one.runs:
         return one.doubt
-    if not one.sighting:
+    if not one.occurrence:
         return f"{runs} (members {len(one.members)}, near variants {len(one.variants)})" + (
             f", but {one.doubt}" * bool(one.doubt)
         )
-    which = one.sighting.trial
-    if soaked := one.sighting.soaked:
+    which = one.occurrence.trial
+    if soaked := one.occurrence.soaked:
         return f"it fails in {which} once its process has driven {soaked:,} others, as with a leak"
     return f"{runs}, such as {which}" if one.failed_runs else f"another group's {which} shows it"
 
@@ -115,4 +115,4 @@ def junit_cases(rows: Sequence[dict[str, Any]]) -> list[Case]:
         )
         for row in rows
     ]
-    return cases or [Case("the campaign has no findings to check", "passed")]
+    return cases or [Case("the campaign has no findings to check", "skipped")]

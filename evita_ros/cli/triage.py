@@ -250,7 +250,7 @@ def check(
     from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking
     from evita_ros.triage.bench import open_bench
-    from evita_ros.triage.gaps import waiver_for
+    from evita_ros.triage.gaps import open_gaps, waiver_for
     from evita_ros.triage.groups import campaign_groups
     from evita_ros.triage.selection import with_signature
 
@@ -264,6 +264,10 @@ def check(
         found = with_signature(campaign_groups(store), signature, folder)
         if not store.summary.total_vehicles:
             raise SetupError(f"{folder} has no vehicle that was judged, so nothing can be checked")
+        if lacking := set(store.settings.oracles) - set(settings.oracles):
+            raise InputError(f"without its oracle {min(lacking)}, its failures would seem fixed")
+        if not found and (gaps := open_gaps(store.summary, accepted)):
+            raise SetupError(f"{folder} has no findings to check, but {gaps[0].text}")
         with open_bench(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
         ) as bench:

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from evita_ros.analysis.oracles import oracle_of
 from evita_ros.triage.groups import Group
-from evita_ros.triage.recurring import FATAL
-
-_DISCOMFORTS = {"harsh_braking", "harsh_acceleration", "emergency_stop"}
 
 
 @dataclass(frozen=True)
@@ -34,9 +32,8 @@ class Row:
 
     @property
     def gravity(self) -> Literal["fatal", "violation", "discomfort"]:
-        if self.kind in FATAL:
-            return "fatal"
-        return "discomfort" if self.kind in _DISCOMFORTS else "violation"
+        effect = oracle_of(self.kind).effect
+        return effect if effect in ("fatal", "discomfort") else "violation"
 
     @cached_property
     def count(self) -> int:

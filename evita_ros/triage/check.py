@@ -18,13 +18,12 @@ State: TypeAlias = Literal["still_failing", "fixed", "not_reproduced"]
 Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
 Evidence: TypeAlias = Literal["came_through", "other_failure", "fell_short"]
 """What a run says of a failure that it does not have."""
+_WEAKEST_FIRST: tuple[Evidence, ...] = ("fell_short", "other_failure", "came_through")
 _VARIED_MEMBERS = 5  # a group's simplest
 _LARGEST_BATCH = 32
-_EXHAUSTION = ("raised-MemoryError-", "raised-OSError-")
-_SHORT_SOAK = 100  # scenarios
 
 
-class Sighting(NamedTuple):
+class Occurrence(NamedTuple):
     """`max_steps` is set if it came after the campaign's, and `soaked` if after so many runs."""
 
     trial: Trial
@@ -43,18 +42,18 @@ class GroupCheck:
     runs: int = 0
     failed_runs: int = 0
     errors: list[str] = field(default_factory=list)
-    sighting: Sighting | None = None
+    occurrence: Occurrence | None = None
     is_complete: bool = False
     has_crashed: bool = False
 
     @property
     def is_settled(self) -> bool:
         """Each further hang or crash would cost seconds, and the check has failed anyway."""
-        return bool(self.sighting) or self.is_complete or self.has_crashed
+        return bool(self.occurrence) or self.is_complete or self.has_crashed
 
     @property
     def state(self) -> State:
-        if self.sighting:
+        if self.occurrence:
             return "still_failing"
         return "not_reproduced" if self.doubt else "fixed"
 
@@ -73,8 +72,8 @@ class GroupCheck:
             return "another failure takes its place in every member"
         if not self.variants:
             return "no fair near variant was found"
-        if "came_through" not in self.variants:
-            return "its vehicles came through the place of the failure in no near variant"
+        if self.variants.count("came_through") < max(self.variants.count("fell_short"), 1):
+            return "its vehicles came through the place of the failure in too few near variants"
         return ""
 
 
@@ -82,7 +81,7 @@ class Check(NamedTuple):
     """`new` are failures that a scenario's stored run lacked, and that are of no checked group."""
 
     groups: list[GroupCheck]
-    new: list[Sighting]
+    new: list[Occurrence]
 
     def results(self, accepted: Container[str]) -> dict[str, Result]:
         """By signature, for the exit status and JUnit alike. `accepted` are a baseline's lines."""
@@ -92,8 +91,8 @@ class Check(NamedTuple):
             if one.state == "not_reproduced":
                 results[signature] = "skipped" if waiver_for(signature) in accepted else "error"
             else:
-                results[signature] = "failure" if one.sighting else "passed"
-        for found in (sighting.finding for sighting in self.new):
+                results[signature] = "failure" if one.occurrence else "passed"
+        for found in (occurrence.finding for occurrence in self.new):
             is_accepted = found.signature in accepted or found.signature_with_folders in accepted
             results[found.signature] = "skipped" if is_accepted else "failure"
         return results
@@ -117,7 +116,7 @@ class _Checker:
     def __init__(self, store: Store, bench: Bench, groups: Sequence[Group]) -> None:
         self._store, self._bench = store, bench
         self.checks = {group.signature: GroupCheck(group) for group in groups}
-        self.new: dict[str, Sighting] = {}
+        self.new: dict[str, Occurrence] = {}
         self._failures = defaultdict[int, list[Finding]](list)
         for member in (member for group in groups for member in group.members):
             self._failures[member.scenario].append(member.finding)
@@ -154,8 +153,8 @@ class _Checker:
         crashes = [one for one in fixed if one.group.first.finding.kind == PLANNER_FAILURE]
         if not crashes or bench.settings.is_all_apollo:
             return
-        numbers = sorted({number for one in crashes for number in self._before(one.group)})
-        for count, trial in enumerate(map(Trial, numbers)):
+        last = max(min(member.scenario for member in one.group.found) for one in crashes)
+        for count, trial in enumerate(map(Trial, range(1, last + 1))):
             runs = rerun(bench, set_up(self._store, bench, trial, ()), 1)
             for run in runs:
                 self._note(trial, run, soaked=count)
@@ -166,13 +165,6 @@ class _Checker:
             if all(one.state != "fixed" for one in crashes):
                 break
 
-    def _before(self, group: Group) -> range:
-        """All up to its first failure if the planner died or ran out of something; else some."""
-        last = min(member.scenario for member in group.found)
-        has_raised = group.first.finding.fault.startswith("raised-")
-        is_exhausted = not has_raised or group.first.finding.fault.startswith(_EXHAUSTION)
-        return range(1 if is_exhausted else max(last - _SHORT_SOAK, 1), last + 1)
-
     def _count(self, tally: GroupCheck, trial: Trial, stored: Finding, runs: list[Rerun]) -> None:
         tally.errors += [run.error for run in runs if run.error]
         judged = [run for run in runs if not run.error]
@@ -180,12 +172,11 @@ class _Checker:
             tally.runs += 1
             if again := next((f for f in run.findings if f.signature == stored.signature), None):
                 tally.failed_runs += 1
-                tally.sighting = tally.sighting or self._sighting(trial, run, again)
+                tally.occurrence = tally.occurrence or self._occurrence(trial, run, again)
             tally.has_crashed |= self._is_new_crash(run)
         if shown := {_evidence(run, stored) for run in judged}:
-            best: tuple[Evidence, ...] = ("came_through", "other_failure", "fell_short")
             counts = tally.members if trial.variant is None else tally.variants
-            counts.append(min(shown, key=best.index))
+            counts.append(min(shown, key=_WEAKEST_FIRST.index))
 
     def _is_new_crash(self, run: Rerun) -> bool:
         return any(f.kind == PLANNER_FAILURE and f.signature not in self.checks for f in run.lacked)
@@ -193,15 +184,19 @@ class _Checker:
     def _note(self, trial: Trial, run: Rerun, soaked: int = 0) -> None:
         """A failure is not fixed if another group's scenario shows it."""
         for finding in run.findings:
-            sighting = self._sighting(trial, run, finding, soaked)
+            occurrence = self._occurrence(trial, run, finding, soaked)
             if group := self.checks.get(finding.signature):
-                group.sighting = group.sighting or sighting
+                group.occurrence = group.occurrence or occurrence
             elif finding in run.lacked:
-                self.new.setdefault(finding.signature, sighting)
+                self.new.setdefault(finding.signature, occurrence)
 
-    def _sighting(self, trial: Trial, run: Rerun, finding: Finding, soaked: int = 0) -> Sighting:
+    def _occurrence(
+        self, trial: Trial, run: Rerun, finding: Finding, soaked: int = 0
+    ) -> Occurrence:
         max_steps = run.max_steps if finding.step >= self._bench.settings.max_steps else None
-        return Sighting(trial, finding, max_steps, soaked if finding.kind == PLANNER_FAILURE else 0)
+        return Occurrence(
+            trial, finding, max_steps, soaked if finding.kind == PLANNER_FAILURE else 0
+        )
 
 
 def _trials(group: Group, variants: int) -> Iterator[tuple[Trial, Member]]:
@@ -224,7 +219,7 @@ def _evidence(run: Rerun, stored: Finding) -> Evidence:
 
 
 def _takes_the_place_of(found: Finding, stored: Finding) -> bool:
-    """The same failure elsewhere, a crash of the planner, or a mend that keeps from driving."""
+    """The same failure elsewhere, a crash of the planner, or a fix that keeps from driving."""
     is_moved = (found.kind, found.vehicles) == (stored.kind, stored.vehicles)
     is_stuck = found.kind in STUCK and not set(found.vehicles).isdisjoint(stored.vehicles)
     return is_moved or is_stuck or found.kind == PLANNER_FAILURE

@@ -15,6 +15,7 @@ _HARMLESS = frozenset(need.value for need in NOTHING_TO_VIOLATE)
 _ANY_CHECK = HarshBrakingOracle.kind  # it needs the least
 _NOT_THE_PLANNERS = ("manual_driving", "after_collision")
 _VEHICLES_PER_ARRIVAL = 10  # at most, of one planner
+_RUNS_PER_CRASH = 10  # at least
 _LEAST_WAY = 1.0  # m
 
 
@@ -91,14 +92,15 @@ def _of_logs(summary: LogSummary) -> Iterator[Gap]:
 
 
 def _cut_short(summary: Summary | LogSummary, failed: int, noun: str) -> Iterator[Gap]:
-    """A planner's failure is a finding, which a baseline may accept; but not in most runs."""
+    """A planner's failure is a finding, which a baseline may accept; but not in many runs."""
     errors, total = summary.errors, summary.executed_scenarios
     is_most = 2 * (errors + failed) >= total
     if errors:
         waiver = None if is_most else waiver_for("errors")
         yield Gap(waiver, f"{errors:,} of {total:,} {noun} ended in an error")
-    if failed and is_most:
-        yield Gap(None, f"a planner's failure cut {failed:,} of {total:,} {noun} short")
+    if (failed > 1 and failed * _RUNS_PER_CRASH > total) or (failed and is_most):
+        waiver = None if is_most else waiver_for("cut_short")
+        yield Gap(waiver, f"a planner's failure cut {failed:,} of {total:,} {noun} short")
 
 
 def _is_missed(kind: str, reason: str) -> bool:

@@ -5,28 +5,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
+from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.results.record import Record
 from evita_ros.results.store import Store
 
-_GRAVEST_FIRST = (
-    "collision",
-    "planner_failure",
-    "off_road",
-    "red_light",
-    "stop_sign",
-    "deadlock",
-    "no_route",
-    "needless_standstill",
-    "no_progress",
-    None,  # a user's own kinds
-    "unsafe_lane_change",
-    "junction_lane_change",
-    "speeding",
-    "emergency_stop",
-    "harsh_braking",
-    "harsh_acceleration",
-)
 _MOVES = {
     "straight": "driving straight on",
     "crossing": "crossing",
@@ -97,16 +80,15 @@ class Group:
         if finding.fault:
             return f"{what}: {finding.fault.replace('-', ' ')}"
         kind, _, name = finding.place.partition("-")
-        where = f" {'at junction' if kind == 'junction' else 'on the road of lane'} {name}" * bool(
-            name
-        )
+        road = "at junction" if kind == "junction" else "on the road of lane"
+        where = f" {road} {name}" if name else ""
         doing = [
             _MOVES.get(one) or ("an " if one[0] in "aeiou" else "a ") + one for one in finding.pair
         ]
         if len(doing) == 1:
             return f"{what}{where}, {doing[0]}"
         if len(finding.vehicles) == 1:
-            other = "one " * (finding.pair[1] in _MOVES) + doing[1]
+            other = f"one {doing[1]}" if finding.pair[1] in _MOVES else doing[1]
             return f"{what}{where}, {doing[0]}, for {other}"
         if doing[0] == doing[1] and finding.pair[0] in _MOVES:
             return f"{what}{where}: both {doing[0]}"
@@ -157,8 +139,8 @@ def grouped(members: Iterable[Member]) -> list[Group]:
 
 def _urgency(group: Group) -> tuple[bool, int, int, str]:
     finding = group.first.finding
-    gravity = _GRAVEST_FIRST.index(finding.kind if finding.kind in _GRAVEST_FIRST else None)
-    return finding.is_later_impact, gravity, -len(group.found), group.signature
+    severity = oracle_of(finding.kind).severity
+    return finding.is_later_impact, -severity, -len(group.found), group.signature
 
 
 def campaign_groups(store: Store) -> list[Group]:

@@ -2,19 +2,11 @@
 
 from collections.abc import Collection
 
-from evita_ros.analysis.oracles.collision import CollisionOracle
-from evita_ros.analysis.oracles.deadlock import DeadlockOracle
-from evita_ros.analysis.oracles.needless_standstill import NeedlessStandstillOracle
-from evita_ros.analysis.oracles.no_progress import NoProgressOracle
-from evita_ros.analysis.oracles.no_route import NoRouteOracle
-from evita_ros.analysis.oracles.off_road import OffRoadOracle
+from evita_ros.analysis.oracles import ORACLES
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding, Outcome
 
-FATAL = frozenset({CollisionOracle.kind, OffRoadOracle.kind, PLANNER_FAILURE})
-"""The kinds that end a drive."""
-STUCK = frozenset(
-    {DeadlockOracle.kind, NeedlessStandstillOracle.kind, NoProgressOracle.kind, NoRouteOracle.kind}
-)
+FATAL = frozenset(kind for kind, oracle in ORACLES.items() if oracle.effect == "fatal")
+STUCK = frozenset(kind for kind, oracle in ORACLES.items() if oracle.effect == "stuck")
 
 
 def finding_with(outcome: Outcome, signature: str) -> Finding | None:

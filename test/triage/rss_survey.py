@@ -19,7 +19,8 @@ from evita_ros.core.signals import LightTiming
 from evita_ros.core.vehicle import STEP
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.results.store import open_store
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
 from support import Cruiser, make_scenario, make_task

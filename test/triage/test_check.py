@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
+from evita_ros.results.store import reopen_store
 from triage.commanding import CHASE, REAR_END, Leaky, car, stored
 
 TESTS = Path(__file__).parents[1]
@@ -193,3 +194,18 @@ def test_a_planner_that_leaks_is_not_fixed_by_a_fresh_process(evita):
     assert "as with a leak" in row["reason"]
     _, rows, _ = checked(evita, "--variants 1 --planner cruiser")
     assert rows[row["signature"]]["state"] == "fixed"
+
+
+@pytest.mark.slow
+def test_a_users_check_cannot_be_left_out_to_fix_its_failures(evita):
+    Path("fussy.py").write_text("class Fussy:\n    def judge(self, seen): return {1: 'always'}\n")
+    stored(evita, CHASE[:1], "reference", max_steps=5)
+    evita("simulate scenario.yaml --oracle fussy.py:Fussy --out fussed")
+    evita("check fussed --set oracle=").assert_refused("without its oracle", "Fussy")
+
+
+def test_a_campaign_that_was_stopped_before_any_finding_is_no_pass(evita):
+    stored(evita, CHASE[:1], max_steps=5)
+    with reopen_store(Path("run")) as store:
+        store.mark("stopped")
+    evita("check run").assert_refused("not run to its end", status=3)

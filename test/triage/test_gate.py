@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 from lxml import etree, html
 
-from evita_ros import Settings, run_campaign
+from evita_ros import Settings, Summary, run_campaign
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.maps.reading import find_map
+from evita_ros.triage.gaps import gaps_of
 from triage.commanding import CHASE, REAR_END, stored
 
 CAMPAIGN = "campaign merge --config blind.yaml --workers 1 --set explain_time=0"
@@ -194,3 +195,13 @@ def test_a_baselines_road_is_told_by_its_lanes_and_not_by_its_files_name(evita):
     evita(f"campaign a/map.xml {line} --out first")
     evita(f"campaign b/map.xml {line} --baseline first").assert_refused("of another road")
     assert evita(f"campaign c/renamed.xml {line} --baseline first").status == 0
+
+
+@pytest.mark.parametrize(
+    ("failed", "waivers"), [(10, []), (11, ["not_judged:cut_short"]), (50, [None])]
+)
+def test_an_accepted_crash_excuses_only_one_scenario_in_ten(evita, failed, waivers):
+    one = Summary.model_validate(stored(evita, CHASE[:1], max_steps=5))
+    counts = {"executed_scenarios": 100, "endings": {"arrived": 200, "failed": failed}}
+    summary = one.model_copy(update={**counts, "by_planner": {}})
+    assert [gap.waiver for gap in gaps_of(summary)] == waivers

@@ -1,1 +1,32 @@
-"""The built-in checks, one in each file."""
+"""The built-in checks. A new one is a file here, and a line in `_CLASSES`."""
+
+from pkgutil import resolve_name
+
+from evita_ros.analysis.oracle import Oracle
+
+# Findings of one step come in this order.
+_CLASSES = (
+    "collision:CollisionOracle",
+    "off_road:OffRoadOracle",
+    "planner_failure:PlannerFailureOracle",
+    "red_light:RedLightOracle",
+    "stop_sign:StopSignOracle",
+    "speeding:SpeedingOracle",
+    "harsh:HarshAccelerationOracle",
+    "harsh:HarshBrakingOracle",
+    "emergency_stop:EmergencyStopOracle",
+    "needless_standstill:NeedlessStandstillOracle",
+    "unsafe_lane_change:UnsafeLaneChangeOracle",
+    "junction_lane_change:JunctionLaneChangeOracle",
+    "no_route:NoRouteOracle",
+    "deadlock:DeadlockOracle",
+    "no_progress:NoProgressOracle",
+)
+ORACLES: dict[str, type[Oracle]] = {
+    oracle.kind: oracle for oracle in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
+}
+
+
+def oracle_of(kind: str) -> type[Oracle]:
+    """For what it says of its findings. Any other kind is a user's."""
+    return ORACLES.get(kind, Oracle)  # type: ignore[type-abstract]

@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-import shapely
-
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import Oracle, Scene
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.geometry import boxes_overlap, corners, to_local, wrap_angle
+from evita_ros.core.lazy import shapely
 from evita_ros.core.outcome import Finding, Impact
 from evita_ros.core.trace import Frame, touching_pairs
 from evita_ros.core.vehicle import VehicleState
@@ -33,6 +32,9 @@ class CollisionOracle(Oracle):
     """One finding for each pair. A graze that begins and ends between two steps is missed."""
 
     kind = "collision"
+    severity = 100
+    effect = "fatal"
+    blame = "between"
     needs = (Need.OTHERS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -13,6 +13,9 @@ class DeadlockOracle(Oracle):
     """One finding names all vehicles of the cycle, and none that only queue behind it."""
 
     kind = "deadlock"
+    severity = 70
+    effect = "stuck"
+    blame = "nobody"
     needs = (Need.MAP, Need.TWO_VEHICLES, Need.PERCEPTION, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

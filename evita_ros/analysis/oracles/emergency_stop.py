@@ -10,6 +10,9 @@ from evita_ros.core.outcome import Finding
 
 class EmergencyStopOracle(Oracle):
     kind = "emergency_stop"
+    severity = 20
+    effect = "discomfort"
+    blame = "forceable"
     needs = (Need.PLANS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:

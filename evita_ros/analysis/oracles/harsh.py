@@ -39,9 +39,16 @@ class _HarshOracle(Oracle):
 
 class HarshAccelerationOracle(_HarshOracle):
     kind = "harsh_acceleration"
+    severity = 10
+    effect = "discomfort"
+    blame = "own"
+    deed = "it sped up harshly"
     _sign, _verb = 1, "speed up"
 
 
 class HarshBrakingOracle(_HarshOracle):
     kind = "harsh_braking"
+    severity = 15
+    effect = "discomfort"
+    blame = "forceable"
     _sign, _verb = -1, "brake"

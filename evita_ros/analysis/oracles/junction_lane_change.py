@@ -26,6 +26,10 @@ class JunctionLaneChangeOracle(Oracle):
     """So a turn from the wrong lane counts too, and a swerve that returns to its lane does not."""
 
     kind = "junction_lane_change"
+    severity = 35
+    effect = "risk"
+    blame = "own"
+    deed = "it changed lanes in a junction"
     needs = (Need.MAP, Need.JUNCTIONS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

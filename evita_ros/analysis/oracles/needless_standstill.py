@@ -14,6 +14,10 @@ class NeedlessStandstillOracle(Oracle):
     """It needs plans, as only they tell a stalled vehicle from a parked one."""
 
     kind = "needless_standstill"
+    severity = 60
+    effect = "stuck"
+    blame = "own"
+    deed = "it stood with nothing to wait for"
     needs = (Need.MAP, Need.PLANS, Need.PERCEPTION, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -60,6 +60,10 @@ class NoProgressOracle(Oracle):
     """What excuses a standstill excuses a crawl, with all who crawl taken for standing."""
 
     kind = "no_progress"
+    severity = 55
+    effect = "stuck"
+    blame = "own"
+    deed = "it made no progress with nothing to wait for"
     needs = (Need.MAP, Need.PLANS, Need.PERCEPTION, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -10,6 +10,10 @@ from evita_ros.core.outcome import Finding
 
 class NoRouteOracle(Oracle):
     kind = "no_route"
+    severity = 65
+    effect = "stuck"
+    blame = "own"
+    deed = "its planner had no route"
     needs = (Need.PLANS,)
 
     def __init__(self, settings: AnalysisSettings) -> None:

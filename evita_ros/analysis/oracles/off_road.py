@@ -13,6 +13,10 @@ class OffRoadOracle(Oracle):
     """One finding for each vehicle, at its first step off the road."""
 
     kind = "off_road"
+    severity = 90
+    effect = "fatal"
+    blame = "own"
+    deed = "it left the road"
     needs = (Need.MAP,)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -8,6 +8,10 @@ from evita_ros.core.outcome import PLANNER_FAILURE, Finding
 
 class PlannerFailureOracle(Oracle):
     kind = PLANNER_FAILURE
+    severity = 95
+    effect = "fatal"
+    blame = "own"
+    deed = "its planner failed"
     needs = ()
 
     def judge(self, scene: Scene) -> Iterator[Finding]:

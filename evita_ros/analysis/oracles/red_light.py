@@ -22,6 +22,10 @@ class RedLightOracle(Oracle):
     """Every way that the vehicle may take must have red. Nosing over and waiting is no finding."""
 
     kind = "red_light"
+    severity = 80
+    effect = "violation"
+    blame = "own"
+    deed = "it ran a red light"
     needs = (Need.MAP, Need.LIGHTS, Need.LIGHT_COLOURS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -13,6 +13,10 @@ class SpeedingOracle(Oracle):
     """Where several lanes fit, the highest limit holds, and a lane with none excuses any speed."""
 
     kind = "speeding"
+    severity = 30
+    effect = "violation"
+    blame = "own"
+    deed = "it drove too fast"
     needs = (Need.MAP, Need.POSTED_LIMITS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -27,6 +27,10 @@ class StopSignOracle(Oracle):
     """
 
     kind = "stop_sign"
+    severity = 75
+    effect = "violation"
+    blame = "own"
+    deed = "it did not stop at a stop sign"
     needs = (Need.MAP, Need.STOP_SIGNS, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

@@ -42,6 +42,9 @@ class UnsafeLaneChangeOracle(Oracle):
     """A gap is measured as the outline enters the lane, and counts once the centre follows."""
 
     kind = "unsafe_lane_change"
+    severity = 40
+    effect = "risk"
+    blame = "forceable"
     needs = (Need.MAP, Need.PARALLEL_LANES, Need.MOTION)
 
     def __init__(self, settings: AnalysisSettings) -> None:

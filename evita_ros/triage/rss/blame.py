@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
+from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.geometry import box_distance, to_local
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
@@ -17,24 +18,6 @@ from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.rss.verdict import Verdict, listed, name, seconds, unclear
 from evita_ros.triage.rss.wrecks import wreck_verdict
 
-_OWN = {
-    "off_road": "it left the road",
-    "red_light": "it ran a red light",
-    "stop_sign": "it did not stop at a stop sign",
-    "speeding": "it drove too fast",
-    "harsh_acceleration": "it sped up harshly",
-    "planner_failure": "its planner failed",
-    "no_route": "its planner had no route",
-    "junction_lane_change": "it changed lanes in a junction",
-    "needless_standstill": "it stood with nothing to wait for",
-    "no_progress": "it made no progress with nothing to wait for",
-}
-_FORCEABLE = {
-    "harsh_braking": "harsh braking",
-    "emergency_stop": "emergency stop",
-    "unsafe_lane_change": "unsafe lane change",
-}
-_VIOLATIONS = ("red_light", "stop_sign", "speeding")
 _RECENT = 50  # steps
 _REACH = 100.0  # m
 _MOST_SUSPECTS = 5
@@ -46,11 +29,12 @@ def blame(
     frames = frames_between(trace, finding.step, finding.step)
     states = [state_in(frame, user) for frame in frames[:1] for user in finding.vehicles]
     seen = [state for state in states if state]
-    if finding.kind in _OWN and finding.vehicles:
-        return _own(finding, _OWN[finding.kind])
+    oracle = oracle_of(finding.kind)
+    if oracle.blame == "own" and finding.vehicles:
+        return _own(finding, oracle.deed)
     if not seen or len(seen) < len(finding.vehicles):
         return unclear(f"the trace does not show who was there at {seconds(finding.step)}")
-    if finding.kind == "deadlock":
+    if oracle.blame == "nobody":
         return _deadlock(seen)
 
     def judge(other: int) -> Verdict | None:
@@ -58,7 +42,7 @@ def blame(
         verdict = _between(road, trace, outcome, pair, finding, rss)
         return verdict and replace(verdict, parties=pair)
 
-    if finding.kind in _FORCEABLE:
+    if oracle.blame == "forceable":
         suspects = _suspects(frames[0], seen[0], finding)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
@@ -116,7 +100,7 @@ def _forced(
     finding: Finding, own: VehicleState, verdicts: Iterator[tuple[VehicleState, Verdict | None]]
 ) -> Verdict:
     """Another's failure comes first, then the vehicle's own, then a danger that nobody caused."""
-    what, failures, dangers = _FORCEABLE[finding.kind], [], []
+    what, failures, dangers = finding.kind.replace("_", " "), [], []
     for other, verdict in verdicts:
         if verdict is None:
             continue
@@ -149,8 +133,9 @@ def earlier_violations(outcome: Outcome, finding: Finding) -> Iterator[str]:
     """RSS does not ask about these, but whoever reads of a collision will."""
     for found in outcome.findings if finding.impact else ():
         is_recent = finding.step - _RECENT <= found.step <= finding.step
-        if found.kind in _VIOLATIONS and is_recent and found.vehicles[0] in finding.vehicles:
-            deed = _OWN[found.kind].removeprefix("it ")
+        oracle = oracle_of(found.kind)
+        if oracle.effect == "violation" and is_recent and found.vehicles[0] in finding.vehicles:
+            deed = oracle.deed.removeprefix("it ")
             yield f"At {seconds(found.step)}, vehicle {found.vehicles[0]} {deed}."
 
 
