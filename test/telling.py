@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.topics import table
 from evita_ros.topics.message_builder import MessageBuilder
 from evita_ros.topics.typestore import new_message

@@ -3,6 +3,8 @@
 It is built from positions, routes and lights alone, so it needs no stated decisions.
 """
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Iterator, Mapping
@@ -10,13 +12,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
-import shapely
 
 from evita_ros.analysis.tracks import Place, Track, places_of
 from evita_ros.analysis.ways import ways_from
 from evita_ros.core.geometry import Floats, arc_lengths, box_distance, corners, to_local
+from evita_ros.core.lazy import nx, shapely
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import VehicleState

@@ -3,15 +3,17 @@
 A call into shapely costs as much as the rest of a step's analysis, and these are asked every step.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-import shapely
 
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Box, Floats, nearest_on_polyline, to_local
+from evita_ros.core.lazy import shapely
 
 _TILE = 8.0  # m
 # Odd shares of a tile, so that on a drawn map the anchor does not lie on a kerb.

@@ -9,11 +9,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
-import shapely
 
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
+from evita_ros.core.lazy import nx, shapely
 from evita_ros.core.road import Lane, RoadMap, StopLine
 
 _CLEARANCE = 2.5  # m; cars whose centre lines pass closer than this can touch

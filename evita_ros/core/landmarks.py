@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from evita_ros.core.frenet import COS, SIN, X, Y
 from evita_ros.core.junctions import Movement, junctions_of
+from evita_ros.core.lazy import shapely
 from evita_ros.core.paths import TIE, ReferencePath
 from evita_ros.core.road import Crosswalk, RoadMap, StopLine
 

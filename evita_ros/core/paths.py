@@ -7,9 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import shapely
 from numpy.typing import ArrayLike
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from evita_ros.core import frenet
 from evita_ros.core.compiled import compiled
@@ -22,6 +20,7 @@ from evita_ros.core.geometry import (
     thinned,
     wrap_angle,
 )
+from evita_ros.core.lazy import shapely
 from evita_ros.core.road import LEFT, RIGHT, LanePosition, RoadMap
 from evita_ros.core.smoothing import smooth_curve
 from evita_ros.core.vehicle import VehicleState
@@ -99,7 +98,7 @@ class ReferencePath:
         room[~shapely.contains_xy(self._road.drivable_area, *self.line[:, [X, Y]].T)] = 0.0
         ragged = min(round(_RAGGED_END / SPACING), len(room) // 2)
         room[:ragged], room[-ragged:] = room[ragged], room[-ragged - 1]
-        return np.asarray(minimum_filter1d(room, 7, axis=0))
+        return np.asarray(_windows(room, 3).min(axis=-1))
 
     @cached_property
     def neighbour_offsets(self) -> dict[int, Floats]:
@@ -116,7 +115,7 @@ class ReferencePath:
     @cached_property
     def _limits_and_bend_speeds(self) -> tuple[Floats, Floats]:
         posted = np.array([self._road.lanes[lane].speed_limit or np.nan for lane in self.lanes])
-        sharpest = maximum_filter1d(np.abs(self.line[:, CURVATURE]), 9)
+        sharpest = _windows(np.abs(self.line[:, CURVATURE]), 4).max(axis=-1)
         bend_speeds = np.sqrt(_BEND_ACCELERATION / np.maximum(sharpest, 1e-9))
         return posted[self._lane_indices.astype(int)], bend_speeds
 
@@ -172,6 +171,12 @@ class ReferencePath:
 def path_along(road: RoadMap, lanes: tuple[int, ...]) -> ReferencePath:
     """The path along successive `lanes`, continued before and after by the straightest ones."""
     return ReferencePath(road, lanes)
+
+
+def _windows(table: Floats, reach: int) -> Floats:
+    """For each row, along a new last axis, the rows within `reach` of it."""
+    rows = np.arange(len(table))[:, None] + np.arange(-reach, reach + 1)
+    return np.moveaxis(table.take(rows, axis=0, mode="clip"), 1, -1)
 
 
 def _straightest(road: RoadMap, first: int, distance: float, *, forwards: bool) -> Sequence[int]:

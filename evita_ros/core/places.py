@@ -3,10 +3,9 @@
 import functools
 from collections.abc import Mapping
 
-import networkx as nx
-
 from evita_ros.core.geometry import nearest_on_polyline
 from evita_ros.core.junctions import declared_id, junction_ids
+from evita_ros.core.lazy import nx
 from evita_ros.core.road import RoadMap
 
 _MOUTH = 12.0  # m before and after a junction, where its stop lines and crosswalks lie

@@ -1,5 +1,7 @@
 """The prepared road model: lanes, their links and the drivable area."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Mapping, Sequence
@@ -8,7 +10,6 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
-import shapely
 
 from evita_ros.core.geometry import (
     Box,
@@ -20,6 +21,7 @@ from evita_ros.core.geometry import (
     wrap_angle,
 )
 from evita_ros.core.ground import Outlines, Surface
+from evita_ros.core.lazy import shapely
 from evita_ros.core.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1

@@ -9,9 +9,8 @@ from itertools import accumulate, groupby
 from types import MappingProxyType
 from typing import Literal, TypeAlias
 
-import networkx as nx
-
 from evita_ros.core.junctions import Movement, conflict_between, junctions_of
+from evita_ros.core.lazy import nx
 from evita_ros.core.road import RoadMap
 
 Colour: TypeAlias = Literal["red", "yellow", "green"]

@@ -1,10 +1,13 @@
 """Turn a surveyed centre line, with its kinks and noise, into a curve that a car can follow."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from scipy.interpolate import CubicSpline
-from scipy.linalg import solveh_banded
 
 from evita_ros.core.geometry import Floats, arc_lengths
+
+if TYPE_CHECKING:
+    from scipy.interpolate import CubicSpline
 
 _SPACING = 1.0  # m between fitted points
 _STIFFNESS = 8.0**6  # evens out features shorter than about 8 m
@@ -12,12 +15,15 @@ _TOLERANCE = 0.3  # m that the curve may leave the centre line by
 _THIRD_DIFFERENCE = np.array([-1.0, 3.0, -3.0, 1.0])
 
 
-def smooth_curve(points: Floats) -> CubicSpline:
+def smooth_curve(points: Floats) -> "CubicSpline":
     """A curve near the polyline, as a function of the distance along the polyline.
 
     This is Whittaker's smoother on third differences, which leaves arcs nearly as they are.
     Points that stray too far get more weight, so tight turns are not cut.
     """
+    from scipy.interpolate import CubicSpline
+    from scipy.linalg import solveh_banded
+
     distances = arc_lengths(points)
     knots = np.linspace(0.0, distances[-1], max(round(distances[-1] / _SPACING), 4) + 1)
     # Relative to the first point: UTM values would cost the solver its precision.

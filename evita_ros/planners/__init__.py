@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
+from evita_ros.core.lazy import deferred
 from evita_ros.planners.contract import Planner
-from evita_ros.planners.reference.planner import ReferencePlanner
 
-PLANNERS: dict[str, Callable[[], Planner]] = {"reference": ReferencePlanner}
+PLANNERS: dict[str, Callable[[], Planner]] = {
+    "reference": deferred("evita_ros.planners.reference.planner:ReferencePlanner")
+}
 """Those that are all our own code, and so need no process of their own."""
 
 ADAPTERS = {

@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numba.core.event
-
 SIZE = 24  # bytes
 LOADING = -1
 """In a step's place, while code is imported and its objects are made."""
@@ -55,22 +53,23 @@ class CallClock:
         return max(time.monotonic() - self._slots[_SINCE], 0.0) if self.turn else 0.0
 
 
-class _PausedWhileCompiling(numba.core.event.Listener):
-    def on_start(self, _event: object) -> None:
-        _clock.pause()
-
-    def on_end(self, _event: object) -> None:
-        _clock.restart()
-
-
 _clock = CallClock(bytearray(SIZE))
 
 
 def share_clock(memory: Any) -> CallClock:
     """From now on this process's clock. numba's compiling, ours or a planner's, does not count."""
     global _clock  # noqa: PLW0603 - a planner's code has no other way to reach it
+    from numba.core import event
+
+    class PausedWhileCompiling(event.Listener):
+        def on_start(self, _event: object) -> None:
+            _clock.pause()
+
+        def on_end(self, _event: object) -> None:
+            _clock.restart()
+
     _clock = CallClock(memory)
-    numba.core.event.register("numba:compiler_lock", _PausedWhileCompiling())  # type: ignore[no-untyped-call]
+    event.register("numba:compiler_lock", PausedWhileCompiling())  # type: ignore[no-untyped-call]
     return _clock
 
 

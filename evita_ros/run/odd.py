@@ -5,7 +5,7 @@ import math
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
 from evita_ros.search.domain import Domain
-from evita_ros.simulation.loop import SimulationSettings
+from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.suites.odd import Membership, Odd
 from evita_ros.suites.values import Conditions, Span
 

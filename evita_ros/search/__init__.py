@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 
+from evita_ros.core.lazy import deferred
 from evita_ros.core.road import RoadMap
 from evita_ros.search.contract import Algorithm
-from evita_ros.search.doppeltest.search import DoppelTestSearch
-from evita_ros.search.evita import EvitaSearch
-from evita_ros.search.guided.search import GuidedSearch
-from evita_ros.search.random_search import RandomSearch
 from evita_ros.search.settings import SearchSettings
 
 ALGORITHMS: dict[str, Callable[[RoadMap, SearchSettings], Algorithm]] = {
-    "evita": EvitaSearch,
-    "random": RandomSearch,
-    "doppeltest": DoppelTestSearch,
-    "guided": GuidedSearch,
+    "evita": deferred("evita_ros.search.evita:EvitaSearch"),
+    "random": deferred("evita_ros.search.random_search:RandomSearch"),
+    "doppeltest": deferred("evita_ros.search.doppeltest.search:DoppelTestSearch"),
+    "guided": deferred("evita_ros.search.guided.search:GuidedSearch"),
 }
 
 ALGORITHM_DEFAULTS: dict[str, dict[str, object]] = {

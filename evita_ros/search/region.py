@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-import shapely
 
 from evita_ros.core.geometry import Floats
 from evita_ros.core.junctions import Movement, junctions_of
+from evita_ros.core.lazy import shapely
 from evita_ros.core.road import Lane, RoadMap
 from evita_ros.errors import InputError
 from evita_ros.maps.element_ids import element_id

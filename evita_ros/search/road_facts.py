@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterable
 
 import numpy as np
-import shapely
 
+from evita_ros.core.lazy import shapely
 from evita_ros.core.road import Lane, RoadMap
 
 Fact = float | str | None

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
-from pydantic import Field
 
-from evita_ros.core.durations import Seconds
 from evita_ros.core.geometry import Box
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap, is_on_road
@@ -26,21 +24,8 @@ from evita_ros.simulation.drivers import Crew, PlannerError, PlanSource
 from evita_ros.simulation.dynamics import advance
 from evita_ros.simulation.observer import Observer
 from evita_ros.simulation.queues import waiting_at_lights
+from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.simulation.weather import Weather
-
-
-class SimulationSettings(DrivingSettings):
-    sensing_range: float = Field(
-        100.0, ge=0, description="How far a vehicle sees, from centre to centre, m."
-    )
-    max_standstill: Seconds | None = Field(
-        None, gt=0, description="A run ends when all have stood this long, none at a red light, s."
-    )
-
-    @property
-    def sight(self) -> float:
-        """How far a vehicle sees road users in this visibility, m."""
-        return min(self.sensing_range, self.visibility or math.inf)
 
 
 @dataclass(slots=True)

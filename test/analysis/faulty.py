@@ -14,7 +14,8 @@ from evita_ros.core.paths import path_along
 from evita_ros.core.signals import LightTiming
 from evita_ros.core.vehicle import STEP
 from evita_ros.maps.reading import find_map, read_map
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from support import HORIZON, make_plan, make_scenario
 
 # Lanes of the town. Those that lead to a line are 80 m long, and end at it.

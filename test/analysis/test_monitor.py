@@ -2,7 +2,8 @@ import pytest
 
 from evita_ros.analysis.monitor import Monitor, analyse
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from support import (
     LateBraker,
     make_frame,

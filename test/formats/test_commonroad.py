@@ -4,7 +4,8 @@ from commonroad.common.file_reader import CommonRoadFileReader
 from evita_ros.errors import InputError
 from evita_ros.export.commonroad import commonroad_files
 from evita_ros.scenarios.commonroad import read_commonroad_scenario
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from formats.samples import assert_fits_xsd, document, lanelet, point, problem, sign, written
 from support import Cruiser, make_task
 

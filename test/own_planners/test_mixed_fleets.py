@@ -12,7 +12,8 @@ from evita_ros.results.store import open_store
 from evita_ros.search.placement import Placer
 from evita_ros.search.variation import mutate_task
 from evita_ros.simulation.drivers import Crew
-from evita_ros.simulation.loop import SimulationSettings, drive_crew
+from evita_ros.simulation.loop import drive_crew
+from evita_ros.simulation.settings import SimulationSettings
 from own_planners.running import PAIR
 from support import Scripted, make_scenario, make_task, straight_plan, straight_road
 

@@ -4,7 +4,8 @@ import pytest
 
 from evita_ros.core.signals import LightTiming
 from evita_ros.errors import InputError
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from support import (
     Cruiser,
     LateBraker,

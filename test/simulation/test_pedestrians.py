@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from evita_ros.core.geometry import corners
 from evita_ros.core.road import Crosswalk
 from evita_ros.core.scenario import Scenario, Walk
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
 from evita_ros.simulation.pedestrians import Pedestrian
+from evita_ros.simulation.settings import SimulationSettings
 from support import Cruiser, make_state, make_task
 from towns import town
 

@@ -9,7 +9,8 @@ from evita_ros.core.outcome import Cause
 from evita_ros.core.road import LanePosition, StopLine
 from evita_ros.core.trace import Drive
 from evita_ros.share import share_folder
-from evita_ros.simulation.loop import SimulationSettings, drive
+from evita_ros.simulation.loop import drive
+from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.topics import decoding, encoding, planner_node, table
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.facts import MapData, ScenarioInfo

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterator
 
-import shapely
-
 from evita_ros.core import frenet
 from evita_ros.core.landmarks import Crossing, Landmarks, Stop
+from evita_ros.core.lazy import shapely
 from evita_ros.core.paths import ReferencePath
 from evita_ros.core.plan import Decision
 from evita_ros.core.signals import YELLOW_STEPS

@@ -14,7 +14,7 @@ from evita_ros.core.scenario import MOST_VEHICLES
 from evita_ros.core.settings import STORED, BaseSettings
 from evita_ros.files.home import expanded
 from evita_ros.planners.settings import PlannerSettings
-from evita_ros.simulation.loop import SimulationSettings
+from evita_ros.simulation.settings import SimulationSettings
 
 DEFAULT_INSTANCES = 5  # the paper's
 WAYS_TO_INSTANCES = ("apollo", "apollo_local", "apollo_checkout")
@@ -33,16 +33,16 @@ class FleetSettings(BaseSettings):
         None, description="A command that restarts the modules behind one of these bridges."
     )
     apollo_local: str | None = Field(
-        None, description="Or else a built Apollo to start processes from; by default `/apollo`."
+        None, description="A built Apollo to start processes from; by default `/apollo`."
     )
     apollo_checkout: str | None = Field(
-        None, description="Or else a built Apollo to start containers from."
+        None, description="A built Apollo to start containers from."
     )
     instances: int | None = Field(
         None,
         ge=1,
         le=MOST_VEHICLES,
-        description=f"How many to use; {DEFAULT_INSTANCES}, or every address.",
+        description="How many instances to use; by default 5, or every address.",
     )
     apollo_preset: str = Field("7", description="Apollo's version, or a preset file.")
     apollo_vehicle: str | None = Field(
@@ -52,7 +52,7 @@ class FleetSettings(BaseSettings):
         None, description="A folder with the map's `routing_map`, if not the map's own."
     )
     apollo_startup_timeout: Seconds = Field(
-        90.0, gt=0, le=3600, description="For an instance's modules to come up, s."
+        90.0, gt=0, le=3600, description="An instance's modules may take this long to come up, s."
     )
 
     @field_validator("apollo", mode="before")
