@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from lxml import etree
-
 from evita_ros.errors import InputError
 
 LARGEST_MAP = 256 * 2**20  # bytes
@@ -31,6 +29,8 @@ def check_map_size(path: Path) -> None:
 
 def read_xml(path: Path, root_tag: str | None = None) -> Any:
     """The root element. With `root_tag`, a file of another format is refused."""
+    from lxml import etree  # here, as most commands read no XML
+
     check_map_size(path)
     try:
         content = path.read_bytes().lstrip()

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from lxml import etree
-
 from evita_ros.printable import one_line
 
 _DECIMALS = 6
@@ -12,7 +10,8 @@ _DECIMALS = 6
 def add(parent: Any, path: str, /, **attributes: object) -> Any:
     """New elements, nested as in the `path` "A/B/C". Returns the last, with the `attributes`."""
     for tag in path.split("/"):
-        parent = etree.SubElement(parent, tag)
+        parent.append(child := parent.makeelement(tag))
+        parent = child
     for name, value in attributes.items():
         parent.set(name, _text(value))
     return parent
@@ -25,4 +24,6 @@ def _text(value: object) -> str:
 
 
 def document(root: Any) -> bytes:
+    from lxml import etree  # here, as most commands write no XML
+
     return bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True))

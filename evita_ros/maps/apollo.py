@@ -3,11 +3,13 @@
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evita_ros.errors import InputError, SetupError
-from evita_ros.maps.commonroad.document import read_commonroad_map
-from evita_ros.maps.document import MapDocument
 from evita_ros.maps.remarks import Remark, RemarkKind
+
+if TYPE_CHECKING:
+    from evita_ros.maps.document import MapDocument
 
 BASE_MAPS = ("base_map.bin", "base_map.txt")
 _OF_NO_EFFECT: dict[str, RemarkKind] = {
@@ -25,9 +27,11 @@ def base_map_in(folder: Path) -> Path | None:
     return next((files[name] for name in BASE_MAPS if name in files), None)
 
 
-def read_apollo_map(path: Path) -> MapDocument:
+def read_apollo_map(path: Path) -> "MapDocument":
     # Imported here because it takes a second, and most maps do not need it.
     from apollo_bridge import ApolloDataError, read_map, to_commonroad
+    from evita_ros.maps.commonroad.document import read_commonroad_map
+    from evita_ros.maps.document import MapDocument
 
     try:
         hd_map = read_map(path)

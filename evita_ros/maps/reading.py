@@ -1,37 +1,34 @@
 """Find a map by its path or by the name of a bundled one, and read it."""
 
-from collections.abc import Callable
+import pkgutil
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evita_ros.core.road import RoadMap
 from evita_ros.core.spelling import closest
 from evita_ros.errors import InputError
 from evita_ros.files.home import expanded
 from evita_ros.files.xml_reading import check_map_size
-from evita_ros.maps.apollo import BASE_MAPS, base_map_in, read_apollo_map
-from evita_ros.maps.commonroad.document import open_tree, read_commonroad_map
-from evita_ros.maps.commonroad.from_draft import reader_of
-from evita_ros.maps.commonroad.lanes import road_from_network
-from evita_ros.maps.document import MapDocument
-from evita_ros.maps.lanelet2.reading import sketch_lanelet2
-from evita_ros.maps.opendrive.reading import sketch_opendrive
+from evita_ros.maps.apollo import BASE_MAPS, base_map_in
 from evita_ros.maps.remarks import Remark, Remarks, warnings_of
 from evita_ros.share import share_folder
+
+if TYPE_CHECKING:
+    from evita_ros.core.road import RoadMap
+    from evita_ros.maps.document import MapDocument
 
 
 class MapFormat(NamedTuple):
     name: str
-    read: Callable[[Path], MapDocument]
+    reader: str  # imported at first use
 
 
 _FORMATS = {
-    ".xml": MapFormat("CommonRoad", read_commonroad_map),
-    ".bin": MapFormat("Apollo", read_apollo_map),
-    ".txt": MapFormat("Apollo", read_apollo_map),
-    ".osm": MapFormat("Lanelet2", reader_of(sketch_lanelet2)),
-    ".xodr": MapFormat("OpenDRIVE", reader_of(sketch_opendrive)),
+    ".xml": MapFormat("CommonRoad", "commonroad.document:read_commonroad_map"),
+    ".bin": MapFormat("Apollo", "apollo:read_apollo_map"),
+    ".txt": MapFormat("Apollo", "apollo:read_apollo_map"),
+    ".osm": MapFormat("Lanelet2", "lanelet2.reading:sketch_lanelet2"),
+    ".xodr": MapFormat("OpenDRIVE", "opendrive.reading:sketch_opendrive"),
 }
 # Apollo and Autoware give all maps one file name, so these go by that of their folder.
 _STANDARD_NAMES = (*BASE_MAPS, "lanelet2_map.osm")
@@ -39,7 +36,7 @@ _STANDARD_NAMES = (*BASE_MAPS, "lanelet2_map.osm")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MapFile:
-    road: RoadMap
+    road: "RoadMap"
     remarks: tuple[Remark, ...]
 
     @property
@@ -110,11 +107,18 @@ def map_format(path: Path) -> str:
     return _FORMATS[map_suffix(path)].name
 
 
-def read_map_document(path: Path) -> MapDocument:
+def read_map_document(path: Path) -> "MapDocument":
     file = find_map(path.absolute()) if path.is_dir() else path
     try:
         check_map_size(file)
-        return _FORMATS[map_suffix(file)].read(file)
+        kind = _FORMATS[map_suffix(file)]
+        read = pkgutil.resolve_name(f"evita_ros.maps.{kind.reader}")
+        if kind.name in ("Lanelet2", "OpenDRIVE"):
+            from evita_ros.maps.commonroad.from_draft import reader_of
+
+            read = reader_of(read)
+        document: MapDocument = read(file)
+        return document
     except InputError:
         if file.suffix.lower() in (".yaml", ".yml"):
             raise InputError(
@@ -135,18 +139,22 @@ def refuse_log(path: Path) -> None:
 
 
 def read_map_file(path: Path) -> MapFile:
+    from evita_ros.maps.commonroad.document import open_tree
+
     document = read_map_document(path)
     return prepared(document, open_tree(document.root, path)[0].lanelet_network, path)
 
 
-def prepared(document: MapDocument, network: Any, path: Path) -> MapFile:
+def prepared(document: "MapDocument", network: Any, path: Path) -> MapFile:
     """`network` is commonroad-io's reading of the document."""
+    from evita_ros.maps.commonroad.lanes import road_from_network
+
     remarks = Remarks()
     road = road_from_network(network, str(path), document.source_ids, remarks)
     road = replace(road, junction_outlines=document.junction_outlines)
     return MapFile(road=road, remarks=(*document.remarks, *remarks.all()))
 
 
-def read_map(path: Path) -> RoadMap:
+def read_map(path: Path) -> "RoadMap":
     """The road alone: recorded cars and planning problems are left out."""
     return read_map_file(path).road
