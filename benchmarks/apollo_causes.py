@@ -22,7 +22,8 @@ from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
 from evita_ros.results.store import open_store
 from evita_ros.run.execution import InProcess
-from evita_ros.run.runners import instance_map, with_fleet
+from evita_ros.run.fleet_plan import plan_fleet, with_fleet
+from evita_ros.run.pool import Pool
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.drivers import Crew
 
@@ -61,7 +62,7 @@ def without_controls(files):
     return {**files, "base_map.bin": hd_map.SerializeToString()}
 
 
-def persists(runner, simulator, record, trace, found, hidden):
+def persists(pool, simulator, record, trace, found, hidden):
     own = found.vehicle
     scenario = replace(
         record.scenario,
@@ -70,7 +71,7 @@ def persists(runner, simulator, record, trace, found, hidden):
         max_steps=found.step + AROUND + 1,
     )
     simulator.hidden, simulator.since = hidden, max(found.step - BEFORE, 0)
-    again, outcome = runner.run(scenario)
+    again, outcome = pool.run(scenario)
     if hidden is not None:
         then, now = (each.frames[simulator.since].vehicles[own] for each in (trace, again))
         assert then == now, f"scenario {record.id} does not repeat"
@@ -99,10 +100,10 @@ def main():
     tried, gone = Counter(), Counter()
     with open_store(arguments.campaign) as store, contextlib.ExitStack() as stack:
         settings = store.settings.model_copy(update={"instances": 2})
-        simulator, files = Hiding(store.road, settings), instance_map(store.map_path, settings)
+        simulator, fleet = Hiding(store.road, settings), plan_fleet(settings, store.map_path)
         usual, unruled = (
-            stack.enter_context(with_fleet(InProcess(simulator), settings, each))
-            for each in (files, without_controls(files))
+            Pool(stack.enter_context(with_fleet(InProcess(simulator), each)))
+            for each in (fleet, fleet._replace(map_files=without_controls(fleet.map_files)))
         )
         records = store.records(only_findings=False)
         every = [(record, found) for record in records for found in record.outcome.interactions]
@@ -118,8 +119,8 @@ def main():
             other = bystander(trace, found, settings.sensing_range)
             if other and tried["control"] < arguments.most / 3:
                 trials["control"] = usual, other
-            for name, (runner, what) in trials.items():
-                is_gone = not persists(runner, simulator, record, trace, found, what)
+            for name, (pool, what) in trials.items():
+                is_gone = not persists(pool, simulator, record, trace, found, what)
                 tried[name] += 1
                 gone[name] += is_gone
                 verdict = "vanishes or changes" if is_gone else "persists"

@@ -15,7 +15,7 @@ from evita_ros.campaign.loop import new_search, suited_to_map
 from evita_ros.config.settings import Settings
 from evita_ros.core.vehicle import STEP
 from evita_ros.maps.reading import find_map, read_map_file
-from evita_ros.run.runners import open_runner
+from evita_ros.run.pool import open_pool
 
 
 def main():
@@ -34,10 +34,10 @@ def main():
     scenarios = [each.genome.scenario(seed) for seed, each in enumerate(candidates)]
     for instances, at_once in ((2, 1), (5, 2), (6, 3)):
         fleet = settings.model_copy(update={"instances": instances})
-        with open_runner(path, map_file.road, fleet) as runner, ThreadPoolExecutor(at_once) as pool:
-            runner.check()
+        with open_pool(map_file.road, fleet, path) as pool, ThreadPoolExecutor(at_once) as threads:
+            pool.check()
             started, used = time.monotonic(), time.process_time()
-            outcomes = [result.outcome for result in pool.map(runner.execute, scenarios)]
+            outcomes = [result.outcome for result in threads.map(pool.execute, scenarios)]
             wall, used = time.monotonic() - started, time.process_time() - used
         assert not any(outcome.error for outcome in outcomes)
         simulated = sum(len(outcome.checksums) - 1 for outcome in outcomes) * STEP

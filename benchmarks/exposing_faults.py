@@ -32,8 +32,7 @@ from evita_ros.maps.reading import find_map, read_map_file
 from evita_ros.results.record import Record
 from evita_ros.results.trace_quota import TraceQuota
 from evita_ros.run.execution import run_scenario
-from evita_ros.run.executors import Executor
-from evita_ros.run.runners import open_runner
+from evita_ros.run.pool import open_pool
 from evita_ros.search import ALGORITHMS
 
 PLANTED = Path(__file__).resolve().parents[1] / "test" / "triage" / "planted.py"
@@ -61,9 +60,8 @@ class Run(NamedTuple):
 def campaign(map_path: Path, settings: Settings) -> Iterator[Record]:
     """In this process, and with nothing stored. `settings` are already suited to the map."""
     road = _map_file(map_path).road
-    with open_runner(map_path, road, settings, debug=True) as runner:
-        executor = Executor(runner, None, None, {})
-        for record, _ in evolve(new_search(road, settings), executor, settings, _NO_STORE, ()):
+    with open_pool(road, settings, map_path, debug=True) as pool:
+        for record, _ in evolve(new_search(road, settings), pool, settings, _NO_STORE, ()):
             yield record
 
 

@@ -18,11 +18,12 @@ from evita_ros.report import write_report
 from evita_ros.results.folder import is_campaign_folder
 from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, require_a_judged_scenario
-from evita_ros.triage.bench import open_bench
+from evita_ros.run.capabilities import capabilities_of
 from evita_ros.triage.examination import examine
 from evita_ros.triage.groups import campaign_groups
 from evita_ros.triage.results import CampaignResults
 from evita_ros.triage.rss.settings import RssSettings
+from evita_ros.triage.runner import open_runner
 
 _BASELINE = "baseline"
 _log = logging.getLogger("evita_ros")
@@ -104,14 +105,15 @@ def _only_a_warning(consequence: str) -> Iterator[None]:
 
 def _examine_groups(store: Store, stop: threading.Event | None) -> None:
     settings = store.settings
-    is_exact = not settings.has_apollo or store.summary.has_repeated
+    is_measured = capabilities_of(settings).is_repeatable is None
+    is_exact = not is_measured or store.summary.has_repeated
     if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
         return
     # A planner that hangs or crashes is not made to do so again unasked.
     firsts = [group.first for group in campaign_groups(store) if not group.first.finding.fault]
-    repeats = 1 if settings.has_apollo else None  # just measured
+    repeats = 1 if is_measured else None
     opened = functools.partial(
-        open_bench, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
+        open_runner, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
     )
     deadline = time.monotonic() + settings.explain_time
     for _ in examine(CampaignResults(store), firsts, opened, RssSettings()):

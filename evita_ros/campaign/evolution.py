@@ -1,26 +1,37 @@
 """Ask the search, have its scenarios run, and tell it their outcomes, all in a fixed order."""
 
+import functools
 import math
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 
 import numpy as np
 
+from evita_ros.campaign.watcher import Watcher
 from evita_ros.config.settings import Settings
+from evita_ros.core.outcome import Outcome
 from evita_ros.core.scenario import Scenario
-from evita_ros.errors import InputError, SetupError
+from evita_ros.errors import InputError, SetupError, StoppedError
 from evita_ros.results.record import Record
 from evita_ros.results.store import Store
+from evita_ros.results.trace_quota import TraceQuota
 from evita_ros.run.execution import Result
-from evita_ros.run.executors import Executor, Pending
+from evita_ros.run.pool import Deferred, Pool
 from evita_ros.search.contract import Algorithm, Attempts
 
+_BATCH = 64
 _OUTAGE = 20  # errors in a row
 
 
 def evolve(
-    search: Algorithm, executor: Executor, settings: Settings, store: Store, seeds: Sequence[int]
+    search: Algorithm,
+    pool: Pool,
+    settings: Settings,
+    store: Store,
+    seeds: Sequence[int],
+    watcher: Watcher | None = None,
 ) -> Iterator[tuple[Record, Result | None]]:
     """Those that `store` has come first, and have no result. `seeds` are the first scenarios'.
 
@@ -28,7 +39,7 @@ def evolve(
     doing. So nothing depends on which worker finishes first.
     """
     stored, limit = store.summary.executed_scenarios, settings.scenario_limit or math.inf
-    generations = deque[list[tuple[int, Attempts, Scenario, Pending | None]]]()
+    generations = deque[list[tuple[int, Attempts, Scenario, Future[Result] | None]]]()
     asked = 0
     while True:
         while (
@@ -43,19 +54,19 @@ def evolve(
                 for i, (genome, _) in numbered.items()
             }
             new = {i: scenario for i, scenario in scenarios.items() if i > stored}
-            pending = executor.submit(new, store.trace_quota)
+            pending = _submit(pool, new, store.trace_quota, watcher)
             generations.append(
                 [(i, numbered[i].attempts, scenarios[i], pending.get(i)) for i in numbered]
             )
         if not generations:
             return
-        for number, attempts, scenario, wait in generations.popleft():
-            if wait is None:
+        for number, attempts, scenario, future in generations.popleft():
+            if future is None:
                 record = _recalled(store, number, scenario)
                 search.tell(record.outcome)
                 yield record, None
                 continue
-            result = wait()
+            result = future.result()
             record = Record(
                 id=number,
                 scenario=result.scenario,
@@ -64,6 +75,35 @@ def evolve(
                 fitness=search.tell(result.outcome),
             )
             yield record, result
+
+
+def _submit(
+    pool: Pool, scenarios: Mapping[int, Scenario], quota: TraceQuota, watcher: Watcher | None
+) -> dict[int, Future[Result]]:
+    """By their ids."""
+    numbers, futures = list(scenarios), dict[int, Future[Result]]()
+    if watcher:
+        for i in numbers[:1] if pool.is_parallel else numbers:
+            futures[i] = Deferred(
+                functools.partial(_watched, pool, i, scenarios[i], quota, watcher)
+            )
+    # The largest go first, so that no worker is left alone with one at the end. Only within a
+    # batch, or the first result of a large generation might come last.
+    in_order = sorted(numbers, key=lambda i: ((i - numbers[0]) // _BATCH, -len(scenarios[i].tasks)))
+    return futures | {i: pool.submit(scenarios[i], quota) for i in in_order if i not in futures}
+
+
+def _watched(
+    pool: Pool, number: int, scenario: Scenario, quota: TraceQuota, watcher: Watcher
+) -> Result:
+    watcher.expect(number)
+    try:
+        result = pool.execute(scenario, quota, watcher)
+    except StoppedError as error:
+        watcher.end(Outcome(error=str(error)))
+        raise
+    watcher.end(result.outcome)
+    return result
 
 
 def until_an_outage(

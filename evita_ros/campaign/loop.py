@@ -19,6 +19,7 @@ from evita_ros.campaign.resume import (
     check_same_odd,
     warn_of_spent_limits,
 )
+from evita_ros.campaign.watcher import Watcher
 from evita_ros.config.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
@@ -30,9 +31,10 @@ from evita_ros.results.folder import check_unused, is_campaign_folder
 from evita_ros.results.record import Beginning, Record
 from evita_ros.results.store import Store, create_store, has_started, original_name, reopen_store
 from evita_ros.results.summary import State, Summary, Tally
+from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.execution import Result
-from evita_ros.run.executors import Executor, check_spread, open_executor, usual_workers
-from evita_ros.run.watcher import Watcher
+from evita_ros.run.pool import Pool, check_spread, open_pool
+from evita_ros.run.recurrence import drives_the_same
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.domain import Domain
@@ -88,28 +90,32 @@ def run_search(
         search = new_search(map_file.road, settings)
         beginning = _begin(search, start_from, map_file, settings, store)
 
-        executor = stack.enter_context(
-            open_executor(
-                map_path,
+        pool = stack.enter_context(
+            open_pool(
                 map_file.road,
                 settings,
-                beginning.files,
+                map_path,
+                files=beginning.files,
                 workers=_worker_count(workers, settings),
                 scheduler=scheduler,
-                watcher=watcher,
+                is_watched=bool(watcher),
+                least_instances=settings.min_vehicles if settings.is_all_apollo else 1,
                 stop=stop,
             )
         )
+        pool.check()
+        if pool.size > settings.scenarios_at_once:
+            _log.warning(settings.advice_for(pool.size))
         if not store:
             store = stack.enter_context(
                 create_store(folder, map_path, settings, beginning, is_restart=resume)
             )
             store.note_as_own()
-        campaign = _Campaign(store, settings, executor, original_name(map_path), watcher, started)
+        campaign = _Campaign(store, settings, pool, original_name(map_path), watcher, started)
         if watcher:
             watcher.open(map_path, settings)
         seeds = [scenario.seed for scenario in beginning.scenarios]
-        results = until_an_outage(evolve(search, executor, settings, store, seeds), stop)
+        results = until_an_outage(evolve(search, pool, settings, store, seeds, watcher), stop)
         return campaign.run(results, on_progress, stop)
 
 
@@ -120,13 +126,14 @@ class _Campaign:
         self,
         store: Store,
         settings: Settings,
-        executor: Executor,
+        pool: Pool,
         map_name: str,
         watcher: Watcher | None,
         started: float,
     ) -> None:
-        self._store, self._executor, self._watcher = store, executor, watcher
+        self._store, self._pool, self._watcher = store, pool, watcher
         self._settings = settings
+        self._must_measure = capabilities_of(settings).is_repeatable is None
         self._notes = [*store.beginning.notes, *_said_now(change_notes(store))]
         self._tally = Tally(folder=str(store.folder), map_name=map_name, planner=settings.driver)
         self._tally.region = None if settings.region == WHOLE_MAP else settings.region
@@ -144,7 +151,7 @@ class _Campaign:
 
     def _summary(self, state: State) -> Summary:
         paused = self._watcher.paused_seconds if self._watcher else 0.0
-        self._tally.notes = [*self._notes, *self._executor.notes]
+        self._tally.notes = [*self._notes, *self._pool.notes]
         return self._tally.summary(state, time.monotonic() - self._started - paused)
 
     def _take_over(self) -> None:
@@ -153,15 +160,13 @@ class _Campaign:
         self._store.mark("running")
 
     def _rerun_if_due(self, record: Record, stop: threading.Event) -> None:
-        """Whether Apollo repeats is measured: at the first scenario, the tenth, the hundredth..."""
+        """Whether runs repeat is measured at the first scenario, the tenth, the hundredth..."""
         tally = self._tally
-        is_due = self._settings.has_apollo and tally.reruns < len(str(record.id))
-        if is_due and not (record.outcome.error or record.has_failed_planner):
+        if self._must_measure and tally.reruns < len(str(record.id)):
             with _forgiving(stop):
-                again = self._executor.rerun(record.scenario)
-                if again.scenario == record.scenario and not again.outcome.error:
+                if (is_same := drives_the_same(self._pool, record)) is not None:
                     tally.reruns += 1
-                    tally.equal_reruns += again.outcome.checksums == record.outcome.checksums
+                    tally.equal_reruns += is_same
 
     def run(
         self,
@@ -186,7 +191,7 @@ class _Campaign:
                         self._take_over()
                     continue
                 summary = self._summary("running")
-                store.add_logs(record, result.logs or {}, self._executor.logs)
+                store.add_logs(record, result.logs or {}, self._pool.logs)
                 store.add(record, result.packed_trace, summary)
                 if on_progress:
                     on_progress(summary)
@@ -231,7 +236,9 @@ def _worker_count(asked: int | None, settings: Settings) -> int:
     most = settings.scenarios_at_once
     if asked and asked > most:
         _log.warning(settings.advice_for(asked))
-    return min(asked or usual_workers(settings), most, settings.scenario_limit or most)
+    return min(
+        asked or capabilities_of(settings).usual_workers, most, settings.scenario_limit or most
+    )
 
 
 def _begin(

@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,9 +23,10 @@ from evita_ros.results.record import Beginning, Record
 from evita_ros.results.store import Store, create_store
 from evita_ros.results.summary import State, Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.run.capabilities import cores
 from evita_ros.run.execution import Result
-from evita_ros.run.executors import Executor, Pending, check_spread, cores, open_executor
 from evita_ros.run.isolation.oracles import isolated_oracles
+from evita_ros.run.pool import Pool, check_workers, open_pool
 from evita_ros.run.replay import vanished_files
 from evita_ros.run.sameness import step_driven_differently
 
@@ -42,7 +44,7 @@ def rejudge(
     started, old = time.monotonic(), store.summary
     check_unused(out)
     settings = _settings(store, given)
-    check_spread(settings, workers, None)
+    check_workers(workers)
     # The planners as they drove, and the oracles as they are today.
     files = store.beginning.files | user_code.read_files(settings.oracles, vanished_files(store))
     code, provenance = code_in(settings), store.provenance
@@ -52,10 +54,10 @@ def rejudge(
     tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
     with contextlib.ExitStack() as stack:
         stack.enter_context(isolated_oracles(settings, files))
-        workers, executor, copy = workers or cores(), None, None
+        workers, pool, copy = workers or cores(), None, None
         if is_driven:
-            executor = stack.enter_context(
-                open_executor(store.map_path, store.road, settings, files, workers=workers)
+            pool = stack.enter_context(
+                open_pool(store.road, settings, store.map_path, files=files, workers=workers)
             )
         if out:
             copy = stack.enter_context(
@@ -64,7 +66,7 @@ def rejudge(
             copy.note_as_own(but=provenance.untrusted(code, files))
             stack.enter_context(copy.stopped_on_error())
             copy.put(summary=tally.summary("running", 0.0).model_dump_json())
-        for stored, driven in _driven_again(store, executor, _AHEAD * workers):
+        for stored, driven in _driven_again(store, pool, _AHEAD * workers):
             result = _judged(store, stored, driven, settings)
             record = replace(stored, outcome=result.outcome)
             tally.add(record)
@@ -97,29 +99,31 @@ def _settings(store: Store, given: Mapping[str, object]) -> Settings:
 
 
 def _driven_again(
-    store: Store, executor: Executor | None, ahead: int
-) -> Iterator[tuple[Record, Pending | None]]:
+    store: Store, pool: Pool | None, ahead: int
+) -> Iterator[tuple[Record, Future[Result] | None]]:
     """A failed planner is not made to fail again where its trace is there."""
-    waiting = deque[tuple[Record, Pending | None]]()
+    waiting = deque[tuple[Record, Future[Result] | None]]()
     for record in store.records(only_findings=False):
         pending = None
         is_spared = record.outcome.error or (
             record.has_failed_planner and store.has_trace(record.id)
         )
-        if executor and not is_spared:
-            pending = executor.submit({record.id: record.scenario})[record.id]
+        if pool and not is_spared:
+            pending = pool.submit(record.scenario)
         waiting.append((record, pending))
         if len(waiting) > ahead:
             yield waiting.popleft()
     yield from waiting
 
 
-def _judged(store: Store, record: Record, driven: Pending | None, settings: Settings) -> Result:
+def _judged(
+    store: Store, record: Record, driven: Future[Result] | None, settings: Settings
+) -> Result:
     then = record.outcome
     if then.error:
         return Result(record.scenario, then)
     if driven:
-        result = driven()
+        result = driven.result()
         if result.outcome.error or result.outcome.checksums == then.checksums:
             return result
     if not (trace := store.stored_trace(record)):

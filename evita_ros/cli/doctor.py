@@ -44,7 +44,7 @@ def doctor(
     from evita_ros.cli.screen import print_json
     from evita_ros.config.settings import load_settings
     from evita_ros.maps.reading import find_map
-    from evita_ros.run.apollo_checkup import Verdict, check_instances
+    from evita_ros.run.apollo_checkup import CheckResult, check_instances
 
     overrides = assigned(assignments, {"apollo": apollo})
     settings = load_settings(
@@ -52,24 +52,24 @@ def doctor(
     )
     if not settings.apollo:  # those that we start are all alike
         settings = settings.model_copy(update={"instances": 1})
-    verdicts: list[Verdict] = []
+    results: list[CheckResult] = []
 
-    def report(verdict: Verdict) -> None:
+    def report(result: CheckResult) -> None:
         if not as_json:
-            if not verdicts or verdicts[-1].subject != verdict.subject:
-                print(verdict.subject)
-            print(f"  {verdict.state:8}{verdict.check}: {verdict.detail}", flush=True)
-        verdicts.append(verdict)
+            if not results or results[-1].subject != result.subject:
+                print(result.subject)
+            print(f"  {result.state:8}{result.check}: {result.detail}", flush=True)
+        results.append(result)
 
     for check, place, use in _installed():
-        report(Verdict("this machine", check, "ok" if place else "missing", place or use))
+        report(CheckResult("this machine", check, "ok" if place else "missing", place or use))
     if settings.has_apollo:
         with interrupt_on_signal():
-            for verdict in check_instances(find_map(road) if road else None, settings):
-                report(verdict)
+            for result in check_instances(find_map(road) if road else None, settings):
+                report(result)
     if as_json:
-        print_json([verdict._asdict() for verdict in verdicts])
-    if failed := [f"{each.check} of {each.subject}" for each in verdicts if each.state == "failed"]:
+        print_json([result._asdict() for result in results])
+    if failed := [f"{each.check} of {each.subject}" for each in results if each.state == "failed"]:
         raise SetupError(f"these checks failed: {', '.join(failed)}")
 
 

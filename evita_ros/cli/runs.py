@@ -117,6 +117,7 @@ def replay(
     from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
     from evita_ros.results.store import open_store
     from evita_ros.run import recurrence
+    from evita_ros.run.capabilities import capabilities_of
     from evita_ros.run.replay import Replayer, replay_settings
     from evita_ros.triage.variants import varied_record
 
@@ -127,7 +128,7 @@ def replay(
         settings = replay_settings(store, overrides)
         title = f"{store.summary.map}, scenario {scenario}" + f", variant {variant}" * bool(variant)
         record = varied_record(store, scenario, variant) if variant else store.record(scenario)
-        if not settings.has_apollo:
+        if capabilities_of(settings).is_repeatable is not None:
             if repeats:
                 raise InputError("--repeats is for Apollo; `evita check --repeats` repeats others")
             with interrupt_on_signal(), Replayer(store, settings, debug=debug) as replayer:

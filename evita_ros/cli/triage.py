@@ -125,10 +125,10 @@ def explain(
     from evita_ros.cli.triage_screen import print_examined
     from evita_ros.config.settings import seconds_of
     from evita_ros.files.documents import validated
-    from evita_ros.triage.bench import open_bench
     from evita_ros.triage.examination import examine
     from evita_ros.triage.results import CampaignResults, open_results
     from evita_ros.triage.rss.settings import RssSettings
+    from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import chosen_members, examined_logs
 
     given, seconds = assigned(assignments), seconds_of(budget)
@@ -148,7 +148,7 @@ def explain(
         given |= assigned(None, _fleet(apollo, instances))
         consent_to(context, given, trust=trust)
         settings = _fleet_settings(store, given)
-        opened = functools.partial(open_bench, store, settings, repeats=repeats, budget=seconds)
+        opened = functools.partial(open_runner, store, settings, repeats=repeats, budget=seconds)
         members = chosen_members(store, scenario, signature)
         found = examine(results, members, opened, rss, afresh=repeats is not None)
         if not print_examined(found, as_json=as_json) and members:
@@ -184,9 +184,9 @@ def shrink(
     from evita_ros.cli.triage_screen import print_shrunk
     from evita_ros.config.settings import seconds_of
     from evita_ros.results.store import open_store
-    from evita_ros.run.executors import usual_workers
+    from evita_ros.run.capabilities import capabilities_of
     from evita_ros.triage import shrink as shrinking
-    from evita_ros.triage.bench import open_bench
+    from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import chosen_members
 
     seconds, results = seconds_of(budget), []
@@ -198,11 +198,14 @@ def shrink(
         if members:
             if not store.is_writable:
                 raise InputError(f"{folder} cannot be written; shrink a copy of it")
-            workers = min(usual_workers(settings) if workers is None else workers, len(members))
-            with open_bench(
+            workers = min(
+                capabilities_of(settings).usual_workers if workers is None else workers,
+                len(members),
+            )
+            with open_runner(
                 store, settings, workers=workers, repeats=repeats, budget=seconds, stop=stop
-            ) as bench:
-                for result in shrinking.shrink(store, bench, members):
+            ) as runner:
+                for result in shrinking.shrink(store, runner, members):
                     results.append(result)
                     on_progress(len(results), len(members))
     print_shrunk(folder, results, as_json=as_json)
@@ -249,9 +252,9 @@ def check(
     from evita_ros.results.store import open_store
     from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking
-    from evita_ros.triage.bench import open_bench
     from evita_ros.triage.gaps import open_gaps, waiver_for
     from evita_ros.triage.groups import campaign_groups
+    from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import with_signature
 
     started, seconds = time.monotonic(), seconds_of(budget)
@@ -268,10 +271,10 @@ def check(
             raise InputError(f"without its oracle {min(lacking)}, its failures would seem fixed")
         if not found and (gaps := open_gaps(store.summary, accepted)):
             raise SetupError(f"{folder} has no findings to check, but {gaps[0].text}")
-        with open_bench(
+        with open_runner(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
-        ) as bench:
-            result = checking.check(store, bench, found, variants, on_progress)
+        ) as runner:
+            result = checking.check(store, runner, found, variants, on_progress)
     rows = check_rows(folder, result, overrides, accepted)
     if junit:
         write_junit(junit, suite, junit_cases(rows), time.monotonic() - started)

@@ -29,7 +29,8 @@ from evita_ros.files.whole_file import writing_to
 from evita_ros.results.folder import DATABASE, is_campaign_folder
 from evita_ros.results.store import has_started, open_store
 from evita_ros.results.summary import Summary
-from evita_ros.run.executors import check_spread
+from evita_ros.run.capabilities import capabilities_of
+from evita_ros.run.pool import check_spread
 
 Watch: TypeAlias = Callable[
     [Trial, Comparison], AbstractContextManager[Callable[[Summary], None] | None]
@@ -55,7 +56,7 @@ def run_comparison(
         pending = [one for one in plan.trials() if not _take_in(comparison, plan, one, out)]
         write_comparison(out, comparison)
         try:
-            if plan.settings.budget and not plan.settings.has_apollo:
+            if plan.settings.budget and not capabilities_of(plan.settings).needs_instances:
                 _warm_up(pending, search, stop)
             for trial in pending:
                 if stop.is_set():

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from evita_ros import __version__, user_code
 from evita_ros.analysis.user_oracles import code_digest
-from evita_ros.errors import InputError
 from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
@@ -19,8 +18,9 @@ from evita_ros.logs.summary import LogSummary, Progress
 from evita_ros.logs.workers import judge_all
 from evita_ros.maps.reading import find_map, map_name, read_map
 from evita_ros.results.summary import State
-from evita_ros.run.executors import cores
+from evita_ros.run.capabilities import cores
 from evita_ros.run.isolation.oracles import isolated_oracles
+from evita_ros.run.pool import check_workers
 
 
 def analyse_logs(
@@ -36,8 +36,7 @@ def analyse_logs(
 ) -> LogSummary:
     """A KeyboardInterrupt ends it early: the summary then has the state `stopped`."""
     started = time.monotonic()
-    if workers is not None and workers < 1:
-        raise InputError(f"workers is {workers}: it must be at least 1")
+    check_workers(workers)
     code = user_code.read_files(settings.oracles)  # an edit must not change the check half-way
     with isolated_oracles(settings, code):
         sources, warnings = find_drives(paths, merge=merge)

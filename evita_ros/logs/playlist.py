@@ -18,8 +18,8 @@ from evita_ros.logs.sources import Source, find_drives
 from evita_ros.maps.reading import find_map
 from evita_ros.results.folder import is_campaign_folder
 from evita_ros.results.store import open_store
+from evita_ros.run.pool import open_pool
 from evita_ros.run.replay import Replayer
-from evita_ros.run.runners import open_runner
 from evita_ros.run.single import SCENARIO_READERS, open_scenario
 from evita_ros.topics.facts import MapData
 
@@ -105,8 +105,8 @@ def _on_map(map_file: MapData | None, piece: Piece, source: Path) -> Piece:
 def _from_file(path: Path, settings: LogSettings, stop: threading.Event | None) -> Iterator[Piece]:
     source, own = open_scenario(path, {})
     map_file = MapData.read(source.map_path)
-    with open_runner(source.map_path, source.road, own, stop=stop) as runner:
-        trace, _ = runner.run(source.scenario)
+    with open_pool(source.road, own, source.map_path, stop=stop) as pool:
+        trace, _ = pool.run(source.scenario)
     yield Piece(
         number=1,
         map_file=replace(map_file, data=source.map_content or map_file.data),

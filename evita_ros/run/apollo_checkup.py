@@ -1,6 +1,5 @@
 """Takes Apollo instances through the start of a scenario, and tells of each step."""
 
-import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +8,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from apollo_bridge.instances.contract import UPGRADE_STEP, Endpoint, InstanceError
-from apollo_bridge.live.session import Check, Inputs, Session, SessionError
+from apollo_bridge.live.session import Check, SessionError
 from evita_ros.config.settings import Settings
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import read_map
+from evita_ros.run.fleet_slots import warm_up
 from evita_ros.run.simulator import Simulator
 from evita_ros.search.placement import Placer
 from evita_ros.simulation.apollo.apollo_map import map_files
 from evita_ros.simulation.apollo.instances import open_instances
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease
-from evita_ros.simulation.apollo.states import shape_of
 
 _DRAWS = 20
 _STEPS = 40
@@ -38,7 +37,7 @@ _PASSED: dict[Check, str] = {
 }
 
 
-class Verdict(NamedTuple):
+class CheckResult(NamedTuple):
     """`subject` is an instance's name, or the machine."""
 
     subject: str
@@ -47,7 +46,7 @@ class Verdict(NamedTuple):
     detail: str
 
 
-def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdict]:
+def check_instances(map_path: Path | None, settings: Settings) -> Iterator[CheckResult]:
     if map_path is None and not settings.apollo:
         raise InputError("an instance cannot be started without a map: add --map")
     files = map_files(map_path, settings.apollo_map) if map_path else {}
@@ -59,37 +58,37 @@ def check_instances(map_path: Path | None, settings: Settings) -> Iterator[Verdi
                 endpoint = instance.restart()
                 yield from _warm_up(endpoint, settings)
                 if trial is None:
-                    yield Verdict(name, "route", "skipped", "--map checks routing and driving")
+                    yield CheckResult(name, "route", "skipped", "--map checks routing and driving")
                     continue
                 endpoint = instance.restart()
                 first = trial.drive(Lease(endpoint, map_folder))
-                yield from (Verdict(name, key, "ok", _PASSED[key]) for key in ("route", "drive"))
+                yield from (
+                    CheckResult(name, key, "ok", _PASSED[key]) for key in ("route", "drive")
+                )
                 endpoint = instance.restart()
                 yield _repeats(endpoint, is_equal=trial.drive(Lease(endpoint, map_folder)) == first)
             except (InstanceError, InstanceFaultError) as error:
                 check = getattr(error, "check", "start")
                 cause = "\n".join(filter(None, [error.cause, endpoint and endpoint.log()]))
-                yield Verdict(name, check, "failed", cause)
+                yield CheckResult(name, check, "failed", cause)
 
 
-def _warm_up(endpoint: Endpoint, settings: Settings) -> Iterator[Verdict]:
-    shape = shape_of(settings)
-    with contextlib.closing(Session(endpoint, shape)) as session:
-        for check in session.warm_up(Inputs.anywhere(shape), settings.apollo_startup_timeout):
-            yield Verdict(endpoint.name, check, "ok", _PASSED[check])
-    if session.connection.is_sealed:
-        yield Verdict(endpoint.name, "frames", "ok", _PASSED["frames"])
-    else:
+def _warm_up(endpoint: Endpoint, settings: Settings) -> Iterator[CheckResult]:
+    passed = set()
+    for check in warm_up(endpoint, settings):
+        passed.add(check)
+        yield CheckResult(endpoint.name, check, "ok", _PASSED[check])
+    if "frames" not in passed:
         risk = f"its bridge may damage a plan of over 64 kB, so one ends its use. {UPGRADE_STEP}"
-        yield Verdict(endpoint.name, "frames", "warning", risk)
+        yield CheckResult(endpoint.name, "frames", "warning", risk)
 
 
-def _repeats(endpoint: Endpoint, *, is_equal: bool) -> Verdict:
+def _repeats(endpoint: Endpoint, *, is_equal: bool) -> CheckResult:
     if is_equal:
-        return Verdict(endpoint.name, "repeat", "ok", "a second run is the same, bit for bit")
+        return CheckResult(endpoint.name, "repeat", "ok", "a second run is the same, bit for bit")
     advice = "start it through lockstep/run.sh" if endpoint.is_fresh else "give it apollo_reset"
     detail = "a second run differs, so failures will be counted over several runs"
-    return Verdict(
+    return CheckResult(
         endpoint.name, "repeat", "warning", detail + (f"; {advice}" if endpoint.is_attached else "")
     )
 

@@ -6,22 +6,19 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
 
 from evita_ros import __version__
-from evita_ros.config.settings import Settings
-from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Scenario
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
 from evita_ros.extras import install_command
-from evita_ros.results.trace_quota import ANY_TRACE, TraceQuota
-from evita_ros.run.execution import Result
-from evita_ros.run.isolation.orders import Job
+from evita_ros.run.execution import Request, Result, Slots
+from evita_ros.run.fleet_plan import FleetPlan, with_fleet
+from evita_ros.run.isolation.messages import Job
 from evita_ros.run.isolation.workers import Workers
-from evita_ros.run.runners import Runner, with_fleet
+from evita_ros.simulation.observer import Observer
 
 try:
     import distributed
@@ -40,17 +37,17 @@ def silence_dask() -> None:
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
-class _Campaign(distributed.WorkerPlugin):
+class _Plugin(distributed.WorkerPlugin):
     """Dask sends this once to each worker, also to one that joins later."""
 
-    def __init__(self, job: Job, settings: Settings, map_files: Mapping[str, bytes]) -> None:
+    def __init__(self, job: Job, fleet: FleetPlan | None) -> None:
         self.name = f"evita-{uuid.uuid4().hex}"
-        self._job, self._settings, self._map_files = job, settings, map_files
+        self._job, self._fleet_plan = job, fleet
         self.version = __version__
 
     def setup(self, worker: Any) -> None:  # noqa: ARG002 - Dask passes it by name
         self._workers = Workers(self._job)
-        self._runner: Runner | None = None
+        self._slots: Slots | None = None
         self._fleet, self._lock = contextlib.ExitStack(), threading.Lock()
         self._users, self._last_used = 0, time.monotonic()
         self._is_over = threading.Event()
@@ -60,18 +57,18 @@ class _Campaign(distributed.WorkerPlugin):
         self._is_over.set()
 
     @contextlib.contextmanager
-    def runner(self) -> Iterator[Runner]:
+    def slots(self) -> Iterator[Slots]:
         """With this worker's own Apollo instances, if any take part."""
         with self._lock:
             try:
-                runner = self._runner = self._runner or self._fleet.enter_context(
-                    with_fleet(self._workers, self._settings, self._map_files)
+                slots = self._slots = self._slots or self._fleet.enter_context(
+                    with_fleet(self._workers, self._fleet_plan)
                 )
             except InputError as error:  # another node may have the Apollo that this one lacks
                 raise SetupError(str(error)) from error
             self._users += 1
         try:
-            yield runner
+            yield slots
         finally:
             with self._lock:
                 self._users, self._last_used = self._users - 1, time.monotonic()
@@ -83,15 +80,15 @@ class _Campaign(distributed.WorkerPlugin):
                 if not self._users and time.monotonic() - self._last_used > _PATIENCE_SECONDS:
                     self._workers.dismiss_idle()
                     self._fleet.close()
-                    self._runner = None
+                    self._slots = None
         self._workers.close()
         self._fleet.close()
 
 
 def _on_worker(
-    campaign: str, scenario: Scenario | None, quota: TraceQuota
+    campaign: str, request: Request | None
 ) -> tuple[str, Result | EvitaError | None, Sequence[str]]:
-    """With no scenario it only loads the planners. Dask would log an error that is raised."""
+    """With no request it only loads the planners. Dask would log an error that is raised."""
     worker = distributed.get_worker()
     plugin: Any = worker.plugins.get(campaign)
     try:
@@ -99,33 +96,49 @@ def _on_worker(
             raise StoppedError
         if plugin.version != __version__:
             raise SetupError(f"it has evita_ros {__version__}, not {plugin.version}")
-        with plugin.runner() as runner:
-            answer = runner.execute(scenario, None, quota) if scenario else runner.check()
-        return worker.address, answer, runner.notes
+        with plugin.slots() as slots:
+            answer = slots.execute(request) if request else slots.check()
+        return worker.address, answer, slots.notes
     except EvitaError as error:
         return worker.address, error, ()
 
 
-class _Cluster:
+class Cluster(Slots):
+    """It had `size` threads when its first worker was ready."""
+
     def __init__(self, client: Any, campaign: str, stop: threading.Event) -> None:
         self._client, self._campaign, self._stop = client, campaign, stop
         self._sent = 0
-        self.notes: dict[str, Sequence[str]] = {}  # on the instances of each worker
+        self._notes: dict[str, Sequence[str]] = {}  # on the instances of each worker
         self._unfit: set[str] = set()
+        self.send(None)()
+        self.size: int = sum(client.nthreads().values())
 
-    def send(self, scenario: Scenario | None, quota: TraceQuota = ANY_TRACE) -> Callable[[], Any]:
+    @property
+    def notes(self) -> Sequence[str]:
+        return [f"On the worker {name}: {n}" for name, its in self._notes.items() for n in its]
+
+    def check(self) -> None:
+        """A worker was checked when this was made."""
+
+    def execute(self, request: Request, observer: Observer | None = None) -> Result:
+        assert not observer  # only a slot of this machine can be watched
+        result: Result = self.send(request)()
+        return result
+
+    def send(self, request: Request | None) -> Callable[[], Any]:
+        """Returns what waits for the result."""
         self._sent += 1
         # The earliest is needed first, also when it has to be run again.
-        submit = functools.partial(self._submit, scenario, quota, -self._sent)
+        submit = functools.partial(self._submit, request, -self._sent)
         return functools.partial(self._result, submit(), submit)
 
-    def _submit(self, scenario: Scenario | None, quota: TraceQuota, priority: int) -> Any:
+    def _submit(self, request: Request | None, priority: int) -> Any:
         fit = self._fit_workers() if self._unfit else None
         return self._client.submit(
             _on_worker,
             self._campaign,
-            scenario,
-            quota,
+            request,
             pure=False,
             priority=priority,
             workers=fit,
@@ -139,7 +152,7 @@ class _Cluster:
         for _ in range(_MOST_LOSSES):
             with contextlib.suppress(distributed.KilledWorker):
                 address, answer, notes = self._awaited(future)
-                self.notes[address] = notes or self.notes.get(address, ())
+                self._notes[address] = notes or self._notes.get(address, ())
                 if not isinstance(answer, EvitaError):
                     return answer
                 if not isinstance(answer, StoppedError):  # as when its worker is shut down
@@ -168,15 +181,10 @@ class _Cluster:
 
 @contextlib.contextmanager
 def open_cluster(
-    address: str,
-    road: RoadMap,
-    settings: Settings,
-    files: Mapping[str, bytes],
-    map_files: Mapping[str, bytes],
-    stop: threading.Event | None,
-) -> Iterator[_Cluster]:
+    address: str, job: Job, fleet: FleetPlan | None, stop: threading.Event | None
+) -> Iterator[Cluster]:
     """`address` is the scheduler's, or its `--scheduler-file`. Waits for a first worker."""
-    plugin = _Campaign(Job.of(road, settings, files), settings, map_files)
+    plugin = _Plugin(job, fleet)
     with _connected(address, stop or threading.Event()) as client:
         try:
             client.register_plugin(plugin)
@@ -185,13 +193,9 @@ def open_cluster(
                 f"{address} needs the same evita_ros as this machine: {error}"
             ) from error
         try:
-            if not (threads := sum(client.nthreads().values())):
+            if not client.nthreads():
                 _log.warning("Waiting for a worker to join %s.", address)
-            elif threads > settings.scenarios_at_once:
-                _log.warning(settings.advice_for(threads))
-            cluster = _Cluster(client, plugin.name, stop or threading.Event())
-            cluster.send(None)()
-            yield cluster
+            yield Cluster(client, plugin.name, stop or threading.Event())
         except Exception as error:
             if client.status == "running" and not isinstance(error, CancelledError | OSError):
                 raise

@@ -1,8 +1,7 @@
-"""Run and judge one scenario in this process."""
+"""What is asked of whatever runs scenarios, and the plainest answer: this process runs them."""
 
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
 
 from evita_ros import user_code
 from evita_ros.analysis.monitor import analyse
@@ -19,6 +18,15 @@ from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Lea
 from evita_ros.simulation.observer import Observer
 
 
+class Request(NamedTuple):
+    """One that `wants_trace` gets it unpacked, and is never fitted to a fleet that has shrunk."""
+
+    scenario: Scenario
+    quota: TraceQuota = ANY_TRACE
+    wants_trace: bool = False
+    leases: Leases | None = None  # a fleet adds them
+
+
 class Result(NamedTuple):
     """`scenario` is what was run: a fleet that has shrunk leaves the last vehicles out."""
 
@@ -26,13 +34,43 @@ class Result(NamedTuple):
     outcome: Outcome
     packed_trace: bytes | None = None  # if it is to be stored
     logs: Mapping[int, str] | None = None
+    trace: Trace | None = None  # if it was wanted
+    error: EvitaError | None = None
+
+    @classmethod
+    def of_error(cls, scenario: Scenario, error: EvitaError) -> Self:
+        return cls(scenario, Outcome(error=str(error)), error=error)
+
+    def whole(self) -> tuple[Trace, Outcome]:
+        """Of a request that wanted the trace. Raises the error that it ended in."""
+        if self.error:
+            raise self.error
+        assert self.trace is not None
+        return self.trace, self.outcome
 
 
-class InProcess:
-    """A `Runner` that calls the planners itself."""
+class Slots(Protocol):
+    """Where scenarios run: this process, worker processes, an Apollo fleet or a cluster."""
 
-    notes: Sequence[str] = ()
-    logs: Mapping[str, str] = MappingProxyType({})
+    @property
+    def notes(self) -> Sequence[str]:
+        """What a user must know about their health so far."""
+        return ()
+
+    @property
+    def logs(self) -> Mapping[str, str]:
+        """What each part that has failed had logged, by the part's name."""
+        return {}
+
+    def check(self) -> None:
+        """Raises an EvitaError if they could not run a campaign."""
+
+    def execute(self, request: Request, observer: Observer | None = None) -> Result:
+        """An error of this one scenario is a result. One that would hit the next too is raised."""
+
+
+class InProcess(Slots):
+    """One slot, which calls the planners itself."""
 
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
@@ -40,12 +78,22 @@ class InProcess:
     def check(self) -> None:
         """Its planners were loaded when its simulator was made."""
 
-    def run(
-        self, scenario: Scenario, leases: Leases = NO_LEASES, observer: Observer | None = None
-    ) -> tuple[Trace, Outcome]:
+    def execute(self, request: Request, observer: Observer | None = None) -> Result:
+        try:
+            trace, outcome = self._run(request, observer)
+        except (StoppedError, DiskFullError, InstanceFaultError):
+            raise
+        except EvitaError as error:
+            return Result.of_error(request.scenario, error)
+        if request.wants_trace:
+            return Result(request.scenario, outcome, trace=trace)
+        is_kept = self._simulator.settings.keeps_every_trace or request.quota.takes(outcome)
+        return Result(request.scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
+
+    def _run(self, request: Request, observer: Observer | None) -> tuple[Trace, Outcome]:
         simulator = self._simulator
         try:
-            trace = simulator.drive(scenario, observer, leases)
+            trace = simulator.drive(request.scenario, observer, request.leases or NO_LEASES)
             return trace, analyse(simulator.road, trace, simulator.settings)
         except EvitaError:
             raise
@@ -53,24 +101,7 @@ class InProcess:
             DiskFullError.raise_for(error)
             raise SetupError(user_code.described(error)) from error
 
-    def execute(
-        self,
-        scenario: Scenario,
-        observer: Observer | None = None,
-        quota: TraceQuota = ANY_TRACE,
-        leases: Leases = NO_LEASES,
-    ) -> Result:
-        """For a campaign, where an error is a result too."""
-        try:
-            trace, outcome = self.run(scenario, leases, observer)
-        except (StoppedError, DiskFullError, InstanceFaultError):
-            raise
-        except EvitaError as error:
-            return Result(scenario, Outcome(error=str(error)))
-        is_kept = self._simulator.settings.keeps_every_trace or quota.takes(outcome)
-        return Result(scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
-
 
 def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:
     """Once, with planners that need no instance."""
-    return InProcess(Simulator(road, settings)).run(scenario)
+    return InProcess(Simulator(road, settings)).execute(Request(scenario, wants_trace=True)).whole()

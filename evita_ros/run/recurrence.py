@@ -1,4 +1,4 @@
-"""Replay where runs may not repeat: do they, and if not, how often does each finding come again?"""
+"""Where runs may not repeat: do they, and if not, how often does each finding come again?"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from evita_ros.core.outcome import Outcome
 from evita_ros.errors import SetupError, StoppedError
 from evita_ros.results.record import Record
+from evita_ros.run.pool import Pool
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import Run
 
@@ -37,6 +38,21 @@ class Repetition:
     first_differing_step: int | None
     is_exact: bool
     notes: tuple[str, ...]
+
+
+def drives_the_same(pool: Pool, record: Record, reruns: int = 1) -> bool | None:
+    """Whether one of so many reruns equals the run before it. None if they cannot tell."""
+    before = record.outcome
+    if before.error or record.has_failed_planner:
+        return None
+    for _ in range(reruns):
+        again = pool.execute(record.scenario)
+        if again.outcome.error or again.scenario != record.scenario:
+            return None
+        if again.outcome.checksums == before.checksums:
+            return True
+        before = again.outcome
+    return False
 
 
 def repeat(

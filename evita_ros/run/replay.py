@@ -21,7 +21,7 @@ from evita_ros.files.documents import validated
 from evita_ros.planners.settings import PlannerSettings, names_apollo
 from evita_ros.results.record import Record
 from evita_ros.results.store import Store
-from evita_ros.run.runners import Runner, open_runner
+from evita_ros.run.pool import Pool, open_pool
 from evita_ros.run.sameness import first_differing_step, step_driven_differently
 from evita_ros.run.single import Run
 from evita_ros.simulation.apollo.settings import FleetSettings
@@ -78,19 +78,19 @@ class Replayer(contextlib.ExitStack):
 
     @property
     def notes(self) -> Sequence[str]:
-        return self._runner.notes
+        return self._pool.notes
 
     @cached_property
-    def _runner(self) -> Runner:
+    def _pool(self) -> Pool:
         store = self.store
         files = vanished_files(store) if self._settings else store.beginning.files
         settings = self._settings or store.settings
         store.require_trust(settings, files)
         return self.enter_context(
-            open_runner(
-                store.map_path,
+            open_pool(
                 store.road,
                 settings,
+                store.map_path,
                 files=files,
                 debug=self._debug,
                 stop=self._stop,
@@ -99,11 +99,11 @@ class Replayer(contextlib.ExitStack):
 
     def replay(self, record: Record) -> tuple[Run, int | None]:
         """The step is the first that differs; None if all are equal."""
-        trace, outcome = self._runner.run(record.scenario)
+        trace, outcome = self._pool.run(record.scenario)
         stored = self.store.stored_trace(record)
         step = first_differing_step(record.outcome, outcome, stored, trace)
         if step is not None and record.scenario.max_steps:  # it may now fail later
-            trace, outcome = self._runner.run(replace(record.scenario, max_steps=None))
+            trace, outcome = self._pool.run(replace(record.scenario, max_steps=None))
         run = Run(road=self.store.road, scenario=record.scenario, trace=trace, outcome=outcome)
         return run, step
 
@@ -115,7 +115,7 @@ class Replayer(contextlib.ExitStack):
             return stored
         if record.outcome.error:
             raise InputError(f"scenario {record.id} ended in an error: {record.outcome.error}")
-        trace, outcome = self._runner.run(record.scenario)
+        trace, outcome = self._pool.run(record.scenario)
         if (step := step_driven_differently(record.outcome, outcome, stored, trace)) is None:
             return trace
         if stored is None:

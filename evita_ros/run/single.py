@@ -30,7 +30,7 @@ from evita_ros.results.store import create_store
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.odd import membership_of
-from evita_ros.run.runners import open_runner
+from evita_ros.run.pool import open_pool
 from evita_ros.scenarios.commonroad import read_commonroad_scenario
 from evita_ros.scenarios.file import ScenarioFile
 from evita_ros.scenarios.lights_and_pedestrians import LightsEntry
@@ -111,8 +111,8 @@ def simulate(
     settings = settings.with_map_folder(source.map_path)
     broken = _broken_rules(source, settings, path)
     files = user_code.read_files(settings.sources)
-    with open_runner(source.map_path, source.road, settings, files=files, debug=debug) as runner:
-        trace, outcome = runner.run(source.scenario)
+    with open_pool(source.road, settings, source.map_path, files=files, debug=debug) as pool:
+        trace, outcome = pool.run(source.scenario)
     attempts = Attempts(1, int(not broken), 0, {rule.value: 1 for rule in broken.values()})
     record = Record(
         id=1, scenario=source.scenario, attempts=attempts, outcome=outcome, fitness=None
@@ -122,7 +122,7 @@ def simulate(
         folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.driver
     )
     tally.add(record)
-    tally.notes += [*source.notes, *odd_notes(source.road, settings), *runner.notes]
+    tally.notes += [*source.notes, *odd_notes(source.road, settings), *pool.notes]
     tally.notes += [
         f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
         for vehicle, rule in broken.items()
@@ -134,7 +134,7 @@ def simulate(
             out, source.map_path, settings, Beginning(files=files), map_content=source.map_content
         ) as store:
             store.note_as_own()
-            store.add_logs(record, trace.logs, runner.logs)
+            store.add_logs(record, trace.logs, pool.logs)
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
 

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
 from evita_ros.results.store import Store
-from evita_ros.triage.bench import Bench
 from evita_ros.triage.gaps import waiver_for
 from evita_ros.triage.groups import Group, Member
 from evita_ros.triage.recurring import FATAL, STUCK
+from evita_ros.triage.runner import Runner
 from evita_ros.triage.trials import Rerun, Trial, rerun, set_up
 
 State: TypeAlias = Literal["still_failing", "fixed", "not_reproduced"]
@@ -100,21 +100,21 @@ class Check(NamedTuple):
 
 def check(
     store: Store,
-    bench: Bench,
+    runner: Runner,
     groups: Sequence[Group],
     variants: int,
     on_progress: Callable[[int, int], None] = lambda _done, _total: None,
 ) -> Check:
     """The groups take turns, so that a budget is spread over all. One ends at its first failure."""
-    checker = _Checker(store, bench, groups)
+    checker = _Checker(store, runner, groups)
     checker.try_each(variants, on_progress)
     checker.soak()
     return Check(list(checker.checks.values()), list(checker.new.values()))
 
 
 class _Checker:
-    def __init__(self, store: Store, bench: Bench, groups: Sequence[Group]) -> None:
-        self._store, self._bench = store, bench
+    def __init__(self, store: Store, runner: Runner, groups: Sequence[Group]) -> None:
+        self._store, self._runner = store, runner
         self.checks = {group.signature: GroupCheck(group) for group in groups}
         self.new: dict[str, Occurrence] = {}
         self._failures = defaultdict[int, list[Finding]](list)
@@ -122,17 +122,17 @@ class _Checker:
             self._failures[member.scenario].append(member.finding)
 
     def try_each(self, variants: int, on_progress: Callable[[int, int], None]) -> None:
-        bench, checks = self._bench, self.checks
+        runner, checks = self._runner, self.checks
         waiting = {key: _trials(one.group, variants) for key, one in checks.items()}
         reruns: dict[Trial, list[Rerun]] = {}
         size = 1
-        while waiting and not bench.is_over:
+        while waiting and not runner.is_over:
             turn = {key: list(islice(trials, size)) for key, trials in waiting.items()}
             fresh = list({t: None for its in turn.values() for t, _ in its if t not in reruns})
-            setups = [set_up(self._store, bench, t, self._failures[t.scenario]) for t in fresh]
-            done = bench.map(lambda setup: rerun(bench, setup, bench.repeats), setups)
+            setups = [set_up(self._store, runner, t, self._failures[t.scenario]) for t in fresh]
+            done = runner.pool.map(lambda setup: rerun(runner, setup, runner.repeats), setups)
             reruns |= zip(fresh, done, strict=True)
-            is_whole = not bench.is_over
+            is_whole = not runner.is_over
             for key, trials in turn.items():
                 for trial, member in trials:
                     self._count(checks[key], trial, member.finding, reruns[trial])
@@ -149,13 +149,13 @@ class _Checker:
 
         Apollo's planning starts anew for each scenario.
         """
-        bench, fixed = self._bench, (one for one in self.checks.values() if one.state == "fixed")
+        runner, fixed = self._runner, (one for one in self.checks.values() if one.state == "fixed")
         crashes = [one for one in fixed if one.group.first.finding.kind == PLANNER_FAILURE]
-        if not crashes or bench.settings.is_all_apollo:
+        if not crashes or runner.settings.is_all_apollo:
             return
         last = max(min(member.scenario for member in one.group.found) for one in crashes)
         for count, trial in enumerate(map(Trial, range(1, last + 1))):
-            runs = rerun(bench, set_up(self._store, bench, trial, ()), 1)
+            runs = rerun(runner, set_up(self._store, runner, trial, ()), 1)
             for run in runs:
                 self._note(trial, run, soaked=count)
             for one in crashes:
@@ -193,7 +193,7 @@ class _Checker:
     def _occurrence(
         self, trial: Trial, run: Rerun, finding: Finding, soaked: int = 0
     ) -> Occurrence:
-        max_steps = run.max_steps if finding.step >= self._bench.settings.max_steps else None
+        max_steps = run.max_steps if finding.step >= self._runner.settings.max_steps else None
         return Occurrence(
             trial, finding, max_steps, soaked if finding.kind == PLANNER_FAILURE else 0
         )

@@ -10,11 +10,11 @@ from evita_ros.config.trust import UntrustedError
 from evita_ros.errors import EvitaError, SetupError, StoppedError
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.sameness import step_driven_differently
-from evita_ros.triage.bench import Bench
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member
 from evita_ros.triage.results import CampaignResults, Evidence
 from evita_ros.triage.rss.settings import RssSettings
+from evita_ros.triage.runner import Runner
 from evita_ros.triage.scripted import scripted_test, vehicles_to_test
 
 _log = logging.getLogger("evita_ros")
@@ -32,29 +32,29 @@ def examined(evidence: Evidence, rss: RssSettings) -> Examined:
     )
 
 
-class _LazyBench(contextlib.ExitStack):
+class _LazyRunner(contextlib.ExitStack):
     """Planners are loaded only if something has to be run, and only one attempt is made."""
 
-    def __init__(self, opened: Callable[[], contextlib.AbstractContextManager[Bench]]) -> None:
+    def __init__(self, opened: Callable[[], contextlib.AbstractContextManager[Runner]]) -> None:
         super().__init__()
         self._opened = opened
-        self._bench: Bench | EvitaError | None = None
+        self._runner: Runner | EvitaError | None = None
 
-    def get(self) -> Bench:
-        if self._bench is None:
+    def get(self) -> Runner:
+        if self._runner is None:
             try:
-                self._bench = self.enter_context(self._opened())
+                self._runner = self.enter_context(self._opened())
             except EvitaError as error:
-                self._bench = error
-        if isinstance(self._bench, EvitaError):
-            raise self._bench
-        return self._bench
+                self._runner = error
+        if isinstance(self._runner, EvitaError):
+            raise self._runner
+        return self._runner
 
 
 def examine(
     results: CampaignResults,
     members: Sequence[Member],
-    opened: Callable[[], contextlib.AbstractContextManager[Bench]],
+    opened: Callable[[], contextlib.AbstractContextManager[Runner]],
     rss: RssSettings,
     *,
     afresh: bool = False,
@@ -65,18 +65,18 @@ def examine(
     """
     refusal: UntrustedError | None = None
     problems: dict[str, int] = {}
-    with _LazyBench(opened) as bench:
+    with _LazyRunner(opened) as runner:
         for member in members:
             found = None
             try:
                 evidence = results.evidence_of(member) or _driven_again(
-                    results, member, bench.get()
+                    results, member, runner.get()
                 )
                 found = examined(evidence, rss)
                 scenario, test = results.store.record(member.scenario).scenario, evidence.scripted
                 tested = vehicles_to_test(scenario, member.finding, found.explanation.blamed)
                 if afresh or not test or test.vehicles != tested:
-                    test = scripted_test(bench.get(), scenario, member.finding, tested)
+                    test = scripted_test(runner.get(), scenario, member.finding, tested)
                     found = found._replace(evidence=replace(evidence, scripted=test))
                     if results.store.is_writable:
                         results.keep_scripted(member, test)
@@ -94,10 +94,10 @@ def examine(
         raise refusal
 
 
-def _driven_again(results: CampaignResults, member: Member, bench: Bench) -> Evidence:
+def _driven_again(results: CampaignResults, member: Member, runner: Runner) -> Evidence:
     store = results.store
     record = store.record(member.scenario)
-    run = bench.run(record.scenario)
+    run = runner.run(record.scenario)
     if step_driven_differently(record.outcome, run.outcome) is not None:
         raise SetupError("it has no stored trace, and now runs differently; see keep_traces")
     if store.settings.max_stored_traces and store.is_writable:

@@ -12,8 +12,8 @@ from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.scenario import Scenario, Script
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
-from evita_ros.triage.bench import Bench
 from evita_ros.triage.recurring import STUCK, cut_short, finding_with
+from evita_ros.triage.runner import Runner
 
 Verdict: TypeAlias = Literal["emergent", "remains", "inconclusive"]
 
@@ -35,7 +35,7 @@ def vehicles_to_test(
 
 
 def scripted_test(
-    bench: Bench, scenario: Scenario, finding: Finding, tested: tuple[int, ...]
+    runner: Runner, scenario: Scenario, finding: Finding, tested: tuple[int, ...]
 ) -> ScriptedTest:
     """It is emergent if none of the `tested` fails among scripts."""
     if len(scenario.tasks) == 1:
@@ -43,11 +43,11 @@ def scripted_test(
             tested, "remains", "It needs no other vehicle: single-vehicle testing finds it."
         )
     scenario = replace(scenario, max_steps=None)  # among scripts it may fail later
-    scripts = dict(_solo_scripts(bench, scenario, tested))
+    scripts = dict(_solo_scripts(runner, scenario, tested))
     doubt = None
-    for vehicle in (i for i in tested for _ in range(bench.repeats)):
+    for vehicle in (i for i in tested for _ in range(runner.repeats)):
         others = {i: script for i, script in scripts.items() if i != vehicle}
-        outcome = _among_scripts(bench, replace(scenario, scripts=others), vehicle, finding)
+        outcome = _among_scripts(runner, replace(scenario, scripts=others), vehicle, finding)
         setup = f"With {_cars(list(others))}, vehicle {vehicle}"
         if again := _same_failure(outcome, finding, vehicle):
             return ScriptedTest(
@@ -62,7 +62,7 @@ def scripted_test(
                 f"{end.step * STEP:.1f} s), so the scripted-car test says nothing."
             )
     # Or a planner that has been mended since would pass for one that needs the others.
-    controls = (bench.run(scenario).outcome for _ in range(bench.repeats))
+    controls = (runner.run(scenario).outcome for _ in range(runner.repeats))
     if not any(finding_with(outcome, finding.signature) for outcome in controls):
         raise SetupError("its failure did not come again, even without scripted cars")
     if doubt:
@@ -71,7 +71,7 @@ def scripted_test(
         vanishes = f"{setup} does not bring the failure about"
     else:
         vanishes = "The failure vanishes whichever vehicle drives among scripted cars"
-    vanishes += f", in {bench.repeats} runs" * (bench.repeats > 1)
+    vanishes += f", in {runner.repeats} runs" * (runner.repeats > 1)
     return ScriptedTest(
         tested,
         "emergent",
@@ -79,12 +79,12 @@ def scripted_test(
     )
 
 
-def _among_scripts(bench: Bench, scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
+def _among_scripts(runner: Runner, scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
     """A script is blind, so a bystander may run into the vehicle first. Then it is left out."""
     scripts = dict(scenario.scripts)
     while True:
         alone = replace(scenario, tasks={vehicle: scenario.tasks[vehicle]}, scripts=scripts)
-        outcome = bench.run(alone).outcome
+        outcome = runner.run(alone).outcome
         end = cut_short(outcome, [vehicle], finding.step)
         intruders = scripts.keys() & set(end.vehicles if end else ()) - set(finding.parties)
         if not intruders or _same_failure(outcome, finding, vehicle):
@@ -93,11 +93,11 @@ def _among_scripts(bench: Bench, scenario: Scenario, vehicle: int, finding: Find
 
 
 def _solo_scripts(
-    bench: Bench, scenario: Scenario, tested: tuple[int, ...]
+    runner: Runner, scenario: Scenario, tested: tuple[int, ...]
 ) -> Iterator[tuple[int, Script]]:
     for vehicle, task in scenario.tasks.items():
         if (vehicle,) != tested:
-            trace = bench.run(replace(scenario, tasks={vehicle: task})).trace
+            trace = runner.run(replace(scenario, tasks={vehicle: task})).trace
             yield vehicle, tuple(trace.states_of(vehicle))
 
 

@@ -13,9 +13,9 @@ from evita_ros.results.store import Store
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.single import Run
 from evita_ros.search.contract import Attempts
-from evita_ros.triage.bench import Bench
 from evita_ros.triage.groups import Member
 from evita_ros.triage.recurring import finding_with
+from evita_ros.triage.runner import Runner
 from evita_ros.triage.simpler import (
     numbers_of,
     with_fewer_users,
@@ -52,15 +52,15 @@ class Shrunk:
 class _Shrinker:
     """`best` is the simplest run so far that has the failure. One that `is_minimal` only runs."""
 
-    def __init__(self, bench: Bench, record: Record, signature: str, *, is_minimal: bool) -> None:
-        self._bench, self._original, self._signature = bench, record.scenario, signature
+    def __init__(self, runner: Runner, record: Record, signature: str, *, is_minimal: bool) -> None:
+        self._runner, self._original, self._signature = runner, record.scenario, signature
         self._record, self._is_minimal = record, is_minimal
         self._refuted: list[Scenario] = []
         self.best: tuple[Run, Finding] | None = None
         self.is_finished = False
         self.simulations, self.errors = 0, list[str]()
         # Where runs repeat, the one that is stored stands for all.
-        self.confirmations = [True] * (bench.repeats == 1)
+        self.confirmations = [True] * (runner.repeats == 1)
 
     def shrink(self) -> "_Shrinker":
         with contextlib.suppress(StoppedError):
@@ -93,17 +93,17 @@ class _Shrinker:
 
     def _simplify(self) -> None:
         self._remove_users()
-        least_green = self._bench.settings.min_green_steps
+        least_green = self._runner.settings.min_green_steps
         self._take_first(with_no_common_wait(self._run, least_green))
         later = with_later_start(self._run, self._finding, least_green)
         self._take_first(later, last_step=self._finding.step - 1)
         is_changed = True
         while is_changed:
             for number in list(numbers_of(self._run.scenario)):
-                rounder = with_rounder(self._bench.road, self._run.scenario, number)
+                rounder = with_rounder(self._runner.road, self._run.scenario, number)
                 self._take_first(rounder, last_step=self._finding.step + _LEEWAY)
             is_changed = self._remove_users()
-        margin = _AFTERMATH if self._bench.repeats == 1 else _LEEWAY
+        margin = _AFTERMATH if self._runner.repeats == 1 else _LEEWAY
         self._take_first([self._run.scenario], last_step=self._finding.step + margin)
 
     def _remove_users(self) -> bool:
@@ -115,17 +115,17 @@ class _Shrinker:
 
     def _confirm(self) -> None:
         """The run that it was chosen for would flatter it."""
-        for _ in range(self._bench.repeats if self._bench.repeats > 1 else 0):
+        for _ in range(self._runner.repeats if self._runner.repeats > 1 else 0):
             if run := self._try(self._run.scenario):
                 self.confirmations.append(bool(finding_with(run.outcome, self._signature)))
 
     def _take_first(self, candidates: Iterable[Scenario], last_step: int | None = None) -> bool:
-        longest = self._bench.settings.max_steps
+        longest = self._runner.settings.max_steps
         for offered in candidates:
             candidate = replace(offered, max_steps=min(last_step or longest, longest))
             if candidate in self._refuted or not self._is_fair(candidate):
                 continue
-            for _ in range(self._bench.repeats):
+            for _ in range(self._runner.repeats):
                 run = self._try(candidate)
                 if run and (finding := finding_with(run.outcome, self._signature)):
                     self.best = run, finding
@@ -135,12 +135,12 @@ class _Shrinker:
 
     def _is_fair(self, candidate: Scenario) -> bool:
         """Or the failure would become ours."""
-        broken = self._bench.broken_rules(candidate)
-        return not broken or broken.items() <= self._bench.broken_rules(self._original).items()
+        broken = self._runner.broken_rules(candidate)
+        return not broken or broken.items() <= self._runner.broken_rules(self._original).items()
 
     def _try(self, scenario: Scenario) -> Run | None:
         try:
-            run = self._bench.run(scenario)
+            run = self._runner.run(scenario)
         except StoppedError:
             raise
         except SetupError as error:
@@ -154,14 +154,14 @@ def _size(scenario: Scenario, finding: Finding) -> tuple[int, ...]:
     return len(scenario.tasks), len(scenario.walks), finding.step, scenario.max_steps or 0
 
 
-def shrink(store: Store, bench: Bench, members: Sequence[Member]) -> Iterator[Shrunk]:
+def shrink(store: Store, runner: Runner, members: Sequence[Member]) -> Iterator[Shrunk]:
     """Each result is stored as it comes."""
     shrinkers = []
     for member in members:
         minimal = store.find(_key_of_minimal(_origin(member)))
         record, signature = store.record(int(minimal or member.scenario)), member.finding.signature
-        shrinkers.append(_Shrinker(bench, record, signature, is_minimal=bool(minimal)))
-    for member, shrinker in zip(members, bench.map(_Shrinker.shrink, shrinkers), strict=True):
+        shrinkers.append(_Shrinker(runner, record, signature, is_minimal=bool(minimal)))
+    for member, shrinker in zip(members, runner.pool.map(_Shrinker.shrink, shrinkers), strict=True):
         yield _stored(store, member, shrinker)
 
 

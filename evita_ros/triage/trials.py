@@ -9,9 +9,9 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.errors import SetupError, StoppedError
 from evita_ros.results.store import Store
 from evita_ros.run.single import Run
-from evita_ros.triage.bench import Bench
 from evita_ros.triage.passage import short_of
 from evita_ros.triage.recurring import STUCK, finding_with
+from evita_ros.triage.runner import Runner
 from evita_ros.triage.variants import variant_of
 
 _MORE_STEPS = 1200  # for vehicles that now wait, as at the red light that they ran
@@ -56,7 +56,7 @@ class Rerun:
     error: str | None = None
 
 
-def set_up(store: Store, bench: Bench, trial: Trial, failures: Sequence[Finding]) -> Setup:
+def set_up(store: Store, runner: Runner, trial: Trial, failures: Sequence[Finding]) -> Setup:
     """A shrunk one gets the campaign's whole time: a failure that only comes later is not fixed."""
     record = store.record(trial.scenario)
     stored = [record, store.record(record.origin.scenario)] if record.origin else [record]
@@ -64,19 +64,19 @@ def set_up(store: Store, bench: Bench, trial: Trial, failures: Sequence[Finding]
     scenario = replace(record.scenario, max_steps=None)
     if trial.variant is None:
         return Setup(scenario, failures, known, record.scenario.max_steps)
-    variant = variant_of(bench.road, scenario, trial.variant, bench.broken_rules)
+    variant = variant_of(runner.road, scenario, trial.variant, runner.broken_rules)
     return Setup(variant, failures, known, None)
 
 
-def rerun(bench: Bench, setup: Setup, repeats: int) -> list[Rerun]:
+def rerun(runner: Runner, setup: Setup, repeats: int) -> list[Rerun]:
     """Fewer than `repeats` if the time runs out."""
     reruns: list[Rerun] = []
     while setup.scenario and len(reruns) < repeats:
         try:
-            run, max_steps = bench.run(setup.scenario), None
+            run, max_steps = runner.run(setup.scenario), None
             if any(_needs_time(run, failure) for failure in setup.failures):
-                max_steps = min(bench.settings.max_steps + _MORE_STEPS, _MOST_STEPS)
-                run = bench.run(replace(setup.scenario, max_steps=max_steps))
+                max_steps = min(runner.settings.max_steps + _MORE_STEPS, _MOST_STEPS)
+                run = runner.run(replace(setup.scenario, max_steps=max_steps))
             reruns.append(_shown(run, setup, max_steps))
         except StoppedError:
             break

@@ -10,7 +10,7 @@ from evita_ros.config.settings import RunSettings
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.results.store import open_store
 from evita_ros.results.trace_arrays import unpack_trace
-from evita_ros.run.runners import open_runner
+from evita_ros.run.pool import open_pool
 from own_planners.running import FAULTY, PAIR, SETS, STRAIGHT, is_running, started, wait_until
 from support import make_scenario, make_task
 
@@ -68,13 +68,13 @@ def run(marks):
         planner=FAULTY, planner_options=options, planner_timeout=1.5, max_steps=8, keep_traces="all"
     )
     path = find_map("highway")
-    with open_runner(path, read_map(path), settings) as runner:
+    with open_pool(read_map(path), settings, path) as pool:
 
         def run(fault, observer=None):
             marks.write_text("")
             speed = FAULTS.index(fault)
             tasks = [make_task(lane, 10, speed, goal=(20 + lane, 90)) for lane in (1, 2)]
-            return runner.execute(make_scenario(*tasks), observer)
+            return pool.execute(make_scenario(*tasks), observer=observer)
 
         yield run
 
@@ -116,8 +116,8 @@ def test_the_journal_holds_the_steps_before_anyone_set_off():
     settings = RunSettings(planner=FAULTY, planner_options=options, max_steps=9)
     tasks = [make_task(i, 10, 0, (20 + i, 90), start_step=at) for i, at in ((1, 2), (2, 4), (3, 7))]
     path = find_map("highway")
-    with open_runner(path, read_map(path), settings) as runner:
-        trace, outcome = runner.run(make_scenario(*tasks))
+    with open_pool(read_map(path), settings, path) as pool:
+        trace, outcome = pool.run(make_scenario(*tasks))
     assert [(f.kind, f.step, f.vehicles) for f in outcome.findings] == [
         ("planner_failure", 5, (2,))
     ]

@@ -15,8 +15,7 @@ from evita_ros.core.vehicle import VehicleState
 from evita_ros.metamorphic.driving.changes import Setup
 from evita_ros.metamorphic.driving.seeding import with_seeds
 from evita_ros.run.execution import run_scenario
-from evita_ros.run.isolation.orders import Job
-from evita_ros.run.isolation.workers import Workers
+from evita_ros.run.pool import Pool, open_pool
 
 
 class Way(NamedTuple):
@@ -49,13 +48,12 @@ class Driver(contextlib.ExitStack):
     ) -> None:
         super().__init__()
         self._settings, self._files, self._stop = settings, files, stop
-        self._kept: dict[RoadMap, Workers] = {}
+        self._kept: dict[RoadMap, Pool] = {}
 
     def keep_ready(self, road: RoadMap) -> None:
         """For a map that is driven often. Raises InputError if a planner cannot be loaded."""
         if self._settings.has_foreign_code:
-            self._kept[road] = self.enter_context(self._workers(road, self._settings))
-            self._kept[road].check()
+            self._kept[road] = self.enter_context(self._pool(road, self._settings))
 
     def drive(self, setup: Setup) -> Driven:
         """Raises EvitaError if the set-up fails. A planner's failure is a result."""
@@ -67,11 +65,13 @@ class Driver(contextlib.ExitStack):
             return run_scenario(setup.road, setup.scenario, settings)
         if setup.road in self._kept and not setup.seeds:
             return self._kept[setup.road].run(setup.scenario)
-        with self._workers(setup.road, settings) as workers:
-            return workers.run(setup.scenario)
+        with self._pool(setup.road, settings) as pool:
+            return pool.run(setup.scenario)
 
-    def _workers(self, road: RoadMap, settings: RunSettings) -> contextlib.closing[Workers]:
-        return contextlib.closing(Workers(Job.of(road, settings, self._files), stop=self._stop))
+    def _pool(
+        self, road: RoadMap, settings: RunSettings
+    ) -> contextlib.AbstractContextManager[Pool]:
+        return open_pool(road, settings, None, files=self._files, stop=self._stop)
 
 
 def _mapped_back(setup: Setup, trace: Trace, outcome: Outcome) -> Driven:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evita_ros.errors import SetupError
 
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
+_REAPER = str(Path(__file__).with_name("node_reaper.py"))
 _CHUNK = 1 << 20  # bytes; more than a pipe holds
 _TAIL_BYTES, _TAIL_LINES = 4000, 20
 _PLAIN_AND_AT_ONCE = {"PYTHONUNBUFFERED": "1", "RCUTILS_COLORIZED_OUTPUT": "0"}
@@ -20,8 +20,8 @@ _PLAIN_AND_AT_ONCE = {"PYTHONUNBUFFERED": "1", "RCUTILS_COLORIZED_OUTPUT": "0"}
 class NodeProcess:
     def __init__(self, words: Sequence[str], environment: Mapping[str, str]) -> None:
         self._output, theirs = os.pipe()
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", _KEEPER, *words],
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-I", "-S", _REAPER, *words],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -29,9 +29,9 @@ class NodeProcess:
             env={**environment, **_PLAIN_AND_AT_ONCE},
         )
         os.close(theirs)
-        assert self._keeper.stdin
-        assert self._keeper.stdout
-        self._orders, self._reports = self._keeper.stdin, self._keeper.stdout
+        assert self._reaper.stdin
+        assert self._reaper.stdout
+        self._requests, self._reports = self._reaper.stdin, self._reaper.stdout
         self._tail = b""
         self._ending: str | None = None
         report = json.loads(self._reports.readline() or '{"error": "it was killed"}')
@@ -66,15 +66,15 @@ class NodeProcess:
         return "\n  ".join(["Its last output:", *lines]) if lines else "It printed nothing."
 
     def ask_to_stop(self) -> None:
-        if not self._orders.closed:
+        if not self._requests.closed:
             with contextlib.suppress(BrokenPipeError):
-                self._orders.write(b"\n")
-            self._orders.close()
+                self._requests.write(b"\n")
+            self._requests.close()
 
     def close(self) -> None:
         """Returns once it and all its children have ended."""
         self.ask_to_stop()
-        self._keeper.wait()
+        self._reaper.wait()
         self._reports.close()
         os.close(self._output)
 

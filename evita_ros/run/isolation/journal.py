@@ -19,7 +19,7 @@ _LONGEST_PRINT = 16_000  # bytes of one call
 _FLOOD = 16_000_000  # bytes
 
 
-class Remains(NamedTuple):
+class CrashDump(NamedTuple):
     """Of a worker that has died. `printed` is from the call that never returned."""
 
     journal: bytes
@@ -51,7 +51,7 @@ class Files(NamedTuple):
         skipped = max(size - _LONGEST_PRINT, 0)
         printed = os.pread(self.output, _LONGEST_PRINT, skipped)
         os.ftruncate(self.output, 0)
-        return b"[%d bytes left out]\n" % skipped * bool(skipped) + printed
+        return b"[%d bytes left out]\n" % skipped + printed if skipped else printed
 
     def curb_output(self) -> None:
         """A call that prints without end must not fill the memory before its time is up."""
@@ -73,9 +73,9 @@ class Files(NamedTuple):
         while data:
             data = data[os.write(self.journal, data) :]
 
-    def remains(self) -> Remains:
+    def crash_dump(self) -> CrashDump:
         traceback = _whole(self.traceback).decode(errors="replace")
-        return Remains(_whole(self.journal), self.take_output(), traceback)
+        return CrashDump(_whole(self.journal), self.take_output(), traceback)
 
     def close(self) -> None:
         for descriptor in self:
@@ -85,7 +85,7 @@ class Files(NamedTuple):
 def last_words(printed: bytes) -> str:
     """For the end of a message."""
     line = printed.decode(errors="replace").strip().rpartition("\n")[2]
-    return f"; it last printed: {line:.300}" * bool(line)
+    return f"; it last printed: {line:.300}" if line else ""
 
 
 def read_journal(journal: bytes) -> tuple[list[dict[int, Plan]], list[tuple[int, bytes]]]:

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from evita_ros import user_code
 from evita_ros.errors import StoppedError
 from evita_ros.planners.deadline import LOADING, CallClock, Turn
-from evita_ros.run.isolation.journal import Files, Remains, last_words
+from evita_ros.run.isolation.journal import CrashDump, Files, last_words
 from evita_ros.run.isolation.memory import is_exhausting_memory
 
 _REAPER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py")))
@@ -48,11 +48,11 @@ class DiedError(Exception):
     """`turn` is None outside a user's code. `reason` goes on from that code's name."""
 
     def __init__(
-        self, reason: str, turn: Turn | None, remains: Remains, status: int, *, is_late: bool
+        self, reason: str, turn: Turn | None, dump: CrashDump, status: int, *, is_late: bool
     ) -> None:
         hint = ", perhaps for lack of memory" if status == -signal.SIGKILL and not is_late else ""
-        super().__init__(reason + hint + last_words(remains.printed))
-        self.reason, self.turn, self.remains, self.is_late = reason, turn, remains, is_late
+        super().__init__(reason + hint + last_words(dump.printed))
+        self.reason, self.turn, self.dump, self.is_late = reason, turn, dump, is_late
         self.may_be_chance = is_late or status in _FROM_OUTSIDE
 
 
@@ -147,7 +147,7 @@ class WorkerProcess:
 
     def _died(self, late: Turn | None) -> DiedError:
         self._end(_LAST_WORDS_SECONDS)
-        status, turn, remains = self._status, self._clock.turn, self._files.remains()
+        status, turn, dump = self._status, self._clock.turn, self._files.crash_dump()
         if late:
             timeout = self._timeout_for(late)
             reason = f"gave no answer within {timeout.of(late):g} s ({timeout.setting})"
@@ -157,8 +157,8 @@ class WorkerProcess:
             reason = f"died of signal {-status}, {name.lower()}"
         else:
             reason = f"ended its process with status {status}"
-        reason += _place(remains.traceback)
-        return DiedError(reason, turn, remains, status, is_late=bool(late))
+        reason += _place(dump.traceback)
+        return DiedError(reason, turn, dump, status, is_late=bool(late))
 
     def dismiss(self) -> None:
         """An idle one then exits by itself."""

@@ -19,7 +19,7 @@ from pathlib import Path
 
 _SET_CHILD_SUBREAPER = 36
 _POLL = 0.01  # s
-_GRACE = 1.0  # s in which a ROS 2 planner's keeper removes its node's shared memory
+_GRACE = 1.0  # s in which a ROS 2 planner's reaper removes its node's shared memory
 _KILLING = 5.0  # s; another user's process, as under sudo, cannot be killed at all
 
 

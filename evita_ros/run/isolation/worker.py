@@ -22,10 +22,10 @@ from evita_ros.errors import EvitaError
 from evita_ros.planners.contract import Mission
 from evita_ros.planners.deadline import LOADING, CallClock
 from evita_ros.planners.loading import LoadedPlanner
-from evita_ros.run.execution import InProcess
+from evita_ros.run.execution import InProcess, Result
 from evita_ros.run.isolation.child import Supervisor, plain
 from evita_ros.run.isolation.journal import LONGEST_LOG, Files, last_words, read_journal
-from evita_ros.run.isolation.orders import ALL_PLANNERS, Answer, Death, Job, Order, Sighting
+from evita_ros.run.isolation.messages import ALL_PLANNERS, Answer, Crash, Job, ObserverCall
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.drivers import Crew, PlannerError, Scene
@@ -40,17 +40,17 @@ class _Journalled(Simulator):
     ) -> None:
         super().__init__(road, settings)
         self.files, self.clock = files, clock
-        self.death: Death | None = None
+        self.crash: Crash | None = None
         self.is_spent = False
         self._printed = defaultdict[int, bytearray](bytearray)
 
     def crew(self, seats: Mapping[int, LoadedPlanner], sensing_range: float) -> Crew:
-        if not self.death:
+        if not self.crash:
             return _JournalledCrew(seats, sensing_range, self)
-        plans, prints = read_journal(self.death.remains.journal)
-        for vehicle, printed in [*prints, (self.death.vehicle, self.death.remains.printed)]:
+        plans, prints = read_journal(self.crash.dump.journal)
+        for vehicle, printed in [*prints, (self.crash.vehicle, self.crash.dump.printed)]:
             self.keep(vehicle, printed)
-        return _DeadCrew(seats, plans, self.death)
+        return _DeadCrew(seats, plans, self.crash)
 
     def keep(self, vehicle: int, printed: bytes) -> None:
         self._printed[vehicle] += printed
@@ -102,10 +102,10 @@ class _DeadCrew(Crew):
     """Gives the plans that a dead worker's planners gave, and then fails as they did."""
 
     def __init__(
-        self, seats: Mapping[int, LoadedPlanner], plans: list[dict[int, Plan]], death: Death
+        self, seats: Mapping[int, LoadedPlanner], plans: list[dict[int, Plan]], crash: Crash
     ) -> None:
         super().__init__(seats, 0.0)
-        self._plans, self._death = plans, death
+        self._plans, self._crash = plans, crash
 
     def plans(self, step: int, *_: object) -> dict[int, Plan]:
         if step == len(self._plans):
@@ -113,10 +113,10 @@ class _DeadCrew(Crew):
         return self._plans[step]
 
     def dismiss(self) -> None:
-        raise PlannerError(self._death.vehicle, self._death.reason, self._death.remains.traceback)
+        raise PlannerError(self._crash.vehicle, self._crash.reason, self._crash.dump.traceback)
 
 
-class _Lookout:
+class _RemoteObserver:
     """An observer that tells the supervisor."""
 
     def __init__(self, supervisor: Supervisor) -> None:
@@ -125,13 +125,13 @@ class _Lookout:
     def begin(
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
     ) -> None:
-        self.send(Sighting("begin", (vehicles, routes)))
+        self.send(ObserverCall("begin", (vehicles, routes)))
 
     def step(self, frame: Frame, leaving: Collection[int]) -> None:
-        self.send(Sighting("step", (frame, leaving)))
+        self.send(ObserverCall("step", (frame, leaving)))
 
     def abandon(self, error: str) -> None:
-        self.send(Sighting("abandon", (error,)))
+        self.send(ObserverCall("abandon", (error,)))
 
 
 def _serve(supervisor: Supervisor, job: Job) -> None:
@@ -149,18 +149,14 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
     files.take_output()
     gc.freeze()  # or each full collection would walk through all that was imported
     supervisor.send(None)
-    runner = InProcess(simulator)
+    slot = InProcess(simulator)
     while True:
-        order: Order = supervisor.receive()
-        simulator.death = order.death
-        scenario, leases = order.scenario, order.leases or NO_LEASES
-        answer: object
+        request, is_watched, simulator.crash = supervisor.receive()
+        answer: Result | EvitaError
         try:
-            if order.wants_trace:
-                answer = runner.run(scenario, leases)
-            else:
-                observer = _Lookout(supervisor) if order.is_watched else None
-                answer = runner.execute(scenario, observer, order.quota, leases)
+            answer = slot.execute(request, _RemoteObserver(supervisor) if is_watched else None)
+            if answer.error:
+                answer = answer._replace(error=plain(answer.error))
         except InstanceFaultError as error:
             answer = error
         except EvitaError as error:

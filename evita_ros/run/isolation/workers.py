@@ -1,20 +1,15 @@
-"""Runs scenarios on worker processes, and says what a death means."""
+"""Runs scenarios on worker processes, and says what a crash means."""
 
 import contextlib
 import os
 import resource
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
 
 from evita_ros.analysis.oracle_calls import died_in
-from evita_ros.core.outcome import Outcome
-from evita_ros.core.scenario import Scenario
-from evita_ros.core.trace import Trace
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
-from evita_ros.results.trace_quota import ANY_TRACE, TraceQuota
-from evita_ros.run.execution import Result
-from evita_ros.run.isolation.orders import ALL_PLANNERS, Death, Job, Order, Sighting
+from evita_ros.run.execution import Request, Result, Slots
+from evita_ros.run.isolation.messages import ALL_PLANNERS, Crash, Job, ObserverCall, WorkerRequest
 from evita_ros.run.isolation.process import (
     ONE_THREAD,
     STOP_GRACE_SECONDS,
@@ -22,19 +17,15 @@ from evita_ros.run.isolation.process import (
     WorkerProcess,
     giving_up,
 )
-from evita_ros.simulation.apollo.lease import NO_LEASES, Leases, SpentLeasesError
+from evita_ros.simulation.apollo.lease import SpentLeasesError
 from evita_ros.simulation.observer import Observer
 
 _FILES_FOR_EACH = 10
 _WORKER = f"{__package__}.worker"
 
 
-class _LostError(SetupError):
-    """A scenario's worker died, and no planner was to blame."""
-
-
-class _Audience:
-    """Passes sightings on, but not those that a run from the journal repeats."""
+class _Relay:
+    """Passes calls on to an observer, but not those that a run from the journal repeats."""
 
     def __init__(self, observer: Observer | None) -> None:
         self._observer = observer
@@ -43,11 +34,11 @@ class _Audience:
     def rewind(self) -> None:
         self._heard = 0
 
-    def hear(self, sighting: Sighting) -> None:
+    def hear(self, call: ObserverCall) -> None:
         self._heard += 1
         if self._heard > self._told:
             self._told += 1
-            getattr(self._observer, sighting.method)(*sighting.arguments)
+            getattr(self._observer, call.method)(*call.arguments)
 
     def abandon(self, error: str) -> None:
         self._told = 0
@@ -55,10 +46,8 @@ class _Audience:
             self._observer.abandon(error)
 
 
-class Workers:
-    """A `Runner` for any number of threads: each call has a process to itself."""
-
-    notes: Sequence[str] = ()
+class Workers(Slots):
+    """For any number of threads: each call has a process to itself."""
 
     def __init__(
         self,
@@ -72,29 +61,36 @@ class Workers:
         self._stop, self._grace = stop, grace
         _allow_open_files(_FILES_FOR_EACH * max(count, os.cpu_count() or 1))
         self._idle = [self._new() for _ in range(count)]
-        self.logs: Mapping[str, str] = {}
 
     def check(self) -> None:
         """Raises InputError if a planner or an oracle cannot be loaded."""
         self._put_back(self._loaded(self._giving_up()))
 
-    def run(self, scenario: Scenario, leases: Leases = NO_LEASES) -> tuple[Trace, Outcome]:
-        order = Order(scenario, wants_trace=True, leases=dict(leases))
-        trace, outcome = self._carry_out(order, None)
-        return trace, outcome
-
-    def execute(
-        self,
-        scenario: Scenario,
-        observer: Observer | None = None,
-        quota: TraceQuota = ANY_TRACE,
-        leases: Leases = NO_LEASES,
-    ) -> Result:
-        order = Order(scenario, is_watched=bool(observer), quota=quota, leases=dict(leases))
-        try:
-            return Result(*self._carry_out(order, observer))
-        except _LostError as error:
-            return Result(scenario, Outcome(error=str(error)))
+    def execute(self, request: Request, observer: Observer | None = None) -> Result:
+        message, relay = WorkerRequest(request, bool(observer)), _Relay(observer)
+        is_given_up = self._giving_up()
+        is_retry = any(lease.has_lost_worker for lease in (request.leases or {}).values())
+        while True:
+            try:
+                return self._ask(message, relay, is_given_up)
+            except DiedError as error:
+                is_certain = is_retry or not error.may_be_chance
+                oracle = self._job.oracle_of(error.turn)
+                # An error blames no planner, so a hang is not waited for a second time.
+                if oracle and (is_certain or error.is_late):
+                    cause = died_in(oracle, error.turn, str(error))
+                    return Result.of_error(request.scenario, SetupError(cause))
+                if error.turn and is_certain:
+                    crash = Crash(error.turn.who, error.reason, error.dump)
+                    message = message._replace(crash=crash)
+                elif is_retry:
+                    cause = f"its worker {error}, outside any planner"
+                    return Result.of_error(request.scenario, SetupError(cause))
+                elif request.leases:
+                    raise SpentLeasesError(f"its worker {error}") from None
+                else:
+                    relay.abandon(f"its worker {error}")
+                    message, is_retry = message._replace(crash=None), True
 
     def close(self) -> None:
         """Calls that are under way raise StoppedError."""
@@ -113,41 +109,20 @@ class Workers:
         is_stopped = giving_up(self._stop, self._grace)
         return lambda: self._closing.is_set() or is_stopped()
 
-    def _carry_out(self, order: Order, observer: Observer | None) -> Any:
-        audience, is_given_up = _Audience(observer), self._giving_up()
-        is_retry = any(lease.has_lost_worker for lease in (order.leases or {}).values())
-        while True:
-            try:
-                return self._ask(order, audience, is_given_up)
-            except DiedError as error:
-                is_certain = is_retry or not error.may_be_chance
-                oracle = self._job.oracle_of(error.turn)
-                # An error blames no planner, so a hang is not waited for a second time.
-                if oracle and (is_certain or error.is_late):
-                    raise _LostError(died_in(oracle, error.turn, str(error))) from None
-                if error.turn and is_certain:
-                    death = Death(error.turn.who, error.reason, error.remains)
-                    order = order._replace(death=death)
-                elif is_retry:
-                    raise _LostError(f"its worker {error}, outside any planner") from None
-                elif order.leases:
-                    raise SpentLeasesError(f"its worker {error}") from None
-                else:
-                    audience.abandon(f"its worker {error}")
-                    order, is_retry = order._replace(death=None), True
-
-    def _ask(self, order: Order, audience: _Audience, is_given_up: Callable[[], bool]) -> Any:
+    def _ask(
+        self, message: WorkerRequest, relay: _Relay, is_given_up: Callable[[], bool]
+    ) -> Result:
         try:
             worker = self._loaded(is_given_up)
         except InputError as error:  # it passed the check, so something has changed since
             raise SetupError(
                 f"a new worker could not load what the first one did: {error}"
             ) from error
-        audience.rewind()
+        relay.rewind()
         try:
-            worker.send(order)
-            while isinstance(answer := worker.receive(is_given_up), Sighting):
-                audience.hear(answer)
+            worker.send(message)
+            while isinstance(answer := worker.receive(is_given_up), ObserverCall):
+                relay.hear(answer)
         except BaseException:
             worker.close(at_once=True)
             raise
@@ -155,9 +130,10 @@ class Workers:
             worker.close(at_once=True)
         else:
             self._put_back(worker)
-        if isinstance(answer.value, EvitaError):
-            raise answer.value
-        return answer.value
+        value: Result | EvitaError = answer.value
+        if isinstance(value, EvitaError):
+            raise value
+        return value
 
     def _loaded(self, is_given_up: Callable[[], bool], *, is_retry: bool = False) -> WorkerProcess:
         worker = self._take()

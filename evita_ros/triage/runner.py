@@ -4,36 +4,31 @@ import contextlib
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from itertools import islice
-from typing import TypeVar
 
 from evita_ros import user_code
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError, StoppedError
 from evita_ros.results.store import Store
-from evita_ros.run.executors import check_spread, usual_workers
-from evita_ros.run.recurrence import USUAL_REPEATS
+from evita_ros.run.capabilities import capabilities_of
+from evita_ros.run.pool import Pool, check_workers, open_pool
+from evita_ros.run.recurrence import USUAL_REPEATS, drives_the_same
 from evita_ros.run.replay import vanished_files
-from evita_ros.run.runners import Runner, open_runner
 from evita_ros.run.single import Run
 from evita_ros.search.validity import fairness_of
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 _PROBES = 30  # scenarios, of which the smallest shows whether runs repeat
 
 
-class Bench:
+class Runner:
     """Its threads may use all of it, unlike the store that it was opened for."""
 
     def __init__(
         self,
         store: Store,
-        runner: Runner,
-        threads: ThreadPoolExecutor | None,
+        pool: Pool,
         *,
         repeats: int,
         deadline: float,
@@ -41,7 +36,7 @@ class Bench:
     ) -> None:
         self.road, self.settings, self.repeats = store.road, store.settings, repeats
         self.broken_rules = fairness_of(store.road, store.settings)
-        self._runner, self._threads, self._deadline, self._stop = runner, threads, deadline, stop
+        self.pool, self._deadline, self._stop = pool, deadline, stop
 
     @property
     def is_over(self) -> bool:
@@ -51,12 +46,8 @@ class Bench:
         """Raises StoppedError once it `is_over`, and SetupError for a run that did not end."""
         if self.is_over:
             raise StoppedError
-        trace, outcome = self._runner.run(scenario)
+        trace, outcome = self.pool.run(scenario)
         return Run(road=self.road, scenario=scenario, trace=trace, outcome=outcome)
-
-    def map(self, work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-        """In order, with each worker on one item."""
-        return self._threads.map(work, items) if self._threads else map(work, items)
 
 
 def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
@@ -68,20 +59,18 @@ def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
     return vanished
 
 
-def _repeats(store: Store, runner: Runner) -> bool:
+def _is_repeatable(store: Store, settings: RunSettings, pool: Pool) -> bool:
     """Measured on today's instances, which need not be those of the campaign."""
+    if (known := capabilities_of(settings).is_repeatable) is not None:
+        return known
     first = islice(store.records(only_findings=False), _PROBES)
     sound = (one for one in first if not (one.outcome.error or one.has_failed_planner))
     record = min(sound, key=lambda one: len(one.scenario.tasks), default=None)
-    if record is None:
-        return False
-    checksums = runner.run(record.scenario)[1].checksums
-    is_as_stored = checksums == record.outcome.checksums
-    return is_as_stored or checksums == runner.run(record.scenario)[1].checksums
+    return bool(record and drives_the_same(pool, record, reruns=2))
 
 
 @contextlib.contextmanager
-def open_bench(
+def open_runner(
     store: Store,
     settings: RunSettings,
     *,
@@ -90,24 +79,15 @@ def open_bench(
     repeats: int | None = None,
     budget: float | None = None,
     stop: threading.Event | None = None,
-) -> Iterator[Bench]:
+) -> Iterator[Runner]:
     """The planners are those that the campaign was driven with, or with `is_today` their files."""
-    check_spread(store.settings, workers, None)
+    check_workers(workers)
     deadline, stop = time.monotonic() + (budget or math.inf), stop or threading.Event()
-    workers = workers or usual_workers(settings)
+    workers = workers or capabilities_of(settings).usual_workers
     files = _todays_files(store, settings) if is_today else store.beginning.files
     store.require_trust(settings, files)
-    with contextlib.ExitStack() as stack:
-        # Entered first, so that its threads are joined once their processes are gone.
-        threads = stack.enter_context(ThreadPoolExecutor(workers)) if workers > 1 else None
-        runner = stack.enter_context(
-            open_runner(
-                store.map_path, store.road, settings, files=files, workers=workers, stop=stop
-            )
-        )
-        if not repeats:
-            is_exact = (
-                _repeats(store, runner) if settings.has_apollo else settings.keep_traces != "all"
-            )
-            repeats = 1 if is_exact else USUAL_REPEATS
-        yield Bench(store, runner, threads, repeats=repeats, deadline=deadline, stop=stop)
+    with open_pool(
+        store.road, settings, store.map_path, files=files, workers=workers, stop=stop
+    ) as pool:
+        repeats = repeats or (1 if _is_repeatable(store, settings, pool) else USUAL_REPEATS)
+        yield Runner(store, pool, repeats=repeats, deadline=deadline, stop=stop)

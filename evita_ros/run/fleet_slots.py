@@ -1,42 +1,39 @@
 """Runs scenarios with Apollo instances at their wheels, and again after a fault of the set-up."""
 
 import contextlib
-import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from apollo_bridge.instances.contract import Endpoint
-from apollo_bridge.live.session import Inputs, Session, SessionError
-from evita_ros.config.settings import RunSettings, Settings
-from evita_ros.core.outcome import Outcome
-from evita_ros.core.scenario import Scenario
-from evita_ros.core.trace import Trace
+from apollo_bridge.live.session import Check, Inputs, Session, SessionError
+from evita_ros.config.settings import RunSettings
 from evita_ros.errors import SetupError, StoppedError
-from evita_ros.results.trace_quota import ANY_TRACE, TraceQuota
-from evita_ros.run.execution import InProcess, Result
-from evita_ros.run.isolation.workers import Workers
+from evita_ros.run.execution import Request, Result, Slots
 from evita_ros.simulation.apollo.fleet import Fleet, TooFewInstancesError
-from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease, Leases, SpentLeasesError
+from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease, SpentLeasesError
+from evita_ros.simulation.apollo.settings import ApolloSettings
 from evita_ros.simulation.apollo.states import shape_of
 from evita_ros.simulation.observer import Observer
 
-_Answer = TypeVar("_Answer")
 _TRIES = 3
 _ONCE_UP = ("route", "drive")
 
 
-class _TriedOutError(SetupError):
-    """Every try at one scenario ended in a fault."""
+def warm_up(
+    endpoint: Endpoint, settings: ApolloSettings, on_wait: Callable[[], None] = lambda: None
+) -> Iterator[Check]:
+    """Each check that an instance passes. It raises SessionError for all but `frames`."""
+    shape = shape_of(settings)
+    with contextlib.closing(Session(endpoint, shape, on_wait)) as session:
+        yield from session.warm_up(Inputs.anywhere(shape), settings.apollo_startup_timeout)
+    if session.connection.is_sealed:
+        yield "frames"
 
 
-class FleetRunner:
-    """A `Runner` for any number of threads."""
+class FleetSlots(Slots):
+    """Leases instances to the scenarios of other `slots`. For any number of threads."""
 
-    def __init__(self, runner: InProcess | Workers, fleet: Fleet, settings: RunSettings) -> None:
-        self._runner, self._fleet, self._settings = runner, fleet, settings
-        self._least = 1
-        if isinstance(settings, Settings) and settings.is_all_apollo:
-            self._least = settings.min_vehicles
+    def __init__(self, slots: Slots, fleet: Fleet, settings: RunSettings, least: int) -> None:
+        self._slots, self._fleet, self._settings, self._least = slots, fleet, settings, least
         self._unordered: set[str] = set()
 
     @property
@@ -54,7 +51,7 @@ class FleetRunner:
 
     def check(self) -> None:
         """So that a set-up which cannot work is known before a campaign's folder is made."""
-        self._runner.check()
+        self._slots.check()
         fleet, is_sound = self._fleet, False
         while not is_sound:
             fleet.require(self._least)
@@ -62,32 +59,19 @@ class FleetRunner:
             with fleet.leased(fleet.size if self._settings.apollo else 1) as endpoints:
                 is_sound = all([self._comes_up(endpoint) for endpoint in endpoints])  # noqa: C419
 
-    def run(self, scenario: Scenario) -> tuple[Trace, Outcome]:
-        return self._tried(scenario, None, lambda leases: self._runner.run(scenario, leases))
-
-    def execute(
-        self, scenario: Scenario, observer: Observer | None = None, quota: TraceQuota = ANY_TRACE
-    ) -> Result:
-        """The scenario is `fitted` to the instances that work."""
+    def execute(self, request: Request, observer: Observer | None = None) -> Result:
+        if request.wants_trace:
+            return self._tried(request, observer)
         while True:
             self._fleet.require(self._least)
-            scenario = self._settings.fitted(scenario, self._fleet.size)
-            execute = functools.partial(self._runner.execute, scenario, observer, quota)
-            try:
-                return self._tried(scenario, observer, execute)
-            except _TriedOutError as error:
-                return Result(scenario, Outcome(error=str(error)))
-            except TooFewInstancesError:
-                continue
+            fitted = self._settings.fitted(request.scenario, self._fleet.size)
+            request = request._replace(scenario=fitted)
+            with contextlib.suppress(TooFewInstancesError):
+                return self._tried(request, observer)
 
-    def _tried(
-        self,
-        scenario: Scenario,
-        observer: Observer | None,
-        drive: Callable[[Leases], _Answer],
-    ) -> _Answer:
+    def _tried(self, request: Request, observer: Observer | None) -> Result:
         """An instance that does not come up uses no try of the scenario's, only its own."""
-        fleet, vehicles = self._fleet, self._settings.apollo_vehicles(scenario)
+        fleet, vehicles = self._fleet, self._settings.apollo_vehicles(request.scenario)
         earlier: dict[int, InstanceFaultError] = {}
         causes: list[str] = []
         has_lost_worker = False
@@ -99,7 +83,7 @@ class FleetRunner:
                     for i, endpoint in endpoints.items()
                 }
                 try:
-                    answer = drive(leases)
+                    result = self._slots.execute(request._replace(leases=leases), observer)
                 except SpentLeasesError as error:
                     has_lost_worker, why = True, str(error)
                 except InstanceFaultError as error:
@@ -112,21 +96,20 @@ class FleetRunner:
                 else:
                     for endpoint in leased:
                         fleet.note_drive(endpoint.name)
-                    return answer
+                    return result
             if len(causes) == _TRIES:
-                raise _TriedOutError(f"all {_TRIES} tries failed. " + "; ".join(causes))
+                failure = SetupError(f"all {_TRIES} tries failed. " + "; ".join(causes))
+                return Result.of_error(request.scenario, failure)
             if observer:
                 observer.abandon(why)
 
     def _comes_up(self, endpoint: Endpoint) -> bool:
-        shape = shape_of(self._settings)
-        with contextlib.closing(Session(endpoint, shape, self._raise_if_stopped)) as session:
-            try:
-                list(session.warm_up(Inputs.anywhere(shape), self._settings.apollo_startup_timeout))
-            except SessionError as error:
-                self._blame(endpoint, error)
-                return False
-        if not session.connection.is_sealed:
+        try:
+            passed = set(warm_up(endpoint, self._settings, self._raise_if_stopped))
+        except SessionError as error:
+            self._blame(endpoint, error)
+            return False
+        if "frames" not in passed:
             self._unordered.add(endpoint.name)
         return True
 

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple, Self
 from evita_ros.analysis.oracle_calls import oracle_index
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Scenario
+from evita_ros.errors import EvitaError
 from evita_ros.planners.deadline import Turn
-from evita_ros.results.trace_quota import ANY_TRACE, TraceQuota
-from evita_ros.run.isolation.journal import Remains
+from evita_ros.run.execution import Request, Result
+from evita_ros.run.isolation.journal import CrashDump
 from evita_ros.run.isolation.process import Timeout
-from evita_ros.simulation.apollo.lease import Leases
 
 ALL_PLANNERS = -1
 """On the clock in a vehicle's place, while they are imported and tried."""
@@ -46,37 +45,34 @@ class Job:
         return Timeout(self.planner_timeout, "planner_timeout")
 
 
-class Death(NamedTuple):
+class Crash(NamedTuple):
     """`reason` goes on from "The planner"."""
 
     vehicle: int
     reason: str
-    remains: Remains
+    dump: CrashDump
 
 
-class Order(NamedTuple):
-    """After a `death`, no planner is called: the run is made again from the journal."""
+class WorkerRequest(NamedTuple):
+    """After a `crash`, no planner is called: the run is made again from the journal."""
 
-    scenario: Scenario
-    wants_trace: bool = False
-    is_watched: bool = False
-    quota: TraceQuota = ANY_TRACE
-    leases: Leases | None = None
-    death: Death | None = None
+    request: Request
+    is_watched: bool
+    crash: Crash | None = None
 
 
 class Answer(NamedTuple):
-    """`value` is a Result, or for `wants_trace` a trace and an outcome, or an EvitaError.
+    """A worker `is_spent` once a planner has raised in it.
 
-    A worker `is_spent` once a planner has raised in it: what that left behind, such as a broken
-    GPU context, would make false findings of later scenarios.
+    What that left behind, such as a broken GPU context, would make false findings of later
+    scenarios.
     """
 
-    value: Any
+    value: Result | EvitaError
     is_spent: bool
 
 
-class Sighting(NamedTuple):
+class ObserverCall(NamedTuple):
     """A call for the observer of a watched scenario, sent before the answer."""
 
     method: str
