@@ -119,8 +119,11 @@ def test_a_real_car_stays_comparable_unless_it_is_painted_out(stills, name, box)
 
 
 def test_a_barrier_and_its_shadows_are_not_taken_for_vehicles(stills):
-    for name in ("test1.jpg", "test2.jpg", "test5.jpg"):
-        assert all(left > 640 for left, *_ in stills[name][1].vehicles)
+    """The barrier is on the left. Two of the pictures have cars, on the right."""
+    for name, has_cars in {"test1.jpg": True, "test2.jpg": False, "test5.jpg": True}.items():
+        lefts = [left for left, *_ in stills[name][1].vehicles]
+        assert all(left > 640 for left in lefts)
+        assert lefts or not has_cars
 
 
 def test_a_concrete_road_keeps_its_yellow_line(stills):
