@@ -1,10 +1,8 @@
 """Commands as lists of words, run with no shell and under a deadline."""
 
-import contextlib
 import os
 import re
 import shlex
-import signal
 import subprocess
 import tempfile
 import threading
@@ -13,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from apollo_bridge.instances.contract import UPGRADE_STEP
+from apollo_bridge.processes import wait_or_kill
 
 _PLACEHOLDER = re.compile(r"(?<![{$])\{(\w+)\}")  # not a Go template's {{end}}, nor ${HOME}
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""")
@@ -65,7 +64,7 @@ class Commands:
         # Files, since a pipe would stay open for as long as a daemon that the command starts.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             process = self._spawn(words, output, errors)
-            is_in_time = _wait_or_kill(process, deadline)
+            is_in_time = wait_or_kill(process, deadline)
             with self._lock:
                 self._running.remove(process)
             if process.returncode == 0:
@@ -86,7 +85,7 @@ class Commands:
             self._is_closed = True
             running = list(self._running)
         for process in running:
-            _wait_or_kill(process, 0)
+            wait_or_kill(process, 0)
 
     def _spawn(
         self, words: Sequence[str], output: IO[bytes], errors: IO[bytes]
@@ -127,7 +126,7 @@ class Service:
         with self._lock:
             if process := self._process:
                 self._ask_to_stop(process)
-                _wait_or_kill(process, _LEAVING)
+                wait_or_kill(process, _LEAVING)
                 _close_input(process)
                 self._process = None
 
@@ -143,18 +142,6 @@ def _popen(words: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
         return subprocess.Popen(words, start_new_session=True, **options)
     except OSError as error:
         raise CommandError(f"cannot run {words[0]}: {error.strerror}") from error
-
-
-def _wait_or_kill(process: subprocess.Popen[bytes], seconds: float) -> bool:
-    """Whether it ended by itself. If not, its children are killed with it."""
-    try:
-        process.wait(seconds)
-    except subprocess.TimeoutExpired:
-        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait(5)
-        return False
-    return True
 
 
 def _tail(file: IO[bytes], size: int) -> str:

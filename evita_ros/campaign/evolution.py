@@ -40,7 +40,7 @@ def evolve(
     """
     stored, limit = store.summary.executed_scenarios, settings.scenario_limit or math.inf
     generations = deque[list[tuple[int, Attempts, Scenario, Future[Result] | None]]]()
-    asked = 0
+    asked, told = 0, deque[tuple[Record, Result]]()
     while True:
         while (
             len(generations) < settings.open_generations
@@ -58,9 +58,14 @@ def evolve(
             generations.append(
                 [(i, numbered[i].attempts, scenarios[i], pending.get(i)) for i in numbered]
             )
+        yield from _emptied(told)
         if not generations:
             return
         for number, attempts, scenario, future in generations.popleft():
+            # Storing takes time, so it is put off to when there is something to wait for: a
+            # result, or the next generation, which the workers can then be busy with.
+            if not (future and future.done() and not future.exception()):
+                yield from _emptied(told)
             if future is None:
                 record = _recalled(store, number, scenario)
                 search.tell(record.outcome)
@@ -74,7 +79,12 @@ def evolve(
                 outcome=result.outcome,
                 fitness=search.tell(result.outcome),
             )
-            yield record, result
+            told.append((record, result))
+
+
+def _emptied(told: deque[tuple[Record, Result]]) -> Iterator[tuple[Record, Result]]:
+    while told:
+        yield told.popleft()
 
 
 def _submit(
@@ -89,7 +99,7 @@ def _submit(
             )
     # The largest go first, so that no worker is left alone with one at the end. Only within a
     # batch, or the first result of a large generation might come last.
-    in_order = sorted(numbers, key=lambda i: ((i - numbers[0]) // _BATCH, -len(scenarios[i].tasks)))
+    in_order = sorted(numbers, key=lambda i: ((i - numbers[0]) // _BATCH, -len(scenarios[i].avs)))
     return futures | {i: pool.submit(scenarios[i], quota) for i in in_order if i not in futures}
 
 

@@ -27,10 +27,11 @@ from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.files.home import expanded
 from evita_ros.maps.reading import MapFile, find_map, read_map_file
+from evita_ros.results.counts import State
 from evita_ros.results.folder import check_unused, is_campaign_folder
 from evita_ros.results.record import Beginning, Record
 from evita_ros.results.store import Store, create_store, has_started, original_name, reopen_store
-from evita_ros.results.summary import State, Summary, Tally
+from evita_ros.results.summary import Summary, Tally
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.execution import Result
 from evita_ros.run.pool import Pool, check_spread, open_pool

@@ -18,10 +18,11 @@ from evita_ros.core.settings import STORED
 from evita_ros.core.trace import Frame
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
-from evita_ros.results.folder import check_unused
+from evita_ros.results.counts import State
+from evita_ros.results.folder import WHOLE_COPY, check_unused
 from evita_ros.results.record import Beginning, Record
 from evita_ros.results.store import Store, create_store
-from evita_ros.results.summary import State, Summary, Tally
+from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.capabilities import cores
 from evita_ros.run.execution import Result
@@ -47,9 +48,10 @@ def rejudge(
     check_workers(workers)
     # The planners as they drove, and the oracles as they are today.
     files = store.beginning.files | user_code.read_files(settings.oracles, vanished_files(store))
-    code, provenance = code_in(settings), store.provenance
     is_driven = not settings.keeps_every_trace
-    provenance.require_trust(code if is_driven else oracles_in(settings), files)
+    # The copy becomes the user's own, and what follows it may run its planners.
+    code = code_in(settings) if is_driven or out else oracles_in(settings)
+    store.provenance.require_trust(code, files)
     tally = Tally(folder=str(out or ""), map_name=old.map, planner=old.planner)
     tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
     with contextlib.ExitStack() as stack:
@@ -63,7 +65,7 @@ def rejudge(
             copy = stack.enter_context(
                 create_store(out, store.map_path, settings, Beginning(files=files))
             )
-            copy.note_as_own(but=provenance.untrusted(code, files))
+            copy.note_as_own()
             stack.enter_context(copy.stopped_on_error())
             copy.put(summary=tally.summary("running", 0.0).model_dump_json())
         for stored, driven in _driven_again(store, pool, _AHEAD * workers):
@@ -79,7 +81,7 @@ def rejudge(
         state: State = "finished" if old.state == "finished" else "stopped"
         summary = tally.summary(state, time.monotonic() - started)
         if copy:
-            copy.put(summary=summary.model_dump_json())
+            copy.put(summary=summary.model_dump_json(), **{WHOLE_COPY: "true"})
         return summary
 
 
@@ -142,6 +144,6 @@ def _judged(
 
 def _with_tasks(frame: Frame, record: Record) -> Frame:
     """Release 0.1.0 stored a planner's word that it had none."""
-    started = {i for i, task in record.scenario.tasks.items() if task.start_step <= frame.step}
+    started = {i for i, task in record.scenario.avs.items() if task.start_step <= frame.step}
     plans = {i: plan.with_task() if i in started else plan for i, plan in frame.plans.items()}
     return replace(frame, plans=plans)

@@ -51,7 +51,7 @@ def changes_in_words(then: Mapping[str, object], now: Mapping[str, object]) -> s
     changed = [key for key in then if then[key] != now.get(key, then[key])]
     changes = (f"{key} was {then[key]} and is now {now[key]}" for key in changed[:_SHOWN])
     others = ", ".join(changed[_SHOWN:])
-    return "; ".join(changes) + f"; also {others}" * bool(others)
+    return "; ".join(changes) + (f"; also {others}" if others else "")
 
 
 def check_same_odd(store: Store, settings: Settings) -> None:

@@ -71,8 +71,9 @@ def analyze(
     """
     from evita_ros.api import report_or_warn
     from evita_ros.cli.log_screen import print_log_summary
-    from evita_ros.cli.progress import counter, interrupt_on_signal
+    from evita_ros.cli.progress import counter
     from evita_ros.config.settings import read_config
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.logs.batch import analyse_logs
     from evita_ros.logs.settings import load_log_settings, remappings
     from evita_ros.results.folder import is_campaign_folder
@@ -127,7 +128,8 @@ def _analyze_campaign(
     from evita_ros.campaign.rejudge import rejudge
     from evita_ros.cli import screen
     from evita_ros.cli.log_screen import print_interactions
-    from evita_ros.cli.progress import counter, interrupt_on_signal
+    from evita_ros.cli.progress import counter
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.results.record import Record
     from evita_ros.results.store import open_store
     from evita_ros.results.summary import require_a_judged_scenario

@@ -92,9 +92,10 @@ def campaign(
     from evita_ros.api import conclude
     from evita_ros.campaign.loop import run_search
     from evita_ros.campaign.resume import default_map, stored_settings
-    from evita_ros.cli.progress import progress_bar, stop_on_signal
+    from evita_ros.cli.progress import progress_bar
     from evita_ros.cli.screen import print_summary
     from evita_ros.config.settings import given_in, load_settings
+    from evita_ros.interrupts import stop_on_signal
     from evita_ros.maps.reading import find_map, read_map
     from evita_ros.results.summary import require_a_judged_scenario
 

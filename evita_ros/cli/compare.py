@@ -74,11 +74,11 @@ def compare(
     Example: evita compare merge town --algorithm evita --algorithm guided --out study
     """
     from evita_ros.cli.compare_screen import print_comparison, watch_run
-    from evita_ros.cli.progress import stop_on_signal
     from evita_ros.comparison.plan import make_plan
     from evita_ros.comparison.record import RECORD_FILE, read_comparison
     from evita_ros.comparison.running import run_comparison
     from evita_ros.comparison.standings import results_of
+    from evita_ros.interrupts import stop_on_signal
     from evita_ros.report.comparison import write_comparison_report
 
     flags = {

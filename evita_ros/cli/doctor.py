@@ -40,9 +40,9 @@ def doctor(
 
     Example: evita doctor --apollo 172.17.0.2:9090 --map borregas_ave
     """
-    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import print_json
     from evita_ros.config.settings import load_settings
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.maps.reading import find_map
     from evita_ros.run.apollo_checkup import CheckResult, check_instances
 

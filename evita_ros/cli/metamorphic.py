@@ -84,8 +84,9 @@ def metamorphic(
     Example: evita metamorphic pictures/ --subject facebook/detr-resnet-50 --out detr
     """
     from evita_ros.cli.metamorphic_screen import print_run
-    from evita_ros.cli.progress import counter, stop_on_signal
+    from evita_ros.cli.progress import counter
     from evita_ros.files.junit import copy_junit
+    from evita_ros.interrupts import stop_on_signal
     from evita_ros.metamorphic.folder import JUNIT_FILE
     from evita_ros.metamorphic.run import Request, run_suite
 

@@ -1,10 +1,8 @@
-"""While a campaign runs: the progress bar, and Ctrl-C."""
+"""Progress bars."""
 
 import contextlib
 import math
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 
@@ -23,45 +21,6 @@ from evita_ros.config.settings import Settings
 from evita_ros.results.summary import Summary
 
 _QUIET_SECONDS = 60
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-@contextlib.contextmanager
-def on_first_signal(action: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-C, SIGTERM or the closing of the terminal. A second signal is not caught."""
-    previous = {number: signal.getsignal(number) for number in _SIGNALS}
-
-    def act(*_: object) -> None:
-        # A closed terminal sends SIGHUP twice, by the shell and by the kernel, with no impatience.
-        for number, handler in (previous | {signal.SIGHUP: signal.SIG_IGN}).items():
-            signal.signal(number, handler)
-        action()
-
-    for number in _SIGNALS:
-        if (number, previous[number]) != (signal.SIGHUP, signal.SIG_IGN):  # as under nohup
-            signal.signal(number, act)
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-
-
-@contextlib.contextmanager
-def stop_on_signal() -> Iterator[threading.Event]:
-    """The first signal asks for a clean stop."""
-    stop = threading.Event()
-    with on_first_signal(stop.set):
-        yield stop
-
-
-def interrupt_on_signal() -> contextlib.AbstractContextManager[None]:
-    """Every signal acts as Ctrl-C, so that workers and containers are ended on the way out."""
-
-    def interrupt() -> None:
-        raise KeyboardInterrupt
-
-    return on_first_signal(interrupt)
 
 
 @contextlib.contextmanager
@@ -94,7 +53,7 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
             )
             text = (
                 f"scenarios {summary.executed_scenarios}, "
-                f"cells {summary.unique_interactions or 0}, findings {summary.total_findings}"
+                f"cells {summary.unique_interactions or 0}, findings {summary.total_findings or 0}"
             )
             is_new_tenth = int(10 * done) > int(10 * bar.tasks[0].completed)
             if bar.disable and (is_new_tenth or time.monotonic() - printed > _QUIET_SECONDS):

@@ -47,7 +47,6 @@ def simulate(
 
     Example: evita simulate exported/17.yaml --picture run.png
     """
-    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.screen import (
         finding_rows,
         print_json,
@@ -57,6 +56,7 @@ def simulate(
         summary_fields,
     )
     from evita_ros.config.settings import read_config
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.results.folder import discard
     from evita_ros.run import single
 
@@ -113,8 +113,8 @@ def replay(
 
     Example: evita replay campaigns/first 17 --picture crash.png
     """
-    from evita_ros.cli.progress import interrupt_on_signal, stop_on_signal
     from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
+    from evita_ros.interrupts import interrupt_on_signal, stop_on_signal
     from evita_ros.results.store import open_store
     from evita_ros.run import recurrence
     from evita_ros.run.capabilities import capabilities_of

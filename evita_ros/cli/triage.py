@@ -121,10 +121,10 @@ def explain(
     Example: evita explain campaigns/first 17 --set rss_response_time=0.5
     """
     from evita_ros.api import report_or_warn
-    from evita_ros.cli.progress import interrupt_on_signal
     from evita_ros.cli.triage_screen import print_examined
     from evita_ros.config.settings import seconds_of
     from evita_ros.files.documents import validated
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.triage.examination import examine
     from evita_ros.triage.results import CampaignResults, open_results
     from evita_ros.triage.rss.settings import RssSettings
@@ -180,9 +180,10 @@ def shrink(
     Example: evita shrink campaigns/first 17
     """
     from evita_ros.api import conclude
-    from evita_ros.cli.progress import counter, stop_on_signal
+    from evita_ros.cli.progress import counter
     from evita_ros.cli.triage_screen import print_shrunk
     from evita_ros.config.settings import seconds_of
+    from evita_ros.interrupts import stop_on_signal
     from evita_ros.results.store import open_store
     from evita_ros.run.capabilities import capabilities_of
     from evita_ros.triage import shrink as shrinking
@@ -246,9 +247,10 @@ def check(
     Example: evita check campaigns/first --planner my_planner.py:MyPlanner --junit check.xml
     """
     from evita_ros.cli.check_screen import check_rows, junit_cases, print_check
-    from evita_ros.cli.progress import counter, interrupt_on_signal
+    from evita_ros.cli.progress import counter
     from evita_ros.config.settings import seconds_of
     from evita_ros.files.junit import write_junit
+    from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.results.store import open_store
     from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking

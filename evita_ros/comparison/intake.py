@@ -4,11 +4,11 @@ from collections import Counter
 
 from evita_ros.comparison.conditions import check_unchanged, conditions_of
 from evita_ros.comparison.plan import Plan, Trial
-from evita_ros.comparison.record import Run
+from evita_ros.comparison.record import RunSummary
 from evita_ros.errors import InputError, SetupError
 from evita_ros.local_paths import without_folders
 from evita_ros.results.store import Store
-from evita_ros.search.narrowing import UNKNOWN_NOTE
+from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.region import find_region
 
 _LONGEST_WARNING = 300
@@ -28,7 +28,7 @@ def check_belongs(store: Store, trial: Trial, plan: Plan) -> None:
     check_unchanged(then, now, store.folder)
 
 
-def run_of(store: Store) -> Run:
+def run_of(store: Store) -> RunSummary:
     summary = store.summary
     if summary.errors == summary.executed_scenarios:
         raise SetupError(
@@ -46,16 +46,17 @@ def run_of(store: Store) -> Run:
             if not finding.impact:
                 continue
             classes[" ".join(map(str, finding.impact.collision_class))] += 1
-            if record.scenario.walks.keys() & finding.vehicles:
+            if record.scenario.pedestrians.keys() & finding.vehicles:
                 parties["pedestrian"] += 1
             elif finding.is_later_impact:
                 parties["wreck"] += 1
             else:
                 between_vehicles.add(finding.impact.collision_class)
-    of_the_map = [text for text in store.beginning.notes if not text.startswith(UNKNOWN_NOTE)]
-    warnings = [text for text in summary.warnings if text not in of_the_map]
-    return Run(
-        **summary.model_dump(include=Run.model_fields.keys() - {"digest", "warnings"}),
+    # What a campaign began with is about its map, and is the same for all runs on it.
+    warnings = odd_notes(store.road, store.settings) if store.settings.odd else []
+    warnings += [text for text in summary.warnings if text not in store.beginning.notes]
+    return RunSummary(
+        **summary.model_dump(include=RunSummary.model_fields.keys() - {"digest", "warnings"}),
         seed=store.settings.seed,
         version=store.version,
         digest=summary.digest[:16],

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evita_ros.comparison.record import Run
+from evita_ros.comparison.record import RunSummary
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,16 +16,16 @@ class Metric:
     name: str
     title: str
     aim: int = 1
-    formula: Callable[[Run], float] | None = None
+    formula: Callable[[RunSummary], float] | None = None
     part_of: str | None = None
 
-    def of(self, run: Run) -> float | None:
+    def of(self, run: RunSummary) -> float | None:
         """None if it was not judged."""
         value: float | None = self.formula(run) if self.formula else getattr(run, self.name)
         return value
 
 
-def _vehicles_per_scenario(run: Run) -> float:
+def _vehicles_per_scenario(run: RunSummary) -> float:
     return run.total_vehicles / (run.executed_scenarios - run.errors)
 
 

@@ -16,7 +16,7 @@ RECORD_FILE = "comparison.json"
 FORMAT_VERSION = 1
 
 
-class Run(BaseModel):
+class RunSummary(BaseModel):
     """One finished campaign. A field that `Summary` has too means the same here.
 
     `vehicle_counts` has the scenarios for each number of vehicles, `collision_classes` the
@@ -70,7 +70,7 @@ class Series(BaseModel):
     algorithm: str
     settings: dict[str, Any]
     repetitions: int
-    runs: list[Run] = Field(default_factory=list)
+    runs: list[RunSummary] = Field(default_factory=list)
 
 
 class Comparison(BaseModel):
@@ -124,7 +124,7 @@ class Comparison(BaseModel):
         wanted = map_name, algorithm
         return next((one for one in self.series if (one.map, one.algorithm) == wanted), None)
 
-    def runs(self, map_name: str, algorithm: str) -> list[Run]:
+    def runs(self, map_name: str, algorithm: str) -> list[RunSummary]:
         series = self.find(map_name, algorithm)
         return series.runs if series else []
 

@@ -43,7 +43,7 @@ def headline(comparison: Comparison, results: Mapping[str, Result]) -> str:
         maps = len(comparison.maps)
         return (
             f"{' and '.join(leaders)} {'each find' if leaders[1:] else 'finds'} "
-            f"the most distinct failures on {most} of {maps} map{'s' * (maps > 1)}"
+            f"the most distinct failures on {most} of {maps} {'maps' if maps > 1 else 'map'}"
         )
     means = result.overall.against_best if result.overall else {}
     for name, contrast in means.items():

@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import json
 import logging
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
@@ -116,10 +116,10 @@ class Provenance(NamedTuple):
 
         return [] if is_trusting else [code for code in wanted if not is_allowed(code)]
 
-    def note_as_own(self, but: Collection[Code] = ()) -> None:
+    def note_as_own(self) -> None:
         """For what the user's command stores, and was allowed to run."""
         try:
-            for note in (self._note(code) for code in self.code if code not in but):
+            for note in map(self._note, self.code):
                 note.parent.mkdir(0o700, parents=True, exist_ok=True)
                 note.touch()
         except OSError as error:

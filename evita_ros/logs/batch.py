@@ -13,11 +13,11 @@ from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
-from evita_ros.logs.store import writable_store
+from evita_ros.logs.store import Inputs, writable_store
 from evita_ros.logs.summary import LogSummary, Progress
 from evita_ros.logs.workers import judge_all
 from evita_ros.maps.reading import find_map, map_name, read_map
-from evita_ros.results.summary import State
+from evita_ros.results.counts import State
 from evita_ros.run.capabilities import cores
 from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.run.pool import check_workers
@@ -43,7 +43,7 @@ def analyse_logs(
         map_path = None if road is None else find_map(road)
         road_map = read_map(map_path) if map_path else None
         fingerprints = _fingerprints(sources, map_path, settings)
-        num_skipped = 0
+        inputs, num_skipped = Inputs(map_path, _deciding(settings, sources)), 0
 
         def progress(state: State) -> Progress:
             return Progress(
@@ -53,11 +53,12 @@ def analyse_logs(
                 total_scenarios=len(sources),
                 skipped_scenarios=num_skipped,
                 warnings=tuple(map(printable, warnings)),
+                inputs=inputs.checksums,
             )
 
         with writable_store(out) as store:
+            store.keep_inputs(inputs)
             finished, num_skipped = store.begin(fingerprints, progress("running"))
-            store.keep_inputs(map_path, _deciding(settings, sources))
             waiting = [source for source in sources if source.name not in finished]
             state: State = "stopped"
             with (

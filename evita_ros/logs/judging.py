@@ -52,6 +52,7 @@ class DriveResult:
         judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
         perceived_ids: For each other road user in a finding, its ids in the log.
         has_oracle_failed: Whether the error is that of a user's oracle.
+        lacks: The evidence that no judged vehicle has.
     """
 
     log_format: str
@@ -69,6 +70,7 @@ class DriveResult:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     has_oracle_failed: bool = False
+    lacks: tuple[Evidence, ...] = ()
 
     def file_at(self, vehicle: int, step: int) -> str:
         """The part of a recording vehicle's log that holds a step."""
@@ -158,6 +160,7 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         judged_steps=0 if motion.is_mostly_false else log.judged_steps - motion.steps_left_out,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
+        lacks=tuple(log.lacks),
         notes=notes,
         warnings=(*warnings, *_fault_warnings(source, log, motion)),
     )

@@ -28,7 +28,8 @@ class LogSettings(ReadingSettings, AnalysisSettings):
 def load_log_settings(config: Path | None, overrides: Mapping[str, object]) -> LogSettings:
     """The defaults for Apollo, then the file, then `overrides`."""
     from_file = read_config(config) if config else {}
-    source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
+    named = ((config, config), ("settings", overrides))
+    source = " and ".join(str(name) for name, is_given in named if is_given)
     given = {**from_file, **overrides}
     settings = validated(LogSettings, {**APOLLO_DEFAULTS, **given}, source)
     return LogSettings.model_construct(set(given), **dict(settings))

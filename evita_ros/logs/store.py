@@ -9,19 +9,19 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import yaml
-from pydantic import ValidationError
 
 from evita_ros.errors import InputError, SetupError
-from evita_ros.files.documents import refuse_newer
-from evita_ros.files.lock import claim
+from evita_ros.files.lock import locked
 from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import writing_to
 from evita_ros.logs.clips import Clip
 from evita_ros.logs.judging import RESULTS_JSON, DriveResult, Judged
+from evita_ros.logs.settings import load_log_settings
 from evita_ros.logs.summary import LogSummary, Progress, summarise
 from evita_ros.maps.reading import map_suffix
-from evita_ros.results.folder import SETTINGS_FILE, contents, map_copy
+from evita_ros.results.database import opened, version_of
+from evita_ros.results.folder import SETTINGS_FILE, contents
 
 FORMAT_VERSION = 1
 _DATABASE = "logs.sqlite"
@@ -48,24 +48,62 @@ COMMIT;
 """
 
 
+class Inputs:
+    """The `files` that show what decided the results: the settings, and the map if one is given."""
+
+    def __init__(self, map_path: Path | None, settings: Mapping[str, object]) -> None:
+        self._settings = settings
+        self.files = {f"map{map_suffix(map_path)}": map_path.read_bytes()} if map_path else {}
+        self.files[SETTINGS_FILE] = _as_yaml(settings)
+        self.checksums = {name: hashlib.sha256(its).hexdigest() for name, its in self.files.items()}
+
+    def covers_settings(self, content: bytes) -> bool:
+        """Whether that file is in the form that we write, with only today's values and defaults."""
+        try:
+            values = yaml.safe_load(content)
+        except (yaml.YAMLError, ValueError):
+            return False
+        if not isinstance(values, dict) or _as_yaml(values) != content:
+            return False
+        known = [*self._settings.items(), *load_log_settings(None, {}).model_dump().items()]
+        return all(item in known for item in values.items())
+
+
+def _as_yaml(settings: Mapping[str, object]) -> bytes:
+    return yaml.safe_dump(dict(settings)).encode()
+
+
 class LogStore:
     """A drive keeps its number for good, and its result until there is a newer one."""
 
     def __init__(self, folder: Path | None, database: sqlite3.Connection) -> None:
         self._folder, self._database = folder, database
-        self._own: OwnFiles | None = None
 
-    def take_over(self, folder: Path) -> None:
+    def keep_inputs(self, inputs: Inputs) -> None:
         """Raises InputError, before anything has changed, if a user's file would be in the way."""
-        self._own = OwnFiles(folder, lambda: self._unlisted_inputs(folder))
-        self._own.check([folder / SETTINGS_FILE, *_map_files(folder)])
+        if (folder := self._folder) is None:
+            return
+        own = OwnFiles(folder, lambda: self._replaceable(folder, inputs))
+        own.check([folder / SETTINGS_FILE, *_map_files(folder)])
         REPORT.check(folder / REPORT_FILE)
+        for name, content in inputs.files.items():
+            own.write(folder / name, content)
+        own.remove(path for path in _map_files(folder) if path.name not in inputs.files)
 
-    def _unlisted_inputs(self, folder: Path) -> Iterator[str]:
-        if row := self._database.execute("SELECT value FROM progress").fetchone():
-            yield SETTINGS_FILE
-            if Progress.model_validate_json(row[0]).map:
-                yield map_copy(folder).name
+    def _replaceable(self, folder: Path, inputs: Inputs) -> Iterator[str]:
+        """With no list of checksums: what the store knows, or what holds nothing of the user's."""
+        if not (progress := self._progress()):
+            return
+        for path in filter(Path.is_file, (folder / SETTINGS_FILE, *_map_files(folder))):
+            content = path.read_bytes()
+            is_known = hashlib.sha256(content).hexdigest() == progress.inputs.get(path.name)
+            is_plain = path.name == SETTINGS_FILE and inputs.covers_settings(content)
+            if is_known or is_plain or content == inputs.files.get(path.name):
+                yield path.name
+
+    def _progress(self) -> Progress | None:
+        row = self._database.execute("SELECT value FROM progress").fetchone()
+        return Progress.model_validate_json(row[0]) if row else None
 
     def begin(self, fingerprints: Mapping[str, str], progress: Progress) -> tuple[set[str], int]:
         """Make these sources current. Returns the finished ones, and how many drives they have."""
@@ -81,15 +119,6 @@ class LogStore:
             num_skipped = sum(len(results) for _, results in self.results())
             self.put(progress.model_copy(update={"skipped_scenarios": num_skipped}))
         return finished, num_skipped
-
-    def keep_inputs(self, map_path: Path | None, settings: Mapping[str, object]) -> None:
-        if self._folder is None or self._own is None:
-            return
-        copy = self._folder / f"map{map_suffix(map_path)}" if map_path else None
-        if map_path and copy:
-            self._own.write(copy, map_path.read_bytes())
-        self._own.remove(path for path in _map_files(self._folder) if path != copy)
-        self._own.write(self._folder / SETTINGS_FILE, yaml.safe_dump(dict(settings)).encode())
 
     def put(self, progress: Progress) -> None:
         with self._database:
@@ -147,10 +176,8 @@ class LogStore:
             yield number, RESULTS_JSON.validate_json(zlib.decompress(packed))
 
     def summary(self, *, with_interactions: bool = False) -> LogSummary:
-        row = self._database.execute("SELECT value FROM progress").fetchone()
-        if row is None:
+        if not (progress := self._progress()):
             raise InputError(f"{self._folder}: the analysis ended before it had started")
-        progress = Progress.model_validate_json(row[0])
         warnings = (*progress.warnings, *self._not_shown())
         progress = progress.model_copy(update={"warnings": warnings})
         return summarise(
@@ -183,7 +210,7 @@ def is_log_folder(folder: Path) -> bool:
 def open_log_store(folder: Path) -> Iterator[LogStore]:
     if not is_log_folder(folder):
         raise InputError(f"{folder} holds no analysed logs: it has no {_DATABASE}")
-    with _connected(folder) as database:
+    with opened(folder / _DATABASE, FORMAT_VERSION) as database:
         yield LogStore(folder, database)
 
 
@@ -195,43 +222,21 @@ def read_summary(folder: Path, *, with_interactions: bool = False) -> LogSummary
 @contextlib.contextmanager
 def writable_store(folder: Path | None) -> Iterator[LogStore]:
     """A new folder, or one from an earlier run. With None, the results are kept in memory."""
-    with _claimed(folder) if folder else contextlib.nullcontext(), _connected(folder) as database:
+    with contextlib.ExitStack() as stack:
+        if folder:
+            _claim(folder)
+            stack.enter_context(locked(folder))
+        database = stack.enter_context(opened(folder and folder / _DATABASE, FORMAT_VERSION))
         try:
-            if not _version(database):
+            if not version_of(database):
                 database.executescript(_SCHEMA)
-            store = LogStore(folder, database)
-            if folder:
-                store.take_over(folder)
-            yield store
+            yield LogStore(folder, database)
         except (OSError, sqlite3.OperationalError) as error:
             raise SetupError(f"{folder}: the analysis could not go on: {error}") from error
 
 
-@contextlib.contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _claim(folder: Path) -> None:
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if contents(folder) and not is_log_folder(folder):
             raise InputError(f"{folder} holds other files than analysed logs; choose a new folder")
-        handle = os.open(folder, os.O_RDONLY)
-    try:
-        if not claim(handle):
-            raise InputError(f"{folder} is in use by another evita analyze")
-        yield
-    finally:
-        os.close(handle)
-
-
-def _version(database: sqlite3.Connection) -> int:
-    return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-@contextlib.contextmanager
-def _connected(folder: Path | None) -> Iterator[sqlite3.Connection]:
-    path = folder / _DATABASE if folder else ":memory:"
-    try:
-        with contextlib.closing(sqlite3.connect(path, timeout=60)) as database:
-            refuse_newer(folder, _version(database), FORMAT_VERSION)
-            yield database
-    except (sqlite3.Error, zlib.error, ValidationError) as error:
-        raise InputError(f"{path} cannot be used: {str(error).splitlines()[0]}") from error

@@ -1,7 +1,6 @@
 """What a user must know about analysed logs. The metrics are named as a campaign's are."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -11,20 +10,21 @@ from typing import Any, get_args
 from pydantic import BaseModel, ConfigDict
 
 from evita_ros.analysis.data_faults import FaultKind
-from evita_ros.analysis.monitor import NEEDS
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.rows import finding_row, interaction_rows
-from evita_ros.core.outcome import interaction_map
 from evita_ros.core.vehicle import STEP
 from evita_ros.logs.judging import DriveResult
-from evita_ros.results.summary import State
+from evita_ros.results.counts import Counts, State, Totals
 
 _LEAST_OVERLAP = 2.0  # s
 
 
 class Progress(BaseModel):
-    """How the latest run over the logs went. `skipped` drives were finished before it."""
+    """How the latest run over the logs went. `skipped` drives were finished before it.
+
+    `inputs` has the SHA-256 of each file that it put into the folder.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -34,32 +34,14 @@ class Progress(BaseModel):
     total_scenarios: int
     skipped_scenarios: int
     warnings: tuple[str, ...]
+    inputs: dict[str, str] = {}
 
 
-class LogSummary(Progress):
-    """docs/logs.md explains the fields. A scenario is a drive; a count of None was not judged."""
+class LogSummary(Totals):
+    """The totals of analysed logs, where a scenario is a drive, and their rows."""
 
-    folder: str | None
-    executed_scenarios: int
-    valid_scenarios: int
-    errors: int
-    total_vehicles: int
-    vehicle_steps: int
-    total_interactions: int | None
-    unique_interactions: int | None
-    interactions_by_cause: dict[str, int]
-    interaction_map: list[list[int]]
-    total_findings: int | None
-    findings_by_kind: dict[str, int]
-    total_groups: int | None
-    total_collisions: int | None
-    unique_collisions: int | None
-    traffic_light_violations: int | None
-    stop_sign_violations: int | None
-    speeding_violations: int | None
-    not_judged: dict[str, str]
+    skipped_scenarios: int
     unread_parts: int
-    digest: str
     findings: list[dict[str, Any]]
     drives: list[dict[str, Any]]
     interactions: list[dict[str, Any]] | None
@@ -73,8 +55,8 @@ def summarise(
     with_interactions: bool,
 ) -> LogSummary:
     """`sources` has each finished one with its number, which names a drive that has no other."""
-    cells, causes, digests = interaction_map(()), Counter[str](), []
-    classes, drives = set(), []
+    counts, digests, drives = Counts("no drive was read"), [], []
+    unjudged: list[tuple[int, DriveResult]] = []
     findings: list[dict[str, Any]] = []
     interactions: list[dict[str, Any]] = []
     numbers, map_names, warnings = set(), set(), list[str]()
@@ -88,49 +70,31 @@ def summarise(
         if with_interactions:
             rows = interaction_rows(scenario, outcome)
             interactions += ({**r, "file": result.file_at(r["vehicle"], r["step"])} for r in rows)
-        cells += interaction_map(outcome.interactions)
-        causes.update(found.cause.kind for found in outcome.interactions)
-        classes |= {found.impact.collision_class for found in outcome.findings if found.impact}
+        counts.add(outcome)
         findings += _finding_rows(scenario, result)
         drives.append(_drive_row(scenario, result))
         if not outcome.error:
             digests.append(outcome.digest())
-    kinds = Counter(row["kind"] for row in findings)
+            if not is_judged(drives[-1]):
+                unjudged.append((scenario, result))
     read = [drive for drive in drives if not drive["error"]]
-    not_judged, judged = _judged_nowhere(read), sum(map(is_judged, read))
-    has_result = bool(judged or findings)
-
-    def count(kind: str, value: int | None = None) -> int | None:
-        if kind in not_judged or not has_result:
-            return None
-        return kinds[kind] if value is None else value
-
+    judged = len(read) - len(unjudged)
     return LogSummary(
-        **progress.model_dump(exclude={"warnings", "map", "total_scenarios"}),
+        **progress.model_dump(include={"state", "elapsed_seconds", "skipped_scenarios"}),
+        **counts.totals(has_result=bool(judged or findings)),
         map=progress.map or ", ".join(sorted(filter(None, map_names))) or None,
         # A bag counts as one until it has been read.
         total_scenarios=progress.total_scenarios - len(numbers) + len(drives),
         folder=str(folder) if folder else None,
-        executed_scenarios=len(drives),
         valid_scenarios=judged,
-        errors=len(drives) - len(read),
-        total_vehicles=sum(drive["vehicle_count"] for drive in read),
         vehicle_steps=sum(drive["vehicle_steps"] for drive in read),
-        total_interactions=count("interactions", int(cells.sum())),
-        unique_interactions=count("interactions", int((cells > 0).sum())),
-        interactions_by_cause=dict(causes.most_common()),
-        interaction_map=cells.tolist(),
-        total_findings=kinds.total() if has_result else None,
-        findings_by_kind=dict(kinds.most_common()),
-        total_groups=len({row["signature"] for row in findings}) if has_result else None,
-        total_collisions=count("collision"),
-        unique_collisions=count("collision", len(classes)),
-        traffic_light_violations=count("red_light"),
-        stop_sign_violations=count("stop_sign"),
-        speeding_violations=count("speeding"),
-        not_judged=not_judged,
         unread_parts=unread_parts,
-        warnings=(*_warnings(read), *warnings, *progress.warnings),
+        warnings=(
+            *_nothing_judged(unjudged, read),
+            *_overlaps(read),
+            *warnings,
+            *progress.warnings,
+        ),
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
         drives=drives,
@@ -150,17 +114,6 @@ def _unread_parts(result: DriveResult) -> int:
     """A drive warns of what its reader lost, and once of each vehicle's fault of each kind."""
     faults = {(o.vehicle, o.reason) for o in result.left_out if o.reason in get_args(FaultKind)}
     return max(len(result.warnings) - len(faults), 0)
-
-
-def _judged_nowhere(drives: Sequence[dict[str, Any]]) -> dict[str, str]:
-    """Each with its commonest reason."""
-    if not drives:
-        return dict.fromkeys(NEEDS, "no drive was read")
-    return {
-        kind: Counter(drive["not_judged"][kind] for drive in drives).most_common(1)[0][0]
-        for kind in drives[0]["not_judged"]
-        if all(kind in drive["not_judged"] for drive in drives)
-    }
 
 
 def _seconds(step: int) -> float:
@@ -221,18 +174,26 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
     return row if is_judged(row) else row | {"finding_count": None, "interaction_count": None}
 
 
-def _warnings(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
-    if unjudged := [drive for drive in drives if not is_judged(drive)]:
-        first = unjudged[0]
-        which = first["files"][0][0]
-        if sum(drive["files"] == first["files"] for drive in drives) > 1:
-            which = f"scenario {first['scenario']} of {which}"
-        lead = f"{len(unjudged)} drives, such as " * (len(unjudged) > 1)
-        reason = first["not_judged"].get("off_road", "")
-        # A log's reader names the channel that it lacks, and the analysis only what follows.
-        own = first["not_judged"].get(HarshBrakingOracle.kind, Need.MOTION.value)
-        cause = f"every check {reason}" if reason.startswith("needs ") else own
-        yield f"NOTHING WAS JUDGED in {lead}{which}: {cause}."
+def _nothing_judged(
+    unjudged: Sequence[tuple[int, DriveResult]], drives: Sequence[dict[str, Any]]
+) -> Iterator[str]:
+    if not unjudged:
+        return
+    number, first = unjudged[0]
+    which, reasons = first.files[0][0], first.outcome.not_judged
+    if sum(drive["files"] == first.files for drive in drives) > 1:
+        which = f"scenario {number} of {which}"
+    if len(unjudged) > 1:
+        which = f"{len(unjudged)} drives, such as {which}"
+    # A log's reader names the channel that it lacks, and the analysis only what follows.
+    if "poses" in first.lacks:
+        cause = f"every check {reasons['off_road']}"
+    else:
+        cause = reasons.get(HarshBrakingOracle.kind, Need.MOTION.value)
+    yield f"NOTHING WAS JUDGED in {which}: {cause}."
+
+
+def _overlaps(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
     in_order = sorted(
         (Path(drive["files"][0][0]).parent, drive["start_time"], drive["duration"], drive["files"])
         for drive in drives

@@ -27,7 +27,8 @@ from evita_ros.metamorphic.results import (
     Summary,
     Trial,
 )
-from evita_ros.results.folder import check_empty
+from evita_ros.metamorphic.saved import FOLLOW_UPS
+from evita_ros.results.folder import check_empty, refuse_link
 
 JUNIT_FILE = "junit.xml"
 _CASES = "cases.jsonl"
@@ -130,6 +131,8 @@ def drafting(folder: Path, empty: Summary) -> Iterator[Draft]:
     """`empty` marks a new folder as ours, so that a killed run's follow-ups can be used again."""
     if not stored_summary(folder):
         check_empty(folder)
+    for name in (_PICTURES, FOLLOW_UPS):
+        refuse_link(folder / name)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):

@@ -16,6 +16,7 @@ from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.metamorphic.generation import Generated
 from evita_ros.metamorphic.parameters import id_of
 from evita_ros.metamorphic.samples import Data, FollowUp
+from evita_ros.results.folder import refuse_link
 
 FOLLOW_UPS = "follow-ups"
 _RECIPE = "case.json"
@@ -74,6 +75,7 @@ class SavedCases:
 
     def save(self, name: str, generated: Generated) -> None:
         folder = self._own / name
+        refuse_link(folder)
         recipe = _Recipe(
             parameters=generated.parameters,
             seed=generated.seed,

@@ -40,7 +40,7 @@ def _check_writable(name: str, folder: Path, *, is_resuming: bool) -> None:
     if is_used and not (is_campaign and is_resuming):
         raise InputError(
             f"{name}: {folder} already exists and is never overwritten; choose a new folder"
-            + "; resume:=true goes on with it" * is_campaign
+            + ("; resume:=true goes on with it" if is_campaign else "")
         )
     nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):

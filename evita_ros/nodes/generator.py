@@ -115,5 +115,5 @@ def _workers(text: str) -> int:
 def _counts(summary: Summary) -> str:
     return (
         f"scenarios {summary.executed_scenarios}, interactions {summary.total_interactions or 0}, "
-        f"findings {summary.total_findings}, errors {summary.errors}"
+        f"findings {summary.total_findings or 0}, errors {summary.errors}"
     )

@@ -1,7 +1,7 @@
 """A launch of the catalog as `ros2 launch` wants it. Only the launch files import this."""
 
 import os
-import threading
+import signal
 
 from launch.action import Action
 from launch.actions import (
@@ -19,9 +19,9 @@ from launch.launch_description import LaunchDescription
 from launch.logging import get_logger
 from launch_ros.actions import Node
 
+from evita_ros.interrupts import take_signals
 from evita_ros.nodes.catalog import LAUNCHER_VARIABLE, LAUNCHES, STOP_TIMEOUT_SECONDS
 from evita_ros.nodes.launch_plan import LaunchPlan
-from evita_ros.nodes.signals import on_hang_up
 
 
 def describe(name: str) -> LaunchDescription:
@@ -41,8 +41,9 @@ def describe(name: str) -> LaunchDescription:
 def _shut_down_on_hang_up(context: LaunchContext) -> None:
     """`ros2 launch` would die of it, and leave the nodes to stop in no order."""
     event, loop = Shutdown(reason="the terminal was closed"), context.asyncio_loop
-    if threading.current_thread() is threading.main_thread():
-        on_hang_up(lambda *_: loop.call_soon_threadsafe(context.emit_event_sync, event))
+    take_signals(
+        lambda *_: loop.call_soon_threadsafe(context.emit_event_sync, event), [signal.SIGHUP]
+    )
 
 
 class _Supervisor:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from apollo_bridge.processes import wait_or_kill
 from evita_ros.errors import SetupError
 from evita_ros.nodes.catalog import (
     LAUNCHER_VARIABLE,
@@ -96,8 +97,4 @@ def _child(command: list[str], variables: Mapping[str, str]) -> Iterator[subproc
         yield process
     finally:
         process.terminate()
-        try:
-            process.wait(STOP_TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+        wait_or_kill(process, STOP_TIMEOUT_SECONDS)

@@ -57,7 +57,7 @@ def run(stop: threading.Event) -> None:
 
 def _new_folder() -> Path:
     stem = f"evita-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
-    names = (Path("bags", stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
+    names = (Path("bags", f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
     return next(name for name in names if not name.exists())
 
 

@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from evita_ros.comparison.record import Comparison, Run
+from evita_ros.comparison.record import Comparison, RunSummary
 from evita_ros.comparison.standings import Standing
 from evita_ros.report.charts import Plot, plot
 
@@ -60,13 +60,13 @@ def growth(comparison: Comparison, map_name: str) -> tuple[Plot, Mapping[str, li
     return plot(("executed scenarios", longest), ("distinct failures", highest), 280), curves
 
 
-def mean_interactions(runs: Sequence[Run]) -> list[list[int]]:
+def mean_interactions(runs: Sequence[RunSummary]) -> list[list[int]]:
     """Rounded up, so that a cell which any run filled is not empty."""
     means = np.mean([run.interaction_map for run in runs], axis=0)
     return [[math.ceil(mean) for mean in row] for row in means]
 
 
-def vehicle_shares(runs: Sequence[Run]) -> dict[int, float]:
+def vehicle_shares(runs: Sequence[RunSummary]) -> dict[int, float]:
     """The share of scenarios with each number of vehicles."""
     counts = sum((Counter(run.vehicle_counts) for run in runs), Counter[int]())
     return {size: count / counts.total() for size, count in counts.items()}

@@ -57,20 +57,26 @@ class ExportedCode:
             _log.warning(f"{folder} will run its copies, and not your own files: {error}")
 
 
-def with_originals(settings: Mapping[str, object], folder: Path) -> dict[str, Any]:
-    """Of a scenario file in `folder`. An edited copy is meant, and so is one with no original."""
+def with_originals(settings: Mapping[str, object], folder: Path) -> tuple[dict[str, Any], set[str]]:
+    """The settings of a scenario file in `folder`, and the user's own files that they now name.
+
+    An edited copy is meant, and so is one with no original.
+    """
+    originals = set()
 
     def original_file(name: str) -> str | None:
         with contextlib.suppress(OSError, ValueError):
             if name.startswith(f"{CODE_FOLDER}/") and (folder / name).is_file():
                 path = _noted(folder, name, (folder / name).read_bytes())
-                return path if path and Path(path).is_file() else None
+                if path and Path(path).is_file():
+                    originals.add(path)
+                    return path
         return None
 
     def original_option(key: str, text: str) -> str:
         return _noted(folder, key, text.encode(errors="replace")) or text
 
-    return _mapped(settings, original_file, original_option)
+    return _mapped(settings, original_file, original_option), originals
 
 
 def _mapped(

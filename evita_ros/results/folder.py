@@ -14,10 +14,13 @@ from evita_ros.files.own_files import CHECKSUMS_FILE, OwnFiles
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import DRAFT_PREFIX, writing_to
 from evita_ros.maps.reading import map_suffix
+from evita_ros.results.database import connect
 
 DATABASE = "campaign.sqlite"
 SETTINGS_FILE = "settings.yaml"
 LOGS_FOLDER = "logs"
+WHOLE_COPY = "is_whole_copy"
+"""The key of a campaign that was judged again to its end, though its state may be `stopped`."""
 _JOURNAL = f"{DATABASE}-journal"
 _LOG = re.compile(r"\d+-av\d+\.log")
 
@@ -44,15 +47,21 @@ def check_unused(folder: Path | None, hint: str = "") -> None:
         check_empty(folder, hint if is_campaign_folder(folder) else "")
 
 
+def refuse_link(subfolder: Path) -> None:
+    """We write and delete there by name alone, so it must not lead to someone else's files."""
+    if subfolder.is_symlink():
+        raise InputError(f"{subfolder} is a link, and is never written through; move it away")
+
+
 def is_abandoned(folder: Path, *, may_have_results: bool = True) -> bool:
     """Whether a command was cut short there, and left only our files and nothing to resume."""
     if not is_campaign_folder(folder) or (folder / DATABASE).is_symlink():
         return False
     others = set(contents(folder)) - {folder / DATABASE, folder / _JOURNAL, *_own_files(folder)}
-    if others - {folder / LOGS_FOLDER}:
+    if others - {folder / LOGS_FOLDER} or (folder / LOGS_FOLDER).is_symlink():
         return False
     try:
-        with contextlib.closing(sqlite3.connect(folder / DATABASE, timeout=60)) as database:
+        with connect(folder / DATABASE) as database:
             if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return True
             query = "SELECT count(*), max(id) FROM scenarios"
@@ -66,6 +75,7 @@ def is_abandoned(folder: Path, *, may_have_results: bool = True) -> bool:
             and count == last
             and not json.loads(stored["beginning"])["is_search"]
             and json.loads(stored["summary"])["state"] != "finished"
+            and WHOLE_COPY not in stored
         )
     except (sqlite3.Error, ValueError, KeyError, TypeError):
         return False
@@ -73,6 +83,7 @@ def is_abandoned(folder: Path, *, may_have_results: bool = True) -> bool:
 
 def clear(folder: Path) -> None:
     """Of one that `is_abandoned`, and whose lock is held. An empty database remains."""
+    refuse_link(folder / LOGS_FOLDER)
     (folder / DATABASE).write_bytes(b"")
     logs = [log for log in folder.glob(f"{LOGS_FOLDER}/*") if _LOG.fullmatch(log.name)]
     for path in (folder / _JOURNAL, *_own_files(folder), *logs):
@@ -81,7 +92,7 @@ def clear(folder: Path) -> None:
 
 def discard(folder: Path) -> None:
     """Empties what this command has just stored, so that it can be run again."""
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, InputError):
         clear(folder)
         for name in (DATABASE, CHECKSUMS_FILE, LOCK_FILE):
             (folder / name).unlink(missing_ok=True)
@@ -107,7 +118,7 @@ def map_copy(folder: Path) -> Path:
 def claim(folder: Path | None, map_name: str) -> Path:
     """Creating the database is atomic, so two campaigns never choose the same new folder."""
     stem = f"{map_name.split('.', maxsplit=1)[0]}-{datetime.now().astimezone():%Y%m%d-%H%M%S}"
-    names = (Path("campaigns") / (stem + f"-{n}" * (n > 1)) for n in itertools.count(1))
+    names = (Path("campaigns", f"{stem}-{n}" if n > 1 else stem) for n in itertools.count(1))
     check_unused(folder)
     while True:
         candidate = folder or next(name for name in names if not name.exists())

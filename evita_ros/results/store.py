@@ -7,28 +7,28 @@ import sqlite3
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from zipfile import BadZipFile
 
 import yaml
-from pydantic import ValidationError
 
 from evita_ros import __version__
 from evita_ros.config.settings import MOST_SCENARIOS, RunSettings, Settings
-from evita_ros.config.trust import Code, Provenance, code_in
+from evita_ros.config.trust import Provenance, code_in
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
 from evita_ros.core.trace import Trace
 from evita_ros.errors import DiskFullError, InputError, SetupError
-from evita_ros.files.documents import refuse_newer, validated
+from evita_ros.files.documents import validated
 from evita_ros.files.lock import locked
 from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.maps.reading import map_name, map_suffix, read_map
+from evita_ros.results.counts import State
+from evita_ros.results.database import connect, damage_named, opened
 from evita_ros.results.folder import (
     DATABASE,
     LOGS_FOLDER,
@@ -39,21 +39,16 @@ from evita_ros.results.folder import (
     is_abandoned,
     is_campaign_folder,
     map_copy,
+    refuse_link,
 )
 from evita_ros.results.record import RECORD_JSON, Beginning, Record
-from evita_ros.results.summary import State, Summary
+from evita_ros.results.summary import Summary
 from evita_ros.results.trace_arrays import unpack_trace
 from evita_ros.results.trace_quota import TraceQuota
 
 FORMAT_VERSION = 1
 _EXAMPLES = 3  # traces of one signature
 _LOG_ROOM = 200_000_000  # bytes; beyond it, only the logs of scenarios with a finding are kept
-_OF_THE_MACHINE = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_BUSY,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_READONLY,
-)
 _SCHEMA = f"""
 BEGIN;
 PRAGMA user_version = {FORMAT_VERSION};
@@ -148,10 +143,10 @@ class Store:
         """Before anything is run with settings or files from here. Raises UntrustedError."""
         self.provenance.require_trust(code_in(settings), files)
 
-    def note_as_own(self, but: Collection[Code] = ()) -> None:
+    def note_as_own(self) -> None:
         """Later commands of this user then run its code unasked."""
         self.put(id=self.find("id") or uuid.uuid4().hex)
-        self.provenance.note_as_own(but)
+        self.provenance.note_as_own()
 
     @property
     def version(self) -> str:
@@ -189,6 +184,8 @@ class Store:
     @property
     def summary(self) -> Summary:
         stored = Summary.model_validate_json(self._get("summary"))
+        if stored.errors == stored.executed_scenarios:  # release 0.1.0 stored 0
+            stored = stored.model_copy(update=dict.fromkeys(("total_findings", "total_groups")))
         return stored.model_copy(update={"folder": str(self.folder)})
 
     def add(self, record: Record, packed_trace: bytes | None, summary: Summary) -> None:
@@ -272,7 +269,7 @@ class Store:
             shrunk = self._numbers("id > ?", MOST_SCENARIOS)
             raise InputError(
                 f"{self.folder} has no scenario {scenario}; it has {last}, counted from 1"
-                + f", and {len(shrunk)} shrunk, from {MOST_SCENARIOS + 1}" * bool(shrunk)
+                + (f", and {len(shrunk)} shrunk, from {MOST_SCENARIOS + 1}" if shrunk else "")
             )
         return RECORD_JSON.validate_json(zlib.decompress(row[0]))
 
@@ -308,8 +305,9 @@ def _as_yaml(settings: str) -> bytes:
 @contextlib.contextmanager
 def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
     """The caller holds the lock."""
+    refuse_link(folder / LOGS_FOLDER)
     try:
-        with contextlib.closing(sqlite3.connect(folder / DATABASE, timeout=60)) as database:
+        with connect(folder / DATABASE) as database:
             yield database
     except (OSError, sqlite3.Error, DiskFullError) as error:
         if is_abandoned(folder):
@@ -380,7 +378,7 @@ def reopen_store(folder: Path) -> Iterator[Store]:
     REPORT.check(folder / REPORT_FILE)
     with locked(folder), _writing(folder) as database:
         store = Store(folder, database)
-        with _damage_named(folder):
+        with damage_named(folder / DATABASE):
             store.take_stock()
         yield store
 
@@ -390,27 +388,11 @@ def open_store(folder: Path) -> Iterator[Store]:
     if not folder.exists():
         raise InputError(f"{folder}: no such folder")
     if not folder.is_dir():
-        is_inside = (folder.parent / SETTINGS_FILE).is_file()
-        raise InputError(f"{folder} is a file; name a folder" + f": {folder.parent}" * is_inside)
+        hint = f": {folder.parent}" if (folder.parent / SETTINGS_FILE).is_file() else ""
+        raise InputError(f"{folder} is a file; name a folder{hint}")
     if not is_campaign_folder(folder):
         report = folder / "report.html"  # of a comparison or of metamorphic tests
-        hint = f"; its results are in {report}" * report.is_file()
+        hint = f"; its results are in {report}" if report.is_file() else ""
         raise InputError(f"{folder} is not a campaign folder: it has no {DATABASE}{hint}")
-    with (
-        _damage_named(folder),
-        contextlib.closing(sqlite3.connect(folder / DATABASE, timeout=60)) as database,
-    ):
-        version = database.execute("PRAGMA user_version").fetchone()[0]
-        refuse_newer(folder, version, FORMAT_VERSION)
+    with opened(folder / DATABASE, FORMAT_VERSION) as database:
         yield Store(folder, database)
-
-
-@contextlib.contextmanager
-def _damage_named(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.Error, zlib.error, ValidationError, json.JSONDecodeError, BadZipFile) as error:
-        cause = str(error).splitlines()[0]
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OF_THE_MACHINE:
-            raise SetupError(f"{folder / DATABASE} cannot be used now: {cause}") from error
-        raise InputError(f"{folder / DATABASE} is damaged: {cause}") from error

@@ -12,11 +12,11 @@ import numpy as np
 
 from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.outcome import Outcome
-from evita_ros.core.plan import X, Y
+from evita_ros.core.plan import HEADING, Plan
 from evita_ros.core.trace import Frame, Trace
 
 _TOLERANCE = 1e-5  # m, m/s and radians
-_PLAN_TOLERANCE = 1e-3  # m; a stored plan is rounded to that
+_PLAN_TOLERANCE = 1e-3  # s, m, m/s and radians; a stored plan is rounded to that
 
 
 def step_driven_differently(
@@ -61,10 +61,15 @@ def _are_alike(first: Frame, second: Frame) -> bool:
         misses = a.x - b.x, a.y - b.y, wrap_angle(a.heading - b.heading), a.speed - b.speed
         if max(map(abs, misses)) > _TOLERANCE:
             return False
-    return all(
-        a.shape == b.shape and np.abs(a[X : Y + 1] - b[X : Y + 1]).max() <= _PLAN_TOLERANCE
-        for a, b in ((plan.columns, second.plans[i].columns) for i, plan in first.plans.items())
-    )
+    return all(_plan_alike(plan, second.plans[i]) for i, plan in first.plans.items())
+
+
+def _plan_alike(first: Plan, second: Plan) -> bool:
+    if first.columns.shape != second.columns.shape:
+        return False
+    misses = first.columns - second.columns
+    misses[HEADING] = (misses[HEADING] + math.pi) % math.tau - math.pi
+    return bool(np.abs(misses).max() <= _PLAN_TOLERANCE)
 
 
 def _end_alike(then: Outcome, now: Outcome) -> bool:

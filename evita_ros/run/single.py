@@ -1,7 +1,8 @@
 """Run one scenario: from a file, or again from a campaign."""
 
+import contextlib
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from evita_ros.config.settings import (
     with_planner_changes,
 )
 from evita_ros.config.trust import Provenance, code_in, consent
+from evita_ros.core.agents.av import AV
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
-from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
@@ -70,35 +72,50 @@ def read_scenario(path: Path) -> ScenarioFile:
 
 
 def open_scenario(path: Path, overrides: Mapping[str, object]) -> tuple[ScenarioFile, Settings]:
-    source = read_scenario(path)
-    own = code_beside(with_originals(source.settings, path.parent), path.parent)
-    if foreign := {*MACHINE_SETTINGS & own.keys(), *commands_in(own.get("planner_options"))}:
-        raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
-    where = f"{path} and --set" if overrides else f"{path}: settings"
-    settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
-    if "planner" not in overrides and not settings.is_all_apollo:
-        for vehicle, task in source.scenario.tasks.items():
-            if task.planner and task.planner not in settings.planner_names:
-                raise InputError(
-                    f"{path}: vehicle {vehicle} has the planner {task.planner}, but the setting "
-                    f"planner names only {' and '.join(settings.planner_names)}"
-                )
-    provenance = _provenance(path, settings)
+    source, settings, provenance = _opened(path, overrides)
     with consent(overrides):
         provenance.require_trust(provenance.code, {})
     return source, settings
 
 
+def _opened(
+    path: Path, overrides: Mapping[str, object]
+) -> tuple[ScenarioFile, Settings, Provenance]:
+    source = read_scenario(path)
+    named, originals = with_originals(source.settings, path.parent)
+    own = code_beside(named, path.parent)
+    if foreign := {*MACHINE_SETTINGS & own.keys(), *commands_in(own.get("planner_options"))}:
+        raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
+    where = f"{path} and --set" if overrides else f"{path}: settings"
+    settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
+    if "planner" not in overrides and not settings.is_all_apollo:
+        for vehicle, task in source.scenario.avs.items():
+            if task.planner and task.planner not in settings.planner_names:
+                raise InputError(
+                    f"{path}: vehicle {vehicle} has the planner {task.planner}, but the setting "
+                    f"planner names only {' and '.join(settings.planner_names)}"
+                )
+    return source, settings, _provenance(path, settings, originals)
+
+
 def note_export_as_own(path: Path, origin: Provenance) -> None:
     """An export of someone else's campaign does not make its code the user's own."""
     if origin.code and not origin.untrusted(origin.code, origin.copies):
-        with consent({}, trust=True):
-            _provenance(path, open_scenario(path, {})[1]).note_as_own()
+        _opened(path, {})[2].note_as_own()
 
 
-def _provenance(path: Path, settings: Settings) -> Provenance:
-    """A scenario's file is the user's own in the folder that they exported it to, edited or not."""
-    return Provenance(path, str(path.resolve().parent), code_in(settings), {})
+def _provenance(path: Path, settings: Settings, originals: Collection[str]) -> Provenance:
+    """A scenario's file is the user's own in the folder that they exported it to, edited or not.
+
+    Code that lies in that folder is theirs only as it was exported, as another's folder may take
+    its place. The `originals` of its copies are theirs however they are edited.
+    """
+    folder, code, copies = path.resolve().parent, code_in(settings), {}
+    for file in (one.file for one in code if one.file and one.file not in originals):
+        if any(each.is_relative_to(folder) for each in (Path(file), Path(file).resolve())):
+            with contextlib.suppress(OSError):  # loading it will say so
+                copies[file] = Path(file).read_bytes()
+    return Provenance(path, str(folder), code, copies)
 
 
 def simulate(
@@ -141,12 +158,12 @@ def simulate(
 
 def _late_users(scenario: Scenario, trace: Trace) -> Iterator[str]:
     for drive in trace.drives:
-        if (step := scenario.tasks[drive.vehicle].start_step) and step >= drive.last_step:
+        if (step := scenario.avs[drive.vehicle].start_step) and step >= drive.last_step:
             yield (
                 f"Vehicle {drive.vehicle} never set off: its start_step is {step}, and its run "
                 f"ended at step {drive.last_step}."
             )
-    for number, walk in scenario.walks.items():
+    for number, walk in scenario.pedestrians.items():
         if trace.frames and not trace.states_of(number):
             last = trace.frames[-1].step
             is_late = walk.start_step > last
@@ -177,12 +194,12 @@ def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[
     broken = fairness_of(source.road, settings)(source.scenario)
     for vehicle, rule in broken.items():
         if rule == Rule.NO_ROUTE:
-            cause = _why_no_route(source.road, source.scenario.tasks[vehicle], settings)
+            cause = _why_no_route(source.road, source.scenario.avs[vehicle], settings)
             raise InputError(f"{path}: vehicle {vehicle} has no route to its goal{cause}")
     return broken
 
 
-def _why_no_route(road: RoadMap, task: Task, settings: Settings) -> str:
+def _why_no_route(road: RoadMap, task: AV, settings: Settings) -> str:
     if find_route(road, task.start, task.goal, 0.0):
         return f", with {settings.lane_change_room:g} m for each lane change (lane_change_room)"
     return (

@@ -14,7 +14,7 @@ from evita_ros.suites.attributes import ATTRIBUTES
 from evita_ros.suites.values import Span
 from evita_ros.suites.wording import worded
 
-UNKNOWN_NOTE = "It is unknown whether the scenarios are inside the ODD's "
+_UNKNOWN_NOTE = "It is unknown whether the scenarios are inside the ODD's "
 
 
 def narrowed_to_odd(road: RoadMap, settings: SearchSettings) -> dict[str, float]:
@@ -148,4 +148,4 @@ def odd_notes(road: RoadMap, settings: SearchSettings) -> list[str]:
     if not (unknown := [name for name in suite.odd.allowed if name not in known]):
         return []
     cause = "the simulation and the map do not say. Its file's `source` block can declare them."
-    return [f"{UNKNOWN_NOTE}{', '.join(unknown)}: {cause}"]
+    return [f"{_UNKNOWN_NOTE}{', '.join(unknown)}: {cause}"]

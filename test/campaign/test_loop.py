@@ -68,7 +68,7 @@ def test_an_error_is_neither_a_finding_nor_the_end(run):
     with pytest.raises(SetupError, match="every scenario ended in an error"):
         run(planner="broken", scenarios=12, on_progress=summaries.append)
     summary = summaries[-1]
-    assert (summary.errors, summary.total_findings, summary.total_vehicles) == (12, 0, 0)
+    assert (summary.errors, summary.total_findings, summary.total_vehicles) == (12, None, 0)
     assert "no licence" in summary.warnings[0]
 
 

@@ -1,8 +1,10 @@
 """No command replaces or deletes a file that it did not write."""
 
+import contextlib
 import io
 import os
 import shutil
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from lxml import etree
 from PIL import Image
 
 from evita_ros.maps.reading import find_map
+from evita_ros.results.store import open_store
 
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0"
 SEARCH = "merge --config blind.yaml --workers 1"
@@ -136,6 +139,61 @@ def test_a_folder_that_came_without_its_hidden_files_is_still_ours(evita, line):
     assert evita(line).status == 0
     Path("out/.evita-checksums").unlink()
     assert evita(line).status == 0
+
+
+def without_checksums(*, as_first_release):
+    Path("out/.evita-checksums").unlink()
+    if as_first_release:
+        with contextlib.closing(sqlite3.connect("out/logs.sqlite")) as database, database:
+            database.execute("UPDATE progress SET value = json_remove(value, '$.inputs')")
+
+
+@pytest.mark.parametrize("as_first_release", [False, True])
+def test_logs_with_no_checksums_keep_edited_inputs_and_replace_their_own(evita, as_first_release):
+    assert evita(ANALYZE).status == 0
+    without_checksums(as_first_release=as_first_release)
+    for path, more in [
+        (Path("out/map.xml"), b"<!-- mine -->"),
+        (Path("out/settings.yaml"), b"# mine\n"),
+    ]:
+        own = path.read_bytes()
+        path.write_bytes(own + more)
+        assert_changes_nothing(evita, ANALYZE, path.name)
+        path.write_bytes(own)
+    path.write_text("standstill_time: 7.0\n")
+    assert_changes_nothing(evita, ANALYZE, path.name)
+    path.write_bytes(own)
+    assert evita(f"{ANALYZE} --set standstill_time=8").status == 0
+    without_checksums(as_first_release=False)
+    assert evita(ANALYZE).status == 0
+    assert path.read_bytes() == own
+
+
+def test_a_stopped_campaign_that_was_judged_again_whole_is_no_leftover(evita):
+    with open_store(Path("night")) as store:
+        store.mark("stopped")
+    assert evita("analyze night --workers 1 --out out --json").json["state"] == "stopped"
+    assert_changes_nothing(evita, "simulate crash.yaml --out out", "out")
+
+
+def test_nothing_is_written_or_deleted_through_a_linked_subfolder(evita):
+    Path("mine").mkdir()
+    Path("mine/1-av1.log").write_text("mine")
+    Path("night/logs").symlink_to("../mine")
+    assert_changes_nothing(evita, "campaign night --resume --scenarios 9 --workers 1", "logs")
+
+    assert evita("simulate crash.yaml --out cut").status == 0
+    with open_store(Path("cut")) as store:
+        store.mark("running")
+    Path("cut/logs").symlink_to("../mine")
+    assert_changes_nothing(evita, "simulate crash.yaml --out cut", "cut")
+
+    assert evita(METAMORPHIC).status == 0
+    for subfolder in (Path("out/follow-ups"), Path("out/pictures")):
+        shutil.rmtree(subfolder, ignore_errors=True)
+        subfolder.symlink_to("../mine")
+        assert_changes_nothing(evita, METAMORPHIC, subfolder.name)
+        subfolder.unlink()
 
 
 def test_an_empty_file_and_a_link_to_our_own_are_written_to(evita):

@@ -1,10 +1,12 @@
 """Comparisons whose every number is known."""
 
-from evita_ros.comparison.record import Comparison, Run, Series
+from evita_ros.comparison.record import Comparison, RunSummary, Series
 
 
 def run(seed, **fields):
-    counts = {name: 0 for name, field in Run.model_fields.items() if field.annotation is not str}
+    counts = {
+        name: 0 for name, field in RunSummary.model_fields.items() if field.annotation is not str
+    }
     plain = {
         "seed": seed,
         "version": "1",
@@ -18,7 +20,7 @@ def run(seed, **fields):
         "interaction_map": [[0] * 11] * 11,
         "warnings": [],
     }
-    return Run(**counts | plain | fields)
+    return RunSummary(**counts | plain | fields)
 
 
 def comparison(field, maps, planner="reference", **fields):

@@ -157,7 +157,7 @@ def test_a_folder_that_is_busy_newer_or_damaged_is_refused(evita, logs):
         database.execute("PRAGMA user_version = 99")
     evita(AGAIN).assert_refused("format 99")
     Path("out/logs.sqlite").write_text("damage" * 100)
-    evita("show out").assert_refused("logs.sqlite cannot be used")
+    evita("show out").assert_refused("logs.sqlite is damaged")
 
 
 def test_odd_names_and_links_cost_no_drive(evita, logs):

@@ -7,9 +7,8 @@ import subprocess
 
 import pytest
 
-from evita_ros.cli.progress import stop_on_signal
 from evita_ros.errors import InputError
-from evita_ros.nodes.signals import on_hang_up
+from evita_ros.interrupts import stop_on_signal, take_signals
 from evita_ros.results.store import open_store
 from nodes.conftest import EVITA, PATIENCE_SECONDS, wait_until
 
@@ -34,7 +33,7 @@ def test_a_second_hang_up_is_no_second_signal(hang_up_is):
 
 def test_nohup_is_respected(hang_up_is):
     hang_up_is(signal.SIG_IGN)
-    on_hang_up(lambda *_: pytest.fail("it was ignored"))
+    take_signals(lambda *_: pytest.fail("it was ignored"), [signal.SIGHUP])
     with stop_on_signal() as stop:
         signal.raise_signal(signal.SIGHUP)
     assert not stop.is_set()

@@ -161,8 +161,23 @@ def test_exporting_or_judging_anothers_folder_does_not_make_it_ones_own(evita, r
         assert evita(f"export theirs --format {name} --to {name}").status == 0
         assert len(listed(evita(f"simulate {name}/{file}"))) == 2
     change_settings("theirs", keep_traces="all", oracle=None)
-    assert evita("analyze theirs --out again").status == 0
-    assert listed(evita("replay again 1"))
+    assert evita("analyze theirs").status == 0
+    assert listed(evita("analyze theirs --out again")) == ["planner: planner.py:Straight"]
+    assert not (has_run() or Path("again").exists())
+
+
+def test_an_export_is_ones_own_by_the_content_of_its_code_and_not_by_its_place(evita, has_run):
+    assert evita("simulate crash.yaml --planner planner.py:Straight --out mine").status == 0
+    assert evita("export mine --format yaml --to .").status == 0
+    Path("planner.py").write_text(Path("planner.py").read_text() + "# edited\n")
+    assert evita("simulate 1.yaml").status == 0
+
+    Path("planner.py").unlink()
+    assert evita("export mine --format yaml --to sent").status == 0
+    assert (evita("simulate sent/1.yaml").status, has_run()) == (0, True)
+    copy = Path("sent/code/planner.py")
+    copy.write_text(copy.read_text() + "# another's\n")
+    assert listed(evita("simulate sent/1.yaml"))
     assert not has_run()
 
 

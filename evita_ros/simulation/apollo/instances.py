@@ -1,9 +1,7 @@
 """The instances that the settings name, from their temporary folder to their end."""
 
 import contextlib
-import signal
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +14,7 @@ from apollo_bridge.instances.local import ROOT, local_instances
 from apollo_bridge.instances.presets import load_preset
 from apollo_bridge.instances.workspace import Workspace
 from evita_ros.errors import InputError
+from evita_ros.interrupts import uninterrupted
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 
@@ -57,16 +56,6 @@ def _instances(settings: FleetSettings, workspace: Workspace) -> Sequence[Instan
 
 
 def close_all(instances: Sequence[Instance]) -> None:
-    with _uninterrupted(), ThreadPoolExecutor(len(instances)) as closers:
+    with uninterrupted(), ThreadPoolExecutor(len(instances)) as closers:
         for instance in instances:
             closers.submit(instance.close)
-
-
-@contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """An impatient second Ctrl-C would leave a folder behind. Each command has a deadline."""
-    is_main = threading.current_thread() is threading.main_thread()
-    with contextlib.ExitStack() as restore:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ():
-            restore.callback(signal.signal, number, signal.signal(number, signal.SIG_IGN))
-        yield
