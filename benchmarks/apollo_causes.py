@@ -20,12 +20,13 @@ from pathlib import Path
 
 from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
+from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.results.store import open_store
 from evita_ros.run.execution import InProcess
 from evita_ros.run.fleet_plan import plan_fleet, with_fleet
 from evita_ros.run.pool import Pool
 from evita_ros.run.simulator import Simulator
-from evita_ros.simulation.drivers import Crew
+from evita_ros.simulation.drivers import Drivers
 
 BEFORE, AROUND = 10, 3  # steps
 
@@ -35,18 +36,20 @@ class Hiding(Simulator):
 
     hidden, since = None, 0
 
-    def crew(self, seats, sensing_range):
+    def drivers(self, planners):
         simulator = self
 
-        class HidingCrew(Crew):
-            def _observation(self, step, vehicle):
-                seen = super()._observation(step, vehicle)
-                hidden = simulator.hidden if step >= simulator.since else None
-                others = sorted((o for o in seen.others if o.id != hidden), key=lambda o: o.id)
-                lights = dict.fromkeys(seen.lights, "green") if hidden == "light" else seen.lights
-                return replace(seen, others=tuple(others), lights=lights)
+        def hiding(seen):
+            hidden = simulator.hidden if seen.step >= simulator.since else None
+            others = sorted((o for o in seen.others if o.id != hidden), key=lambda o: o.id)
+            lights = dict.fromkeys(seen.lights, "green") if hidden == "light" else seen.lights
+            return replace(seen, others=tuple(others), lights=lights)
 
-        return HidingCrew(seats, sensing_range, self.weather)
+        class HidingDrivers(Drivers):
+            def plans(self, step, missions, seen):
+                return super().plans(step, missions, {i: hiding(one) for i, one in seen.items()})
+
+        return HidingDrivers(planners)
 
 
 def without_controls(files):
@@ -64,10 +67,10 @@ def without_controls(files):
 
 def persists(pool, simulator, record, trace, found, hidden):
     own = found.vehicle
+    others = record.scenario.avs.keys() - {own}
+    scripts = {i: RecordedTrajectory(tuple(trace.states_of(i))) for i in others}
     scenario = replace(
-        record.scenario,
-        tasks={own: record.scenario.tasks[own]},
-        scripts={i: tuple(trace.states_of(i)) for i in record.scenario.tasks if i != own},
+        record.scenario.with_behaviours(scripts),
         max_steps=found.step + AROUND + 1,
     )
     simulator.hidden, simulator.since = hidden, max(found.step - BEFORE, 0)

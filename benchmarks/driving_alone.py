@@ -32,14 +32,14 @@ def main() -> None:
         road, rng = read_map(find_map(name)), np.random.default_rng(options.seed)
         placer, faults, clean, done = Placer(road, settings), Counter(), 0, 0
         steps, clamped, started = 0, 0, time.process_time()
-        while done < options.tasks:
-            if (task := placer.new_task([], rng)) is None:
+        while done < options.avs:
+            if (task := placer.new_av([], rng)) is None:
                 continue
             lights = LightTiming(
                 green_steps=int(rng.integers(50, 151)),
                 first_phase=int(rng.integers(signal_plan(road).first_phases)),
             )
-            _, outcome = run_scenario(road, Scenario(tasks={1: task}, lights=lights), settings)
+            _, outcome = run_scenario(road, Scenario.of({1: task}, lights=lights), settings)
             found = {outcome.drives[0].ending, *(finding.kind for finding in outcome.findings)}
             done += 1
             clean += found == {"arrived"}

@@ -49,8 +49,8 @@ def main() -> None:
     for _ in range(options.scenarios + 1):
         tasks = []
         while len(tasks) < options.vehicles:
-            tasks += filter(None, [placer.new_task(tasks, rng)])
-        scenario = Scenario(tasks=dict(enumerate(tasks, 1)))
+            tasks += filter(None, [placer.new_av(tasks, rng)])
+        scenario = Scenario.of(dict(enumerate(tasks, 1)))
         rows.append([milliseconds(scenario, planner) for planner in planners])
     del rows[0]  # it compiles the one and starts the other
     reference, node = map(statistics.median, zip(*rows, strict=True))

@@ -9,9 +9,10 @@ import numpy as np
 
 from evita_ros import Settings
 from evita_ros.analysis.plan_change import compare_plans
+from evita_ros.core.agents.av import AV
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import Lane, LanePosition, RoadMap
-from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.scenario import Scenario
 from evita_ros.planners.contract import Mission, Observation, Planner
 from evita_ros.planners.reference.planner import ReferencePlanner
 from evita_ros.simulation.loop import drive
@@ -48,12 +49,12 @@ def changes(limit: float, starts: list[tuple[int, float, float]]) -> list[float]
         for i in (0, 1)
     }
     tasks = {
-        i: Task(start=LanePosition(lane, s), speed=speed, goal=LanePosition(lane, LENGTH - 10))
+        i: AV(start=LanePosition(lane, s), speed=speed, goal=LanePosition(lane, LENGTH - 10))
         for i, (lane, s, speed) in enumerate(starts)
     }
     planners: list[Planner] = [CutsIn(), ReferencePlanner()]
     road, settings = RoadMap(name="straight", lanes=lanes), Settings(max_steps=200)
-    frames = drive(road, Scenario(tasks=tasks), planners.pop, settings).frames
+    frames = drive(road, Scenario.of(tasks), planners.pop, settings).frames
     return [
         compare_plans(before.plans[0], frame.plans[0], frame.step).cumulative
         for before, frame in itertools.pairwise(frames)

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from evita_ros.core import frenet
+from evita_ros.core.agents.av import AV
 from evita_ros.core.outcome import CENTRE, DIRECTIONS, Cause, Interaction, Outcome
 from evita_ros.core.paths import path_along
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import Lane, LanePosition, RoadMap
-from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.trace import Drive, Frame, Trace
 from evita_ros.core.vehicle import STEP, VehicleState
 
@@ -128,12 +129,12 @@ def make_trace(*frames, drives=()):
 def make_task(lane=1, s=20.0, speed=10.0, goal=None, **fields):
     """`goal` is (lane, s); by default it lies 100 m on in the same lane."""
     goal = LanePosition(*(goal or (lane, s + 100.0)))
-    return Task(start=LanePosition(lane, float(s)), speed=float(speed), goal=goal, **fields)
+    return AV(start=LanePosition(lane, float(s)), speed=float(speed), goal=goal, **fields)
 
 
 def make_scenario(*tasks, seed=0):
     """The vehicles' ids count from 1."""
-    return Scenario(tasks=dict(enumerate(tasks, 1)), seed=seed)
+    return Scenario.of(dict(enumerate(tasks, 1)), seed=seed)
 
 
 def make_interaction(direction="F", **fields):

@@ -31,6 +31,7 @@ def pile_up():
             frame,
             others={9: replace(make_state(9, x=60, y=-9 + frame.step / 10), kind="pedestrian")},
             lights={50: "green" if frame.step < 12 else "red"},
+            seen=None,  # as the pedestrian is new
         )
         for frame in trace.frames
     ]

@@ -166,7 +166,7 @@ class _Driver:
         ahead, left = to_local(other.x - own.x, other.y - own.y, own.heading)
         return ahead < 0 and abs(left) < own.width and math.cos(other.heading - own.heading) > 0.7
 
-    def wants_the_place_of(self, other: "_Driver") -> bool:
+    def wants_the_place_of(self, other: _Driver) -> bool:
         if not self.must_change_lane or box_distance(self.state.box, other.state.box) > _QUEUE_GAP:
             return False
         road, alongside = self.road, self.places[0].lane.alongside
@@ -174,7 +174,7 @@ class _Driver:
         linked = (k for i in beside for k in (i, *road.predecessors[i], *road.lanes[i].successors))
         return not {place.lane.id for place in other.places}.isdisjoint(linked)
 
-    def may_meet(self, other: "_Driver") -> bool:
+    def may_meet(self, other: _Driver) -> bool:
         """Whether their ways cross or merge. One on no lane may go anywhere."""
         if not self.is_at_junction or self.is_followed_by(other.state):
             return False

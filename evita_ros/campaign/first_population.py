@@ -38,8 +38,8 @@ class _Offer(NamedTuple):
 
 def include(search: Algorithm, scenario: Scenario) -> str | None:
     """Why the search cannot take it, or None once it has."""
-    tasks, walks = tuple(scenario.tasks.values()), tuple(scenario.walks.values())
-    return search.include(Genome(tasks=tasks, lights=scenario.lights, walks=walks))
+    tasks, walks = tuple(scenario.avs.values()), tuple(scenario.pedestrians.values())
+    return search.include(Genome(avs=tasks, lights=scenario.lights, pedestrians=walks))
 
 
 def gather(
@@ -125,7 +125,7 @@ def _most_telling(records: Iterator[Record], most: int) -> list[Record]:
     """Each signature's simplest, then the other simple ones; with no finding, the liveliest."""
     ranked = []
     for record in records:
-        outcome, size = record.outcome, len(record.scenario.tasks)
+        outcome, size = record.outcome, len(record.scenario.avs)
         rank = size if outcome.findings else -len(outcome.interactions)
         # An outcome is large, and thousands may be passed over.
         slim = replace(record, outcome=replace(outcome, interactions=(), checksums=()))
@@ -143,23 +143,23 @@ def _with_planners(scenario: Scenario, names: Sequence[str]) -> Scenario:
     """The gene is empty with one planner, and never with several."""
     tasks = {
         i: replace(task, planner=(task.planner or names[0]) if len(names) > 1 else "")
-        for i, task in scenario.tasks.items()
+        for i, task in scenario.avs.items()
     }
-    return replace(scenario, tasks=tasks)
+    return scenario.with_behaviours(tasks)
 
 
 def _misfit(scenario: Scenario, own: RoadMap, road: RoadMap, settings: Settings) -> str | None:
-    if scenario.scripts:
-        return f"it has scripted cars ({len(scenario.scripts)}), {_ONLY_PLANNED}"
-    for vehicle, task in scenario.tasks.items():
+    if scripted := scenario.agents.keys() - scenario.avs.keys() - scenario.pedestrians.keys():
+        return f"it has scripted cars ({len(scripted)}), {_ONLY_PLANNED}"
+    for vehicle, task in scenario.avs.items():
         for place in (task.start, task.goal):
             is_known = place.lane in road.lanes
             if not is_known or math.dist(own.point_at(place), road.point_at(place)) > _SAME_PLACE:
                 return "it is on another map"
         if task.planner and task.planner not in settings.planner_names:
             return f"vehicle {vehicle} has the planner {task.planner}, which this campaign lacks"
-    if any(walk.crosswalk not in road.crosswalks for walk in scenario.walks.values()):
+    if any(walk.crosswalk not in road.crosswalks for walk in scenario.pedestrians.values()):
         return "it is on another map"
-    if len(scenario.walks) > settings.max_pedestrians:
+    if len(scenario.pedestrians) > settings.max_pedestrians:
         return f"it has more pedestrians than max_pedestrians, {settings.max_pedestrians}"
     return None

@@ -245,8 +245,8 @@ def print_run(run: Run, picture: Path | None) -> None:
         ("vehicle", "ending", "after", "driven", "interactions", "clamped steps"),
     )
     print()
-    if run.scenario.walks:
-        rows = [_pedestrian_row(run, pedestrian) for pedestrian in run.scenario.walks]
+    if run.scenario.pedestrians:
+        rows = [_pedestrian_row(run, pedestrian) for pedestrian in run.scenario.pedestrians]
         print_table(rows, ("pedestrian", "ending", "crosswalk", "on it"))
         print()
     if any(drive.is_waiting_at_light for drive in outcome.drives):
@@ -269,4 +269,4 @@ def _pedestrian_row(run: Run, pedestrian: int) -> tuple[object, ...]:
     else:
         ending = "still crossing" if pedestrian in run.trace.frames[-1].others else "crossed"
     span = f"{steps[0] * STEP:.1f} to {steps[-1] * STEP:.1f} s" if steps else ""
-    return pedestrian, ending, run.scenario.walks[pedestrian].crosswalk, span
+    return pedestrian, ending, run.scenario.pedestrians[pedestrian].crosswalk, span

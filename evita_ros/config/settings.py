@@ -13,13 +13,13 @@ from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings, norma
 from evita_ros.core.durations import Seconds
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import MOST_VEHICLES, Scenario
-from evita_ros.core.settings import STORED
+from evita_ros.core.settings import STORED, SensorSettings
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.files.documents import validated
 from evita_ros.files.yaml_text import NO_VALUE, read_yaml
 from evita_ros.maps.apollo import BASE_MAPS
 from evita_ros.planners import APOLLO, PLANNERS
-from evita_ros.planners.settings import PlannerSettings, Senses, names_apollo, normalised_planners
+from evita_ros.planners.settings import PlannerSettings, names_apollo, normalised_planners
 from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
 from evita_ros.search.narrowing import narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
@@ -56,7 +56,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
     )
 
     keep_traces: Literal["findings", "all"] = Field(
-        "findings", description="`all` is for planners that do not repeat. Apollo's are all kept."
+        "findings", description="Which traces are stored. On Apollo, all are."
     )
 
     @model_validator(mode="before")
@@ -107,10 +107,10 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
                 "apollo among the planners"
             )
         for choice in choices:
-            if unknown := choice.options.keys() - Senses.model_fields.keys():
+            if unknown := choice.options.keys() - SensorSettings.model_fields.keys():
                 raise ValueError(
                     f"planner_options: {choice.name} has no option {min(unknown)}; it has "
-                    f"{', '.join(Senses.model_fields)}"
+                    f"{', '.join(SensorSettings.model_fields)}"
                 )
         return self
 
@@ -137,19 +137,18 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         return self.backend == "apollo"
 
     def apollo_vehicles(self, scenario: Scenario) -> list[int]:
-        tasks = scenario.tasks.items()
+        tasks = scenario.avs.items()
         return [i for i, task in tasks if self.choice_for(task.planner, i).source == APOLLO]
 
     def fitted(self, scenario: Scenario, instances: int) -> Scenario:
         """Apollo's vehicles beyond so many go to another planner, or else are left out."""
         surplus = self.apollo_vehicles(scenario)[instances:]
         other = next((each.name for each in self.planners if each.source != APOLLO), None)
-        tasks = {
-            i: replace(task, planner=other or "") if i in surplus else task
-            for i, task in scenario.tasks.items()
-            if other or i not in surplus
-        }
-        return replace(scenario, tasks=tasks)
+        if not other:
+            return scenario.without(surplus)
+        return scenario.with_behaviours(
+            {i: replace(scenario.avs[i], planner=other) for i in surplus}
+        )
 
     @property
     def driver(self) -> str:
@@ -190,7 +189,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore]
     """Every setting of a campaign. docs/settings.md lists them."""
 
-    algorithm: str = Field("evita", description="The search.")
+    algorithm: str = Field("evita", description="The search algorithm.")
     scenarios: int | None = Field(
         None,
         ge=1,
@@ -201,7 +200,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         None, gt=0, description="Stop after this time: seconds, or `90s`, `10m`, `1h30m`."
     )
     explain_time: Seconds = Field(
-        20.0, ge=0, description="For the scripted-car tests that follow a campaign."
+        20.0, ge=0, description="The time for the scripted-car tests after a campaign, s."
     )
     max_stored_traces: int = Field(
         1000, ge=0, description="Traces kept for findings. Others are simulated when needed."

@@ -13,7 +13,11 @@ __all__ = ["deferred", "nx", "shapely"]
 
 def deferred(name: str) -> Callable[..., Any]:
     """Stands for the class or function `package.module:name`, which its first call imports."""
-    return lambda *arguments, **options: pkgutil.resolve_name(name)(*arguments, **options)
+
+    def call(*arguments: object, **options: object) -> Any:
+        return pkgutil.resolve_name(name)(*arguments, **options)
+
+    return call
 
 
 class _Library:

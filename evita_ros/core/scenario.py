@@ -1,10 +1,14 @@
-"""What is to be driven: a task for each vehicle."""
+"""What is to be driven: the road users and the lights."""
 
 import math
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 from evita_ros.core import frenet
+from evita_ros.core.agents import AgentSpec, Behaviour
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.geometry import Box, to_local, wrap_angle
 from evita_ros.core.paths import path_along
 from evita_ros.core.road import LanePosition, RoadMap
@@ -20,66 +24,65 @@ MOST_PEDESTRIANS = 64
 FASTEST_WALK = 5.0  # m/s
 _GOAL_LENGTH = 6.0  # m; more than a step's travel at any allowed speed
 
-Script: TypeAlias = tuple[VehicleState, ...]
-"""A state for each step from 0. After the last, the car has left."""
-
-
-@dataclass(frozen=True, slots=True, order=True, kw_only=True)
-class Task:
-    """One planning problem. The offsets are to the left of the lane's centre and direction.
-
-    `planner` names the one of a mixed fleet that drives; by default the first does.
-    A vehicle with a `start_step` stands there from step 0, and its planner takes over then.
-    """
-
-    start: LanePosition
-    speed: float
-    goal: LanePosition
-    offset: float = 0.0
-    heading_offset: float = 0.0
-    planner: str = ""
-    start_step: int = 0
-
-
-@dataclass(frozen=True, slots=True, order=True, kw_only=True)
-class Walk:
-    """A pedestrian crosses once, at the first gap in the traffic from `start_step` on."""
-
-    crosswalk: int
-    start_step: int
-    speed: float
-    is_reversed: bool = False
+_Kind = TypeVar("_Kind", bound=Behaviour)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scenario:
-    """Tasks and walks by their road users' ids, and the seed of the planners' own seeds.
+    """The road users by their ids, and the seed of the planners' own seeds.
 
-    `max_steps` replaces the setting in a shrunk one. `scripts` are cars that no planner drives.
+    `max_steps` replaces the setting in a shrunk one.
     """
 
-    tasks: dict[int, Task]
-    walks: dict[int, Walk] = field(default_factory=dict)
+    agents: dict[int, AgentSpec]
     lights: LightTiming = field(default_factory=LightTiming)
     seed: int = 0
     max_steps: int | None = None
-    scripts: dict[int, Script] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, *behaviours: Mapping[int, Behaviour], **fields: Any) -> Self:
+        """With road users of the usual type and size."""
+        agents = {i: AgentSpec(behaviour=one) for some in behaviours for i, one in some.items()}
+        return cls(agents=agents, **fields)
+
+    def behaviours(self, kind: type[_Kind]) -> dict[int, _Kind]:
+        return {i: a.behaviour for i, a in self.agents.items() if isinstance(a.behaviour, kind)}
+
+    @property
+    def avs(self) -> dict[int, AV]:
+        return self.behaviours(AV)
+
+    @property
+    def pedestrians(self) -> dict[int, Pedestrian]:
+        return self.behaviours(Pedestrian)
+
+    def with_behaviours(self, behaviours: Mapping[int, Behaviour]) -> Self:
+        """These road users keep all else that they have. A new id adds one."""
+        changed = {
+            i: replace(self.agents.get(i) or AgentSpec(behaviour=one), behaviour=one)
+            for i, one in behaviours.items()
+        }
+        return replace(self, agents=self.agents | changed)
+
+    def without(self, ids: Collection[int]) -> Self:
+        """The other ids stay, as each planner's seed comes from its vehicle's."""
+        return replace(self, agents={i: one for i, one in self.agents.items() if i not in ids})
 
 
 def start_state(
-    road: RoadMap, vehicle: int, task: Task, route: Route, settings: DrivingSettings
+    road: RoadMap, vehicle: int, av: AV, route: Route, settings: DrivingSettings
 ) -> VehicleState:
     """The vehicle at step 0, headed and steered as its route goes."""
     path = path_along(road, route.legs[0].lanes)
-    _, _, heading, curvature = frenet.sample(path.line, path.s_of(task.start))
-    x, y = road.point_at(task.start)
-    across = road.lanes[task.start.lane].heading_at(task.start.s) + math.pi / 2
+    _, _, heading, curvature = frenet.sample(path.line, path.s_of(av.start))
+    x, y = road.point_at(av.start)
+    across = road.lanes[av.start.lane].heading_at(av.start.s) + math.pi / 2
     return VehicleState(
         id=vehicle,
-        x=x + task.offset * math.cos(across),
-        y=y + task.offset * math.sin(across),
-        heading=wrap_angle(heading + task.heading_offset),
-        speed=float(task.speed),
+        x=x + av.offset * math.cos(across),
+        y=y + av.offset * math.sin(across),
+        heading=wrap_angle(heading + av.heading_offset),
+        speed=float(av.speed),
         curvature=curvature,
         length=settings.vehicle_length,
         width=settings.vehicle_width,

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from evita_ros.core.durations import Seconds
+
 STORED = "stored"
 """The context in which a campaign's own settings are read, whose code may be elsewhere."""
 
@@ -21,7 +23,23 @@ class DrivingSettings(BaseSettings):
     lane_change_room: float = Field(
         25.0, ge=15, le=500, description="Road that a route must leave for each lane change, m."
     )
-    max_steps: int = Field(200, ge=1, le=36_000, description="A scenario's time-out, in 0.1 s.")
+    max_steps: int = Field(
+        200,
+        ge=1,
+        le=36_000,
+        description="A scenario's time-out, in steps. The default is 300 on a map with lights "
+        "or signs, and 1200 on Apollo.",
+    )
     visibility: float | None = Field(
         None, gt=0, description="No planner perceives a road user or a light beyond this, m."
     )
+
+
+class SensorSettings(BaseSettings):
+    """The options of every planner. The simulator applies them."""
+
+    sensing_range: float | None = Field(None, ge=0)
+    reaction_delay: Seconds = Field(0.0, ge=0, le=10)
+
+    def range_or(self, default: float) -> float:
+        return default if self.sensing_range is None else self.sensing_range

@@ -4,7 +4,7 @@ import math
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, combinations, product
 from typing import Literal, TypeAlias
 
@@ -13,6 +13,7 @@ from evita_ros.core.plan import Plan, X, Y
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import VehicleState
 
+Users: TypeAlias = Mapping[int, VehicleState]
 Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out", "failed", "interrupted"]
 """A run ends when a planner has `failed`, and so the other vehicles are `interrupted`."""
 
@@ -23,7 +24,8 @@ class Frame:
 
     `others` are road users that are not judged, such as pedestrians; their ids differ from the
     vehicles'. A light whose colour is not known is missing from `lights`. Unless it
-    `has_perception`, nothing is known of other road users.
+    `has_perception`, nothing is known of other road users. `seen` has the road users as each
+    vehicle's sensor gave them; logs and the traces of the first release lack it.
     """
 
     step: int
@@ -32,10 +34,17 @@ class Frame:
     others: Mapping[int, VehicleState] = field(default_factory=dict)
     lights: Mapping[int, Colour] = field(default_factory=dict)
     has_perception: bool = True
+    seen: Mapping[int, tuple[VehicleState, ...]] | None = None
 
     @property
     def everyone(self) -> Mapping[int, VehicleState]:
         return {**self.vehicles, **self.others} if self.others else self.vehicles
+
+    def seen_by(self, vehicle: int, reach: float = math.inf) -> tuple[VehicleState, ...]:
+        """Where that was not kept, all within `reach`."""
+        if self.seen is None:
+            return perceived(self.vehicles[vehicle], self.everyone, reach)
+        return self.seen[vehicle]
 
     def checksum(self) -> int:
         """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
@@ -80,6 +89,14 @@ class Trace:
 
     def states_of(self, vehicle: int) -> list[VehicleState]:
         return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]
+
+    def with_perception(self, reach: float) -> "Trace":
+        """If it lacks what the vehicles saw, they are taken to have seen so far."""
+        frames = [
+            replace(frame, seen={i: frame.seen_by(i, reach) for i in frame.vehicles})
+            for frame in self.frames
+        ]
+        return replace(self, frames=frames)
 
 
 def touching_pairs(

@@ -14,7 +14,7 @@ from apollo_bridge.schema import channels, planning_pb, routing_pb
 from apollo_bridge.schema.common_pb import Header, PathPoint, TrajectoryPoint
 from evita_ros.core.plan import CRUISE, Decision, Plan
 from evita_ros.core.road import RoadMap
-from evita_ros.core.trace import Drive, Trace, perceived
+from evita_ros.core.trace import Drive, Trace
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
 from evita_ros.simulation.apollo.states import sighting_of
@@ -38,18 +38,14 @@ _TASKS: dict[str, Any] = {
 }
 
 
-def record_files(
-    number: int, road: RoadMap, trace: Trace, shape: VehicleShape, sensing_range: float
-) -> dict[str, bytes]:
+def record_files(number: int, road: RoadMap, trace: Trace, shape: VehicleShape) -> dict[str, bytes]:
     files, start = {}, _FIRST_TIME + number % _DATES * _BETWEEN_SCENARIOS
     with tempfile.TemporaryDirectory() as folder:
         for drive in trace.drives:
             path, declared = Path(folder, f"av{drive.vehicle}.record.00000"), set()
             try:
                 with RecordWriter(path) as writer:
-                    for channel, step, message in _messages(
-                        road, trace, drive, shape, sensing_range, start
-                    ):
+                    for channel, step, message in _messages(road, trace, drive, shape, start):
                         if channel not in declared:
                             declared.add(channel)
                             writer.declare(channel, message.desc().type_name)
@@ -61,7 +57,7 @@ def record_files(
 
 
 def _messages(
-    road: RoadMap, trace: Trace, drive: Drive, shape: VehicleShape, reach: float, start: float
+    road: RoadMap, trace: Trace, drive: Drive, shape: VehicleShape, start: float
 ) -> Iterator[tuple[str, int, Message[Any]]]:
     lanes = [routing_pb.LaneSegment(id=_name(road, i)) for i in trace.routes.get(drive.vehicle, ())]
     way = routing_pb.RoadSegment(passage=[routing_pb.Passage(segment=lanes)])
@@ -69,7 +65,7 @@ def _messages(
     for frame in (frame for frame in trace.frames if drive.vehicle in frame.vehicles):
         step, own = frame.step, frame.vehicles[drive.vehicle]
         stamp = messages.header(start + step * STEP, step)
-        seen = {one.id: sighting_of(one) for one in perceived(own, frame.everyone, reach)}
+        seen = {one.id: sighting_of(one) for one in frame.seen_by(own.id)}
         colours = {_name(road, light): colour for light, colour in frame.lights.items()}
         plan = frame.plans.get(drive.vehicle)
         if not is_routed and not (plan and plan.status == "idle"):

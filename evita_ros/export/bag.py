@@ -21,13 +21,12 @@ def bag_files(
     settings: AnalysisSettings,
     trace: Trace,
     outcome: Outcome,
-    sensing_range: float,
 ) -> dict[str, bytes]:
     """Contents by path. The same scenario always gives the same bytes."""
     run = hashlib.sha256(ascii((number, outcome.checksums)).encode()).hexdigest()[:32]
     message_builder = MessageBuilder(new_message, shows_lights=True, run=run)
     posts = message_builder.open(map_file)
-    for told in message_builder.tell(number, settings, trace, sensing_range):
+    for told in message_builder.tell(number, settings, trace):
         posts += told
     info, verdicts = message_builder.info, []
     for interaction in outcome.interactions:

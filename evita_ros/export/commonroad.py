@@ -26,6 +26,8 @@ from commonroad.scenario.traffic_light import (
 from commonroad.scenario.trajectory import Trajectory
 from lxml import etree
 
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.geometry import Box
 from evita_ros.core.scenario import goal_area
 from evita_ros.core.signals import signal_plan
@@ -34,7 +36,7 @@ from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.maps.commonroad.document import open_tree, quietly, renumber
 from evita_ros.maps.commonroad.xsd import conforming, positive_ids
 from evita_ros.maps.reading import read_map_document
-from evita_ros.scenarios.file import ScenarioFile
+from evita_ros.scenarios.file import ScenarioFile, refuse_unusual
 from evita_ros.scenarios.lights_and_pedestrians import lights_entry, pedestrian_entries
 from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarPedestrian, SidecarVehicle
 
@@ -43,6 +45,7 @@ def commonroad_files(
     name: str, source: ScenarioFile, trace: Trace, max_steps: int
 ) -> dict[str, bytes]:
     """`name`.xml with the map, the planning problems and what was driven, and its sidecar."""
+    refuse_unusual(source.scenario, (AV, Pedestrian), "a CommonRoad scenario")
     root = read_map_document(source.map_path).root
     renumbered = positive_ids(root)
     renumber(root, renumbered)
@@ -51,7 +54,7 @@ def commonroad_files(
     _set_cycles(scene, source, renumbered)
     new_ids = itertools.count(scene.generate_object_id())
     problems, vehicles = [], []
-    for vehicle, task in source.scenario.tasks.items():
+    for vehicle, task in source.scenario.avs.items():
         problem_id, start = next(new_ids), trace.frames[0].vehicles[vehicle]
         goal = goal_area(source.road, task.goal)
         problems.append(planning_problem(problem_id, start, goal, max_steps))
@@ -69,7 +72,7 @@ def commonroad_files(
     pedestrians = [
         SidecarPedestrian(**dict(entry), obstacle=_add_obstacle(scene, next(new_ids), trace, user))
         for user, entry in zip(
-            source.scenario.walks, pedestrian_entries(source.scenario), strict=True
+            source.scenario.pedestrians, pedestrian_entries(source.scenario), strict=True
         )
     ]
     sidecar = Sidecar(

@@ -126,7 +126,9 @@ def _as_bag(one: _Subject) -> dict[str, bytes]:
     store, record, trace = one.store, one.record, one.trace(exact=True)
     map_file, settings = replace(MapData.of(store.map_path), name=store.summary.map), store.settings
     trace = replace(trace, frames=list(map(_with_sent_reasons, trace.frames)))
-    return bag_files(record.id, map_file, settings, trace, one.outcome, settings.sight)
+    return bag_files(
+        record.id, map_file, settings, trace.with_perception(settings.sight), one.outcome
+    )
 
 
 def _as_records(one: _Subject) -> dict[str, bytes]:
@@ -135,7 +137,9 @@ def _as_records(one: _Subject) -> dict[str, bytes]:
     from evita_ros.simulation.apollo.states import shape_of
 
     road, trace, settings = one.store.road, one.trace(exact=True), one.store.settings
-    records = record_files(one.record.id, road, trace, shape_of(settings), settings.sight)
+    records = record_files(
+        one.record.id, road, trace.with_perception(settings.sight), shape_of(settings)
+    )
     return records | {one.store.map_path.name: one.store.map_path.read_bytes()}
 
 

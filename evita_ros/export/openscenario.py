@@ -108,7 +108,7 @@ def _add_entity(entities: Any, track: _Track, source: ScenarioFile) -> None:
     if not track.is_pedestrian:
         _add_chassis(body, track)
     properties = add(body, "Properties")
-    if task := source.scenario.tasks.get(state.id):
+    if task := source.scenario.avs.get(state.id):
         goal = zip(("x", "y", "heading"), goal_area(source.road, task.goal), strict=False)
         for key, value in goal:
             add(properties, "Property", name=f"goal_{key}", value=float(value))

@@ -35,9 +35,7 @@ class Republisher:
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
     ) -> None:
         settings, self._has_begun = self._settings, True
-        self._publisher.send(
-            self._message_builder.begin(self._number, settings, vehicles, routes, settings.sight)
-        )
+        self._publisher.send(self._message_builder.begin(self._number, settings, vehicles, routes))
         self._on_begin()
 
     def step(self, frame: Frame, leaving: Collection[int]) -> None:

@@ -90,7 +90,7 @@ class _Stage:
         self, run: Run, finding: Finding | None, frames: Sequence[Frame], source: str
     ) -> None:
         self._run, self._finding, self._frames, self._source = run, finding, frames, source
-        cast = (*finding.vehicles, *finding.parties) if finding else tuple(run.scenario.tasks)
+        cast = (*finding.vehicles, *finding.parties) if finding else tuple(run.scenario.avs)
         self._cast = list(dict.fromkeys(cast))
         places = [(s.x, s.y) for f in frames for i, s in f.everyone.items() if i in cast]
         points = np.array(places + ([(finding.x, finding.y)] if finding else []))
@@ -159,7 +159,7 @@ class _Stage:
         _fill(page, self._height - _HEAD, _BAR, done, _ALARM if has_failed else "#4da3ff")
         clock = f"{frame.step * STEP:.1f} s"
         _write(page, _WIDTH - _MARGIN, self._height - 20, clock, "w", 13, ha="right")
-        vehicles = [i for i in self._cast if i in self._run.scenario.tasks][:_MOST_SPEEDS]
+        vehicles = [i for i in self._cast if i in self._run.scenario.avs][:_MOST_SPEEDS]
         for k, vehicle in enumerate(vehicles):
             if state := frame.vehicles.get(vehicle):
                 text, colour = (

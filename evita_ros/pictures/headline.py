@@ -7,5 +7,7 @@ from evita_ros.printable import one_line
 
 def headline(finding: Finding, scenario: Scenario) -> str:
     """Such as "collision: vehicle 2 and pedestrian 101"."""
-    names = (f"{'pedestrian' if i in scenario.walks else 'vehicle'} {i}" for i in finding.vehicles)
+    names = (
+        f"{'pedestrian' if i in scenario.pedestrians else 'vehicle'} {i}" for i in finding.vehicles
+    )
     return one_line(f"{finding.kind}: {' and '.join(names)}")

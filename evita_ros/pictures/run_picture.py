@@ -57,7 +57,7 @@ def draw_run(run: Run, title: str, path: Path) -> None:
         scenery.name_elements(axes, inches[0], frame.everyone.values())
         _draw_frame(axes, run, frame, view, caption)
     _draw_speeds(figure.add_subplot(grid[2, :]), run)
-    key = _KEY + ", dot: pedestrian" * bool(run.scenario.walks)
+    key = _KEY + ", dot: pedestrian" * bool(run.scenario.pedestrians)
     save(figure, [title, key, road_key(run.road)], path)
 
 
@@ -70,7 +70,7 @@ def _whole_scene(run: Run) -> Floats:
     return np.concatenate(
         [
             np.array([(one.x, one.y) for frame in frames for one in frame.everyone.values()]),
-            *(corners(goal_area(road, task.goal)) for task in run.scenario.tasks.values()),
+            *(corners(goal_area(road, task.goal)) for task in run.scenario.avs.values()),
             *(way.points for way in ways if way.junction in crossed),
         ]
     )
@@ -109,7 +109,9 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View, caption: str) ->
     for finding in run.outcome.findings:
         if finding.step == frame.step:
             axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)
-            names = ("pedestrian " * (i in run.scenario.walks) + str(i) for i in finding.vehicles)
+            names = (
+                "pedestrian " * (i in run.scenario.pedestrians) + str(i) for i in finding.vehicles
+            )
             label += f": {finding.kind} of {' and '.join(names)}"
     axes.set_title(label, loc="left", size=10)
 

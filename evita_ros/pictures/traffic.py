@@ -18,13 +18,13 @@ _PEDESTRIAN = "magenta"
 
 
 def colour_of(run: Run, vehicle: int) -> Any:
-    return colormaps["tab10"](sorted(run.scenario.tasks).index(vehicle) % 10)
+    return colormaps["tab10"](sorted(run.scenario.avs).index(vehicle) % 10)
 
 
 def draw_traffic(axes: Axes, run: Run, frame: Frame, view: View, id_size: float = 7) -> None:
     for vehicle, state in frame.vehicles.items():
         colour = colour_of(run, vehicle)
-        goal = corners(goal_area(run.road, run.scenario.tasks[vehicle].goal))
+        goal = corners(goal_area(run.road, run.scenario.avs[vehicle].goal))
         axes.add_patch(Polygon(view(goal), fill=False, edgecolor=colour, linestyle="--"))
         past = [(s.x, s.y) for s in run.trace.states_of(vehicle)[: frame.step + 1]]
         axes.plot(*view(past).T, color=colour, linewidth=0.8)

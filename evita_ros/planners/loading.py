@@ -10,12 +10,13 @@ import yaml
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
 from evita_ros import user_code
+from evita_ros.core.settings import SensorSettings
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.core.vehicle import Tracking
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.planners import ADAPTERS, PLANNERS
 from evita_ros.planners.contract import Planner
-from evita_ros.planners.settings import Choice, Senses
+from evita_ros.planners.settings import Choice
 
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
@@ -24,7 +25,7 @@ _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 class LoadedPlanner:
     name: str
     new: Callable[[], Planner]
-    senses: Senses = field(default_factory=Senses)
+    sensor: SensorSettings = field(default_factory=SensorSettings)
     tracking: Tracking = field(default_factory=Tracking)
 
 
@@ -33,8 +34,8 @@ def load_planner(choice: Choice) -> LoadedPlanner:
     source = ADAPTERS.get(choice.source, choice.source)
     if source not in PLANNERS and ":" not in source:
         raise SetupError(f"the planner {source} is not installed")
-    sensed = choice.options.keys() & Senses.model_fields.keys()
-    senses = Senses(**{key: choice.options[key] for key in sensed})
+    sensed = choice.options.keys() & SensorSettings.model_fields.keys()
+    sensor = SensorSettings(**{key: choice.options[key] for key in sensed})
     parameters: Mapping[str, inspect.Parameter] = {}
     if source in PLANNERS:
         make = PLANNERS[source]
@@ -55,7 +56,7 @@ def load_planner(choice: Choice) -> LoadedPlanner:
     except (Exception, SystemExit) as error:
         cause = user_code.described(error)
         raise InputError(f"the planner {choice.name} cannot be made: {cause}") from error
-    return LoadedPlanner(choice.name, new, senses)
+    return LoadedPlanner(choice.name, new, sensor)
 
 
 def release(planner: Planner) -> None:
@@ -79,7 +80,7 @@ def _arguments(
     arguments = {}
     for key, value in options.items():
         if not (parameter := parameters.get(key, rest)):
-            names = [*parameters, *Senses.model_fields]
+            names = [*parameters, *SensorSettings.model_fields]
             known = ", ".join(names) + did_you_mean(key, names)
             hint = "An option for one planner of several goes under that one's name"
             hint = f"And no planner is called {key}" if isinstance(value, dict) else hint

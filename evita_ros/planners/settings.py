@@ -10,22 +10,12 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_va
 
 from evita_ros import user_code
 from evita_ros.core.durations import Seconds
-from evita_ros.core.settings import STORED, BaseSettings
+from evita_ros.core.settings import STORED, BaseSettings, SensorSettings
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
 from evita_ros.planners import ADAPTERS, APOLLO, PLANNERS
 
 _NAMED = re.compile(r"(?:(\w[\w-]*)\s*=\s*)?(.*)", re.DOTALL)
-
-
-class Senses(BaseSettings):
-    """The options of every planner. The simulator applies them."""
-
-    sensing_range: float | None = Field(None, ge=0)
-    reaction_delay: Seconds = Field(0.0, ge=0, le=10)
-
-    def range_or(self, default: float) -> float:
-        return default if self.sensing_range is None else self.sensing_range
 
 
 class Choice(NamedTuple):
@@ -37,9 +27,12 @@ class Choice(NamedTuple):
 
 
 class PlannerSettings(BaseSettings):
-    planner: str = Field("reference", description="Drives the vehicles; several make a mix.")
+    planner: str = Field(
+        "reference", description="The planner under test. Several make a mixed fleet."
+    )
     planner_options: dict[str, JsonValue] = Field(
-        default_factory=dict, description="For every planner or, under its name, for one."
+        default_factory=dict,
+        description="Options for every planner or, under a planner's name, for that one.",
     )
     planner_timeout: Seconds = Field(
         10.0, ge=0.01, le=86_400, description="A planner that is silent this long has failed, s."
@@ -61,9 +54,9 @@ class PlannerSettings(BaseSettings):
     @model_validator(mode="after")
     def _check_senses(self) -> Self:
         for choice in self.planners:
-            for key in Senses.model_fields.keys() & choice.options.keys():
+            for key in SensorSettings.model_fields.keys() & choice.options.keys():
                 try:
-                    Senses(**{key: choice.options[key]})
+                    SensorSettings(**{key: choice.options[key]})
                 except ValueError:
                     wanted = "0 to 10 s" if key == "reaction_delay" else "metres, 0 or more"
                     raise ValueError(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from evita_ros.core.outcome import Outcome
-from evita_ros.core.scenario import Scenario
+from evita_ros.scenarios.stored import StoredScenario
 from evita_ros.search.contract import Attempts, Fitness
 
 
@@ -22,7 +22,7 @@ class Record:
     """`id` counts from 1, in the order of the search. It holds no clock time."""
 
     id: int
-    scenario: Scenario
+    scenario: StoredScenario
     attempts: Attempts
     outcome: Outcome
     fitness: Fitness | None
@@ -45,6 +45,6 @@ class Beginning(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     is_search: bool = False
-    scenarios: list[Scenario] = []
+    scenarios: list[StoredScenario] = []
     notes: list[str] = []
     files: dict[str, bytes] = {}

@@ -11,16 +11,15 @@ import numpy as np
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
+from evita_ros.core.settings import SensorSettings
 from evita_ros.core.trace import Trace
 from evita_ros.errors import SetupError
 from evita_ros.planners import APOLLO
 from evita_ros.planners.loading import LoadedPlanner, load_planner
-from evita_ros.planners.settings import Senses
 from evita_ros.simulation import loop
 from evita_ros.simulation.apollo.lease import NO_LEASES, Leases
-from evita_ros.simulation.drivers import Crew, PlannerError
+from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
-from evita_ros.simulation.weather import Weather
 
 
 class Simulator:
@@ -35,34 +34,35 @@ class Simulator:
             for choice in settings.planners
             if choice.source != APOLLO
         }
-        self.weather = Weather(road, settings.visibility)
 
     def drive(
         self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
     ) -> Trace:
         """Each vehicle that Apollo drives needs a lease."""
-        seats = {i: self._planner_of(i, task.planner, leases) for i, task in scenario.tasks.items()}
+        planners = {
+            i: self._planner_of(i, task.planner, leases) for i, task in scenario.avs.items()
+        }
         if self.settings.has_foreign_code:
             # Planners that use these instead of their mission's seed should repeat too.
             random.seed(scenario.seed)
             np.random.seed(scenario.seed % 2**32)  # noqa: NPY002
-        crew = self.crew(seats, self.settings.sensing_range)
+        drivers = self.drivers(planners)
         try:
-            trace = loop.drive_crew(self.road, scenario, crew, self.settings, observer)
+            trace = loop.simulate(self.road, scenario, drivers, self.settings, observer)
         except SetupError:
             with contextlib.suppress(PlannerError):  # the first error says more
-                crew.dismiss()
+                drivers.dismiss()
             raise
         try:
-            crew.dismiss()
+            drivers.dismiss()
         except PlannerError as error:
             if all(drive.ending != "failed" for drive in trace.drives):
-                who = crew.name_of(error.vehicle)
+                who = planners[error.vehicle].name
                 raise SetupError(f"as it was closed, the planner {who} {error.reason}") from error
         return trace
 
-    def crew(self, seats: Mapping[int, LoadedPlanner], sensing_range: float) -> Crew:
-        return Crew(seats, sensing_range, self.weather)
+    def drivers(self, planners: Mapping[int, LoadedPlanner]) -> Drivers:
+        return Drivers(planners)
 
     def _planner_of(self, vehicle: int, name: str, leases: Leases) -> LoadedPlanner:
         settings = self.settings
@@ -73,4 +73,4 @@ class Simulator:
         from evita_ros.simulation.apollo.planner import ApolloPlanner, tracking
 
         new = functools.partial(ApolloPlanner, leases[vehicle], settings, self._stop)
-        return LoadedPlanner(choice.name, new, Senses(**choice.options), tracking(settings))
+        return LoadedPlanner(choice.name, new, SensorSettings(**choice.options), tracking(settings))

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
+from evita_ros.core.agents.av import AV
 from evita_ros.core.geometry import to_local, wrap_angle
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.routes import Route, explore, find_route
-from evita_ros.core.scenario import FASTEST_START, MOST_VEHICLES, Scenario, Task, start_state
+from evita_ros.core.scenario import FASTEST_START, MOST_VEHICLES, Scenario, start_state
 from evita_ros.core.settings import DrivingSettings
 from evita_ros.core.signals import signal_plan
 from evita_ros.core.vehicle import STEP
@@ -21,7 +22,7 @@ from evita_ros.maps.commonroad.document import open_tree, read_tree, renumber, t
 from evita_ros.maps.commonroad.lanes import road_from_network
 from evita_ros.maps.remarks import Remarks, warnings_of
 from evita_ros.scenarios.file import ScenarioFile, check_late_starts
-from evita_ros.scenarios.lights_and_pedestrians import read_lights, read_walks
+from evita_ros.scenarios.lights_and_pedestrians import read_lights, read_pedestrians
 from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarVehicle, read_sidecar
 
 _DECIMALS = 3  # undoes the rounding errors of going to x and y and back
@@ -48,17 +49,17 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}
     settings = validated(DrivingSettings, shared, beside)
 
-    tasks = {}
+    avs = {}
     for number, problem in problems.items():
         vehicle = known.get(number)
         subject = f"{path}: planning problem {number}"
-        tasks[vehicle.id if vehicle else number] = _task(road, problem, vehicle, settings, subject)
-    if len(tasks) < len(problems):
+        avs[vehicle.id if vehicle else number] = _av(road, problem, vehicle, settings, subject)
+    if len(avs) < len(problems):
         raise InputError(f"{beside}: two vehicles have the same id")
-    check_late_starts(tasks, beside)
-    scenario = Scenario(
-        tasks=tasks,
-        walks=read_walks(sidecar.pedestrians, road, tasks, beside),
+    check_late_starts(avs, beside)
+    scenario = Scenario.of(
+        avs,
+        read_pedestrians(sidecar.pedestrians, road, avs, beside),
         lights=read_lights(sidecar.lights, road, beside),
         seed=sidecar.seed,
     )
@@ -90,13 +91,13 @@ def _sidecar_of(path: Path) -> Path:
     return next(filter(Path.exists, names), names[0])
 
 
-def _task(
+def _av(
     road: RoadMap,
     problem: Any,
     known: SidecarVehicle | None,
     settings: DrivingSettings,
     subject: str,
-) -> Task:
+) -> AV:
     initial = problem.initial_state
     exact = (initial.orientation, initial.velocity)
     if not isinstance(initial.position, np.ndarray) or not all(isinstance(v, Real) for v in exact):
@@ -113,11 +114,11 @@ def _task(
         goals = _goals(road, problem.goal, start, settings)
         for goal in _preferring(goals, known.goal_lane if known else None):
             if route := find_route(road, start, goal, settings.lane_change_room):
-                task = Task(start=start, speed=float(initial.velocity), goal=goal)
-                task = _with_offsets(road, task, route, (x, y, heading), settings)
-                if abs(task.heading_offset) <= 1.2:
+                av = AV(start=start, speed=float(initial.velocity), goal=goal)
+                av = _with_offsets(road, av, route, (x, y, heading), settings)
+                if abs(av.heading_offset) <= 1.2:
                     planner, step = (known.planner, known.start_step) if known else ("", 0)
-                    return replace(task, planner=planner, start_step=step)
+                    return replace(av, planner=planner, start_step=step)
     raise InputError(
         f"{subject} has no route to its goal, in its direction of travel and with "
         f"{settings.lane_change_room:g} m for each lane change"
@@ -147,13 +148,13 @@ def _goals(
 
 def _with_offsets(
     road: RoadMap,
-    task: Task,
+    av: AV,
     route: Route,
     pose: tuple[float, float, float],
     settings: DrivingSettings,
-) -> Task:
-    centred = start_state(road, 0, task, route, settings)
-    lane_heading = road.lanes[task.start.lane].heading_at(task.start.s)
+) -> AV:
+    centred = start_state(road, 0, av, route, settings)
+    lane_heading = road.lanes[av.start.lane].heading_at(av.start.s)
     _, offset = to_local(pose[0] - centred.x, pose[1] - centred.y, lane_heading)
     turn = wrap_angle(pose[2] - centred.heading)
-    return replace(task, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))
+    return replace(av, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from evita_ros.core.agents.av import AV
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
 
 
@@ -26,10 +27,20 @@ class ScenarioFile:
     num_lost_obstacles: int = 0
 
 
-def check_late_starts(tasks: Mapping[int, Task], source: Path) -> None:
-    for vehicle, task in tasks.items():
-        if task.start_step and task.speed:
+def check_late_starts(avs: Mapping[int, AV], source: Path) -> None:
+    for vehicle, av in avs.items():
+        if av.start_step and av.speed:
             raise InputError(
-                f"{source}: vehicle {vehicle} stands until its start_step, {task.start_step}, "
-                f"so its speed must be 0 and not {task.speed:g}"
+                f"{source}: vehicle {vehicle} stands until its start_step, {av.start_step}, "
+                f"so its speed must be 0 and not {av.speed:g}"
+            )
+
+
+def refuse_unusual(scenario: Scenario, kinds: tuple[type, ...], form: str) -> None:
+    """A file that holds only these behaviours must not lose another road user in silence."""
+    for i, agent in scenario.agents.items():
+        if not (isinstance(agent.behaviour, kinds) and agent.is_usual):
+            raise InputError(
+                f"{form} has no place for road user {i}, whose behaviour is "
+                f"{agent.behaviour.kind}; OpenSCENARIO, CSV, bags and records hold what it drove"
             )

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from pydantic import Field
 
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import FASTEST_WALK, FIRST_PEDESTRIAN, Scenario, Walk
+from evita_ros.core.scenario import FASTEST_WALK, FIRST_PEDESTRIAN, Scenario
 from evita_ros.core.settings import BaseSettings
 from evita_ros.core.signals import LONGEST_GREEN, LightTiming, signal_plan
 from evita_ros.errors import InputError
@@ -42,30 +43,30 @@ def pedestrian_entries(scenario: Scenario) -> list[PedestrianEntry]:
     return [
         PedestrianEntry(
             id=number,
-            crosswalk=walk.crosswalk,
-            start_step=walk.start_step,
-            speed=walk.speed,
-            reversed=walk.is_reversed,
+            crosswalk=pedestrian.crosswalk,
+            start_step=pedestrian.start_step,
+            speed=pedestrian.speed,
+            reversed=pedestrian.is_reversed,
         )
-        for number, walk in scenario.walks.items()
+        for number, pedestrian in scenario.pedestrians.items()
     ]
 
 
-def read_walks(
+def read_pedestrians(
     entries: Sequence[PedestrianEntry], road: RoadMap, vehicles: Collection[int], source: object
-) -> dict[int, Walk]:
-    walks: dict[int, Walk] = {}
+) -> dict[int, Pedestrian]:
+    pedestrians: dict[int, Pedestrian] = {}
     highest = max([FIRST_PEDESTRIAN - 1, *vehicles, *(entry.id or 0 for entry in entries)])
     for entry in entries:
-        number = entry.id or max([highest, *walks]) + 1
-        if number in vehicles or number in walks:
+        number = entry.id or max([highest, *pedestrians]) + 1
+        if number in vehicles or number in pedestrians:
             who = "a vehicle and a pedestrian" if number in vehicles else "two pedestrians"
             raise InputError(f"{source}: {who} have the id {number}")
         subject = f"{source}: pedestrian {number} is on"
-        walks[number] = Walk(
+        pedestrians[number] = Pedestrian(
             crosswalk=element_id(road, "crosswalk", road.crosswalks, entry.crosswalk, subject),
             start_step=entry.start_step,
             speed=entry.speed,
             is_reversed=entry.reversed,
         )
-    return walks
+    return pedestrians

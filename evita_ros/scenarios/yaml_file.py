@@ -6,22 +6,24 @@ from typing import Any
 import yaml
 from pydantic import Field
 
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.road import LanePosition, RoadMap
-from evita_ros.core.scenario import FASTEST_START, MOST_PEDESTRIANS, MOST_VEHICLES, Scenario, Task
+from evita_ros.core.scenario import FASTEST_START, MOST_PEDESTRIANS, MOST_VEHICLES, Scenario
 from evita_ros.core.settings import BaseSettings
 from evita_ros.errors import InputError
 from evita_ros.files.documents import refuse_newer, validated
 from evita_ros.files.yaml_text import read_yaml
 from evita_ros.maps.element_ids import ElementName, element_id
 from evita_ros.maps.reading import find_map, read_map_file
-from evita_ros.scenarios.file import ScenarioFile, check_late_starts
+from evita_ros.scenarios.file import ScenarioFile, check_late_starts, refuse_unusual
 from evita_ros.scenarios.lights_and_pedestrians import (
     LightsEntry,
     PedestrianEntry,
     lights_entry,
     pedestrian_entries,
     read_lights,
-    read_walks,
+    read_pedestrians,
 )
 
 _FORMAT = 1
@@ -64,13 +66,13 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
         raise InputError(f"{path}: map {error}") from error
     map_file = read_map_file(map_path)
     road = map_file.road
-    tasks: dict[int, Task] = {}
+    avs: dict[int, AV] = {}
     highest = max(vehicle.id or 0 for vehicle in document.vehicles)
     for vehicle in document.vehicles:
-        number = vehicle.id or max(highest, *tasks, 0) + 1
-        if number in tasks:
+        number = vehicle.id or max(highest, *avs, 0) + 1
+        if number in avs:
             raise InputError(f"{path}: two vehicles have the id {number}")
-        tasks[number] = Task(
+        avs[number] = AV(
             start=_on_map(vehicle.start, road, f"{path}: the start of vehicle {number}"),
             speed=vehicle.speed,
             goal=_on_map(vehicle.goal, road, f"{path}: the goal of vehicle {number}"),
@@ -79,10 +81,10 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
             planner=vehicle.planner,
             start_step=vehicle.start_step,
         )
-    check_late_starts(tasks, path)
-    scenario = Scenario(
-        tasks=tasks,
-        walks=read_walks(document.pedestrians or (), road, tasks, path),
+    check_late_starts(avs, path)
+    scenario = Scenario.of(
+        avs,
+        read_pedestrians(document.pedestrians or (), road, avs, path),
         lights=read_lights(document.lights, road, path),
         seed=document.seed,
     )
@@ -106,18 +108,19 @@ def _on_map(place: _Place, road: RoadMap, subject: str) -> LanePosition:
 
 def yaml_files(name: str, source: ScenarioFile) -> dict[str, bytes]:
     """`name`.yaml and the map that it refers to."""
+    refuse_unusual(source.scenario, (AV, Pedestrian), "a YAML scenario")
     vehicles = [
         _Vehicle(
             id=number,
-            start=_Place(lane=task.start.lane, s=task.start.s),
-            speed=task.speed,
-            goal=_Place(lane=task.goal.lane, s=task.goal.s),
-            offset=task.offset,
-            heading_offset=task.heading_offset,
-            planner=task.planner,
-            start_step=task.start_step,
+            start=_Place(lane=av.start.lane, s=av.start.s),
+            speed=av.speed,
+            goal=_Place(lane=av.goal.lane, s=av.goal.s),
+            offset=av.offset,
+            heading_offset=av.heading_offset,
+            planner=av.planner,
+            start_step=av.start_step,
         ).model_dump(exclude_defaults=True)
-        for number, task in source.scenario.tasks.items()
+        for number, av in source.scenario.avs.items()
     ]
     document = {
         "format": _FORMAT,

@@ -69,7 +69,7 @@ class Admission:
         return self._breeder.with_allowed_counts(self._breeder.repaired(genome, rng), rng)
 
     def _refusal(self, genome: Genome) -> str | None:
-        settings, count = self._breeder.settings, len(genome.tasks)
+        settings, count = self._breeder.settings, len(genome.avs)
         if not settings.min_vehicles <= count <= settings.max_vehicles:
             return (
                 f"it has {count} vehicles, and min_vehicles to max_vehicles is "
@@ -80,17 +80,19 @@ class Admission:
         return None if self._is_new(genome) else "it repeats an earlier one"
 
     def _is_new(self, genome: Genome) -> bool:
-        key = hash((*sorted(genome.tasks), genome.lights, *sorted(genome.walks)))
+        key = hash((*sorted(genome.avs), genome.lights, *sorted(genome.pedestrians)))
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
 
     def _broken_rules(self, genome: Genome) -> list[str]:
         settings = self._breeder.settings
-        rules = {rule for _, rule in self._breeder.placer.validator.faults(genome.tasks)}
-        if not settings.min_vehicles <= len(genome.tasks) <= settings.max_vehicles:
+        rules = {rule for _, rule in self._breeder.placer.validator.faults(genome.avs)}
+        if not settings.min_vehicles <= len(genome.avs) <= settings.max_vehicles:
             rules.add(Rule.VEHICLE_COUNT)
-        elif not self._breeder.placer.domain.allows_counts(len(genome.tasks), len(genome.walks)):
+        elif not self._breeder.placer.domain.allows_counts(
+            len(genome.avs), len(genome.pedestrians)
+        ):
             rules.add(Rule.OUTSIDE_ODD)
         return sorted(rule.value for rule in rules)
 

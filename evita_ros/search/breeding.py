@@ -1,4 +1,4 @@
-"""Whole genomes: the vehicles' tasks, the lights' timing and the pedestrians' walks together."""
+"""Whole genomes: the AVs, the lights' timing and the pedestrians together."""
 
 from dataclasses import replace
 
@@ -7,10 +7,10 @@ import numpy as np
 from evita_ros.core.road import RoadMap
 from evita_ros.search.contract import Genome
 from evita_ros.search.lights import LightGenes
+from evita_ros.search.pedestrians import CrossingGenes
 from evita_ros.search.placement import Placer, pick
 from evita_ros.search.settings import SearchSettings
-from evita_ros.search.variation import cross_tasks, mutate_tasks
-from evita_ros.search.walks import WalkGenes
+from evita_ros.search.variation import cross_avs, mutate_avs
 
 
 class Breeder:
@@ -18,51 +18,61 @@ class Breeder:
         self.settings = settings
         self.placer = Placer(road, settings)
         self.lights = LightGenes(road, self.placer.lanes, settings)
-        self.walks = WalkGenes(self.placer)
+        self.pedestrians = CrossingGenes(self.placer)
 
     def new(self, rng: np.random.Generator) -> Genome:
-        tasks = self.placer.new_tasks(rng)
-        return Genome(tasks=tasks, lights=self.lights.new(rng), walks=self.walks.new(tasks, rng))
+        avs = self.placer.new_avs(rng)
+        return Genome(
+            avs=avs, lights=self.lights.new(rng), pedestrians=self.pedestrians.new(avs, rng)
+        )
 
     def crossed(
         self, first: Genome, second: Genome, rng: np.random.Generator
     ) -> tuple[Genome, Genome]:
-        """Section 4.4.2: splice the tasks or, as often, swap the lights; likewise the walks."""
-        parts = ["tasks"] + ["lights"] * self.lights.can_vary + ["walks"] * self.walks.can_vary
+        """Section 4.4.2: splice the AVs or, as often, swap the lights; likewise the pedestrians."""
+        parts = (
+            ["avs"]
+            + ["lights"] * self.lights.can_vary
+            + ["pedestrians"] * self.pedestrians.can_vary
+        )
         match pick(parts, rng):
             case "lights":
                 return replace(first, lights=second.lights), replace(second, lights=first.lights)
-            case "walks":
-                return replace(first, walks=second.walks), replace(second, walks=first.walks)
-        ones, others = cross_tasks(first.tasks, second.tasks, self.settings, rng)
-        return replace(first, tasks=ones), replace(second, tasks=others)
+            case "pedestrians":
+                return replace(first, pedestrians=second.pedestrians), replace(
+                    second, pedestrians=first.pedestrians
+                )
+        ones, others = cross_avs(first.avs, second.avs, self.settings, rng)
+        return replace(first, avs=ones), replace(second, avs=others)
 
     def mutated(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        tasks = mutate_tasks(genome.tasks, self.placer, rng)
+        avs = mutate_avs(genome.avs, self.placer, rng)
         return Genome(
-            tasks=tasks,
+            avs=avs,
             lights=self.lights.mutated(genome.lights, rng),
-            walks=self.walks.mutated(genome.walks, tasks, rng),
+            pedestrians=self.pedestrians.mutated(genome.pedestrians, avs, rng),
         )
 
     def repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        tasks = self.placer.repaired(genome.tasks, rng)
-        return replace(genome, tasks=tasks, walks=self.walks.in_the_way(genome.walks, tasks, rng))
+        avs = self.placer.repaired(genome.avs, rng)
+        return replace(
+            genome, avs=avs, pedestrians=self.pedestrians.in_the_way(genome.pedestrians, avs, rng)
+        )
 
     def with_allowed_counts(self, genome: Genome, rng: np.random.Generator) -> Genome:
         """With fewer road users, or more pedestrians, if the ODD excludes their numbers."""
         domain = self.placer.domain
-        if domain.allows_counts(len(genome.tasks), len(genome.walks)):
+        if domain.allows_counts(len(genome.avs), len(genome.pedestrians)):
             return genome
-        tasks = genome.tasks[: self.placer.allowed_size(len(genome.tasks))]
+        avs = genome.avs[: self.placer.allowed_size(len(genome.avs))]
         counts = range(self.settings.max_pedestrians + 1)
-        count = domain.nearest_count("pedestrians", len(genome.walks), counts)
-        walks = self.walks.filled(genome.walks[:count], count, tasks, rng)
-        return replace(genome, tasks=tasks, walks=walks)
+        count = domain.nearest_count("pedestrians", len(genome.pedestrians), counts)
+        pedestrians = self.pedestrians.filled(genome.pedestrians[:count], count, avs, rng)
+        return replace(genome, avs=avs, pedestrians=pedestrians)
 
 
 def from_step_0(genome: Genome) -> Genome:
     """Without the wait that all its vehicles share."""
-    first = min((task.start_step for task in genome.tasks), default=0)
-    tasks = (replace(task, start_step=task.start_step - first) for task in genome.tasks)
-    return replace(genome, tasks=tuple(tasks))
+    first = min((av.start_step for av in genome.avs), default=0)
+    avs = (replace(av, start_step=av.start_step - first) for av in genome.avs)
+    return replace(genome, avs=tuple(avs))

@@ -3,25 +3,27 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeAlias
 
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.outcome import Outcome
-from evita_ros.core.scenario import FIRST_PEDESTRIAN, Scenario, Task, Walk
+from evita_ros.core.scenario import FIRST_PEDESTRIAN, Scenario
 from evita_ros.core.signals import LightTiming
 
-Tasks: TypeAlias = tuple[Task, ...]
+AVs: TypeAlias = tuple[AV, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Genome:
     """Section 4.2's individual, and pedestrians."""
 
-    tasks: Tasks
+    avs: AVs
     lights: LightTiming = field(default_factory=LightTiming)
-    walks: tuple[Walk, ...] = ()
+    pedestrians: tuple[Pedestrian, ...] = ()
 
     def scenario(self, seed: int) -> Scenario:
-        return Scenario(
-            tasks=dict(enumerate(self.tasks, 1)),
-            walks=dict(enumerate(self.walks, FIRST_PEDESTRIAN)),
+        return Scenario.of(
+            dict(enumerate(self.avs, 1)),
+            dict(enumerate(self.pedestrians, FIRST_PEDESTRIAN)),
             lights=self.lights,
             seed=seed,
         )

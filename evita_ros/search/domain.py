@@ -102,12 +102,12 @@ def _scenario_facts(
 ) -> dict[str, set[Fact]]:
     """By attribute, every value that occurs at the start or on a vehicle's route."""
     facts = defaultdict[str, set[Fact]](set)
-    facts["vehicles"].add(len(scenario.tasks) + len(scenario.scripts))
-    facts["pedestrians"].add(len(scenario.walks))
+    facts["vehicles"].add(len(scenario.agents) - len(scenario.pedestrians))
+    facts["pedestrians"].add(len(scenario.pedestrians))
     names = list(road_attributes)
-    for task in scenario.tasks.values():
-        facts["speed"].add(task.speed)
-        route = find_route(road, task.start, task.goal, lane_change_room) if names else None
+    for av in scenario.avs.values():
+        facts["speed"].add(av.speed)
+        route = find_route(road, av.start, av.goal, lane_change_room) if names else None
         for name in names:
             facts[name] |= route_facts(road, route.lanes, name) if route else {None}
     return dict(facts)

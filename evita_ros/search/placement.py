@@ -1,4 +1,4 @@
-"""Draw valid tasks, one vehicle at a time, and repair scenarios that variation has broken."""
+"""Draw valid AVs, one vehicle at a time, and repair scenarios that variation has broken."""
 
 import math
 from collections.abc import Sequence
@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 
+from evita_ros.core.agents.av import AV
 from evita_ros.core.road import Lane, LanePosition, RoadMap
 from evita_ros.core.routes import explore
-from evita_ros.core.scenario import Task
 from evita_ros.errors import InputError
-from evita_ros.search.contract import Tasks
+from evita_ros.search.contract import AVs
 from evita_ros.search.region import find_region
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.validity import Rule, Validator
@@ -139,28 +139,26 @@ class Placer:
             distance -= lane.length
         return LanePosition(chain[0], 0.0)
 
-    def new_task(self, placed: Sequence[Task], rng: np.random.Generator) -> Task | None:
-        """A random task that is valid among those `placed`, if there is room for one."""
+    def new_av(self, placed: Sequence[AV], rng: np.random.Generator) -> AV | None:
+        """A random AV that is valid among those `placed`, if there is room for one."""
         for _ in range(_DRAWS):
             start = self.random_position(rng)
             speed = rng.uniform(self.settings.min_start_speed, self.settings.max_start_speed)
-            task = Task(
-                start=start, speed=hundredths(speed), goal=pick(self.goals_from(start), rng)
-            )
-            if self.validator.own_fault(task) in _ABOUT_SPEED:
-                task = self._with_fair_speed(task)
-            if not self.validator.fault(task, placed):
-                return replace(task, planner=pick(self.planners, rng)) if self.planners else task
+            av = AV(start=start, speed=hundredths(speed), goal=pick(self.goals_from(start), rng))
+            if self.validator.own_fault(av) in _ABOUT_SPEED:
+                av = self._with_fair_speed(av)
+            if not self.validator.fault(av, placed):
+                return replace(av, planner=pick(self.planners, rng)) if self.planners else av
         return None
 
-    def filled(self, tasks: Sequence[Task], count: int, rng: np.random.Generator) -> Tasks:
-        """`tasks`, and new ones until there are `count` or the road is full."""
-        placed = list(tasks)
-        while len(placed) < count and (task := self.new_task(placed, rng)):
-            placed.append(task)
+    def filled(self, avs: Sequence[AV], count: int, rng: np.random.Generator) -> AVs:
+        """`avs`, and new ones until there are `count` or the road is full."""
+        placed = list(avs)
+        while len(placed) < count and (av := self.new_av(placed, rng)):
+            placed.append(av)
         return tuple(placed)
 
-    def new_tasks(self, rng: np.random.Generator) -> Tasks:
+    def new_avs(self, rng: np.random.Generator) -> AVs:
         count = rng.integers(self.settings.min_vehicles, self.settings.max_vehicles, endpoint=True)
         return self.filled((), self.allowed_size(int(count)), rng)
 
@@ -169,34 +167,34 @@ class Placer:
         sizes = range(self.settings.min_vehicles, self.settings.max_vehicles + 1)
         return self.domain.nearest_count("vehicles", count, sizes)
 
-    def repaired(self, offspring: Tasks, rng: np.random.Generator) -> Tasks:
-        """Valid tasks stay. Each other one is changed as little as will do, or else dropped."""
+    def repaired(self, offspring: AVs, rng: np.random.Generator) -> AVs:
+        """Valid AVs stay. Each other one is changed as little as will do, or else dropped."""
         broken = [index for index, _ in self.validator.faults(offspring)]
-        kept = {index: task for index, task in enumerate(offspring) if index not in broken}
+        kept = {index: av for index, av in enumerate(offspring) if index not in broken}
         for index in broken:
-            if task := self._mended(offspring[index], list(kept.values()), rng):
-                kept[index] = task
-        tasks = [kept[index] for index in sorted(kept)][: self.settings.max_vehicles]
-        return self.filled(tasks, self.settings.min_vehicles, rng)
+            if av := self._mended(offspring[index], list(kept.values()), rng):
+                kept[index] = av
+        avs = [kept[index] for index in sorted(kept)][: self.settings.max_vehicles]
+        return self.filled(avs, self.settings.min_vehicles, rng)
 
-    def _mended(self, task: Task, placed: Sequence[Task], rng: np.random.Generator) -> Task | None:
-        origin, last_rule = task.start, None
+    def _mended(self, av: AV, placed: Sequence[AV], rng: np.random.Generator) -> AV | None:
+        origin, last_rule = av.start, None
         for attempt in range(1, _REPAIR_STEPS + 1):
-            rule = self.validator.fault(task, placed)
+            rule = self.validator.fault(av, placed)
             if rule is None:
-                return task
+                return av
             if rule in _ABOUT_SPEED and rule != last_rule:
-                task = self._with_fair_speed(task)
+                av = self._with_fair_speed(av)
             elif rule in _ABOUT_GOAL and rule != last_rule:
-                task = replace(task, goal=pick(self.goals_from(task.start), rng))
+                av = replace(av, goal=pick(self.goals_from(av.start), rng))
             else:
-                task = replace(task, start=self.moved(origin, rng.uniform(-8, 8) * attempt, rng))
+                av = replace(av, start=self.moved(origin, rng.uniform(-8, 8) * attempt, rng))
                 rule = None
             last_rule = rule
         return None
 
-    def _with_fair_speed(self, task: Task) -> Task:
-        fastest = min(self.validator.fastest_fair_speed(task), self.settings.max_speed)
-        speed = self.domain.speed_up_to(hundredths(min(task.speed, fastest)))
+    def _with_fair_speed(self, av: AV) -> AV:
+        fastest = min(self.validator.fastest_fair_speed(av), self.settings.max_speed)
+        speed = self.domain.speed_up_to(hundredths(min(av.speed, fastest)))
         speed = max(speed, self.settings.min_speed)
-        return replace(task, speed=speed, start_step=0 if speed else task.start_step)
+        return replace(av, speed=speed, start_step=0 if speed else av.start_step)

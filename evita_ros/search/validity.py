@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evita_ros.core import frenet
+from evita_ros.core.agents.av import AV
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Box, Floats, boxes_overlap, wrap_angle
 from evita_ros.core.landmarks import landmarks_on
@@ -20,14 +21,7 @@ from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import LAST_CHANCE, Route, find_route
-from evita_ros.core.scenario import (
-    FASTEST_START,
-    Scenario,
-    Task,
-    goal_area,
-    has_arrived,
-    start_state,
-)
+from evita_ros.core.scenario import FASTEST_START, Scenario, goal_area, has_arrived, start_state
 from evita_ros.core.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.domain import Domain
 from evita_ros.search.settings import SearchSettings
@@ -57,7 +51,7 @@ class Rule(enum.StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class _Start:
-    """A task on its route."""
+    """An AV on its route."""
 
     route: Route
     state: VehicleState
@@ -70,50 +64,50 @@ class Validator:
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         self._road, self._settings = road, settings
         self.domain = Domain(road, settings.suite.odd)
-        # Offspring share most of their tasks with their parents.
+        # Offspring share most of their AVs with their parents.
         self._start = functools.lru_cache(maxsize=1024)(self._start)  # type: ignore[method-assign]
         self.own_fault = functools.lru_cache(maxsize=1024)(self.own_fault)  # type: ignore[method-assign]
 
-    def faults(self, tasks: Sequence[Task]) -> Iterator[tuple[int, Rule]]:
-        """The index of each task that is invalid by itself or beside the valid ones before it."""
-        placed: list[Task] = []
-        for index, task in enumerate(tasks):
-            if rule := self.fault(task, placed):
+    def faults(self, avs: Sequence[AV]) -> Iterator[tuple[int, Rule]]:
+        """The index of each AV that is invalid by itself or beside the valid ones before it."""
+        placed: list[AV] = []
+        for index, av in enumerate(avs):
+            if rule := self.fault(av, placed):
                 yield index, rule
             else:
-                placed.append(task)
+                placed.append(av)
 
-    def fault(self, task: Task, placed: Sequence[Task]) -> Rule | None:
-        """The first rule that `task` breaks among the valid tasks `placed`."""
-        clashes = (self._clash(task, other) for other in placed)
-        return self.own_fault(task) or next(filter(None, clashes), None)
+    def fault(self, av: AV, placed: Sequence[AV]) -> Rule | None:
+        """The first rule that `av` breaks among the valid AVs `placed`."""
+        clashes = (self._clash(av, other) for other in placed)
+        return self.own_fault(av) or next(filter(None, clashes), None)
 
-    def own_fault(self, task: Task) -> Rule | None:
-        settings, start = self._settings, self._start(task)
+    def own_fault(self, av: AV) -> Rule | None:
+        settings, start = self._settings, self._start(av)
         if start is None:
             return Rule.NO_ROUTE
         changes = start.route.lane_changes * settings.lane_change_room
         if start.route.length < settings.min_goal_distance + changes:
             return Rule.GOAL_TOO_NEAR
-        if has_arrived(start.state, goal_area(self._road, task.goal)):  # on a loop
+        if has_arrived(start.state, goal_area(self._road, av.goal)):  # on a loop
             return Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             return Rule.START_OFF_ROAD
-        if self._road.lanes[task.start.lane].is_in_junction or self._room_to_stop(start) < 0:
+        if self._road.lanes[av.start.lane].is_in_junction or self._room_to_stop(start) < 0:
             return Rule.START_IN_JUNCTION
         if not self.domain.allows_route(start.route.lanes):
             return Rule.OUTSIDE_ODD
-        if not self._is_passable(task, start.route):
+        if not self._is_passable(av, start.route):
             return Rule.ROUTE_TOO_TIGHT
-        fastest = 0.0 if task.start_step else settings.max_speed
-        is_in_range = settings.min_speed <= task.speed <= fastest
-        if not (is_in_range and self.domain.allows("speed", task.speed)):
+        fastest = 0.0 if av.start_step else settings.max_speed
+        is_in_range = settings.min_speed <= av.speed <= fastest
+        if not (is_in_range and self.domain.allows("speed", av.speed)):
             return Rule.SPEED_OUT_OF_RANGE
-        return Rule.TOO_FAST_FOR_ROAD if task.speed > self.fastest_fair_speed(task) else None
+        return Rule.TOO_FAST_FOR_ROAD if av.speed > self.fastest_fair_speed(av) else None
 
-    def fastest_fair_speed(self, task: Task) -> float:
+    def fastest_fair_speed(self, av: AV) -> float:
         """Within the limit, and slow enough for a bend, a lane change, a wait or the fog."""
-        settings, start = self._settings, self._start(task)
+        settings, start = self._settings, self._start(av)
         if start is None:
             return 0.0
         speeds, _ = route_speeds(
@@ -126,17 +120,17 @@ class Validator:
         # Rounding errors must not put a start at exactly the limit above it.
         return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable) + 1e-6
 
-    def outline(self, task: Task) -> Box:
-        """At the start of a task that has a route."""
-        start = self._start(task)
+    def outline(self, av: AV) -> Box:
+        """At the start of an AV that has a route."""
+        start = self._start(av)
         assert start
         return start.state.box
 
-    def crosswalks_on_route(self, task: Task) -> Iterator[int]:
-        start = self._start(task)
+    def crosswalks_on_route(self, av: AV) -> Iterator[int]:
+        start = self._start(av)
         for index, leg in enumerate(start.route.legs if start else ()):
             path = path_along(self._road, leg.lanes)
-            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else task.start)
+            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else av.start)
             for s, _, crosswalk in landmarks_on(self._road, path).crossings:
                 if first <= s <= path.s_of_end(leg.end):
                     yield crosswalk.id
@@ -152,22 +146,22 @@ class Validator:
         first = min((s for s, end in stretches if end > start.s - half), default=math.inf)
         return first - start.s - half - _SHORT_OF_LINE
 
-    def _start(self, task: Task) -> _Start | None:
-        route = find_route(self._road, task.start, task.goal, self._settings.lane_change_room)
+    def _start(self, av: AV) -> _Start | None:
+        route = find_route(self._road, av.start, av.goal, self._settings.lane_change_room)
         if route is None:
             return None
-        state = start_state(self._road, 0, task, route, self._settings)
+        state = start_state(self._road, 0, av, route, self._settings)
         path = path_along(self._road, route.legs[0].lanes)
-        s, d = path.project(state.x, state.y, path.s_of(task.start))
+        s, d = path.project(state.x, state.y, path.s_of(av.start))
         deceleration = self._settings.fair_emergency_deceleration
         speed = min(max(state.speed, 0.0), FASTEST_START)  # a mutation may leave the range
         return _Start(route, state, path, s, _brake(path.line, s, d, speed, deceleration))
 
-    def _is_passable(self, task: Task, route: Route) -> bool:
+    def _is_passable(self, av: AV, route: Route) -> bool:
         """Whether the car fits through every leg, and can steer round its bends."""
         for index, leg in enumerate(route.legs):
             path = path_along(self._road, leg.lanes)
-            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else task.start)
+            first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else av.start)
             rows = (path.s >= first) & (path.s <= path.s_of_end(leg.end))
             if index:  # the vehicle need not be in a lane before the change to it has to end
                 x, y = self._road.point_at(route.legs[index - 1].end)
@@ -179,8 +173,8 @@ class Validator:
                 return False
         return True
 
-    def _clash(self, task: Task, other: Task) -> Rule | None:
-        one, two = self._start(task), self._start(other)
+    def _clash(self, av: AV, other: AV) -> Rule | None:
+        one, two = self._start(av), self._start(other)
         if one is None or two is None:
             return Rule.NO_ROUTE
         if self._is_tailgating(one, two) or self._is_tailgating(two, one):
@@ -211,8 +205,8 @@ def fairness_of(road: RoadMap, settings: SearchSettings) -> Callable[[Scenario],
     validator = Validator(road, settings.model_copy(update=lenient))
 
     def broken_rules(scenario: Scenario) -> dict[int, Rule]:
-        vehicles, tasks = zip(*scenario.tasks.items(), strict=True)
-        broken = {vehicles[i]: rule for i, rule in validator.faults(tasks)}
+        vehicles, avs = zip(*scenario.avs.items(), strict=True)
+        broken = {vehicles[i]: rule for i, rule in validator.faults(avs)}
         if not validator.domain.allows_scenario(scenario, settings.lane_change_room):
             broken[vehicles[0]] = Rule.OUTSIDE_ODD
         return broken

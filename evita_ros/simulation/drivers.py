@@ -1,26 +1,21 @@
-"""The planners of one scenario: what each is shown, and whether its answer is a plan."""
+"""The planners of one scenario: how each is called, and whether its answer is a plan."""
 
 import bdb
 import math
 import traceback
-from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from evita_ros import user_code
 from evita_ros.core.plan import Decision, Plan
-from evita_ros.core.signals import Colour
-from evita_ros.core.trace import perceived
-from evita_ros.core.vehicle import STANDING, STEP, Tracking, VehicleState
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import DiskFullError, SetupError
 from evita_ros.planners.contract import Concurrent, Mission, Observation, Planner
 from evita_ros.planners.loading import LoadedPlanner, release
-from evita_ros.simulation.weather import Weather
 
-Scene: TypeAlias = Mapping[int, VehicleState]
 _DECISIONS = TypeAdapter(tuple[Decision, ...])
 _LATEST_START, _LONGEST_PLAN = 1.0, 600.0  # s from now
 _ROUNDING = 1e-3  # s
@@ -42,92 +37,52 @@ def _storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
-class PlanSource(Protocol):
-    def name_of(self, vehicle: int) -> str: ...
+class Drivers:
+    """Calls each AV's planner in this process."""
 
-    def tracking_of(self, vehicle: int) -> Tracking: ...
-
-    def plans(
-        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
-    ) -> dict[int, Plan]:
-        """For the vehicles of `missions`, which are those that drive now. Raises PlannerError."""
-
-
-class Crew:
-    """Calls each vehicle's planner in this process."""
-
-    def __init__(
-        self,
-        seats: Mapping[int, LoadedPlanner],
-        sensing_range: float,
-        weather: Weather | None = None,
-    ) -> None:
-        self._seats, self._planners, self._weather = seats, dict[int, Planner](), weather
-        senses = {i: seat.senses for i, seat in seats.items()}
-        furthest = weather.visibility if weather else math.inf
-        self._reach = {i: min(each.range_or(sensing_range), furthest) for i, each in senses.items()}
-        self._delay = {i: round(each.reaction_delay / STEP) for i, each in senses.items()}
-        self._past = deque[tuple[Scene, Mapping[int, Colour]]](
-            maxlen=max(self._delay.values(), default=0) + 1
-        )
+    def __init__(self, planners: Mapping[int, LoadedPlanner]) -> None:
+        self.planners, self._instances = planners, dict[int, Planner]()
         self._concurrent: dict[int, Concurrent] = {}
         self._run = object()
 
-    def name_of(self, vehicle: int) -> str:
-        return self._seats[vehicle].name
-
-    def tracking_of(self, vehicle: int) -> Tracking:
-        return self._seats[vehicle].tracking
-
     def plans(
-        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
+        self, step: int, missions: Mapping[int, Mission], seen: Mapping[int, Observation]
     ) -> dict[int, Plan]:
+        """For the vehicles of `missions`, which are those that drive now. Raises PlannerError."""
         for i, mission in missions.items():
-            if i not in self._planners:
-                self._call(i, self._take_seat, mission)
-        self._past.appendleft((scene, lights))
-        seen = {i: self._observation(step, i) for i in missions}
+            if i not in self._instances:
+                self._call(i, self._start, mission)
         for i, planner in self._concurrent.items():
-            if i in seen:
+            if i in missions:
                 self._call(i, planner.observe, seen[i])
         now = step * STEP
         return {
-            i: _checked(self._call(i, self._planners[i].plan, observation), observation.ego, now)
-            for i, observation in seen.items()
+            i: _checked(self._call(i, self._instances[i].plan, seen[i]), seen[i].ego, now)
+            for i in missions
         }
 
     def dismiss(self) -> None:
         """A planner's `close` and its destructor are calls like any other. Raises PlannerError."""
         self._concurrent.clear()
         errors = []
-        for i in list(self._planners):
+        for i in list(self._instances):
             try:
-                self._call(i, self._leave_seat, i)
+                self._call(i, self._release, i)
             except PlannerError as error:
                 errors.append(error)
         if errors:
             raise errors[0]
 
-    def _leave_seat(self, vehicle: int) -> None:
-        release(self._planners.pop(vehicle))
+    def _release(self, vehicle: int) -> None:
+        release(self._instances.pop(vehicle))
 
-    def _take_seat(self, mission: Mission) -> None:
+    def _start(self, mission: Mission) -> None:
         vehicle = mission.start.id
-        planner = self._planners[vehicle] = self._seats[vehicle].new()
+        planner = self._instances[vehicle] = self.planners[vehicle].new()
         if isinstance(planner, Concurrent):
             self._concurrent[vehicle] = planner
             planner.join(self._run)
         planner.reset(mission)
-
-    def _observation(self, step: int, vehicle: int) -> Observation:
-        ego, age = self._past[0][0][vehicle], min(self._delay[vehicle], len(self._past) - 1)
-        scene, lights = self._past[age]
-        others = perceived(scene[vehicle], scene, self._reach[vehicle])
-        if self._weather:
-            lights = self._weather.visible_lights(scene[vehicle], lights)
-        if age:
-            others = tuple(_carried_on(other, age * STEP) for other in others)
-        return Observation(step=step, ego=ego, others=others, lights=lights)
 
     def _call(self, vehicle: int, method: Callable[[Any], Any], argument: object) -> Any:
         try:
@@ -142,12 +97,6 @@ class Crew:
             text = "".join(traceback.format_exception(type(error), error, frames))
             reason = f"raised {user_code.described(error, with_function=True)}"
             raise PlannerError(vehicle, reason, text) from error
-
-
-def _carried_on(state: VehicleState, seconds: float) -> VehicleState:
-    """Who reacts late still expects the others to have moved."""
-    along_x, along_y = state.velocity
-    return replace(state, x=state.x + along_x * seconds, y=state.y + along_y * seconds)
 
 
 def _starts_at(plan: Plan, ego: VehicleState) -> bool:

@@ -2,126 +2,114 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import replace
+from itertools import chain, count
 
-import numpy as np
-
+from evita_ros.core.agents.av import AV
 from evita_ros.core.geometry import Box
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap, is_on_road
-from evita_ros.core.routes import find_route
-from evita_ros.core.scenario import Scenario, goal_area, has_arrived, start_state
-from evita_ros.core.settings import DrivingSettings
+from evita_ros.core.scenario import Scenario, has_arrived
 from evita_ros.core.signals import signal_plan
 from evita_ros.core.trace import Drive, Ending, Frame, Trace, touching_pairs
-from evita_ros.core.vehicle import STANDING, STEP, Tracking, VehicleState
-from evita_ros.errors import InputError
-from evita_ros.planners.contract import Mission, Planner
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
+from evita_ros.planners.contract import Planner
 from evita_ros.planners.loading import LoadedPlanner
-from evita_ros.simulation.background import extras_of
-from evita_ros.simulation.drivers import Crew, PlannerError, PlanSource
-from evita_ros.simulation.dynamics import advance
+from evita_ros.simulation.agents import Agent, PlanFollower
+from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
 from evita_ros.simulation.queues import waiting_at_lights
 from evita_ros.simulation.settings import SimulationSettings
-from evita_ros.simulation.weather import Weather
 
 
-@dataclass(slots=True)
-class _Vehicle:
-    state: VehicleState
-    mission: Mission
-    goal: Box
-    route: tuple[int, ...]
-    ending: Ending | None = None
-    last_step: int = 0
-    distance: float = 0.0
-    clamped_steps: int = 0
-
-    def follow(self, plan: Plan, step: int, tracking: Tracking) -> None:
-        before = self.state
-        self.state, was_clamped = advance(before, plan, step * STEP, tracking)
-        self.last_step = step
-        self.distance += math.hypot(self.state.x - before.x, self.state.y - before.y)
-        self.clamped_steps += was_clamped
-
-
-def drive_crew(
+def simulate(
     road: RoadMap,
     scenario: Scenario,
-    crew: PlanSource,
+    drivers: Drivers,
     settings: SimulationSettings,
     observer: Observer | None = None,
 ) -> Trace:
-    """Run until every vehicle has arrived, collided or left the road, or the time is up.
+    """Run until every AV has arrived, collided or left the road, or the time is up.
 
-    A vehicle that arrives leaves the scene. One that fails stays where it is, as an obstacle.
     A planner that fails ends the run.
     """
-    fleet = {i: _enter(road, scenario, i, settings) for i in sorted(scenario.tasks)}
-    extras = extras_of(road, scenario)
-    routes = {i: vehicle.route for i, vehicle in fleet.items()}
+    followers = {
+        i: PlanFollower(road, scenario, i, av, drivers.planners[i], settings)
+        for i, av in sorted(scenario.avs.items())
+    }
+    avs = {i: Agent(scenario.agents[i], follower) for i, follower in followers.items()}
+    npcs = {
+        i: Agent(spec, spec.behaviour.controller(i, road))
+        for i, spec in sorted(scenario.agents.items())
+        if not isinstance(spec.behaviour, AV)
+    }
+    agents, signals = avs | npcs, signal_plan(road)
+    routes = {i: one.mission.route.lanes for i, one in followers.items()}
     if observer:
-        observer.begin({i: vehicle.state for i, vehicle in fleet.items()}, routes)
+        observer.begin({i: one.mission.start for i, one in followers.items()}, routes)
     frames = []
     tracebacks: dict[int, str] = {}
     last_step = scenario.max_steps or settings.max_steps
     still_since, patience = 0, (settings.max_standstill or math.inf) / STEP
     for step in count():
-        scene = {i: vehicle.state for i, vehicle in fleet.items() if vehicle.ending != "arrived"}
-        for extra in extras.values():
-            extra.move_to(step, scene.values())
-        others = {i: extra.state for i, extra in extras.items() if extra.state}
-        touching = {i for pair in touching_pairs(scene, others.values()) for i in pair}
-        for i in touching & extras.keys():
-            extras[i].is_struck = True
-        _end_drives(road, fleet, touching, is_last=step == last_step)
-        lights, everyone = signal_plan(road).colours(scenario.lights, step), scene | others
-        driving = [i for i, vehicle in fleet.items() if vehicle.ending is None]
-        missions = {i: fleet[i].mission for i in driving if scenario.tasks[i].start_step <= step}
+        scene = {i: state for i, av in avs.items() if (state := av.move_to(step))}
+        others = {
+            i: state for i, npc in npcs.items() if (state := npc.move_to(step, scene.values()))
+        }
+        for i in chain(*touching_pairs(scene, others.values())):
+            agents[i].ending = agents[i].ending or "collided"
+        lights, everyone = signals.colours(scenario.lights, step), scene | others
+        driving, missions, observations, seen = [], {}, {}, {}
+        for i, state in scene.items():
+            av, follower = avs[i], followers[i]
+            observations[i] = follower.sensor.observe(step, state, everyone, lights)
+            seen[i] = observations[i].others
+            av.ending = av.ending or _ending(road, state, follower.goal, is_last=step == last_step)
+            if av.ending is None:
+                driving.append(i)
+                if follower.start_step <= step:
+                    missions[i] = follower.mission
+        plans = {}
         try:
-            made = crew.plans(step, missions, everyone, lights) if driving else {}
-            plans = {
-                i: made[i].with_task() if i in made else Plan.of_state(step, scene[i], "idle")
-                for i in driving
-            }
+            made = drivers.plans(step, missions, observations) if driving else {}
+            for i in driving:
+                plan = made[i].with_task() if i in made else Plan.of_state(step, scene[i], "idle")
+                plans[i] = followers[i].plan = plan
         except PlannerError as error:
             failed = Plan.of_state(step, scene[error.vehicle], "failed")
             plans = {error.vehicle: replace(failed, reason=error.reason)}
             tracebacks[error.vehicle] = error.traceback
             for i in driving:
-                fleet[i].ending = "failed" if i == error.vehicle else "interrupted"
-        frames.append(Frame(step=step, vehicles=scene, plans=plans, others=others, lights=lights))
+                avs[i].ending = "failed" if i == error.vehicle else "interrupted"
+        frames.append(
+            Frame(step=step, vehicles=scene, plans=plans, others=others, lights=lights, seen=seen)
+        )
         if observer:
-            observer.step(frames[-1], [i for i in scene if fleet[i].ending == "arrived"])
+            observer.step(frames[-1], [i for i in scene if avs[i].ending == "arrived"])
         if tracebacks or not plans:
             break
+        if not settings.max_standstill:
+            continue
         if len(missions) < len(driving) or any(s.speed >= STANDING for s in everyone.values()):
             still_since = step
         elif step - still_since >= patience:
             still_since = _last_wait(road, frames, {i: routes[i] for i in driving}, still_since)
             if step - still_since >= patience:
                 last_step = step + 1
-        for i, vehicle in fleet.items():
-            if i in plans:
-                vehicle.follow(plans[i], step + 1, crew.tracking_of(i))
-            elif vehicle.state.speed or vehicle.state.acceleration:
-                vehicle.state = replace(vehicle.state, speed=0.0, acceleration=0.0)
-    timed_out = {i: vehicle.route for i, vehicle in fleet.items() if vehicle.ending == "timed_out"}
+    timed_out = {i: routes[i] for i, av in avs.items() if av.ending == "timed_out"}
     waiting = waiting_at_lights(road, frames, timed_out)
     drives = tuple(
         Drive(
             vehicle=i,
-            ending=vehicle.ending or "timed_out",
-            last_step=vehicle.last_step,
-            distance=vehicle.distance,
-            clamped_steps=vehicle.clamped_steps,
+            ending=av.ending or "timed_out",
+            last_step=av.last_step,
+            distance=followers[i].distance,
+            clamped_steps=followers[i].clamped_steps,
             is_waiting_at_light=i in waiting,
-            planner=crew.name_of(i),
+            planner=drivers.planners[i].name,
             traceback=tracebacks.get(i, ""),
         )
-        for i, vehicle in fleet.items()
+        for i, av in avs.items()
     )
     return Trace(frames=frames, drives=drives, routes=routes)
 
@@ -133,31 +121,8 @@ def drive(
     settings: SimulationSettings,
 ) -> Trace:
     """With planners that have no name in the settings. They are made in the vehicles' order."""
-    seats = dict.fromkeys(scenario.tasks, LoadedPlanner("", new_planner))
-    crew = Crew(seats, settings.sensing_range, Weather(road, settings.visibility))
-    return drive_crew(road, scenario, crew, settings)
-
-
-def mission_seed(scenario: Scenario, vehicle: int) -> int:
-    return int(np.random.SeedSequence([scenario.seed, vehicle]).generate_state(1)[0])
-
-
-def _enter(road: RoadMap, scenario: Scenario, vehicle: int, settings: DrivingSettings) -> _Vehicle:
-    task = scenario.tasks[vehicle]
-    route = find_route(road, task.start, task.goal, settings.lane_change_room)
-    if route is None:
-        raise InputError(f"vehicle {vehicle} has no route to its goal")
-    start = start_state(road, vehicle, task, route, settings)
-    mission = Mission(
-        road=road,
-        start=start,
-        start_position=task.start,
-        goal=task.goal,
-        route=route,
-        default_speed_limit=settings.default_speed_limit,
-        seed=mission_seed(scenario, vehicle),
-    )
-    return _Vehicle(start, mission, goal_area(road, task.goal), route.lanes)
+    drivers = Drivers(dict.fromkeys(scenario.avs, LoadedPlanner("", new_planner)))
+    return simulate(road, scenario, drivers, settings)
 
 
 def _last_wait(
@@ -168,17 +133,9 @@ def _last_wait(
     return next((k for k in steps if waiting_at_lights(road, frames[: k + 1], routes)), since)
 
 
-def _end_drives(
-    road: RoadMap, fleet: dict[int, _Vehicle], touching: set[int], *, is_last: bool
-) -> None:
-    for i, vehicle in fleet.items():
-        if vehicle.ending:
-            continue
-        if i in touching:
-            vehicle.ending = "collided"
-        elif not is_on_road(road, vehicle.state.box):
-            vehicle.ending = "off_road"
-        elif has_arrived(vehicle.state, vehicle.goal):
-            vehicle.ending = "arrived"
-        elif is_last:
-            vehicle.ending = "timed_out"
+def _ending(road: RoadMap, state: VehicleState, goal: Box, *, is_last: bool) -> Ending | None:
+    if not is_on_road(road, state.box):
+        return "off_road"
+    if has_arrived(state, goal):
+        return "arrived"
+    return "timed_out" if is_last else None

@@ -1,13 +1,12 @@
 """Tells a run of scenarios as messages, for a live publisher and for a bag alike."""
 
-import math
 import uuid
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
-from evita_ros.core.trace import Drive, Frame, Trace, perceived
+from evita_ros.core.trace import Drive, Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.topics import encoding, table
 from evita_ros.topics.facts import STEP_NS, MapData, Member, ScenarioInfo
@@ -39,7 +38,7 @@ class MessageBuilder:
         self._new, self._shows_lights = new, shows_lights
         self._run, self._map_sha256 = run or uuid.uuid4().hex, ""
         self._info = ScenarioInfo(number=0, start=0)
-        self._next_step, self._sensing_range = 0, math.inf
+        self._next_step = 0
         self.now = 0
 
     @property
@@ -60,11 +59,10 @@ class MessageBuilder:
         settings: AnalysisSettings,
         vehicles: Mapping[int, VehicleState],
         routes: Mapping[int, tuple[int, ...]],
-        sensing_range: float = math.inf,
     ) -> list[Post]:
         """`vehicles` has any state of each, for its size. `number` must rise, or be retried."""
         self.now += _BETWEEN_SCENARIOS
-        self._next_step, self._sensing_range = 0, sensing_range
+        self._next_step = 0
         self._info = ScenarioInfo(
             number=number,
             start=self.now,
@@ -99,7 +97,10 @@ class MessageBuilder:
         for i, state in frame.vehicles.items():
             own, plan = {**place, "vehicle": i}, frame.plans.get(i)
             decided = own | encoding.decision_fields(new, plan)
-            seen = [users[other.id] for other in perceived(state, everyone, self._sensing_range)]
+            seen = [
+                users[one.id] if one is everyone.get(one.id) else encoding.road_user(new, one)
+                for one in frame.seen_by(i)
+            ]
             messages = {
                 table.ODOMETRY: encoding.odometry_message(new, state, self.now),
                 table.OBSTACLES: new(
@@ -124,13 +125,11 @@ class MessageBuilder:
         self.now += STEP_NS
         return [self._post(table.SCENARIO, message), self._clock()]
 
-    def tell(
-        self, number: int, settings: AnalysisSettings, trace: Trace, sensing_range: float = math.inf
-    ) -> Iterator[list[Post]]:
+    def tell(self, number: int, settings: AnalysisSettings, trace: Trace) -> Iterator[list[Post]]:
         """A finished trace: its beginning, each of its steps, and its end."""
         vehicles = {i: state for frame in trace.frames for i, state in frame.vehicles.items()}
         arrivals = [drive for drive in trace.drives if drive.ending == "arrived"]
-        yield self.begin(number, settings, vehicles, trace.routes, sensing_range)
+        yield self.begin(number, settings, vehicles, trace.routes)
         for frame in trace.frames:
             yield self.step(frame, [d.vehicle for d in arrivals if d.last_step == frame.step])
         yield self.end(trace.drives)

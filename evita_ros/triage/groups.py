@@ -118,7 +118,7 @@ def members_of(
 
 def record_members(record: Record) -> Iterator[Member]:
     """A shrunk scenario stands for the one failure that it was shrunk for."""
-    walks, origin = len(record.scenario.walks), record.origin
+    walks, origin = len(record.scenario.pedestrians), record.origin
     shrunk_from = origin.scenario if origin else None
     for member in members_of(record.id, record.outcome, pedestrians=walks, shrunk_from=shrunk_from):
         if not origin or member.finding.signature == origin.signature:

@@ -65,7 +65,7 @@ def _is_repeatable(store: Store, settings: RunSettings, pool: Pool) -> bool:
         return known
     first = islice(store.records(only_findings=False), _PROBES)
     sound = (one for one in first if not (one.outcome.error or one.has_failed_planner))
-    record = min(sound, key=lambda one: len(one.scenario.tasks), default=None)
+    record = min(sound, key=lambda one: len(one.scenario.avs), default=None)
     return bool(record and drives_the_same(pool, record, reruns=2))
 
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.outcome import Finding, Outcome
-from evita_ros.core.scenario import Scenario, Script
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
 from evita_ros.triage.recurring import STUCK, cut_short, finding_with
@@ -30,15 +31,15 @@ class ScriptedTest:
 def vehicles_to_test(
     scenario: Scenario, finding: Finding, blamed: Sequence[int]
 ) -> tuple[int, ...]:
-    own = tuple(i for i in blamed if i in scenario.tasks)
-    return own or tuple(i for i in finding.vehicles if i in scenario.tasks)
+    own = tuple(i for i in blamed if i in scenario.avs)
+    return own or tuple(i for i in finding.vehicles if i in scenario.avs)
 
 
 def scripted_test(
     runner: Runner, scenario: Scenario, finding: Finding, tested: tuple[int, ...]
 ) -> ScriptedTest:
     """It is emergent if none of the `tested` fails among scripts."""
-    if len(scenario.tasks) == 1:
+    if len(scenario.avs) == 1:
         return ScriptedTest(
             tested, "remains", "It needs no other vehicle: single-vehicle testing finds it."
         )
@@ -47,7 +48,7 @@ def scripted_test(
     doubt = None
     for vehicle in (i for i in tested for _ in range(runner.repeats)):
         others = {i: script for i, script in scripts.items() if i != vehicle}
-        outcome = _among_scripts(runner, replace(scenario, scripts=others), vehicle, finding)
+        outcome = _among_scripts(runner, scenario.with_behaviours(others), vehicle, finding)
         setup = f"With {_cars(list(others))}, vehicle {vehicle}"
         if again := _same_failure(outcome, finding, vehicle):
             return ScriptedTest(
@@ -81,24 +82,23 @@ def scripted_test(
 
 def _among_scripts(runner: Runner, scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
     """A script is blind, so a bystander may run into the vehicle first. Then it is left out."""
-    scripts = dict(scenario.scripts)
     while True:
-        alone = replace(scenario, tasks={vehicle: scenario.tasks[vehicle]}, scripts=scripts)
-        outcome = runner.run(alone).outcome
+        outcome = runner.run(scenario).outcome
         end = cut_short(outcome, [vehicle], finding.step)
+        scripts = scenario.behaviours(RecordedTrajectory)
         intruders = scripts.keys() & set(end.vehicles if end else ()) - set(finding.parties)
         if not intruders or _same_failure(outcome, finding, vehicle):
             return outcome
-        scripts = {i: script for i, script in scripts.items() if i not in intruders}
+        scenario = scenario.without(intruders)
 
 
 def _solo_scripts(
     runner: Runner, scenario: Scenario, tested: tuple[int, ...]
-) -> Iterator[tuple[int, Script]]:
-    for vehicle, task in scenario.tasks.items():
+) -> Iterator[tuple[int, RecordedTrajectory]]:
+    for vehicle in scenario.avs:
         if (vehicle,) != tested:
-            trace = runner.run(replace(scenario, tasks={vehicle: task})).trace
-            yield vehicle, tuple(trace.states_of(vehicle))
+            trace = runner.run(scenario.without(scenario.avs.keys() - {vehicle})).trace
+            yield vehicle, RecordedTrajectory(tuple(trace.states_of(vehicle)))
 
 
 def _same_failure(outcome: Outcome, finding: Finding, vehicle: int) -> Finding | None:

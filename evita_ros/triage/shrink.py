@@ -151,7 +151,7 @@ class _Shrinker:
 
 
 def _size(scenario: Scenario, finding: Finding) -> tuple[int, ...]:
-    return len(scenario.tasks), len(scenario.walks), finding.step, scenario.max_steps or 0
+    return len(scenario.avs), len(scenario.pedestrians), finding.step, scenario.max_steps or 0
 
 
 def shrink(store: Store, runner: Runner, members: Sequence[Member]) -> Iterator[Shrunk]:
@@ -203,8 +203,8 @@ def _stored(store: Store, member: Member, shrinker: _Shrinker) -> Shrunk:
     return replace(
         result,
         scenario=number,
-        vehicles_after=len(run.scenario.tasks),
-        pedestrians_after=len(run.scenario.walks),
+        vehicles_after=len(run.scenario.avs),
+        pedestrians_after=len(run.scenario.pedestrians),
         seconds_after=round(finding.step * STEP, 1),
         is_minimal=is_minimal,
         failed_runs=sum(confirmations),

@@ -1,17 +1,19 @@
 """Scenarios that are simpler than a given one, and may still show its failure."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap, lanes_under
-from evita_ros.core.scenario import Scenario, Task, Walk
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import ALL_RED_STEPS, YELLOW_STEPS, LightTiming, signal_plan
 from evita_ros.run.single import Run
 
-_User = TypeVar("_User", Task, Walk)
+_User = TypeVar("_User", AV, Pedestrian)
 _LEADS = (30, 50, 80, 120)  # steps from a later start to the failure
 _LEAST_GAIN = 10  # steps
 _MOST_HELPERS = 2  # beside the finding's own, in the sets that are all tried
@@ -29,7 +31,7 @@ _WALK_GRAINS: dict[str, tuple[float, ...]] = {"start_step": (10,), "speed": (1, 
 
 def with_fewer_users(scenario: Scenario, finding: Finding) -> Iterator[Scenario]:
     """The smallest first: the finding's own with few others, then all but each one."""
-    users = [*scenario.tasks, *scenario.walks]
+    users = list(scenario.agents)
     own = [i for i in users if i in finding.vehicles]
     # Whoever made it brake is the likeliest to be needed.
     others = sorted(set(users) - set(own), key=lambda i: (i not in finding.parties, i))
@@ -39,17 +41,8 @@ def with_fewer_users(scenario: Scenario, finding: Finding) -> Iterator[Scenario]
         for helpers in combinations(others, count)
     ]
     for kept in [*small[:_MOST_SETS], *(set(users) - {i} for i in users)]:
-        if kept & scenario.tasks.keys():
-            yield _only(scenario, kept)
-
-
-def _only(scenario: Scenario, kept: Collection[int]) -> Scenario:
-    """Ids stay, as each planner's seed comes from its vehicle's."""
-    return replace(
-        scenario,
-        tasks={i: task for i, task in scenario.tasks.items() if i in kept},
-        walks={i: walk for i, walk in scenario.walks.items() if i in kept},
-    )
+        if kept & scenario.avs.keys():
+            yield scenario.without(set(users) - kept)
 
 
 def with_later_start(run: Run, finding: Finding, least_green: int) -> Iterator[Scenario]:
@@ -61,15 +54,16 @@ def with_later_start(run: Run, finding: Finding, least_green: int) -> Iterator[S
             places = lanes_under(run.road, state)
             if on_route := [place for place in places if place.lane in run.trace.routes[i]]:
                 start = replace(on_route[0], s=round(on_route[0].s, 2))
-                task = replace(scenario.tasks[i], offset=0.0, heading_offset=0.0)
+                task = replace(scenario.avs[i], offset=0.0, heading_offset=0.0)
                 tasks[i] = replace(task, start=start, speed=round(state.speed, 2))
         if tasks:
-            yield _sooner(run.road, replace(scenario, tasks=tasks), step, least_green)
+            later = scenario.without(scenario.avs.keys() - tasks.keys()).with_behaviours(tasks)
+            yield _sooner(run.road, later, step, least_green)
 
 
 def with_no_common_wait(run: Run, least_green: int) -> Iterator[Scenario]:
     """The run starts when its first vehicle sets off."""
-    if step := min(task.start_step for task in run.scenario.tasks.values()):
+    if step := min(task.start_step for task in run.scenario.avs.values()):
         yield _sooner(run.road, run.scenario, step, least_green)
 
 
@@ -78,9 +72,9 @@ def _sooner(road: RoadMap, scenario: Scenario, steps: int, least_green: int) -> 
         return {i: replace(u, start_step=max(u.start_step - steps, 0)) for i, u in users.items()}
 
     return replace(
-        scenario,
-        tasks=shifted(scenario.tasks),
-        walks=shifted(scenario.walks),
+        scenario.with_behaviours(shifted(scenario.avs)).with_behaviours(
+            shifted(scenario.pedestrians)
+        ),
         lights=_from_step(road, scenario.lights, steps, least_green),
     )
 
@@ -99,17 +93,17 @@ def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) 
 class Number(NamedTuple):
     """One of a scenario's numbers, and the multiples to round it to, the coarsest first."""
 
-    part: Literal["tasks", "walks", "lights"]
+    part: Literal["avs", "pedestrians", "lights"]
     user: int
     name: str
     grains: tuple[float, ...]
 
 
 def numbers_of(scenario: Scenario) -> Iterator[Number]:
-    for i in scenario.tasks:
-        yield from (Number("tasks", i, *each) for each in _GRAINS.items())
-    for i in scenario.walks:
-        yield from (Number("walks", i, *each) for each in _WALK_GRAINS.items())
+    for i in scenario.avs:
+        yield from (Number("avs", i, *each) for each in _GRAINS.items())
+    for i in scenario.pedestrians:
+        yield from (Number("pedestrians", i, *each) for each in _WALK_GRAINS.items())
     yield Number("lights", 0, "green_steps", (50, 10))
 
 
@@ -124,8 +118,11 @@ def with_rounder(road: RoadMap, scenario: Scenario, number: Number) -> Iterator[
         new = type(value)(round(round(value / grain) * grain, 2))
         if new == value:
             return
-        is_needed = name == "green_steps" or (part, name) == ("walks", "speed")
+        is_needed = name == "green_steps" or (part, name) == ("pedestrians", "speed")
         if (is_needed and not new) or (is_place and new > road.lanes[old.lane].length):
             continue
         changed = replace(owner, **{name: replace(old, s=new) if is_place else new})
-        yield replace(scenario, **{part: changed if part == "lights" else whole | {user: changed}})
+        if part == "lights":
+            yield replace(scenario, lights=changed)
+        else:
+            yield scenario.with_behaviours({user: changed})

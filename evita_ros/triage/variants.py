@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from evita_ros.core.agents.av import AV
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Scenario, Task
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
 from evita_ros.results.record import Record
 from evita_ros.results.store import Store
@@ -27,21 +28,19 @@ def variant_of(
 ) -> Scenario | None:
     """Always the same for a `number`, and as fair as the scenario. None if no such one is found."""
     rng, excused = np.random.default_rng([scenario.seed, number]), broken_rules(scenario).items()
+    pedestrians = {
+        i: replace(one, start_step=_step_near(one.start_step, rng))
+        for i, one in scenario.pedestrians.items()
+    }
     variant = replace(
-        scenario,
-        walks={
-            i: replace(walk, start_step=_step_near(walk.start_step, rng))
-            for i, walk in scenario.walks.items()
-        },
-        seed=int(rng.integers(2**32)),
-        max_steps=None,
+        scenario.with_behaviours(pedestrians), seed=int(rng.integers(2**32)), max_steps=None
     )
     # One by one, since many vehicles that are moved at once seldom all stay fair.
-    for i, task in scenario.tasks.items():
+    for i, task in scenario.avs.items():
         draws = (_task_near(road, task, rng) for _ in range(_DRAWS))
-        moved = (replace(variant, tasks=variant.tasks | {i: draw}) for draw in draws)
+        moved = (variant.with_behaviours({i: draw}) for draw in draws)
         variant = next((one for one in moved if broken_rules(one).items() <= excused), variant)
-    return None if variant.tasks == scenario.tasks else variant
+    return None if variant.avs == scenario.avs else variant
 
 
 def varied_record(store: Store, scenario: int, number: int) -> Record:
@@ -51,7 +50,7 @@ def varied_record(store: Store, scenario: int, number: int) -> Record:
     return replace(record, scenario=variant)
 
 
-def _task_near(road: RoadMap, task: Task, rng: np.random.Generator) -> Task:
+def _task_near(road: RoadMap, task: AV, rng: np.random.Generator) -> AV:
     s = np.clip(task.start.s + rng.uniform(-_SHIFT, _SHIFT), 0, road.lanes[task.start.lane].length)
     speed = task.speed * (1 + rng.uniform(-_SPEED_SHARE, _SPEED_SHARE))
     step = _step_near(task.start_step, rng) if task.start_step else 0

@@ -92,12 +92,12 @@ def swerves(*moves):
     return shift
 
 
-def driven(road, *drivers, steps=200, **scenario):
+def driven(road, *drivers, steps=200, pedestrians=None, **scenario):
     """The trace of (task, planner) pairs in the real simulator."""
     tasks, planners = zip(*drivers, strict=True)
     return drive(
         road,
-        replace(make_scenario(*tasks), **scenario),
+        replace(make_scenario(*tasks).with_behaviours(pedestrians or {}), **scenario),
         iter(planners).__next__,
         SimulationSettings(max_steps=steps),
     )

@@ -27,7 +27,7 @@ from analysis.faulty import (
     unjudged,
     verdict,
 )
-from evita_ros.core.scenario import Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.signals import LightTiming
 from support import make_task, straight_road
 
@@ -116,8 +116,8 @@ def test_sleeping_through_short_greens_adds_up():
 
 def test_waiting_for_a_pedestrian_is_no_finding():
     waiting = stands(TO_STOP, AT_LINE, (PAST_STOP, 30))
-    slow = {101: Walk(crosswalk=61, start_step=0, speed=0.4)}
-    assert verdict(town(), driven(town(), waiting, walks=slow)) == []
+    slow = {101: Pedestrian(crosswalk=61, start_step=0, speed=0.4)}
+    assert verdict(town(), driven(town(), waiting, pedestrians=slow)) == []
     assert verdict(town(), driven(town(), waiting)) == STALLED
 
 

@@ -20,7 +20,7 @@ def assert_runs_as_stored(path, store):
     if path.suffix == ".xml":
         assert_fits_xsd(path)
         scene, problems = CommonRoadFileReader(str(path)).open()
-        vehicles = len(record.scenario.tasks)
+        vehicles = len(record.scenario.avs)
         assert len(scene.obstacles) == len(problems.planning_problem_dict) == vehicles
 
 

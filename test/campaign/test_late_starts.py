@@ -107,6 +107,6 @@ def test_a_search_can_begin_with_it(evita, algorithm):  # noqa: F811
     line = f"campaign town --algorithm {algorithm} --from {path} --scenarios 8 {sets} --out night"
     assert evita(f"{line} --json").json["errors"] == 0
     with open_store(Path("night")) as store:
-        first, *rest = (record.scenario.tasks for record in store.records(only_findings=False))
-    assert first == read_scenario(path).scenario.tasks
+        first, *rest = (record.scenario.avs for record in store.records(only_findings=False))
+    assert first == read_scenario(path).scenario.avs
     assert not [task for tasks in rest for task in tasks.values() if task.speed and task.start_step]

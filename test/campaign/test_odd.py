@@ -50,7 +50,7 @@ def bred(road, generations=3, **given):
 
 
 def lanes_of(road, genomes):
-    routes = (find_route(road, t.start, t.goal, 25.0) for genome in genomes for t in genome.tasks)
+    routes = (find_route(road, t.start, t.goal, 25.0) for genome in genomes for t in genome.avs)
     return [road.lanes[lane] for route in routes for lane in route.lanes]
 
 
@@ -62,9 +62,9 @@ def test_every_search_keeps_to_the_counts_speeds_and_roads_with_their_gaps(algor
         "include speed 2 m/s to 9 m/s; exclude speed 4 m/s to 7 m/s",
     )
     genomes = bred(town(), algorithm=algorithm, odd=inside, max_pedestrians=3)
-    speeds = [task.speed for genome in genomes for task in genome.tasks]
-    assert {len(genome.tasks) for genome in genomes} <= {2, 4, 5}
-    assert not any(genome.walks for genome in genomes)
+    speeds = [task.speed for genome in genomes for task in genome.avs]
+    assert {len(genome.avs) for genome in genomes} <= {2, 4, 5}
+    assert not any(genome.pedestrians for genome in genomes)
     assert all(2 <= speed < 4 or 7 < speed <= 9 for speed in speeds)
     kinds = {stop.kind for lane in lanes_of(town(), genomes) for stop in lane.stop_lines}
     assert kinds
@@ -75,8 +75,8 @@ def test_every_search_keeps_to_the_counts_speeds_and_roads_with_their_gaps(algor
 def test_an_odd_can_ask_for_pedestrians_and_for_a_junction_on_every_route(algorithm):
     inside = odd("include junction intersection", constraints="include pedestrians 2 to 3")
     genomes = bred(town(), 2, algorithm=algorithm, odd=inside, max_vehicles=3)
-    assert {len(genome.walks) for genome in genomes} <= {2, 3}
-    for task in (task for genome in genomes for task in genome.tasks):
+    assert {len(genome.pedestrians) for genome in genomes} <= {2, 3}
+    for task in (task for genome in genomes for task in genome.avs):
         lanes = find_route(town(), task.start, task.goal, 25.0).lanes
         assert any(town().lanes[lane].is_in_junction for lane in lanes)
 
@@ -94,7 +94,7 @@ def test_routes_end_where_the_odd_does():
     inside = odd("include speed_limit at least 15 m/s; include lane_width at least 3 m")
     genomes = bred(changing_road(), odd=inside, max_vehicles=3)
     assert {lane.id for lane in lanes_of(changing_road(), genomes)} == {2}
-    assert {task.goal.s for genome in genomes for task in genome.tasks} == {190.0}
+    assert {task.goal.s for genome in genomes for task in genome.avs} == {190.0}
 
 
 def test_a_round_loop_with_a_way_out_is_a_roundabout():

@@ -96,7 +96,7 @@ def test_a_campaign_needs_only_its_folder_and_its_exports_run_the_same(
     with open_store(tmp_path / "out") as store:
         record = store.record(1)
         assert map_copy(store.folder) == store.map_path
-        assert bool(record.scenario.walks) == (name != PEACH)
+        assert bool(record.scenario.pedestrians) == (name != PEACH)
         assert Replayer(store).replay(store.record(1))[1] is None
         (path,) = export(store, file_format, tmp_path / "files", (), everything=True)
     again, _ = simulate(path, {}, None)

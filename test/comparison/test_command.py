@@ -13,7 +13,7 @@ from evita_ros.campaign import loop
 from evita_ros.comparison.intake import run_of
 from evita_ros.comparison.record import read_comparison, write_comparison
 from evita_ros.config.settings import Settings
-from evita_ros.core.scenario import Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.maps.reading import find_map
 from evita_ros.results.record import Beginning
 from evita_ros.results.store import create_store, open_store
@@ -22,7 +22,7 @@ from own_planners.running import FILE
 from own_planners.test_cluster import cluster, worker  # noqa: F401 - a fixture
 from report.folders import HIGHWAY, crash, record_of
 
-WALK = Walk(crosswalk=1, start_step=0, speed=1.0)
+WALK = Pedestrian(crosswalk=1, start_step=0, speed=1.0)
 SMALL = "--planner cruiser --scenarios 3 --set max_steps=10 --set max_vehicles=3 --workers 1"
 
 
@@ -79,7 +79,7 @@ def test_collisions_with_pedestrians_and_wrecks_are_told_apart(tmp_path):
         (finding,) = outcome.findings
         finding = replace(finding, impact=replace(finding.impact, point=point))
         record = record_of(number, replace(outcome, findings=(finding,)))
-        return replace(record, scenario=replace(record.scenario, walks=walks or {}))
+        return replace(record, scenario=record.scenario.with_behaviours(walks or {}))
 
     records = [
         collision(1, "FL"),

@@ -29,7 +29,7 @@ def test_cars_start_at_their_places_and_speeds_and_the_run_ends_at_arrival(stand
     assert (endings(run), kinds(run.outcome), summary.planner) == (["arrived"] * 2, [], "apollo")
     # The goals begin 7 and 27 m on: at 1 m/s² from rest, and at a steady 9 m/s.
     assert [each.last_step for each in run.outcome.drives] == pytest.approx([38, 30], abs=1)
-    for (i, task), stand_in in zip(run.scenario.tasks.items(), stand_ins, strict=False):
+    for (i, task), stand_in in zip(run.scenario.avs.items(), stand_ins, strict=False):
         first, (pose, _, _) = run.trace.states_of(i)[0], stand_in.drives[0].steps[0]
         centre, axle = (first.x, first.y), (pose.position.x, pose.position.y)
         assert math.dist(centre, run.road.point_at(task.start)) < 0.01
@@ -162,7 +162,7 @@ def test_every_trace_is_kept_and_is_judged_alike_from_the_store(stand_ins, tmp_p
     values = settings(stand_ins[:2], scenarios=2, max_stored_traces=0)
     run_campaign("town", values, tmp_path / "run")
     stored = records(tmp_path / "run")
-    assert any(task.speed > 1 for each in stored for task in each.scenario.tasks.values())
+    assert any(task.speed > 1 for each in stored for task in each.scenario.avs.values())
     with open_store(tmp_path / "run") as store:
         assert load_settings(tmp_path / "run/settings.yaml", {}) == store.settings
         for record in stored:

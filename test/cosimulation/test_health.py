@@ -115,7 +115,7 @@ def test_the_campaign_goes_on_with_as_many_vehicles_as_there_are_survivors(
     run_campaign("town", values, tmp_path / "whole")
     values = values.model_copy(update=die(stand_ins[2]))
     summary = run_campaign("town", values, tmp_path / "cut")
-    whole, cut = ([len(r.scenario.tasks) for r in records(tmp_path / n)] for n in ("whole", "cut"))
+    whole, cut = ([len(r.scenario.avs) for r in records(tmp_path / n)] for n in ("whole", "cut"))
     assert (3 in whole[1:], cut[1:], summary.errors) == (True, [2, 2, 2], 0)
 
 

@@ -57,7 +57,7 @@ def test_every_route_takes_only_links_that_apollos_router_has(real_data, name):
     road, undeclared = map_file(path).road, read_hd_map(path).undeclared_links
     placer, rng, theirs = Placer(road, SETTINGS), np.random.default_rng(0), ApolloMap(path, road)
     for _ in range(60):
-        mission = mission_of(road, placer.new_task((), rng))
+        mission = mission_of(road, placer.new_av((), rng))
         (first, *_, last), car = theirs.waypoints(mission, MKZ), mission.start
         lanes = [first.lane, *(road.source_ids[lane] for lane in mission.route.lanes), last.lane]
         assert set(pairwise(lanes)).isdisjoint(undeclared)

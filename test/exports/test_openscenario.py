@@ -50,8 +50,8 @@ def test_another_reader_finds_everyones_centre_where_it_was_at_each_step(path, t
 
 def test_vehicles_start_as_they_did_and_know_their_goals(root, store, record, trace):
     starts = {one.get("entityRef"): one for one in root.iterfind(".//Init//Private")}
-    assert len(starts) == len(record.scenario.tasks)
-    for i, task in record.scenario.tasks.items():
+    assert len(starts) == len(record.scenario.avs)
+    for i, task in record.scenario.avs.items():
         start, name = starts[f"vehicle_{i}"], f"vehicle_{i}"
         assert float(start.find(".//AbsoluteTargetSpeed").get("value")) == task.speed
         first = root.find(f".//Trajectory[@name='{name}_driven']//WorldPosition")

@@ -53,7 +53,7 @@ def sign_names(scene):
 )
 def test_a_planning_problem_becomes_a_task(read, goal, expected):
     source = read(TWO_LANELETS, problem(9, y=0.5, goal=goal))
-    assert source.scenario.tasks == {9: make_task(1, 10, 8, goal=expected, offset=0.5)}
+    assert source.scenario.avs == {9: make_task(1, 10, 8, goal=expected, offset=0.5)}
 
 
 def test_obstacles_are_left_out_with_a_note(read):
@@ -96,7 +96,7 @@ def test_a_vehicle_that_ends_at_once_has_no_obstacle(read, exported):
 
 def test_lanelet_0_gets_another_id_and_comes_back_as_0(read, exported):
     source = read(lanelet(4, 0, 100, links='<successor ref="0"/>'), lanelet(0, 100), problem(9))
-    assert source.scenario.tasks[9].goal.lane == 0
+    assert source.scenario.avs[9].goal.lane == 0
     assert exported(source).lanelet_network.find_lanelet_by_id(4).successor == [5]
 
 

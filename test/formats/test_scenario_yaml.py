@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import LightTiming
 from evita_ros.errors import InputError
 from evita_ros.scenarios.yaml_file import read_yaml_scenario, yaml_files
@@ -29,7 +30,7 @@ def sample(tmp_path_factory):
 
 
 def test_a_hand_written_file_is_read(sample):
-    assert sample.scenario.tasks == {
+    assert sample.scenario.avs == {
         7: make_task(2, 10, 25, goal=(22, 90)),
         3: make_task(2, 18, 0, goal=(22, 90), offset=0.25),
     }
@@ -41,7 +42,7 @@ def test_a_hand_written_file_is_read(sample):
     seed=st.integers(0, 2**63 - 1),
 )
 def test_a_round_trip_keeps_every_bit(sample, tmp_path_factory, tasks, seed):
-    scenario, folder = Scenario(tasks=tasks, seed=seed), tmp_path_factory.mktemp("trip")
+    scenario, folder = Scenario.of(tasks, seed=seed), tmp_path_factory.mktemp("trip")
     for name, content in yaml_files("1", replace(sample, scenario=scenario)).items():
         (folder / name).write_bytes(content)
     again = read_yaml_scenario(folder / "1.yaml")
@@ -66,7 +67,7 @@ def test_other_ways_to_type_it_give_the_same_scenario(sample, tmp_path, content)
 
 def test_a_vehicle_with_no_id_gets_a_free_one(tmp_path):
     path = written(tmp_path / "a.yaml", REAR_END.replace("id: 7, ", ""))
-    assert list(read_yaml_scenario(path).scenario.tasks) == [4, 3]
+    assert list(read_yaml_scenario(path).scenario.avs) == [4, 3]
 
 
 @pytest.mark.parametrize(
@@ -107,11 +108,11 @@ pedestrians:
 
 
 def test_lights_pedestrians_and_apollos_ids_are_read(tmp_path):
-    assert read_yaml_scenario(written(tmp_path / "a.yaml", TOWN)).scenario == Scenario(
-        tasks={4: make_task(13, 9, 5, goal=(2, 9))},
-        walks={
-            101: Walk(crosswalk=56, start_step=0, speed=1.4),
-            9: Walk(crosswalk=58, start_step=30, speed=0.9, is_reversed=True),
+    assert read_yaml_scenario(written(tmp_path / "a.yaml", TOWN)).scenario == Scenario.of(
+        {4: make_task(13, 9, 5, goal=(2, 9))},
+        {
+            101: Pedestrian(crosswalk=56, start_step=0, speed=1.4),
+            9: Pedestrian(crosswalk=58, start_step=30, speed=0.9, is_reversed=True),
         },
         lights=LightTiming(green_steps=70),
     )

@@ -130,7 +130,7 @@ def test_a_scenario_may_repeat_a_vehicle_up_to_the_limit(saved):
     def with_vehicles(count):
         return saved(f"map: highway\nvehicles: [&car {VEHICLE}{', *car' * (count - 1)}]")
 
-    assert len(read_yaml_scenario(with_vehicles(64)).scenario.tasks) == 64
+    assert len(read_yaml_scenario(with_vehicles(64)).scenario.avs) == 64
     with pytest.raises(InputError, match="vehicles has 65 entries; the limit is 64"):
         read_yaml_scenario(with_vehicles(65))
 

@@ -6,7 +6,8 @@ from apollo.builders import write_record
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS
 from evita_ros.config.settings import RunSettings
-from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import LightTiming
 from evita_ros.planners import PLANNERS
 from evita_ros.simulation.loop import drive
@@ -48,9 +49,9 @@ def queue(town):
         task(town, "east_in_2", 5, "north_out_1", 10),
     ]
     crosswalk = next(i for i in town.crosswalks if town.source_ids[i].endswith("lights_west"))
-    scenario = Scenario(
-        tasks=dict(enumerate(tasks, 1)),
-        walks={4: Walk(crosswalk=crosswalk, start_step=70, speed=1.5)},
+    scenario = Scenario.of(
+        dict(enumerate(tasks, 1)),
+        {4: Pedestrian(crosswalk=crosswalk, start_step=70, speed=1.5)},
         lights=LightTiming(green_steps=40),
     )
     longer = SETTINGS.model_copy(update={"max_steps": 260})

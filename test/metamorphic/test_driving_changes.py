@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from evita_ros.config.settings import Settings
-from evita_ros.core.scenario import Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import signal_plan
 from evita_ros.metamorphic.driving.changes import CHANGES, source_of
 from evita_ros.metamorphic.driving.difference import difference_in_words, greatest_gap
@@ -17,14 +18,14 @@ from evita_ros.planners import PLANNERS
 from support import Cruiser, make_scenario, make_state, make_task, straight_road
 from towns import town
 
-IN_TOWN = replace(
-    make_scenario(
-        make_task(2, 5, 3, goal=(32, 70)),
-        make_task(6, 20, 0, goal=(11, 70), start_step=9, planner="other"),
-        make_task(1, 30, 5, goal=(8, 70)),
-    ),
-    walks={4: Walk(crosswalk=58, start_step=0, speed=1.0)},
-    scripts={5: (make_state(5, x=300, y=-200, heading=0.5),)},
+IN_TOWN = Scenario.of(
+    {
+        1: make_task(2, 5, 3, goal=(32, 70)),
+        2: make_task(6, 20, 0, goal=(11, 70), start_step=9, planner="other"),
+        3: make_task(1, 30, 5, goal=(8, 70)),
+        4: Pedestrian(crosswalk=58, start_step=0, speed=1.0),
+        5: RecordedTrajectory((make_state(5, x=300, y=-200, heading=0.5),)),
+    }
 )
 
 
@@ -43,7 +44,7 @@ def test_everything_moves_with_the_map():
         points = [road.point_at(line.position) for line in road.stop_lines]
         points += [end for one in road.crosswalks.values() for end in one.ends]
         points += [one.outline.centroid.coords[0] for one in road.crosswalks.values()]
-        (car,) = scenario.scripts[5]
+        (car,) = scenario.agents[5].behaviour.states
         points += [road.drivable_area.centroid.coords[0], *car_ends(car)]
         return np.array(points) @ (1, 1j)
 
@@ -60,17 +61,17 @@ def test_everything_moves_with_the_map():
 @pytest.mark.parametrize("seed", range(20))
 def test_renumbering_reverses_the_order_and_keeps_the_tasks(seed):
     follow_up = changed("renumber", seed)
-    tasks = follow_up.scenario.tasks
-    assert [tasks[i] for i in sorted(tasks, reverse=True)] == list(IN_TOWN.tasks.values())
-    assert {old: tasks[new] for old, new in follow_up.ids.items()} == IN_TOWN.tasks
+    tasks = follow_up.scenario.avs
+    assert [tasks[i] for i in sorted(tasks, reverse=True)] == list(IN_TOWN.avs.values())
+    assert {old: tasks[new] for old, new in follow_up.ids.items()} == IN_TOWN.avs
     assert tasks.keys().isdisjoint({4, 5})
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_far_vehicle_is_clear_of_all_and_leaves_the_lights_alone(seed):
     follow_up = changed("far_vehicle", seed, distance=130)
-    road, tasks = follow_up.road, follow_up.scenario.tasks
-    assert tasks == IN_TOWN.tasks | {6: tasks[6]}
+    road, tasks = follow_up.road, follow_up.scenario.avs
+    assert tasks == IN_TOWN.avs | {6: tasks[6]}
     copies = [road.lanes[i].outline for i in road.lanes.keys() - town().lanes.keys()]
     assert road.lanes[tasks[6].start.lane].outline in copies
     assert town().drivable_area.distance(copies).min() >= 129.9

@@ -2,8 +2,8 @@ import pytest
 
 from evita_ros import Settings
 from evita_ros.core.durations import seconds_in
+from evita_ros.core.settings import SensorSettings
 from evita_ros.logs.log import ReadingSettings
-from evita_ros.planners.settings import Senses
 from evita_ros.triage.rss.settings import RssSettings
 
 
@@ -42,6 +42,6 @@ def test_every_setting_in_seconds_takes_a_unit(model):
 
 
 def test_a_time_with_a_unit_keeps_to_its_settings_range():
-    assert Senses(reaction_delay="300ms").reaction_delay == 0.3
+    assert SensorSettings(reaction_delay="300ms").reaction_delay == 0.3
     with pytest.raises(ValueError, match="less than or equal to 10"):
-        Senses(reaction_delay="1m")
+        SensorSettings(reaction_delay="1m")

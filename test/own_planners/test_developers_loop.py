@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.results.store import open_store
 from evita_ros.run.single import SCENARIO_READERS, read_scenario
 from own_planners.running import FILE, PAIR, SETS, STRAIGHT
@@ -83,7 +84,7 @@ def test_a_file_is_not_used_without_its_traffic(evita):
 def test_a_scenario_is_not_used_without_its_scripted_cars(evita, monkeypatch):
     Path("pair.yaml").write_text(PAIR)
     source = read_scenario(Path("pair.yaml"))
-    scripted = replace(source.scenario, scripts={3: (make_state(3),)})
+    scripted = source.scenario.with_behaviours({3: RecordedTrajectory((make_state(3),))})
     monkeypatch.setitem(SCENARIO_READERS, ".yaml", lambda _: replace(source, scenario=scripted))
     evita("campaign highway --from pair.yaml").assert_refused("scripted cars (1)")
 

@@ -105,7 +105,7 @@ def test_a_run_from_the_journal_is_the_run_that_was_driven(run):
     assert run("none").outcome.findings == ()
     crashed = run("segfaults")
     trace = unpack_trace(crashed.packed_trace, crashed.outcome.drives)
-    start, speed = trace.frames[0].vehicles[2].box[:2], crashed.scenario.tasks[2].speed
+    start, speed = trace.frames[0].vehicles[2].box[:2], crashed.scenario.avs[2].speed
     driven = [math.dist(frame.vehicles[2].box[:2], start) for frame in trace.frames]
     assert driven == pytest.approx([step / 10 * speed for step in range(6)])
 

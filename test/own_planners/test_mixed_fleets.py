@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings
+from evita_ros.core.settings import SensorSettings
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.planners.loading import LoadedPlanner
-from evita_ros.planners.settings import Senses
 from evita_ros.results.store import open_store
 from evita_ros.search.placement import Placer
-from evita_ros.search.variation import mutate_task
-from evita_ros.simulation.drivers import Crew
-from evita_ros.simulation.loop import drive_crew
+from evita_ros.search.variation import mutate_av
+from evita_ros.simulation.drivers import Drivers
+from evita_ros.simulation.loop import simulate
 from evita_ros.simulation.settings import SimulationSettings
 from own_planners.running import PAIR
 from support import Scripted, make_scenario, make_task, straight_plan, straight_road
@@ -22,12 +22,12 @@ def seen_by_the_first(**senses):
     """The second is 30 m ahead at the same speed, and brakes from step 5 on."""
     first = Scripted(lambda seen: straight_plan(seen.ego, seen.step, 0.0))
     second = Scripted(lambda seen: straight_plan(seen.ego, seen.step, -4.0 * (seen.step >= 5)))
-    seats = {
-        1: LoadedPlanner("a", lambda: first, Senses(**senses)),
+    planners = {
+        1: LoadedPlanner("a", lambda: first, SensorSettings(**senses)),
         2: LoadedPlanner("b", lambda: second),
     }
     scenario = make_scenario(make_task(s=10, speed=10), make_task(s=40, speed=10))
-    drive_crew(straight_road(), scenario, Crew(seats, 100.0), SimulationSettings(max_steps=15))
+    simulate(straight_road(), scenario, Drivers(planners), SimulationSettings(max_steps=15))
     assert all(seen.others for seen in second.observations)
     return first.observations
 
@@ -47,10 +47,10 @@ def test_who_reacts_late_sees_others_drive_on_as_they_did():
 def test_the_planner_is_a_gene_only_in_a_mix():
     road, rng = read_map(find_map("highway")), np.random.default_rng(0)
     placer = Placer(road, Settings(planner="a=reference,b=reference,c=reference"))
-    tasks = [placer.new_task([], rng) for _ in range(150)]
+    tasks = [placer.new_av([], rng) for _ in range(150)]
     assert min(Counter(task.planner for task in tasks)[name] for name in "abc") > 30
-    assert 30 < sum(mutate_task(task, placer, rng).planner != task.planner for task in tasks) < 70
-    assert Placer(road, Settings()).new_task([], rng).planner == ""
+    assert 30 < sum(mutate_av(task, placer, rng).planner != task.planner for task in tasks) < 70
+    assert Placer(road, Settings()).new_av([], rng).planner == ""
 
 
 def test_results_say_whose_vehicle_did_what(evita):
@@ -67,7 +67,7 @@ def test_results_say_whose_vehicle_did_what(evita):
         )
     with open_store(Path("night")) as store:
         for row in rows:
-            tasks = store.record(row["scenario"]).scenario.tasks
+            tasks = store.record(row["scenario"]).scenario.avs
             assert row["planners"] == [tasks[i].planner for i in row["vehicles"]]
     assert "(slow)" in evita("findings night").out
 

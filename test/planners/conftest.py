@@ -12,7 +12,7 @@ def run():
 
     def run(road, scenario, scripted=None, **changes):
         settings = Settings(**{"max_steps": 600} | changes)
-        planners = ((scripted or {}).get(i) or ReferencePlanner() for i in sorted(scenario.tasks))
+        planners = ((scripted or {}).get(i) or ReferencePlanner() for i in sorted(scenario.avs))
         trace = drive(road, scenario, planners.__next__, settings)
         return trace, analyse(road, trace, settings)
 

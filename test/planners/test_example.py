@@ -16,7 +16,7 @@ IdmPlanner = runpy.run_path(Path(__file__).parents[2] / "examples/idm_planner.py
 def assert_drives_cleanly_alone(run, road):
     settings = Settings(min_start_speed=0, max_start_speed=25)
     placer, rng = Placer(road, settings), np.random.default_rng(0)
-    tasks = list(filter(None, (placer.new_task([], rng) for _ in range(12))))
+    tasks = list(filter(None, (placer.new_av([], rng) for _ in range(12))))
     assert len(tasks) >= 5
     for task in tasks:
         _, outcome = run(road, make_scenario(task), {1: IdmPlanner()})

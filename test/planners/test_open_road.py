@@ -130,7 +130,7 @@ def test_two_that_reach_a_merge_together_sort_themselves_out(run):
 def test_pruning_picks_the_same_winner_as_checking_all(run, name):
     road = read_map(find_map(name))
     scenario = make_scenario(*Placer(road, Settings()).filled((), 6, np.random.default_rng(1)))
-    thorough = {i: ReferencePlanner(prune=False) for i in scenario.tasks}
+    thorough = {i: ReferencePlanner(prune=False) for i in scenario.avs}
     pruned, checked = (run(road, scenario, fleet, max_steps=80)[1] for fleet in ({}, thorough))
     assert pruned.checksums == checked.checksums
 
@@ -140,6 +140,6 @@ def test_alone_it_arrives_cleanly_on_every_real_road(run, real_data):
         road, rng = read_map(path), np.random.default_rng(0)
         placer = Placer(road, Settings(max_start_speed=25))
         for _ in range(8):
-            _, outcome = run(road, make_scenario(placer.new_task([], rng)))
+            _, outcome = run(road, make_scenario(placer.new_av([], rng)))
             drive = outcome.drives[0]
             assert (drive.ending, drive.clamped_steps, outcome.findings) == ("arrived", 0, ())

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from evita_ros.core.scenario import Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.signals import LightTiming
 from evita_ros.maps.reading import find_map, read_map
 from support import Cruiser, make_scenario, make_task
@@ -112,10 +112,10 @@ def test_with_the_right_of_way_it_does_not_slow_for_a_car_at_a_yield_sign(run, t
 
 @pytest.mark.parametrize("is_reversed", [False, True])
 def test_it_lets_a_pedestrian_cross(run, town, is_reversed):
-    walk = Walk(crosswalk=63, start_step=55, speed=0.9, is_reversed=is_reversed)
-    scenario = replace(make_scenario(make_task(45, 10, 11, (48, 40))), walks={9: walk})
+    walk = Pedestrian(crosswalk=63, start_step=55, speed=0.9, is_reversed=is_reversed)
+    scenario = make_scenario(make_task(45, 10, 11, (48, 40))).with_behaviours({9: walk})
     trace, outcome = run(town, scenario)
-    alone, _ = run(town, replace(scenario, walks={}))
+    alone, _ = run(town, scenario.without({9}))
     assert ("stop", "pedestrian", 9) in decisions(trace)
     assert len(trace.frames) > len(alone.frames)
     assert is_clean(outcome)

@@ -25,10 +25,10 @@ SMALL = {"population_size": 4, "max_vehicles": 4, "max_steps": 40}
 
 
 def made_up(genome):
-    gap = min(task.start.s for task in genome.tasks) % 10
+    gap = min(av.start.s for av in genome.avs) % 10
     return make_outcome(
         *[make_interaction()] * int(gap),
-        vehicles=len(genome.tasks),
+        vehicles=len(genome.avs),
         findings=(Finding(kind=f"kind_{gap:.0f}", step=5, vehicles=(1, 2), x=0, y=0, lane=1),),
         closest_gap=gap,
         decisions=("driving",),
@@ -50,7 +50,7 @@ def genomes(search, generations=3, judge=made_up):
 
 
 def tasks_of(found):
-    return [task for genome in found for task in genome.tasks]
+    return [av for genome in found for av in genome.avs]
 
 
 @pytest.mark.parametrize(
@@ -63,11 +63,11 @@ def test_every_scenario_is_new_valid_and_within_the_bounds(algorithm, make_road)
     search, settings = new_search(algorithm, road, min_vehicles=3, max_pedestrians=2)
     found, validator = genomes(search), Validator(road, settings)
     assert len(found) >= 12
-    distinct = {(frozenset(g.tasks), g.lights, tuple(sorted(g.walks))) for g in found}
+    distinct = {(frozenset(g.avs), g.lights, tuple(sorted(g.pedestrians))) for g in found}
     assert len(distinct) == len(found)
-    assert not [fault for genome in found for fault in validator.faults(genome.tasks)]
-    assert {len(genome.tasks) for genome in found} <= {3, 4}
-    assert max(len(genome.walks) for genome in found) in ((1, 2) if road.crosswalks else (0,))
+    assert not [fault for genome in found for fault in validator.faults(genome.avs)]
+    assert {len(genome.avs) for genome in found} <= {3, 4}
+    assert max(len(genome.pedestrians) for genome in found) in ((1, 2) if road.crosswalks else (0,))
 
 
 def test_the_seed_decides(algorithm):
@@ -83,7 +83,7 @@ def test_errors_have_no_fitness_and_do_not_end_it(algorithm):
 
 def test_the_fitness_that_it_reports_is_the_papers(algorithm):
     search, _ = new_search(algorithm)
-    vehicles = len(search.ask()[0].genome.tasks)
+    vehicles = len(search.ask()[0].genome.avs)
     outcome = make_outcome(*[make_interaction()] * 3, vehicles=vehicles)
     assert search.tell(outcome) == (3, 3, vehicles)
 
@@ -98,14 +98,14 @@ def test_it_may_be_asked_ahead(algorithm):
 
 def test_each_vehicle_of_a_mixed_fleet_has_one_of_its_planners(algorithm):
     mixed = genomes(new_search(algorithm, planner="reference,frenetix")[0])
-    assert {task.planner for task in tasks_of(mixed)} == {"reference", "frenetix"}
-    assert {task.planner for task in tasks_of(genomes(new_search(algorithm)[0]))} == {""}
+    assert {av.planner for av in tasks_of(mixed)} == {"reference", "frenetix"}
+    assert {av.planner for av in tasks_of(genomes(new_search(algorithm)[0]))} == {""}
 
 
 def test_starts_and_goals_lie_in_the_region(algorithm):
     search, settings = new_search(algorithm, town(), region="junction:stops,70")
     region = find_region(town(), settings)
-    places = [place for task in tasks_of(genomes(search)) for place in (task.start, task.goal)]
+    places = [place for av in tasks_of(genomes(search)) for place in (av.start, av.goal)]
     assert places
     assert all(region.holds(*town().point_at(place)) for place in places)
 
@@ -113,27 +113,27 @@ def test_starts_and_goals_lie_in_the_region(algorithm):
 def test_on_apollo_the_vehicles_fit_the_fleet_and_can_all_start_at_rest(algorithm):
     bridges = "127.0.0.1:1,127.0.0.1:2"
     found = genomes(new_search(algorithm, town(), apollo=bridges, max_speed=0)[0])
-    assert {task.speed for task in tasks_of(found)} == {0}
-    assert {len(genome.tasks) for genome in found} == {2}
+    assert {av.speed for av in tasks_of(found)} == {0}
+    assert {len(genome.avs) for genome in found} == {2}
 
 
 def test_a_least_speed_is_kept(algorithm):
-    tasks = tasks_of(genomes(new_search(algorithm, min_speed=3)[0]))
-    assert min(task.speed for task in tasks) >= 3
+    avs = tasks_of(genomes(new_search(algorithm, min_speed=3)[0]))
+    assert min(av.speed for av in avs) >= 3
 
 
 def test_it_begins_with_what_it_is_given_and_says_why_not(algorithm):
     search, settings = new_search(algorithm)
     moving, late = make_task(1, 20, 8, (21, 50)), make_task(2, 20, 0, (22, 50), start_step=7)
-    given = Genome(tasks=(moving, late))
+    given = Genome(avs=(moving, late))
     assert search.include(given) is None
     assert search.include(given) == "it repeats an earlier one"
-    assert "it has 1 vehicles" in search.include(Genome(tasks=(moving,)))
+    assert "it has 1 vehicles" in search.include(Genome(avs=(moving,)))
     flying = make_task(2, 20, 5, (22, 50), start_step=7)
-    assert "speed_out_of_range" in search.include(Genome(tasks=(moving, flying)))
+    assert "speed_out_of_range" in search.include(Genome(avs=(moving, flying)))
     found, validator = genomes(search, 4), Validator(ROAD, settings)
     assert (found[0], found.count(given)) == (given, 1)
-    assert not [fault for genome in found for fault in validator.faults(genome.tasks)]
+    assert not [fault for genome in found for fault in validator.faults(genome.avs)]
 
 
 def test_a_map_without_room_is_bad_input(algorithm):

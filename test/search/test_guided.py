@@ -28,7 +28,7 @@ def finding(kind="harsh_braking", vehicles=(1, 2), point=None):
 
 
 def genome_of(count, s=20):
-    return Genome(tasks=tuple(make_task(1, s + 40 * i) for i in range(count)))
+    return Genome(avs=tuple(make_task(1, s + 40 * i) for i in range(count)))
 
 
 def asked(search, generations, judge=lambda _: make_outcome()):
@@ -116,8 +116,8 @@ def test_children_of_a_failure_keep_one_of_its_parties_and_change_the_other():
         return make_outcome(findings=(finding(vehicles=(2, 4)),) * (genome == failing))
 
     asked(search, 1, judge)
-    parties = {failing.tasks[1], failing.tasks[3]}
-    kept = Counter(len(parties & set(genome.tasks)) for genome in asked(search, 2))
+    parties = {failing.avs[1], failing.avs[3]}
+    kept = Counter(len(parties & set(genome.avs)) for genome in asked(search, 2))
     assert kept.keys() == {0, 1}
     assert 12 <= kept[1] <= 28
 
@@ -125,7 +125,7 @@ def test_children_of_a_failure_keep_one_of_its_parties_and_change_the_other():
 def test_nearly_every_new_scenario_has_a_meeting_though_half_the_road_lies_past_the_crossing():
     road, settings = crossing_road(), AT_TEN.model_copy(update={"max_vehicles": 2})
     found, rehearsal = asked(GuidedSearch(road, settings), 4), Rehearsal(road, settings)
-    assert sum(bool(rehearsal.meetings_among(genome.tasks)) for genome in found) >= 38
+    assert sum(bool(rehearsal.meetings_among(genome.avs)) for genome in found) >= 38
 
 
 def test_it_stages_more_of_the_meetings_that_have_led_to_new_failures():
@@ -133,7 +133,7 @@ def test_it_stages_more_of_the_meetings_that_have_led_to_new_failures():
     rehearsal, numbers = Rehearsal(road, settings), itertools.count()
 
     def changers(genome):
-        return sum(met.lane_changers for met in rehearsal.meetings_among(genome.tasks))
+        return sum(met.lane_changers for met in rehearsal.meetings_among(genome.avs))
 
     def new_scenarios_with(rewarded):
         def judge(genome):
@@ -153,7 +153,7 @@ def test_it_stages_more_of_the_meetings_that_have_led_to_new_failures():
 def test_with_no_failure_it_moves_on_to_other_kinds_of_meeting():
     road, settings = straight_road(lanes=3), SearchSettings(max_vehicles=2)
     found, rehearsal = asked(GuidedSearch(road, settings), 3), Rehearsal(road, settings)
-    met = [each for genome in found for each in rehearsal.meetings_among(genome.tasks)]
+    met = [each for genome in found for each in rehearsal.meetings_among(genome.avs)]
     kinds = Counter((each.speed // (10 / 3.6), each.lane_changers) for each in met)
     assert len(kinds) >= 23  # 19 if tries were not counted
 
@@ -161,14 +161,14 @@ def test_with_no_failure_it_moves_on_to_other_kinds_of_meeting():
 def test_at_rest_the_first_sets_off_at_once_and_others_wait():
     settings = SearchSettings(min_start_speed=0, max_start_speed=0, max_speed=0)
     found = asked(GuidedSearch(straight_road(lanes=3), settings), 1)
-    waits = [sorted(task.start_step for task in genome.tasks) for genome in found]
+    waits = [sorted(av.start_step for av in genome.avs) for genome in found]
     assert all(first == 0 < last for first, *_, last in waits)
 
 
 def test_scenarios_are_small_and_some_vehicles_wait():
     found = asked(GuidedSearch(straight_road(lanes=3), SearchSettings()), 4)
-    assert {len(genome.tasks) for genome in found} == {4}
-    waits = [task.start_step for genome in found for task in genome.tasks if task.start_step]
+    assert {len(genome.avs) for genome in found} == {4}
+    waits = [av.start_step for genome in found for av in genome.avs if av.start_step]
     assert 0 < max(waits) <= 60
 
 

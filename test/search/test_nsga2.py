@@ -18,14 +18,14 @@ ERROR = Outcome(error="the simulator is gone")
 
 def by_top_speed(genome):
     """A stand-in for a simulation: the faster the fastest start, the more interactions."""
-    count = int(max(task.speed for task in genome))
+    count = int(max(av.speed for av in genome))
     return make_outcome(*[make_interaction("B")] * count, vehicles=len(genome))
 
 
 def generations(count, judge=by_top_speed, **settings):
     search, found = EvitaSearch(ROAD, SearchSettings(**settings)), []
     for _ in range(count):
-        found.append([candidate.genome.tasks for candidate in search.ask()])
+        found.append([candidate.genome.avs for candidate in search.ask()])
         for genome in found[-1]:
             search.tell(judge(genome))
     return found
@@ -100,13 +100,13 @@ def mixed(forwards):
 @pytest.mark.parametrize("worse", [ERROR, mixed(0)], ids=["errors", "only less diverse"])
 def test_a_worse_generation_leaves_no_offspring(worse):
     search = EvitaSearch(ROAD, SearchSettings(crossover_probability=0, min_vehicles=6))
-    good = {task for candidate in search.ask() for task in candidate.genome.tasks}
+    good = {av for candidate in search.ask() for av in candidate.genome.avs}
     for forwards in range(10):
         search.tell(mixed(forwards))
-    bad = {task for candidate in search.ask() for task in candidate.genome.tasks} - good
+    bad = {av for candidate in search.ask() for av in candidate.genome.avs} - good
     for _ in range(10):
         search.tell(worse)
-    inherited = {task for candidate in search.ask() for task in candidate.genome.tasks}
+    inherited = {av for candidate in search.ask() for av in candidate.genome.avs}
     assert inherited & good
     assert bad
     assert not inherited & bad
@@ -129,7 +129,7 @@ def test_a_search_that_can_find_nothing_new_ends():
     fixed = {"min_vehicles": 1, "max_vehicles": 1, "speed_mutation": 0, "position_mutation": 0}
     search = EvitaSearch(straight_road(lanes=1), SearchSettings(**fixed))
     for candidate in search.ask():
-        search.tell(by_top_speed(candidate.genome.tasks))
+        search.tell(by_top_speed(candidate.genome.avs))
     assert search.ask() == []
 
 

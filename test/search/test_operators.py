@@ -12,7 +12,7 @@ from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Attempts, Genome
 from evita_ros.search.placement import Placer
 from evita_ros.search.settings import SearchSettings
-from evita_ros.search.variation import cross_tasks, mutate_task, mutate_tasks, splice
+from evita_ros.search.variation import cross_avs, mutate_av, mutate_avs, splice
 from support import crossing_road, curved_road, make_task, ring_road, straight_road
 
 SETTINGS = SearchSettings()
@@ -33,10 +33,10 @@ def is_valid(genome, placer):
 def lineage(placer, seed):
     """Three generations of two."""
     rng = np.random.default_rng(seed)
-    genomes = [placer.new_tasks(rng), placer.new_tasks(rng)]
+    genomes = [placer.new_avs(rng), placer.new_avs(rng)]
     for _ in range(2):
-        children = cross_tasks(*genomes[-2:], SETTINGS, rng)
-        genomes += [placer.repaired(mutate_tasks(child, placer, rng), rng) for child in children]
+        children = cross_avs(*genomes[-2:], SETTINGS, rng)
+        genomes += [placer.repaired(mutate_avs(child, placer, rng), rng) for child in children]
     return genomes
 
 
@@ -56,11 +56,11 @@ def test_only_the_passed_generator_decides(placer, seed):
 
 def test_new_scenarios_span_the_papers_ranges():
     rng = np.random.default_rng(0)
-    genomes = [STRAIGHT.new_tasks(rng) for _ in range(60)]
-    tasks = [task for genome in genomes for task in genome]
+    genomes = [STRAIGHT.new_avs(rng) for _ in range(60)]
+    avs = [av for genome in genomes for av in genome]
     assert {len(genome) for genome in genomes} == set(range(2, 9))
-    assert {task.goal for task in tasks} == {LanePosition(lane, 290.0) for lane in (1, 2, 3)}
-    speeds = [task.speed for task in tasks]
+    assert {av.goal for av in avs} == {LanePosition(lane, 290.0) for lane in (1, 2, 3)}
+    speeds = [av.speed for av in avs]
     assert (min(speeds), max(speeds)) == pytest.approx((5, 10), abs=0.1)
 
 
@@ -94,27 +94,25 @@ def test_equation_2_by_hand():
 @given(st.integers(2, 8), st.integers(2, 8), seeds)
 def test_crossover_mixes_both_parents_and_loses_no_task(size, other_size, seed):
     first, second = spaced(size), spaced(other_size, lane=2)
-    children = cross_tasks(first, second, SETTINGS, np.random.default_rng(seed))
-    assert sorted(task for child in children for task in child) == sorted([*first, *second])
+    children = cross_avs(first, second, SETTINGS, np.random.default_rng(seed))
+    assert sorted(av for child in children for av in child) == sorted([*first, *second])
     for child in children:
         assert 2 <= len(child) <= 8
-        assert {task.start.lane for task in child} == {1, 2}
+        assert {av.start.lane for av in child} == {1, 2}
 
 
 def test_parents_of_one_vehicle_stay_as_they_are():
     parents = spaced(1), spaced(1, lane=2)
-    assert (
-        cross_tasks(*parents, SearchSettings(min_vehicles=1), np.random.default_rng(0)) == parents
-    )
+    assert cross_avs(*parents, SearchSettings(min_vehicles=1), np.random.default_rng(0)) == parents
 
 
 def test_each_attribute_mutates_a_third_of_the_time_within_its_range():
-    rng, task = np.random.default_rng(0), make_task(s=100, speed=12, goal=(1, 290.0))
-    mutants = [mutate_task(task, STRAIGHT, rng) for _ in range(2000)]
-    shifts = [m.start.s - 100 for m in mutants if m.start.lane == 1 and m.start != task.start]
+    rng, av = np.random.default_rng(0), make_task(s=100, speed=12, goal=(1, 290.0))
+    mutants = [mutate_av(av, STRAIGHT, rng) for _ in range(2000)]
+    shifts = [m.start.s - 100 for m in mutants if m.start.lane == 1 and m.start != av.start]
     relocated = [m for m in mutants if m.start.lane != 1]
     changes = [m.speed - 12 for m in mutants if m.speed != 12]
-    goals = [m.goal.lane for m in mutants if m.goal != task.goal]
+    goals = [m.goal.lane for m in mutants if m.goal != av.goal]
     shares = [len(found) / 2000 for found in (shifts, relocated, changes, goals)]
     assert shares == pytest.approx([1 / 6, 1 / 6, 1 / 3, 1 / 3], abs=0.03)
     assert (min(shifts), max(shifts)) == pytest.approx((-50, 50), abs=1.5)
@@ -132,14 +130,14 @@ def test_each_attribute_mutates_a_third_of_the_time_within_its_range():
 )
 def test_vehicles_are_added_and_removed_within_the_bounds(size, expected):
     rng = np.random.default_rng(0)
-    sizes = Counter(len(mutate_tasks(spaced(size), STRAIGHT, rng)) for _ in range(600))
+    sizes = Counter(len(mutate_avs(spaced(size), STRAIGHT, rng)) for _ in range(600))
     assert {n: count / 600 for n, count in sizes.items()} == pytest.approx(expected, abs=0.05)
 
 
 def test_a_task_mutates_with_one_in_n():
     placer = Placer(STRAIGHT.road, SearchSettings(min_vehicles=4, max_vehicles=4))
     rng, genome = np.random.default_rng(0), spaced(4)
-    changed = [len(set(mutate_tasks(genome, placer, rng)) - set(genome)) for _ in range(1000)]
+    changed = [len(set(mutate_avs(genome, placer, rng)) - set(genome)) for _ in range(1000)]
     assert np.mean(changed) == pytest.approx(4 * (1 / 4) * (1 - (2 / 3) ** 3), abs=0.06)
 
 
@@ -159,16 +157,16 @@ def test_repair_changes_only_what_is_broken(seed):
 @pytest.mark.parametrize(("size", "repaired_size"), [(1, 2), (9, 8)])
 def test_a_wrong_number_of_vehicles_is_counted_and_repaired(size, repaired_size):
     genome, attempts = Admission(Breeder(STRAIGHT.road, SETTINGS)).admit(
-        [Genome(tasks=spaced(size))], np.random.default_rng(0)
+        [Genome(avs=spaced(size))], np.random.default_rng(0)
     )
-    assert len(genome.tasks) == repaired_size
+    assert len(genome.avs) == repaired_size
     assert attempts == Attempts(total=1, valid=1, repaired=1, broken_rules={"vehicle_count": 1})
 
 
 def test_a_scenario_is_admitted_once_in_whatever_order():
     admission, rng = Admission(Breeder(STRAIGHT.road, SETTINGS)), np.random.default_rng(0)
-    two, three = Genome(tasks=spaced(2)), Genome(tasks=spaced(3))
+    two, three = Genome(avs=spaced(2)), Genome(avs=spaced(3))
     assert admission.admit([two], rng) == (two, Attempts(total=1, valid=1))
-    offspring = [two, Genome(tasks=spaced(2)[::-1]), three]
+    offspring = [two, Genome(avs=spaced(2)[::-1]), three]
     assert admission.admit(offspring, rng) == (three, Attempts(total=3, valid=3))
     assert admission.admit(repeat(two), rng) is None

@@ -20,18 +20,18 @@ def test_it_learns_nothing():
 
 
 def test_it_draws_every_number_of_vehicles():
-    assert {len(genome.tasks) for genome in drawn(make_outcome())} == set(range(2, 9))
+    assert {len(genome.avs) for genome in drawn(make_outcome())} == set(range(2, 9))
 
 
 def test_speeds_span_the_valid_range_and_not_that_of_new_vehicles():
     found = drawn(make_outcome(), min_speed=2, max_speed=20)
-    speeds = np.array([task.speed for genome in found for task in genome.tasks])
+    speeds = np.array([av.speed for genome in found for av in genome.avs])
     assert 2 <= speeds.min() < 3 < 19 < speeds.max() <= 20
-    assert not any(task.start_step for genome in found for task in genome.tasks)
+    assert not any(av.start_step for genome in found for av in genome.avs)
 
 
 def test_a_speed_above_the_limit_is_lowered_to_it():
     found = drawn(make_outcome(), straight_road(lanes=3, speed_limit=12.0))
-    speeds = [task.speed for genome in found for task in genome.tasks]
+    speeds = [av.speed for genome in found for av in genome.avs]
     assert max(speeds) == 12
     assert speeds.count(12) > len(speeds) / 4

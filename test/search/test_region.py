@@ -98,7 +98,7 @@ def test_starts_and_goals_stay_in_the_region_through_the_generations():
     genome, places = breeder.new(rng), []
     for _ in range(60):
         genome = breeder.repaired(breeder.mutated(genome, rng), rng)
-        places += [place for task in genome.tasks for place in (task.start, task.goal)]
+        places += [place for av in genome.avs for place in (av.start, av.goal)]
     assert 55 < max(math.dist(town().point_at(place), (0, 120)) for place in places) <= 60.01
 
 

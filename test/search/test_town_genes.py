@@ -9,8 +9,8 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.routes import find_route
-from evita_ros.core.scenario import Walk
 from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
@@ -26,15 +26,15 @@ BREEDER = Breeder(town(), SETTINGS)
 NORTHWARD = make_task(13, 20, 5, goal=(2, 60.0))
 EASTWARD = make_task(9, 20, 5, goal=(7, 60.0))
 MOTHER = Genome(
-    tasks=(NORTHWARD, EASTWARD),
+    avs=(NORTHWARD, EASTWARD),
     lights=LightTiming(green_steps=20, first_phase=1),
-    walks=(Walk(crosswalk=58, start_step=5, speed=1.0),),
+    pedestrians=(Pedestrian(crosswalk=58, start_step=5, speed=1.0),),
 )
-FATHER = Genome(tasks=(make_task(29, goal=(1, 50.0)), make_task(31, goal=(4, 50.0))))
+FATHER = Genome(avs=(make_task(29, goal=(1, 50.0)), make_task(31, goal=(4, 50.0))))
 
 
-def fault(task):
-    return Validator(town(), SearchSettings(vehicle_length=4)).own_fault(task)
+def fault(av):
+    return Validator(town(), SearchSettings(vehicle_length=4)).own_fault(av)
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,9 @@ def test_a_start_must_be_able_to_stop_for_the_first_light_or_sign(lane, goal):
     assert (fault(hit), fault(near_miss)) == (Rule.TOO_FAST_FOR_ROAD, None)
 
 
-def is_crossed(crosswalk, tasks):
+def is_crossed(crosswalk, avs):
     road = town()
-    routes = (find_route(road, task.start, task.goal, SETTINGS.lane_change_room) for task in tasks)
+    routes = (find_route(road, av.start, av.goal, SETTINGS.lane_change_room) for av in avs)
     lanes = [road.lanes[i] for route in routes for leg in route.legs for i in leg.lanes]
     outline = road.crosswalks[crosswalk].outline
     return any(outline.intersects(shapely.LineString(lane.centre)) for lane in lanes)
@@ -77,14 +77,14 @@ def test_the_operators_keep_tasks_lights_and_walks_valid(seed):
         children = BREEDER.crossed(*genomes[-2:], rng)
         genomes += [BREEDER.repaired(BREEDER.mutated(child, rng), rng) for child in children]
     for genome in genomes:
-        assert not list(BREEDER.placer.validator.faults(genome.tasks))
+        assert not list(BREEDER.placer.validator.faults(genome.avs))
         assert 50 <= genome.lights.green_steps <= 150
         assert genome.lights.first_phase in range(4)
-        assert len(genome.walks) <= 3
-        for walk in genome.walks:
-            assert 0.8 <= walk.speed <= 1.8
-            assert 0 <= walk.start_step <= 150
-            assert is_crossed(walk.crosswalk, genome.tasks)
+        assert len(genome.pedestrians) <= 3
+        for pedestrian in genome.pedestrians:
+            assert 0.8 <= pedestrian.speed <= 1.8
+            assert 0 <= pedestrian.start_step <= 150
+            assert is_crossed(pedestrian.crosswalk, genome.avs)
 
 
 def test_new_genomes_span_the_ranges():
@@ -93,7 +93,7 @@ def test_new_genomes_span_the_ranges():
     genomes = [breeder.new(rng) for _ in range(60)]
     assert {genome.lights.green_steps for genome in genomes} == {50, 51, 52}
     assert {genome.lights.first_phase for genome in genomes} == {0, 1, 2, 3}
-    assert {len(genome.walks) for genome in genomes} == {0, 1, 2}
+    assert {len(genome.pedestrians) for genome in genomes} == {0, 1, 2}
 
 
 def test_green_time_and_first_colours_each_mutate_half_of_the_time():
@@ -112,12 +112,12 @@ def test_a_new_first_phase_changes_every_junction_of_a_city(request):
 
 
 def test_crossover_swaps_the_lights_or_the_walks_or_splices_the_tasks():
-    rng, (a1, a2), (b1, b2) = np.random.default_rng(0), MOTHER.tasks, FATHER.tasks
+    rng, (a1, a2), (b1, b2) = np.random.default_rng(0), MOTHER.avs, FATHER.avs
     found = Counter(BREEDER.crossed(MOTHER, FATHER, rng) for _ in range(900))
     expected = [
         (replace(MOTHER, lights=FATHER.lights), replace(FATHER, lights=MOTHER.lights)),
-        (replace(MOTHER, walks=()), replace(FATHER, walks=MOTHER.walks)),
-        (replace(MOTHER, tasks=(a1, b2)), replace(FATHER, tasks=(b1, a2))),
+        (replace(MOTHER, pedestrians=()), replace(FATHER, pedestrians=MOTHER.pedestrians)),
+        (replace(MOTHER, avs=(a1, b2)), replace(FATHER, avs=(b1, a2))),
     ]
     assert found == pytest.approx(dict.fromkeys(expected, 300), abs=45)
 
@@ -130,10 +130,10 @@ def test_crossover_swaps_the_lights_or_the_walks_or_splices_the_tasks():
 def test_genes_that_would_change_nothing_stay_out(breeder):
     rng = np.random.default_rng(0)
     genomes = [breeder.mutated(breeder.new(rng), rng) for _ in range(10)]
-    assert {(genome.lights, genome.walks) for genome in genomes} == {(LightTiming(), ())}
+    assert {(genome.lights, genome.pedestrians) for genome in genomes} == {(LightTiming(), ())}
 
 
 def test_other_lights_or_walks_make_a_new_scenario():
     admission, rng = Admission(BREEDER), np.random.default_rng(0)
-    variants = [MOTHER, replace(MOTHER, lights=LightTiming()), replace(MOTHER, walks=())]
+    variants = [MOTHER, replace(MOTHER, lights=LightTiming()), replace(MOTHER, pedestrians=())]
     assert [admission.admit(variants, rng).genome for _ in variants] == variants

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,11 +7,13 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evita_ros.core.agents import AgentSpec
+from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.geometry import corners
 from evita_ros.core.road import Crosswalk
-from evita_ros.core.scenario import Scenario, Walk
+from evita_ros.core.scenario import Scenario
+from evita_ros.simulation.agents import Agent
 from evita_ros.simulation.loop import drive
-from evita_ros.simulation.pedestrians import Pedestrian
 from evita_ros.simulation.settings import SimulationSettings
 from support import Cruiser, make_state, make_task
 from towns import town
@@ -24,7 +27,8 @@ def crosswalk(low=-4.0, high=4.0):
 
 def walker(across=None, **walk):
     walk = {"crosswalk": 1, "start_step": 0, "speed": 1.25} | walk
-    return Pedestrian(101, Walk(**walk), across or crosswalk())
+    behaviour, road = Pedestrian(**walk), SimpleNamespace(crosswalks={1: across or crosswalk()})
+    return Agent(AgentSpec(behaviour=behaviour), behaviour.controller(101, road))
 
 
 def places(pedestrian, steps, *vehicles):
@@ -85,9 +89,9 @@ def test_it_waits_for_a_car_in_its_way_and_then_walks_on():
 
 
 def test_one_that_is_struck_stays_where_it_is_and_the_drive_ends():
-    walks = {101: Walk(crosswalk=58, start_step=0, speed=1.0)}
+    walks = {101: Pedestrian(crosswalk=58, start_step=0, speed=1.0)}
     tasks = {1: make_task(13, 20, 10, goal=(2, 60.0)), 2: make_task(29, 10, 1, goal=(29, 70.0))}
-    scenario = Scenario(tasks=tasks, walks=walks)
+    scenario = Scenario.of(tasks, walks)
     trace = drive(town(), scenario, Cruiser, SimulationSettings(max_steps=80))
     first = trace.drives[0]
     assert first.ending == "collided"

@@ -1,9 +1,9 @@
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.road import LanePosition, StopLine
+from evita_ros.core.settings import SensorSettings
 from evita_ros.planners.loading import LoadedPlanner
-from evita_ros.planners.settings import Senses
-from evita_ros.run.simulator import Simulator
-from evita_ros.simulation.loop import drive_crew
+from evita_ros.simulation.drivers import Drivers
+from evita_ros.simulation.loop import simulate
 from support import Scripted, line, make_lane, make_road, make_scenario, make_task, straight_plan
 
 
@@ -12,13 +12,14 @@ def observations(**given):
     light = StopLine(kind="light", id=7, position=LanePosition(1, 50.0))
     road = make_road(make_lane(1, line((0, 0), (300, 0)), stop_lines=(light,)))
     first, second = (Scripted(lambda seen: straight_plan(seen.ego, seen.step)) for _ in range(2))
-    seats = {
-        1: LoadedPlanner("a", lambda: first, Senses(sensing_range=500)),
+    planners = {
+        1: LoadedPlanner("a", lambda: first, SensorSettings(sensing_range=500)),
         2: LoadedPlanner("b", lambda: second),
     }
     settings = RunSettings(max_steps=30, **given)
-    crew = Simulator(road, settings).crew(seats, settings.sensing_range)
-    drive_crew(road, make_scenario(make_task(s=10), make_task(s=60, speed=0)), crew, settings)
+    simulate(
+        road, make_scenario(make_task(s=10), make_task(s=60, speed=0)), Drivers(planners), settings
+    )
     return first.observations
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import runpy
-from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +9,8 @@ import pytest
 
 from evita_ros import Settings, run_campaign
 from evita_ros.analysis.monitor import analyse
-from evita_ros.core.scenario import FIRST_PEDESTRIAN, Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.scenario import FIRST_PEDESTRIAN
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.results.store import open_store
 from evita_ros.search.validity import Validator
@@ -45,7 +45,7 @@ CARS = {
     "stale_tracks": [(59, 40, 10, (61, 78)), (58, 50, 10, (61, 78))],
     "weak_brakes": [(59, 50, 0, (61, 78)), (59, 5, 20, (61, 78))],
 }
-WALK = Walk(crosswalk=62, start_step=0, speed=1.2, is_reversed=True)
+WALK = Pedestrian(crosswalk=62, start_step=0, speed=1.2, is_reversed=True)
 road_at = functools.cache(read_map)
 
 
@@ -68,7 +68,7 @@ def test_a_fair_scenario_has_the_symptom_only_with_the_fault(real_data, name):
     road, tasks = road_at(real_data / fault.map), [make_task(*car) for car in CARS[name]]
     assert not list(Validator(road, settings).faults(tasks))
     walks = {FIRST_PEDESTRIAN: WALK} if fault.pedestrians else {}
-    scenario = replace(make_scenario(*tasks), walks=walks)
+    scenario = make_scenario(*tasks).with_behaviours(walks)
 
     def symptoms(is_on):
         trace = drive(road, scenario, lambda: Planted(**{name: is_on}), settings)

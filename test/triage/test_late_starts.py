@@ -30,7 +30,7 @@ def late(vehicle, lane, s, step):
 def shrunk_tasks(evita):
     result = evita("shrink run 1 --json").json[0]
     with open_store(Path("run")) as store:
-        return result, store.record(result["scenario"]).scenario.tasks
+        return result, store.record(result["scenario"]).scenario.avs
 
 
 def test_a_delay_that_the_failure_needs_is_kept_and_rounded(evita):
@@ -57,7 +57,7 @@ def test_a_wait_that_all_share_goes_also_where_cars_must_start_at_rest(evita, mo
 def test_a_near_variant_moves_the_delay_and_gives_no_speed(evita):
     stored(evita, [car(1, 2, 5, 8), late(2, 2, 80, 113)], planner="eager")
     with open_store(Path("run")) as store:
-        variants = [varied_record(store, 1, number).scenario.tasks for number in range(1, 21)]
+        variants = [varied_record(store, 1, number).scenario.avs for number in range(1, 21)]
     assert {(tasks[1].start_step, tasks[2].speed) for tasks in variants} == {(0, 0)}
     steps = {tasks[2].start_step for tasks in variants}
     assert len(steps) > 3

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import threading
 from collections.abc import Generator, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,7 @@ from evita_ros.metamorphic.samples import Parameters, RejectedError
 from evita_ros.results.store import Store, open_store
 from evita_ros.run.odd import membership_of
 from evita_ros.run.replay import replay_settings, vanished_files
+from evita_ros.scenarios.stored import stored_form
 from evita_ros.suites.odd import Membership
 from evita_ros.suites.suite import Suite, Transformation
 
@@ -180,7 +181,7 @@ class _Tester:
         driven = self._driver.drive(follow_up)
         check = self._check(source, driven, transformation.kind)
         scenario = _without_planners(source.setup.scenario)
-        recipe = (self._map_digest, asdict(scenario), transformation.kind, parameters, seed)
+        recipe = (self._map_digest, stored_form(scenario), transformation.kind, parameters, seed)
         case = Case(
             id=id_of(*recipe),
             source=source.name,
@@ -238,8 +239,8 @@ class _Tester:
 
 
 def _without_planners(scenario: Scenario) -> Scenario:
-    tasks = {i: replace(task, planner="") for i, task in scenario.tasks.items()}
-    return replace(scenario, tasks=tasks)
+    tasks = {i: replace(task, planner="") for i, task in scenario.avs.items()}
+    return scenario.with_behaviours(tasks)
 
 
 def _omission(error: EvitaError, source: str, transformation: str | None = None) -> Omission:

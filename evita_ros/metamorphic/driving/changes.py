@@ -8,13 +8,14 @@ from itertools import count
 import numpy as np
 
 from evita_ros.config.settings import Settings
+from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import MOST_VEHICLES, Scenario
+from evita_ros.core.settings import SensorSettings
 from evita_ros.metamorphic.driving.roads import Motion, moved, points_of, with_copy
 from evita_ros.metamorphic.driving.seeding import seeds_of
 from evita_ros.metamorphic.samples import Parameters, RejectedError
-from evita_ros.planners.settings import Senses
 from evita_ros.search.road_facts import with_lanes_abreast
 from evita_ros.search.validity import fairness_of
 
@@ -40,7 +41,7 @@ class Setup:
 
 
 def source_of(road: RoadMap, scenario: Scenario) -> Setup:
-    return Setup(road=road, scenario=scenario, ids={i: i for i in sorted(scenario.tasks)})
+    return Setup(road=road, scenario=scenario, ids={i: i for i in sorted(scenario.avs)})
 
 
 def nudge(road: RoadMap, number: int) -> Motion:
@@ -49,9 +50,12 @@ def nudge(road: RoadMap, number: int) -> Motion:
 
 
 def on_moved_map(source: Setup, motion: Motion, road: RoadMap) -> Setup:
-    """`road` has been moved by `motion`. Tasks and walks name its elements, so they follow."""
-    scripts = {i: tuple(map(motion.of_state, one)) for i, one in source.scenario.scripts.items()}
-    scenario = replace(source.scenario, scripts=scripts)
+    """`road` has been moved by `motion`. AVs and pedestrians name its elements, so they follow."""
+    scripts = {
+        i: RecordedTrajectory(tuple(map(motion.of_state, one.states)))
+        for i, one in source.scenario.behaviours(RecordedTrajectory).items()
+    }
+    scenario = source.scenario.with_behaviours(scripts)
     return replace(source, road=road, scenario=scenario, motion=motion)
 
 
@@ -79,7 +83,7 @@ def _renumber(
 ) -> Setup:
     """Vehicles are observed in the order of their ids, and every pair's order is reversed."""
     scenario = source.scenario
-    taken = {*scenario.walks, *scenario.scripts}
+    taken = scenario.without(scenario.avs).agents
     free = [i for i in range(1, MOST_VEHICLES + len(taken) + 1) if i not in taken]
     falling = sorted(random.choice(free, len(source.ids), replace=False).tolist(), reverse=True)
     ids = dict(zip(source.ids, falling, strict=True))
@@ -87,7 +91,9 @@ def _renumber(
         raise RejectedError("the only vehicle kept its id")
     return replace(
         source,
-        scenario=replace(scenario, tasks={ids[i]: scenario.tasks[i] for i in reversed(ids)}),
+        scenario=replace(
+            scenario, agents={ids[i]: scenario.agents[i] for i in reversed(ids)} | taken
+        ),
         ids=ids,
         seeds={ids[i]: seed for i, seed in seeds_of(scenario).items()},
         drawn={"ids": ", ".join(f"{old} as {new}" for old, new in ids.items())},
@@ -99,32 +105,30 @@ def _far_vehicle(
 ) -> Setup:
     """The twin of a vehicle, on a copy of its route that is `distance` clear of everything."""
     road, scenario, distance = source.road, source.scenario, float(parameters["distance"])
-    if len(scenario.tasks) >= MOST_VEHICLES:
+    if len(scenario.avs) >= MOST_VEHICLES:
         raise RejectedError("the scenario has no room for another vehicle")
     if distance <= _longest_sight(settings) + 2 * _OVERRUN:
         raise RejectedError("the far vehicle could come within sensing range")
     twin = int(random.choice(list(source.ids)))
-    task = scenario.tasks[twin]
+    task = scenario.avs[twin]
     route = find_route(road, task.start, task.goal, settings.lane_change_room)
     assert route, "the source has been driven"
     lanes = _with_surroundings(road, route.lanes)
     bearing = random.uniform(-math.pi, math.pi)
     outwards = np.array([math.cos(bearing), math.sin(bearing)])
     occupied = [points_of(road.lanes.values()), *(one.ends for one in road.crosswalks.values())]
-    occupied += [np.array([[s.x, s.y]]) for script in scenario.scripts.values() for s in script]
+    scripts = scenario.behaviours(RecordedTrajectory).values()
+    occupied += [np.array([[s.x, s.y]]) for script in scripts for s in script.states]
     nearest = (points_of([road.lanes[i] for i in lanes]) @ outwards).min()
     overlap = float((np.concatenate(occupied) @ outwards).max() - nearest)
     larger, shift = with_copy(road, lanes, Motion.of_map(road, overlap + distance, bearing))
     start, goal = (replace(place, lane=place.lane + shift) for place in (task.start, task.goal))
-    taken = {*scenario.tasks, *scenario.walks, *scenario.scripts}
-    far = next(i for i in count(1) if i not in taken)
+    far = next(i for i in count(1) if i not in scenario.agents)
     added = {far: replace(task, start=start, goal=goal)}
     # An ODD judges the follow-up as a whole, later, and not this vehicle alone.
-    if broken := fairness_of(larger, settings.model_copy(update={"odd": None}))(
-        Scenario(tasks=added)
-    ):
+    if broken := fairness_of(larger, settings.model_copy(update={"odd": None}))(Scenario.of(added)):
         raise RejectedError(f"the far vehicle breaks the rule {broken[far]}")
-    scenario = replace(scenario, tasks=scenario.tasks | added)
+    scenario = scenario.with_behaviours(added)
     return replace(source, road=larger, scenario=scenario, drawn={"twin_of": f"vehicle {twin}"})
 
 
@@ -136,7 +140,13 @@ def _with_surroundings(road: RoadMap, route: tuple[int, ...]) -> list[int]:
 
 def _longest_sight(settings: Settings) -> float:
     senses = (
-        Senses(**{key: value for key, value in one.options.items() if key in Senses.model_fields})
+        SensorSettings(
+            **{
+                key: value
+                for key, value in one.options.items()
+                if key in SensorSettings.model_fields
+            }
+        )
         for one in settings.planners
     )
     return max(each.range_or(settings.sensing_range) for each in senses)

@@ -86,7 +86,7 @@ def _mapped_back(setup: Setup, trace: Trace, outcome: Outcome) -> Driven:
     }
     # An added vehicle may drive on after the others, when the source's run would have ended.
     end = max(drive.last_step for drive in drives)
-    added = setup.scenario.tasks.keys() - old_id.keys()
+    added = setup.scenario.avs.keys() - old_id.keys()
     findings, failure = Counter[tuple[str, tuple[int, ...]]](), None
     for found in outcome.findings:
         if found.kind == PLANNER_FAILURE:

@@ -8,21 +8,26 @@ from dataclasses import replace
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.plan import Plan
 from evita_ros.core.scenario import Scenario
+from evita_ros.core.settings import SensorSettings
 from evita_ros.planners.contract import Concurrent, Mission, Observation
 from evita_ros.planners.loading import LoadedPlanner, load_planner, release
-from evita_ros.planners.settings import Choice, Senses
-from evita_ros.simulation.loop import mission_seed
+from evita_ros.planners.settings import Choice
+from evita_ros.simulation.agents import mission_seed
 
 
 def seeds_of(scenario: Scenario) -> dict[int, int]:
-    return {i: mission_seed(scenario, i) for i in scenario.tasks}
+    return {i: mission_seed(scenario, i) for i in scenario.avs}
 
 
 def with_seeds(settings: RunSettings, seeds: Mapping[int, int]) -> RunSettings:
     """Each planner keeps its name, options and senses."""
     options = {
         choice.name: {
-            **{key: value for key, value in choice.options.items() if key in Senses.model_fields},
+            **{
+                key: value
+                for key, value in choice.options.items()
+                if key in SensorSettings.model_fields
+            },
             "choice": json.dumps(choice),
             "seeds": dict(seeds),
         }

@@ -15,11 +15,10 @@ from evita_ros.config.settings import RunSettings
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
-from evita_ros.core.signals import Colour
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.errors import EvitaError
-from evita_ros.planners.contract import Mission
+from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.deadline import LOADING, CallClock
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.run.execution import InProcess, Result
@@ -28,7 +27,7 @@ from evita_ros.run.isolation.journal import LONGEST_LOG, Files, last_words, read
 from evita_ros.run.isolation.messages import ALL_PLANNERS, Answer, Crash, Job, ObserverCall
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
-from evita_ros.simulation.drivers import Crew, PlannerError, Scene
+from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
 
 
@@ -44,13 +43,13 @@ class _Journalled(Simulator):
         self.is_spent = False
         self._printed = defaultdict[int, bytearray](bytearray)
 
-    def crew(self, seats: Mapping[int, LoadedPlanner], sensing_range: float) -> Crew:
+    def drivers(self, planners: Mapping[int, LoadedPlanner]) -> Drivers:
         if not self.crash:
-            return _JournalledCrew(seats, sensing_range, self)
+            return _JournalledDrivers(planners, self)
         plans, prints = read_journal(self.crash.dump.journal)
         for vehicle, printed in [*prints, (self.crash.vehicle, self.crash.dump.printed)]:
             self.keep(vehicle, printed)
-        return _DeadCrew(seats, plans, self.crash)
+        return _CrashedDrivers(planners, plans, self.crash)
 
     def keep(self, vehicle: int, printed: bytes) -> None:
         self._printed[vehicle] += printed
@@ -66,17 +65,15 @@ class _Journalled(Simulator):
         return replace(trace, logs=logs)
 
 
-class _JournalledCrew(Crew):
-    def __init__(
-        self, seats: Mapping[int, LoadedPlanner], sensing_range: float, simulator: _Journalled
-    ) -> None:
-        super().__init__(seats, sensing_range, simulator.weather)
+class _JournalledDrivers(Drivers):
+    def __init__(self, planners: Mapping[int, LoadedPlanner], simulator: _Journalled) -> None:
+        super().__init__(planners)
         self._simulator = simulator
 
     def plans(
-        self, step: int, missions: Mapping[int, Mission], scene: Scene, lights: Mapping[int, Colour]
+        self, step: int, missions: Mapping[int, Mission], seen: Mapping[int, Observation]
     ) -> dict[int, Plan]:
-        plans = super().plans(step, missions, scene, lights)
+        plans = super().plans(step, missions, seen)
         self._simulator.files.note_plans(plans)
         return plans
 
@@ -98,13 +95,13 @@ class _JournalledCrew(Crew):
                 simulator.keep(vehicle, printed)
 
 
-class _DeadCrew(Crew):
+class _CrashedDrivers(Drivers):
     """Gives the plans that a dead worker's planners gave, and then fails as they did."""
 
     def __init__(
-        self, seats: Mapping[int, LoadedPlanner], plans: list[dict[int, Plan]], crash: Crash
+        self, planners: Mapping[int, LoadedPlanner], plans: list[dict[int, Plan]], crash: Crash
     ) -> None:
-        super().__init__(seats, 0.0)
+        super().__init__(planners)
         self._plans, self._crash = plans, crash
 
     def plans(self, step: int, *_: object) -> dict[int, Plan]:

@@ -5,16 +5,16 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evita_ros.core.scenario import Walk
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.search.pedestrians import CrossingGenes
 from evita_ros.search.placement import Placer
-from evita_ros.search.walks import WalkGenes
 
-Walks: TypeAlias = tuple[Walk, ...]
+Pedestrians: TypeAlias = tuple[Pedestrian, ...]
 
 
 class PedestrianGenes:
     def __init__(self, placer: Placer) -> None:
-        self._walks, self._most = WalkGenes(placer), placer.settings.max_pedestrians
+        self._on_routes, self._most = CrossingGenes(placer), placer.settings.max_pedestrians
         self._crosswalks = [
             number
             for number, crosswalk in sorted(placer.road.crosswalks.items())
@@ -22,22 +22,22 @@ class PedestrianGenes:
         ]
         self.can_vary = bool(self._most and self._crosswalks)
 
-    def new(self, rng: np.random.Generator) -> Walks:
+    def new(self, rng: np.random.Generator) -> Pedestrians:
         places = rng.permutation(self._crosswalks)[: rng.integers(self._most, endpoint=True)]
-        return tuple(self._walks.new_walk([int(place)], rng) for place in places)
+        return tuple(self._on_routes.new_pedestrian([int(place)], rng) for place in places)
 
-    def mutated(self, walks: Walks, rng: np.random.Generator) -> Walks:
+    def mutated(self, pedestrians: Pedestrians, rng: np.random.Generator) -> Pedestrians:
         draw = rng.random()
-        if not walks or (0.2 <= draw < 0.4 and len(walks) < self._most):
-            return (*walks, self._walks.new_walk(self._crosswalks, rng))
-        index = int(rng.integers(len(walks)))
+        if not pedestrians or (0.2 <= draw < 0.4 and len(pedestrians) < self._most):
+            return (*pedestrians, self._on_routes.new_pedestrian(self._crosswalks, rng))
+        index = int(rng.integers(len(pedestrians)))
         if draw < 0.2:
-            return walks[:index] + walks[index + 1 :]
-        new = self._walks.new_walk([walks[index].crosswalk], rng)
-        changed = replace(walks[index], speed=new.speed, start_step=new.start_step)
-        return (*walks[:index], changed, *walks[index + 1 :])
+            return pedestrians[:index] + pedestrians[index + 1 :]
+        new = self._on_routes.new_pedestrian([pedestrians[index].crosswalk], rng)
+        changed = replace(pedestrians[index], speed=new.speed, start_step=new.start_step)
+        return (*pedestrians[:index], changed, *pedestrians[index + 1 :])
 
-    def crossed(self, own: Walks, mate: Walks, rng: np.random.Generator) -> Walks:
+    def crossed(self, own: Pedestrians, mate: Pedestrians, rng: np.random.Generator) -> Pedestrians:
         if rng.random() < 0.1:
             return mate
         pool = list(dict.fromkeys([*own, *mate]))

@@ -23,33 +23,40 @@ class DoppelTestBreeder(Breeder):
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         super().__init__(road, settings)
         self.vehicles, self._pedestrians = VehicleGenes(self.placer), PedestrianGenes(self.placer)
-        self._others = ["walks"] * self._pedestrians.can_vary + ["lights"] * self.lights.can_vary
+        self._others = ["pedestrians"] * self._pedestrians.can_vary + [
+            "lights"
+        ] * self.lights.can_vary
 
     def new(self, rng: np.random.Generator) -> Genome:
-        tasks, walks = self.vehicles.new(rng), self._pedestrians.new(rng)
-        return from_step_0(Genome(tasks=tasks, lights=self.lights.new(rng), walks=walks))
+        avs, pedestrians = self.vehicles.new(rng), self._pedestrians.new(rng)
+        return from_step_0(Genome(avs=avs, lights=self.lights.new(rng), pedestrians=pedestrians))
 
     def child(self, own: Genome, mate: Genome, rng: np.random.Generator) -> Genome:
-        match pick(["tasks"] * 3 + self._others, rng):
-            case "walks":
-                return replace(own, walks=self._pedestrians.crossed(own.walks, mate.walks, rng))
+        match pick(["avs"] * 3 + self._others, rng):
+            case "pedestrians":
+                return replace(
+                    own,
+                    pedestrians=self._pedestrians.crossed(own.pedestrians, mate.pedestrians, rng),
+                )
             case "lights":
                 return replace(own, lights=_crossed_lights(own.lights, mate.lights, rng))
-        return from_step_0(replace(own, tasks=self.vehicles.crossed(own.tasks, mate.tasks, rng)))
+        return from_step_0(replace(own, avs=self.vehicles.crossed(own.avs, mate.avs, rng)))
 
     def mutated(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        match pick(["tasks", *self._others], rng):
-            case "walks":
-                return replace(genome, walks=self._pedestrians.mutated(genome.walks, rng))
+        match pick(["avs", *self._others], rng):
+            case "pedestrians":
+                return replace(
+                    genome, pedestrians=self._pedestrians.mutated(genome.pedestrians, rng)
+                )
             case "lights":
                 lights = self.lights.new(rng)
                 if rng.random() < 0.3:
                     lights = replace(genome.lights, first_phase=lights.first_phase)
                 return replace(genome, lights=lights)
-        return from_step_0(replace(genome, tasks=self.vehicles.mutated(genome.tasks, rng)))
+        return from_step_0(replace(genome, avs=self.vehicles.mutated(genome.avs, rng)))
 
     def repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        return from_step_0(replace(genome, tasks=self.vehicles.repaired(genome.tasks, rng)))
+        return from_step_0(replace(genome, avs=self.vehicles.repaired(genome.avs, rng)))
 
 
 def _crossed_lights(own: LightTiming, mate: LightTiming, rng: np.random.Generator) -> LightTiming:
@@ -77,5 +84,5 @@ class DoppelTestSearch(Nsga2Search):
 
     def objectives(self, genome: Genome, outcome: Outcome, _fitness: Fitness) -> Sequence[float]:
         closest = _NEVER_MET if outcome.closest_gap is None else outcome.closest_gap
-        conflicts = self._breeder.vehicles.conflicts(genome.tasks)
+        conflicts = self._breeder.vehicles.conflicts(genome.avs)
         return closest, -len(outcome.decisions), -conflicts, -len(outcome.findings)

@@ -41,7 +41,7 @@ class Archive:
         for niche, failure in failures.items():
             elite = self._elites.setdefault(niche, _Elite(genome, failure))
             elite.uses += 1
-            if len(genome.tasks) <= len(elite.genome.tasks):
+            if len(genome.avs) <= len(elite.genome.avs):
                 elite.genome, elite.failure = genome, failure
         return new
 

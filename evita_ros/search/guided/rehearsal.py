@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evita_ros.core import frenet
+from evita_ros.core.agents.av import AV
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, boxes_overlap, wrap_angle
 from evita_ros.core.paths import path_along
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import find_route
-from evita_ros.core.scenario import Task, start_state
+from evita_ros.core.scenario import start_state
 from evita_ros.core.vehicle import STEP
 from evita_ros.search.settings import SearchSettings
 
@@ -43,14 +44,14 @@ class Rehearsal:
         self.steps = min(_MOST_STEPS, settings.max_steps)
         self._course = functools.lru_cache(maxsize=1024)(self._course)  # type: ignore[method-assign]
 
-    def meetings(self, task: Task, others: Iterable[Task]) -> list[Meeting]:
-        """Where it first touches each of those that it does. All the tasks are valid."""
-        return [meeting for other in others if (meeting := self._meeting(task, other))]
+    def meetings(self, av: AV, others: Iterable[AV]) -> list[Meeting]:
+        """Where it first touches each of those that it does. All the AVs are valid."""
+        return [meeting for other in others if (meeting := self._meeting(av, other))]
 
-    def meetings_among(self, tasks: Sequence[Task]) -> list[Meeting]:
-        return [met for i, task in enumerate(tasks) for met in self.meetings(task, tasks[:i])]
+    def meetings_among(self, avs: Sequence[AV]) -> list[Meeting]:
+        return [met for i, av in enumerate(avs) for met in self.meetings(av, avs[:i])]
 
-    def _meeting(self, one: Task, other: Task) -> Meeting | None:
+    def _meeting(self, one: AV, other: AV) -> Meeting | None:
         first, second, settings = self._course(one), self._course(other), self._settings
         step = _first_touch(first, second, settings.vehicle_length, settings.vehicle_width)
         if step < 0:
@@ -65,16 +66,16 @@ class Rehearsal:
             lane_changers=int(a[IS_CHANGING] + b[IS_CHANGING]),
         )
 
-    def _course(self, task: Task) -> Floats:
+    def _course(self, av: AV) -> Floats:
         """A row for each step, until the goal. It changes lanes early, and stops for nothing."""
         road, settings = self._road, self._settings
-        route = find_route(road, task.start, task.goal, settings.lane_change_room)
-        assert route  # only valid tasks are rehearsed
-        state = start_state(road, 0, task, route, settings)
+        route = find_route(road, av.start, av.goal, settings.lane_change_room)
+        assert route  # only valid AVs are rehearsed
+        state = start_state(road, 0, av, route, settings)
         path = path_along(road, route.legs[0].lanes)
         limits = route_speeds(road, route.legs, settings.default_speed_limit, _BRAKING)[1]
-        s = path.s_of(task.start)
-        driven, speeds = _pace(limits, s, task.speed, task.start_step, route.length, self.steps)
+        s = path.s_of(av.start)
+        driven, speeds = _pace(limits, s, av.speed, av.start_step, route.length, self.steps)
         poses = path.steer(state, driven, _SHORTEST_CHANGE, s)
         course = np.column_stack([*poses, speeds, np.zeros_like(speeds)])
         free_from = 0.0

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from evita_ros.core.agents.av import AV
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Task
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder, from_step_0
 from evita_ros.search.contract import Candidate, Fitness, Genome
@@ -61,29 +61,29 @@ class GuidedSearch:
             has_parent = self._archive and rng.random() >= _FRESH
             genome = from_step_0(self._child(size) if has_parent else self._fresh(size))
             # Counted before it has run, or a generation would try one meeting over and over.
-            self._prospects.tried(self._rehearsal.meetings_among(genome.tasks))
+            self._prospects.tried(self._rehearsal.meetings_among(genome.avs))
             yield genome
 
     def _fresh(self, size: int) -> Genome:
         rng, breeder = self._rng, self._breeder
-        tasks = self._stager.filled((), size, rng)
-        walks = breeder.walks.new(tasks, rng)
-        return Genome(tasks=tasks, lights=breeder.lights.new(rng), walks=walks)
+        avs = self._stager.filled((), size, rng)
+        pedestrians = breeder.pedestrians.new(avs, rng)
+        return Genome(avs=avs, lights=breeder.lights.new(rng), pedestrians=pedestrians)
 
     def _child(self, size: int) -> Genome:
         rng = self._rng
         parent, failure = self._archive.parent(rng)
         involved, bystanders = _split(parent, failure)
-        kept = involved + [task for task in bystanders if rng.random() < _BYSTANDERS]
+        kept = involved + [av for av in bystanders if rng.random() < _BYSTANDERS]
         index = pick(range(len(involved)), rng)
         kept[index] = self._stager.nudged(kept[index], kept[:index] + kept[index + 1 :], rng)
-        tasks = self._stager.filled(kept, size, rng)
-        walks = self._breeder.walks.mutated(parent.walks, tasks, rng)
-        return replace(parent, tasks=tasks, walks=walks)
+        avs = self._stager.filled(kept, size, rng)
+        pedestrians = self._breeder.pedestrians.mutated(parent.pedestrians, avs, rng)
+        return replace(parent, avs=avs, pedestrians=pedestrians)
 
 
-def _split(genome: Genome, failure: Failure) -> tuple[list[Task], list[Task]]:
-    """The tasks of the failure's parties, and the others. With no such party, all are involved."""
-    involved = [task for i, task in enumerate(genome.tasks, 1) if i in failure.parties]
-    involved = involved or list(genome.tasks)
-    return involved, [task for task in genome.tasks if task not in involved]
+def _split(genome: Genome, failure: Failure) -> tuple[list[AV], list[AV]]:
+    """The AVs of the failure's parties, and the others. With no such party, all are involved."""
+    involved = [av for i, av in enumerate(genome.avs, 1) if i in failure.parties]
+    involved = involved or list(genome.avs)
+    return involved, [av for av in genome.avs if av not in involved]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
+from evita_ros.core.agents.controller import Controller
 from evita_ros.core.geometry import box_distance, to_local
-from evita_ros.core.road import Crosswalk
-from evita_ros.core.scenario import Walk
+from evita_ros.core.road import Crosswalk, RoadMap
 from evita_ros.core.vehicle import STEP, VehicleState
 
 _SIZE = 0.5  # m
@@ -14,13 +15,27 @@ _REACTION, _BRAKING = 1.0, 3.0  # s and m/s², that a pedestrian allows each dri
 _ELBOW_ROOM = 0.4  # m
 
 
+@dataclass(frozen=True, slots=True, order=True, kw_only=True)
 class Pedestrian:
+    """Crosses once, at the first gap in the traffic from `start_step` on."""
+
+    crosswalk: int
+    start_step: int
+    speed: float
+    is_reversed: bool = False
+    kind: Literal["pedestrian"] = field(default="pedestrian", compare=False, repr=False)
+
+    def controller(self, number: int, road: RoadMap, /) -> Controller:
+        return _Crossing(number, self, road.crosswalks[self.crosswalk])
+
+
+class _Crossing:
     """Appears at a kerb when all could stop for it, and leaves the scene at the other one."""
 
-    def __init__(self, number: int, walk: Walk, crosswalk: Crosswalk) -> None:
-        (x, y), (far_x, far_y) = crosswalk.ends[:: -1 if walk.is_reversed else 1].tolist()
+    def __init__(self, number: int, pedestrian: Pedestrian, crosswalk: Crosswalk) -> None:
+        (x, y), (far_x, far_y) = crosswalk.ends[:: -1 if pedestrian.is_reversed else 1].tolist()
         heading = math.atan2(far_y - y, far_x - x)
-        self._walk = walk
+        self._pedestrian = pedestrian
         self._rest = math.hypot(far_x - x, far_y - y)
         self._way = ((x + far_x) / 2, (y + far_y) / 2, heading, self._rest, _SIZE)
         self._first = VehicleState(
@@ -29,22 +44,18 @@ class Pedestrian:
             x=x,
             y=y,
             heading=heading,
-            speed=walk.speed,
+            speed=pedestrian.speed,
             length=_SIZE,
             width=_SIZE,
         )
-        self.state: VehicleState | None = None
-        self.is_struck = False
 
-    def move_to(self, step: int, vehicles: Collection[VehicleState]) -> None:
-        if self.state is None:
-            is_due = self._rest > 0 and step >= self._walk.start_step
-            if is_due and all(map(self._can_stop, vehicles)):
-                self.state = self._first
-        elif self.is_struck:
-            self.state = replace(self.state, speed=0.0)
-        else:
-            self.state = self._stride(self.state, vehicles)
+    def state_at(
+        self, step: int, before: VehicleState | None, vehicles: Collection[VehicleState], /
+    ) -> VehicleState | None:
+        if before:
+            return self._stride(before, vehicles)
+        is_due = self._rest > 0 and step >= self._pedestrian.start_step
+        return self._first if is_due and all(map(self._can_stop, vehicles)) else None
 
     def _can_stop(self, vehicle: VehicleState) -> bool:
         ahead, _ = to_local(self._way[0] - vehicle.x, self._way[1] - vehicle.y, vehicle.heading)
@@ -55,12 +66,12 @@ class Pedestrian:
     def _stride(
         self, state: VehicleState, vehicles: Collection[VehicleState]
     ) -> VehicleState | None:
-        stride = self._walk.speed * STEP
+        stride = self._pedestrian.speed * STEP
         after = replace(
             state,
             x=state.x + stride * math.cos(state.heading),
             y=state.y + stride * math.sin(state.heading),
-            speed=self._walk.speed,
+            speed=self._pedestrian.speed,
         )
         for vehicle in vehicles:
             gap = box_distance(after.box, vehicle.box)

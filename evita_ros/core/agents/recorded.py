@@ -1,0 +1,25 @@
+"""A road user that replays what was driven before, such as a scripted car."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evita_ros.core.agents.controller import Controller
+from evita_ros.core.road import RoadMap
+from evita_ros.core.vehicle import VehicleState
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedTrajectory:
+    """A state for each step from 0, after which it has left. It reacts only to a collision."""
+
+    states: tuple[VehicleState, ...]
+    kind: Literal["recorded"] = field(default="recorded", compare=False, repr=False)
+
+    def controller(self, _number: int, _road: RoadMap, /) -> Controller:
+        return self
+
+    def state_at(
+        self, step: int, _before: VehicleState | None, _vehicles: Collection[VehicleState], /
+    ) -> VehicleState | None:
+        return self.states[step] if step < len(self.states) else None

@@ -1,0 +1,94 @@
+"""A road user while it is simulated, and the controller that makes an AV of one."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evita_ros.core.agents import AgentSpec
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.controller import Controller
+from evita_ros.core.plan import Plan
+from evita_ros.core.road import RoadMap
+from evita_ros.core.routes import find_route
+from evita_ros.core.scenario import Scenario, goal_area, start_state
+from evita_ros.core.trace import Ending
+from evita_ros.core.vehicle import STEP, VehicleState
+from evita_ros.errors import InputError
+from evita_ros.planners.contract import Mission
+from evita_ros.planners.loading import LoadedPlanner
+from evita_ros.simulation.dynamics import advance
+from evita_ros.simulation.sensors import Sensor
+from evita_ros.simulation.settings import SimulationSettings
+
+
+@dataclass(slots=True)
+class Agent:
+    """`state` is None while it is not in the scene. `last_step` is the latest that it moved to."""
+
+    spec: AgentSpec
+    controller: Controller
+    state: VehicleState | None = None
+    ending: Ending | None = None
+    last_step: int = 0
+
+    def move_to(self, step: int, vehicles: Collection[VehicleState] = ()) -> VehicleState | None:
+        """One that has arrived leaves. After any other ending it stays, as an obstacle."""
+        state = self.state
+        if self.ending is None:
+            state, self.last_step = self.controller.state_at(step, state, vehicles), step
+            state = state and self.spec.shaped(state)
+        elif self.ending == "arrived":
+            state = None
+        elif state and (state.speed or state.acceleration):
+            state = replace(state, speed=0.0, acceleration=0.0)
+        self.state = state
+        return state
+
+
+class PlanFollower:
+    """The controller of an AV. The loop shows its planner what `sensor` sees, and sets `plan`."""
+
+    plan: Plan
+
+    def __init__(
+        self,
+        road: RoadMap,
+        scenario: Scenario,
+        vehicle: int,
+        av: AV,
+        planner: LoadedPlanner,
+        settings: SimulationSettings,
+    ) -> None:
+        route = find_route(road, av.start, av.goal, settings.lane_change_room)
+        if route is None:
+            raise InputError(f"vehicle {vehicle} has no route to its goal")
+        spec = scenario.agents[vehicle]
+        self.mission = Mission(
+            road=road,
+            start=spec.shaped(start_state(road, vehicle, av, route, settings)),
+            start_position=av.start,
+            goal=av.goal,
+            route=route,
+            default_speed_limit=settings.default_speed_limit,
+            seed=mission_seed(scenario, vehicle),
+        )
+        self.start_step, self.goal = av.start_step, goal_area(road, av.goal)
+        self.sensor = Sensor(road, spec.sensor or planner.sensor, settings)
+        self._tracking = spec.dynamics or planner.tracking
+        self.distance, self.clamped_steps = 0.0, 0
+
+    def state_at(
+        self, step: int, before: VehicleState | None, _vehicles: Collection[VehicleState], /
+    ) -> VehicleState:
+        if before is None:
+            return self.mission.start
+        state, was_clamped = advance(before, self.plan, step * STEP, self._tracking)
+        self.distance += math.hypot(state.x - before.x, state.y - before.y)
+        self.clamped_steps += was_clamped
+        return state
+
+
+def mission_seed(scenario: Scenario, vehicle: int) -> int:
+    return int(np.random.SeedSequence([scenario.seed, vehicle]).generate_state(1)[0])

@@ -1,0 +1,54 @@
+"""What an AV perceives. Its planner is shown this, and the trace keeps it."""
+
+import functools
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+
+from evita_ros.core.road import RoadMap
+from evita_ros.core.settings import SensorSettings
+from evita_ros.core.signals import Colour
+from evita_ros.core.trace import Users, perceived
+from evita_ros.core.vehicle import STEP, VehicleState
+from evita_ros.planners.contract import Observation
+from evita_ros.simulation.settings import SimulationSettings
+
+
+class Sensor:
+    """One vehicle's, for one run. Poor visibility hides road users and lights from any sensor."""
+
+    def __init__(self, road: RoadMap, own: SensorSettings, settings: SimulationSettings) -> None:
+        self._visibility = settings.visibility or math.inf
+        self._reach = min(own.range_or(settings.sensing_range), self._visibility)
+        self._lights = _places_of_lights(road) if settings.visibility else ()
+        delay = round(own.reaction_delay / STEP)
+        self._past = deque[tuple[VehicleState, Users, Mapping[int, Colour]]](maxlen=delay + 1)
+
+    def observe(
+        self, step: int, ego: VehicleState, everyone: Users, lights: Mapping[int, Colour]
+    ) -> Observation:
+        """To be called at every step."""
+        self._past.append((ego, everyone, lights))
+        then, everyone, lights = self._past[0]
+        others = perceived(then, everyone, self._reach)
+        if self._lights:
+            here = then.x, then.y
+            near = {i for i, point in self._lights if math.dist(point, here) <= self._visibility}
+            lights = {i: colour for i, colour in lights.items() if i in near}
+        if age := len(self._past) - 1:
+            others = tuple(_carried_on(other, age * STEP) for other in others)
+        return Observation(step=step, ego=ego, others=others, lights=lights)
+
+
+@functools.lru_cache(maxsize=8)
+def _places_of_lights(road: RoadMap) -> tuple[tuple[int, tuple[float, float]], ...]:
+    """A light is seen with any of its stop lines."""
+    lines = (line for line in road.stop_lines if line.kind == "light")
+    return tuple((line.id, road.point_at(line.position)) for line in lines)
+
+
+def _carried_on(state: VehicleState, seconds: float) -> VehicleState:
+    """Who reacts late still expects the others to have moved."""
+    along_x, along_y = state.velocity
+    return replace(state, x=state.x + along_x * seconds, y=state.y + along_y * seconds)
