@@ -25,6 +25,8 @@ class PrintableStream:
         return getattr(self.unfiltered, name)
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):  # by which Typer tells a text stream from a binary one
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         self.unfiltered.write(printable(text))
         return len(text)
 

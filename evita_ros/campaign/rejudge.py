@@ -19,9 +19,9 @@ from evita_ros.core.trace import Frame
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.results.counts import State
-from evita_ros.results.folder import WHOLE_COPY, check_unused
+from evita_ros.results.folder import COPY_STATE, check_unused
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import Store, create_store
+from evita_ros.results.store import Store, create_store, open_store
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.capabilities import cores
@@ -67,7 +67,8 @@ def rejudge(
             )
             copy.note_as_own()
             stack.enter_context(copy.stopped_on_error())
-            copy.put(summary=tally.summary("running", 0.0).model_dump_json())
+            begun = tally.summary("running", 0.0)
+            copy.put(summary=begun.model_dump_json(), **{COPY_STATE: "running"})
         for stored, driven in _driven_again(store, pool, _AHEAD * workers):
             result = _judged(store, stored, driven, settings)
             record = replace(stored, outcome=result.outcome)
@@ -81,8 +82,14 @@ def rejudge(
         state: State = "finished" if old.state == "finished" else "stopped"
         summary = tally.summary(state, time.monotonic() - started)
         if copy:
-            copy.put(summary=summary.model_dump_json(), **{WHOLE_COPY: "true"})
+            copy.put(summary=summary.model_dump_json())
         return summary
+
+
+def finish_copy(out: Path) -> None:
+    """Until then, as before its report is written, the same command may begin it anew."""
+    with open_store(out) as copy:
+        copy.put(**{COPY_STATE: "finished"})
 
 
 def _settings(store: Store, given: Mapping[str, object]) -> Settings:

@@ -125,7 +125,7 @@ def _analyze_campaign(
 ) -> None:
     from evita_ros.analysis.rows import interaction_rows
     from evita_ros.api import conclude
-    from evita_ros.campaign.rejudge import rejudge
+    from evita_ros.campaign.rejudge import finish_copy, rejudge
     from evita_ros.cli import screen
     from evita_ros.cli.log_screen import print_interactions
     from evita_ros.cli.progress import counter
@@ -147,6 +147,7 @@ def _analyze_campaign(
         summary = rejudge(store, given, out, workers, note)
     if out:
         conclude(out)
+        finish_copy(out)
     if as_json:
         listed = {"interactions": interactions} if with_interactions else {}
         screen.print_json({**screen.summary_fields(summary), "findings": findings, **listed})

@@ -269,8 +269,7 @@ def check(
         found = with_signature(campaign_groups(store), signature, folder)
         if not store.summary.total_vehicles:
             raise SetupError(f"{folder} has no vehicle that was judged, so nothing can be checked")
-        if lacking := set(store.settings.oracles) - set(settings.oracles):
-            raise InputError(f"without its oracle {min(lacking)}, its failures would seem fixed")
+        checking.require_oracles(store, settings, found)
         if not found and (gaps := open_gaps(store.summary, accepted)):
             raise SetupError(f"{folder} has no findings to check, but {gaps[0].text}")
         with open_runner(

@@ -19,8 +19,8 @@ from evita_ros.results.database import connect
 DATABASE = "campaign.sqlite"
 SETTINGS_FILE = "settings.yaml"
 LOGS_FOLDER = "logs"
-WHOLE_COPY = "is_whole_copy"
-"""The key of a campaign that was judged again to its end, though its state may be `stopped`."""
+COPY_STATE = "copy_state"
+"""The key for how far judging a campaign again has come; its summary has the original's state."""
 _JOURNAL = f"{DATABASE}-journal"
 _LOG = re.compile(r"\d+-av\d+\.log")
 
@@ -74,8 +74,7 @@ def is_abandoned(folder: Path, *, may_have_results: bool = True) -> bool:
             may_have_results
             and count == last
             and not json.loads(stored["beginning"])["is_search"]
-            and json.loads(stored["summary"])["state"] != "finished"
-            and WHOLE_COPY not in stored
+            and stored.get(COPY_STATE, json.loads(stored["summary"])["state"]) != "finished"
         )
     except (sqlite3.Error, ValueError, KeyError, TypeError):
         return False

@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
+from evita_ros import user_code
+from evita_ros.analysis.oracles import ORACLES
+from evita_ros.analysis.user_oracles import user_oracles
+from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
+from evita_ros.errors import InputError
 from evita_ros.results.store import Store
+from evita_ros.run.isolation.oracles import isolated_oracles
+from evita_ros.run.replay import vanished_files
 from evita_ros.triage.gaps import waiver_for
 from evita_ros.triage.groups import Group, Member
 from evita_ros.triage.recurring import FATAL, STUCK
@@ -110,6 +117,18 @@ def check(
     checker.try_each(variants, on_progress)
     checker.soak()
     return Check(list(checker.checks.values()), list(checker.new.values()))
+
+
+def require_oracles(store: Store, settings: RunSettings, groups: Sequence[Group]) -> None:
+    """The failures of a user's check would seem fixed if it were left out, or renamed."""
+    if not (kinds := {group.first.finding.kind for group in groups} - ORACLES.keys()):
+        return
+    files = user_code.read_files(settings.oracles, vanished_files(store))
+    store.require_trust(settings, vanished_files(store))
+    with isolated_oracles(settings, files):
+        kinds -= {oracle.kind for oracle in user_oracles(settings)}
+    if kinds:
+        raise InputError(f"no oracle has the kind {min(kinds)}, so its failures cannot be checked")
 
 
 class _Checker:

@@ -57,7 +57,7 @@ def _of_campaign(summary: Summary) -> Iterator[Gap]:
     endings = {name: its.endings for name, its in summary.by_planner.items()}
     for planner, its in (endings or {summary.planner: summary.endings}).items():
         arrived, vehicles = its.get("arrived", 0), sum(its.values())
-        if arrived < vehicles // _VEHICLES_PER_ARRIVAL:
+        if vehicles >= _VEHICLES_PER_ARRIVAL and arrived * _VEHICLES_PER_ARRIVAL < vehicles:
             text = f"only {arrived:,} of the {vehicles:,} vehicles of {planner} reached their goal"
             yield Gap(waiver_for("arrivals"), text)
             return

@@ -145,3 +145,8 @@ def test_triage_says_that_it_does_not_run_an_edited_planner(evita, command):
     assert "edited" not in evita(command).err
     mine.write_text("raise RuntimeError")
     assert "mine.py has been edited" in evita(command).err
+
+
+def test_help_and_usage_errors_are_text(evita):
+    assert evita("check --help").out.startswith("Usage: evita check")
+    assert evita("campaign --bogus").err.startswith("Usage: evita campaign")

@@ -9,6 +9,7 @@ from typing import Any
 
 import yaml
 
+from evita_ros.config.trust import consent
 from evita_ros.run.single import Run, simulate
 
 HERE = Path(__file__).resolve().parent
@@ -31,7 +32,8 @@ def drive(name: str, folder: Path, real_data: Path | None = None) -> dict[str, l
     for variable, place in places.items():
         text = text.replace(variable, json.dumps(str(place))[1:-1])
     (file := folder / f"{name}.yaml").write_text(text)
-    run, _ = simulate(file, {}, None, debug=True)  # in this process, which is quicker
+    with consent({}, trust=True):
+        run, _ = simulate(file, {}, None, debug=True)  # in this process, which is quicker
     return json.loads(json.dumps(_verdicts(run) | _motion(run)))
 
 

@@ -212,3 +212,15 @@ def test_an_apollo_fleet_is_listed_with_all_that_it_starts_or_drives(evita):
 @pytest.mark.parametrize("planner", ["reference", "frenetix", "apollo"])
 def test_the_packages_own_planners_need_no_trust(planner):
     assert code_in(Settings(planner=planner)) == []
+
+
+def test_an_export_takes_along_what_ones_own_planner_imports(evita, has_run, as_another_user):
+    Path("mine.py").write_text("from planner import Straight\n")
+    assert evita("simulate crash.yaml --planner mine.py:Straight --out run").status == 0
+    with as_another_user():
+        evita("export run --format yaml --to theirs")
+    assert [path.name for path in Path("theirs/code").iterdir()] == ["mine.py"]
+    evita("export run --format yaml --to sent")
+    Path("planner.py").unlink()
+    with as_another_user():
+        assert evita("simulate sent/1.yaml --trust").status == 0

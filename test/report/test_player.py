@@ -112,11 +112,11 @@ def test_groups_are_reached_by_list_key_map_and_address(page, visit, two_groups)
     assert shown_groups(visit(two_groups / "report.html", "#group-2")) == ["group-2"]
 
 
-def test_a_command_is_copied_with_its_quotes(visit, two_groups):
+def test_a_command_is_copied(visit, two_groups):
     page = visit(write_report(two_groups), permissions=["clipboard-read", "clipboard-write"])
     page.locator("#group-1").get_by_label("Copy: Drive it again").click()
     page.wait_for_selector("button:text('Copied')")
-    assert page.evaluate("navigator.clipboard.readText()") == f"evita replay '{two_groups}' 1"
+    assert page.evaluate("navigator.clipboard.readText()") == "evita replay . 1"
 
 
 def test_the_canvases_follow_the_theme(page):

@@ -201,7 +201,9 @@ def test_a_users_check_cannot_be_left_out_to_fix_its_failures(evita):
     Path("fussy.py").write_text("class Fussy:\n    def judge(self, seen): return {1: 'always'}\n")
     stored(evita, CHASE[:1], "reference", max_steps=5)
     evita("simulate scenario.yaml --oracle fussy.py:Fussy --out fussed")
-    evita("check fussed --set oracle=").assert_refused("without its oracle", "Fussy")
+    evita("check fussed --set oracle=").assert_refused("no oracle has the kind fussy")
+    Path("fussy.py").write_text(Path("fussy.py").read_text() + "    kind = 'picky'\n")
+    evita("check fussed").assert_refused("no oracle has the kind fussy")
 
 
 def test_a_campaign_that_was_stopped_before_any_finding_is_no_pass(evita):
