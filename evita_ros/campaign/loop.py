@@ -34,6 +34,7 @@ from evita_ros.results.store import Store, create_store, has_started, original_n
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.execution import Result
+from evita_ros.run.isolation.workers import spare_workers
 from evita_ros.run.pool import Pool, check_spread, open_pool
 from evita_ros.run.recurrence import drives_the_same
 from evita_ros.search import ALGORITHMS
@@ -78,6 +79,8 @@ def run_search(
             kept = without_replaced(store.settings.model_dump(), given)
             settings = validated(Settings, kept | given, "settings", STORED)
             check_same_odd(store, settings)
+        count = _worker_count(workers, settings)
+        spares = stack.enter_context(spare_workers(count if count > 1 and not scheduler else 0))
         map_path = find_map(road)
         map_file = read_map_file(map_path)
         settings = suited_to_map(settings, map_path, map_file)
@@ -97,7 +100,8 @@ def run_search(
                 settings,
                 map_path,
                 files=beginning.files,
-                workers=_worker_count(workers, settings),
+                workers=count,
+                spares=spares,
                 scheduler=scheduler,
                 is_watched=bool(watcher),
                 least_instances=settings.min_vehicles if settings.is_all_apollo else 1,
@@ -105,8 +109,8 @@ def run_search(
             )
         )
         pool.check()
-        if pool.size > settings.scenarios_at_once:
-            _log.warning(settings.advice_for(pool.size))
+        if (offered := workers or pool.size) > settings.scenarios_at_once:
+            _log.warning(settings.advice_for(offered))
         if not store:
             store = stack.enter_context(
                 create_store(folder, map_path, settings, beginning, is_restart=resume)
@@ -235,8 +239,6 @@ def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Sett
 
 def _worker_count(asked: int | None, settings: Settings) -> int:
     most = settings.scenarios_at_once
-    if asked and asked > most:
-        _log.warning(settings.advice_for(asked))
     return min(
         asked or capabilities_of(settings).usual_workers, most, settings.scenario_limit or most
     )

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import math
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -16,9 +15,7 @@ from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 from evita_ros.run.isolation.host import Host
 from evita_ros.run.isolation.oracles import isolated_oracles
-from evita_ros.run.isolation.process import ONE_THREAD, DiedError, Timeout
-
-_NO_TIMEOUT = Timeout(math.inf, "")  # a log may be of any length
+from evita_ros.run.isolation.process import NO_TIMEOUT, ONE_THREAD, DiedError
 
 
 def judge_all(
@@ -67,7 +64,7 @@ def _on_workers(
 
     with contextlib.ExitStack() as stack:
         for _ in range(workers):
-            host = Host(make, {}, _NO_TIMEOUT, stop=stop, defaults=ONE_THREAD)
+            host = Host(make, {}, NO_TIMEOUT, stop=stop, defaults=ONE_THREAD)  # any length of log
             stack.callback(host.close)
             idle.put(host)
         threads = ThreadPoolExecutor(workers)

@@ -21,7 +21,7 @@ from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.execution import InProcess, Request, Result, Slots
 from evita_ros.run.fleet_plan import FleetPlan, plan_fleet, with_fleet
 from evita_ros.run.isolation.messages import Job
-from evita_ros.run.isolation.process import STOP_GRACE_SECONDS
+from evita_ros.run.isolation.process import STOP_GRACE_SECONDS, WorkerProcess
 from evita_ros.run.isolation.workers import Workers
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.observer import Observer
@@ -127,6 +127,7 @@ def open_pool(
     scheduler: str | None = None,
     is_watched: bool = False,
     least_instances: int = 1,
+    spares: list[WorkerProcess] | None = None,
     debug: bool = False,
     stop: threading.Event | None = None,
 ) -> Iterator[Pool]:
@@ -134,6 +135,7 @@ def open_pool(
 
     Only instances need `map_path`. `files` stand in for the user's. With a `scheduler`, this
     machine has a slot only if the pool `is_watched`. With `debug`, all runs in this process.
+    `spares` are from `spare_workers`.
     Once `stop` is set, a run in a worker raises StoppedError unless it ends in a moment, and a
     run on instances does so at once.
     """
@@ -146,7 +148,7 @@ def open_pool(
         fleet = plan_fleet(settings, map_path, least_instances)
         if is_watched or not scheduler:
             local = stack.enter_context(
-                _local_slots(road, settings, files, fleet, workers, stop, debug=debug)
+                _local_slots(road, settings, files, fleet, workers, stop, spares, debug=debug)
             )
         if scheduler:
             from evita_ros.run.cluster import open_cluster  # needs an extra
@@ -168,6 +170,7 @@ def _local_slots(
     fleet: FleetPlan | None,
     count: int,
     stop: threading.Event | None,
+    spares: list[WorkerProcess] | None,
     *,
     debug: bool,
 ) -> Iterator[Slots]:
@@ -176,7 +179,7 @@ def _local_slots(
         slots: Slots
         if not debug and (needs_process or count > 1):
             grace = 0.0 if fleet else STOP_GRACE_SECONDS
-            workers = Workers(Job.of(road, settings, files), count, stop, grace)
+            workers = Workers(Job.of(road, settings, files), count, stop, grace, spares)
             slots = stack.enter_context(contextlib.closing(workers))
             with contextlib.suppress(StoppedError):  # which the first run then raises
                 slots.check()

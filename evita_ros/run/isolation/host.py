@@ -43,7 +43,7 @@ class Host:
         """Raises the object's EvitaError, or DiedError. What it prints goes to standard error."""
         if not self._worker:
             try:
-                self._worker = WorkerProcess(__name__, lambda _: self._timeout, self._defaults)
+                self._worker = WorkerProcess(__name__, self._defaults)
             except OSError as error:
                 raise SetupError(f"a worker could not start: {error}") from error
             try:
@@ -56,7 +56,10 @@ class Host:
 
     def _ask(self, worker: WorkerProcess, message: object) -> Any:
         try:
-            worker.send(message)
+            if worker.has_job:
+                worker.send(message)
+            else:
+                worker.assign(message, lambda _: self._timeout)
             answer = worker.receive(giving_up(self._stop, self._grace))
         except BaseException:
             self._worker = None

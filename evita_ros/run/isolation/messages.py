@@ -27,12 +27,18 @@ class Job:
     planner_timeout: float
     oracles: Sequence[str]
     oracle_timeout: float
+    has_foreign_code: bool
 
     @classmethod
     def of(cls, road: RoadMap, settings: RunSettings, files: Mapping[str, bytes]) -> Self:
         payload = pickle.dumps((road, settings), 5)  # the first that keeps an array read-only
         return cls(
-            payload, files, settings.planner_timeout, settings.oracles, settings.oracle_timeout
+            payload,
+            files,
+            settings.planner_timeout,
+            settings.oracles,
+            settings.oracle_timeout,
+            settings.has_foreign_code,
         )
 
     def oracle_of(self, turn: Turn | None) -> str | None:

@@ -44,6 +44,9 @@ class Timeout(NamedTuple):
         return loading if turn.step == LOADING else self.seconds
 
 
+NO_TIMEOUT = Timeout(math.inf, "")
+
+
 class DiedError(Exception):
     """`turn` is None outside a user's code. `reason` goes on from that code's name."""
 
@@ -72,11 +75,9 @@ def giving_up(stop: threading.Event | None, grace: float) -> Callable[[], bool]:
 class WorkerProcess:
     """It runs `serve` of `module`. `defaults` are variables that the environment may overrule."""
 
-    def __init__(
-        self, module: str, timeout_for: Callable[[Turn], Timeout], defaults: Mapping[str, str]
-    ) -> None:
-        self._timeout_for = timeout_for
-        self.is_loaded = False
+    def __init__(self, module: str, defaults: Mapping[str, str]) -> None:
+        self._timeout_for: Callable[[Turn], Timeout] = lambda _: NO_TIMEOUT
+        self.has_job = self.is_loaded = False
         self._files = Files.create()
         self._clock = CallClock(self._files.clock_memory())
         self._socket, theirs = Pipe()
@@ -111,6 +112,12 @@ class WorkerProcess:
 
     def take_output(self) -> bytes:
         return self._files.take_output()
+
+    def assign(self, job: object, timeout_for: Callable[[Turn], Timeout]) -> None:
+        """The first message, which it answers once it is loaded."""
+        if not self.has_job:
+            self.has_job, self._timeout_for = True, timeout_for
+            self.send(job)
 
     def send(self, message: object) -> None:
         with contextlib.suppress(ConnectionError):  # `receive` says why

@@ -4,7 +4,7 @@ import contextlib
 import os
 import resource
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from evita_ros.analysis.oracle_calls import died_in
 from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
@@ -55,15 +55,22 @@ class Workers(Slots):
         count: int = 0,
         stop: threading.Event | None = None,
         grace: float = STOP_GRACE_SECONDS,
+        spares: list[WorkerProcess] | None = None,
     ) -> None:
-        """Once `stop` is set, a call that goes on for `grace` seconds raises StoppedError."""
+        """Once `stop` is set, a call that goes on for `grace` seconds raises StoppedError.
+
+        It takes its processes out of `spares`, as far as they go.
+        """
         self._job, self._closing, self._lock = job, threading.Event(), threading.Lock()
         self._stop, self._grace = stop, grace
-        _allow_open_files(_FILES_FOR_EACH * max(count, os.cpu_count() or 1))
-        self._idle = [self._new() for _ in range(count)]
+        _allow_open_files(count)
+        self._idle = [spares.pop() if spares else _new_worker() for _ in range(count)]
 
     def check(self) -> None:
         """Raises InputError if a planner or an oracle cannot be loaded."""
+        if not self._job.has_foreign_code:  # which is tried on one worker first
+            for worker in list(self._idle):
+                worker.assign(self._job, self._job.timeout_for)
         self._put_back(self._loaded(self._giving_up()))
 
     def execute(self, request: Request, observer: Observer | None = None) -> Result:
@@ -102,8 +109,8 @@ class Workers(Slots):
             idle, self._idle = self._idle, []
         for worker in idle:
             worker.dismiss()
-        for worker in idle:
-            worker.close(at_once=False)
+        for worker in idle:  # our own planners have nothing to clear up
+            worker.close(at_once=not self._job.has_foreign_code)
 
     def _giving_up(self) -> Callable[[], bool]:
         is_stopped = giving_up(self._stop, self._grace)
@@ -140,7 +147,7 @@ class Workers(Slots):
         if worker.is_loaded:
             return worker
         try:
-            worker.send(self._job)
+            worker.assign(self._job, self._job.timeout_for)
             if refusal := worker.receive(is_given_up):
                 raise refusal
         except BaseException as error:
@@ -166,13 +173,7 @@ class Workers(Slots):
                 if (worker := self._idle.pop()).is_alive:
                     return worker
                 worker.close(at_once=True)
-        return self._new()
-
-    def _new(self) -> WorkerProcess:
-        try:
-            return WorkerProcess(_WORKER, self._job.timeout_for, ONE_THREAD)
-        except OSError as error:
-            raise SetupError(f"a worker could not start: {error}; try fewer workers") from error
+        return _new_worker()
 
     def _put_back(self, worker: WorkerProcess) -> None:
         with self._lock:
@@ -182,8 +183,29 @@ class Workers(Slots):
         worker.close(at_once=False)
 
 
-def _allow_open_files(count: int) -> None:
+@contextlib.contextmanager
+def spare_workers(count: int) -> Iterator[list[WorkerProcess]]:
+    """Processes with no job yet, whose imports go on while the caller prepares one."""
+    _allow_open_files(count)
+    spares: list[WorkerProcess] = []
+    try:
+        spares.extend(_new_worker() for _ in range(count))
+        yield spares
+    finally:
+        for worker in spares:
+            worker.close(at_once=True)
+
+
+def _new_worker() -> WorkerProcess:
+    try:
+        return WorkerProcess(_WORKER, ONE_THREAD)
+    except OSError as error:
+        raise SetupError(f"a worker could not start: {error}; try fewer workers") from error
+
+
+def _allow_open_files(workers: int) -> None:
     """The usual limit of 1024 would end at some 140 workers."""
+    count = _FILES_FOR_EACH * max(workers, os.cpu_count() or 1)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < 2 * count:
         with contextlib.suppress(ValueError, OSError):
