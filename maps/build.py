@@ -6,17 +6,20 @@ from pathlib import Path
 
 import numpy as np
 from commonroad.common.common_lanelet import LaneletType, LineMarking
+from commonroad.common.common_scenario import FileInformation
 from commonroad.scenario.lanelet import Lanelet
 from commonroad.scenario.scenario import Scenario, ScenarioID, Tag
 from commonroad.scenario.traffic_sign import TrafficSign, TrafficSignElement, TrafficSignIDZamunda
 
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
 from evita_ros.core.road import LanePosition
 from evita_ros.core.scenario import goal_area
 from evita_ros.core.vehicle import VehicleState
-from evita_ros.export.commonroad import planning_problem, valid_xml
-from evita_ros.maps.commonroad.lanes import road_from_network
-from evita_ros.maps.remarks import Remarks
+from evita_ros.export.commonroad import planning_problem
+from evita_ros.export.commonroad_map import CommonRoadMap
+from evita_ros.maps.commonroad.reading import model_of
+from evita_ros.maps.road import road_of
 
 WIDTH = 3.6  # m
 
@@ -85,14 +88,17 @@ class Sketch:
         scene.add_objects(sign, set(self.lanelets))
 
         # The XSD demands a planning problem. A campaign ignores it.
-        road = road_from_network(scene.lanelet_network, self.name, {}, Remarks())
+        road = road_of(model_of(scene.lanelet_network, self.name, Remarks()), self.name, Remarks())
         lane = road.lanes[1]
         (x, y), heading = lane.point_at(5.0), lane.heading_at(5.0)
         start = VehicleState(id=1, x=x, y=y, heading=heading, speed=5.0, length=4.5, width=1.6)
         problem = planning_problem(
             901, start, goal_area(road, LanePosition(1, lane.length - 5)), 200
         )
-        return valid_xml(scene, [problem], "EVITA for ROS 2", "", "maps/build.py")
+        scene.file_information = FileInformation(
+            author="EVITA for ROS 2", affiliation="", source="maps/build.py"
+        )
+        return CommonRoadMap(scene).xml([problem])
 
 
 def highway() -> Sketch:

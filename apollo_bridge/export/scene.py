@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -11,21 +11,19 @@ import numpy as np
 import shapely
 from commonroad.common.common_scenario import (
     FileInformation,
-    GeoTransformation,
-    Location,
-    MapMetaInformation,
     ScenarioID,
 )
 from commonroad.planning.planning_problem import PlanningProblemSet
-from commonroad.scenario.lanelet import LaneletNetwork
 from commonroad.scenario.scenario import Scenario, Tag
 
 from apollo_bridge.drive.model import Drive
 from apollo_bridge.errors import ApolloDataError
-from apollo_bridge.export import cycles, lanelets, rules, traffic
+from apollo_bridge.export import cycles, traffic
 from apollo_bridge.export.xml_file import AUTHOR, write_xml
-from apollo_bridge.hdmap.links import LaneGraph
+from apollo_bridge.hdmap.links import with_links
 from apollo_bridge.hdmap.model import HdMap
+from apollo_bridge.mapmodel.commonroad import add_map
+from apollo_bridge.mapmodel.model import MapModel
 from apollo_bridge.notes import Notes
 from apollo_bridge.units import STEP
 
@@ -84,7 +82,14 @@ def to_commonroad(
         FileInformation(author=AUTHOR, source=source),
         tags={Tag.URBAN},
     )
-    scenario.add_objects(_network(scenario, hd_map, drive, with_undeclared_links, free_ids, notes))
+    model = hd_map._model
+    if with_undeclared_links:
+        model = with_links(model, hd_map.undeclared_links)
+    _note_losses(model, notes)
+    lights = (
+        cycles.recorded_cycles(hd_map, drive, notes) if drive else cycles.default_cycles(hd_map)
+    )
+    add_map(scenario, model, free_ids, lights)
 
     track_of_obstacle = {}
     for index, track in enumerate(tracks):
@@ -102,35 +107,13 @@ def to_commonroad(
     )
 
 
-def _network(
-    scenario: Scenario,
-    hd_map: HdMap,
-    drive: Drive | None,
-    with_undeclared_links: bool,
-    free_ids: Iterator[int],
-    notes: Notes,
-) -> LaneletNetwork:
-    layout = hd_map._layout
-    graph = LaneGraph(layout.links + (hd_map.undeclared_links if with_undeclared_links else ()))
-    projection = _printable(layout.projection)
-    network = LaneletNetwork(
-        MapMetaInformation(scenario.scenario_id, scenario.file_information),
-        Location(geo_transformation=GeoTransformation(projection) if projection else None),
-    )
-    *others, last = lanelets.lanelets(hd_map, graph)
-    for lanelet in others:
-        network.add_lanelet(lanelet, rtree=False)
-    network.add_lanelet(last)  # This builds the spatial index, once.
-
-    for intersection in lanelets.intersections(hd_map, graph, free_ids, notes):
-        network.add_intersection(intersection)
-    light_cycles = (
-        cycles.recorded_cycles(hd_map, drive, notes) if drive else cycles.default_cycles(hd_map)
-    )
-    rules.add_controls(network, hd_map, graph, light_cycles)
-    rules.add_stop_lines(network, hd_map, notes)
-    rules.add_speed_limits(network, hd_map, free_ids)
-    return network
+def _note_losses(model: MapModel, notes: Notes) -> None:
+    for id_, junction in model.junctions.items():
+        if not junction.entries:
+            notes.add("junctions that no lane leads into, and so no intersections", id_)
+    for lane, stops in model.stops.items():
+        if len(model.stop_line(lane)[1]) < len(stops):
+            notes.add("CommonRoad allows one stop line a lane; kept the main one of", lane)
 
 
 def _check_same_place(hd_map: HdMap, drive: Drive) -> None:
@@ -149,8 +132,3 @@ def _check_same_place(hd_map: HdMap, drive: Drive) -> None:
 def _map_name(path: Path) -> str:
     name = path.absolute().parent.name if path.stem.lower() == "base_map" else path.stem
     return "".join(word.capitalize() for word in re.findall("[a-zA-Z0-9]+", name)) or "Apollo"
-
-
-def _printable(text: str) -> str:
-    """XML cannot hold control characters."""
-    return "".join(filter(str.isprintable, text))

@@ -70,7 +70,7 @@ def driven_problem(track: Track, id_: int) -> PlanningProblem:
 def placeholder_problem(hd_map: HdMap, id_: int) -> PlanningProblem:
     """The XSD demands a planning problem: to stand on the longest lane meets this one."""
     lane = max(
-        hd_map._layout.lanes.values(),
+        hd_map._model.lanes.values(),
         key=lambda lane: (lane.use in ("urban", "highway"), polylines.length(lane.centre)),
     )
     halfway = polylines.length(lane.centre) / 2

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import shapely
 
 from apollo_bridge.hdmap import polylines
-from apollo_bridge.hdmap.model import Junction, Lane
+from apollo_bridge.hdmap.model import HdLane
+from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource, text_of
+from apollo_bridge.mapmodel.model import Junction
 from apollo_bridge.units import Floats
 
 
@@ -17,46 +20,53 @@ def read_crosswalks(source: MapSource) -> dict[str, tuple[Floats, Floats]]:
     for id_, crosswalk in source.crosswalks.items():
         area = polylines.area_of(polylines.from_polygon(crosswalk.polygon))
         if area is None:
-            source.notes.add("crosswalks left out for lack of an area", id_)
+            source.remarks.add(HdMapRemark.CROSSWALK_WITHOUT_AREA, id_)
         else:
             crosswalks[id_] = polylines.sides_of(area)
     return crosswalks
 
 
-def read_junctions(
-    source: MapSource, lanes: Mapping[str, Lane], crosswalks: Mapping[str, tuple[Floats, Floats]]
-) -> dict[str, Junction]:
-    members: dict[str, list[str]] = defaultdict(list)
-    inside = _lanes_mostly_inside(source, lanes)
-    for id_ in lanes:
+def in_junctions(source: MapSource, lanes: Mapping[str, HdLane]) -> dict[str, HdLane]:
+    """The lanes, each with its junction."""
+    inside, found = _lanes_mostly_inside(source, lanes), {}
+    for id_, lane in lanes.items():
         road = source.road_of_lane.get(id_)
         stated = text_of(source.lanes[id_].junction_id) or text_of(
             road.junction_id if road else None
         )
-        if owner := stated if stated in source.junctions else inside.get(id_):
-            members[owner].append(id_)
+        found[id_] = replace(
+            lane, junction=stated if stated in source.junctions else inside.get(id_)
+        )
+    return found
 
+
+def read_junctions(
+    source: MapSource, lanes: Mapping[str, HdLane], crosswalks: Mapping[str, tuple[Floats, Floats]]
+) -> dict[str, Junction]:
+    centres = defaultdict(list)
+    for lane in lanes.values():
+        centres[lane.junction].append(lane.centre)
     crosswalk_ids = list(crosswalks)
     crosswalk_tree = shapely.STRtree(
         [shapely.Polygon(np.vstack([right, left[::-1]])) for left, right in crosswalks.values()]
     )
     junctions = {}
     for id_, junction in source.junctions.items():
-        if id_ not in members:
-            source.notes.add("junctions left out for lack of lanes", id_)
+        if id_ not in centres:
+            source.remarks.add(HdMapRemark.EMPTY_JUNCTION, id_)
             continue
-        paths = shapely.MultiLineString([lanes[lane].centre for lane in members[id_]])
+        paths = shapely.MultiLineString(centres[id_])
         crossed = sorted(crosswalk_tree.query(paths, predicate="intersects"))
         area = polylines.area_of(polylines.from_polygon(junction.polygon))
         junctions[id_] = Junction(
-            lanes=tuple(members[id_]),
+            entries={},  # they follow from the links
             crosswalks=tuple(crosswalk_ids[i] for i in crossed),
             outline=None if area is None else shapely.get_coordinates(area.exterior),
         )
     return junctions
 
 
-def _lanes_mostly_inside(source: MapSource, lanes: Mapping[str, Lane]) -> dict[str, str]:
+def _lanes_mostly_inside(source: MapSource, lanes: Mapping[str, HdLane]) -> dict[str, str]:
     """An overlap alone is not enough: a lane that only leads up to a junction can have one."""
     junction_of_lane = {}
     for id_, junction in source.junctions.items():

@@ -13,8 +13,10 @@ import shapely
 
 from apollo_bridge.hdmap import polylines
 from apollo_bridge.hdmap.links import LaneGraph
-from apollo_bridge.hdmap.model import Control, ElementId, Lane, Stop
+from apollo_bridge.hdmap.model import HdControl, HdLane
+from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource
+from apollo_bridge.mapmodel.model import ElementId, Stop
 from apollo_bridge.schema import hdmap_pb
 from apollo_bridge.units import Floats
 
@@ -24,32 +26,32 @@ _MIN_CROSSING = math.sin(math.radians(30))
 
 
 def read_controls(
-    source: MapSource, lanes: Mapping[str, Lane], graph: LaneGraph
-) -> dict[ElementId, Control]:
+    source: MapSource, lanes: Mapping[str, HdLane], graph: LaneGraph
+) -> dict[ElementId, HdControl]:
     controls = {}
     for element, message in source.controls.items():
         lines = [line for line in map(polylines.from_curve, message.stop_line) if len(line) > 1]
         overlaps = [overlap for overlap in source.overlapped_lanes[element] if overlap[0] in lanes]
-        stops = _stops(overlaps, lines, lanes, graph)
+        stops, exits = _stops(overlaps, lines, lanes, graph)
         housing = message.boundary if isinstance(message, hdmap_pb.Signal) else None
         places = [polylines.from_polygon(housing), *lines, *(stop.line for stop in stops)]
-        place = next((points for points in places if len(points)), None)
+        place = next((points for points in places if points is not None and len(points)), None)
         # commonroad-io opens a file with a light that no lanelet refers to, but not with a sign.
         if place is None or not (stops or isinstance(message, hdmap_pb.Signal)):
-            source.notes.add("left out, as they overlap no lane", " ".join(element))
+            source.remarks.add(HdMapRemark.UNPLACED_CONTROL, " ".join(element))
             continue
         if not stops:
-            source.notes.add("signals that overlap no lane, and so stop nobody", element[1])
-        controls[element] = Control(place.mean(axis=0), stops)
+            source.remarks.add(HdMapRemark.IDLE_SIGNAL, element[1])
+        controls[element] = HdControl(position=place.mean(axis=0), stops=stops, exits=exits)
     return controls
 
 
 def _stops(
     overlaps: list[tuple[str, float | None]],
     lines: list[Floats],
-    lanes: Mapping[str, Lane],
+    lanes: Mapping[str, HdLane],
     graph: LaneGraph,
-) -> tuple[Stop, ...]:
+) -> tuple[tuple[Stop, ...], dict[str, frozenset[str]]]:
     points: dict[str, Floats] = {}
     exits: dict[str, set[str]] = defaultdict(set)
     for id_, stated_start in overlaps:
@@ -67,8 +69,8 @@ def _stops(
     for id_, point in points.items():
         line = _line_across(lanes[id_], point, lines)
         distance = polylines.project(lanes[id_].centre, line.mean(axis=0))
-        stops.append(Stop(id_, distance, line, frozenset(exits[id_])))
-    return tuple(stops)
+        stops.append(Stop(id_, distance, line))
+    return tuple(stops), {id_: frozenset(exits[id_]) for id_ in points}
 
 
 def _start_of_overlap(centre: Floats, stated: float | None, lines: list[Floats]) -> float:
@@ -80,7 +82,7 @@ def _start_of_overlap(centre: Floats, stated: float | None, lines: list[Floats])
     return polylines.project(centre, np.array(gap.coords[0]))
 
 
-def _line_across(lane: Lane, near: Floats, lines: list[Floats]) -> Floats:
+def _line_across(lane: HdLane, near: Floats, lines: list[Floats]) -> Floats:
     """The lane's share of Apollo's stop line, or a line square to the lane if there is none."""
 
     def square_line(point: Floats) -> Floats:

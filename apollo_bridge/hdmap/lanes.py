@@ -9,8 +9,10 @@ import numpy as np
 import shapely
 
 from apollo_bridge.hdmap import polylines
-from apollo_bridge.hdmap.model import Lane, Neighbour, Turn
+from apollo_bridge.hdmap.model import HdLane
+from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource
+from apollo_bridge.mapmodel.model import CROSSABLE, Neighbour, Turn
 from apollo_bridge.schema import hdmap_pb
 from apollo_bridge.units import Floats
 
@@ -49,7 +51,7 @@ class _Shape(NamedTuple):
     right: Floats
 
 
-def read_lanes(source: MapSource) -> dict[str, Lane]:
+def read_lanes(source: MapSource) -> dict[str, HdLane]:
     shapes = {id_: shape for id_ in source.lanes if (shape := _shape(id_, source))}
     return {id_: _lane(id_, source, shapes) for id_ in shapes}
 
@@ -62,10 +64,10 @@ def _shape(id_: str, source: MapSource) -> _Shape | None:
         for boundary in (lane.left_boundary, lane.right_boundary)
     )
     if len(centre) < 2:
-        source.notes.add("lanes left out for lack of a centre line", id_)
+        source.remarks.add(HdMapRemark.NO_CENTRE, id_)
         return None
     if min(len(left), len(right)) < 2:
-        source.notes.add(f"lanes without boundaries were drawn {_DEFAULT_WIDTH} m wide", id_)
+        source.remarks.add(HdMapRemark.NO_BOUNDARIES, id_, width=_DEFAULT_WIDTH)
         ahead = np.gradient(centre, axis=0)
         headings = np.arctan2(ahead[:, 1], ahead[:, 0])
         leftward = np.column_stack([-np.sin(headings), np.cos(headings)]) * _DEFAULT_WIDTH / 2
@@ -80,28 +82,36 @@ def _along(side: Floats, centre: Floats) -> Floats:
     return side[::-1] if backward < forward / 2 else side
 
 
-def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> Lane:
+def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> HdLane:
     lane, shape = source.lanes[id_], shapes[id_]
     road = source.road_of_lane.get(id_)
     use = _USES.get(lane.type, "unknown")
     if use == "urban" and road and road.type == hdmap_pb.Road.Type.HIGHWAY:
         use = "highway"
     if use == "unknown":
-        source.notes.add("lanes of no known type, which Apollo's router does not use", id_)
+        source.remarks.add(HdMapRemark.UNKNOWN_USE, id_)
 
-    def neighbour(forward: list[hdmap_pb.Id], reverse: list[hdmap_pb.Id]) -> Neighbour | None:
+    def neighbour(
+        forward: list[hdmap_pb.Id], reverse: list[hdmap_pb.Id], marking: str
+    ) -> Neighbour | None:
         for references, is_same_direction in ((forward, True), (reverse, False)):
             known = [other.id for other in references if other.id in shapes and other.id != id_]
             if len(known) < len(references):
-                source.notes.add("neighbours that are not in the map were dropped from", id_)
+                source.remarks.add(HdMapRemark.ABSENT_NEIGHBOUR, id_)
             if len(known) > 1:
-                source.notes.add("CommonRoad allows one neighbour a side; kept the nearest of", id_)
+                source.remarks.add(HdMapRemark.SEVERAL_NEIGHBOURS, id_)
                 known.sort(key=lambda other: _mean_gap(shape.centre, shapes[other].centre))
             if known:
-                return Neighbour(known[0], is_same_direction)
+                return Neighbour(
+                    lane=known[0],
+                    is_same_direction=is_same_direction,
+                    can_change=marking in CROSSABLE,
+                )
         return None
 
-    return Lane(
+    left_marking = _marking(lane.left_boundary, polylines.length(shape.left))
+    right_marking = _marking(lane.right_boundary, polylines.length(shape.right))
+    return HdLane(
         centre=shape.centre,
         left=shape.left,
         right=shape.right,
@@ -109,13 +119,13 @@ def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> Lane:
         is_two_way=lane.direction == hdmap_pb.Lane.LaneDirection.BIDIRECTION,
         turn=_TURNS.get(lane.turn) or _turn_of(shape.centre),
         speed_limit=lane.speed_limit if 0 < lane.speed_limit < math.inf else None,
-        left_marking=_marking(lane.left_boundary, polylines.length(shape.left)),
-        right_marking=_marking(lane.right_boundary, polylines.length(shape.right)),
+        left_marking=left_marking,
+        right_marking=right_marking,
         left_neighbour=neighbour(
-            lane.left_neighbor_forward_lane_id, lane.left_neighbor_reverse_lane_id
+            lane.left_neighbor_forward_lane_id, lane.left_neighbor_reverse_lane_id, left_marking
         ),
         right_neighbour=neighbour(
-            lane.right_neighbor_forward_lane_id, lane.right_neighbor_reverse_lane_id
+            lane.right_neighbor_forward_lane_id, lane.right_neighbor_reverse_lane_id, right_marking
         ),
     )
 

@@ -3,15 +3,20 @@
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+import shapely
+
 from apollo_bridge.errors import ApolloDataError
-from apollo_bridge.hdmap.areas import read_crosswalks, read_junctions
+from apollo_bridge.hdmap.areas import in_junctions, read_crosswalks, read_junctions
 from apollo_bridge.hdmap.controls import read_controls
-from apollo_bridge.hdmap.defects import note_crossed_outlines, note_unheld_approaches
 from apollo_bridge.hdmap.lanes import read_lanes
-from apollo_bridge.hdmap.links import LaneGraph, declared_links, undeclared_links
-from apollo_bridge.hdmap.model import ElementId, HdMap, Layout
-from apollo_bridge.hdmap.signal_groups import group_signals
+from apollo_bridge.hdmap.links import LaneGraph, declared_links, undeclared_links, with_links
+from apollo_bridge.hdmap.model import HdMap, HdModel
+from apollo_bridge.hdmap.remarks import HdMapRemark
+from apollo_bridge.hdmap.signal_groups import signal_groups
 from apollo_bridge.hdmap.source import MapSource
+from apollo_bridge.mapmodel.model import ElementId
+from apollo_bridge.mapmodel.remarks import Link, Remarks
 from apollo_bridge.notes import Notes
 from apollo_bridge.schema import hdmap_pb
 from apollo_bridge.schema.decoding import decode, decode_text, free_text
@@ -30,47 +35,61 @@ def read_map(path: str | PathLike[str]) -> HdMap:
         ApolloDataError: The file cannot be read, is no map, or has no usable lane.
     """
     file, message = _read_message(Path(path))
-    notes = Notes()
-    source = MapSource(message, notes)
+    remarks = Remarks()
+    source = MapSource(message, remarks)
     lanes = read_lanes(source)
     if not lanes:
         raise ApolloDataError(file, "has no lane with a centre line; is it Apollo's base_map?")
     links = declared_links(source, lanes)
     undeclared = undeclared_links(lanes, links)
-    for before, after in undeclared:
-        notes.add("links that only the geometry has, and Apollo cannot use", f"{before} to {after}")
+    for link in undeclared:
+        remarks.add(HdMapRemark.UNDECLARED_LINK, Link(*link))
     for name in ("clear_area", "speed_bump", "parking_space"):
         if count := len(getattr(message, name)):
-            notes.add("left out, as CommonRoad has no such element", f"{count} of {name}")
+            remarks.add(HdMapRemark.UNSUPPORTED, f"{count} of {name}")
 
     # A signal must hold whoever can physically reach it, so these use the undeclared links too.
     graph = LaneGraph([*links, *undeclared])
     crosswalks = read_crosswalks(source)
+    controls = read_controls(source, lanes, graph)
+    lanes = in_junctions(source, lanes)
+    junctions = read_junctions(source, lanes, crosswalks)
+    elements: list[ElementId] = [("lane", id_) for id_ in lanes]
+    elements += [("crosswalk", id_) for id_ in crosswalks]
+    elements += controls
+    elements += [("junction", id_) for id_ in junctions]
+    apollo_ids = dict(enumerate(elements, start=1))
     projection = message.header and message.header.projection
-    layout = Layout(
+    unlinked = HdModel(
         lanes=lanes,
-        links=links,
+        ids={element: number for number, element in apollo_ids.items()},
+        source_ids={number: id_ for number, (_, id_) in apollo_ids.items()},
+        controls=controls,
         crosswalks=crosswalks,
-        controls=read_controls(source, lanes, graph),
-        junctions=read_junctions(source, lanes, crosswalks),
+        junctions=junctions,
         projection=free_text(projection.proj) if projection else "",
     )
-    note_crossed_outlines(layout, notes)
-    note_unheld_approaches(layout, graph, notes)
-    apollo_ids = dict(enumerate(_elements(layout), start=1))
+    model = with_links(unlinked, links)
+    _remark_crossed_outlines(model, remarks)
+    _remark_unheld_approaches(model, graph, remarks)
+    notes = Notes()
+    for remark in remarks.all():
+        for element in remark.elements:
+            notes.add(remark.text, element)
     return HdMap(
         path=file,
-        commonroad_ids={element: id_ for id_, element in apollo_ids.items()},
+        commonroad_ids=model.ids,
         apollo_ids=apollo_ids,
         centre_lines={id_: lane.centre for id_, lane in lanes.items()},
         junction_outlines={
-            id_: one.outline for id_, one in layout.junctions.items() if one.outline is not None
+            id_: one.outline for id_, one in junctions.items() if one.outline is not None
         },
         undeclared_links=undeclared,
-        signal_groups=group_signals(layout, graph),
+        signal_groups=signal_groups(model, graph),
         notes=notes.lines(),
         noted_ids=notes.subjects(),
-        _layout=layout,
+        _model=model,
+        _remarks=remarks.all(),
     )
 
 
@@ -102,9 +121,20 @@ def _base_map_in(folder: Path) -> Path:
     )
 
 
-def _elements(layout: Layout) -> list[ElementId]:
-    elements: list[ElementId] = [("lane", id_) for id_ in layout.lanes]
-    elements += [("crosswalk", id_) for id_ in layout.crosswalks]
-    elements += layout.controls
-    elements += [("junction", id_) for id_ in layout.junctions]
-    return elements
+def _remark_crossed_outlines(model: HdModel, remarks: Remarks) -> None:
+    for id_, lane in model.lanes.items():
+        if not shapely.Polygon(np.vstack([lane.right, lane.left[::-1]])).is_valid:
+            remarks.add(HdMapRemark.CROSSED_OUTLINE, id_)
+
+
+def _remark_unheld_approaches(model: HdModel, graph: LaneGraph, remarks: Remarks) -> None:
+    """No signal cycle keeps the traffic of these lanes away from traffic that has green."""
+    lanes = model.lanes
+    signals = (control for (kind, _), control in model.controls.items() if kind == "signal")
+    lit = {lanes[id_].junction for one in signals for ids in one.exits.values() for id_ in ids}
+    for junction in (junction for junction in model.junctions if junction in lit):
+        for id_ in (id_ for id_, lane in lanes.items() if lane.junction == junction):
+            for before in graph.predecessors[id_]:
+                is_held = before in model.stops or id_ in model.stops
+                if lanes[before].junction != junction and not is_held:
+                    remarks.add(HdMapRemark.UNHELD_APPROACH, before)

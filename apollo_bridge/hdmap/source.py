@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from apollo_bridge.hdmap.model import ElementId, ElementKind
-from apollo_bridge.notes import Notes
+from apollo_bridge.hdmap.remarks import HdMapRemark
+from apollo_bridge.mapmodel.model import ElementId, ElementKind
+from apollo_bridge.mapmodel.remarks import Remarks
 from apollo_bridge.schema import hdmap_pb
 
 ControlMessage = hdmap_pb.Signal | hdmap_pb.StopSign | hdmap_pb.YieldSign
@@ -19,8 +20,8 @@ def text_of(id_: hdmap_pb.Id | None) -> str:
 
 
 class MapSource:
-    def __init__(self, message: hdmap_pb.Map, notes: Notes) -> None:
-        self.notes = notes
+    def __init__(self, message: hdmap_pb.Map, remarks: Remarks) -> None:
+        self.remarks = remarks
         self.lanes = self._by_id("lane", message.lane)
         self.crosswalks = self._by_id("crosswalk", message.crosswalk)
         self.junctions = self._by_id("junction", message.junction)
@@ -51,9 +52,9 @@ class MapSource:
             id_ = text_of(element.id)
             if not id_:
                 id_ = f"unnamed_{kind}_{number}"
-                self.notes.add("elements without an id were given one", id_)
+                self.remarks.add(HdMapRemark.UNNAMED, id_)
             if id_ in table:
-                self.notes.add("ids used twice; as in Apollo, the last one counts", f"{kind} {id_}")
+                self.remarks.add(HdMapRemark.DUPLICATE_ID, f"{kind} {id_}")
             table[id_] = element
         return table
 

@@ -8,6 +8,9 @@ import typer
 
 from evita_ros.cli.options import JsonFlag
 from evita_ros.errors import DiskFullError, InputError
+from evita_ros.maps.formats import COMMONROAD, FORMATS, described, suffixes
+
+_CONVERTED = [one for one in FORMATS if one != COMMONROAD]
 
 
 def convert(
@@ -15,7 +18,7 @@ def convert(
         list[Path],
         typer.Argument(
             metavar="IN",
-            help="An Apollo, Lanelet2 or OpenDRIVE map, or a record for each vehicle of a run.",
+            help=f"A map in {described(_CONVERTED)}, or a record for each vehicle of a run.",
         ),
     ],
     to: Annotated[Path, typer.Option(metavar="OUT.xml", help="The CommonRoad file to write.")],
@@ -81,7 +84,7 @@ def _only_map(inputs: list[Path]) -> Path:
     first = _find_map(inputs[0])
     if map_suffix(first) != first.suffix.lower():
         raise InputError(
-            f"{first}: not a .bin, .txt, .osm or .xodr map; if it is a record, add --map MAP"
+            f"{first}: not a {suffixes(_CONVERTED)} map; if it is a record, add --map MAP"
         )
     if len(inputs) > 1:
         raise InputError("convert takes one map, or records and --map MAP")
@@ -94,10 +97,8 @@ def _find_map(name: Path) -> Path:
     path = find_map(name)
     if path.suffix.lower() == ".xml":
         is_bundled = path in bundled_maps().values()
-        bundled = f"{name} is a bundled CommonRoad map already; " * is_bundled
-        raise InputError(
-            f"{bundled}{path}: .xml is not converted; give a .bin, .txt, .osm or .xodr"
-        )
+        bundled = f"{name} is a bundled CommonRoad map already; " if is_bundled else ""
+        raise InputError(f"{bundled}{path}: .xml is not converted; give a {suffixes(_CONVERTED)}")
     return path
 
 

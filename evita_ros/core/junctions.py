@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from apollo_bridge.mapmodel.signals import CLEARANCE
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
 from evita_ros.core.lazy import nx, shapely
 from evita_ros.core.road import Lane, RoadMap, StopLine
 
-_CLEARANCE = 2.5  # m; cars whose centre lines pass closer than this can touch
 _SPACING = 0.5  # m between the points at which two ways are compared
 _CROSSING_ANGLE = 0.5  # rad; lanes that meet at less only merge or part
 _LONGEST_LANE = 80.0  # m; a longer lane that crosses another is a bridge
@@ -122,7 +122,7 @@ def conflict_between(own: Movement, other: Movement) -> Conflict | None:
     is_same_origin = own.lanes[0] == other.lanes[0] or own.approach == other.approach is not None
     if own.junction != other.junction or is_same_origin:
         return None
-    is_near = np.linalg.norm(own.points[:, None] - other.points, axis=2) < _CLEARANCE
+    is_near = np.linalg.norm(own.points[:, None] - other.points, axis=2) < CLEARANCE
     if not is_near.any():
         return None
     rows, columns = (np.flatnonzero(is_near.any(axis=axis)) * _SPACING for axis in (1, 0))
@@ -206,7 +206,7 @@ def junction_ids(road: RoadMap) -> dict[int, int]:
     centres = [shapely.LineString(lane.centre) for lane in lanes]
     together = nx.Graph()
     if lanes:
-        near = shapely.STRtree(centres).query(centres, predicate="dwithin", distance=_CLEARANCE)
+        near = shapely.STRtree(centres).query(centres, predicate="dwithin", distance=CLEARANCE)
         together.add_edges_from((lanes[i].id, lanes[k].id) for i, k in near.T)
     found = {lane: min(part) for part in nx.connected_components(together) for lane in part}
     return dict(sorted(found.items()))

@@ -9,15 +9,14 @@ from itertools import accumulate, groupby
 from types import MappingProxyType
 from typing import Literal, TypeAlias
 
+from apollo_bridge.mapmodel.signals import ALL_RED_STEPS, GREEN_STEPS, YELLOW_STEPS, group_signals
 from evita_ros.core.junctions import Movement, conflict_between, junctions_of
-from evita_ros.core.lazy import nx
 from evita_ros.core.road import RoadMap
 
 Colour: TypeAlias = Literal["red", "yellow", "green"]
 Group: TypeAlias = tuple[int, ...]
 """Lights that always show one colour."""
 
-YELLOW_STEPS, ALL_RED_STEPS = 30, 20
 LONGEST_GREEN = 36_000  # steps
 
 
@@ -25,7 +24,7 @@ LONGEST_GREEN = 36_000  # steps
 class LightTiming:
     """Every phase is green equally long. `first_phase` counts round each junction's cycle."""
 
-    green_steps: int = 100
+    green_steps: int = GREEN_STEPS
     first_phase: int = 0
 
 
@@ -51,11 +50,9 @@ class SignalPlan:
                 self._released[light].append(movement)
                 by_way[movement].append(light)
                 by_junction[movement.junction].append(light)
-        self.groups = _joined(lights, by_way.values())
-        self.cycles = tuple(
-            self._phases([group for group in self.groups if group[0] in together])
-            for together in _joined(lights, [*self.groups, *by_junction.values()])
-        )
+        junctions = group_signals(lights, by_way.values(), by_junction.values())
+        self.groups = tuple(sorted(group for groups in junctions for group in groups))
+        self.cycles = tuple(map(self._phases, junctions))
 
     def in_conflict(self, first: Group, second: Group) -> bool:
         """Whether the ways that two groups release cross or merge."""
@@ -65,7 +62,7 @@ class SignalPlan:
         )
         return any(conflict_between(one, other) for one in ones for other in others)
 
-    def _phases(self, groups: list[Group]) -> tuple[tuple[Group, ...], ...]:
+    def _phases(self, groups: Iterable[Group]) -> tuple[tuple[Group, ...], ...]:
         phases: list[list[Group]] = []
         for group in groups:
             free = (p for p in phases if not any(self.in_conflict(group, other) for other in p))
@@ -115,13 +112,6 @@ def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour
         for light in group
     }
     return MappingProxyType(shown)  # planners get it, and must not change later scenarios
-
-
-def _joined(lights: list[int], ties: Iterable[Iterable[int]]) -> tuple[Group, ...]:
-    sets = nx.utils.UnionFind(lights)
-    for tie in ties:
-        sets.union(*tie)
-    return tuple(sorted(tuple(sorted(members)) for members in sets.to_sets()))
 
 
 @functools.lru_cache(maxsize=8)

@@ -12,11 +12,21 @@ from typing import Any
 from lxml import etree
 
 from apollo_bridge import Drive, HdMap, VehicleShape, to_commonroad
-from evita_ros.export.map_conversion import convert_map
+from apollo_bridge.mapmodel.remarks import Remarks
+from evita_ros.core.road import LanePosition, RoadMap
+from evita_ros.core.scenario import goal_area
+from evita_ros.core.settings import DrivingSettings
+from evita_ros.core.vehicle import VehicleState
+from evita_ros.export.commonroad import planning_problem
+from evita_ros.export.commonroad_map import CommonRoadMap
 from evita_ros.files.whole_file import DRAFT_PREFIX
 from evita_ros.local_paths import short_names
+from evita_ros.maps.reading import map_format, read_model
+from evita_ros.maps.remarks import listing
+from evita_ros.maps.road import road_of
 
 TABLE_SUFFIX = ".ids.json"
+_PLACEHOLDERS = "the planning problem is a placeholder, and lights have no cycle"
 _MAP_KINDS = ("lane", "junction", "light", "stop_sign", "yield_sign", "crosswalk")
 _Elements = Mapping[int, tuple[str, str]]  # the kind and the map's own id, by CommonRoad id
 
@@ -34,11 +44,44 @@ def _drafts(to: Path) -> Iterator[tuple[Path, Path]]:
 
 
 def write_other_map(path: Path, to: Path) -> dict[str, Any]:
-    converted = convert_map(path)
+    remarks, name = Remarks(), map_format(path)
+    model = read_model(path, remarks)
+    road = road_of(model, str(path), remarks)
+    written = CommonRoadMap.of_model(model, name, f"{name}; {_PLACEHOLDERS}")
+    xml = written.xml([_placeholder(road, written.first_free_id)])
+    elements = {i: (kind, road.source_ids.get(i, str(i))) for kind, i in _elements(road)}
     with _drafts(to) as (xml_draft, table_draft):
-        xml_draft.write_bytes(converted.xml)
-        table_draft.write_text(json.dumps(_id_table(converted.elements), indent=1) + "\n")
-    return _report(to, converted.elements, converted.notes)
+        xml_draft.write_bytes(xml)
+        table_draft.write_text(json.dumps(_id_table(elements), indent=1) + "\n")
+    notes = [
+        listing(f"left out: {one.text}" if one.kind == "left_out" else one.text, one.elements)
+        for one in remarks.all()
+    ]
+    return _report(to, elements, [_PLACEHOLDERS, *notes])
+
+
+def _placeholder(road: RoadMap, number: int) -> object:
+    """The XSD demands one."""
+    lane, car = max(road.lanes.values(), key=lambda lane: lane.length), DrivingSettings()
+    x, y = lane.point_at(lane.length / 4)
+    start = VehicleState(
+        id=number,
+        x=x,
+        y=y,
+        heading=lane.heading_at(lane.length / 4),
+        speed=0.0,
+        length=car.vehicle_length,
+        width=car.vehicle_width,
+    )
+    goal = goal_area(road, LanePosition(lane.id, 3 * lane.length / 4))
+    return planning_problem(number, start, goal, car.max_steps)
+
+
+def _elements(road: RoadMap) -> Iterator[tuple[str, int]]:
+    yield from (("lane", i) for i in road.lanes)
+    yield from (("crosswalk", i) for i in road.crosswalks)
+    yield from ((line.kind, line.id) for line in road.stop_lines)
+    yield from (("junction", i) for i in road.declared_junctions)
 
 
 def _report(to: Path, elements: _Elements, notes: list[str]) -> dict[str, Any]:

@@ -7,13 +7,6 @@ from evita_ros.errors import InputError
 
 LARGEST_MAP = 256 * 2**20  # bytes
 
-# By root element: the format's name, and the ending that its files go by.
-XML_FORMATS = {
-    "commonRoad": ("CommonRoad", ".xml"),
-    "osm": ("Lanelet2", ".osm"),
-    "OpenDRIVE": ("OpenDRIVE", ".xodr"),
-}
-
 
 def check_map_size(path: Path) -> None:
     try:
@@ -27,8 +20,8 @@ def check_map_size(path: Path) -> None:
         )
 
 
-def read_xml(path: Path, root_tag: str | None = None) -> Any:
-    """The root element. With `root_tag`, a file of another format is refused."""
+def read_xml(path: Path) -> Any:
+    """The root element."""
     from lxml import etree  # here, as most commands read no XML
 
     check_map_size(path)
@@ -46,10 +39,4 @@ def read_xml(path: Path, root_tag: str | None = None) -> Any:
     # The parser would still expand them in attributes, where OpenDRIVE and Lanelet2 keep all.
     if (dtd := root.getroottree().docinfo.internalDTD) is not None and dtd.entities():
         raise InputError(f"{path}: XML entities are not expanded; write out their values")
-    if root_tag and (tag := root.tag.rpartition("}")[2]) != root_tag:
-        hint = (
-            ". For {}, end its name in {}".format(*XML_FORMATS[tag]) if tag in XML_FORMATS else ""
-        )
-        name = XML_FORMATS[root_tag][0]
-        raise InputError(f"{path}: not in the {name} format: its root element is <{tag}>{hint}")
     return root

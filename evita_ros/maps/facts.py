@@ -2,22 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from apollo_bridge.mapmodel.remarks import Link, Remark
 from evita_ros.core.junctions import Movement, declared_id, junctions_of
 from evita_ros.core.places import place_at
 from evita_ros.core.road import RoadMap
 from evita_ros.core.signals import signal_plan
 from evita_ros.maps.flaws import flaws_of
 from evita_ros.maps.reading import MapFile
-from evita_ros.maps.remarks import Remark, RemarkKind
 
 
 def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
-    """docs/maps.md explains each field."""
+    """What `evita map --json` prints."""
     road, junctions = map_file.road, _junctions(map_file)
     counts = {
         "lanes": len(road.lanes),
@@ -28,7 +28,9 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
         },
         "crosswalks": len(road.crosswalks),
     }
-    defects = _listed((*map_file.remarks, *flaws_of(road)), "defect", "flaw")
+    # Of a fault that both a format's reader and `flaws_of` see, the reader's word stands.
+    told = {remark.code.name for remark in map_file.remarks}
+    remarks = [*map_file.remarks, *(one for one in flaws_of(road) if one.code.name not in told)]
     lanes = {road.source_ids.get(i, str(i)): i for i in road.lanes}
     return {
         "map": name,
@@ -36,8 +38,12 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
         "junctions": junctions,
         "names": dict(road.source_ids),
         "speed_limits": _speed_limits(road),
-        "left_out": _listed(map_file.remarks, "left_out"),
-        "defects": [entry | {"lanes": _lanes_among(entry["ids"], lanes)} for entry in defects],
+        "left_out": [_entry(one) for one in remarks if one.kind == "left_out"],
+        "defects": [
+            _entry(one) | {"lanes": _lanes_of(one, lanes)}
+            for one in remarks
+            if one.kind != "left_out"
+        ],
     }
 
 
@@ -49,19 +55,14 @@ def _speed_limits(road: RoadMap) -> list[dict[str, Any]]:
     return [{"limit": limit, "lanes": lanes[limit]} for limit in limits]
 
 
-def _lanes_among(ids: list[str], lanes: Mapping[str, int]) -> list[int]:
-    """A link is "A to B", and stands for both."""
-    names = dict.fromkeys(name for one in ids for name in one.split(" to "))
+def _entry(remark: Remark) -> dict[str, Any]:
+    return {"what": remark.text, "ids": list(remark.elements)}
+
+
+def _lanes_of(remark: Remark, lanes: Mapping[str, int]) -> list[int]:
+    ends = (one if isinstance(one, Link) else (one,) for one in remark.subjects)
+    names = dict.fromkeys(name for both in ends for name in both)
     return [lanes[name] for name in names if name in lanes]
-
-
-def _listed(remarks: Iterable[Remark], *kinds: RemarkKind) -> list[dict[str, Any]]:
-    """Of a fault that both a format's reader and `flaws_of` see, the reader's word stands."""
-    by_text: dict[str, tuple[str, ...]] = {}
-    for remark in remarks:
-        if remark.kind in kinds:
-            by_text.setdefault(remark.text, remark.elements)
-    return [{"what": text, "ids": list(ids)} for text, ids in by_text.items()]
 
 
 def _junctions(map_file: MapFile) -> list[dict[str, Any]]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
+from apollo_bridge.mapmodel.remarks import Link, Remark, Remarks
 from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.junctions import junctions_of
 from evita_ros.core.road import Lane, RoadMap, StopLine
-from evita_ros.maps.remarks import Remark, Remarks
+from evita_ros.maps.remarks import MapRemark
 
 _NARROWEST = 2.0  # m; a car and a little room
 _MEETING = 0.3  # m between an end and a start that were meant to be joined
@@ -23,19 +24,15 @@ def flaws_of(road: RoadMap) -> tuple[Remark, ...]:
 
     for i, lane in road.lanes.items():
         if not shapely.Polygon(lane.ring).is_valid and not _is_tapered(lane):
-            remarks.add("flaw", "lanes whose outline crosses itself", name(i))
+            remarks.add(MapRemark.CROSSED_OUTLINE, name(i))
         if _widths(lane).max() < _NARROWEST:
-            remarks.add("flaw", f"lanes that are nowhere {_NARROWEST:g} m wide", name(i))
+            remarks.add(MapRemark.NARROW, name(i), width=_NARROWEST)
     for before, after in _unlinked(road):
-        remarks.add(
-            "flaw", "lanes that meet but are not linked", f"{name(before)} to {name(after)}"
-        )
+        remarks.add(MapRemark.UNLINKED, Link(name(before), name(after)))
     for approach in _unheld_approaches(road):
-        text = "lanes that enter a signalled junction with no signal or sign"
-        remarks.add("flaw", text, name(approach))
+        remarks.add(MapRemark.UNHELD_APPROACH, name(approach))
     for line in _late_lines(road):
-        text = "lights and signs whose stop line is past the middle of a junction"
-        remarks.add("flaw", text, name(line.id))
+        remarks.add(MapRemark.LATE_STOP_LINE, name(line.id))
     return remarks.all()
 
 

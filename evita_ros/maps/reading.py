@@ -1,37 +1,23 @@
 """Find a map by its path or by the name of a bundled one, and read it."""
 
-import pkgutil
-from dataclasses import dataclass, replace
+import importlib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
+from apollo_bridge.mapmodel.remarks import Remark, Remarks
 from evita_ros.core.spelling import closest
 from evita_ros.errors import InputError
 from evita_ros.files.home import expanded
 from evita_ros.files.xml_reading import check_map_size
-from evita_ros.maps.apollo import BASE_MAPS, base_map_in
-from evita_ros.maps.remarks import Remark, Remarks, warnings_of
+from evita_ros.maps.apollo import base_map_in
+from evita_ros.maps.formats import COMMONROAD, FORMATS, format_of, one_of, suffixes
+from evita_ros.maps.remarks import warnings_of
 from evita_ros.share import share_folder
 
 if TYPE_CHECKING:
+    from apollo_bridge.mapmodel.model import MapModel
     from evita_ros.core.road import RoadMap
-    from evita_ros.maps.document import MapDocument
-
-
-class MapFormat(NamedTuple):
-    name: str
-    reader: str  # imported at first use
-
-
-_FORMATS = {
-    ".xml": MapFormat("CommonRoad", "commonroad.document:read_commonroad_map"),
-    ".bin": MapFormat("Apollo", "apollo:read_apollo_map"),
-    ".txt": MapFormat("Apollo", "apollo:read_apollo_map"),
-    ".osm": MapFormat("Lanelet2", "lanelet2.reading:sketch_lanelet2"),
-    ".xodr": MapFormat("OpenDRIVE", "opendrive.reading:sketch_opendrive"),
-}
-# Apollo and Autoware give all maps one file name, so these go by that of their folder.
-_STANDARD_NAMES = (*BASE_MAPS, "lanelet2_map.osm")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,54 +57,54 @@ def find_map(name: str | Path, folder: Path = Path()) -> Path:
 
 
 def _maps_in(folder: Path) -> list[Path]:
-    """But for Apollo's, whose endings say nothing."""
+    """Those that their ending shows to be one."""
     try:
         files = sorted(folder.iterdir())
     except OSError:
         return []
-    endings = {ending for ending, kind in _FORMATS.items() if kind.name != "Apollo"}
+    endings = {suffix for one in FORMATS if one.has_own_suffix for suffix in one.suffixes}
     return [file for file in files if file.suffix.lower() in endings and file.name[0] != "."]
 
 
 def _only_map_in(folder: Path) -> Path:
     files = _maps_in(folder)
-    if standard := [file for file in files if file.name.lower() in _STANDARD_NAMES]:
+    if standard := [file for file in files if _has_standard_name(file)]:
         return standard[0]
     if len(files) == 1:
         return files[0]
     if files:
-        names = ", ".join(file.name for file in files[:5]) + ", ..." * (len(files) > 5)
-        raise InputError(f"{folder}: is a folder of several maps; name one: {names}")
-    raise InputError(
-        f"{folder}: is a folder with no {' or '.join(BASE_MAPS)}, and no .xml, .osm or .xodr file"
-    )
+        names = [file.name for file in files]
+        listed = ", ".join([*names[:5], "..."] if len(names) > 5 else names)
+        raise InputError(f"{folder}: is a folder of several maps; name one: {listed}")
+    named = one_of(name for one in FORMATS if not one.has_own_suffix for name in one.standard_names)
+    endings = suffixes(one for one in FORMATS if one.has_own_suffix)
+    raise InputError(f"{folder}: is a folder with no {named}, and no {endings} file")
+
+
+def _has_standard_name(path: Path) -> bool:
+    return path.name.lower() in format_of(path).standard_names
 
 
 def map_name(path: Path) -> str:
-    return path.resolve().parent.name if path.name.lower() in _STANDARD_NAMES else path.name
+    return path.resolve().parent.name if _has_standard_name(path) else path.name
 
 
 def map_suffix(path: Path) -> str:
     """The ending of the file's format. One with an unknown ending is taken for CommonRoad."""
-    return suffix if (suffix := path.suffix.lower()) in _FORMATS else ".xml"
+    suffix = path.suffix.lower()
+    return suffix if suffix in format_of(path).suffixes else COMMONROAD.suffixes[0]
 
 
 def map_format(path: Path) -> str:
-    return _FORMATS[map_suffix(path)].name
+    return format_of(path).name
 
 
-def read_map_document(path: Path) -> "MapDocument":
+def read_model(path: Path, remarks: Remarks) -> "MapModel":
     file = find_map(path.absolute()) if path.is_dir() else path
     try:
         check_map_size(file)
-        kind = _FORMATS[map_suffix(file)]
-        read = pkgutil.resolve_name(f"evita_ros.maps.{kind.reader}")
-        if kind.name in ("Lanelet2", "OpenDRIVE"):
-            from evita_ros.maps.commonroad.from_draft import reader_of
-
-            read = reader_of(read)
-        document: MapDocument = read(file)
-        return document
+        reader = importlib.import_module(f"evita_ros.maps.{format_of(file).module}")
+        model: MapModel = reader.read_model(file, remarks)
     except InputError:
         if file.suffix.lower() in (".yaml", ".yml"):
             raise InputError(
@@ -127,11 +113,11 @@ def read_map_document(path: Path) -> "MapDocument":
             ) from None
         refuse_log(file)
         raise
+    return model
 
 
 def refuse_log(path: Path) -> None:
     """For a file that turned out not to be what a command wanted."""
-    # Imported here because it takes a second.
     from apollo_bridge import find_records
 
     if path.is_file() and find_records([path]):
@@ -139,20 +125,11 @@ def refuse_log(path: Path) -> None:
 
 
 def read_map_file(path: Path) -> MapFile:
-    from evita_ros.maps.commonroad.document import open_tree
-
-    document = read_map_document(path)
-    return prepared(document, open_tree(document.root, path)[0].lanelet_network, path)
-
-
-def prepared(document: "MapDocument", network: Any, path: Path) -> MapFile:
-    """`network` is commonroad-io's reading of the document."""
-    from evita_ros.maps.commonroad.lanes import road_from_network
+    from evita_ros.maps.road import road_of  # here, as most commands only look for a map
 
     remarks = Remarks()
-    road = road_from_network(network, str(path), document.source_ids, remarks)
-    road = replace(road, junction_outlines=document.junction_outlines)
-    return MapFile(road=road, remarks=(*document.remarks, *remarks.all()))
+    road = road_of(read_model(path, remarks), str(path), remarks)
+    return MapFile(road=road, remarks=remarks.all())
 
 
 def read_map(path: Path) -> "RoadMap":

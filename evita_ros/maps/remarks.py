@@ -1,23 +1,21 @@
-"""What a map's reader left out or found wrong, by the ids of the map's own file."""
+"""The remarks that any map's reader may make, and how remarks are put to users."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
+from apollo_bridge.mapmodel.remarks import Remark, RemarkCode
 from evita_ros.printable import one_line
 
-# A flaw is a defect that does not change how vehicles drive, so only `evita map` tells of it.
-RemarkKind = Literal["left_out", "defect", "flaw"]
 
-
-@dataclass(frozen=True, slots=True)
-class Remark:
-    """`text` names the elements in the plural, as in "lanelets with no right bound"."""
-
-    kind: RemarkKind
-    text: str
-    elements: tuple[str, ...]
+class MapRemark(RemarkCode):
+    UNUSED_TYPE = "left_out", "{elements} of the type {type}"
+    DUPLICATE_ID = "defect", "ids are used twice, and the first counts"
+    SEVERAL_STOP_LINES = "left_out", "all but one stop line of the lanes"
+    UNJOINED = "flaw", "links dropped for joining a lane to itself, or ends over {gap:g} m apart"
+    CROSSED_OUTLINE = "flaw", "lanes whose outline crosses itself"
+    NARROW = "flaw", "lanes that are nowhere {width:g} m wide"
+    UNLINKED = "flaw", "lanes that meet but are not linked"
+    UNHELD_APPROACH = "flaw", "lanes that enter a signalled junction with no signal or sign"
+    LATE_STOP_LINE = "flaw", "lights and signs whose stop line is past the middle of a junction"
 
 
 def listing(text: str, elements: Sequence[str], most: int = 5) -> str:
@@ -29,16 +27,3 @@ def warnings_of(remarks: Iterable[Remark]) -> tuple[str, ...]:
     """For whoever drives on the map."""
     defects = (remark for remark in remarks if remark.kind == "defect")
     return tuple(f"In the map, {listing(one.text, one.elements)}." for one in defects)
-
-
-class Remarks:
-    """Gathers the elements of which the same is said."""
-
-    def __init__(self) -> None:
-        self._elements: dict[tuple[RemarkKind, str], dict[str, None]] = defaultdict(dict)
-
-    def add(self, kind: RemarkKind, text: str, element: object) -> None:
-        self._elements[kind, text][str(element)] = None
-
-    def all(self) -> tuple[Remark, ...]:
-        return tuple(Remark(*key, tuple(elements)) for key, elements in self._elements.items())

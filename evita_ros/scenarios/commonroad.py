@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.agents.av import AV
 from evita_ros.core.geometry import to_local, wrap_angle
 from evita_ros.core.road import LanePosition, RoadMap
@@ -19,8 +20,9 @@ from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.maps.commonroad.document import open_tree, read_tree, renumber, take_obstacles
-from evita_ros.maps.commonroad.lanes import road_from_network
-from evita_ros.maps.remarks import Remarks, warnings_of
+from evita_ros.maps.commonroad.reading import model_of
+from evita_ros.maps.remarks import warnings_of
+from evita_ros.maps.road import road_of
 from evita_ros.scenarios.file import ScenarioFile, check_late_starts
 from evita_ros.scenarios.lights_and_pedestrians import read_lights, read_pedestrians
 from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarVehicle, read_sidecar
@@ -43,7 +45,7 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     renumber(root, sidecar.original_ids)
     obstacles = take_obstacles(root)
     scene, problem_set = open_tree(root, path)
-    road = road_from_network(scene.lanelet_network, str(path), {}, remarks)
+    road = road_of(model_of(scene.lanelet_network, str(path), remarks), str(path), remarks)
     problems = dict(sorted(problem_set.planning_problem_dict.items()))
     known = {vehicle.planning_problem: vehicle for vehicle in sidecar.vehicles}
     shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}

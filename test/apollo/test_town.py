@@ -2,6 +2,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import shapely
 from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
 from apollo_bridge import read_map
+from apollo_bridge.mapmodel.model import predecessors
 
 MAPS = Path(__file__).parents[2] / "maps"
 
@@ -41,13 +43,13 @@ def test_it_converts_without_a_loss(town):
     )
     held = {
         id_: [stop.lane for stop in control.stops]
-        for (_, id_), control in town._layout.controls.items()
+        for (_, id_), control in town._model.controls.items()
     }
     assert held["signal_west"] == ["lights_west_in_1", "lights_west_in_2"]
     assert held["stop_sign_south"] == ["lights_north_out_1"]
     assert held["yield_sign_north"] == ["tee_north_in_1"]
     assert len(held) == 9
-    lanes = {id_: len(junction.lanes) for id_, junction in town._layout.junctions.items()}
+    lanes = Counter(lane.junction for lane in town._model.lanes.values() if lane.junction)
     assert lanes == {"lights": 14, "stops": 12, "tee": 6}
 
 
@@ -63,15 +65,15 @@ def test_each_overlap_is_listed_by_both_its_sides():
 
 
 def test_apollos_car_stays_within_the_lanes_of_every_movement(town):
-    layout = town._layout
+    model = town._model
     outlines = {
         id_: shapely.Polygon(np.vstack([lane.right, lane.left[::-1]]))
-        for id_, lane in layout.lanes.items()
+        for id_, lane in model.lanes.items()
     }
-    for id_ in (lane for junction in layout.junctions.values() for lane in junction.lanes):
-        route = {lane for link in layout.links if id_ in link for lane in link}
+    for id_ in (id_ for id_, lane in model.lanes.items() if lane.junction):
+        route = {id_, *model.lanes[id_].successors, *predecessors(model.lanes)[id_]}
         road = shapely.union_all([outlines[lane].buffer(0.001) for lane in route])
-        centre = shapely.LineString(layout.lanes[id_].centre)
+        centre = shapely.LineString(model.lanes[id_].centre)
         along = np.arange(0, centre.length - 0.1, 0.25)
         here, next_ = (shapely.get_coordinates(centre.interpolate(along + d)) for d in (0, 0.1))
         ahead = (next_ - here) / np.hypot(*(next_ - here).T)[:, None]

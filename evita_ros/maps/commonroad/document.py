@@ -1,4 +1,4 @@
-"""A CommonRoad file as an XML tree, mended so that commonroad-io opens what real maps hold."""
+"""A CommonRoad file as an XML tree, fixed so that commonroad-io opens what real maps hold."""
 
 import contextlib
 import logging
@@ -9,16 +9,21 @@ from typing import Any
 
 from lxml import etree
 
+from apollo_bridge.mapmodel.remarks import Link, RemarkCode, Remarks
 from evita_ros.errors import InputError
-from evita_ros.files.xml_reading import read_xml
-from evita_ros.maps.commonroad.lost_controls import mend_lost_controls
-from evita_ros.maps.document import MapDocument
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.commonroad.lost_controls import fix_lost_controls
+from evita_ros.maps.formats import read_root
 
 _VERSIONS = ("2018b", "2020a")
 _MAP_ELEMENTS = "lanelet | trafficSign | trafficLight | intersection | intersection/incoming"
 _OBSTACLES = "obstacle | staticObstacle | dynamicObstacle | environmentObstacle | phantomObstacle"
 _UNLIT = "<cycle><cycleElement><duration>1</duration><color>inactive</color></cycleElement></cycle>"
+
+
+class CommonRoadRemark(RemarkCode):
+    DANGLING_LINK = "flaw", "links to absent elements were dropped"
+    OBSTACLE = "left_out", "obstacles and recorded cars"
+    PLANNING_PROBLEM = "left_out", "planning problems, which `evita simulate` runs"
 
 
 @contextlib.contextmanager
@@ -41,26 +46,25 @@ def read_tree(path: Path, remarks: Remarks) -> Any:
             f"{path}: CommonRoad's protobuf files are not read; save it as XML with commonroad-io "
             "(release 2024.3 opens the single-file kind)"
         )
-    root = read_xml(path, "commonRoad")
+    root = read_root(path, "commonRoad")
     if (version := root.get("commonRoadVersion", "missing")) not in _VERSIONS:
         raise InputError(f"{path}: commonRoadVersion is {version}, not {' or '.join(_VERSIONS)}")
-    mend_lost_controls(root, remarks)
+    fix_lost_controls(root, remarks)
     for link in drop_dangling_links(root):
-        remarks.add("flaw", "links to absent elements were dropped", link)
+        remarks.add(CommonRoadRemark.DANGLING_LINK, link)
     for light in root.xpath("trafficLight[not(cycle)]"):
         light.insert(0, etree.fromstring(_UNLIT))
     return root
 
 
-def read_commonroad_map(path: Path) -> MapDocument:
+def read_road_tree(path: Path, remarks: Remarks) -> Any:
     """The road alone, so that a faulty recorded car or planning problem does no harm."""
-    remarks = Remarks()
     root = read_tree(path, remarks)
     for obstacle in take_obstacles(root):
-        remarks.add("left_out", "obstacles and recorded cars", obstacle)
+        remarks.add(CommonRoadRemark.OBSTACLE, obstacle)
     for problem in remove(root, "planningProblem"):
-        remarks.add("left_out", "planning problems, which `evita simulate` runs", problem.get("id"))
-    return MapDocument(root=root, remarks=remarks.all())
+        remarks.add(CommonRoadRemark.PLANNING_PROBLEM, problem.get("id"))
+    return root
 
 
 def open_tree(root: Any, path: Path) -> tuple[Any, Any]:
@@ -99,7 +103,7 @@ def _links(parents: list[Any]) -> list[Any]:
     return [link for parent in parents for link in parent.iterfind(".//*[@ref]")]
 
 
-def drop_dangling_links(root: Any) -> list[str]:
+def drop_dangling_links(root: Any) -> list[Link]:
     """Also what is then left hollow, and signs that no lanelet names. Returns the links."""
     dropped = []
     while True:
@@ -107,7 +111,7 @@ def drop_dangling_links(root: Any) -> list[str]:
         for link in _links(root.xpath("lanelet | intersection")):
             if link.get("ref") not in present:
                 owner = next(link.iterancestors("lanelet", "intersection"))
-                dropped.append(f"{owner.get('id')} to {link.get('ref')}")
+                dropped.append(Link(owner.get("id"), link.get("ref")))
                 link.getparent().remove(link)
         hollow = (
             "intersection/incoming[not(incomingLanelet)] | intersection[not(incoming)] | "

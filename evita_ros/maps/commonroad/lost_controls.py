@@ -7,15 +7,23 @@ from typing import Any
 
 from lxml import etree
 
-from evita_ros.maps.commonroad.rules import SIGNS
-from evita_ros.maps.remarks import Remarks
+from apollo_bridge.mapmodel.model import ElementKind
+from apollo_bridge.mapmodel.remarks import RemarkCode, Remarks
 
+SIGNS: dict[str, ElementKind] = {
+    "STOP": "stop_sign",
+    "STOP_4_WAY": "stop_sign",
+    "YIELD": "yield_sign",
+}
 _REFS = "trafficSignRef | trafficLightRef | stopLine/trafficSignRef | stopLine/trafficLightRef"
-_MENDED = "stop lines name an absent sign or light, and take that of their approach"
-_DROPPED = "lanelets name an absent sign or light, so that rule was dropped"
 
 
-def mend_lost_controls(root: Any, remarks: Remarks) -> None:
+class LostControl(RemarkCode):
+    BORROWED = "defect", "stop lines name an absent sign or light, and take that of their approach"
+    DROPPED = "defect", "lanelets name an absent sign or light, so that rule was dropped"
+
+
+def fix_lost_controls(root: Any, remarks: Remarks) -> None:
     """A line left with no control takes that of its approach."""
     elements = {one.get("id"): one for one in root.xpath("trafficSign | trafficLight")}
     lanelets = {lanelet.get("id"): lanelet for lanelet in root.iterfind("lanelet")}
@@ -41,9 +49,9 @@ def mend_lost_controls(root: Any, remarks: Remarks) -> None:
             ((kind, control),) = controls.items()
             _link(lanelet, control)
             taken = f"{subject} takes {str(kind).replace('_', ' ')} {control.get('id')}"
-            remarks.add("defect", _MENDED, taken)
+            remarks.add(LostControl.BORROWED, taken)
         else:
-            remarks.add("defect", _DROPPED, subject)
+            remarks.add(LostControl.DROPPED, subject)
 
 
 def _approaches(lanelets: dict[str, Any]) -> dict[str, set[str]]:

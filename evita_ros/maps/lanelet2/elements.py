@@ -12,15 +12,34 @@ from typing import Any
 
 import numpy as np
 
+from apollo_bridge.mapmodel.remarks import RemarkCode, Remarks
 from evita_ros.core.geometry import Floats
 from evita_ros.errors import InputError
-from evita_ros.files.xml_reading import read_xml
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.formats import read_root
+from evita_ros.maps.remarks import MapRemark
 
 _NULL_ISLAND = 1.0  # degrees; INTERACTION's maps, and others with no real place, lie around 0, 0
 _FARTHEST = 1e8  # m
 
 Point = tuple[float, float]
+
+
+class Lanelet2Remark(RemarkCode):
+    UNPLACED_POINT = "flaw", "points left out for lack of a usable position"
+    BROKEN_WAY = "flaw", "ways left out for lack of a point"
+    NO_BOUNDS = "defect", "lanelets left out for lack of a left and a right bound"
+    NOT_FOR_CARS = "left_out", "{subtype} lanelets, which are not for cars"
+    TWO_WAY = "left_out", "one direction of the two-way lanelets"
+    UNREADABLE_LIMIT = "defect", "lanelets have a speed limit that cannot be read"
+    UNUSED_SUBTYPE = "left_out", "{elements} of the subtype {subtype}"
+    ABSENT_RULE = "defect", "lanelets name an absent rule"
+    DYNAMIC_RULE = "left_out", "rules that hold only at times"
+    OVERRIDDEN_RULE = "left_out", "right_of_way rules that lights override"
+    IDLE_RULE = "left_out", "{subtype} rules that hold no car"
+    STRAY_STOP_LINE = (
+        "flaw",
+        "stop lines do not cross their lanelet, which stops at the junction's edge",
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -56,7 +75,7 @@ class OsmFile:
 
 
 def read_osm(path: Path, remarks: Remarks) -> OsmFile:
-    root = read_xml(path, "osm")
+    root = read_root(path, "osm")
     if not root.xpath("relation/tag[@k='type'][@v='lanelet']"):
         raise InputError(
             f"{path}: no relation is a lanelet. OpenStreetMap's own data has no lanes; "
@@ -69,13 +88,15 @@ def read_osm(path: Path, remarks: Remarks) -> OsmFile:
         if nodes and all(node in places for node in nodes):
             ways[name] = Way(name, nodes, np.array([places[at] for at in nodes]), _tags(element))
         else:
-            remarks.add("flaw", "ways left out for lack of a point", name)
+            remarks.add(Lanelet2Remark.BROKEN_WAY, name)
     by_type: dict[str, dict[str, Relation]] = defaultdict(dict)
     for name, element in _elements(root, "relation", remarks):
         relation = _relation(name, element, ways)
         by_type[relation.tags.get("type", "")][name] = relation
     for area in by_type["multipolygon"].values():
-        remarks.add("left_out", f"areas of the subtype {area.subtype or 'none'}", area.id)
+        remarks.add(
+            Lanelet2Remark.UNUSED_SUBTYPE, area.id, elements="areas", subtype=area.subtype or "none"
+        )
     return OsmFile(
         lanelets=by_type["lanelet"], rules=by_type["regulatory_element"], projection=projection
     )
@@ -88,7 +109,7 @@ def _elements(root: Any, tag: str, remarks: Remarks) -> Iterator[tuple[str, Any]
         if element.get("action") == "delete":  # JOSM keeps what was deleted in the file
             continue
         if name in seen:
-            remarks.add("defect", "ids are used twice, and the first counts", f"{tag} {name}")
+            remarks.add(MapRemark.DUPLICATE_ID, f"{tag} {name}")
         else:
             seen.add(name)
             yield name, element
@@ -133,7 +154,7 @@ def _places(nodes: Mapping[str, Any], path: Path, remarks: Remarks) -> tuple[dic
     places, projection = (local, "") if is_local else _projected(on_earth)
     for name in nodes:
         if name not in places:
-            remarks.add("flaw", "points left out for lack of a usable position", name)
+            remarks.add(Lanelet2Remark.UNPLACED_POINT, name)
     return places, projection
 
 
@@ -163,4 +184,4 @@ def _utm(lat: float, lon: float) -> str:
     if not -80 <= lat < 72 or (56 <= lat < 64 and 3 <= lon < 6):
         return ""
     zone = math.floor(lon + 180) // 6 % 60 + 1
-    return f"+proj=utm +zone={zone}{' +south' * (lat < 0)} +datum=WGS84"
+    return f"+proj=utm +zone={zone}{' +south' if lat < 0 else ''} +datum=WGS84"

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from lanelet2 import core, routing, traffic_rules
 
+from apollo_bridge.mapmodel.model import Neighbour
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import arc_lengths, nearest_on_polyline
-from evita_ros.maps.draft import Beside
-from evita_ros.maps.lanelet2.elements import OsmFile, Relation, Way
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.lanelet2.elements import Lanelet2Remark, OsmFile, Relation, Way
 
 _SHORTEST = 0.01  # m
 
@@ -99,7 +99,7 @@ class Network:
         waiting = deque(driven.values())
         two_way = [name for name in drawn if name not in driven]
         for name in two_way:
-            self._remarks.add("left_out", "one direction of the two-way lanelets", name)
+            self._remarks.add(Lanelet2Remark.TWO_WAY, name)
         for seed in (None, *two_way):
             if seed is not None and seed not in driven:
                 waiting.append(driven.setdefault(seed, drawn[seed]))
@@ -125,13 +125,13 @@ class Network:
         following = map(self._name, self._graph.following(self._driven[name]))
         return tuple(sorted(after for after in following if after is not None))
 
-    def beside(self, name: str, side: str) -> Beside | None:
+    def neighbour(self, name: str, side: str) -> Neighbour | None:
         lanelet = self._driven[name]
         open_to = getattr(self._graph, side)(lanelet)
         other = open_to or getattr(self._graph, f"adjacent{side.title()}")(lanelet)
         if other is None or (neighbour := self._name(other)) is None:
             return None
-        return Beside(lane=neighbour, is_same_way=True, can_change=open_to is not None)
+        return Neighbour(lane=neighbour, can_change=open_to is not None)
 
     def speed_limit(self, name: str) -> float | None:
         try:
@@ -140,6 +140,6 @@ class Network:
         except RuntimeError:
             speed = 0.0
         if not 0 < speed < 1000:
-            self._remarks.add("defect", "lanelets have a speed limit that cannot be read", name)
+            self._remarks.add(Lanelet2Remark.UNREADABLE_LIMIT, name)
             return None
         return speed if limit.isMandatory else None

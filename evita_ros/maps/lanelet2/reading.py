@@ -5,17 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from apollo_bridge.mapmodel.model import Lane, MapModel
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats, arc_lengths
 from evita_ros.extras import require
-from evita_ros.maps.draft import RoadSketch, SketchedLane
-from evita_ros.maps.lanelet2.elements import Relation, Way, read_osm
+from evita_ros.maps.assembly import assembled
+from evita_ros.maps.lanelet2.elements import Lanelet2Remark, Relation, Way, read_osm
 from evita_ros.maps.lanelet2.rules import Regulations
-from evita_ros.maps.remarks import Remarks
 
 _CLOSEST = 0.01  # m between two points of a paired bound
 
 
-def sketch_lanelet2(path: Path, remarks: Remarks) -> RoadSketch:
+def read_model(path: Path, remarks: Remarks) -> MapModel:
     require("lanelet2", f"{path}, a Lanelet2 map,")
     from evita_ros.maps.lanelet2.network import Network, bounds_of
 
@@ -24,16 +25,16 @@ def sketch_lanelet2(path: Path, remarks: Remarks) -> RoadSketch:
         if found := bounds_of(lanelet):
             bounds[name] = found
         else:
-            remarks.add("defect", "lanelets left out for lack of a left and a right bound", name)
+            remarks.add(Lanelet2Remark.NO_BOUNDS, name)
     network, lanes, crosswalks = Network(file, bounds, remarks), {}, {}
     for name in network.lanes:
         left, right = _paired(*network.ways(name))
-        lanes[name] = SketchedLane(
+        lanes[name] = Lane(
             left=left,
             right=right,
             successors=network.successors(name),
-            on_left=network.beside(name, "left"),
-            on_right=network.beside(name, "right"),
+            left_neighbour=network.neighbour(name, "left"),
+            right_neighbour=network.neighbour(name, "right"),
             speed_limit=network.speed_limit(name),
             junction=_junction(file.lanelets[name]),
         )
@@ -41,13 +42,13 @@ def sketch_lanelet2(path: Path, remarks: Remarks) -> RoadSketch:
         if (subtype := file.lanelets[name].subtype) == "crosswalk":
             crosswalks[name] = _paired(*bounds[name].ways())
         else:
-            remarks.add("left_out", f"{subtype or 'other'} lanelets, which are not for cars", name)
+            remarks.add(Lanelet2Remark.NOT_FOR_CARS, name, subtype=subtype or "other")
     regulations = Regulations(file, lanes, remarks)
     for name in regulations.with_priority:
         lanes[name] = replace(lanes[name], has_priority=True)
-    return RoadSketch(
-        source="Lanelet2",
-        lanes=lanes,
+    return assembled(
+        lanes,
+        remarks,
         controls=regulations.controls,
         crosswalks=crosswalks,
         projection=file.projection,

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import shapely
 
+from apollo_bridge.mapmodel.model import Control, ElementId, ElementKind, Lane, Turn, predecessors
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
-from evita_ros.core.road import ControlKind
-from evita_ros.maps.draft import SketchedControl, SketchedLane, Turn, turn_between
-from evita_ros.maps.lanelet2.elements import OsmFile, Relation, Way
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.assembly import stop_at, turn_between
+from evita_ros.maps.lanelet2.elements import Lanelet2Remark, OsmFile, Relation, Way
 
 # Lanelet2's German and American codes, and Autoware's names.
-_SIGNS: dict[str, ControlKind] = {
+_SIGNS: dict[str, ElementKind] = {
     "de205": "yield_sign",
     "de206": "stop_sign",
     "stop_sign": "stop_sign",
@@ -24,20 +24,18 @@ _REACH = 1.0  # m between a stop line and the middle of a lane that it lies acro
 
 
 class Regulations:
-    def __init__(self, file: OsmFile, lanes: Mapping[str, SketchedLane], remarks: Remarks) -> None:
+    def __init__(self, file: OsmFile, lanes: Mapping[str, Lane], remarks: Remarks) -> None:
         self._file, self._lanes, self._remarks = file, lanes, remarks
-        self._before: dict[str, list[str]] = defaultdict(list)
+        self._before = predecessors(lanes)
         self._named_by: dict[str, list[str]] = defaultdict(list)
-        for name, lane in lanes.items():
-            for after in lane.successors:
-                self._before[after].append(name)
+        for name in lanes:
             for ref in file.lanelets[name].relations.get("regulatory_element", ()):
                 self._named_by[ref].append(name)
                 if ref not in file.rules:
-                    remarks.add("defect", "lanelets name an absent rule", f"{name} (names {ref})")
+                    remarks.add(Lanelet2Remark.ABSENT_RULE, f"{name} (names {ref})")
         lights = (rule.id for rule in file.rules.values() if rule.subtype == "traffic_light")
         self._lit = {lane for light in lights for lane in self._named_by[light]}
-        self.controls: dict[str, SketchedControl] = {}
+        self.controls: dict[ElementId, Control] = {}
         self.with_priority: set[str] = set()
         for rule in file.rules.values():
             if rule.subtype == "right_of_way":
@@ -59,13 +57,13 @@ class Regulations:
         yielding = [name for name in rule.relations.get("yield", ()) if name in self._lanes]
         match rule.subtype:
             case _ if rule.tags.get("dynamic") == "yes":
-                self._remarks.add("left_out", "rules that hold only at times", rule.id)
+                self._remarks.add(Lanelet2Remark.DYNAMIC_RULE, rule.id)
             case "traffic_light":
-                self._hold(rule, "light", self._named_by[rule.id])
+                self._hold(rule, "signal", self._named_by[rule.id])
             case "all_way_stop":
                 self._hold(rule, "stop_sign", yielding)
             case "right_of_way" if yielding and not self._unlit(yielding):
-                self._remarks.add("left_out", "right_of_way rules that lights override", rule.id)
+                self._remarks.add(Lanelet2Remark.OVERRIDDEN_RULE, rule.id)
             case "right_of_way":
                 # A turn off the main road both gives way and has it; turning settles that.
                 minor = [name for name in self._unlit(yielding) if name not in self.with_priority]
@@ -75,14 +73,18 @@ class Regulations:
             case "speed_limit":
                 pass
             case other:
-                self._remarks.add("left_out", f"rules of the subtype {other or 'none'}", rule.id)
+                self._remarks.add(
+                    Lanelet2Remark.UNUSED_SUBTYPE,
+                    rule.id,
+                    elements="rules",
+                    subtype=other or "none",
+                )
 
-    def _hold(self, rule: Relation, kind: ControlKind, names: Sequence[str]) -> None:
+    def _hold(self, rule: Relation, kind: ElementKind, names: Sequence[str]) -> None:
         if not names:
-            what = f"{rule.subtype} rules that hold no car"
-            self._remarks.add("left_out", what, rule.id)
+            self._remarks.add(Lanelet2Remark.IDLE_RULE, rule.id, subtype=rule.subtype)
             return
-        stops: dict[str, Floats | None] = {}
+        stops: dict[str, Floats] = {}
         for name in names:
             stops |= self._stops(name, rule)
         # A line before the lanelets that it is for holds only the turns into them.
@@ -92,28 +94,26 @@ class Regulations:
             for after in lane.successors:
                 (held if after in names else free).add(turn_between(lane, self._lanes[after]))
         shown = rule.ways.get("refers") or rule.ways.get("ref_line")
-        self.controls[rule.id] = SketchedControl(
-            kind=kind,
+        self.controls[kind, rule.id] = Control(
             position=shown[0].points.mean(axis=0) if shown else self._lanes[names[0]].right[-1],
-            stops=stops,
+            stops=tuple(stop_at(name, self._lanes[name], at) for name, at in stops.items()),
             turns=frozenset(held if free - held else ()),
         )
 
-    def _stops(self, name: str, rule: Relation) -> dict[str, Floats | None]:
+    def _stops(self, name: str, rule: Relation) -> dict[str, Floats]:
         lane, lines = self._lanes[name], rule.ways.get("ref_line", [])
         for near in ([name], self._before[name], lane.successors):
             crossings = {other: _crossing(self._lanes[other], lines) for other in near}
             if found := {other: at for other, at in crossings.items() if at is not None}:
-                return dict(found)
+                return found
         if lines:
-            text = "stop lines do not cross their lanelet, which stops at the junction's edge"
-            self._remarks.add("flaw", text, f"{rule.id} for {name}")
+            self._remarks.add(Lanelet2Remark.STRAY_STOP_LINE, f"{rule.id} for {name}")
         # Lanelet2 names the lanelet before a junction, and Autoware the one in it.
-        return {name: None if lane.junction is None else (lane.left[0] + lane.right[0]) / 2}
+        return {name: lane.middle[-1 if lane.junction is None else 0]}
 
 
-def _crossing(lane: SketchedLane, lines: Sequence[Way]) -> Floats | None:
-    middle = shapely.LineString((lane.left + lane.right) / 2)
+def _crossing(lane: Lane, lines: Sequence[Way]) -> Floats | None:
+    middle = shapely.LineString(lane.middle)
     drawn = [shapely.LineString(line.points) for line in lines if len(line.points) > 1]
     gaps = [shapely.shortest_line(middle, line) for line in drawn]
     gap = min(gaps, key=shapely.length, default=None)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from scipy.integrate import cumulative_trapezoid
 
 from evita_ros.core.geometry import Floats
 
@@ -92,7 +91,7 @@ def _sampled(start: float, piece: Any) -> Floats:
         first = number(shape, "curvStart", number(shape, "curvature", 0.0))
         last = number(shape, "curvEnd", first)
         heading = first * along + (last - first) * along**2 / (2 * length)
-        local = cumulative_trapezoid(np.exp(1j * heading), along, initial=0)
+        local = _integral(np.exp(1j * heading), along)
     world = complex(number(piece, "x"), number(piece, "y")) + local * np.exp(1j * turn)
     return np.array([start + along, world.real, world.imag, turn + heading])
 
@@ -106,10 +105,15 @@ def _polynomial(shape: Any, along: Floats) -> tuple[Floats, Any, Floats]:
         curve = _cubic(shape, "U") + 1j * _cubic(shape, "V")
         p = along if shape.get("pRange") == "arcLength" else along / length
     slope = curve.deriv()(p)
-    driven = cumulative_trapezoid(np.abs(slope), p, initial=0)
+    driven = _integral(np.abs(slope), p)
     if not driven[-1] > 0:
         raise UnusableError("a <paramPoly3> that does not move")
     if shape.tag == "poly3":
         p = np.interp(along, driven, p)
         return along, curve(p), np.angle(curve.deriv()(p))
     return driven * length / driven[-1], curve(p), np.unwrap(np.angle(slope))
+
+
+def _integral(y: Any, x: Floats) -> Any:
+    """By trapezoids. SciPy's own takes longer to import than a town takes to read."""
+    return np.concatenate([[0.0], np.cumsum(np.diff(x) * (y[1:] + y[:-1]) / 2.0)])

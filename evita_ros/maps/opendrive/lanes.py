@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import shapely
 
+from apollo_bridge.mapmodel.model import Lane, Neighbour
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
-from evita_ros.maps.draft import Beside, SketchedLane
 from evita_ros.maps.opendrive.curves import (
     ReferenceLine,
     UnusableError,
@@ -20,7 +21,7 @@ from evita_ros.maps.opendrive.curves import (
     record_at,
 )
 from evita_ros.maps.opendrive.signs import Sign, speed
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.remarks import MapRemark
 
 _FOR_CARS = {
     *("driving", "entry", "exit", "mwyEntry", "mwyExit"),
@@ -42,7 +43,7 @@ class Stretch:
     end: float
     is_forward: bool
     middle: Floats
-    lane: SketchedLane
+    lane: Lane
 
 
 class Road:
@@ -76,11 +77,13 @@ class Road:
         driven = {i: lane for i, lane in lanes.items() if lane.get("type") in _FOR_CARS}
         for i, lane in lanes.items():
             if i not in driven and (kind := lane.get("type", "none")) != "none":
-                self._remarks.add("left_out", f"lanes of the type {kind}", f"{self.id}.{index}.{i}")
+                self._remarks.add(
+                    MapRemark.UNUSED_TYPE, f"{self.id}.{index}.{i}", elements="lanes", type=kind
+                )
         stretches: dict[int, list[Stretch]] = {i: [] for i in driven}
         end = max(end, start + 1e-3)  # a section of no length still links its neighbours
         for low, high in itertools.pairwise(self._cuts(driven, start, end) if driven else ()):
-            suffix = f"+{low - start:.0f}" * (low > start)
+            suffix = f"+{low - start:.0f}" if low > start else ""
             names = {i: f"{self.id}.{index}.{i}{suffix}" for i in driven}
             s, borders = self._borders(lanes, start, low, high)
             for i in driven:
@@ -166,11 +169,11 @@ class Road:
         is_forward, middle = self._is_forward(i, driven[i]), (s[0] + s[-1]) / 2
         way = 1 if is_forward else -1
 
-        def beside(k: int) -> Beside | None:
+        def beside(k: int) -> Neighbour | None:
             if k not in driven or self._is_forward(k, driven[k]) != is_forward:
                 return None
             can_change = _can_change(driven, i, k, start, middle)
-            return Beside(lane=names[k], is_same_way=True, can_change=can_change)
+            return Neighbour(lane=names[k], can_change=can_change)
 
         right, left = (borders[k][::way] for k in sorted((i, _inner(i)))[::way])
         heights = cubics(in_order(self.element.iterfind("elevationProfile/elevation"), "s"), s)
@@ -182,11 +185,11 @@ class Road:
             end=s[-1],
             is_forward=is_forward,
             middle=np.column_stack([((left + right) / 2)[::way], heights]),
-            lane=SketchedLane(
+            lane=Lane(
                 left=left,
                 right=right,
-                on_left=beside(i + way),
-                on_right=beside(i - way),
+                left_neighbour=beside(i + way),
+                right_neighbour=beside(i - way),
                 speed_limit=self._limit(i, driven[i], start, middle),
                 has_priority=any(self._priority_signs(i, is_forward, leaves)),
                 junction=None if junction in ("-1", "") else junction,

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.maps.opendrive.lanes import Road, Stretch
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.opendrive.remarks import OpenDriveRemark
 
 _CLOSED = 1.0  # m; the width of a lane's end that nothing drives through
 _SIDES = {"predecessor": 0, "successor": -1}  # as indexes, of sections and of points
@@ -39,7 +40,7 @@ def successors(root: Any, roads: Mapping[str, Road], remarks: Remarks) -> dict[s
             continue
         if first.is_exit == second.is_exit:
             names = " and ".join(sorted((first.stretch.name, second.stretch.name)))
-            remarks.add("flaw", "links between lanes of opposite directions were dropped", names)
+            remarks.add(OpenDriveRemark.OPPOSED_LINK, names)
         else:
             before, after = (first, second) if first.is_exit else (second, first)
             following[before.stretch.name].append(after.stretch.name)
@@ -73,7 +74,7 @@ def _along(
                 its_side = its_section
             else:
                 named = f"{road.id} (names {link.get('elementId')})"
-                remarks.add("flaw", "roads name an absent road", named)
+                remarks.add(OpenDriveRemark.ABSENT_ROAD, named, elements="roads")
                 continue
             for i in section:
                 for target in road.lanes[k][i].xpath(f"link/{tag}/@id"):
@@ -87,7 +88,7 @@ def _through(
     incoming = roads.get(connection.get("incomingRoad"))
     onward = roads.get(connection.get("connectingRoad") or connection.get("linkedRoad"))
     if not incoming or not onward:
-        remarks.add("flaw", "junctions name an absent road", junction)
+        remarks.add(OpenDriveRemark.ABSENT_ROAD, junction, elements="junctions")
         return
     contact = _contact(connection)
     for link in connection.iterfind("laneLink"):

@@ -10,23 +10,26 @@ import numpy as np
 import shapely
 from lxml import etree
 
+from apollo_bridge.mapmodel.model import Control, ElementId, Lane, MapModel, Stop
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
 from evita_ros.errors import InputError
-from evita_ros.files.xml_reading import read_xml
-from evita_ros.maps.draft import RoadSketch, SketchedControl, SketchedLane
+from evita_ros.maps.assembly import assembled, stop_at
+from evita_ros.maps.formats import read_root
 from evita_ros.maps.opendrive.curves import UnusableError, number
 from evita_ros.maps.opendrive.lanes import Road, Stretch
 from evita_ros.maps.opendrive.links import successors
+from evita_ros.maps.opendrive.remarks import OpenDriveRemark
 from evita_ros.maps.opendrive.signs import Sign, Signals
-from evita_ros.maps.remarks import Remarks, listing
+from evita_ros.maps.remarks import MapRemark, listing
 
 LONGEST_NETWORK = 1_000_000  # m of reference line
 _LINE_REACH = 30.0  # m between a light or sign and its painted stop line
 _HEADROOM = 3.0  # m
 
 
-def sketch_opendrive(path: Path, remarks: Remarks) -> RoadSketch:
-    root = _without_namespaces(read_xml(path, "OpenDRIVE"))
+def read_model(path: Path, remarks: Remarks) -> MapModel:
+    root = _without_namespaces(read_root(path, "OpenDRIVE"))
     _check(root, path)
     roads = _roads(root, remarks)
     stretches = [stretch for road in roads.values() for stretch in road.stretches]
@@ -35,25 +38,25 @@ def sketch_opendrive(path: Path, remarks: Remarks) -> RoadSketch:
         raise InputError("; ".join([f"{path}: no road has a lane for cars", *causes[:1]]))
     following = successors(root, roads, remarks)
     _remark_bridges(stretches, remarks)
-    for tag in ("controller", "junction[priority]"):
-        for element in root.iterfind(tag):
-            what = "controllers of lights" if tag == "controller" else "priorities in the junctions"
-            remarks.add("left_out", what, element.get("id"))
+    for controller in root.iterfind("controller"):
+        remarks.add(OpenDriveRemark.CONTROLLER, controller.get("id"))
+    for junction in root.iterfind("junction[priority]"):
+        remarks.add(OpenDriveRemark.PRIORITY, junction.get("id"))
     lanes = {
         one.name: replace(one.lane, successors=tuple(sorted(set(following[one.name]))))
         for one in stretches
     }
     _carry_limits_into_junctions(lanes)
-    return RoadSketch(
-        source="OpenDRIVE",
-        lanes=lanes,
+    return assembled(
+        lanes,
+        remarks,
         controls=_controls(roads.values(), remarks),
         crosswalks=dict(pair for road in roads.values() for pair in _crosswalks(road, remarks)),
         projection=_projection(root),
     )
 
 
-def _carry_limits_into_junctions(lanes: dict[str, SketchedLane]) -> None:
+def _carry_limits_into_junctions(lanes: dict[str, Lane]) -> None:
     """Editors give a junction's roads no limit. The lowest that leads in holds there."""
     limited = (lane for lane in lanes.values() if lane.speed_limit)
     waiting = sorted(limited, key=lambda lane: -(lane.speed_limit or 0))
@@ -96,12 +99,12 @@ def _roads(root: Any, remarks: Remarks) -> dict[str, Road]:
     roads, signals = {}, Signals(root, remarks)
     for element in root.iterfind("road"):
         if (name := element.get("id", "")) in roads:
-            remarks.add("defect", "ids are used twice, and the first counts", f"road {name}")
+            remarks.add(MapRemark.DUPLICATE_ID, f"road {name}")
             continue
         try:
             roads[name] = Road(element, list(signals.on(element)), remarks)
         except UnusableError as error:
-            remarks.add("defect", f"roads left out for {error}", name)
+            remarks.add(OpenDriveRemark.UNUSABLE_ROAD, name, cause=str(error))
     return roads
 
 
@@ -115,27 +118,28 @@ def _point(road: Road, s: float, t: float) -> Floats:
     return np.asarray(road.line.points(np.array([s]), np.array([t]))[0])
 
 
-def _controls(roads: Iterable[Road], remarks: Remarks) -> dict[str, SketchedControl]:
-    controls: dict[str, SketchedControl] = {}
-    stops: dict[str, dict[str, Floats | None]] = defaultdict(dict)
+def _controls(roads: Iterable[Road], remarks: Remarks) -> dict[ElementId, Control]:
+    controls: dict[ElementId, Control] = {}
+    stops: dict[ElementId, dict[str, Stop]] = defaultdict(dict)
     for road in roads:
         for sign in road.signs:
-            if sign.meaning not in ("light", "stop_sign", "yield_sign"):
+            if sign.meaning not in ("signal", "stop_sign", "yield_sign"):
                 continue
-            stops[sign.name] |= _stops(road, sign)
-            if not sign.is_reference or sign.name not in controls:
-                controls[sign.name] = SketchedControl(
-                    kind=sign.meaning,
-                    position=_point(road, sign.s, sign.t),
-                    stops=stops[sign.name],
-                    turns=sign.turns,
-                )
-    for name in (name for name in controls if not stops[name]):
-        remarks.add("left_out", "lights and signs that hold no car", name)
-    return {name: control for name, control in controls.items() if control.stops}
+            element: ElementId = sign.meaning, sign.name
+            stops[element] |= _stops(road, sign)
+            if not sign.is_reference or element not in controls:
+                position = _point(road, sign.s, sign.t)
+                controls[element] = Control(position=position, stops=(), turns=sign.turns)
+    for _, name in (element for element in controls if not stops[element]):
+        remarks.add(OpenDriveRemark.IDLE_CONTROL, name)
+    return {
+        element: replace(control, stops=tuple(stops[element].values()))
+        for element, control in controls.items()
+        if stops[element]
+    }
 
 
-def _stops(road: Road, sign: Sign) -> Mapping[str, Floats]:
+def _stops(road: Road, sign: Sign) -> Mapping[str, Stop]:
     """At the painted line, if one is near."""
     stops, held = {}, set()
     for one in road.stretches:
@@ -152,7 +156,7 @@ def _stops(road: Road, sign: Sign) -> Mapping[str, Floats]:
             held.add(one.id)
             middle = shapely.LineString(one.middle[:, :2])
             on_lane = middle.interpolate(middle.project(shapely.Point(_point(road, s, 0.0))))
-            stops[one.name] = np.array(on_lane.coords[0])
+            stops[one.name] = stop_at(one.name, one.lane, np.array(on_lane.coords[0]))
     return stops
 
 
@@ -160,14 +164,14 @@ def _crosswalks(road: Road, remarks: Remarks) -> Iterator[tuple[str, tuple[Float
     for element in road.element.iterfind("objects/object"):
         name, kind = element.get("id", ""), element.get("type") or "none"
         if kind != "crosswalk":
-            remarks.add("left_out", f"objects of the type {kind}", name)
+            remarks.add(MapRemark.UNUSED_TYPE, name, elements="objects", type=kind)
             continue
         try:
             box = shapely.MultiPoint(_corners(road, element)).minimum_rotated_rectangle
             if box.area < 1:
                 raise UnusableError("lack of an area")
         except UnusableError as error:
-            remarks.add("flaw", f"crosswalks left out for {error}", name)
+            remarks.add(OpenDriveRemark.UNUSABLE_CROSSWALK, name, cause=str(error))
             continue
         corners = np.array(shapely.geometry.polygon.orient(box).exterior.coords[:4])
         sides = np.linalg.norm(np.diff(corners[:3], axis=0), axis=1)
@@ -195,5 +199,4 @@ def _remark_bridges(stretches: list[Stretch], remarks: Remarks) -> None:
         place = shapely.Point(shapely.get_coordinates(middles[i] & middles[k])[0])
         upper, lower = (line.interpolate(line.project(place)).z for line in middles[[i, k]])
         if upper - lower > _HEADROOM:
-            text = "lanes pass over others, but the simulation is flat, so vehicles there can meet"
-            remarks.add("defect", text, stretches[i].name)
+            remarks.add(OpenDriveRemark.BRIDGE, stretches[i].name)

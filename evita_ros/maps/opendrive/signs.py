@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from evita_ros.core.road import ControlKind
-from evita_ros.maps.draft import Turn
+from apollo_bridge.mapmodel.model import Turn
+from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.maps.opendrive.curves import UnusableError, number
-from evita_ros.maps.remarks import Remarks
+from evita_ros.maps.opendrive.remarks import OpenDriveRemark
+from evita_ros.maps.remarks import MapRemark
 
-Meaning = ControlKind | Literal["priority", "limit", "end_of_limit", "stop_line"]
+Meaning = Literal[
+    "signal", "stop_sign", "yield_sign", "priority", "limit", "end_of_limit", "stop_line"
+]
 
 # OpenDRIVE's own catalogue takes its numbers for signs from Germany's.
 _GERMAN: dict[str, Meaning] = {
@@ -77,30 +80,31 @@ class Signals:
         for signal in root.iterfind("road/signals/signal"):
             name = signal.get("id", "")
             counts[name] += 1
-            self._names[signal] = name + f"{_REPEAT}{counts[name]}" * (counts[name] > 1)
+            self._names[signal] = name
             if counts[name] > 1:
-                remarks.add("flaw", "signals that share their id with another", name)
+                self._names[signal] += f"{_REPEAT}{counts[name]}"
+                remarks.add(OpenDriveRemark.SHARED_SIGNAL_ID, name)
         self._by_name: Mapping[str, Any] = {name: one for one, name in self._names.items()}
 
     def on(self, road: Any) -> Iterator[Sign]:
         for placed in road.xpath("signals/signal | signals/signalReference"):
             name = self._names.get(placed, placed.get("id", ""))
             if (signal := self._by_name.get(name)) is None:
-                self._remarks.add("defect", "references name the absent signals", name)
+                self._remarks.add(OpenDriveRemark.ABSENT_SIGNAL, name)
             elif meaning := _meaning(signal):
                 try:
                     yield _sign(name, meaning, signal, placed)
                 except UnusableError as error:
-                    self._remarks.add("defect", f"signals left out for {error}", name)
+                    self._remarks.add(OpenDriveRemark.UNUSABLE_SIGNAL, name, cause=str(error))
             else:
                 kind = f"{signal.get('country', '')} {signal.get('type', '')}".strip() or "none"
-                self._remarks.add("left_out", f"signals of the type {kind}", name)
+                self._remarks.add(MapRemark.UNUSED_TYPE, name, elements="signals", type=kind)
 
 
 def _meaning(signal: Any) -> Meaning | None:
     kind = signal.get("type", "").replace(".", "")
     if kind in (_LIGHT, _ARROW):
-        return "light"
+        return "signal"
     is_german = signal.get("country", "").lower() in _GERMAN_COUNTRIES
     return (_GERMAN if is_german else _AMERICAN).get(kind)
 
