@@ -1,6 +1,6 @@
 # The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults
 # on a map without lights or signs.
-# Use it with `evita campaign MAP --config paper.yaml`. docs/settings.md lists every setting.
+# Use it with `evita campaign MAP --config paper.yaml`. docs/reference.md lists every setting.
 
 budget: 3h                # generation_budget
 population_size: 10       # initial_population_size

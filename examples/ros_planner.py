@@ -3,7 +3,7 @@
 
     evita campaign highway --planner ros --set 'planner_options.command=python3 ros_planner.py'
 
-It knows no right of way, so it has accidents in junctions. See docs/ros-planner.md.
+It knows no right of way, so it has accidents in junctions. See docs/planners.md.
 """
 
 import contextlib

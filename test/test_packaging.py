@@ -52,15 +52,6 @@ def test_every_build_ships_the_examples():
     assert "('share/evita_ros/examples', ['examples/ros_planner.py'])" in listed
 
 
-def test_the_manual_lists_every_launch_argument_and_status_field():
-    fields = re.findall(
-        r"^[\w/\[\]]+ ([a-z_]+)", (CHECKOUT / "msg/Status.msg").read_text(), re.MULTILINE
-    )
-    manual = (CHECKOUT / "docs/ros.md").read_text()
-    arguments = [name for each in LAUNCHES.values() for name in each.arguments]
-    assert [name for name in [*arguments, *fields] if f"`{name}`" not in manual] == []
-
-
 def test_a_node_without_its_dependencies_says_how_to_get_them(tmp_path):
     template = (CHECKOUT / "scripts/program.sh.in").read_text()
     program = template.replace("@python@", str(tmp_path / "absent"))

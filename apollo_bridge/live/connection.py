@@ -1,4 +1,8 @@
-"""A cyber_bridge client that never blocks, so that one thread can watch several bridges."""
+"""A cyber_bridge client that never blocks, so that one thread can watch several bridges.
+
+It registers no descriptors, as those of two Apollo versions clash. The bridge learns the types
+from the running modules.
+"""
 
 import math
 import select

@@ -15,28 +15,36 @@ CauseSource: TypeAlias = Literal["ground_truth", "decisions", "new_decisions", "
 
 class AnalysisSettings(BaseSettings):
     replan_measure: Literal["cumulative", "largest"] = Field(
-        "cumulative", description="C1 sums the distances between two plans, or takes the largest."
+        "cumulative",
+        description="Whether two plans differ by the sum of their distances or by the largest.",
     )
-    cumulative_threshold: float = Field(10.0, ge=0, description="The paper's Th_ED, m.")
-    largest_threshold: float = Field(1.0, ge=0, description="C1's threshold for `largest`, m.")
+    cumulative_threshold: float = Field(
+        10.0, ge=0, description="The sum that counts as replanning (the paper's Th_ED), m."
+    )
+    largest_threshold: float = Field(
+        1.0, ge=0, description="The largest distance that counts as replanning, m."
+    )
     cause_source: CauseSource = Field(
         "ground_truth",
-        description="C2 is what is near, what the plan's decisions name, what a new decision names "
-        "(with no C1), or what a decision names that changed as the plan moved.",
+        description="How the cause of an interaction is found.",
     )
     vehicle_cause_range: float = Field(
-        10.0, ge=0, description="C2 holds if another road user's outline is this near, m."
+        10.0, ge=0, description="A road user whose outline is this near can be a cause, m."
     )
     light_cause_range: float = Field(
-        100.0, ge=0, le=1000, description="Or else a light on the way ahead, m."
+        100.0, ge=0, le=1000, description="A light this far ahead can be a cause, m."
     )
     sign_cause_range: float = Field(
-        75.0, ge=0, le=1000, description="Or else a stop or yield sign on the way ahead, m."
+        75.0, ge=0, le=1000, description="A stop or yield sign this far ahead can be a cause, m."
     )
     interaction_forward_range: float = Field(
-        4.5, gt=0, description="The interaction map's inner bins span this, both ways, m."
+        4.5,
+        gt=0,
+        description="The interaction map's inner bins reach this far forward and back, m.",
     )
-    interaction_sideways_range: float = Field(3.7, gt=0, description="The same, to the sides, m.")
+    interaction_sideways_range: float = Field(
+        3.7, gt=0, description="The interaction map's inner bins reach this far to each side, m."
+    )
     position_tolerance: float = Field(
         0.0,
         ge=0,
@@ -53,19 +61,23 @@ class AnalysisSettings(BaseSettings):
     speeding_factor: float = Field(
         1.05, ge=1, description="Speeding is more than this times the posted limit."
     )
-    speeding_time: Seconds = Field(0.5, ge=0, description="It must last this long, s.")
-    harsh_acceleration: float = Field(4.0, gt=0, description="As a mean over 0.5 s, m/s².")
+    speeding_time: Seconds = Field(
+        0.5, ge=0, description="Speeding counts once it has lasted this long, s."
+    )
+    harsh_acceleration: float = Field(
+        4.0, gt=0, description="The limit for acceleration, as a mean over 0.5 s, m/s²."
+    )
     harsh_braking: float = Field(
-        4.0, gt=0, description="The same. A lane change must not force more on another, m/s²."
+        4.0, gt=0, description="The limit for braking, as a mean over 0.5 s, m/s²."
     )
     straddling_time: Seconds = Field(
         5.0, gt=0, description="A vehicle may drive on the line between two lanes this long, s."
     )
     standstill_time: Seconds = Field(
-        10.0, gt=0, description="Standing this long with no excuse is needless, or a deadlock, s."
+        10.0, gt=0, description="A vehicle may stand or crawl this long with no excuse, s."
     )
     crawl_speed: float = Field(
-        2.0, ge=0, description="Driving slower for `standstill_time` is no progress, m/s."
+        2.0, ge=0, description="A vehicle that is slower than this is crawling, m/s."
     )
     no_route_time: Seconds = Field(
         3.0, ge=0, description="A planner may lack a route this long, s."

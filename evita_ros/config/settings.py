@@ -187,7 +187,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
 # pydantic's plugin leaves a copy of model_construct for each of mypy's passes, and these clash.
 class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore]
-    """Every setting of a campaign. docs/settings.md lists them."""
+    """Every setting of a campaign. docs/reference.md lists them."""
 
     algorithm: str = Field("evita", description="The search algorithm.")
     scenarios: int | None = Field(

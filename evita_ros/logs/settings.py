@@ -11,7 +11,7 @@ from evita_ros.logs.log import ReadingSettings
 
 
 class LogSettings(ReadingSettings, AnalysisSettings):
-    """docs/logs.md lists those that a campaign lacks."""
+    """docs/reference.md lists those that a campaign lacks."""
 
     def given(self) -> dict[str, object]:
         """Those that the user has set."""

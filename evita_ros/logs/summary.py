@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.data_faults import FaultKind
 from evita_ros.analysis.needs import Need
@@ -40,11 +40,13 @@ class Progress(BaseModel):
 class LogSummary(Totals):
     """The totals of analysed logs, where a scenario is a drive, and their rows."""
 
-    skipped_scenarios: int
-    unread_parts: int
-    findings: list[dict[str, Any]]
-    drives: list[dict[str, Any]]
-    interactions: list[dict[str, Any]] | None
+    skipped_scenarios: int = Field(description="Drives that an earlier command had finished.")
+    unread_parts: int = Field(description="Files and stretches that could not be read.")
+    findings: list[dict[str, Any]] = Field(description="Every finding.")
+    drives: list[dict[str, Any]] = Field(description="Every drive.")
+    interactions: list[dict[str, Any]] | None = Field(
+        description="Every interaction, with `--interactions`."
+    )
 
 
 def summarise(

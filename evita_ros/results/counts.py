@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.core.outcome import Outcome, interaction_map
@@ -16,31 +16,35 @@ class Totals(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    folder: str | None
-    map: str | None
-    state: State
-    elapsed_seconds: float
-    total_scenarios: int
-    valid_scenarios: int
-    executed_scenarios: int
-    errors: int
-    total_vehicles: int
-    vehicle_steps: int
-    total_interactions: int | None
-    unique_interactions: int | None
-    interactions_by_cause: dict[str, int]
-    interaction_map: list[list[int]]
-    total_findings: int | None
-    findings_by_kind: dict[str, int]
-    total_groups: int | None
-    total_collisions: int | None
-    unique_collisions: int | None
-    traffic_light_violations: int | None
-    stop_sign_violations: int | None
-    speeding_violations: int | None
-    not_judged: dict[str, str]
-    warnings: tuple[str, ...]
-    digest: str
+    folder: str | None = Field(description="Where the results are stored.")
+    map: str | None = Field(description="The map's name.")
+    state: State = Field(
+        description="`finished`, `stopped` or `running`, which a killed run also keeps."
+    )
+    elapsed_seconds: float = Field(description="Wall time.")
+    total_scenarios: int = Field(description="Scenarios generated, rejected ones included.")
+    valid_scenarios: int = Field(description="Valid ones, repaired and repeated ones included.")
+    executed_scenarios: int = Field(description="Scenarios that were run.")
+    errors: int = Field(description="Scenarios that ended in an error.")
+    total_vehicles: int = Field(description="Vehicles, summed over scenarios.")
+    vehicle_steps: int = Field(description="Steps, summed over vehicles.")
+    total_interactions: int | None = Field(description="Interactions.")
+    unique_interactions: int | None = Field(description="Filled cells of the interaction map.")
+    interactions_by_cause: dict[str, int] = Field(description="Counts by kind of cause.")
+    interaction_map: list[list[int]] = Field(
+        description="11 by 11 counts: rows from back to forward, columns from right to left."
+    )
+    total_findings: int | None = Field(description="Findings.")
+    findings_by_kind: dict[str, int] = Field(description="Counts by kind.")
+    total_groups: int | None = Field(description="Distinct failures.")
+    total_collisions: int | None = Field(description="Collisions, one for each pair.")
+    unique_collisions: int | None = Field(description="Distinct collision classes.")
+    traffic_light_violations: int | None = Field(description="`red_light` findings.")
+    stop_sign_violations: int | None = Field(description="`stop_sign` findings.")
+    speeding_violations: int | None = Field(description="`speeding` findings.")
+    not_judged: dict[str, str] = Field(description="Each check that never had its input, and why.")
+    warnings: tuple[str, ...] = Field(description="Reasons to distrust the results.")
+    digest: str = Field(description="A hash of all that was driven and judged.")
 
 
 class Counts:

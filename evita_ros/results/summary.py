@@ -33,20 +33,32 @@ class PlannerCounts(BaseModel):
 class Summary(Totals):
     """A campaign's totals, and what only a search has. A count of None was not judged."""
 
-    folder: str
-    map: str
-    region: str | None = None
-    planner: str
-    repaired_scenarios: int
-    broken_rules: dict[str, int]
-    endings: dict[str, int]
-    waiting_at_lights: int = 0
-    has_stalled: bool = False
-    clamped_steps: int
-    simplest_failing_scenario: int | None
-    by_planner: dict[str, PlannerCounts] = Field(default_factory=dict)
-    reruns: int = 0
-    equal_reruns: int = 0
+    folder: str = Field(description="Where the results are stored.")
+    map: str = Field(description="The map's name.")
+    region: str | None = Field(None, description="`X,Y,RADIUS`, or `null` for the whole map.")
+    planner: str = Field(description="The planner under test.")
+    repaired_scenarios: int = Field(description="Scenarios that needed a repair.")
+    broken_rules: dict[str, int] = Field(
+        description="How many broke each validity rule before repair."
+    )
+    endings: dict[str, int] = Field(
+        description="How many vehicles `arrived`, `collided`, went `off_road`, `timed_out`, "
+        "`failed` or were `interrupted`."
+    )
+    waiting_at_lights: int = Field(
+        0, description="Vehicles that timed out at a red light. Raise `max_steps` for them."
+    )
+    has_stalled: bool = Field(False, description="Whether most vehicles only rolled to a halt.")
+    clamped_steps: int = Field(description="Steps that asked for more than a car can do.")
+    simplest_failing_scenario: int | None = Field(
+        description="The first failing scenario with the fewest vehicles."
+    )
+    by_planner: dict[str, PlannerCounts] = Field(
+        default_factory=dict,
+        description="Vehicles, endings, interactions and findings for each planner.",
+    )
+    reruns: int = Field(0, description="On Apollo, scenarios that were run twice.")
+    equal_reruns: int = Field(0, description="Reruns that drove the same.")
 
     @property
     def has_repeated(self) -> bool:

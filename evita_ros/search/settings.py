@@ -53,47 +53,59 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         None,
         ge=1,
         le=100_000,
-        description="Scenarios under way at once, if more than a generation.",
+        description="Scenarios in flight at once, if more than a generation.",
     )
-    min_vehicles: int = Field(2, ge=1, le=MOST_VEHICLES, description="In a scenario.")
-    max_vehicles: int = Field(8, ge=1, le=MOST_VEHICLES, description="In a scenario.")
-    min_start_speed: float = Field(5.0, ge=0, description="A new vehicle's speed, m/s.")
-    max_start_speed: float = Field(10.0, ge=0, description="A new vehicle's speed, m/s.")
+    min_vehicles: int = Field(
+        2, ge=1, le=MOST_VEHICLES, description="The fewest vehicles in a scenario."
+    )
+    max_vehicles: int = Field(
+        8, ge=1, le=MOST_VEHICLES, description="The most vehicles in a scenario."
+    )
+    min_start_speed: float = Field(
+        5.0, ge=0, description="The least speed drawn for a new vehicle, m/s."
+    )
+    max_start_speed: float = Field(
+        10.0, ge=0, description="The greatest speed drawn for a new vehicle, m/s."
+    )
     min_speed: float = Field(0.0, ge=0, description="The least valid start speed, m/s.")
     max_speed: float = Field(
         25.0, ge=0, le=FASTEST_START, description="The greatest valid start speed, m/s."
     )
     speed_mutation: float = Field(
-        10.0, ge=0, description="The most that a mutation adds or takes, m/s."
+        10.0, ge=0, description="The most that a mutation changes a speed, m/s."
     )
     position_mutation: float = Field(
         50.0, ge=0, le=10_000, description="The furthest that a mutation moves a start, m."
     )
-    crossover_probability: float = Field(0.9, ge=0, le=1, description="For each two parents.")
+    crossover_probability: float = Field(
+        0.9, ge=0, le=1, description="The chance that two parents are crossed."
+    )
     goal_distance_to_end: float = Field(
         10.0, ge=5, description="From a goal to the end of its road, m."
     )
     min_goal_distance: float = Field(
-        20.0, ge=5, description="From a start to its goal, besides the lane changes' room, m."
+        20.0,
+        ge=5,
+        description="The least distance to a goal, besides the room for lane changes, m.",
     )
     max_route_length: float = Field(
-        600.0, description="Goals are sought no further than this from a start, m."
+        600.0, description="The greatest distance to a goal, m. The default on Apollo is 200."
     )
     region: str | None = Field(
-        None, description="Where starts and goals lie: see [regions](scenarios.md#regions)."
+        None, description="Where starts and goals lie: `all`, `X,Y`, `junction:ID` or `lane:ID`."
     )
     min_green_steps: int = Field(
-        50, ge=1, le=LONGEST_GREEN, description="How long each phase is green, in 0.1 s."
+        50, ge=1, le=LONGEST_GREEN, description="The shortest green phase, in steps."
     )
     max_green_steps: int = Field(
-        150, ge=1, le=LONGEST_GREEN, description="How long each phase is green, in 0.1 s."
+        150, ge=1, le=LONGEST_GREEN, description="The longest green phase, in steps."
     )
     max_pedestrians: int = Field(
-        0, ge=0, le=MOST_PEDESTRIANS, description="In a scenario, on the map's crosswalks."
+        0, ge=0, le=MOST_PEDESTRIANS, description="The most pedestrians in a scenario."
     )
-    min_walk_speed: float = Field(0.8, gt=0, description="A pedestrian's speed, m/s.")
+    min_walk_speed: float = Field(0.8, gt=0, description="A pedestrian's least speed, m/s.")
     max_walk_speed: float = Field(
-        1.8, gt=0, le=FASTEST_WALK, description="A pedestrian's speed, m/s."
+        1.8, gt=0, le=FASTEST_WALK, description="A pedestrian's greatest speed, m/s."
     )
     latest_walk_step: int = Field(
         150, ge=0, le=36_000, description="By this step, every pedestrian wants to cross."
@@ -102,9 +114,11 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         100,
         ge=0,
         le=36_000,
-        description="By this step, every vehicle that waits sets off: half of `max_steps`.",
+        description="Waiting vehicles set off by this step; by default half of `max_steps`.",
     )
-    start_headway: Seconds = Field(2.0, ge=0, description="Between starts in one lane, s.")
+    start_headway: Seconds = Field(
+        2.0, ge=0, description="The least time gap between two starts in one lane, s."
+    )
     fair_deceleration: float = Field(
         3.0,
         gt=0,
@@ -115,7 +129,7 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         6.0, gt=0, le=9, description="If all brake this hard at the start, none may touch, m/s²."
     )
     diversity_counts: Literal["directions", "cells"] = Field(
-        "directions", description="Equation 4 compares the eight directions, or the whole map."
+        "directions", description="Whether diversity compares the eight directions or all cells."
     )
 
     @property

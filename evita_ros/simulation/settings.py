@@ -13,7 +13,10 @@ class SimulationSettings(DrivingSettings):
         100.0, ge=0, description="How far a vehicle sees, from centre to centre, m."
     )
     max_standstill: Seconds | None = Field(
-        None, gt=0, description="A run ends when all have stood this long, none at a red light, s."
+        None,
+        gt=0,
+        description="A run ends when all have stood this long, none at a red light (25 on "
+        "Apollo), s.",
     )
 
     @property

@@ -20,7 +20,7 @@ _TEXT = re.compile(r"\s*odd\s*\{")
 
 
 class OddSettings(BaseSettings):
-    odd: str | None = Field(None, description="A suite's file, whose ODD all scenarios are in.")
+    odd: str | None = Field(None, description="A suite file. Every scenario stays inside its ODD.")
 
     @model_validator(mode="before")
     @classmethod

@@ -13,34 +13,86 @@ class Topic:
 
     pattern: str
     type: str
+    description: str = ""
     is_latched: bool = False
 
     def name(self, vehicle: int | None = None) -> str:
         return self.pattern.format(vehicle)
 
 
-PLANNING = Topic("/av{}/planning", "evita_ros/msg/Plan")
-DECISION = Topic("/av{}/decision", "evita_ros/msg/Decisions")
-OBSTACLES = Topic("/av{}/perception/obstacles", "evita_ros/msg/Obstacles")
-TRAFFIC_LIGHTS = Topic("/av{}/perception/traffic_lights", "evita_ros/msg/TrafficLights")
-ODOMETRY = Topic("/av{}/odometry", "nav_msgs/msg/Odometry")
-MISSION = Topic("/av{}/mission", "evita_ros/msg/Mission")
-LANES = Topic("/av{}/map", "evita_ros/msg/Lanes")
+PLANNING = Topic("/av{}/planning", "evita_ros/msg/Plan", "Timed states and decisions.")
+DECISION = Topic("/av{}/decision", "evita_ros/msg/Decisions", "The plan's decisions alone.")
+OBSTACLES = Topic(
+    "/av{}/perception/obstacles",
+    "evita_ros/msg/Obstacles",
+    "The vehicle's own state, and the road users that it senses.",
+)
+TRAFFIC_LIGHTS = Topic(
+    "/av{}/perception/traffic_lights", "evita_ros/msg/TrafficLights", "The colours of the lights."
+)
+ODOMETRY = Topic(
+    "/av{}/odometry", "nav_msgs/msg/Odometry", "The pose of its centre, its speed and its yaw rate."
+)
+MISSION = Topic(
+    "/av{}/mission", "evita_ros/msg/Mission", "Once a scenario: size, seed, goal and route."
+)
+LANES = Topic("/av{}/map", "evita_ros/msg/Lanes", "Once a road: all lanes.")
 
-CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
-MAP = Topic("/evita/map", "evita_ros/msg/Map", is_latched=True)
-SPARE_MAP = Topic("/evita/spare_map", "evita_ros/msg/Map", is_latched=True)
-SCENARIO = Topic("/evita/scenario", "evita_ros/msg/Scenario", is_latched=True)
-WORLD = Topic("/evita/world", "evita_ros/msg/World")
-STATUS = Topic("/evita/status", "evita_ros/msg/Status", is_latched=True)
-INTERACTIONS = Topic("/evita/interactions", "evita_ros/msg/Interaction")
-FINDINGS = Topic("/evita/findings", "evita_ros/msg/Finding")
-VERDICTS = Topic("/evita/verdicts", "evita_ros/msg/Verdict")
-DIAGNOSTICS = Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
-RECEIPTS = Topic("/evita/receipts", "evita_ros/msg/Receipt")
-MARKERS = Topic("/evita/markers", "visualization_msgs/msg/MarkerArray", is_latched=True)
-MAP_MARKERS = Topic("/evita/map_markers", "visualization_msgs/msg/MarkerArray", is_latched=True)
-INTERACTION_MAP = Topic("/evita/interaction_map", "sensor_msgs/msg/Image", is_latched=True)
+CLOCK = Topic(
+    "/clock", "rosgraph_msgs/msg/Clock", "Simulated time, which keeps rising across scenarios."
+)
+MAP = Topic("/evita/map", "evita_ros/msg/Map", "The map's file.", is_latched=True)
+SPARE_MAP = Topic(
+    "/evita/spare_map",
+    "evita_ros/msg/Map",
+    "In a bag: the `map` given to the monitor's launch.",
+    is_latched=True,
+)
+SCENARIO = Topic(
+    "/evita/scenario",
+    "evita_ros/msg/Scenario",
+    "Vehicles, routes and thresholds, at the start and the end.",
+    is_latched=True,
+)
+WORLD = Topic(
+    "/evita/world",
+    "evita_ros/msg/World",
+    "Ground truth: who is in the step, pedestrians and lights.",
+)
+STATUS = Topic("/evita/status", "evita_ros/msg/Status", "The campaign's progress.", is_latched=True)
+INTERACTIONS = Topic(
+    "/evita/interactions", "evita_ros/msg/Interaction", "Each interaction that the monitor finds."
+)
+FINDINGS = Topic("/evita/findings", "evita_ros/msg/Finding", "Each finding of the monitor.")
+VERDICTS = Topic(
+    "/evita/verdicts", "evita_ros/msg/Verdict", "Each scenario's counts, and what was not judged."
+)
+DIAGNOSTICS = Topic(
+    "/diagnostics",
+    "diagnostic_msgs/msg/DiagnosticArray",
+    "The monitor's rates, lag and gaps, once a second.",
+)
+RECEIPTS = Topic(
+    "/evita/receipts", "evita_ros/msg/Receipt", "How far each listening node has come."
+)
+MARKERS = Topic(
+    "/evita/markers",
+    "visualization_msgs/msg/MarkerArray",
+    "The traffic, for rviz.",
+    is_latched=True,
+)
+MAP_MARKERS = Topic(
+    "/evita/map_markers",
+    "visualization_msgs/msg/MarkerArray",
+    "The road, for rviz.",
+    is_latched=True,
+)
+INTERACTION_MAP = Topic(
+    "/evita/interaction_map",
+    "sensor_msgs/msg/Image",
+    "The interaction map as an image.",
+    is_latched=True,
+)
 
 VEHICLE_TOPICS = (PLANNING, DECISION, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
 SHARED_TOPICS = (

@@ -30,7 +30,7 @@ _LEEWAY = 30  # steps by which it may come later, after a small change or in ano
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Shrunk:
-    """docs/triage.md explains the fields. With no result, `scenario` is None."""
+    """docs/reference.md explains the fields. With no result, `scenario` is None."""
 
     scenario: int | None = None
     original: int

@@ -1,19 +1,16 @@
 """What logs lack: a map, plans, colours, and whole stretches of time."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 from analysis.faulty import edited, findings, town
 from evita_ros.analysis.monitor import NEEDS, analyse
-from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.results.record import Record
 from evita_ros.results.summary import Tally
 from evita_ros.search.contract import Attempts
-from evita_ros.share import share_folder
 from support import (
     crossing_road,
     make_frame,
@@ -91,12 +88,6 @@ def test_a_log_of_another_map_is_not_taken_for_clean():
 
 def moved_away(frame):
     return replace(frame, vehicles={i: replace(s, y=500.0) for i, s in frame.vehicles.items()})
-
-
-def test_the_manual_lists_exactly_the_oracles():
-    table = (share_folder() / "docs" / "oracles.md").read_text(encoding="utf-8").split("\n## ")[0]
-    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\| (.*?) \|", table)))
-    assert set(listed) == NEEDS.keys() - {"interactions"} | {PlannerFailureOracle.kind}
 
 
 def interacting_steps(trace):

@@ -58,10 +58,6 @@ def test_the_example_finds_who_follows_within_a_second_and_nobody_else():
     assert "tailgating" in [shape.text for shape in finding_shapes([one])]
 
 
-def test_the_manual_shows_the_example():
-    assert EXAMPLE.read_text().split('"""\n\n')[1] in (CHECKOUT / "docs/oracles.md").read_text()
-
-
 def test_an_episode_is_one_finding_and_ends_after_a_second(oracle):
     settings = oracle("if now.step in (*range(5, 20), 29, 40, 41):\n  return {2: f'{now.time:g}'}")
     assert found(settings) == [(5, (2,), "0.5"), (40, (2,), "4")]

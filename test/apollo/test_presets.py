@@ -1,11 +1,10 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from apollo_bridge import ApolloDataError
 from apollo_bridge.instances.contract import UPGRADE_STEP
-from apollo_bridge.instances.presets import BUNDLED, Preset, load_preset, preset_path
+from apollo_bridge.instances.presets import BUNDLED, load_preset, preset_path
 
 SMALL = "environment: /setup.bash\nmodules:\n  bridge: cyber_bridge\n"
 
@@ -76,8 +75,3 @@ def test_a_mistake_is_named_with_its_file(tmp_path, text, message):
 def test_an_unknown_name_gets_the_known_ones():
     with pytest.raises(ApolloDataError, match=r"^6: .* 7, 8, 9, 10$"):
         load_preset("6")
-
-
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs/apollo-setup.md").read_text()
-    assert [key for key in Preset.model_fields if f"| `{key}` |" not in manual] == []

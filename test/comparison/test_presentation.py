@@ -117,7 +117,7 @@ def test_the_report_and_the_manual_have_every_metric(evita):
     counts = {metric.name: 1 for metric in METRICS if not metric.formula}
     reported(evita, comparison("errors", {"x": {"a": [0]}}, **counts))
     assert names <= set(re.findall(r'id="(\w+)"', Path("report.html").read_text()))
-    manual = (share_folder() / "docs/compare.md").read_text("utf-8")
+    manual = (share_folder() / "docs/reference.md").read_text("utf-8")
     assert names <= set(re.findall(r"`(\w+)`", manual))
 
 

@@ -1,4 +1,4 @@
-"""Stored scenarios must be driven and judged as they were. docs/testing.md says how to renew."""
+"""Stored scenarios must be driven and judged as they were. See docs/contributing.md to renew."""
 
 import json
 import math

@@ -15,12 +15,8 @@ import psutil
 import pytest
 
 from apollo.builders import car, chassis, obstacles, pose, write_record
-from evita_ros import InputError, Summary
-from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.logs.settings import LogSettings
+from evita_ros import InputError
 from evita_ros.logs.store import read_summary, writable_store
-from evita_ros.logs.summary import LogSummary
-from evita_ros.share import share_folder
 from logs.recording import MANUAL, crashing, cruising, times
 
 AGAIN = "analyze logs --out out --workers 1 --json"
@@ -221,11 +217,3 @@ def test_a_workers_death_costs_no_drive(tmp_path):
         reaper.children()[0].kill()
         summary = json.loads(process.communicate(timeout=300)[0])
     assert (summary["state"], summary["total_collisions"]) == ("finished", 300)
-
-
-def test_the_manual_lists_all_that_a_campaign_lacks():
-    manual = (share_folder() / "docs/logs.md").read_text(encoding="utf-8")
-    for name in LogSummary.model_fields.keys() - Summary.model_fields.keys():
-        assert f"`{name}`" in manual
-    for name in LogSettings.model_fields.keys() - AnalysisSettings.model_fields.keys() - {"remap"}:
-        assert f"| `{name}` | {LogSettings.model_fields[name].default:g} |" in manual

@@ -1,4 +1,4 @@
-"""The figures of docs/subjects.md: PYTHONPATH=test python -m metamorphic.subjects_survey DATA"""
+"""Survey the bundled subjects: PYTHONPATH=test python -m metamorphic.subjects_survey DATA"""
 
 import sys
 import time

@@ -149,19 +149,6 @@ def test_every_measure_in_a_message_has_a_comment():
     assert [line for line in measures if "#" not in line] == []
 
 
-def test_the_manual_lists_every_topic_with_its_type():
-    manual = (share_folder() / "docs/topics.md").read_text()
-    for topic in table.VEHICLE_TOPICS + table.SHARED_TOPICS:
-        assert f"| `{topic.pattern.format('K')}` | `{topic.type.replace('/msg', '')}` |" in manual
-
-
-def test_the_manual_lists_every_topic_of_a_planner_node():
-    manual = (share_folder() / "docs/ros-planner.md").read_text()
-    for topic in (*table.PLANNER_INPUTS, table.PLANNING):
-        name = topic.pattern.removeprefix("/av{}/")
-        assert f"| `{name}` | `{topic.type.replace('/msg', '')}` |" in manual
-
-
 def test_a_planners_failure_is_worded_from_messages_as_from_the_trace():
     planner = Scripted(lambda _observation: 1 / 0)
     trace = drive(ROAD, make_scenario(make_task()), lambda: planner, SimulationSettings())

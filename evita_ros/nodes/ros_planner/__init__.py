@@ -1,1 +1,1 @@
-"""`--planner ros`: the user's ROS 2 node as a planner. docs/ros-planner.md specifies it."""
+"""`--planner ros`: the user's ROS 2 node as a planner. docs/planners.md specifies it."""

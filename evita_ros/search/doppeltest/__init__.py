@@ -1,1 +1,1 @@
-"""DoppelTest's search (Huai et al., ICSE 2023). docs/algorithms.md lists the differences."""
+"""DoppelTest's search (Huai et al., ICSE 2023). docs/method.md lists the differences."""

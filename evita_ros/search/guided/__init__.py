@@ -1,1 +1,1 @@
-"""Our own search, for distinct failures in few runs. docs/algorithms.md describes it."""
+"""Our own search, for distinct failures in few runs. docs/method.md describes it."""

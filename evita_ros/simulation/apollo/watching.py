@@ -114,7 +114,7 @@ def _news(watched: _Watched) -> str:
     if watched.connection.dropped:
         return (
             "watching, but for messages of over 64 kB, which its bridge may damage; "
-            "the manual's page on setting up Apollo has the mend"
+            "the manual's page on Apollo has the fix"
         )
     is_heard = time.monotonic() - watched.heard.pose_heard < _EMPTY_STEPS * STEP
     return "watching" if is_heard else f"connected, and waiting for {channels.POSE}"

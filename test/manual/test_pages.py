@@ -65,13 +65,32 @@ def test_every_launch_argument_in_the_manual_exists(program):
         assert given <= LAUNCHES[names[0] if names else "campaign"].arguments.keys(), page
 
 
-def test_every_link_in_the_manual_leads_somewhere():
-    def anchors(page):
-        headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
-        return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+def without_code(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
 
-    for page in PAGES:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
-            target = page.parent / path if path else page
-            assert target.exists(), (page.name, path)
-            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", without_code(page))
+    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, share_folder() / "CHANGELOG.md"], ids=lambda p: p.name)
+def test_every_link_and_anchor_resolves(page):
+    for path, anchor in re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", without_code(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme, *pages = PAGES
+    assert [page.name for page in pages if f"](docs/{page.name})" not in without_code(readme)] == []
+
+
+def test_every_page_that_the_code_names_exists():
+    folders = ("evita_ros", "apollo_bridge", "benchmarks", "examples", "config")
+    files = [f for name in folders for f in (share_folder() / name).rglob("*")]
+    sources = "".join(f.read_text("utf-8") for f in files if f.suffix in (".py", ".yaml"))
+    named = set(re.findall(r"docs/([\w-]+\.md)", sources))
+    assert named
+    assert named <= {page.name for page in PAGES}

@@ -1,0 +1,127 @@
+# The keys of --json output that no model with descriptions declares, for scripts/reference.py.
+# test/manual/test_reference.py runs each command and compares.
+
+A finding:
+  about: "`findings` prints a list of these."
+  keys:
+    scenario, step, seconds: Where in the results it is.
+    kind, detail: The oracle, and a sentence with its numbers.
+    vehicles, planners: Who is involved, and each one's planner.
+    x, y, lane, lane_name: The position. `lane_name` is the id in a map that is not CommonRoad.
+    signature, place, parties, manoeuvres: Its group, and what the signature is made of.
+    impact: Of a collision, the `struck` vehicle, the `point` (`FL` to `BR`), `speed`, `angle`,
+      `speed_bin` and `angle_bin`.
+    later_impact: Whether it is a collision with a wreck.
+    replay, traceback: The command that repeats it, and the traceback of a `planner_failure`.
+
+A finding in a log:
+  about: It has these keys too.
+  keys:
+    file, utc: The file and the moment.
+    perceived_ids: The log's own ids for what was hit.
+
+An interaction:
+  about: "`interactions` prints a list of these. In a log, each also has its `file`."
+  keys:
+    scenario, step, vehicle: Whose plan changed, and when.
+    cause: Its `kind`, `id` and `distance`.
+    change: The difference between the two plans, m.
+    forward, left: How far the plan's end moved, m.
+    cell, direction: Its place in the interaction map.
+
+A drive:
+  about: One of the `drives` in the summary of logs.
+  keys:
+    scenario, format, files: Its number and its source.
+    utc, start_time, duration: When it began, and how long it lasted.
+    vehicle_count, vehicle_steps, distance: How much driving was judged.
+    interaction_count, finding_count: What was found.
+    error, oracle_failed: Why it could not be read or judged.
+    not_judged, left_out, notes: Checks and stretches that were not judged, and any damage.
+
+A group:
+  about: "`groups` prints a list of these."
+  keys:
+    signature, kind, title, later_impact: What the failure is.
+    is_new: Whether the baselines lack it, or `null` with none.
+    scenario, vehicle_count: Its simplest member.
+    members, finding_count, findings_by_planner, collision_classes: All of its findings.
+
+An explanation:
+  about: "`explain` prints a list of these."
+  keys:
+    scenario, signature, step, vehicles, detail: The finding.
+    chain, responsibility, closeness: Sentences.
+    blamed, rule: Who is responsible, by the rule `lengthwise`, `sideways`, `right_of_way` or
+      `own`. Both are empty if that is unclear.
+    dangerous_step: When the danger began.
+    least_time_to_collision: In seconds, if it was ever under 10.
+    scripted_test: The `vehicles` tested, the `verdict` and a `sentence`.
+
+A shrunk scenario:
+  about: "`shrink` prints a list of these."
+  keys:
+    scenario, original, signature: The result or `null`, its source, and the failure.
+    vehicles_before, vehicles_after, pedestrians_before, pedestrians_after: Road users.
+    seconds_before, seconds_after: The time until the failure.
+    is_minimal, note: Whether shrinking ran to its end, and if not, why.
+    failed_runs, runs: How many fresh runs of the result failed, of how many.
+    simulations, errors: What it cost.
+
+A check:
+  about: "`check` prints this."
+  keys:
+    planner: What was checked.
+    still_failing, fixed, not_reproduced, new: The number of groups in each state.
+    groups: Each with its `signature`, `state`, JUnit `result`, `reason`, `members_run`,
+      `variants_run`, `runs`, `failed_runs` and `errors`, and the failing `scenario`, `variant`,
+      `detail` and `replay`.
+
+A replay:
+  about: "`replay` prints this. On Apollo it adds `is_exact`, `runs`, `errors` and `recurrences`."
+  keys:
+    scenario, findings: What was run and found.
+    reproduced, first_differing_step: Whether it equals the stored run. Where runs do not repeat,
+      whether each stored finding came again.
+
+A comparison:
+  about: "`compare` prints this."
+  keys:
+    planner, seed, scenarios, budget, maps, algorithms: What is compared.
+    finished_runs, planned_runs, warnings, report: How far it has come, and the report's path.
+    metrics: "`NAME.maps.MAP` and `NAME.overall` each have `values`, `medians`, `against_best` and
+      `pairs`. A test has `algorithm`, `rival`, the medians' `ratio`, `u`, `p`, `holm_p` and `a12`."
+
+A map:
+  about: "`map` prints this."
+  keys:
+    map, counts: Its name, and how many elements of each kind it has.
+    names: The file's id for each number.
+    junctions: Each with its `id`, `place`, `x`, `y`, `lanes`, `signs`, and `phases` in the order
+      of `first_phase`.
+    speed_limits: Each `limit` with its `lanes`.
+    left_out, defects: Each with `what` and the file's `ids`.
+
+A conversion:
+  about: "`convert` prints this."
+  keys:
+    map, counts, drive: What was converted.
+    file, id_table: The two files.
+    undeclared_links, notes: Lanes that meet but are not linked, and what was lost or assumed.
+
+A diagnosis:
+  about: "`doctor` prints a list of these."
+  keys:
+    subject, check, state, detail: What was checked, and the result.
+
+A metamorphic run:
+  about: "`metamorphic` prints this, and stores it as `metamorphic.json`."
+  keys:
+    format, version, input, suite, subject, seed, every: What was run.
+    state, elapsed_seconds, warnings: How it went.
+    cases, passed, violations, inconclusive: Cases by verdict.
+    new_violations: Violations that the baseline lacks.
+    turned_uncertain: Inconclusive cases whose source was confident.
+    by_transformation, by_relation, noise_floor: The same counts in parts, and the noise.
+    sources, untestable_sources, omissions: Sources with and without cases, and the reasons.
+    rejected, rejections, reused: Rejected candidates, the reasons, and cached follow-ups.
