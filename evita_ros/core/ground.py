@@ -47,12 +47,13 @@ class Outlines:
 
 @compiled
 def _encloses(ring: Floats, x: float, y: float, slack: float) -> bool:
-    is_inside = False
+    is_inside = is_near = False
     for i in range(len(ring) - 1):
         x0, y0, x1, y1 = ring[i, 0] - x, ring[i, 1] - y, ring[i + 1, 0] - x, ring[i + 1, 1] - y
         if (y0 > 0.0) != (y1 > 0.0) and x0 - y0 * (x1 - x0) / (y1 - y0) > 0.0:
             is_inside = not is_inside
-    return is_inside or abs(nearest_on_polyline(ring, x, y)[2]) <= slack
+        is_near |= max(min(x0, x1), -max(x0, x1), min(y0, y1), -max(y0, y1)) <= 2 * slack
+    return is_inside or (is_near and abs(nearest_on_polyline(ring, x, y)[2]) <= slack)
 
 
 class Surface:

@@ -34,6 +34,7 @@ CRUISE = Decision("cruise", "route", 0)
 _STATUSES = get_args(PlanStatus)
 _COLUMNS = ("times", "x", "y", "heading", "speed")
 TIME, X, Y, HEADING, SPEED = range(5)
+_assign = object.__setattr__  # a plan is frozen once it is made
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -62,6 +63,9 @@ class Plan:
             shapes = ", ".join(f"{name} {_shape(getattr(self, name))}" for name in _COLUMNS)
             problem = f"a plan's arrays must hold numbers and be of one length, but are {shapes}"
             raise ValueError(problem) from None
+        self._adopt(table)
+
+    def _adopt(self, table: Floats) -> None:
         if table.ndim != 2 or not table.size:
             raise ValueError("a plan's arrays must be flat and hold at least one state")
         is_finite, is_rising = _check(table)
@@ -74,9 +78,23 @@ class Plan:
                 f"a plan's status must be one of {', '.join(_STATUSES)}, not {self.status!r}"
             )
         table.setflags(write=False)
-        object.__setattr__(self, "columns", table)
+        _assign(self, "columns", table)
         for index, name in enumerate(_COLUMNS):
-            object.__setattr__(self, name, table[index])
+            _assign(self, name, table[index])
+
+    @classmethod
+    def of_columns(
+        cls, columns: Floats, decisions: tuple[Decision, ...], status: PlanStatus, reason: str = ""
+    ) -> Self:
+        """It keeps `columns` itself, where it can, so nobody else may hold that array."""
+        plan = cls.__new__(cls)
+        _assign(plan, "decisions", decisions)
+        _assign(plan, "status", status)
+        _assign(plan, "reason", reason)
+        if len(columns) != len(_COLUMNS):
+            raise ValueError(f"a plan's columns are {', '.join(_COLUMNS)}")
+        plan._adopt(np.ascontiguousarray(columns, np.float64))
+        return plan
 
     @classmethod
     def of_state(
@@ -88,10 +106,7 @@ class Plan:
     ) -> Self:
         """A single state, which shares no time with any other plan."""
         row = [step * STEP, state.x, state.y, state.heading, state.speed]
-        times, x, y, heading, speed = np.array([row]).T
-        return cls(
-            times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
-        )
+        return cls.of_columns(np.array([row]).T, decisions, status)
 
     def with_task(self) -> Self:
         """As the plan of a vehicle that is known to have a task."""
@@ -108,7 +123,12 @@ def _shape(column: object) -> tuple[int, ...]:
 
 @compiled
 def _check(table: Floats) -> tuple[bool, bool]:
-    return bool((np.abs(table) <= 1e12).all()), bool((table[0, 1:] > table[0, :-1]).all())
+    is_finite = is_rising = True
+    for value in table.flat:
+        is_finite &= bool(abs(value) <= 1e12)
+    for i in range(1, table.shape[1]):
+        is_rising &= table[TIME, i] > table[TIME, i - 1]
+    return is_finite, is_rising
 
 
 @compiled

@@ -3,17 +3,18 @@
 import math
 import struct
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, combinations, product
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, overload
 
 from evita_ros.core.geometry import boxes_overlap
 from evita_ros.core.plan import Plan, X, Y
 from evita_ros.core.signals import Colour
+from evita_ros.core.states import States, Users
 from evita_ros.core.vehicle import VehicleState
 
-Users: TypeAlias = Mapping[int, VehicleState]
 Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out", "failed", "interrupted"]
 """A run ends when a planner has `failed`, and so the other vehicles are `interrupted`."""
 
@@ -75,7 +76,30 @@ class Drive:
     traceback: str = ""
 
 
-@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class FrameView(Sequence[Frame]):
+    """Frames that are made from arrays when asked for: an hour has a million states.
+
+    `frame_of` gets a step's index, its judged vehicles and its other road users.
+    """
+
+    def __init__(self, states: States, frame_of: Callable[[int, Users, Users], Frame]) -> None:
+        self.states, self._frame_of = states, frame_of
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    @overload
+    def __getitem__(self, index: int) -> Frame: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Frame]: ...
+    def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return self._frame_of(chosen, *self.states.at(chosen))
+        return [self[k] for k in chosen]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Trace:
     """`routes` has the lanes that each vehicle set out to drive, where those are known.
 
@@ -87,8 +111,15 @@ class Trace:
     routes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     logs: Mapping[int, str] = field(default_factory=dict)
 
+    @cached_property
+    def states(self) -> States:
+        """The arrays that the frames are a view of; or of frames that a planner needed anyway."""
+        if isinstance(self.frames, FrameView):
+            return self.frames.states
+        return States.of((frame.vehicles, frame.others) for frame in self.frames)
+
     def states_of(self, vehicle: int) -> list[VehicleState]:
-        return [state for frame in self.frames if (state := frame.everyone.get(vehicle))]
+        return self.states.rows.states(self.states.rows.ids == vehicle)
 
     def with_perception(self, reach: float) -> "Trace":
         """If it lacks what the vehicles saw, they are taken to have seen so far."""

@@ -1,24 +1,25 @@
 """A trace as compressed NumPy arrays, for the campaign's store."""
 
 import io
-import operator
 import zipfile
-from dataclasses import dataclass, field
-from typing import Any, get_args
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from evita_ros.core.geometry import Floats
 from evita_ros.core.plan import Decision, Plan, PlanStatus
 from evita_ros.core.signals import Colour
+from evita_ros.core.states import KINDS, Integers, StateRows, States
 from evita_ros.core.trace import Drive, Frame, Trace
-from evita_ros.core.vehicle import UserKind, VehicleState
+from evita_ros.core.vehicle import VehicleState
 
-_STATE_COLUMNS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width")
-_state_row = operator.attrgetter(*_STATE_COLUMNS)
-_KINDS = get_args(UserKind)
 _PLAN_SCALE = 1000
+_AS_IT_WAS = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,8 @@ _LABELS_JSON = TypeAdapter(_Labels)
 
 def pack_trace(trace: Trace) -> bytes:
     """States keep every bit. Plans, nine tenths of the bulk, are kept to a thousandth."""
-    frames = trace.frames
-    users = [(frame, i, state) for frame in frames for i, state in frame.everyone.items()]
+    frames, states = list(trace.frames), trace.states
+    ids, kinds, values = states.rows
     plans = [(frame.step, i, plan) for frame in frames for i, plan in frame.plans.items()]
     points = np.hstack([np.empty((5, 0)), *(plan.columns for _, _, plan in plans)])
     labels = _Labels(
@@ -56,15 +57,35 @@ def pack_trace(trace: Trace) -> bytes:
     point_steps = np.diff(np.rint(points * _PLAN_SCALE).astype(np.int64), prepend=0)
     is_small = np.abs(point_steps).max(initial=0) < 2**31
     return _as_npz(
-        users=np.array(
-            [(f.step, i, _KINDS.index(state.kind), i in f.vehicles) for f, i, state in users],
-            dtype=np.int64,
+        users=np.column_stack(
+            [np.array(labels.steps, np.int64)[states.indices], ids, kinds, states.is_judged]
         ),
-        states=np.array([_state_row(state) for _, _, state in users]),
+        states=values,
         plans=np.array([(step, i, len(plan.times)) for step, i, plan in plans], dtype=np.int64),
         plan_point_steps=point_steps.astype(np.int32) if is_small else point_steps,
         labels=np.frombuffer(_LABELS_JSON.dump_json(labels), dtype=np.uint8),
+        **_packed_perception(frames),
     )
+
+
+def _packed_perception(frames: Sequence[Frame]) -> dict[str, NDArray[Any]]:
+    """For each state that was seen: the step, the vehicle, the id, its kind or _AS_IT_WAS."""
+    if any(frame.seen is None for frame in frames):
+        return {}
+    rows, differing = [], []
+    for frame in frames:
+        everyone = frame.everyone
+        for i in frame.vehicles:
+            for state in frame.seen_by(i):
+                kind = _AS_IT_WAS
+                if state is not everyone.get(state.id):
+                    kind = KINDS.index(state.kind)
+                    differing.append(state)
+                rows.append((frame.step, i, state.id, kind))
+    return {
+        "seen": np.array(rows, np.int64).reshape(-1, 4),
+        "seen_states": StateRows.of(differing).values,
+    }
 
 
 def _as_npz(**arrays: NDArray[Any]) -> bytes:
@@ -80,40 +101,42 @@ def _as_npz(**arrays: NDArray[Any]) -> bytes:
 def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
     arrays = np.load(io.BytesIO(packed), allow_pickle=False)
     labels = _LABELS_JSON.validate_json(arrays["labels"].tobytes())
-    vehicles: dict[int, dict[int, VehicleState]] = {step: {} for step in labels.steps}
-    others: dict[int, dict[int, VehicleState]] = {step: {} for step in labels.steps}
-    rows = zip(arrays["users"].tolist(), arrays["states"].tolist(), strict=True)
-    for (step, i, kind, is_judged), values in rows:
-        columns = dict(zip(_STATE_COLUMNS, values, strict=True))
-        state = VehicleState(id=i, kind=_KINDS[kind], **columns)
-        (vehicles if is_judged else others)[step][i] = state
+    steps, ids, kinds, is_judged = arrays["users"].reshape(-1, 4).T
+    states = States(
+        starts=np.append(np.searchsorted(steps, labels.steps), len(steps)),
+        rows=StateRows(ids, kinds, arrays["states"]),
+        is_judged=is_judged.astype(bool),
+    )
     plans: dict[int, dict[int, Plan]] = {step: {} for step in labels.steps}
     points, first = arrays["plan_point_steps"].cumsum(1, np.int64) / _PLAN_SCALE, 0
     for (step, i, count), (status, decisions) in zip(
         arrays["plans"].tolist(), labels.plans, strict=True
     ):
-        times, x, y, heading, speed = points[:, first : first + count]
-        plans[step][i] = Plan(
-            times=times,
-            x=x,
-            y=y,
-            heading=heading,
-            speed=speed,
-            decisions=tuple(map(Decision._make, decisions)),
-            status=status,
-            reason=labels.reasons.get(i, "") if status == "failed" else "",
+        plans[step][i] = Plan.of_columns(
+            points[:, first : first + count],
+            tuple(map(Decision._make, decisions)),
+            status,
+            labels.reasons.get(i, "") if status == "failed" else "",
         )
         first += count
+    # All frames at once, so that damage shows here and not in some later reader.
     frames, lights = [], dict[int, Colour]()
-    for step in labels.steps:
+    for index, step in enumerate(labels.steps):
+        vehicles, others = states.at(index)
         lights = labels.lights.get(step, lights)
         frames.append(
-            Frame(
-                step=step,
-                vehicles=vehicles[step],
-                plans=plans[step],
-                others=others[step],
-                lights=lights,
-            )
+            Frame(step=step, vehicles=vehicles, plans=plans[step], others=others, lights=lights)
         )
+    if "seen" in arrays:
+        frames = _with_perception(frames, arrays["seen"], arrays["seen_states"])
     return Trace(frames=frames, drives=drives, routes=labels.routes)
+
+
+def _with_perception(frames: list[Frame], rows: Integers, values: Floats) -> list[Frame]:
+    _, _, ids, kinds = rows[rows[:, 3] != _AS_IT_WAS].T
+    differing = iter(StateRows(ids, kinds, values).states())
+    everyone = {frame.step: frame.everyone for frame in frames}
+    seen = defaultdict[tuple[int, int], list[VehicleState]](list)
+    for step, vehicle, user, kind in rows.tolist():
+        seen[step, vehicle].append(everyone[step][user] if kind == _AS_IT_WAS else next(differing))
+    return [replace(f, seen={i: tuple(seen[f.step, i]) for i in f.vehicles}) for f in frames]

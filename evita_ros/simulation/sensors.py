@@ -9,7 +9,8 @@ from dataclasses import replace
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.signals import Colour
-from evita_ros.core.trace import Users, perceived
+from evita_ros.core.states import Users
+from evita_ros.core.trace import perceived
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Observation
 from evita_ros.simulation.settings import SimulationSettings

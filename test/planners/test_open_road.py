@@ -43,8 +43,8 @@ class SlamsOnTheBrakes(Cruiser):
 def test_it_weighs_at_least_800_candidates_over_three_seconds():
     profiles = sampling.speed_profiles(10.0, 0.0, 15.0, math.inf, np.array([3.0, 10.0, 0.0]))
     motions = sampling.roll_out(profiles, 0.0, 10.0, 0.0)
-    assert len(motions) * sampling.MOVES >= 800
-    assert motions.shape[1] == 31
+    assert motions.shape[2] * sampling.MOVES >= 800
+    assert len(motions) == 31
 
 
 def test_it_reaches_the_limit_keeps_to_it_and_hardly_replans(run):

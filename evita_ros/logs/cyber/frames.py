@@ -1,9 +1,8 @@
-"""A drive's frames, each made when it is asked for: an hour has a million states."""
+"""A drive's frames, as a view of its tracks."""
 
 import bisect
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import overload
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,74 +12,47 @@ from apollo_bridge import Track
 from evita_ros.core.geometry import Floats
 from evita_ros.core.plan import Plan
 from evita_ros.core.signals import Colour
-from evita_ros.core.trace import Frame
-from evita_ros.core.vehicle import UserKind, VehicleState
+from evita_ros.core.states import FIELDS, KINDS, StateRows, States, Users
+from evita_ros.core.trace import Frame, FrameView
+from evita_ros.core.vehicle import VehicleState
 
 
-class Frames(Sequence[Frame]):
+def frames_of(
+    *,
+    num_steps: int,
+    tracks: Mapping[int, Track],
+    is_judged: Mapping[int, NDArray[np.bool_]],
+    plan_at: Callable[[int, VehicleState], Plan | None],
+    lights: Sequence[tuple[int, Mapping[int, Colour]]],
+) -> FrameView:
     """A recording vehicle is one of the others at the steps at which it is not judged."""
 
-    def __init__(
-        self,
-        *,
-        num_steps: int,
-        tracks: Mapping[int, Track],
-        is_judged: Mapping[int, NDArray[np.bool_]],
-        plan_at: Callable[[int, VehicleState], Plan | None],
-        lights: Sequence[tuple[int, Mapping[int, Colour]]],
-    ) -> None:
-        self._is_judged, self._plan_at, self._lights = is_judged, plan_at, lights
-        self._shapes: dict[int, tuple[float, float, UserKind]] = {
-            i: (track.length, track.width, "obstacle" if track.kind == "unknown" else track.kind)
-            for i, track in tracks.items()
-        }
-        steps = np.concatenate([np.empty(0, np.int64), *(t.steps for t in tracks.values())])
-        self._starts = np.cumsum([0, *np.bincount(steps, minlength=num_steps)])
-        self._states, free = np.empty((len(steps), 6)), self._starts.copy()
-        for i, track in tracks.items():
-            self._states[free[track.steps]] = _table(i, track, is_own=i in is_judged)
-            free[track.steps] += 1
+    def frame_of(step: int, vehicles: Users, others: Users) -> Frame:
+        plans = {i: plan for i, state in vehicles.items() if (plan := plan_at(step, state))}
+        _, colours = lights[bisect.bisect(lights, step, key=itemgetter(0)) - 1]
+        return Frame(step=step, vehicles=vehicles, plans=plans, others=others, lights=colours)
 
-    def __len__(self) -> int:
-        return len(self._starts) - 1
-
-    @overload
-    def __getitem__(self, index: int) -> Frame: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Frame]: ...
-    def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
-        steps = range(len(self))[index]
-        return self._frame(steps) if isinstance(steps, int) else list(map(self._frame, steps))
-
-    def _frame(self, step: int) -> Frame:
-        vehicles: dict[int, VehicleState] = {}
-        others: dict[int, VehicleState] = {}
-        rows = self._states[self._starts[step] : self._starts[step + 1]].tolist()
-        for number, x, y, heading, speed, acceleration in rows:
-            i = int(number)
-            length, width, kind = self._shapes[i]
-            is_judged = i in self._is_judged and self._is_judged[i][step]
-            (vehicles if is_judged else others)[i] = VehicleState(
-                id=i,
-                x=x,
-                y=y,
-                heading=heading,
-                speed=speed,
-                acceleration=acceleration,
-                length=length,
-                width=width,
-                kind=kind,
-            )
-        plans = {i: plan for i, state in vehicles.items() if (plan := self._plan_at(step, state))}
-        _, lights = self._lights[bisect.bisect(self._lights, step, key=itemgetter(0)) - 1]
-        return Frame(step=step, vehicles=vehicles, plans=plans, others=others, lights=lights)
+    steps = np.concatenate([np.empty(0, np.int64), *(t.steps for t in tracks.values())])
+    starts, size = np.cumsum([0, *np.bincount(steps, minlength=num_steps)]), len(steps)
+    rows = StateRows(
+        np.empty(size, np.int64), np.empty(size, np.int8), np.empty((size, len(FIELDS)))
+    )
+    judged, free = np.zeros(size, bool), starts.copy()
+    for i, track in tracks.items():
+        own = free[track.steps]
+        free[track.steps] += 1
+        rows.ids[own], rows.values[own] = i, _values(track, is_own=i in is_judged)
+        rows.kinds[own] = KINDS.index("obstacle" if track.kind == "unknown" else track.kind)
+        if i in is_judged:
+            judged[own] = is_judged[i][track.steps]
+    return FrameView(States(starts=starts, rows=rows, is_judged=judged), frame_of)
 
 
-def _table(number: int, track: Track, *, is_own: bool) -> Floats:
-    """Rows of id, x, y, heading, speed and acceleration."""
+def _values(track: Track, *, is_own: bool) -> Floats:
+    """A track has no curvature."""
     speeds = _without_spikes(track) if is_own else track.speeds
-    numbers = np.full(len(speeds), number)
-    return np.column_stack([numbers, track.positions, track.headings, speeds, track.accelerations])
+    rest = np.broadcast_to([0.0, track.length, track.width], (len(speeds), 3))
+    return np.column_stack([track.positions, track.headings, speeds, track.accelerations, rest])
 
 
 def _without_spikes(track: Track) -> Floats:

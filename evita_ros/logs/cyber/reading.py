@@ -17,7 +17,7 @@ from evita_ros.core.trace import Drive, Trace
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import InputError
 from evita_ros.logs.cyber.contacts import false_contacts
-from evita_ros.logs.cyber.frames import Frames
+from evita_ros.logs.cyber.frames import frames_of
 from evita_ros.logs.cyber.tracks import rows_of, stitched
 from evita_ros.logs.log import Evidence, Log, LogFormat, Omission, Parts, ReadingSettings
 from evita_ros.simulation.apollo.decisions import Names, Users, light_changes, plan_of, statuses
@@ -102,7 +102,7 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
     vehicles = {i: recorder.track for i, recorder in recorders.items()}
     others, doubts = _without_false_contacts(recorders, others, settings)
     names = Names.of_drive(drive, road, user_of_track)
-    frames = Frames(
+    frames = frames_of(
         num_steps=drive.num_steps,
         tracks=vehicles | others,
         is_judged={i: recorder.is_judged for i, recorder in recorders.items()},

@@ -34,16 +34,18 @@ _STRIDE = 3  # steps between looks at gaps
 
 @compiled
 def comfort_costs(motions: Floats) -> Floats:
-    costs = np.zeros(len(motions))
-    for i in range(len(motions)):
-        for k in range(1, HORIZON + 1):
-            speed, acceleration = motions[i, k, 1], motions[i, k, 2]
+    costs = np.zeros(motions.shape[2])
+    for k in range(1, HORIZON + 1):
+        before, now = motions[k - 1], motions[k]
+        for i in range(len(costs)):
+            speed, acceleration = now[1, i], now[2, i]
             # The jolt of coming to rest is not the driver's choice.
-            jerk = (acceleration - motions[i, k - 1, 2]) / STEP if speed > 0.0 else 0.0
+            jerk = (acceleration - before[2, i]) / STEP if speed > 0.0 else 0.0
             harsh = max(acceleration - _FIRM_ACCELERATION, -acceleration - _FIRM_BRAKING, 0.0)
-            costs[i] += (0.3 * acceleration**2 + 0.06 * jerk**2 + 2.0 * harsh**2) / HORIZON
-            if not is_within_limits(speed, acceleration, 0.0, 0.9):
-                costs[i] += IMPOSSIBLE
+            cost = costs[i] + (0.3 * acceleration**2 + 0.06 * jerk**2 + 2.0 * harsh**2) / HORIZON
+            costs[i] = (
+                cost if is_within_limits(speed, acceleration, 0.0, 0.9) else cost + IMPOSSIBLE
+            )
     costs[0] -= _STEADINESS
     return costs
 
@@ -51,29 +53,35 @@ def comfort_costs(motions: Floats) -> Floats:
 @compiled
 def _speed_costs(motions: Floats, safe_speeds: Floats, hold: float) -> Floats:
     """Progress counts half over the plan and half at its end, or every plan would tail off."""
-    s, first_speed = motions[0, 0, 0], motions[0, 0, 1]
+    s, first_speed = motions[0, 0, 0], motions[0, 1, 0]
     braking = max(first_speed**2 / (2 * max(hold - s, 0.1)), _EASY_BRAKING)
     # Without a price on time, each plan puts the halt off to its own end, and the car creeps.
     is_halting = hold - s < _LAST_METRES
-    costs = np.empty(len(motions))
-    for i in range(len(motions)):
-        cost = progress = 0.0
-        for k in range(1, HORIZON + 1):
-            at = min(max(motions[i, k, 0] / SPACING, 0.0), len(safe_speeds) - 1.001)
-            row, to_hold, speed = int(at), hold - motions[i, k, 0], motions[i, k, 1]
-            safe = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
+    count = motions.shape[2]
+    costs, progress, safe = np.zeros(count), np.empty(count), np.empty(count)
+    creeping = _CREEPING if is_halting else 0.0
+    for k in range(1, HORIZON + 1):
+        now = motions[k]
+        for i in range(
+            count
+        ):  # apart, as looking up would keep the next loop from being vectorised
+            at = min(max(now[0, i] / SPACING, 0.0), len(safe_speeds) - 1.001)
+            row = np.uint32(at)
+            safe[i] = safe_speeds[row] + (at - row) * (safe_speeds[row + 1] - safe_speeds[row])
+        for i in range(count):
+            to_hold, speed = hold - now[0, i], now[1, i]
             # A car that is already too fast is asked to brake firmly, not to jump to the limit.
-            allowed = max(safe, first_speed - _FIRM_BRAKING * k * STEP)
+            allowed = max(safe[i], first_speed - _FIRM_BRAKING * k * STEP)
             if 2 * braking * to_hold < allowed * allowed:
                 allowed = math.sqrt(2 * braking * max(to_hold, 0.0))
-            excess, progress = max(speed - allowed, 0.0), min(speed, safe, allowed)
-            cost += excess * (4.0 + 3.0 * excess) - progress / 2
-            if is_halting and speed > 0.0:
-                cost += _CREEPING
+            excess, progress[i] = max(speed - allowed, 0.0), min(speed, safe[i], allowed)
+            cost = costs[i] + (excess * (4.0 + 3.0 * excess) - progress[i] / 2)
+            costs[i] = cost + creeping if speed > 0.0 else cost
+    for i in range(count):
         if is_halting:
-            progress = -_SHORTFALL_WEIGHT * max(hold - motions[i, HORIZON, 0], 0.0)
-        overrun = max(motions[i, HORIZON, 0] - max(hold + 0.3, s), 0.0)
-        costs[i] = cost / HORIZON - progress / 2 + _OVERRUN_WEIGHT * overrun
+            progress[i] = -_SHORTFALL_WEIGHT * max(hold - motions[HORIZON, 0, i], 0.0)
+        overrun = max(motions[HORIZON, 0, i] - max(hold + 0.3, s), 0.0)
+        costs[i] = costs[i] / HORIZON - progress[i] / 2 + _OVERRUN_WEIGHT * overrun
     return costs
 
 
@@ -144,15 +152,16 @@ def _add_gap_costs(
             continue
         weight *= GAP_WEIGHT * _STRIDE / HORIZON
         reach = state[other.REACH_S] + length / 2
-        for i in range(len(motions)):
-            ahead, speed = state[other.S] - motions[i, k, 0], motions[i, k, 1]
-            if ahead > 0.0 or (leads and not is_change):
-                gap = ahead - reach
-                missing = gap_shortfall(gap, speed, state[other.SPEED], STANDSTILL_GAP, _HEADWAY)
-                costs[i] += weight * missing
-            elif is_change:
-                follower_speed = max(state[other.SPEED], 0.0)
-                costs[i] += weight * gap_shortfall(-ahead - reach, follower_speed, speed, 2.0, 0.6)
+        now, place, its_speed = motions[k], state[other.S], state[other.SPEED]
+        is_leader, follower_speed = leads and not is_change, max(its_speed, 0.0)
+        for i in range(len(costs)):
+            ahead = place - now[0, i]
+            missing = gap_shortfall(ahead - reach, now[1, i], its_speed, STANDSTILL_GAP, _HEADWAY)
+            costs[i] += weight * missing if (ahead > 0.0) | is_leader else 0.0
+        for i in range(len(costs) if is_change else 0):
+            ahead = place - now[0, i]
+            missing = gap_shortfall(-ahead - reach, follower_speed, now[1, i], 2.0, 0.6)
+            costs[i] += 0.0 if ahead > 0.0 else weight * missing
 
 
 @compiled
@@ -183,14 +192,15 @@ def target_costs(
     """
     s = motions[0, 0, 0]
     free = safe_speeds[0, min(max(int(s / SPACING), 0), safe_speeds.shape[1] - 1)]
-    costs = np.empty((TARGETS, len(motions)))
+    costs = np.empty((TARGETS, motions.shape[2]))
     in_lane = _speed_costs(motions, safe_speeds[0], hold)
     for target in range(TARGETS):
         lane_speed = _lane_speed(others, s, options.offsets[target], width, free)
         fixed = options.costs[target] + 0.5 * (free - lane_speed)
         is_next_leg = target == options.needed
         progress = _speed_costs(motions, safe_speeds[1], hold) if is_next_leg else in_lane
-        costs[target] = fixed + progress
+        for i in range(len(progress)):
+            costs[target, i] = fixed + progress[i]
         for j in range(len(others)):
             if not is_tailing(others[j, 0], s, d, length, width):
                 _add_gap_costs(costs[target], motions, others[j], target, options, length, width)

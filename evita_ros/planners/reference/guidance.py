@@ -1,10 +1,11 @@
 """What the route asks of the vehicle in its present lane: where to be, and how fast."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from evita_ros.core.compiled import compiled
 from evita_ros.core.frenet import row_at
 from evita_ros.core.geometry import Floats
 from evita_ros.core.landmarks import landmarks_on
@@ -15,8 +16,14 @@ from evita_ros.core.routes import LAST_CHANCE, Leg, Route, find_route
 from evita_ros.planners.contract import Mission
 from evita_ros.planners.reference.sampling import CENTRE, LEFT_LANE, RIGHT_LANE
 
-LANE_TARGETS = {LEFT: LEFT_LANE, RIGHT: RIGHT_LANE}
+Layout: TypeAlias = tuple[Floats, Floats, float, float, float]
+"""A leg, for compiled code.
 
+A table has each side's lane's d, and then the s at which each ends. The junctions' s follow, the
+side to change to, the leg's end, and the s at which to wait for a gap.
+"""
+
+_SIDES, _LANE_TARGETS = (LEFT, RIGHT), (LEFT_LANE, RIGHT_LANE)
 _DECELERATION = 2.0  # m/s², for all that is known well ahead
 _SPEED_AT_LIGHTS = 14.0  # m/s; any faster, and some yellows allow neither going nor a firm stop
 _LIGHT_APPROACH = 45.0  # m
@@ -26,7 +33,7 @@ _LEAST_ROOM = 8.0  # m side by side, for a lane change to begin
 _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
 _COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
-_OVERTAKING_COSTS = {LEFT: 2.5, RIGHT: 4.0}
+_OVERTAKING_COSTS = (2.5, 4.0)  # on each side
 _ESCAPE_COST = 40.0
 _ROUTE_REWARD, _URGENT_REWARD = 3.5, 12.0
 
@@ -69,10 +76,16 @@ class Guidance:
             allowed = np.sqrt(_SPEED_AT_LIGHTS**2 + 2 * _DECELERATION * before)
             self.speeds = np.minimum(self.speeds, np.where(path.s < light.s, allowed, np.inf))
 
-        self._lane_ends = {}
-        for side, offsets in path.neighbour_offsets.items():
-            gaps = np.where(np.isnan(offsets), path.s, path.length)
-            self._lane_ends[side] = np.minimum.accumulate(gaps[::-1])[::-1].tolist()
+        offsets = np.array([path.neighbour_offsets[side] for side in _SIDES])
+        gaps = np.where(np.isnan(offsets), path.s, path.length)
+        lane_ends = np.minimum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
+        self.layout = (
+            np.column_stack([*offsets, *lane_ends]),
+            np.array([at for at, _ in self.landmarks.passages], np.float64),
+            float(self._side),
+            float(self.end),
+            float(self._stop),
+        )
 
     def rerouted(self, position: LanePosition) -> "Guidance":
         """The guidance from another lane, with tighter lane changes if nothing else is left."""
@@ -98,28 +111,34 @@ class Guidance:
             return None
         return self._mission.road.lanes[self.path.position_at(s).lane].neighbour(side)
 
-    def options(self, s: float, d: float, speed: float, last_target: int) -> Options:
-        offsets, costs = np.array(_OFFSETS), np.array(_COSTS)
-        room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
-        urgency = min(max(1 - (self._stop - s) / max(speed, 5.0) / 8.0, 0.0), 1.0)
-        needed, row = -1, row_at(self.path.line, s)
-        room[CENTRE] = next((at - s for at, _ in self.landmarks.passages if at > s), math.inf)
-        for side, target in LANE_TARGETS.items():
-            beside = self._lane_ends[side][row] - s
-            is_under_way = target == last_target
-            if beside < (1.0 if is_under_way else _LEAST_ROOM):
-                continue
-            ahead = row_at(self.path.line, s + min(max(2.0 * speed, 8.0), beside - 0.6))
-            offsets[target] = self.path.neighbour_offsets[side][ahead]
-            room[target], is_lane_change[target] = beside, 1.0
-            return_room = min(beside, self._stop - s, self.end - s)
-            if side == self._side and s + beside >= self.end - 1.0:
-                needed = target
-                costs[target] = -_ROUTE_REWARD - _URGENT_REWARD * urgency
-            elif return_room > max(45.0, 8.0 * speed) * (0.6 if is_under_way else 1.0):
-                costs[target] = _OVERTAKING_COSTS[side]
-            else:
-                costs[target] = _ESCAPE_COST
-            if d * side < -_SETTLED:
-                costs[target] += _ESCAPE_COST
-        return Options(offsets, room, costs, is_lane_change, needed, urgency, self._stop)
+
+@compiled
+def options_at(layout: Layout, s: float, d: float, speed: float, last_target: int) -> Options:
+    lanes, junctions, needed_side, end, stop = layout
+    offsets, costs = np.array(_OFFSETS), np.array(_COSTS)
+    room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
+    urgency = min(max(1 - (stop - s) / max(speed, 5.0) / 8.0, 0.0), 1.0)
+    needed = -1
+    for at in junctions:
+        if at > s:
+            room[CENTRE] = at - s
+            break
+    for i in range(len(_SIDES)):
+        side, target = _SIDES[i], _LANE_TARGETS[i]
+        beside = lanes[row_at(lanes, s), len(_SIDES) + i] - s
+        is_under_way = target == last_target
+        if beside < (1.0 if is_under_way else _LEAST_ROOM):
+            continue
+        offsets[target] = lanes[row_at(lanes, s + min(max(2.0 * speed, 8.0), beside - 0.6)), i]
+        room[target], is_lane_change[target] = beside, 1.0
+        return_room = min(beside, stop - s, end - s)
+        if side == needed_side and s + beside >= end - 1.0:
+            needed = target
+            costs[target] = -_ROUTE_REWARD - _URGENT_REWARD * urgency
+        elif return_room > max(45.0, 8.0 * speed) * (0.6 if is_under_way else 1.0):
+            costs[target] = _OVERTAKING_COSTS[i]
+        else:
+            costs[target] = _ESCAPE_COST
+        if d * side < -_SETTLED:
+            costs[target] += _ESCAPE_COST
+    return Options(offsets, room, costs, is_lane_change, needed, urgency, stop)

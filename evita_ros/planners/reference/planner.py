@@ -8,12 +8,12 @@ import numpy as np
 from evita_ros.core import frenet
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, nearest_on_polyline, wrap_angle
-from evita_ros.core.plan import Decision, Plan, PlanStatus
+from evita_ros.core.plan import HEADING, SPEED, TIME, Decision, Plan, PlanStatus, X, Y
 from evita_ros.core.road import LanePosition
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.reference import costs, decisions, sampling
-from evita_ros.planners.reference.guidance import Guidance
+from evita_ros.planners.reference.guidance import Guidance, Layout, options_at
 from evita_ros.planners.reference.holds import Hold, room_to_halt
 from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predict
 from evita_ros.planners.reference.right_of_way import RightOfWay
@@ -21,7 +21,6 @@ from evita_ros.planners.reference.rules import Rules
 from evita_ros.planners.reference.sampling import HORIZON
 from evita_ros.planners.reference.selection import cheapest
 
-_STEPS = np.arange(HORIZON + 1, dtype=np.float64)
 _EMERGENCY_BRAKING = -6.0  # m/s²
 _NOBODY = np.empty((0, FORESIGHT + 1, 6))
 
@@ -58,55 +57,36 @@ class ReferencePlanner:
         self._follow(ego)
         state, guidance, path = self._state, self._guidance, self._guidance.path
         forecasts = [predict(self._road, other, observation.lights) for other in observation.others]
-        others = into_frame(path.line, state.s, np.array(forecasts) if forecasts else _NOBODY)
-        options = guidance.options(state.s, state.d, state.speed, int(self._move[sampling.TARGET]))
-
-        holds = self._holds(observation)
-        to_line = min((line for line, _ in holds), default=math.inf) - state.s - ego.length / 2
-        hold = state.s + room_to_halt(state.speed, to_line)
-
-        wanted = guidance.speeds[0, frenet.row_at(path.line, state.s + 2.0 * state.speed)]
-        profiles = sampling.speed_profiles(
-            state.speed, state.acceleration, wanted, hold - state.s, self._profile
-        )
-        motions = sampling.roll_out(profiles, state.s, state.speed, state.acceleration)
-        pace = max(state.speed + 1.5 * max(state.acceleration, 0.0), 3.0)
-        moves = sampling.lateral_moves(
-            state.d, state.slope, state.bend, pace, options.offsets, options.room, self._move
-        )
-        profile_costs = costs.comfort_costs(motions) + costs.target_costs(
-            motions, others, guidance.speeds, hold, options, state.d, ego.length, ego.width
-        )
-        profile, move, is_unsafe = cheapest(
-            motions,
-            moves,
-            profile_costs,
-            costs.move_costs(moves, pace),
-            options.is_lane_change,
+        holds, hold = self._holds(observation), math.inf
+        if holds:
+            to_line = min(line for line, _ in holds) - state.s - ego.length / 2
+            hold = state.s + room_to_halt(state.speed, to_line)
+        world, next_state, is_emergency, actions = _cycle(
+            observation.step,
+            *state,
+            self._profile,
+            self._move,
+            np.array(forecasts) if forecasts else _NOBODY,
             path.line,
             path.room,
+            guidance.speeds,
+            guidance.layout,
             guidance.goal,
-            others,
+            hold,
             ego.length,
             ego.width,
             self._prune,
         )
-        self._profile, self._move = profiles[profile], moves[move]
-        motion = motions[profile]
+        # The next cycle starts from this plan, not from a measurement, so that plans agree.
+        self._state = _FrenetState._make(next_state)
+        self._expected = world.item(X, 1), world.item(Y, 1)
 
-        stated = dict.fromkeys(decision for _, decision in sorted(holds))
-        if forecasts:
-            is_lane_change = bool(options.is_lane_change[int(self._move[sampling.TARGET])])
-            codes = decisions.actions(
-                motion, self._move, is_lane_change, others, ego.length, ego.width
-            )
-            for other, code in zip(observation.others, codes.tolist(), strict=True):
-                if action := decisions.ACTIONS[int(code)]:
-                    stated[Decision(action, other.kind, other.id)] = None
+        stated = dict.fromkeys(decision for _, decision in sorted(holds)) if holds else {}
+        for other, code in zip(observation.others, actions.tolist(), strict=True):
+            if action := decisions.ACTIONS[int(code)]:
+                stated[Decision(action, other.kind, other.id)] = None
         status: PlanStatus = "driving" if guidance.has_route else "no_route"
-        if is_unsafe and motion[:, 2].min() < _EMERGENCY_BRAKING:
-            status = "emergency_stop"
-        return self._commit(motion, observation.step, tuple(stated), status)
+        return Plan.of_columns(world, tuple(stated), "emergency_stop" if is_emergency else status)
 
     def _holds(self, seen: Observation) -> list[Hold]:
         guidance, front = self._guidance, self._state.s + seen.ego.length / 2
@@ -118,27 +98,6 @@ class ReferencePlanner:
             *self._right_of_way.holds(seen, marks.passages, front, guidance.speeds[0]),
         ]
         return [hold for hold in holds if hold.line < guidance.goal + seen.ego.length]
-
-    def _commit(
-        self, motion: Floats, step: int, stated: tuple[Decision, ...], status: PlanStatus
-    ) -> Plan:
-        x, y, heading, speed = _to_world(self._guidance.path.line, motion, self._move)
-        driven = motion[1, 0] - motion[0, 0]
-        # The next cycle starts from this plan, not from a measurement, so that plans agree.
-        s, pace, acceleration = motion[1].tolist()
-        lateral = sampling.lateral_state(self._move, driven)
-        self._state = _FrenetState(s, pace, acceleration, *lateral)
-        self._expected = x[1], y[1]
-        self._move[sampling.LENGTH] -= driven
-        return Plan(
-            times=(_STEPS + step) * STEP,
-            x=x,
-            y=y,
-            heading=heading,
-            speed=speed,
-            decisions=stated,
-            status=status,
-        )
 
     def _follow(self, ego: VehicleState) -> None:
         """Catch up with where the vehicle really is, and with the lane that it is in."""
@@ -169,11 +128,80 @@ class ReferencePlanner:
 
 
 @compiled
-def _to_world(line: Floats, motion: Floats, move: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    world = np.empty((4, len(motion)))
+def _cycle(
+    step: int,
+    s: float,
+    speed: float,
+    acceleration: float,
+    d: float,
+    slope: float,
+    bend: float,
+    last_profile: Floats,
+    last_move: Floats,
+    forecasts: Floats,
+    line: Floats,
+    room: Floats,
+    speeds: Floats,
+    layout: Layout,
+    goal: float,
+    hold: float,
+    length: float,
+    width: float,
+    prune: bool,
+) -> tuple[Floats, tuple[float, ...], bool, Floats]:
+    """The plan's columns, the state a step on, whether it is an emergency stop, and its actions.
+
+    The winner replaces `last_profile` and `last_move`. It is one kernel, since a call from Python
+    to each stage would cost as much as the stages.
+    """
+    others = into_frame(line, s, forecasts)
+    options = options_at(layout, s, d, speed, int(last_move[sampling.TARGET]))
+    wanted = speeds[0, frenet.row_at(line, s + 2.0 * speed)]
+    profiles = sampling.speed_profiles(speed, acceleration, wanted, hold - s, last_profile)
+    motions = sampling.roll_out(profiles, s, speed, acceleration)
+    pace = max(speed + 1.5 * max(acceleration, 0.0), 3.0)
+    moves = sampling.lateral_moves(d, slope, bend, pace, options.offsets, options.room, last_move)
+    profile_costs = costs.target_costs(motions, others, speeds, hold, options, d, length, width)
+    comfort = costs.comfort_costs(motions)
+    for target in range(sampling.TARGETS):
+        for i in range(len(comfort)):
+            profile_costs[target, i] += comfort[i]
+    best_profile, best_move, is_unsafe = cheapest(
+        motions,
+        moves,
+        profile_costs,
+        costs.move_costs(moves, pace),
+        options.is_lane_change,
+        line,
+        room,
+        goal,
+        others,
+        length,
+        width,
+        prune,
+    )
+    motion, move = motions[:, :, best_profile], moves[best_move]
+    is_lane_change = options.is_lane_change[int(move[sampling.TARGET])] > 0.0
+    actions = decisions.actions(motion, move, is_lane_change, others, length, width)
+    is_emergency = is_unsafe and motion[:, 2].min() < _EMERGENCY_BRAKING
+
+    driven = motion[1, 0] - motion[0, 0]
+    d, slope, bend = sampling.lateral_state(move, driven)
+    for i in range(len(last_profile)):
+        last_profile[i] = profiles[best_profile, i]
+    for i in range(len(last_move)):
+        last_move[i] = move[i]
+    last_move[sampling.LENGTH] -= driven
+    next_state = motion[1, 0], motion[1, 1], motion[1, 2], d, slope, bend
+    return _to_world(step, line, motion, move), next_state, is_emergency, actions
+
+
+@compiled
+def _to_world(step: int, line: Floats, motion: Floats, move: Floats) -> Floats:
+    world = np.empty((5, len(motion)))
     for k in range(len(motion)):
         d, slope, _ = sampling.lateral_state(move, motion[k, 0] - motion[0, 0])
         x, y, heading, stretch = frenet.to_world(line, motion[k, 0], d, slope)
-        world[0, k], world[1, k] = x, y
-        world[2, k], world[3, k] = wrap_angle(heading), motion[k, 1] * stretch
-    return world[0], world[1], world[2], world[3]
+        world[TIME, k], world[X, k], world[Y, k] = (step + k) * STEP, x, y
+        world[HEADING, k], world[SPEED, k] = wrap_angle(heading), motion[k, 1] * stretch
+    return world

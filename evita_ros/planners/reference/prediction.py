@@ -42,6 +42,7 @@ class _Course(NamedTuple):
     turn: float
     aim: float  # the d at which its sideways drift will end
     stops: tuple[Stop, ...]
+    forecasts: dict[float, Floats]  # by the s at which it stops
 
 
 def predict(road: RoadMap, state: VehicleState, lights: Mapping[int, Colour]) -> Floats:
@@ -54,8 +55,8 @@ def predict(road: RoadMap, state: VehicleState, lights: Mapping[int, Colour]) ->
         else:
             is_due = distance > 6.0 or state.acceleration < _PULLING_AWAY
         if is_due and state.speed**2 <= 2 * _HARDEST_STOP * distance:
-            return _forecast(road, state, course.s + distance)
-    return _forecast(road, state, math.inf)
+            return _forecast(course, state, course.s + distance)
+    return _forecast(course, state, math.inf)
 
 
 # Every vehicle in range asks the same questions, so the answers are kept for the step.
@@ -67,12 +68,12 @@ def _course(road: RoadMap, state: VehicleState) -> _Course:
         turn = wrap_angle(state.heading - frenet.sample(path.line, s)[2])
         if abs(turn) < _ASKEW:
             stops = tuple(stop for stop in landmarks_on(road, path).stops if stop.s > s)
-            return _Course(path.line, s, d, turn, _aim(path, s, d, turn, state.speed), stops)
+            return _Course(path.line, s, d, turn, _aim(path, s, d, turn, state.speed), stops, {})
     cos, sin = math.cos(state.heading), math.sin(state.heading)
     straight = [
         [state.x + s * cos, state.y + s * sin, state.heading, 0, cos, sin] for s in (0, 0.5)
     ]
-    return _Course(np.array(straight), 0.0, 0.0, 0.0, 0.0, ())
+    return _Course(np.array(straight), 0.0, 0.0, 0.0, 0.0, (), {})
 
 
 def _aim(path: ReferencePath, s: float, d: float, turn: float, speed: float) -> float:
@@ -86,11 +87,11 @@ def _aim(path: ReferencePath, s: float, d: float, turn: float, speed: float) -> 
     return d + min(max(slope * max(speed, 2.0), -_SWAY), _SWAY)
 
 
-@functools.lru_cache(maxsize=128)
-def _forecast(road: RoadMap, state: VehicleState, stop: float) -> Floats:
-    line, s, d, turn, aim, _ = _course(road, state)
-    motion = state.speed, state.acceleration
-    return _follow(line, s, d, turn, aim, stop, *motion, state.length, state.width)
+def _forecast(course: _Course, state: VehicleState, stop: float) -> Floats:
+    if stop not in course.forecasts:
+        own = state.speed, state.acceleration, state.length, state.width
+        course.forecasts[stop] = _follow(*course[:5], stop, *own)
+    return course.forecasts[stop]
 
 
 @compiled

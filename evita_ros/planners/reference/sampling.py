@@ -106,28 +106,34 @@ def _braking_to_stop(speed: float, acceleration: float, distance: float) -> floa
 
 @compiled
 def roll_out(profiles: Floats, s: float, speed: float, acceleration: float) -> Floats:
-    """s, speed and acceleration of each quartic at each step, shape (n, HORIZON + 1, 3)."""
-    motions = np.empty((len(profiles), HORIZON + 1, 3))
-    for i in range(len(profiles)):
-        duration, end_acceleration = profiles[i, DURATION], profiles[i, END_ACCELERATION]
+    """s, speed and acceleration of each quartic at each step, shape (HORIZON + 1, 3, n).
+
+    The profiles come last, so that a loop over them works on several in one instruction.
+    """
+    count = len(profiles)
+    motions = np.empty((HORIZON + 1, 3, count))
+    durations, cubics, quartics = np.empty(count), np.empty(count), np.empty(count)
+    for i in range(count):
+        duration = durations[i] = profiles[i, DURATION]
         gain = profiles[i, END_SPEED] - speed - acceleration * duration
-        change = end_acceleration - acceleration
-        c3 = (3 * gain - change * duration) / (3 * duration**2)
-        c4 = (change * duration - 2 * gain) / (4 * duration**3)
-        motion = motions[i]
-        _put(motion, 0, s, speed, acceleration)
-        stopped = False
-        for k in range(1, HORIZON + 1):
-            t = min(k * STEP, duration)
+        change = profiles[i, END_ACCELERATION] - acceleration
+        cubics[i] = (3 * gain - change * duration) / (3 * duration**2)
+        quartics[i] = (change * duration - 2 * gain) / (4 * duration**3)
+        motions[0, 0, i], motions[0, 1, i], motions[0, 2, i] = s, speed, acceleration
+    for k in range(1, HORIZON + 1):
+        before, now = motions[k - 1], motions[k]
+        for i in range(count):
+            t, c3, c4 = min(k * STEP, durations[i]), cubics[i], quartics[i]
             held = k * STEP - t
             a = acceleration + t * (6 * c3 + 12 * c4 * t)
             v = speed + t * (acceleration + t * (3 * c3 + 4 * c4 * t))
             driven = t * (speed + t * (acceleration / 2 + t * (c3 + c4 * t)))
-            stopped = stopped or v + a * held < 1e-3
-            if stopped:  # brakes hold a car; they do not reverse it
-                _put(motion, k, motion[k - 1, 0] + motion[k - 1, 1] * STEP / 2, 0.0, 0.0)
-            else:
-                _put(motion, k, s + driven + held * (v + a * held / 2), v + a * held, a)
+            # Brakes hold a car; they do not reverse it.
+            is_stopped = (v + a * held < 1e-3) | ((k > 1) & (before[1, i] == 0.0))
+            at_rest = before[0, i] + before[1, i] * STEP / 2
+            now[0, i] = at_rest if is_stopped else s + driven + held * (v + a * held / 2)
+            now[1, i] = 0.0 if is_stopped else v + a * held
+            now[2, i] = 0.0 if is_stopped else a
     return motions
 
 

@@ -129,7 +129,7 @@ def cheapest(
     Risks only add to a cost, so with `prune` a candidate is dropped as soon as it costs more than
     the best so far. The winner is the same: a tie goes to the lower index either way.
     """
-    profiles = len(motions)
+    profiles = motions.shape[2]
     bounds = np.empty(len(moves) * profiles)
     for m in range(len(moves)):
         for p in range(profiles):
@@ -141,7 +141,7 @@ def cheapest(
         give_up = least if prune else math.inf
         if bounds[i] > give_up or turn == most_promising:
             continue
-        motion, move = motions[i % profiles], moves[i // profiles]
+        motion, move = motions[:, :, i % profiles], moves[i // profiles]
         heeded = looks[int(is_lane_change[int(move[TARGET])])]
         cost = _add_risks(
             bounds[i], give_up, motion, move, line, room, goal, others, heeded, length, width

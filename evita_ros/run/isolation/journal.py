@@ -103,10 +103,7 @@ def _entries(journal: bytes) -> Iterator[Any]:
 
 
 def _plan(table: bytes, decisions: Any, status: Any) -> Plan:
-    times, x, y, heading, speed = np.frombuffer(table).reshape(5, -1)
-    return Plan(
-        times=times, x=x, y=y, heading=heading, speed=speed, decisions=decisions, status=status
-    )
+    return Plan.of_columns(np.frombuffer(table).reshape(5, -1).copy(), decisions, status)
 
 
 def _nameless(purpose: str) -> int:
