@@ -62,7 +62,7 @@ def groups(
     from evita_ros.triage.results import groups_of, open_results
 
     with open_results(folder) as results:
-        gate, found = gate_of(baselines, fail_on, junit, results.roads), groups_of(results)
+        gate, found = gate_of(baselines, fail_on, junit, results.store.roads), groups_of(results)
         if as_baseline:
             print_signatures(found, as_json=as_json)
         else:
@@ -92,7 +92,7 @@ def report(
 
     rss = validated(RssSettings, assigned(assignments), _ONLY_RSS)
     with open_results(folder) as results:
-        known = gate_of(baselines, None, None, results.roads).known
+        known = gate_of(baselines, None, None, results.store.roads).known
     path = write_report(folder, rss=rss, known=baseline_of(folder) if known is None else known)
     if as_json:
         print_json({"report": str(path)})

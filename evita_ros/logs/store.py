@@ -6,22 +6,29 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 import yaml
 
+from evita_ros.core.outcome import Finding
+from evita_ros.core.road import RoadMap
+from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.lock import locked
 from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import writing_to
+from evita_ros.files.yaml_text import read_yaml
 from evita_ros.logs.clips import Clip
 from evita_ros.logs.judging import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.logs.summary import LogSummary, Progress, summarise
-from evita_ros.maps.reading import map_suffix
+from evita_ros.maps.reading import map_suffix, read_map
 from evita_ros.results.database import opened, version_of
-from evita_ros.results.folder import SETTINGS_FILE, contents
+from evita_ros.results.folder import SETTINGS_FILE, contents, map_copy
+from evita_ros.results.trace_arrays import unpack_trace
+from evita_ros.topics.facts import MapData
 
 FORMAT_VERSION = 1
 _DATABASE = "logs.sqlite"
@@ -116,7 +123,7 @@ class LogStore:
                 keep = "UPDATE drives SET is_current = 1 WHERE name = ? AND fingerprint = ?"
                 if self._database.execute(keep, [key, fingerprint]).rowcount:
                     finished.add(name)
-            num_skipped = sum(len(results) for _, results in self.results())
+            num_skipped = sum(len(results) for _, results in self._results())
             self.put(progress.model_copy(update={"skipped_scenarios": num_skipped}))
         return finished, num_skipped
 
@@ -153,23 +160,51 @@ class LogStore:
                 execute("INSERT OR IGNORE INTO maps VALUES (?, ?, ?)", [key, *own_map])
             execute("INSERT INTO clips VALUES (?, ?, ?, ?)", [drive, signature, packed, key])
 
-    def clip(self, source: int, signature: str) -> tuple[bytes, tuple[str, bytes] | None] | None:
-        """The packed trace, and the map that came with it."""
+    def clip(
+        self, source: int, scenario: int, finding: Finding
+    ) -> tuple[DriveResult, Trace, RoadMap | None] | None:
+        """The drive of the simplest finding of a signature, the seconds around it, and its map."""
         row = self._database.execute(
             "SELECT arrays, suffix, content FROM clips LEFT JOIN maps ON map = sha256 "
             "WHERE drive = ? AND signature = ?",
-            [source, signature],
+            [source, finding.signature],
         ).fetchone()
-        return (row[0], row[1:] if row[1] else None) if row else None
+        if not row:
+            return None
+        named = (one for *name, one in self.drives if name == [source, scenario])
+        drive = next(one for one in named if finding in one.outcome.findings)
+        road = _road_of(*row[1:]) if row[1] else self.road if finding.place else None
+        return drive, unpack_trace(row[0], drive.outcome.drives), road
 
-    def own_maps(self) -> list[tuple[str, bytes]]:
+    @property
+    def shown_settings(self) -> Mapping[str, object]:
+        return read_yaml(self._folder / SETTINGS_FILE) if self._folder else {}
+
+    @cached_property
+    def road(self) -> RoadMap | None:
+        """The map that all were driven on, if there is one."""
+        if self._folder and (given := map_copy(self._folder)).is_file():
+            return read_map(given)
+        own = self._own_maps()
+        return _road_of(*own[0]) if len(own) == 1 else None
+
+    def roads(self) -> list[RoadMap]:
+        """The maps whose places its signatures may name. Bags bring their own."""
+        return [self.road] if self.road else [_road_of(*own) for own in self._own_maps()]
+
+    def _own_maps(self) -> list[tuple[str, bytes]]:
         """Of the current bags that have a finding."""
         return self._database.execute(
             "SELECT suffix, content FROM maps WHERE sha256 IN "
             "(SELECT map FROM clips JOIN drives ON drive = id WHERE is_current)"
         ).fetchall()
 
-    def results(self) -> Iterator[tuple[int, list[DriveResult]]]:
+    @cached_property
+    def drives(self) -> list[tuple[int, int, DriveResult]]:
+        """Each with the number of its source, and its own."""
+        return [(n, one.scenario or n, one) for n, its in self._results() for one in its]
+
+    def _results(self) -> Iterator[tuple[int, list[DriveResult]]]:
         # The rows are fetched at once: an open query would lock a running analysis out.
         query = "SELECT id, result FROM drives WHERE is_current ORDER BY id"
         for number, packed in self._database.execute(query).fetchall():
@@ -181,7 +216,7 @@ class LogStore:
         warnings = (*progress.warnings, *self._not_shown())
         progress = progress.model_copy(update={"warnings": warnings})
         return summarise(
-            progress, self.results(), self._folder, with_interactions=with_interactions
+            progress, self._results(), self._folder, with_interactions=with_interactions
         )
 
     def _not_shown(self) -> Iterator[str]:
@@ -195,6 +230,10 @@ class LogStore:
                 f"findings: {findings:,}). Only those of the latest `evita analyze` are; "
                 "run it on all the logs to see all."
             )
+
+
+def _road_of(suffix: str, content: bytes) -> RoadMap:
+    return MapData(name="of a bag", suffix=suffix, data=content).road()
 
 
 def _map_files(folder: Path) -> list[Path]:

@@ -63,9 +63,11 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
     shown = cards.cards_of(results, listed, road_table, rss)
     numbers = {card.row.number for card in shown}
     # Bags with maps of their own share no coordinates.
-    has_places = rows and (results.road or not any(m.finding.place for m in survey.members))
+    has_places = rows and (results.store.road or not any(m.finding.place for m in survey.members))
     places = (
-        {**places_data(listed), "road": road_table.index_of(results.road)} if has_places else None
+        {**places_data(listed), "road": road_table.index_of(results.store.road)}
+        if has_places
+        else None
     )
     return {
         "summary": summary,
@@ -80,7 +82,7 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
         "maps": road_table.maps,
         "impacts": Impacts(survey.members),
         "pareto": pareto_chart(survey.scored),
-        "settings": in_words(results.settings),
+        "settings": in_words(results.store.shown_settings),
         "rss": in_words(rss.model_dump()),
         "logged": _log_rows(summary, names),
         "step_seconds": STEP,

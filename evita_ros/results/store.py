@@ -181,6 +181,14 @@ class Store:
     def road(self) -> RoadMap:
         return read_map(self.map_path)
 
+    def roads(self) -> list[RoadMap]:
+        """The maps whose places its signatures may name."""
+        return [self.road]
+
+    @property
+    def shown_settings(self) -> Mapping[str, object]:
+        return self.settings.model_dump(exclude_none=True)
+
     @property
     def summary(self) -> Summary:
         stored = Summary.model_validate_json(self._get("summary"))

@@ -38,7 +38,7 @@ def _found_on(roads: Sequence[RoadMap], results: Results, baseline: Path) -> Ite
     def is_among(road: RoadMap) -> bool:
         return not roads or any(_is_same_road(road, other) for other in roads)
 
-    fits = list(map(is_among, results.roads()))
+    fits = list(map(is_among, results.store.roads()))
     if fits and not any(fits):
         raise InputError(
             f"--baseline {baseline} is of another road: its map {results.summary.map} has other "
