@@ -163,7 +163,8 @@ def test_exporting_or_judging_anothers_folder_does_not_make_it_ones_own(evita, r
     change_settings("theirs", keep_traces="all", oracle=None)
     assert evita("analyze theirs").status == 0
     assert listed(evita("analyze theirs --out again")) == ["planner: planner.py:Straight"]
-    assert not (has_run() or Path("again").exists())
+    assert not has_run()
+    assert not Path("again").exists()
 
 
 def test_an_export_is_ones_own_by_the_content_of_its_code_and_not_by_its_place(evita, has_run):
