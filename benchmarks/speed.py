@@ -81,7 +81,8 @@ def vehicle_step(road: str, scenarios: int, folder: Path) -> None:
     step = (time.process_time() - started) / summary.vehicle_steps
     peer = statistics.median(cycles + [cpu_seconds(cycle) for _ in range(100)])
     print(
-        f"vehicle step {step * 1e3:.3f} ms, FrenetiX cycle {peer * 1e3:.1f} ms: 1/{peer / step:.1f}"
+        f"vehicle step {step * 1e3:.3f} ms, FrenetiX cycle {peer * 1e3:.1f} ms: "
+        f"1/{peer / step:.1f} (at most 1/45)"
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.core.geometry import box_distance
 from evita_ros.core.outcome import Cause
 from evita_ros.core.plan import CRUISE, Decision
@@ -13,7 +13,7 @@ from evita_ros.core.trace import Frame
 _CONTROLS = ("light", "stop_sign", "yield_sign")
 
 
-def likely_cause(frame: Frame, track: Track, settings: AnalysisSettings) -> Cause | None:
+def likely_cause(frame: Frame, track: VehicleTrack, settings: AnalysisSettings) -> Cause | None:
     """From ground truth: the nearest road user in range, or else the next light or sign."""
     own, everyone = track.state.box, frame.everyone
     others = ((box_distance(own, other.box), i) for i, other in everyone.items() if i != track.id)
@@ -28,14 +28,14 @@ def likely_cause(frame: Frame, track: Track, settings: AnalysisSettings) -> Caus
     return None
 
 
-def stated_cause(frame: Frame, track: Track, decisions: Iterable[Decision]) -> Cause | None:
+def stated_cause(frame: Frame, track: VehicleTrack, decisions: Iterable[Decision]) -> Cause | None:
     """The nearest element that a decision names; the first, if no distance is known."""
     naming = (decision for decision in decisions if decision != CRUISE)
     causes = (Cause(kind=d.kind, id=d.id, distance=_distance(frame, track, d)) for d in naming)
     return min(causes, key=lambda c: math.inf if c.distance is None else c.distance, default=None)
 
 
-def _distance(frame: Frame, track: Track, decision: Decision) -> float | None:
+def _distance(frame: Frame, track: VehicleTrack, decision: Decision) -> float | None:
     if isinstance(decision.id, str) or decision.kind == "crosswalk":
         return None
     if decision.kind not in _CONTROLS:

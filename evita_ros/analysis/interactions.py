@@ -6,7 +6,7 @@ from evita_ros.analysis.causes import likely_cause, stated_cause
 from evita_ros.analysis.plan_change import PlanChange, compare_plans, replanning
 from evita_ros.analysis.reactions import Reactions
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.core.outcome import MAP_SIZE, Cause, Interaction
 from evita_ros.core.plan import Plan
 from evita_ros.core.trace import Frame
@@ -25,7 +25,7 @@ class InteractionDetector:
         self._settings = settings
         self._reactions: dict[int, Reactions] = {}  # of each vehicle that has stated a decision
 
-    def find(self, frame: Frame, track: Track) -> Interaction | None:
+    def find(self, frame: Frame, track: VehicleTrack) -> Interaction | None:
         """The vehicle's interaction at this step, if it has a new plan and a recent one before."""
         plan, settings = track.plan, self._settings
         if plan is None or plan.status == "failed":
@@ -48,7 +48,9 @@ class InteractionDetector:
             ),
         )
 
-    def _reaction(self, frame: Frame, track: Track, new: Plan) -> tuple[PlanChange, Cause] | None:
+    def _reaction(
+        self, frame: Frame, track: VehicleTrack, new: Plan
+    ) -> tuple[PlanChange, Cause] | None:
         """In a mixed fleet, a planner that states no decisions is judged by what is near."""
         if track.id not in self._reactions:
             if not new.decisions:
@@ -58,7 +60,9 @@ class InteractionDetector:
                 self._reactions[track.id].remember(frame.step - 1, track.earlier_plan)
         return self._reactions[track.id].find(frame, track, new)
 
-    def _replanning(self, frame: Frame, track: Track, new: Plan) -> tuple[PlanChange, Cause] | None:
+    def _replanning(
+        self, frame: Frame, track: VehicleTrack, new: Plan
+    ) -> tuple[PlanChange, Cause] | None:
         old, settings = track.earlier_plan, self._settings
         if old is None:
             return None

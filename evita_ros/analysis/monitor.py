@@ -8,13 +8,13 @@ from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.interactions import InteractionDetector
 from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
-from evita_ros.analysis.oracle import Scene
+from evita_ros.analysis.oracle import JudgedScene
 from evita_ros.analysis.oracles import ORACLES
 from evita_ros.analysis.oracles.collision import CollisionOracle
 from evita_ros.analysis.oracles.off_road import OffRoadOracle
 from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.core.outcome import Finding, Interaction, Outcome
 from evita_ros.core.plan import CRUISE
@@ -63,9 +63,9 @@ class Monitor:
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
         self._before = _UNSEEN
-        self._tracks: Mapping[int, Track] = {}
+        self._tracks: Mapping[int, VehicleTrack] = {}
         self._collided: set[int] = set()
-        self._last_tracks: dict[int, tuple[int, Track]] = {}
+        self._last_tracks: dict[int, tuple[int, VehicleTrack]] = {}
 
     @property
     def not_judged(self) -> dict[str, str]:
@@ -117,7 +117,7 @@ class Monitor:
         others = {**frame.others, **{i: frame.vehicles[i] for i in distrusted}}
         return replace(trusted, others=others), trusted
 
-    def _advance(self, frame: Frame) -> Scene:
+    def _advance(self, frame: Frame) -> JudgedScene:
         before, self._before = self._before, frame
         if frame.step != before.step + 1:
             before, self._tracks = _UNSEEN, {}
@@ -127,10 +127,10 @@ class Monitor:
                 track = tracks[i] = self._tracks.get(i) or self._new_track(frame.step, state)
                 track.advance(state, frame.plans.get(i))
                 self._last_tracks[i] = frame.step, track
-        return Scene(road=self._road, before=before, frame=frame, tracks=tracks)
+        return JudgedScene(road=self._road, before=before, frame=frame, tracks=tracks)
 
-    def _new_track(self, step: int, state: VehicleState) -> Track:
-        track = Track(self._road, self._routes.get(state.id, ()), state, self._reach)
+    def _new_track(self, step: int, state: VehicleState) -> VehicleTrack:
+        track = VehicleTrack(self._road, self._routes.get(state.id, ()), state, self._reach)
         if state.id in self._last_tracks:
             last_step, earlier = self._last_tracks[state.id]
             if step - last_step <= _BRIEF_GAP:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Collection, Mapping
 from enum import Enum
 
-from evita_ros.analysis.tracks import WINDOW, Track
+from evita_ros.analysis.tracks import WINDOW, VehicleTrack
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
 
@@ -40,7 +40,7 @@ NOTHING_TO_VIOLATE = frozenset(
 )
 """Without these a failure cannot happen. Without any other, it would go unseen."""
 
-MET_BY_STEP: Mapping[Need, Callable[[Frame, Collection[Track]], bool]] = {
+MET_BY_STEP: Mapping[Need, Callable[[Frame, Collection[VehicleTrack]], bool]] = {
     Need.VEHICLES: lambda frame, _: bool(frame.vehicles),
     Need.DRIVING: lambda _, tracks: bool(tracks),
     Need.TWO_VEHICLES: lambda _, tracks: len(tracks) > 1,

@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 from evita_ros.analysis.needs import Need
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.waiting import stuck_groups
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap
@@ -19,7 +19,7 @@ _CALM = 10  # steps that end an episode
 
 
 @dataclass(eq=False, kw_only=True)
-class Scene:
+class JudgedScene:
     """One step. `before` is the step before, and is empty if that was not seen.
 
     `tracks` has the vehicles that are judged: not wrecks, nor those off the road.
@@ -28,7 +28,7 @@ class Scene:
     road: RoadMap | None
     before: Frame
     frame: Frame
-    tracks: Mapping[int, Track]
+    tracks: Mapping[int, VehicleTrack]
 
     @cached_property
     def standing(self) -> set[int]:
@@ -62,9 +62,9 @@ class Oracle(ABC):
         self.settings = settings
 
     @abstractmethod
-    def judge(self, scene: Scene) -> Iterator[Finding]: ...
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]: ...
 
-    def finding(self, scene: Scene, detail: str, *vehicles: int) -> Finding:
+    def finding(self, scene: JudgedScene, detail: str, *vehicles: int) -> Finding:
         """At the first of the vehicles."""
         state, track = scene.frame.vehicles[vehicles[0]], scene.tracks.get(vehicles[0])
         if track and track.places:
@@ -94,7 +94,7 @@ class Episodes:
         self._faulty: dict[int, int] = {}
         self._calm: dict[int, int] = {}
 
-    def begins(self, track: Track, is_at_fault: bool) -> bool:
+    def begins(self, track: VehicleTrack, is_at_fault: bool) -> bool:
         if not (is_at_fault or self._calm or self._faulty):
             return False
         vehicle = track.id

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from evita_ros.analysis.causes import stated_cause
 from evita_ros.analysis.plan_change import PlanChange, compare_plans, replanning
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.core.outcome import Cause
 from evita_ros.core.plan import Decision, Plan
 from evita_ros.core.trace import Frame
@@ -37,7 +37,9 @@ class Reactions:
         self._history = deque[_Planned](maxlen=_LAG + _MEMORY)
         self._reacted_at = -1
 
-    def find(self, frame: Frame, track: Track, plan: Plan) -> tuple[PlanChange, Cause] | None:
+    def find(
+        self, frame: Frame, track: VehicleTrack, plan: Plan
+    ) -> tuple[PlanChange, Cause] | None:
         """Must be shown each of the vehicle's plans, in order."""
         if track.earlier_plan is None or len(track.earlier_plan.times) == 1:
             self._history.clear()
@@ -51,7 +53,7 @@ class Reactions:
         self._history.append(_Planned(step, plan, frozenset(plan.decisions)))
 
     def _reactions(
-        self, frame: Frame, track: Track, new: Plan
+        self, frame: Frame, track: VehicleTrack, new: Plan
     ) -> Iterator[tuple[PlanChange, Cause]]:
         history = list(self._history)
         for lag, (step, old, decisions) in enumerate(reversed(history[-_LAG:]), 1):

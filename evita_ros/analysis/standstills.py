@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from evita_ros.analysis.oracle import Scene
+from evita_ros.analysis.oracle import JudgedScene
 from evita_ros.core.vehicle import STEP
 
 EVERY = 5  # steps between two looks at who waits for whom
@@ -23,7 +23,7 @@ class Standstills:
         self._reported: set[int] = set()
 
     def overdue(
-        self, scene: Scene, counts: Callable[[tuple[int, ...]], bool]
+        self, scene: JudgedScene, counts: Callable[[tuple[int, ...]], bool]
     ) -> Iterator[tuple[int, ...]]:
         """Each stuck group that `counts`, once, when it has stood for too long."""
         step = scene.frame.step

@@ -26,7 +26,7 @@ class Place(NamedTuple):
     offset: float
 
 
-class Track:
+class VehicleTrack:
     """`places` has the likeliest first. It is empty with no map, off it, or against the traffic.
 
     `last_light` is the latest light whose line the vehicle's front has reached.
@@ -50,7 +50,7 @@ class Track:
         self._planned_at = 0
         self._stops: tuple[Stop, ...] | None = None
 
-    def go_on_standing(self, earlier: "Track") -> None:
+    def go_on_standing(self, earlier: "VehicleTrack") -> None:
         """All that is carried across a gap. It ends at once if the vehicle has moved meanwhile."""
         self.steps_stood, self._halt = earlier.steps_stood, earlier._halt
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 
 from evita_ros.analysis.contract import Snapshot
-from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.oracle_calls import Calls, OracleCalls
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding
@@ -85,7 +85,7 @@ class _Adapter(Oracle):
         self._episodes = Episodes(0.0)
         self._has_failed = False
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         if self._has_failed:
             return
         try:
@@ -102,7 +102,7 @@ class _Adapter(Oracle):
                 yield self.finding(scene, why, *vehicles)
 
 
-def _snapshot(scene: Scene) -> Snapshot:
+def _snapshot(scene: JudgedScene) -> Snapshot:
     """Copies, so that the oracle can change no result; sorted, so that every source agrees."""
     frame, judged = scene.frame, sorted(scene.tracks)
     return Snapshot(

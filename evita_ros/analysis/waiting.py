@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.analysis.tracks import Place, Track, places_of
+from evita_ros.analysis.tracks import Place, VehicleTrack, places_of
 from evita_ros.analysis.ways import ways_from
 from evita_ros.core.geometry import Floats, arc_lengths, box_distance, corners, to_local
 from evita_ros.core.lazy import nx, shapely
@@ -36,7 +36,7 @@ _MOVING = 0.6  # m/s, above the jitter of a perceived speed
 
 
 def stuck_groups(
-    road: RoadMap, frame: Frame, tracks: Mapping[int, Track], standing: set[int]
+    road: RoadMap, frame: Frame, tracks: Mapping[int, VehicleTrack], standing: set[int]
 ) -> list[tuple[int, ...]]:
     """Those `standing` that wait for nothing but each other. One alone waits for nothing at all."""
     if not frame.has_perception:
@@ -54,7 +54,7 @@ def stuck_groups(
     )
 
 
-def _is_held(frame: Frame, track: Track) -> bool:
+def _is_held(frame: Frame, track: VehicleTrack) -> bool:
     """By a light, or by having no task. With a route, giving up is no reason to stand."""
     has_given_up = track.status in ("no_route", "emergency_stop")
     if track.status == "idle" or (has_given_up and not track.route) or not track.places:
@@ -186,7 +186,7 @@ class _Traffic:
     """Everyone at one step. Each one's ways are worked out at most once."""
 
     def __init__(
-        self, road: RoadMap, frame: Frame, tracks: Mapping[int, Track], standing: set[int]
+        self, road: RoadMap, frame: Frame, tracks: Mapping[int, VehicleTrack], standing: set[int]
     ) -> None:
         self._road, self._frame, self._tracks, self._standing = road, frame, tracks, standing
         self.free = {i for i in self._standing if not _is_held(frame, tracks[i])}

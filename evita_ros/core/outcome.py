@@ -145,7 +145,8 @@ class Finding:
         """Equal for findings that are likely to have one cause. Users keep it in baselines."""
         if self.fault:
             return f"{self.kind}:{self.fault}"
-        return self.kind + f"@{self.place}" * bool(self.place) + ":" + "+".join(self.pair)
+        place = f"@{self.place}" if self.place else ""
+        return f"{self.kind}{place}:{'+'.join(self.pair)}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -40,7 +40,9 @@ def frame_shapes(frame: Frame, wrecks: Collection[int]) -> list[Shape]:
     shapes = []
     for vehicle, state in frame.vehicles.items():
         colour = CRASH if vehicle in wrecks else rgba(_VEHICLES[vehicle % len(_VEHICLES)])
-        text = f"av{vehicle}" + f" {state.speed * 3.6:.0f} km/h" * (abs(state.speed) >= STANDING)
+        text = f"av{vehicle}"
+        if abs(state.speed) >= STANDING:
+            text += f" {state.speed * 3.6:.0f} km/h"
         shapes += _body("vehicles", state, colour)
         shapes.append(label("labels", text, (state.x, state.y, 5.0), 1.5, _TEXT))
         if plan := frame.plans.get(vehicle):

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
 from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
 
+from apollo_bridge.yaml_text import typed
 from evita_ros import user_code
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.spelling import did_you_mean
@@ -89,7 +89,8 @@ def _arguments(
             arguments[key] = _converted(value, parameter)
         except ValidationError as error:
             cause = error.errors()[0]["msg"]
-            cause += "; a list is written [1, 2]" * ("," in str(value))
+            if "," in str(value):
+                cause += "; a list is written [1, 2]"
             raise InputError(f"planner_options: {key} is {value!r:.60}: {cause}") from error
     return arguments
 
@@ -113,20 +114,5 @@ def _converted(value: Any, parameter: inspect.Parameter) -> Any:
         return adapter.validate_python(_as_yaml(value))
 
 
-class _OptionLoader(yaml.SafeLoader):
-    """As in a file of settings, 010 is ten and 1:30 is no number."""
-
-    def fetch_alias(self) -> None:
-        raise yaml.YAMLError("a line of aliases of aliases can stand for gigabytes")
-
-
-_OptionLoader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
-
-
 def _as_yaml(value: Any) -> Any:
-    """A number, truth value or [list] that is written as a text. Other texts stay as they are."""
-    try:
-        read = yaml.load(value, _OptionLoader) if isinstance(value, str) else value
-    except (yaml.YAMLError, ValueError, RecursionError):  # 2024-13-45 looks like a date
-        return value
-    return read if isinstance(read, int | float | list) else value
+    return typed(value) if isinstance(value, str) else value

@@ -98,7 +98,8 @@ class Admission:
 
 
 def _where(placer: Placer) -> str:
-    return placer.road.name + f", region {placer.region}" * (placer.region != EVERYWHERE)
+    name = placer.road.name
+    return name if placer.region == EVERYWHERE else f"{name}, region {placer.region}"
 
 
 def _check_room(placer: Placer) -> None:

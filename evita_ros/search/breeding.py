@@ -30,11 +30,11 @@ class Breeder:
         self, first: Genome, second: Genome, rng: np.random.Generator
     ) -> tuple[Genome, Genome]:
         """Section 4.4.2: splice the AVs or, as often, swap the lights; likewise the pedestrians."""
-        parts = (
-            ["avs"]
-            + ["lights"] * self.lights.can_vary
-            + ["pedestrians"] * self.pedestrians.can_vary
-        )
+        parts = ["avs"]
+        if self.lights.can_vary:
+            parts.append("lights")
+        if self.pedestrians.can_vary:
+            parts.append("pedestrians")
         match pick(parts, rng):
             case "lights":
                 return replace(first, lights=second.lights), replace(second, lights=first.lights)

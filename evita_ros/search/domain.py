@@ -24,7 +24,7 @@ class Domain:
     def in_words(self) -> str:
         """To end a sentence about what could not be placed; empty if the ODD has no part in it."""
         names = [name for name in self.odd.allowed if name in (*MEASURES, "speed", "pedestrians")]
-        return f", within the ODD's {', '.join(names)}" * bool(names)
+        return f", within the ODD's {', '.join(names)}" if names else ""
 
     def allows(self, attribute: str, fact: Fact) -> bool:
         if fact is None or attribute not in self.odd.allowed:

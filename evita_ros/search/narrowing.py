@@ -112,7 +112,7 @@ def _obstacles(
         if not any(domain.allows_lane(lane, name) for lane in streets):
             numbers = [fact for fact in facts if isinstance(fact, int | float)]
             found = Span(min(numbers), max(numbers)) if numbers else frozenset(map(str, facts))
-            gap = ", and none of them is in that range" * bool(domain.odd.within(name, found))
+            gap = ", and none of them is in that range" if domain.odd.within(name, found) else ""
             yield name, f"the map's lanes have {worded(found, ATTRIBUTES[name].unit)}{gap}"
         if name in NOTHING and not any(domain.allows(name, f) for f in (*facts, NOTHING[name])):
             yield name, "the map has none"

@@ -172,12 +172,12 @@ class Placer:
         broken = [index for index, _ in self.validator.faults(offspring)]
         kept = {index: av for index, av in enumerate(offspring) if index not in broken}
         for index in broken:
-            if av := self._mended(offspring[index], list(kept.values()), rng):
+            if av := self._fixed(offspring[index], list(kept.values()), rng):
                 kept[index] = av
         avs = [kept[index] for index in sorted(kept)][: self.settings.max_vehicles]
         return self.filled(avs, self.settings.min_vehicles, rng)
 
-    def _mended(self, av: AV, placed: Sequence[AV], rng: np.random.Generator) -> AV | None:
+    def _fixed(self, av: AV, placed: Sequence[AV], rng: np.random.Generator) -> AV | None:
         origin, last_rule = av.start, None
         for attempt in range(1, _REPAIR_STEPS + 1):
             rule = self.validator.fault(av, placed)

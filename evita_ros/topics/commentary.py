@@ -48,7 +48,9 @@ class Commentary:
             self._tell(line)
 
     def _tell(self, line: str) -> None:
-        self._say(line + f" (lines left out before this: {self._unsaid:,})" * bool(self._unsaid))
+        if self._unsaid:
+            line += f" (lines left out before this: {self._unsaid:,})"
+        self._say(line)
         self._unsaid = 0
 
 
@@ -57,7 +59,7 @@ def _is_judged(verdict: Any) -> bool:
 
 
 def _finding_line(finding: Any) -> str:
-    who = "vehicle" + "s" * (len(finding.vehicles) > 1)
+    who = "vehicles" if len(finding.vehicles) > 1 else "vehicle"
     return (
         f"Scenario {finding.scenario} at {finding.step * STEP:.1f} s: {finding.kind}, "
         f"{who} {', '.join(map(str, finding.vehicles))}: {finding.detail}"

@@ -25,7 +25,7 @@ class World(NamedTuple):
     lights: dict[int, Colour]
 
 
-class View(NamedTuple):
+class Perception(NamedTuple):
     """An Obstacles message. `users` are read only where there is no World to say it better."""
 
     ego: VehicleState | None
@@ -58,7 +58,7 @@ def part_of(topic: table.Topic, message: Any, now: float) -> Part:
     elif topic is table.OBSTACLES:
         decoding.check_perceived(len(message.obstacles))
         ego = decoding.state_of(message.ego) if message.ego.length else None
-        content = View(ego, message.obstacles, message.is_last)
+        content = Perception(ego, message.obstacles, message.is_last)
     elif topic is table.TRAFFIC_LIGHTS:
         content = decoding.colours_of(message.lights)
     else:
@@ -99,15 +99,17 @@ class Step:
 
         `known` are the vehicles under test, whether or not this step shows them.
         """
-        views: dict[int, View] = self.on(table.OBSTACLES)
+        perceptions: dict[int, Perception] = self.on(table.OBSTACLES)
         earlier = before.vehicles if before and before.step == step - 1 else {}
         vehicles = {
             i: _completed(state, info, earlier.get(i))
             for i, state in self.on(table.ODOMETRY).items()
         }
-        for i, view in views.items():
-            if view.ego:
-                vehicles[i] = view.ego if view.ego.id == i else replace(view.ego, id=i)
+        for i, perception in perceptions.items():
+            if perception.ego:
+                vehicles[i] = (
+                    perception.ego if perception.ego.id == i else replace(perception.ego, id=i)
+                )
         judged = {i: i for i in known if i not in info.vehicles}
         judged |= {member.perception_id: i for i, member in info.vehicles.items()}
         unreadable, others, lights = 0, {}, {}
@@ -115,7 +117,11 @@ class Step:
             order, others, lights = list(world.vehicles), world.others, world.lights
         else:
             order = sorted(vehicles)
-            users = {user.id: user for view in reversed(views.values()) for user in view.users}
+            users = {
+                user.id: user
+                for perception in reversed(perceptions.values())
+                for user in perception.users
+            }
             for i in sorted(users.keys() - judged.keys()):
                 try:
                     others[i] = decoding.state_of(users[i])
@@ -133,7 +139,7 @@ class Step:
             plans={i: _renamed(plans[i], ids) for i in order if plans.get(i)},
             others={i: s if s.id == i else replace(s, id=i) for i, s in others.items()},
             lights=lights,
-            has_perception=bool(world or views),
+            has_perception=bool(world or perceptions),
         )
         return frame, unreadable
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.geometry import boxes_overlap, corners, to_local, wrap_angle
 from evita_ros.core.lazy import shapely
@@ -42,7 +42,7 @@ class CollisionOracle(Oracle):
         self._seen: set[tuple[int, int]] = set()
         self._latest_other: dict[int, tuple[int, int]] = {}
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         frame = scene.frame
         for pair in touching_pairs(frame.vehicles, frame.others.values()):
             if self._is_new(frame, pair):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.standstills import Standstills
 from evita_ros.core.outcome import Finding
@@ -22,7 +22,7 @@ class DeadlockOracle(Oracle):
         super().__init__(settings)
         self._standstills = Standstills(settings.standstill_time)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for group in self._standstills.overdue(scene, lambda group: len(group) > 1):
             detail = (
                 f"Vehicles {', '.join(map(str, group[:-1]))} and {group[-1]} have waited for "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding
 
@@ -19,7 +19,7 @@ class EmergencyStopOracle(Oracle):
         super().__init__(settings)
         self._episodes = Episodes(0.0)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for track in scene.tracks.values():
             if track.status and self._episodes.begins(track, track.status == "emergency_stop"):
                 detail = f"The planner declared an emergency stop at {track.speeds[-1]:.1f} m/s."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import WINDOW
 from evita_ros.core.outcome import Finding
@@ -23,7 +23,7 @@ class _HarshOracle(Oracle):
         self._limit = settings.harsh_acceleration if self._sign > 0 else settings.harsh_braking
         self._episodes = Episodes(0.0)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for track in scene.tracks.values():
             if track.age < WINDOW:
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Place
 from evita_ros.core.outcome import Finding
@@ -36,7 +36,7 @@ class JunctionLaneChangeOracle(Oracle):
         super().__init__(settings)
         self._passages: dict[int, _Passage] = {}
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         if scene.road is None:
             return
         for i, track in scene.tracks.items():

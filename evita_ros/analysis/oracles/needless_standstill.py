@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.standstills import Standstills
 from evita_ros.core.outcome import Finding
@@ -24,7 +24,7 @@ class NeedlessStandstillOracle(Oracle):
         super().__init__(settings)
         self._standstills = Standstills(settings.standstill_time)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         def is_stalled(group: tuple[int, ...]) -> bool:
             return len(group) == 1 and scene.tracks[group[0]].status is not None
 

@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.standstills import EVERY, GRACE
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.waiting import stuck_groups
 from evita_ros.analysis.ways import Stop
 from evita_ros.core.outcome import Finding
@@ -34,7 +34,7 @@ class _Progress:
     def is_circling(self) -> bool:
         return self.driven > 2 * _STRETCH
 
-    def add_blame(self, track: Track) -> None:
+    def add_blame(self, track: VehicleTrack) -> None:
         ahead = (track.next_stop(kind, _AT_A_SIGN) for kind in ("stop_sign", "yield_sign"))
         sign = self._sign = next(filter(None, ahead), self._sign)
         share = _STANDING_SHARE if track.steps_stood else 1.0
@@ -70,7 +70,7 @@ class NoProgressOracle(Oracle):
         super().__init__(settings)
         self._progress: dict[int, _Progress] = {}
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         step, seconds = scene.frame.step, self.settings.standstill_time
         if step % EVERY:
             return
@@ -93,7 +93,7 @@ class NoProgressOracle(Oracle):
                 )
                 yield self.finding(scene, detail, i)
 
-    def _is_lagging(self, track: Track) -> bool:
+    def _is_lagging(self, track: VehicleTrack) -> bool:
         if track.id not in self._progress:
             self._progress[track.id] = _Progress(track.state)
         limits = (place.lane.speed_limit for place in track.places)
@@ -102,7 +102,7 @@ class NoProgressOracle(Oracle):
         progress.advance(track.state, is_slow=is_slow)
         return is_slow or progress.is_circling
 
-    def _stuck(self, scene: Scene, lagging: set[int]) -> set[int]:
+    def _stuck(self, scene: JudgedScene, lagging: set[int]) -> set[int]:
         if not (lagging and scene.road):
             return set()
         if lagging == scene.standing:  # which has been worked out already

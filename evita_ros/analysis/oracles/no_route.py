@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding
 
@@ -20,7 +20,7 @@ class NoRouteOracle(Oracle):
         super().__init__(settings)
         self._episodes = Episodes(settings.no_route_time)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for track in scene.tracks.values():
             if track.status and self._episodes.begins(track, track.status == "no_route"):
                 detail = f"The planner has had no route for {self.settings.no_route_time:g} s."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import is_on_road
@@ -24,7 +24,7 @@ class OffRoadOracle(Oracle):
         self._seen: set[int] = set()
         self.outside: set[int] = set()
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         if scene.road is None:
             return
         trim, self.outside = 2 * self.settings.position_tolerance, set()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
 
 
@@ -14,7 +14,7 @@ class PlannerFailureOracle(Oracle):
     deed = "its planner failed"
     needs = ()
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for i, track in scene.tracks.items():
             if track.plan and track.plan.status == "failed":
                 silence = f"stopped planning at {abs(track.state.speed):.1f} m/s"

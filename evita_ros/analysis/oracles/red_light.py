@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.ways import Stop
 from evita_ros.core.outcome import Finding
 
@@ -34,7 +34,7 @@ class RedLightOracle(Oracle):
         self._crossings: dict[int, _Crossing] = {}
         self._may_turn: set[int] = set()
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for i, track in scene.tracks.items():
             stop = self._approached.get(i)
             self._approached[i] = track.next_stop("light", _NEAR)
@@ -51,7 +51,9 @@ class RedLightOracle(Oracle):
             if i in self._crossings:
                 yield from self._follow(scene, track, *self._crossings[i])
 
-    def _follow(self, scene: Scene, track: Track, stop: Stop, speed: float) -> Iterator[Finding]:
+    def _follow(
+        self, scene: JudgedScene, track: VehicleTrack, stop: Stop, speed: float
+    ) -> Iterator[Finding]:
         colours = stop.colours(scene.frame.lights)
         # A camera often loses the light from under it: only one who waits may have seen green.
         is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
@@ -63,7 +65,7 @@ class RedLightOracle(Oracle):
             yield self.finding(scene, detail, track.id)
 
 
-def _front_crosses_at_red(scene: Scene, track: Track, stop: Stop) -> bool:
+def _front_crosses_at_red(scene: JudgedScene, track: VehicleTrack, stop: Stop) -> bool:
     """A light that turns red within the step was not run."""
     crosses = stop.passed_by(track.before) <= -track.state.length / 2 < stop.passed_by(track.state)
     return crosses and all(stop.colours(f.lights) == {"red"} for f in (scene.before, scene.frame))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Episodes, Oracle, Scene
+from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Place
 from evita_ros.core.outcome import Finding
@@ -23,7 +23,7 @@ class SpeedingOracle(Oracle):
         super().__init__(settings)
         self._episodes = Episodes(settings.speeding_time)
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for track in scene.tracks.values():
             limit, speed = _limit(track.places), track.speeds[-1]
             if self._episodes.begins(track, 0 < limit * self.settings.speeding_factor < speed):

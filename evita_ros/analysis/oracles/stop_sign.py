@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track
+from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.ways import Stop
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STANDING
@@ -37,7 +37,7 @@ class StopSignOracle(Oracle):
         super().__init__(settings)
         self._approaches: dict[int, _Approach] = {}
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         zone = self.settings.stop_sign_zone
         for i, track in scene.tracks.items():
             if track.age == 0:
@@ -65,7 +65,7 @@ class StopSignOracle(Oracle):
                 del self._approaches[i]
 
 
-def _is_simulated_start(scene: Scene, track: Track) -> bool:
+def _is_simulated_start(scene: JudgedScene, track: VehicleTrack) -> bool:
     """Told from the trace alone, so that a run's bag and its records are judged as the run is.
 
     No measured acceleration is exactly 0, and a log that has none has no route either.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evita_ros.analysis.needs import Need
-from evita_ros.analysis.oracle import Oracle, Scene
+from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
-from evita_ros.analysis.tracks import Track, places_of
+from evita_ros.analysis.tracks import VehicleTrack, places_of
 from evita_ros.core.geometry import nearest_on_polyline, to_local
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import Lane, RoadMap
@@ -51,7 +51,7 @@ class UnsafeLaneChangeOracle(Oracle):
         super().__init__(settings)
         self._straddles: dict[int, _Straddle] = {}
 
-    def judge(self, scene: Scene) -> Iterator[Finding]:
+    def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         if scene.road is None:
             return
         for i, track in scene.tracks.items():
@@ -73,7 +73,9 @@ class UnsafeLaneChangeOracle(Oracle):
                 straddle.is_reported = True
                 yield self.finding(scene, detail, i)
 
-    def _fault(self, scene: Scene, track: Track, straddle: _Straddle, beside: Lane) -> str | None:
+    def _fault(
+        self, scene: JudgedScene, track: VehicleTrack, straddle: _Straddle, beside: Lane
+    ) -> str | None:
         (lane, _, offset), state, threat = track.places[0], track.state, straddle.threat
         if threat and threat.braking > self.settings.harsh_braking and offset * straddle.side < 0:
             other = scene.frame.everyone.get(threat.follower)
@@ -90,7 +92,7 @@ class UnsafeLaneChangeOracle(Oracle):
         return None
 
 
-def _straddled(road: RoadMap, track: Track) -> Lane | None:
+def _straddled(road: RoadMap, track: VehicleTrack) -> Lane | None:
     """The lane of the same direction that the vehicle reaches into from its own."""
     if not track.places:
         return None
@@ -111,7 +113,9 @@ def _straddled(road: RoadMap, track: Track) -> Lane | None:
     return None
 
 
-def _threat(scene: Scene, road: RoadMap, state: VehicleState, entered: Lane) -> _Threat | None:
+def _threat(
+    scene: JudgedScene, road: RoadMap, state: VehicleState, entered: Lane
+) -> _Threat | None:
     """The vehicle behind in the entered lane that must brake hardest to keep off."""
     before = road.predecessors[entered.id]
     lanes = {entered.id, *before, *(i for lane in before for i in road.predecessors[lane])}

@@ -23,9 +23,8 @@ class DoppelTestBreeder(Breeder):
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         super().__init__(road, settings)
         self.vehicles, self._pedestrians = VehicleGenes(self.placer), PedestrianGenes(self.placer)
-        self._others = ["pedestrians"] * self._pedestrians.can_vary + [
-            "lights"
-        ] * self.lights.can_vary
+        can_vary = {"pedestrians": self._pedestrians.can_vary, "lights": self.lights.can_vary}
+        self._others = [part for part in can_vary if can_vary[part]]
 
     def new(self, rng: np.random.Generator) -> Genome:
         avs, pedestrians = self.vehicles.new(rng), self._pedestrians.new(rng)
