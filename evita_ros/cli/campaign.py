@@ -89,11 +89,7 @@ def campaign(
 
     Example: evita campaign merge --planner my_planner.py:MyPlanner --budget 10m --out night
     """
-    from evita_ros.api import conclude
-    from evita_ros.campaign.loop import run_search
     from evita_ros.campaign.resume import default_map, stored_settings
-    from evita_ros.cli.progress import progress_bar
-    from evita_ros.cli.screen import print_summary
     from evita_ros.config.settings import given_in, load_settings
     from evita_ros.interrupts import stop_on_signal
     from evita_ros.maps.reading import find_map, read_map
@@ -118,6 +114,12 @@ def campaign(
     overrides = assigned(assignments, flags)
     settings = load_settings(config, overrides, base)
     consent_to(context, given_in(config, overrides), trust=trust)
+    # Only now, so that a typing error is answered at once.
+    from evita_ros.api import conclude
+    from evita_ros.campaign.loop import run_search
+    from evita_ros.cli.progress import progress_bar
+    from evita_ros.cli.screen import print_summary
+
     gate = gate_of(baselines, fail_on, junit, lambda: [read_map(find_map(road))])
     with stop_on_signal() as stop:
         with progress_bar(settings) as on_progress, _on_dask(scheduler):

@@ -1,6 +1,8 @@
 """The list of commands, and the one place where an error becomes a message."""
 
+import atexit
 import errno
+import gc
 import re
 import sys
 import tempfile
@@ -26,6 +28,8 @@ from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
 from evita_ros.files.home import expanded
 
 _PATH_AT_HOME = re.compile(r"\A(--[\w-]+=)?(~[^/]*)")
+# At Python's own 700, a fifth of a short command goes on collecting while modules are imported.
+_YOUNG_OBJECTS = 100_000
 _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP)
 
 app = typer.Typer(
@@ -106,6 +110,8 @@ def _check_temporary_folder() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)  # or the last collection walks them all again
     with guarded_streams():
         try:
             _run()

@@ -1,11 +1,13 @@
 """Results as text for people, and as JSON for programs."""
 
+from __future__ import annotations
+
 import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.table import Table
 
@@ -13,11 +15,13 @@ from evita_ros.analysis.rows import finding_row
 from evita_ros.cli.terminal import console_on
 from evita_ros.core.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.core.vehicle import STEP
-from evita_ros.logs.summary import LogSummary
 from evita_ros.printable import printable, unfiltered
 from evita_ros.results.summary import Summary
-from evita_ros.run.single import Run
 from evita_ros.triage.commands import command_line
+
+if TYPE_CHECKING:
+    from evita_ros.logs.summary import LogSummary
+    from evita_ros.run.single import Run
 
 _SHADES = " ░▒▓█"
 _MORE_STEPS = "a larger max_steps lets them drive on"

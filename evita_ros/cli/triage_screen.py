@@ -1,11 +1,13 @@
 """What `evita groups`, `explain` and `shrink` print."""
 
+from __future__ import annotations
+
 import sys
 import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evita_ros.cli.screen import (
     export_folder,
@@ -19,9 +21,11 @@ from evita_ros.logs.summary import LogSummary
 from evita_ros.printable import unfiltered
 from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
-from evita_ros.triage.examination import Examined
 from evita_ros.triage.groups import Group
-from evita_ros.triage.shrink import Shrunk
+
+if TYPE_CHECKING:
+    from evita_ros.triage.examination import Examined
+    from evita_ros.triage.shrink import Shrunk
 
 _LINE = 100  # characters
 

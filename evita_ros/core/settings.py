@@ -11,7 +11,8 @@ STORED = "stored"
 class BaseSettings(BaseModel):
     """Settings are frozen, finite, and refuse a key that they do not know."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Most are only the bases of others, and need no validator of their own.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class DrivingSettings(BaseSettings):

@@ -1,8 +1,1 @@
 """Analyse recorded drives: find them, judge each, and keep the results in a folder."""
-
-from evita_ros.logs.bags.log_format import BAGS
-from evita_ros.logs.cyber.reading import CYBER_RECORDS
-from evita_ros.logs.log import LogFormat
-
-LOG_FORMATS: dict[str, LogFormat] = {"cyber": CYBER_RECORDS, "bag": BAGS}
-"""A path that none of them knows goes to the first, which says what is wrong with it."""

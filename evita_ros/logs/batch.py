@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evita_ros import __version__, user_code
 from evita_ros.analysis.user_oracles import code_digest
-from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.judging import printable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives

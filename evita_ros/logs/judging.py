@@ -1,15 +1,12 @@
 """Judge the drives of one source."""
 
-import math
 import traceback
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import shapely
-from pydantic import TypeAdapter
 
 from evita_ros.analysis.data_faults import DataFault, MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
@@ -18,9 +15,10 @@ from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
-from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.clips import Clip, keep_simplest
+from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.log import Evidence, Log, Omission
+from evita_ros.logs.result import DriveResult, Judged
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 
@@ -36,57 +34,6 @@ _ALSO_NEEDED_BY: Mapping[Evidence, tuple[str, ...]] = {
 }
 _FARTHEST_FROM_MAP = 50.0  # m
 _MAP_PROBES = 200
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class DriveResult:
-    """One drive, as its folder keeps it. If it could not be judged, `outcome.error` says why.
-
-    Attributes:
-        files: The files that each recording vehicle wrote; vehicle 1 is first.
-        scenario: Its number in a bag.
-        map_name: Of the bag's own map, if it was judged on that.
-        start_time: Of step 0, in seconds since 1970.
-        file_steps: The step at which each file begins, where that is known.
-        step_times: When the step of each finding was recorded, if that may differ.
-        judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
-        perceived_ids: For each other road user in a finding, its ids in the log.
-        has_oracle_failed: Whether the error is that of a user's oracle.
-        lacks: The evidence that no judged vehicle has.
-    """
-
-    log_format: str
-    files: tuple[tuple[str, ...], ...]
-    outcome: Outcome
-    scenario: int | None = None
-    map_name: str | None = None
-    start_time: float | None = None
-    file_steps: dict[str, int] = field(default_factory=dict)
-    step_times: dict[int, float] = field(default_factory=dict)
-    num_steps: int = 0
-    judged_steps: int = 0
-    perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
-    left_out: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    has_oracle_failed: bool = False
-    lacks: tuple[Evidence, ...] = ()
-
-    def file_at(self, vehicle: int, step: int) -> str:
-        """The part of a recording vehicle's log that holds a step."""
-        parts = self.files[vehicle - 1 if len(self.files) > 1 else 0]
-        begun = (part for part in reversed(parts) if self.file_steps.get(part, math.inf) <= step)
-        return next(begun, parts[0])
-
-
-RESULTS_JSON = TypeAdapter(list[DriveResult])
-
-
-class Judged(NamedTuple):
-    """One source's drives, and a clip for each signature in them."""
-
-    drives: list[DriveResult]
-    clips: Mapping[str, Clip]
 
 
 def printable(text: object) -> str:

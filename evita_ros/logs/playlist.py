@@ -10,8 +10,8 @@ from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
-from evita_ros.logs import LOG_FORMATS
 from evita_ros.logs.bags.scenarios import read_scenarios
+from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.judging import check_map
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evita_ros.errors import InputError
-from evita_ros.logs import LOG_FORMATS
+from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.log import Parts
 
 _UNREAD = {

@@ -21,7 +21,7 @@ from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import writing_to
 from evita_ros.files.yaml_text import read_yaml
 from evita_ros.logs.clips import Clip
-from evita_ros.logs.judging import RESULTS_JSON, DriveResult, Judged
+from evita_ros.logs.result import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.logs.summary import LogSummary, Progress, summarise
 from evita_ros.maps.reading import map_suffix, read_map

@@ -14,7 +14,7 @@ from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.rows import finding_row, interaction_rows
 from evita_ros.core.vehicle import STEP
-from evita_ros.logs.judging import DriveResult
+from evita_ros.logs.result import DriveResult
 from evita_ros.results.counts import Counts, State, Totals
 
 _LEAST_OVERLAP = 2.0  # s

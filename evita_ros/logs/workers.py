@@ -10,7 +10,8 @@ from types import SimpleNamespace
 
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError, SetupError
-from evita_ros.logs.judging import Judged, failure, judge
+from evita_ros.logs.judging import failure, judge
+from evita_ros.logs.result import Judged
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 from evita_ros.run.isolation.host import Host

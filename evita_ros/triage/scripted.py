@@ -6,7 +6,7 @@ what its planner drives alone.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.outcome import Finding, Outcome
@@ -14,7 +14,9 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
 from evita_ros.triage.recurring import STUCK, cut_short, finding_with
-from evita_ros.triage.runner import Runner
+
+if TYPE_CHECKING:
+    from evita_ros.triage.runner import Runner
 
 Verdict: TypeAlias = Literal["emergent", "remains", "inconclusive"]
 
@@ -36,7 +38,7 @@ def vehicles_to_test(
 
 
 def scripted_test(
-    runner: Runner, scenario: Scenario, finding: Finding, tested: tuple[int, ...]
+    runner: "Runner", scenario: Scenario, finding: Finding, tested: tuple[int, ...]
 ) -> ScriptedTest:
     """It is emergent if none of the `tested` fails among scripts."""
     if len(scenario.avs) == 1:
@@ -80,7 +82,7 @@ def scripted_test(
     )
 
 
-def _among_scripts(runner: Runner, scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
+def _among_scripts(runner: "Runner", scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
     """A script is blind, so a bystander may run into the vehicle first. Then it is left out."""
     while True:
         outcome = runner.run(scenario).outcome
@@ -93,7 +95,7 @@ def _among_scripts(runner: Runner, scenario: Scenario, vehicle: int, finding: Fi
 
 
 def _solo_scripts(
-    runner: Runner, scenario: Scenario, tested: tuple[int, ...]
+    runner: "Runner", scenario: Scenario, tested: tuple[int, ...]
 ) -> Iterator[tuple[int, RecordedTrajectory]]:
     for vehicle in scenario.avs:
         if (vehicle,) != tested:

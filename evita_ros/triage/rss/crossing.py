@@ -9,9 +9,9 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from evita_ros.core.frenet import COS, HEADING, SIN, SPACING, X, Y, row_at
+from evita_ros.core.lazy import deferred
 from evita_ros.core.vehicle import STEP
 from evita_ros.triage.rss.distances import shortest_stop, stopping_distance
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
@@ -21,6 +21,7 @@ from evita_ros.triage.rss.same_road import conclude
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.rss.verdict import Verdict, unclear
 
+_KDTree = deferred("scipy.spatial:KDTree")
 _CLEARANCE = 0.3  # m beside a vehicle that still count as its way
 _REACH = 60.0  # m before a shared stretch, within which it can have to do with a finding
 _PAST = 3.0  # m outside it, within which a collision belongs to it
@@ -73,7 +74,7 @@ def _stretch(party: Party, other: Party, reach: float) -> Stretch | None:
         for side in (-1, 0, 1)
     ]
     within = other.state.width / 2 + _CLEARANCE
-    tree = KDTree(theirs[:, [X, Y]])
+    tree = _KDTree(theirs[:, [X, Y]])
     is_near = np.isfinite(tree.query(outline, distance_upper_bound=within)[0]).any(axis=0)
     rows, s = np.flatnonzero(is_near), party.motion.s[party.now]
     for run in np.split(rows, np.flatnonzero(np.diff(rows) > 2) + 1) if len(rows) else ():
