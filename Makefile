@@ -7,8 +7,9 @@ INSTALLED := .venv/installed-for-$(ROS)
 BUILD_INPUTS := pyproject.toml constraints.txt setup.py CMakeLists.txt package.xml \
 	scripts/program.sh.in $(wildcard msg/*.msg launch/*.py examples/*.py)
 DEMO := campaigns/demo-$(shell date +%Y%m%d-%H%M%S)
+CORE := $(addprefix test/,analysis display formats golden model simulation suites topics transcripts)
 
-.PHONY: install demo test test-slow lint
+.PHONY: install demo test-core test test-slow lint
 
 install: $(INSTALLED)
 
@@ -20,6 +21,10 @@ demo: install
 	$(BIN)/evita campaign town --planner examples/idm_planner.py:IdmPlanner --scenarios 12 --out $(DEMO)
 	$(BIN)/evita explain $(DEMO) --signature red_light@junction-lights:left_turn
 	@printf '\nTo watch each failure, open %s in a browser.\n' $(DEMO)/report.html
+
+# No process, browser or ROS.
+test-core: install
+	$(PYTEST) -m "not slow" --numprocesses auto --maxprocesses 8 $(CORE) $(PYTEST_ARGS)
 
 test: install
 	$(PYTEST) -m "not slow" --numprocesses auto --maxprocesses 8 --dist loadfile $(PYTEST_ARGS)

@@ -22,10 +22,3 @@ def _own_state_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
-
-
-@pytest.fixture(autouse=True)
-def _no_scripted_cars(request, monkeypatch):
-    """They follow every campaign and load its planners again, which only triage's tests need."""
-    if request.path.parent.name != "triage":
-        monkeypatch.setattr("evita_ros.api._examine_groups", lambda *_: None)

@@ -11,6 +11,7 @@ CRASHING = {
     "min_vehicles": 8,
     "min_start_speed": 0,
     "max_start_speed": 20,
+    "explain_time": 0,
 }
 """Eight blind cars at very different speeds, for the map `merge`."""
 

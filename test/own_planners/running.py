@@ -9,7 +9,7 @@ from evita_ros.results.store import open_store
 
 FILE = Path(__file__).with_name("planners.py")
 STRAIGHT, FAULTY = f"{FILE}:Straight", f"{FILE}:Faulty"
-SMALL = {"population_size": 4, "max_steps": 30, "max_vehicles": 4}
+SMALL = {"population_size": 4, "max_steps": 30, "max_vehicles": 4, "explain_time": 0}
 SETS = " ".join(f"--set {key}={value}" for key, value in SMALL.items())
 PAIR = """\
 map: highway

@@ -65,7 +65,7 @@ def test_without_the_planner_the_rest_is_still_explained(evita, monkeypatch, cap
 
 @pytest.mark.parametrize(("seconds", "is_tested"), [("10m", True), (0, False)])
 def test_a_campaign_ends_with_the_tests_and_its_report(evita, seconds, is_tested):
-    settings = evita_ros.Settings(**CRASHING, explain_time=seconds, max_stored_traces=1)
+    settings = evita_ros.Settings(**CRASHING | {"explain_time": seconds}, max_stored_traces=1)
     evita_ros.run_campaign("merge", settings, "night", workers=1)
     assert Path("night/report.html").is_file()
     with open_results(Path("night")) as results:

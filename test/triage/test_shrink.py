@@ -159,7 +159,7 @@ def test_bad_input_is_named(evita):
 
 @pytest.mark.parametrize("is_marked", [True, False], ids=["today", "release"])
 def test_shrinking_again_stores_nothing_again(evita, is_marked):
-    evita("campaign merge --config blind.yaml --workers 1 --scenarios 4 --out night")
+    evita("campaign merge --config blind.yaml --workers 1 --set explain_time=20 --out night")
     first = evita("shrink night --workers 1 --json").json
     if not is_marked:
         with contextlib.closing(sqlite3.connect("night/campaign.sqlite")) as database, database:
