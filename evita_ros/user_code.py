@@ -45,7 +45,7 @@ def is_file_name(place: str) -> bool:
 
 def form_hint(source: str) -> str:
     """To end the refusal of a file that is named with no class."""
-    return f"; add the class's name, as in {source}:MyClass" * is_file_name(source)
+    return f"; add the class's name, as in {source}:MyClass" if is_file_name(source) else ""
 
 
 def normalised(source: str, folder: Path | None = None) -> str:
@@ -108,7 +108,9 @@ def load_class(source: str, *methods: str) -> type:
     found = getattr(module, name, None)
     if not isinstance(found, type):
         fit = [key for key, value in vars(module).items() if not _lacks(value, methods)]
-        raise InputError(f"{place} has no class {name}" + f"; it has {', '.join(fit)}" * bool(fit))
+        raise InputError(
+            f"{place} has no class {name}" + (f"; it has {', '.join(fit)}" if fit else "")
+        )
     if lacking := _lacks(found, methods):
         raise InputError(f"{source} has no method {lacking[0]}")
     return found
@@ -147,7 +149,9 @@ def _module_of(source: str) -> ModuleType:
 def described(error: BaseException, *, with_function: bool = False) -> str:
     """One line: the exception, and where in the user's code it came from."""
     frames = reversed(traceback.extract_tb(error.__traceback__))
-    place = blamed((f.filename, f"{f.lineno}" + f", in {f.name}" * with_function) for f in frames)
+    place = blamed(
+        (f.filename, f"{f.lineno}" + (f", in {f.name}" if with_function else "")) for f in frames
+    )
     lines = traceback.format_exception_only(error)
     text = next(line for line in lines if not line.startswith(" "))
     if isinstance(error, SyntaxError):

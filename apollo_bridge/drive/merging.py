@@ -41,7 +41,7 @@ def separation(first: Track, second: Track) -> float | None:
     return float(distances.mean())
 
 
-class View(NamedTuple):
+class Perception(NamedTuple):
     """What one record saw."""
 
     own: Track | None
@@ -54,7 +54,7 @@ class _Piece(NamedTuple):
     track: Track
 
 
-def merge(views: Sequence[View]) -> tuple[list[Track], list[dict[int, int]]]:
+def merge(views: Sequence[Perception]) -> tuple[list[Track], list[dict[int, int]]]:
     """All tracks, the recording vehicles' first; and for each view, each id's index in them."""
     pieces = [_Piece(record, None, view.own) for record, view in enumerate(views) if view.own]
     pieces += [

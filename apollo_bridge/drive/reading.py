@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apollo_bridge.drive import decisions
-from apollo_bridge.drive.merging import View, merge, separation
+from apollo_bridge.drive.merging import Perception, merge, separation
 from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Routing, Track, VehicleShape
 from apollo_bridge.drive.plans import resample_plans
 from apollo_bridge.drive.samples import RecordSamples
@@ -114,7 +114,7 @@ def _drive(
     own_tracks = _own_tracks(samples, timeline)
     own_index = {record: index for index, record in enumerate(own_tracks)}
     tracks, tracks_of = merge(
-        [View(own_tracks.get(record), _obstacles(record, timeline)) for record in samples]
+        [Perception(own_tracks.get(record), _obstacles(record, timeline)) for record in samples]
     )
 
     recordings = []

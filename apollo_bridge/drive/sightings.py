@@ -32,7 +32,7 @@ class Sighting(NamedTuple):
     length: float
     width: float
 
-    def mended(self) -> "Sighting":
+    def repaired(self) -> "Sighting":
         """With no nonsense, for a reader that cannot wait for later sightings."""
         speed, acceleration, length, width = (v if _is_sane(v) else 0.0 for v in self[4:])
         return Sighting(*self[:4], speed, acceleration, max(length, MIN_SIZE), max(width, MIN_SIZE))

@@ -77,7 +77,7 @@ class Telemetry:
             known -= _CLOCK_DRIFT * (now - self.pose_heard)
             self._offset = known if 0 < known - lead < _CLOCK_JUMP else lead
         at = self._time_of(header, now)
-        self.poses.append((max(at, self.poses[-1][0]) if self.poses else at, sighting.mended()))
+        self.poses.append((max(at, self.poses[-1][0]) if self.poses else at, sighting.repaired()))
         self.pose_heard = now
 
     def _time_of(self, header: Header | None, now: float) -> float:

@@ -105,7 +105,11 @@ def analyze(
         first = summary.drives[0]
         # Only an error that names two recordings is about how they fit together.
         is_run = sum(parts[0] in first["error"] for parts in first["files"]) > 1 and not merge
-        hint = "; files are read as one run, so for separate drives name their folder" * is_run
+        hint = (
+            "; files are read as one run, so for separate drives name their folder"
+            if is_run
+            else ""
+        )
         failure = SetupError if first["oracle_failed"] else InputError
         raise failure(lead * (summary.errors > 1) + first["error"] + hint)
     if out:

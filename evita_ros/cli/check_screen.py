@@ -21,7 +21,7 @@ def check_rows(
             return dict.fromkeys(("scenario", "variant", "detail", "replay"))
         (scenario, variant), finding, max_steps, _ = occurrence
         given = {**overrides, "max_steps": max_steps} if max_steps else overrides
-        words = [*["--variant", variant] * bool(variant), *_as_flags(given)]
+        words = [*(["--variant", variant] if variant else []), *_as_flags(given)]
         replay = command_line("replay", folder, scenario, *words)
         return {
             "scenario": scenario,
@@ -75,7 +75,7 @@ def _reason(one: GroupCheck) -> str:
         return one.doubt
     if not one.occurrence:
         return f"{runs} (members {len(one.members)}, near variants {len(one.variants)})" + (
-            f", but {one.doubt}" * bool(one.doubt)
+            f", but {one.doubt}" if one.doubt else ""
         )
     which = one.occurrence.trial
     if soaked := one.occurrence.soaked:

@@ -49,8 +49,8 @@ def print_comparison(
         )
         if done:
             _print_tables(comparison, results)
-        steps = [f"The report is {report}."] * bool(report)
-        steps += ["The command that began it goes on with it."] * (done < planned)
+        steps = [f"The report is {report}."] if report else []
+        steps += ["The command that began it goes on with it."] if done < planned else []
         print(f"\n{headline(comparison, results)}.\n{' '.join(steps)}")
     print_warnings(cautions(comparison))
 

@@ -91,7 +91,7 @@ def _print_report(summary: LogSummary) -> None:
     _section("Not read", [(_near(d["error"]),) for d in summary.drives if d["error"]], (), None)
     _section("Notes", _note_rows(summary), (), "--json")
     if summary.folder:
-        rest = " The same command does the rest." * (summary.state == "stopped")
+        rest = " The same command does the rest." if summary.state == "stopped" else ""
         print(f"\n{stored_in(summary.folder)}{rest}")
 
 
@@ -118,7 +118,7 @@ def _metrics(summary: LogSummary) -> list[tuple[str, str]]:
         "not read": summary.errors,
         "still to do": summary.total_scenarios - summary.executed_scenarios,
     }
-    earlier = f" ({summary.skipped_scenarios:,} from before)" * bool(summary.skipped_scenarios)
+    earlier = f" ({summary.skipped_scenarios:,} from before)" if summary.skipped_scenarios else ""
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
@@ -202,5 +202,5 @@ def _not_judged_rows(summary: LogSummary) -> list[tuple[str, str]]:
     read = summary.executed_scenarios - summary.errors
     kinds = defaultdict(list)
     for (kind, reason), count in counts.items():
-        kinds[reason + f" ({count:,} of {read:,} drives)" * (count < read)].append(kind)
+        kinds[reason + (f" ({count:,} of {read:,} drives)" if count < read else "")].append(kind)
     return [(reason, ", ".join(names)) for reason, names in kinds.items()]

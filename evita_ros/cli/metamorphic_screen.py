@@ -31,19 +31,23 @@ def _remarks(summary: Summary) -> dict[str, str]:
     broken = {name: its.violations for name, its in summary.by_relation.items() if its.violations}
     floors = (
         f"{name} up to {worded(floor.largest, floor.unit)}"
-        + f" (over the tolerance in {floor.over_tolerance:,} of {floor.frames:,})"
-        * bool(floor.over_tolerance)
+        + (
+            f" (over the tolerance in {floor.over_tolerance:,} of {floor.frames:,})"
+            if floor.over_tolerance
+            else ""
+        )
         for name, floor in summary.noise_floor.items()
     )
     new, uncertain, reused = summary.new_violations, summary.turned_uncertain, summary.reused
     return {
         "Sources": f"{summary.sources:,}",
         "Rejected": "unfair or idle changes, which were drawn again and are no cases"
-        * bool(summary.rejected),
+        if summary.rejected
+        else "",
         "Violated": listed(broken),
         "New violations": "" if new is None else f"{new:,}",
-        "Turned uncertain": f"{uncertain:,}, where the source was confident" * bool(uncertain),
+        "Turned uncertain": f"{uncertain:,}, where the source was confident" if uncertain else "",
         "Noise floor": ", ".join(floors),
         "Left out": listed(summary.omissions),
-        "Reused": f"{reused:,} saved cases" * bool(reused),
+        "Reused": f"{reused:,} saved cases" if reused else "",
     }

@@ -9,11 +9,9 @@ import typer
 from evita_ros.errors import InputError
 from evita_ros.files.sealed_files import PICTURE
 from evita_ros.files.whole_file import followed
+from evita_ros.maps.formats import described
 
-MAP_HELP = (
-    "A CommonRoad (.xml), Lanelet2 (.osm), OpenDRIVE (.xodr) or Apollo map, or its folder; "
-    "or highway, merge, town, two_way or weave."
-)
+MAP_HELP = f"A {described()} map, or its folder; or highway, merge, town, two_way or weave."
 SEARCHES = "evita, random, doppeltest, guided"  # spelt out, so that --help loads none of them
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Assignments = Annotated[

@@ -76,7 +76,7 @@ def simulate(
         print_json({**summary_fields(summary), "findings": finding_rows(1, run.outcome, out)})
     else:
         print_run(run, picture)
-        print(f"Driven by the {summary.planner} planner." + f" Stored in {out}." * bool(out))
+        print(f"Driven by the {summary.planner} planner." + (f" Stored in {out}." if out else ""))
     print_warnings(summary.warnings)
 
 
@@ -126,7 +126,9 @@ def replay(
     consent_to(context, overrides, trust=trust)
     with open_store(folder) as store:
         settings = replay_settings(store, overrides)
-        title = f"{store.summary.map}, scenario {scenario}" + f", variant {variant}" * bool(variant)
+        title = f"{store.summary.map}, scenario {scenario}" + (
+            f", variant {variant}" if variant else ""
+        )
         record = varied_record(store, scenario, variant) if variant else store.record(scenario)
         if capabilities_of(settings).is_repeatable is not None:
             if repeats:

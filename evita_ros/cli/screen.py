@@ -83,7 +83,7 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
 
 def stored_in(folder: str) -> str:
     report = Path(folder, "report.html")
-    return f"Stored in {folder}." + f" The report is {report}." * report.is_file()
+    return f"Stored in {folder}." + (f" The report is {report}." if report.is_file() else "")
 
 
 def export_folder(folder: str | Path) -> str:
@@ -170,7 +170,7 @@ def _next_steps(summary: Summary, can_resume: bool) -> list[tuple[str, str]]:
         longer = command_line("campaign", "--resume", "--out", folder, "--budget", budget)
         steps = [
             ("look at a run", command_line("replay", folder, 1, "--picture", "run.png")),
-            *[("search for longer", longer)] * can_resume,
+            *([("search for longer", longer)] if can_resume else []),
         ]
     else:
         steps = [
@@ -238,7 +238,8 @@ def print_run(run: Run, picture: Path | None) -> None:
         [
             (
                 f"{drive.vehicle} ({drive.planner})" if outcome.is_mixed else drive.vehicle,
-                drive.ending.replace("_", " ") + " at a light" * drive.is_waiting_at_light,
+                drive.ending.replace("_", " ")
+                + (" at a light" if drive.is_waiting_at_light else ""),
                 f"{drive.last_step * STEP:.1f} s",
                 f"{drive.distance:.0f} m",
                 sum(found.vehicle == drive.vehicle for found in outcome.interactions),

@@ -46,7 +46,7 @@ def print_groups(
         print_table(
             [
                 (
-                    f"{row['finding_count']:,}" + " new" * bool(row["is_new"]),
+                    f"{row['finding_count']:,}" + (" new" if row["is_new"] else ""),
                     row["scenario"],
                     row["vehicle_count"],
                     row["signature"],
@@ -104,8 +104,11 @@ def print_examined(examined: Iterable[Examined], *, as_json: bool) -> int:
         member, test = evidence.member, evidence.scripted
         finding = member.finding
         if not as_json:
-            where = f"scenario {member.scenario}" + f" ({evidence.file})" * bool(evidence.file)
-            print("\n" * bool(rows) + f"{finding.signature}, {where}, {finding.step * STEP:.1f} s")
+            where = f"scenario {member.scenario}" + (f" ({evidence.file})" if evidence.file else "")
+            print(
+                ("\n" if rows else "")
+                + f"{finding.signature}, {where}, {finding.step * STEP:.1f} s"
+            )
             told = [*explanation.chain, finding.detail, *explanation.responsibility]
             for sentence in [*told, *explanation.closeness, *([test.sentence] if test else [])]:
                 print(textwrap.fill(sentence, _LINE, initial_indent="  ", subsequent_indent="    "))
@@ -152,8 +155,9 @@ def _shrunk_row(result: Shrunk) -> tuple[object, ...]:
         return result.original, "-", result.vehicles_before, "-", "-", result.signature, result.note
     remarks = [
         f"pedestrians {result.pedestrians_before} to {result.pedestrians_after}"
-        * bool(result.pedestrians_before),
-        f"fails in {result.failed_runs} of {result.runs} runs" * (result.runs > 1),
+        if result.pedestrians_before
+        else "",
+        f"fails in {result.failed_runs} of {result.runs} runs" if result.runs > 1 else "",
         result.note,
     ]
     return (

@@ -13,7 +13,7 @@ from evita_ros.comparison.statistics import a12, holm, mann_whitney
 
 LEVEL = 0.05
 Samples: TypeAlias = Mapping[str, Sequence[float]]
-Verdict: TypeAlias = Literal["higher", "lower"] | None
+Direction: TypeAlias = Literal["higher", "lower"] | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +29,7 @@ class Contrast:
     holm_p: float
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Direction:
         if self.holm_p >= LEVEL:
             return None
         return "higher" if self.a12 > 0.5 else "lower"
@@ -58,7 +58,7 @@ class Result:
         """Whether no run has counted anything."""
         return not any(any(its) for one in self.maps.values() for its in one.values.values())
 
-    def maps_where(self, algorithm: str, verdict: Verdict) -> list[str]:
+    def maps_where(self, algorithm: str, verdict: Direction) -> list[str]:
         contrasts = {name: one.against_best.get(algorithm) for name, one in self.maps.items()}
         return [name for name, one in contrasts.items() if one and one.verdict == verdict]
 

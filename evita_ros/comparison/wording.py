@@ -25,7 +25,7 @@ def probability(p: float) -> str:
 
 def budget_of(comparison: Comparison) -> str:
     scenarios, seconds = (comparison.settings.get(key) for key in ("scenarios", "budget"))
-    limits = [scenarios and f"{scenarios:,} scenario{'s' * (scenarios > 1)}"]
+    limits = [scenarios and f"{scenarios:,} scenario{'s' if scenarios > 1 else ''}"]
     return " or ".join(filter(None, [*limits, seconds and f"{seconds:,g} s"]))
 
 

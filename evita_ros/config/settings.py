@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from apollo_bridge.yaml_text import NO_VALUE
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings, normalised_oracles
 from evita_ros.core.durations import Seconds
 from evita_ros.core.road import RoadMap
@@ -16,7 +17,7 @@ from evita_ros.core.scenario import MOST_VEHICLES, Scenario
 from evita_ros.core.settings import STORED, SensorSettings
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.files.documents import validated
-from evita_ros.files.yaml_text import NO_VALUE, read_yaml
+from evita_ros.files.yaml_text import read_yaml
 from evita_ros.maps.apollo import BASE_MAPS
 from evita_ros.planners import APOLLO, PLANNERS
 from evita_ros.planners.settings import PlannerSettings, names_apollo, normalised_planners
@@ -258,7 +259,7 @@ def load_settings(
 ) -> Settings:
     """The defaults or a resumed campaign's `base`, then the file, then `overrides`."""
     from_file = read_config(config) if config else {}
-    source = " and ".join([str(config)] * bool(config) + ["settings"] * bool(overrides))
+    source = " and ".join(([str(config)] if config else []) + (["settings"] if overrides else []))
     kept = without_replaced(base or {}, {*from_file, *overrides})
     return validated(Settings, overlaid(kept | from_file, overrides), source)
 

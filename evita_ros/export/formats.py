@@ -118,7 +118,7 @@ def _as_gif(one: _Subject) -> dict[str, bytes]:
     place = findings.index(shown) if shown else 0
     run = Run(road=one.store.road, scenario=record.scenario, trace=one.trace(), outcome=one.outcome)
     source = f"scenario {record.id} on {one.store.summary.map}"
-    name = one.name + f"-{place + 1}" * bool(place)
+    name = one.name + (f"-{place + 1}" if place else "")
     return {f"{name}.gif": run_gif(run, shown and _as_sent(shown), source)}
 
 

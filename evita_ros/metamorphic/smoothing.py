@@ -69,5 +69,5 @@ def mean_count_difference(pairs: Sequence[Pair], limits: Mapping[str, float]) ->
         is_vacuous &= boxes.is_vacuous and not any(found)
     if is_vacuous:
         return NOTHING
-    detail = f"it differs in {differing} of {len(pairs)} frames" * bool(differing)
+    detail = f"it differs in {differing} of {len(pairs)} frames" if differing else ""
     return Difference(max(map(abs, gains.values())) / len(pairs), detail)

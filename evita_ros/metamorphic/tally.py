@@ -76,7 +76,7 @@ class Tally:
 
     def warnings(self) -> list[str]:
         told = [
-            f"{one.source}{f', {one.transformation}' * bool(one.transformation)}: "
+            f"{one.source}{f', {one.transformation}' if one.transformation else ''}: "
             f"{one.reason.removeprefix(f'{one.source}: ')}{_ADVICE.get(one.kind, '')}"
             for one in self._named.values()
             if one.kind != "exhausted" or not self._has_cases(one.transformation)
@@ -89,7 +89,7 @@ class Tally:
                 "The subject answers the same input in different ways. "
                 "If it remembers earlier frames, give it a reset() method."
             )
-        return told + ["No case was run, so nothing passed."] * (not self.summary.cases)
+        return told + (["No case was run, so nothing passed."] if not self.summary.cases else [])
 
     def _has_cases(self, transformation: str | None) -> bool:
         return self.summary.by_transformation.get(transformation or "", Counts()).cases > 0

@@ -115,8 +115,10 @@ class WindowTest:
         if not (compared or (is_tail and len(pairs) < suite.relations["temporal"]["window"])):
             given = ", ".join(key for key, value in after[0] if isinstance(value, tuple))
             reason = f"no relation of the suite judges what the subject gives: {given or 'nothing'}"
-            reason += "; a mirror needs mirrored_path" * (
-                path_relation != "path" and "path" in given
+            reason += (
+                "; a mirror needs mirrored_path"
+                if path_relation != "path" and "path" in given
+                else ""
             )
             yield self._omission("error", reason, transformation)
         # Noise is no excuse for another answer to the very same input.

@@ -20,7 +20,7 @@ from evita_ros.core.vehicle import STANDING, STEP
 from evita_ros.pictures.headline import headline
 from evita_ros.pictures.scenery import Scenery
 from evita_ros.pictures.traffic import colour_of, draw_traffic
-from evita_ros.pictures.viewport import View, Window
+from evita_ros.pictures.viewport import Viewport, Window
 from evita_ros.printable import one_line
 from evita_ros.run.single import Run
 
@@ -94,7 +94,7 @@ class _Stage:
         self._cast = list(dict.fromkeys(cast))
         places = [(s.x, s.y) for f in frames for i, s in f.everyone.items() if i in cast]
         points = np.array(places + ([(finding.x, finding.y)] if finding else []))
-        self._view = View(points, _LONG)
+        self._view = Viewport(points, _LONG)
         window = Window.around(self._view(points), _BORDER)
         scene = int(np.clip(_WIDTH * window.size[1] / window.size[0], *_SCENE_HEIGHTS))
         self._window = window.filling((_WIDTH, scene))

@@ -16,7 +16,7 @@ from evita_ros.core.vehicle import STEP
 from evita_ros.pictures.figure import WIDTH, road_key, save
 from evita_ros.pictures.scenery import Scenery
 from evita_ros.pictures.traffic import colour_of, draw_traffic
-from evita_ros.pictures.viewport import BORDER, View, Window
+from evita_ros.pictures.viewport import BORDER, Viewport, Window
 from evita_ros.run.single import Run
 
 _LEAD_UP = (25, 10, 0)  # steps before a finding that are shown
@@ -36,7 +36,7 @@ class _Moment(NamedTuple):
 
 def draw_run(run: Run, title: str, path: Path) -> None:
     points = _whole_scene(run)
-    view = View(points)
+    view = Viewport(points)
     whole = Window.around(view(points))
     moments = _lead_up(run) if run.outcome.findings else _highlights(run)
     wide = WIDTH - _PANEL_MARGIN
@@ -57,7 +57,7 @@ def draw_run(run: Run, title: str, path: Path) -> None:
         scenery.name_elements(axes, inches[0], frame.everyone.values())
         _draw_frame(axes, run, frame, view, caption)
     _draw_speeds(figure.add_subplot(grid[2, :]), run)
-    key = _KEY + ", dot: pedestrian" * bool(run.scenario.pedestrians)
+    key = _KEY + (", dot: pedestrian" if run.scenario.pedestrians else "")
     save(figure, [title, key, road_key(run.road)], path)
 
 
@@ -103,14 +103,15 @@ def _highlights(run: Run) -> list[_Moment]:
     return moments
 
 
-def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View, caption: str) -> None:
+def _draw_frame(axes: Axes, run: Run, frame: Frame, view: Viewport, caption: str) -> None:
     draw_traffic(axes, run, frame, view)
-    label = f"{frame.step * STEP:.1f} s" + f": {caption}" * bool(caption)
+    label = f"{frame.step * STEP:.1f} s" + (f": {caption}" if caption else "")
     for finding in run.outcome.findings:
         if finding.step == frame.step:
             axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)
             names = (
-                "pedestrian " * (i in run.scenario.pedestrians) + str(i) for i in finding.vehicles
+                ("pedestrian " if i in run.scenario.pedestrians else "") + str(i)
+                for i in finding.vehicles
             )
             label += f": {finding.kind} of {' and '.join(names)}"
     axes.set_title(label, loc="left", size=10)
@@ -119,7 +120,7 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: View, caption: str) ->
 def _draw_speeds(axes: Axes, run: Run) -> None:
     for drive in run.outcome.drives:
         speeds = 3.6 * np.array([state.speed for state in run.trace.states_of(drive.vehicle)])
-        whose = f" ({drive.planner})" * run.outcome.is_mixed
+        whose = f" ({drive.planner})" if run.outcome.is_mixed else ""
         colour, label = colour_of(run, drive.vehicle), f"{drive.vehicle}{whose}: {drive.ending}"
         axes.plot(STEP * np.arange(len(speeds)), speeds, color=colour, label=label)
         steps = [found.step for found in run.outcome.interactions if found.vehicle == drive.vehicle]

@@ -18,7 +18,7 @@ from evita_ros.core.road import RoadMap, StopLine
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.pictures.labels import Labels
-from evita_ros.pictures.viewport import BORDER, View, Window
+from evita_ros.pictures.viewport import BORDER, Viewport, Window
 
 _LIGHTS = {"red": "#e00000", "yellow": "#ffc000", "green": "#00a83a", None: "0.4"}
 _SIGNS = {"stop_sign": ("8", "#b00000", "w"), "yield_sign": ("v", "w", "#b00000")}
@@ -34,7 +34,7 @@ _LIGHT_PLATE = {"fc": "#fff6c8", "ec": "k", "lw": 0.6, "pad": 1.2}
 class Scenery:
     """What lies in one panel's window."""
 
-    def __init__(self, road: RoadMap, view: View, window: Window) -> None:
+    def __init__(self, road: RoadMap, view: Viewport, window: Window) -> None:
         self._road, self._view, self._window = road, view, window
         self._visible = shapely.box(*window.low, *window.high)
         near = self._visible.buffer(BORDER)

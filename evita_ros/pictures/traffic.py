@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from evita_ros.core.geometry import corners
 from evita_ros.core.scenario import goal_area
 from evita_ros.core.trace import Frame
-from evita_ros.pictures.viewport import View
+from evita_ros.pictures.viewport import Viewport
 from evita_ros.run.single import Run
 
 _PEDESTRIAN = "magenta"
@@ -21,7 +21,7 @@ def colour_of(run: Run, vehicle: int) -> Any:
     return colormaps["tab10"](sorted(run.scenario.avs).index(vehicle) % 10)
 
 
-def draw_traffic(axes: Axes, run: Run, frame: Frame, view: View, id_size: float = 7) -> None:
+def draw_traffic(axes: Axes, run: Run, frame: Frame, view: Viewport, id_size: float = 7) -> None:
     for vehicle, state in frame.vehicles.items():
         colour = colour_of(run, vehicle)
         goal = corners(goal_area(run.road, run.scenario.avs[vehicle].goal))

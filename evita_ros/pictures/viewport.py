@@ -35,7 +35,7 @@ class Window(NamedTuple):
         return Window(middle - half, middle + half)
 
 
-class View:
+class Viewport:
     """The map's own coordinates, north up. Only a long, thin scene is turned across the page."""
 
     def __init__(self, points: Floats, long: float = _LONG) -> None:

@@ -41,7 +41,7 @@ class Card:
         return self.scripted is not None and self.scripted.verdict == "emergent"
 
     def commands(self, folder: Path) -> dict[str, str]:
-        names = ["replay", "explain", *["shrink"] * (self.member.shrunk_from is None)]
+        names = ["replay", "explain", *(["shrink"] if self.member.shrunk_from is None else [])]
         return {name: command_line(name, folder, self.member.scenario) for name in names}
 
 

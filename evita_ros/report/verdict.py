@@ -14,7 +14,7 @@ from evita_ros.triage.gaps import UNFINISHED, open_gaps
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
+class Headline:
     """`not_judged` has the names of checks, and why they were not made."""
 
     tone: Literal["failed", "passed", "doubtful"]
@@ -28,7 +28,7 @@ def verdict_of(
     survey: Survey,
     rows: Sequence[Row],
     known: Collection[str] | None,
-) -> Verdict:
+) -> Headline:
     """It has passed only if a gate with the baselines' lines `known` would."""
     gaps = open_gaps(summary, known)
     warnings = [*_unfinished(summary), *summary.warnings]
@@ -51,7 +51,7 @@ def verdict_of(
     not_judged = _not_judged(summary, survey)
     if isinstance(summary, LogSummary):
         not_judged += _left_out(summary)
-    return Verdict(tone=tone, headline=headline, warnings=warnings, not_judged=not_judged)
+    return Headline(tone=tone, headline=headline, warnings=warnings, not_judged=not_judged)
 
 
 def _unfinished(summary: Summary | LogSummary) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _not_judged(summary: Summary | LogSummary, survey: Survey) -> list[tuple[str
     for (kind, reason), count in (
         survey.not_judged or dict.fromkeys(summary.not_judged.items(), 0)
     ).items():
-        share = f" (in {count:,} of {counted(read, noun)})" * (count < read)
+        share = f" (in {count:,} of {counted(read, noun)})" if count < read else ""
         kinds[reason + share].append(words(kind))
     return [(", ".join(names), reason) for reason, names in kinds.items()]
 

@@ -69,4 +69,4 @@ def _as_text(given: str) -> str:
                 f"{name}: its source declares {attribute} {value}, but its ODD allows only {wanted}"
             )
         declared.append(f"{attribute} {value}")
-    return odd_text(suite.odd) + f"; source {{ {'; '.join(declared)} }}" * bool(declared)
+    return odd_text(suite.odd) + (f"; source {{ {'; '.join(declared)} }}" if declared else "")

@@ -18,7 +18,7 @@ from evita_ros.triage.recurring import STUCK, cut_short, finding_with
 if TYPE_CHECKING:
     from evita_ros.triage.runner import Runner
 
-Verdict: TypeAlias = Literal["emergent", "remains", "inconclusive"]
+Dependence: TypeAlias = Literal["emergent", "remains", "inconclusive"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class ScriptedTest:
     """Each of the `vehicles` was to drive among scripts."""
 
     vehicles: tuple[int, ...]
-    verdict: Verdict
+    verdict: Dependence
     sentence: str
 
 
@@ -64,7 +64,7 @@ def scripted_test(
                 f"{setup} has another failure first ({end.kind.replace('_', ' ')} at "
                 f"{end.step * STEP:.1f} s), so the scripted-car test says nothing."
             )
-    # Or a planner that has been mended since would pass for one that needs the others.
+    # Or a planner that has been fixed since would pass for one that needs the others.
     controls = (runner.run(scenario).outcome for _ in range(runner.repeats))
     if not any(finding_with(outcome, finding.signature) for outcome in controls):
         raise SetupError("its failure did not come again, even without scripted cars")
@@ -74,7 +74,7 @@ def scripted_test(
         vanishes = f"{setup} does not bring the failure about"
     else:
         vanishes = "The failure vanishes whichever vehicle drives among scripted cars"
-    vanishes += f", in {runner.repeats} runs" * (runner.repeats > 1)
+    vanishes += f", in {runner.repeats} runs" if runner.repeats > 1 else ""
     return ScriptedTest(
         tested,
         "emergent",

@@ -60,7 +60,7 @@ class _Shrinker:
         self.is_finished = False
         self.simulations, self.errors = 0, list[str]()
         # Where runs repeat, the one that is stored stands for all.
-        self.confirmations = [True] * (runner.repeats == 1)
+        self.confirmations = [True] if runner.repeats == 1 else []
 
     def shrink(self) -> "_Shrinker":
         with contextlib.suppress(StoppedError):

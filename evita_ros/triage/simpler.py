@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from apollo_bridge.mapmodel.signals import ALL_RED_STEPS, YELLOW_STEPS
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.scenario import Scenario
-from evita_ros.core.signals import ALL_RED_STEPS, YELLOW_STEPS, LightTiming, signal_plan
+from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.run.single import Run
 
 _User = TypeVar("_User", AV, Pedestrian)

@@ -29,4 +29,4 @@ ORACLES: dict[str, type[Oracle]] = {
 
 def oracle_of(kind: str) -> type[Oracle]:
     """For what it says of its findings. Any other kind is a user's."""
-    return ORACLES.get(kind, Oracle)  # type: ignore[type-abstract]
+    return ORACLES.get(kind, Oracle)

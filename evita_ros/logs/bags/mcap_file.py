@@ -98,7 +98,7 @@ class McapFile:
             last = max((block.last_time for block in self._blocks), default=None)
             read = "it has no whole chunk" if last is None else f"read up to {self._offset(last)}"
             rest = self._size - start
-            lost = f"the last {rest:,} bytes, and " * (rest > 0)
+            lost = f"the last {rest:,} bytes, and " if rest > 0 else ""
             self._note(f"cut off, as by a crash; {read}; lost: {lost}whatever was not yet written")
 
     def _head_at(self, start: int) -> tuple[int, int] | None:

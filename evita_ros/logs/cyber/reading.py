@@ -168,11 +168,11 @@ def _without_false_contacts(
         for contact in doubtful
         if recorders[contact.vehicle].is_judged[others[contact.other].steps[contact.rows]].any()
     ]
-    mended = {
+    repaired = {
         i: rows_of(others[i], np.delete(np.arange(len(others[i].steps)), rows))
         for i, rows in hidden.items()
     }
-    return {**others, **mended}, doubts
+    return {**others, **repaired}, doubts
 
 
 def _perceived_ids(drive: apollo.Drive, user_of: Users) -> dict[int, tuple[int, ...]]:

@@ -15,7 +15,7 @@ from evita_ros.metamorphic.driving.changes import Setup
 from evita_ros.metamorphic.driving.difference import greatest_gap
 from evita_ros.metamorphic.driving.runs import Driven
 from evita_ros.pictures.scenery import Scenery
-from evita_ros.pictures.viewport import View, Window
+from evita_ros.pictures.viewport import Viewport, Window
 
 _INCHES, _DPI = (6.4, 4.8), 100
 _MAP_AREA = (0.0, 0.06, 1.0, 0.87)  # left, bottom, width and height, as shares of the picture
@@ -34,7 +34,7 @@ def draw_pair(setup: Setup, source: Driven, other: Driven) -> tuple[Image.Image,
         step, marked = gap.step, [gap.before, gap.after]
         meaning = f"the greatest difference, {gap.metres:.2f} m"
     marks = np.array([(state.x, state.y) for state in marked])
-    view = View(marks, long=np.inf)
+    view = Viewport(marks, long=np.inf)
     inches = _INCHES[0] * _MAP_AREA[2], _INCHES[1] * _MAP_AREA[3]
     scenery = Scenery(setup.road, view, Window.around(marks, _SURROUNDINGS).filling(inches))
     lights = signal_plan(setup.road).colours(setup.scenario.lights, step)

@@ -69,7 +69,7 @@ class _Watched:
         time, message = self._obstacles = last_before(self.heard.obstacles, when) or self._obstacles
         for obstacle in message.perception_obstacle if when - time < _LIFE else ():
             if seen := obstacle_sighting(obstacle):
-                yield state_of(obstacle.id, seen.mended().after(when - time))
+                yield state_of(obstacle.id, seen.repaired().after(when - time))
 
     def colours(self, when: float) -> dict[str, str]:
         time, message = self._lights = last_before(self.heard.lights, when) or self._lights

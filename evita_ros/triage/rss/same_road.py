@@ -168,7 +168,7 @@ class SameRoad:
         rear, front, _, is_oncoming = self._order(i)
         behind, ahead = encounter.parties[rear].name, encounter.parties[front].name
         place = f"{ahead} was {self.gap[i]:.1f} m ahead of {behind}"
-        place += " and came towards it" * is_oncoming
+        place += " and came towards it" if is_oncoming else ""
         place += f", where {self.safe[i]:.1f} m was safe"
         if self.gap[i] <= 0:
             place = f"{behind} and {ahead} were side by side"
