@@ -10,7 +10,7 @@ from pathlib import Path
 from evita_ros import __version__, user_code
 from evita_ros.analysis.user_oracles import code_digest
 from evita_ros.logs.formats import LOG_FORMATS
-from evita_ros.logs.judging import printable
+from evita_ros.logs.judging import encodable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
 from evita_ros.logs.store import Inputs, writable_store
@@ -47,12 +47,12 @@ def analyse_logs(
 
         def progress(state: State) -> Progress:
             return Progress(
-                map=printable(map_name(map_path)) if map_path else None,
+                map=encodable(map_name(map_path)) if map_path else None,
                 state=state,
                 elapsed_seconds=round(time.monotonic() - started, 3),
                 total_scenarios=len(sources),
                 skipped_scenarios=num_skipped,
-                warnings=tuple(map(printable, warnings)),
+                warnings=tuple(map(encodable, warnings)),
                 inputs=inputs.checksums,
             )
 

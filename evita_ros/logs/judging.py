@@ -36,18 +36,18 @@ _FARTHEST_FROM_MAP = 50.0  # m
 _MAP_PROBES = 200
 
 
-def printable(text: object) -> str:
+def encodable(text: object) -> str:
     """A file's name may hold bytes that are no text."""
     return str(text).encode(errors="backslashreplace").decode()
 
 
 def _files(source: Source) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(map(printable, parts)) for parts in source.recordings)
+    return tuple(tuple(map(encodable, parts)) for parts in source.recordings)
 
 
 def failure(source: Source, error: str) -> DriveResult:
     return DriveResult(
-        log_format=source.log_format, files=_files(source), outcome=Outcome(error=printable(error))
+        log_format=source.log_format, files=_files(source), outcome=Outcome(error=encodable(error))
     )
 
 
@@ -68,7 +68,7 @@ def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Judged
 
 
 def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
-    notes, warnings = tuple(map(printable, log.notes)), tuple(map(printable, log.warnings))
+    notes, warnings = tuple(map(encodable, log.notes)), tuple(map(encodable, log.warnings))
 
     def failed(error: object) -> DriveResult:
         which = f"scenario {log.scenario}: " if log.scenario else ""
@@ -101,7 +101,7 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         scenario=log.scenario,
         map_name=log.map_name,
         start_time=log.start_time,
-        file_steps={printable(file): step for file, step in log.file_steps.items()},
+        file_steps={encodable(file): step for file, step in log.file_steps.items()},
         step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},
         num_steps=log.trace.frames[-1].step + 1 if log.trace.frames else 0,
         judged_steps=0 if motion.is_mostly_false else log.judged_steps - motion.steps_left_out,

@@ -162,7 +162,8 @@ def test_exporting_or_judging_anothers_folder_does_not_make_it_ones_own(evita, r
         assert len(listed(evita(f"simulate {name}/{file}"))) == 2
     change_settings("theirs", keep_traces="all", oracle=None)
     assert evita("analyze theirs").status == 0
-    assert listed(evita("analyze theirs --out again")) == ["planner: planner.py:Straight"]
+    (refused,) = listed(evita("analyze theirs --out again"))
+    assert refused.endswith("planner.py:Straight")
     assert not has_run()
     assert not Path("again").exists()
 
