@@ -1,6 +1,7 @@
 """A campaign from its start, or from where it was left, to its end."""
 
 import contextlib
+import gc
 import logging
 import math
 import operator
@@ -121,7 +122,21 @@ def run_search(
             watcher.open(map_path, settings)
         seeds = [scenario.seed for scenario in beginning.scenarios]
         results = until_an_outage(evolve(search, pool, settings, store, seeds, watcher), stop)
+        stack.enter_context(_sparing_the_collector())
         return campaign.run(results, on_progress, stop)
+
+
+@contextlib.contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Or each full collection would walk through all that was imported: a twentieth of the time."""
+    if gc.get_freeze_count():  # the caller's own choice
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class _Campaign:

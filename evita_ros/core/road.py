@@ -209,8 +209,12 @@ class RoadMap:
         Those that fit more than `margin` metres worse than the best are left out.
         """
         lanes, outlines = self._lane_index
+        around = outlines.around(x, y)
+        if len(around) == 1:  # as nearly always, and then there is nothing to weigh
+            lane = lanes[around[0]]
+            return [LanePosition(lane.id, nearest_on_polyline(lane.centre, x, y)[0])]
         fits = []
-        for i in outlines.around(x, y):
+        for i in around:
             s, lane_heading, offset = nearest_on_polyline(lanes[i].centre, x, y)
             turn = 0.0 if heading is None else abs(wrap_angle(heading - lane_heading))
             fits.append((abs(offset) + _METRES_PER_RADIAN * turn, LanePosition(lanes[i].id, s)))

@@ -55,6 +55,9 @@ class VehicleState:
     width: float
     kind: UserKind = "vehicle"
 
+    def __hash__(self) -> int:
+        return hash(self.x + self.y)  # caches ask several times a step, and this is enough for them
+
     @property
     def box(self) -> Box:
         return self.x, self.y, self.heading, self.length, self.width

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import os
 import pickle
 from collections import defaultdict
@@ -144,10 +145,9 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
         return
     clock.stop()
     files.take_output()
-    gc.freeze()  # or each full collection would walk through all that was imported
     supervisor.send(None)
     slot = InProcess(simulator)
-    while True:
+    for number in itertools.count():
         request, is_watched, simulator.crash = supervisor.receive()
         answer: Result | EvitaError
         try:
@@ -161,6 +161,8 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
         with contextlib.suppress(OSError):
             os.write(supervisor.standard_error, files.take_output())  # an oracle's
         supervisor.send(Answer(answer, simulator.is_spent))
+        if not number:  # all is imported by now, and no full collection need walk through it
+            gc.freeze()
 
 
 def serve(supervisor: Supervisor) -> None:
