@@ -3,11 +3,9 @@
 import difflib
 import os
 import reprlib
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Annotated, Any
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -21,6 +19,7 @@ from pydantic_core import ErrorDetails
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.instances.commands import split_command
 from apollo_bridge.instances.contract import BRIDGE_PORT, UPGRADE_STEP
+from apollo_bridge.yaml_text import YamlError, read_mapping
 
 _FOLDER = Path(__file__).with_name("bundled")
 BUNDLED = {"7": "7.yaml", "8": "7.yaml", "9": "9.yaml", "10": "9.yaml"}
@@ -97,44 +96,18 @@ def load_preset(name_or_path: str | os.PathLike[str]) -> Preset:
         raise ApolloDataError(path, "; ".join(map(_worded, error.errors()[:3]))) from error
 
 
-class _TextLoader(yaml.BaseLoader):
-    """Leaves values as text for the model, and refuses a key that would replace an earlier one."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        keys = set[str]()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in keys:
-                problem = f"{key.value} is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            keys.add(key.value)
-        return super().construct_mapping(node, deep)
-
-
 def _read_yaml(path: Path) -> dict[str, object]:
     try:
-        with path.open("rb") as file:
-            text = file.read(MAX_FILE_SIZE + 1)
-        if len(text) > MAX_FILE_SIZE:
-            raise ApolloDataError(path, f"is larger than the limit of {MAX_FILE_SIZE // 1000} kB")
-        content = yaml.load(text, _TextLoader)
+        content = read_mapping(path, MAX_FILE_SIZE)
     except FileNotFoundError as error:
         cause = f"no such file, nor a bundled preset: those are {', '.join(BUNDLED)}"
         raise ApolloDataError(path, cause) from error
     except OSError as error:
         raise ApolloDataError(path, error.strerror or str(error)) from error
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cause = f"line {line} is not valid YAML: {error.problem}"
-        if "\N{NO-BREAK SPACE}".encode() in text:
-            cause += "; the file has a no-break space: retype that"
-        raise ApolloDataError(path, cause) from error
-    except RecursionError as error:
-        raise ApolloDataError(path, "is nested too deeply") from error
-    except (yaml.YAMLError, ValueError, OverflowError) as error:
-        raise ApolloDataError(path, "is not YAML text in UTF-8; save it as that") from error
-    if not isinstance(content, dict):
-        raise ApolloDataError(path, "expected lines like `key: value`" if content else "is empty")
-    return {key: value for key, value in content.items() if value not in ("", "~", "null")}
+    except YamlError as error:
+        place = f"line {error.line}: " if error.line else ""
+        raise ApolloDataError(path, f"{place}{error}") from error
+    return {key: value for key, value in content.items() if value not in (None, "")}
 
 
 def _worded(problem: ErrorDetails) -> str:
@@ -148,6 +121,8 @@ def _worded(problem: ErrorDetails) -> str:
             return f"unknown key {key!r}" + (f" (did you mean {close[0]}?)" if close else "")
         case "missing":
             return f"{key} is missing"
+        case _ if problem["input"] is None:
+            return f"{key} is empty"
         case "string_pattern_mismatch":
             message = "not a valid name"
         case "tuple_type":

@@ -57,7 +57,7 @@ def _worded(problem: ErrorDetails, model: type[BaseModel]) -> str:
 
 
 def _expectation(problem: ErrorDetails) -> str | None:
-    """Where pydantic's words do not say how to mend it."""
+    """Where pydantic's words do not say how to fix it."""
     kind, given = problem["type"], str(problem["input"])[:60]
     if kind in ("model_type", "dict_type"):
         return "expected `key: value` pairs"
@@ -68,7 +68,8 @@ def _expectation(problem: ErrorDetails) -> str | None:
         return "expected a whole number of steps, each of which is 0.1 s"
     if kind in ("int_parsing", "float_parsing"):
         hints = (hint for form, hint in _NUMBER_HINTS.items() if form.fullmatch(given))
-        return "; ".join([f"expected a {'whole ' * (kind == 'int_parsing')}number", *hints])
+        expected = "a whole number" if kind == "int_parsing" else "a number"
+        return "; ".join([f"expected {expected}", *hints])
     return None
 
 

@@ -51,11 +51,11 @@ def test_values_may_be_typed_in_yamls_usual_ways(tmp_path):
     ("text", "message"),
     [
         ("", "is empty"),
-        ("- a", "expected lines like"),
+        ("- a", "expected lines of the form"),
         ("gpu: no", "modules is missing"),
         (SMALL + "imgae: a", r"unknown key 'imgae' \(did you mean image\?\)"),
-        (SMALL + "  bridge: again", "line 4 .* bridge is given twice"),
-        (SMALL + "\tgpu: no", "line 4 is not valid YAML"),
+        (SMALL + "  bridge: again", "line 4: bridge is given twice"),
+        (SMALL + "\tgpu: no", "line 4: not valid YAML"),
         (SMALL.replace(": /", ":\N{NO-BREAK SPACE}/"), "has a no-break space"),
         (SMALL + "image: --privileged", "image is '--privileged': not a valid name"),
         (SMALL + "needs: [/a, -b]", "needs.2 is '-b': expected an absolute path"),
@@ -63,7 +63,7 @@ def test_values_may_be_typed_in_yamls_usual_ways(tmp_path):
         (SMALL + "  ../a: b", r"modules\.\.\./a .* not a valid name"),
         (SMALL + "  a: b {z}", "modules.a .* has {z}"),
         (SMALL + "  a: b &", "modules.a .* no shell runs it"),
-        (SMALL + "  a:", "modules.a .* is empty"),
+        (SMALL + "  a:", "modules.a is empty"),
     ],
 )
 def test_a_mistake_is_named_with_its_file(tmp_path, text, message):

@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from apollo_bridge.yaml_text import DEEPEST_NESTING, typed
 from damaging import allocating_less_than, damaged
 from evita_ros import InputError, Settings
 from evita_ros.config.settings import load_settings
-from evita_ros.files.yaml_text import DEEPEST_NESTING, LARGEST_FILE, read_yaml
+from evita_ros.files.yaml_text import LARGEST_FILE, read_yaml
 from evita_ros.scenarios.yaml_file import read_yaml_scenario
 from formats.samples import REAR_END
 
@@ -46,6 +47,20 @@ def test_values_stay_as_typed_and_only_a_bare_null_is_none(saved):
     assert list(content.values()) == ["010", "1:30", "no", None, None, None, "null"]
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("010", 10),
+        ("-.inf", -float("inf")),
+        ("no", False),
+        ("[1.5, '2', 1:30, [on, ~]]", [1.5, "2", "1:30", [True, None]]),
+        *((text, text) for text in ("1:30", "1:30.5", "2024-13-45", "a: 1", "[1", "'3'", "")),
+    ],
+)
+def test_an_option_is_a_number_a_truth_value_a_list_or_else_its_text(text, value):
+    assert (typed(text), type(typed(text))) == (value, type(value))
+
+
 def test_a_merged_mapping_gives_way_to_the_keys_beside_it(saved):
     options = read_yaml(saved(SETTINGS))["planner_options"]
     assert options["b"] == {"sensing_range": "60", "reaction_delay": "300ms"}
@@ -82,7 +97,7 @@ def test_a_file_of_comments_changes_nothing(saved):
         ("max_speed: 50 km/h", "leave out the unit"),
     ],
 )
-def test_a_mistake_is_named_with_its_mend(saved, content, message):
+def test_a_mistake_is_named_with_its_fix(saved, content, message):
     with pytest.raises(InputError, match=f"côté nord.yaml.*{message}"):
         load_settings(saved(content), {})
 

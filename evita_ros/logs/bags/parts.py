@@ -1,21 +1,18 @@
 """Which files make up a bag. rosbag2 splits a long one into NAME_0.mcap, NAME_1.mcap and so on."""
 
-import itertools
 import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-import yaml
-
 from evita_ros.errors import InputError
+from evita_ros.files.yaml_text import read_yaml
 from evita_ros.logs.log import Parts
 
 METADATA_FILE = "metadata.yaml"
 METADATA_KEY = "rosbag2_bagfile_information"
 _FILES_KEY = "relative_file_paths"
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NAME = re.compile(r"(?P<stem>.*?)(_(?P<number>[0-9]+))?\.(?i:mcap|db3)(?i:\.zstd)?")
 
 
@@ -55,18 +52,14 @@ def _by_number(folder: Path) -> str:
 def _listed_in(folder: Path) -> list[str]:
     """A bag with no usable metadata.yaml, as after a crash, is still read by its files' names."""
     try:
-        # By its events, since building a deeply nested document overflows libyaml's stack.
-        with (folder / METADATA_FILE).open("rb") as file:
-            events = yaml.parse(file, _LOADER)
-            if not any(getattr(event, "value", None) == _FILES_KEY for event in events):
-                return []
-            if not isinstance(next(events), yaml.SequenceStartEvent):
-                return []
-            paths = itertools.takewhile(bool, (getattr(event, "value", "") for event in events))
-            # Old bags put their own folder before each name.
-            return [Path(path).name for path in paths if "\0" not in path]
-    except (OSError, yaml.YAMLError):
+        metadata = read_yaml(folder / METADATA_FILE).get(METADATA_KEY)
+    except InputError:
         return []
+    paths = metadata.get(_FILES_KEY) if isinstance(metadata, dict) else None
+    if not isinstance(paths, list):
+        return []
+    # Old bags put their own folder before each name.
+    return [Path(path).name for path in paths if path and isinstance(path, str)]
 
 
 def _unlisted(folder: Path, given: set[str], listed: list[str]) -> list[Parts]:
@@ -86,7 +79,8 @@ def _unlisted(folder: Path, given: set[str], listed: list[str]) -> list[Parts]:
         # Otherwise run_1.mcap and run_2.mcap are bags that a person has numbered.
         is_split = stem == folder.resolve().name or any(number == 0 for number, _ in members)
         bags += [[name] for number, name in members if number < 0 or not is_split]
-        bags += [[name for number, name in members if number >= 0]] * is_split
+        if is_split:
+            bags.append([name for number, name in members if number >= 0])
     plain = {name.removesuffix(".zstd") for name in given - set(listed)}
     wanted = (bag for bag in bags if any(name.removesuffix(".zstd") in plain for name in bag))
     return [tuple(folder / name for name in bag) for bag in wanted]
