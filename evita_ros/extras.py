@@ -12,7 +12,7 @@ MODULES = {
     "frenetix": ("frenetix",),
     "lanelet2": ("lanelet2",),
     "models": ("torch", "torchvision", "timm", "transformers", "diffusers"),
-    "perception": ("cv2", "trimesh"),
+    "perception": ("cv2", "rosbags.image", "trimesh"),
 }
 
 

@@ -85,7 +85,7 @@ class _Losses:
 
     def __str__(self) -> str:
         more = len(self.texts) - 1
-        return self.texts[0] + f" (and {more:,} more)" * (more > 0)
+        return f"{self.texts[0]} (and {more:,} more)" if more > 0 else self.texts[0]
 
 
 def _frames(parts: Parts, topic: str) -> Iterator[Frame]:

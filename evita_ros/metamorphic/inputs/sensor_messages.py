@@ -5,36 +5,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import cv2
 import numpy as np
+from rosbags.image.image import ENCODINGMAP, convert_color
 
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.inputs import lidar, pictures
 from evita_ros.metamorphic.samples import Data
 from evita_ros.suites.values import Sensor
 
-_COLOURS = {
-    "rgb": (3, None),
-    "bgr": (3, cv2.COLOR_BGR2RGB),
-    "rgba": (4, cv2.COLOR_RGBA2RGB),
-    "bgra": (4, cv2.COLOR_BGRA2RGB),
-    "mono": (1, cv2.COLOR_GRAY2RGB),
-    # OpenCV names a mosaic by the second and third pixels of its second row.
-    "bayer_rggb": (1, cv2.COLOR_BayerBG2RGB),
-    "bayer_bggr": (1, cv2.COLOR_BayerRG2RGB),
-    "bayer_gbrg": (1, cv2.COLOR_BayerGR2RGB),
-    "bayer_grbg": (1, cv2.COLOR_BayerGB2RGB),
-}
-# The bytes of a channel, the number of channels, and the way to RGB.
-_ENCODINGS: dict[str, tuple[int, int, int | None]] = {
-    **{f"{name}{8 * size}": (size, *how) for name, how in _COLOURS.items() for size in (1, 2)},
-    **dict.fromkeys(("uyvy", "yuv422"), (1, 2, cv2.COLOR_YUV2RGB_UYVY)),
-    **dict.fromkeys(("yuyv", "yuv422_yuy2"), (1, 2, cv2.COLOR_YUV2RGB_YUY2)),
-    # cv_bridge gives these names to OpenCV's own pictures when it is told no encoding.
-    "8UC1": (1, *_COLOURS["mono"]),
-    "8UC3": (1, *_COLOURS["bgr"]),
-    "8UC4": (1, *_COLOURS["bgra"]),
-}
+# cv_bridge gives these names to OpenCV's own pictures when it is told no encoding.
+_UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
+_PLANAR = ("nv12", "nv21")
 _DEPTH = re.compile(r"^(16UC1|16SC1|32FC1|64FC1)|compressedDepth")
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
 
@@ -44,18 +25,23 @@ def is_depth(message: Any) -> bool:
 
 
 def _image(message: Any) -> Data:
-    if message.encoding not in _ENCODINGS:
-        raise InputError(f"the encoding {message.encoding[:40]!r} is not read")
-    size, channels, conversion = _ENCODINGS[message.encoding]
+    """The library's own decoding knows nothing of padded rows, nor of data that falls short."""
+    encoding = _UNNAMED.get(message.encoding, message.encoding)
+    if encoding not in ENCODINGMAP or encoding in _PLANAR:
+        raise InputError(f"the encoding {encoding[:40]!r} is not read")
+    bits, _, _, channels = ENCODINGMAP[encoding]
+    size = bits // 8
     pictures.check_size(message.width, message.height)
     if channels == 2 and message.width % 2:
         raise InputError(f"{message.encoding} needs an even width, not {message.width}")
     rows = _rows(message.data, message.height, message.step, message.width * channels * size)
     # Of 16 bits, the high byte is kept.
     high = rows[:, 0 if message.is_bigendian else size - 1 :: size]
-    pixels = high.reshape(message.height, message.width, channels).copy()
-    converted: Data = pixels if conversion is None else cv2.cvtColor(pixels, conversion)
-    return converted
+    return _as_rgb(high.reshape(message.height, message.width, channels), encoding)
+
+
+def _as_rgb(pixels: Data, encoding: str) -> Data:
+    return np.asarray(convert_color(pixels.copy(), encoding.replace("16", "8"), "rgb8"))
 
 
 def _compressed_image(message: Any) -> Data:
@@ -63,8 +49,8 @@ def _compressed_image(message: Any) -> Data:
     picture = pictures.decoded(io.BytesIO(message.data))
     encoding, _, rest = message.format.partition(";")
     stored = rest.partition("compressed")[2].strip() or encoding
-    if stored.startswith("bayer_") and stored in _ENCODINGS:
-        picture = cv2.cvtColor(picture[..., 0].copy(), _ENCODINGS[stored][2])
+    if stored.startswith("bayer_") and stored in ENCODINGMAP:
+        picture = _as_rgb(picture[..., 0], stored)
     elif "compressed rgb" in rest:  # OpenCV took it for BGR
         picture = picture[..., ::-1].copy()
     return picture
