@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from lxml import etree
-
 from evita_ros.files.sealed_files import JUNIT
 from evita_ros.files.whole_file import followed, write_whole
 from evita_ros.files.xml_tree import add, document
@@ -24,6 +22,8 @@ class Case(NamedTuple):
 
 
 def write_junit(path: Path, suite: str, cases: Sequence[Case], seconds: float) -> None:
+    from lxml import etree  # here, as most commands write no XML
+
     counts = Counter(case.result for case in cases)
     totals = {
         "name": suite,

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from apollo_bridge.mapmodel.signals import YELLOW_STEPS
 from evita_ros.core import frenet
 from evita_ros.core.landmarks import Crossing, Landmarks, Stop
 from evita_ros.core.lazy import shapely
 from evita_ros.core.paths import ReferencePath
 from evita_ros.core.plan import Decision
-from evita_ros.core.signals import YELLOW_STEPS
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.contract import Observation
 from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
