@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 import shapely
 from commonroad.common.util import Interval
-from commonroad.geometry.obstacle_shapes.rect_obstacle_shape import RectObstacleShape
 from commonroad.geometry.occupancy.rect_occupancy import RectOccupancy
 from commonroad.planning.goal import GoalRegion
 from commonroad.planning.planning_problem import PlanningProblem
-from commonroad.prediction.prediction import TrajectoryPrediction
-from commonroad.scenario.obstacle import DynamicObstacle, ObstacleType
 from commonroad.scenario.state import CustomState, InitialState
-from commonroad.scenario.trajectory import Trajectory
+from lxml import etree
 
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.pedestrian import Pedestrian
@@ -29,6 +26,20 @@ from evita_ros.export.commonroad_map import CommonRoadMap
 from evita_ros.scenarios.file import ScenarioFile, refuse_unusual
 from evita_ros.scenarios.lights_and_pedestrians import lights_entry, pedestrian_entries
 from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarPedestrian, SidecarVehicle
+
+# As text, since commonroad-io's objects and writer take several times as long for each state.
+_OBSTACLE = (
+    '<dynamicObstacle id="{id}"><type>{type}</type><shape><rectangle><length>{length}</length>'
+    "<width>{width}</width><originXShift>0.0</originXShift></rectangle></shape>"
+    "<initialState>{start}<yawRate><exact>{yaw_rate}</exact></yawRate>"
+    "<slipAngle><exact>0.0</exact></slipAngle></initialState>"
+    "<trajectory>{later}</trajectory></dynamicObstacle>"
+)
+_MOTION = (
+    "<time><exact>{}</exact></time><position><point><x>{}</x><y>{}</y></point></position>"
+    "<orientation><exact>{}</exact></orientation><velocity><exact>{}</exact></velocity>"
+    "<acceleration><exact>{}</exact></acceleration>"
+)
 
 
 def commonroad_files(
@@ -87,34 +98,44 @@ def planning_problem(number: int, start: VehicleState, goal: Box, max_steps: int
     x, y, heading, length, width = goal
     area = RectOccupancy(shapely.Point(x, y), width=width, length=length, orientation=heading)
     region = GoalRegion([CustomState(time_step=Interval(0, max_steps), position=area)])
-    return PlanningProblem(number, _initial_state(start), region)
-
-
-def _motion(state: VehicleState) -> dict[str, Any]:
-    return {
-        "position": np.array([state.x, state.y]),
-        "orientation": state.heading,
-        "velocity": state.speed,
-        "acceleration": state.acceleration,
-    }
-
-
-def _initial_state(state: VehicleState) -> Any:
-    yaw_rate = state.speed * state.curvature
-    return InitialState(time_step=0, yaw_rate=yaw_rate, slip_angle=0.0, **_motion(state))
+    initial = InitialState(
+        time_step=0,
+        position=np.array([start.x, start.y]),
+        orientation=start.heading,
+        velocity=start.speed,
+        acceleration=start.acceleration,
+        yaw_rate=start.speed * start.curvature,
+        slip_angle=0.0,
+    )
+    return PlanningProblem(number, initial, region)
 
 
 def _add_obstacle(obstacles: list[Any], number: int, trace: Trace, user: int) -> int | None:
     """The XSD wants a state at step 0 and a trajectory, though that may start later."""
     states = {frame.step: state for frame in trace.frames if (state := frame.everyone.get(user))}
-    later = [
-        CustomState(time_step=step, **_motion(state)) for step, state in states.items() if step
-    ]
+    later = "".join(f"<state>{_motion(step, one)}</state>" for step, one in states.items() if step)
     if not later:
         return None
     first = states[min(states)]
-    shape = RectObstacleShape(width=first.width, length=first.length)
-    kind = ObstacleType.PEDESTRIAN if first.kind == "pedestrian" else ObstacleType.CAR
-    driven = TrajectoryPrediction(Trajectory(later[0].time_step, later), shape)
-    obstacles.append(DynamicObstacle(number, kind, shape, _initial_state(first), driven))
+    obstacle = _OBSTACLE.format(
+        id=number,
+        type="pedestrian" if first.kind == "pedestrian" else "car",
+        length=_decimal(first.length),
+        width=_decimal(first.width),
+        start=_motion(0, first),
+        yaw_rate=_decimal(first.speed * first.curvature),
+        later=later,
+    )
+    obstacles.append(etree.fromstring(obstacle))
     return number
+
+
+def _motion(step: int, state: VehicleState) -> str:
+    values = (state.x, state.y, state.heading, state.speed, state.acceleration)
+    return _MOTION.format(step, *map(_decimal, values))
+
+
+def _decimal(value: float) -> str:
+    """With every digit, and no exponent, which the XSD refuses."""
+    text = repr(float(value))
+    return f"{value:.30f}" if "e" in text else text

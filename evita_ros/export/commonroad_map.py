@@ -80,13 +80,12 @@ class CommonRoadMap:
         obstacles: Iterable[Any] = (),
         lights: Mapping[int, Phases] | None = None,
     ) -> bytes:
-        """A file that the XSD accepts. `lights` go by their ids in the road."""
-        traffic = Scenario(STEP, file_information=_credit())
-        traffic.add_objects(list(obstacles))
+        """A file that the XSD accepts. `obstacles` are elements; `lights` go by the road's ids."""
+        empty = Scenario(STEP, file_information=_credit())
         with quietly():
-            added = xml_tree(traffic, PlanningProblemSet(list(problems)), _EVERY_DIGIT)
+            added = xml_tree(empty, PlanningProblemSet(list(problems)), _EVERY_DIGIT)
         root = copy.deepcopy(self._root)
-        root.extend(added.xpath("dynamicObstacle | planningProblem"))
+        root.extend([*obstacles, *added.findall("planningProblem")])
         elements = {int(light.get("id")): light for light in root.iterfind("trafficLight")}
         for number, phases in (lights or {}).items():
             light = elements[self.renumbered.get(number, number)]

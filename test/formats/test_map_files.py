@@ -4,12 +4,19 @@ import contextlib
 import importlib.util
 import random
 import re
+import subprocess
+import sys
+import types
 
+import numpy as np
 import pytest
 
+from apollo_bridge.mapmodel.model import Lane
 from damaging import allocating_less_than, damaged
 from evita_ros.errors import InputError
 from evita_ros.files.xml_reading import LARGEST_MAP
+from evita_ros.maps import formats, reading
+from evita_ros.maps.assembly import assembled
 from evita_ros.maps.reading import read_map
 from formats.lanelet2_samples import road_with_a_light
 from formats.opendrive_samples import fork
@@ -67,3 +74,27 @@ def test_damage_gives_a_road_or_our_own_error(file):
         with contextlib.suppress(InputError):
             roads += bool(read_map(file).lanes)
     assert 0 < roads < 300
+
+
+def test_a_format_is_one_module_and_one_entry(tmp_path, monkeypatch):
+    def read_model(path, remarks):
+        middle, half = np.loadtxt(path, delimiter=","), np.array([0, 2])
+        return assembled({"a": Lane(left=middle + half, right=middle - half)}, remarks)
+
+    monkeypatch.setitem(
+        sys.modules, "evita_ros.maps.line", types.SimpleNamespace(read_model=read_model)
+    )
+    known = (*formats.FORMATS, formats.MapFormat("Line", (".line",), "line"))
+    for module in (formats, reading):
+        monkeypatch.setattr(module, "FORMATS", known)
+    with pytest.raises(InputError, match=r"\.xodr or \.line file"):
+        read_map(tmp_path)
+    (tmp_path / "road.line").write_text("0,0\n80,0")
+    road = read_map(tmp_path)
+    assert (road.source_ids, road.lanes[1].length) == ({1: "a"}, 80)
+
+
+def test_looking_for_a_map_imports_no_reader():
+    code = "import sys, evita_ros.maps.reading as r; r.find_map('town'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"commonroad", "lxml", "networkx", "protobuf", "scipy", "shapely"}.isdisjoint(loaded)

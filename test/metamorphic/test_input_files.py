@@ -267,6 +267,12 @@ def test_a_trimmed_video_is_whole_though_it_counts_the_frames_that_it_hides(tmp_
     assert (source.length, len(list(source.frames()))) == (50, 10)
 
 
+def test_an_mp4_that_lacks_only_its_last_frames_says_so(tmp_path, real_data):
+    content = (real_data / "sensors/video/solidWhiteRight.mp4").read_bytes()
+    (tmp_path / "x.mp4").write_bytes(content[: -len(content) // 20])
+    assert 200 < len(read_until_error(tmp_path / "x.mp4", "of its 221 frames")) < 221
+
+
 def test_a_video_stops_at_a_hole(tmp_path, real_data):
     content = bytearray((real_data / "sensors/video/solidWhiteRight.mp4").read_bytes())
     content[200_000:300_000] = bytes(100_000)
