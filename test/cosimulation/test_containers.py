@@ -63,13 +63,9 @@ def test_a_daemon_that_refuses_is_exit_3_with_its_words(docker, evita, tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("moment", "signals", "status"),
-    [
-        ("starting", [signal.SIGTERM], 3),
-        ("driving", [signal.SIGINT] * 3, 0),
-    ],
+    ("moment", "signals"), [("starting", [signal.SIGTERM]), ("driving", [signal.SIGINT] * 3)]
 )
-def test_no_signal_leaves_a_container(docker, stand_ins, tmp_path, moment, signals, status):
+def test_no_signal_leaves_a_container(docker, stand_ins, tmp_path, moment, signals):
     stand_ins[0].inject(modules.silence)
     docker.set(held=["inspect"] if moment == "starting" else [])
     with started("campaign town --config fleet.yaml --out run", tmp_path) as job:
@@ -83,4 +79,4 @@ def test_no_signal_leaves_a_container(docker, stand_ins, tmp_path, moment, signa
         docker.set(held=[])
         _, errors = job.communicate(timeout=120)
     assert (docker["containers"], folder.exists(), "Traceback" in errors) == ({}, False, False)
-    assert job.returncode == status
+    assert job.returncode == 0

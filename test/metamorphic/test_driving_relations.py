@@ -9,6 +9,7 @@ import pytest
 
 from evita_ros.campaign.loop import run_search
 from evita_ros.config.settings import Settings
+from evita_ros.config.trust import consent
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import find_map
 from evita_ros.metamorphic.driving.cases import describe, driving_events
@@ -191,7 +192,8 @@ def test_a_death_is_a_violation_and_closing_ends_the_workers(highway, monkeypatc
     monkeypatch.setattr("evita_ros.metamorphic.driving.cases._NOISE_RUNS", 1)
     before, planner = children(), f"{planners.__file__}:DiesWhenTurned"
     events = driving_events(highway, suite_of("move_map", "identity"), planner, 0, 1)
-    _, trial = next(events), next(events)
+    with consent({"planner": planner}):
+        _, trial = next(events), next(events)
     assert (trial.case.verdict, trial.case.checks[0].distance) == ("violation", None)
     assert "At step 5, vehicle 1 fails" in trial.case.checks[0].detail
     assert "status 7" in trial.case.checks[0].detail
