@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
@@ -30,7 +31,9 @@ class StateRows(NamedTuple):
         return cls(
             np.array([state.id for state in states], np.int64),
             np.array([KINDS.index(state.kind) for state in states], np.int8),
-            np.array(list(map(_values_of, states)), np.float64).reshape(-1, len(FIELDS)),
+            np.fromiter(chain.from_iterable(map(_values_of, states)), np.float64).reshape(
+                -1, len(FIELDS)
+            ),
         )
 
     def states(self, rows: slice | NDArray[np.bool_] = slice(None)) -> list[VehicleState]:

@@ -1,5 +1,6 @@
 """What the route asks of the vehicle in its present lane: where to be, and how fast."""
 
+import functools
 import math
 from typing import NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ from evita_ros.core.compiled import compiled
 from evita_ros.core.frenet import row_at
 from evita_ros.core.geometry import Floats
 from evita_ros.core.landmarks import landmarks_on
-from evita_ros.core.paths import path_along
+from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.road import LEFT, RIGHT, LanePosition
 from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import LAST_CHANCE, Leg, Route, find_route
@@ -76,11 +77,8 @@ class Guidance:
             allowed = np.sqrt(_SPEED_AT_LIGHTS**2 + 2 * _DECELERATION * before)
             self.speeds = np.minimum(self.speeds, np.where(path.s < light.s, allowed, np.inf))
 
-        offsets = np.array([path.neighbour_offsets[side] for side in _SIDES])
-        gaps = np.where(np.isnan(offsets), path.s, path.length)
-        lane_ends = np.minimum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
         self.layout = (
-            np.column_stack([*offsets, *lane_ends]),
+            _lanes_beside(path),
             np.array([at for at, _ in self.landmarks.passages], np.float64),
             float(self._side),
             float(self.end),
@@ -110,6 +108,14 @@ class Guidance:
         if not abs(d) > abs(offset) / 2 + 0.1:  # also where there is no lane, and so NaN
             return None
         return self._mission.road.lanes[self.path.position_at(s).lane].neighbour(side)
+
+
+@functools.lru_cache(maxsize=512)
+def _lanes_beside(path: ReferencePath) -> Floats:
+    offsets = np.array([path.neighbour_offsets[side] for side in _SIDES])
+    gaps = np.where(np.isnan(offsets), path.s, path.length)
+    ends = np.minimum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
+    return np.column_stack([*offsets, *ends])
 
 
 @compiled

@@ -64,16 +64,24 @@ def predict(road: RoadMap, state: VehicleState, lights: Mapping[int, Colour]) ->
 def _course(road: RoadMap, state: VehicleState) -> _Course:
     for position in lanes_under(road, state)[:1] if state.kind != "pedestrian" else ():
         path = path_along(road, (position.lane,))
-        s, d = path.project(state.x, state.y, path.s_of(position))
-        turn = wrap_angle(state.heading - frenet.sample(path.line, s)[2])
+        s, d, turn = _on_line(path.line, state.x, state.y, state.heading, path.s_of(position))
         if abs(turn) < _ASKEW:
-            stops = tuple(stop for stop in landmarks_on(road, path).stops if stop.s > s)
+            stops = tuple([stop for stop in landmarks_on(road, path).stops if stop.s > s])
             return _Course(path.line, s, d, turn, _aim(path, s, d, turn, state.speed), stops, {})
     cos, sin = math.cos(state.heading), math.sin(state.heading)
     straight = [
         [state.x + s * cos, state.y + s * sin, state.heading, 0, cos, sin] for s in (0, 0.5)
     ]
     return _Course(np.array(straight), 0.0, 0.0, 0.0, 0.0, (), {})
+
+
+@compiled
+def _on_line(
+    line: Floats, x: float, y: float, heading: float, near: float
+) -> tuple[float, float, float]:
+    """s, d, and the angle to the line."""
+    s, d = frenet.project(line, x, y, near)
+    return s, d, wrap_angle(heading - frenet.sample(line, s)[2])
 
 
 def _aim(path: ReferencePath, s: float, d: float, turn: float, speed: float) -> float:
@@ -131,12 +139,13 @@ def into_frame(line: Floats, own_s: float, forecasts: Floats) -> Floats:
     for j in range(len(forecasts)):
         s = own_s
         for k in range(FORESIGHT + 1):
-            world, other = forecasts[j, k], others[j, k]
-            s, d = frenet.project(line, world[0], world[1], s)
-            turn = world[2] - line[frenet.row_at(line, s), frenet.HEADING]
+            s, d = frenet.project(line, forecasts[j, k, 0], forecasts[j, k, 1], s)
+            turn = forecasts[j, k, 2] - line[frenet.row_at(line, s), frenet.HEADING]
             cos, sin = math.cos(turn), abs(math.sin(turn))
-            other[S], other[D], other[TURN], other[SPEED] = s, d, turn, world[3] * cos
-            other[REACH_S] = (world[4] * abs(cos) + world[5] * sin) / 2
-            other[REACH_D] = (world[4] * sin + world[5] * abs(cos)) / 2
-            other[LENGTH], other[WIDTH] = world[4], world[5]
+            length, width = forecasts[j, k, 4], forecasts[j, k, 5]
+            others[j, k, S], others[j, k, D], others[j, k, TURN] = s, d, turn
+            others[j, k, SPEED] = forecasts[j, k, 3] * cos
+            others[j, k, REACH_S] = (length * abs(cos) + width * sin) / 2
+            others[j, k, REACH_D] = (length * sin + width * abs(cos)) / 2
+            others[j, k, LENGTH], others[j, k, WIDTH] = length, width
     return others

@@ -129,23 +129,38 @@ def cheapest(
     Risks only add to a cost, so with `prune` a candidate is dropped as soon as it costs more than
     the best so far. The winner is the same: a tie goes to the lower index either way.
     """
-    profiles = motions.shape[2]
-    bounds = np.empty(len(moves) * profiles)
-    for m in range(len(moves)):
-        for p in range(profiles):
-            bounds[m * profiles + p] = move_costs[m] + profile_costs[int(moves[m, TARGET]), p]
     looks = _looks(others, motions[0, 0, 0], lateral_state(moves[0], 0.0)[0], length, width)
-    least, winner, most_promising = math.inf, 0, int(np.argmin(bounds))
-    for turn in range(-1, len(bounds)):
-        i = most_promising if turn < 0 else turn
-        give_up = least if prune else math.inf
-        if bounds[i] > give_up or turn == most_promising:
+    best_profiles = [np.argmin(costs) for costs in profile_costs]
+    bounds = move_costs.copy()
+    for m in range(len(moves)):
+        target = int(moves[m, TARGET])
+        bounds[m] += profile_costs[target, best_profiles[target]]
+    most_promising = int(np.argmin(bounds))
+    least, winner, risk = math.inf, (0, 0), 0.0
+    for turn in range(-1, len(moves)):
+        m = most_promising if turn < 0 else turn
+        if prune and bounds[m] > least:
             continue
-        motion, move = motions[:, :, i % profiles], moves[i // profiles]
-        heeded = looks[int(is_lane_change[int(move[TARGET])])]
-        cost = _add_risks(
-            bounds[i], give_up, motion, move, line, room, goal, others, heeded, length, width
-        )
-        if cost < least or (cost == least and i < winner):
-            least, winner = cost, i
-    return winner % profiles, winner // profiles, least - bounds[winner] >= _COLLISION
+        target = int(moves[m, TARGET])
+        move, heeded = moves[m], looks[int(is_lane_change[target])]
+        for p in range(motions.shape[2]):
+            bound, give_up = move_costs[m] + profile_costs[target, p], least if prune else math.inf
+            is_first = m == most_promising and p == best_profiles[target]
+            if bound > give_up or is_first != (turn < 0):
+                continue
+            cost = _add_risks(
+                bound,
+                give_up,
+                motions[:, :, p],
+                move,
+                line,
+                room,
+                goal,
+                others,
+                heeded,
+                length,
+                width,
+            )
+            if cost < least or (cost == least and (m, p) < winner):
+                least, winner, risk = cost, (m, p), cost - bound
+    return winner[1], winner[0], risk >= _COLLISION
