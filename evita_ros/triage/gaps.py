@@ -56,9 +56,10 @@ def _of_campaign(summary: Summary) -> Iterator[Gap]:
             yield Gap(waiver_for(kind), f"{kind} was not judged: {reason}")
     endings = {name: its.endings for name, its in summary.by_planner.items()}
     for planner, its in (endings or {summary.planner: summary.endings}).items():
-        arrived, vehicles = its.get("arrived", 0), sum(its.values())
+        arrived = its.get("arrived", 0)
+        vehicles = arrived + its.get("timed_out", 0)  # any other ending comes with a finding
         if vehicles >= _VEHICLES_PER_ARRIVAL and arrived * _VEHICLES_PER_ARRIVAL < vehicles:
-            text = f"only {arrived:,} of the {vehicles:,} vehicles of {planner} reached their goal"
+            text = f"only {arrived:,} vehicles of {planner} arrived; {vehicles - arrived} timed out"
             yield Gap(waiver_for("arrivals"), text)
             return
     if summary.has_stalled:
