@@ -86,6 +86,16 @@ class _TextLoader(yaml.BaseLoader):
 _TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("<<$"), "<")
 
 
+class _FastLoader(_TextLoader):
+    """Only its events are libyaml's, whose stack overflows when it builds a deep document."""
+
+    def __init__(self, text: bytes) -> None:
+        super().__init__(b"")
+        parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        for name in ("check_event", "peek_event", "get_event"):
+            setattr(self, name, getattr(parser, name))
+
+
 class _OptionLoader(_TextLoader):
     most_repeated = 0
 
@@ -135,8 +145,11 @@ def _load(text: bytes, loader: type[_TextLoader] = _TextLoader) -> Any:
         raise YamlError(f"not valid YAML: {error}") from error
 
 
-def read_mapping(path: Path, largest: int) -> dict[str, Any]:
-    """Of a file of at most `largest` bytes. Raises OSError or YamlError."""
+def read_mapping(path: Path, largest: int, *, fast: bool = False) -> dict[str, Any]:
+    """Of a file of at most `largest` bytes. Raises OSError or YamlError.
+
+    `fast` is for files that programs write, as it words mistakes less well.
+    """
     with path.open("rb") as file:
         text = file.read(largest + 1)
     if len(text) > largest:
@@ -144,7 +157,8 @@ def read_mapping(path: Path, largest: int) -> dict[str, Any]:
         raise YamlError(f"larger than the limit of {limit} for YAML")
     if not text.strip():
         raise YamlError("the file is empty")
-    if not isinstance(content := _load(text) or {}, dict):
+    content = _load(text, _FastLoader if fast else _TextLoader) or {}
+    if not isinstance(content, dict):
         raise YamlError("expected lines of the form `key: value`, with a space after the colon")
     return content
 

@@ -9,9 +9,9 @@ from evita_ros.errors import InputError
 LARGEST_FILE = 4_000_000  # bytes
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, *, fast: bool = False) -> dict[str, Any]:
     try:
-        return read_mapping(path, LARGEST_FILE)
+        return read_mapping(path, LARGEST_FILE, fast=fast)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except YamlError as error:

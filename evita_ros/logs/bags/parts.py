@@ -52,7 +52,7 @@ def _by_number(folder: Path) -> str:
 def _listed_in(folder: Path) -> list[str]:
     """A bag with no usable metadata.yaml, as after a crash, is still read by its files' names."""
     try:
-        metadata = read_yaml(folder / METADATA_FILE).get(METADATA_KEY)
+        metadata = read_yaml(folder / METADATA_FILE, fast=True).get(METADATA_KEY)
     except InputError:
         return []
     paths = metadata.get(_FILES_KEY) if isinstance(metadata, dict) else None
