@@ -1,11 +1,14 @@
 """The manual's examples run, and its tables that are written by hand agree with the code."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 
 import evita_ros
+from apollo_bridge.mapmodel.remarks import Remarks
+from evita_ros.analysis import monitor
 from evita_ros.analysis.oracles import ORACLES
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import bundled_maps
@@ -61,13 +64,16 @@ def test_the_town_scenario_is_a_fair_one_with_a_pedestrian(tmp_path):
     assert any(frame.others for frame in run.trace.frames)
 
 
-def test_the_planner_takes_a_turn_and_the_oracle_finds_it_too_fast(evita):
+def cruise_round_a_corner(evita, options=""):
     Path("cruise.py").write_text(*examples("planners.md", "python"), encoding="utf-8")
-    Path("checks.py").write_text(*examples("oracles.md", "python"), encoding="utf-8")
     right_turn = "{start: {lane: 13, s: 30}, speed: 8, goal: {lane: 8, s: 30}}"
     Path("a.yaml").write_text(f"map: town\nvehicles: [{right_turn}]")
-    line = "simulate a.yaml --planner cruise.py:Cruise --oracle checks.py:HardCornering --debug"
-    summary = evita(f"{line} --json").json
+    return evita(f"simulate a.yaml --planner cruise.py:Cruise {options} --debug --json").json
+
+
+def test_the_planner_takes_a_turn_and_the_oracle_finds_it_too_fast(evita):
+    Path("checks.py").write_text(*examples("oracles.md", "python"), encoding="utf-8")
+    summary = cruise_round_a_corner(evita, "--oracle checks.py:HardCornering")
     assert summary["endings"] == {"arrived": 1}
     assert "hard_cornering" in summary["findings_by_kind"]
 
@@ -94,3 +100,22 @@ def test_the_limits_of_suites_are_those_of_the_code():
     assert f"at most {reading.MAX_BYTES // 1000} kB" in manual
     assert f"at most {reading.MAX_FILES} files, nested {reading.MAX_NESTING} deep" in manual
     assert f"({worded(DRAWS.valid, '')}, default {worded(DRAWS.default, '')})" in manual
+
+
+def test_the_contributors_oracle_finds_a_fast_turn(evita, monkeypatch):
+    module = {}
+    exec(examples("contributing.md", "python")[0], module)
+    monkeypatch.setattr(monitor, "_OF_DRIVING", [module["HardCorneringOracle"]])
+    assert "hard_cornering" in cruise_round_a_corner(evita)["findings_by_kind"]
+
+
+def test_the_contributors_map_reader_reads_linked_lanes(tmp_path):
+    module, path = {}, tmp_path / "road.json"
+    exec(examples("contributing.md", "python")[1], module)
+    lanes = {
+        "a": {"left": [[0, 2], [50, 2]], "right": [[0, -2], [50, -2]], "next": ["b"]},
+        "b": {"left": [[50, 2], [99, 2]], "right": [[50, -2], [99, -2]]},
+    }
+    path.write_text(json.dumps(lanes))
+    model = module["read_model"](path, Remarks())
+    assert (model.source_ids, model.lanes["a"].successors) == ({1: "a", 2: "b"}, ("b",))
