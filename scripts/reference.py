@@ -16,6 +16,7 @@ from apollo_bridge.drive import reading as drives
 from apollo_bridge.drive import samples
 from apollo_bridge.instances import presets, vehicle_param
 from apollo_bridge.record import scanner
+from apollo_bridge.yaml_text import DEEPEST_NESTING, MOST_REPEATED
 from evita_ros import Settings, Summary
 from evita_ros.cli.main import app
 from evita_ros.comparison.metrics import METRICS
@@ -186,7 +187,7 @@ def json_output() -> Iterator[str]:
 
 
 def _keys_table(model: type[BaseModel], without: Iterable[str] = ()) -> str:
-    fields = {name: field for name, field in model.model_fields.items() if name not in without}
+    fields = {n: f for n, f in model.model_fields.items() if n not in without and not f.exclude}
     inherited = model.__mro__[1].model_fields  # type: ignore[attr-defined]
     described = {n: f if f.description else inherited[n] for n, f in fields.items()}
     return table("key | meaning", ((f"`{n}`", _description(n, f)) for n, f in described.items()))
@@ -273,8 +274,8 @@ def limits() -> Iterator[str]:
         "a map": f"{xml_reading.LARGEST_MAP / _MIB:g} MiB",
         "the roads of an OpenDRIVE map": f"{opendrive.LONGEST_NETWORK / 1e3:,g} km",
         "a YAML file": (
-            f"{yaml_text.LARGEST_FILE / 1e6:g} MB, nested {yaml_text.DEEPEST_NESTING} deep, with "
-            f"aliases that repeat {yaml_text.MOST_REPEATED:,} characters"
+            f"{yaml_text.LARGEST_FILE / 1e6:g} MB, nested {DEEPEST_NESTING} deep, with "
+            f"aliases that repeat {MOST_REPEATED:,} characters"
         ),
         "a baseline file": f"{baseline.LARGEST_FILE / 1e6:g} MB",
         "an Apollo preset": f"{presets.MAX_FILE_SIZE / 1e3:g} kB",

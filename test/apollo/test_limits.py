@@ -72,7 +72,7 @@ def test_a_vehicle_in_utf_16_is_told_how_to_be_saved(tmp_path):
 
 def test_a_deeply_nested_preset_is_refused(tmp_path):
     (tmp_path / "p.yaml").write_text("needs: " + "[" * 2000)
-    with pytest.raises(ApolloDataError, match="nested too deeply"):
+    with pytest.raises(ApolloDataError, match="nested deeper than"):
         presets.load_preset(tmp_path / "p.yaml")
 
 
@@ -80,7 +80,10 @@ def test_a_presets_aliases_of_aliases_are_not_written_out(tmp_path):
     levels = "".join(f"  - &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(7))
     text = f"modules: {{bridge: run}}\nimage:\n  - &a0 x\n{levels}"
     (tmp_path / "p.yaml").write_text(text)
-    with allocating_less_than(4 * MIB), pytest.raises(ApolloDataError, match="image is "):
+    with (
+        allocating_less_than(4 * MIB),
+        pytest.raises(ApolloDataError, match="aliases repeat more than"),
+    ):
         presets.load_preset(tmp_path / "p.yaml")
 
 

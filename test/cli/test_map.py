@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from evita_ros.pictures.viewport import View
+from evita_ros.pictures.viewport import Viewport
 from formats.opendrive_samples import lane, opendrive, road, section
 
 ACROSS_TOWN = """\
@@ -89,7 +89,7 @@ def test_a_run_without_a_finding_shows_its_goal_its_light_and_close_views(evita)
 )
 def test_only_a_long_thin_scene_is_turned(corner, width, is_turned):
     points = np.array([(0, 0), (0, width), corner], dtype=float)
-    assert (not np.allclose(View(points)(points), points)) == is_turned
+    assert (not np.allclose(Viewport(points)(points), points)) == is_turned
 
 
 def test_a_bundled_name_means_one_map_to_every_command(evita):
