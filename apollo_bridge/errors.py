@@ -13,3 +13,7 @@ class ApolloDataError(Exception):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+class NotOneRunError(ApolloDataError):
+    """Two records that were given as one run do not fit together."""

@@ -12,6 +12,11 @@ def printable(text: object) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text).replace("\r\n", "\n"))
 
 
+def storable(text: object) -> str:
+    """A message cannot carry a null, nor a store half of a character, as a file's name may have."""
+    return str(text).replace("\0", "").encode(errors="backslashreplace").decode()
+
+
 def one_line(text: str) -> str:
     """With a space for each control character, which XML refuses and a table would break at."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -1,6 +1,7 @@
 import pytest
 
-from evita_ros.local_paths import short_names, without_folders
+from evita_ros.core.faults import fault_in
+from evita_ros.local_paths import short_names, without_evident_folders, without_folders
 
 
 @pytest.mark.parametrize(
@@ -19,7 +20,7 @@ from evita_ros.local_paths import short_names, without_folders
     ],
 )
 def test_a_path_becomes_its_last_name(text, sent):
-    assert without_folders(text) == sent
+    assert without_folders(text) == without_evident_folders(text) == sent
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_a_path_becomes_its_last_name(text, sent):
     ],
 )
 def test_what_is_no_path_stays(text):
-    assert without_folders(text) == text
+    assert without_folders(text) == without_evident_folders(text) == text
 
 
 def test_a_path_goes_on_over_spaces_as_far_as_its_folders_exist(tmp_path):
@@ -43,6 +44,19 @@ def test_a_path_goes_on_over_spaces_as_far_as_its_folders_exist(tmp_path):
     assert without_folders({"why": [f"no {folder}/x.pt and/or y", 3]}) == {
         "why": ["no x.pt and/or y", 3]
     }
+
+
+@pytest.mark.parametrize(
+    ("detail", "fault"),
+    [
+        ("The planner lacks {}/net.pt at 3 m/s.", "lacks-net-pt-at-m-s"),
+        ("The planner lacks {}/net.pt and data/x.py.", "lacks-net-pt-and-data-x-py"),
+        (r"The planner lacks {}/caf\udcff.pt.", "lacks-caf-pt"),
+    ],
+)
+def test_a_crash_has_one_name_whether_its_folders_exist_or_not(tmp_path, detail, fault):
+    (folder := tmp_path / "Ann's cars (old)" / "v 2").mkdir(parents=True)
+    assert {fault_in(detail.format(at)) for at in (folder, "/nowhere/Bo's cars")} == {fault}
 
 
 def test_namesakes_keep_just_the_folders_that_tell_them_apart():

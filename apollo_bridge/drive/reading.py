@@ -16,7 +16,7 @@ from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Routing, T
 from apollo_bridge.drive.plans import resample_plans
 from apollo_bridge.drive.samples import RecordSamples
 from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_gaps
-from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.errors import ApolloDataError, NotOneRunError
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.record.reader import RecordReader
 from apollo_bridge.schema import channels
@@ -143,7 +143,7 @@ def _stretches(samples: Sequence[RecordSamples]) -> list[_Span]:
     end = first_spans[-1].last
     for spans, path in of_records:
         if spans[0].first > end:
-            raise ApolloDataError(
+            raise NotOneRunError(
                 path, f"starts {spans[0].first - end:.1f} s after the run of {first_path} has ended"
             )
         end = max(end, spans[-1].last)
@@ -193,7 +193,7 @@ def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[Re
     tracks = {record: track for record in samples if (track := record.poses.resample(timeline))}
     for first, second in itertools.combinations(tracks, 2):
         if separation(tracks[first], tracks[second]) is not None:
-            raise ApolloDataError(second.path, f"records the same vehicle as {first.path}")
+            raise NotOneRunError(second.path, f"records the same vehicle as {first.path}")
     return tracks
 
 

@@ -7,7 +7,7 @@ from evita_ros.analysis.circumstances import Circumstances
 from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.interactions import InteractionDetector
-from evita_ros.analysis.needs import MET_BY_STEP, Need, met_by_map
+from evita_ros.analysis.needs import MET_BY_STEP, met_by_map
 from evita_ros.analysis.oracle import JudgedScene
 from evita_ros.analysis.oracles import ORACLES
 from evita_ros.analysis.oracles.collision import CollisionOracle
@@ -16,6 +16,7 @@ from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.user_oracles import user_oracles
+from evita_ros.core.needs import Lack, Lacks, Need
 from evita_ros.core.outcome import Finding, Interaction, Outcome
 from evita_ros.core.plan import CRUISE
 from evita_ros.core.road import RoadMap
@@ -32,7 +33,6 @@ NEEDS: Mapping[str, tuple[Need, ...]] = {
     OffRoadOracle.kind: (Need.VEHICLES, *OffRoadOracle.needs),
     **{oracle.kind: (Need.VEHICLES, Need.DRIVING, *oracle.needs) for oracle in _OF_DRIVING},
 }
-FALSE_MOTION = "most of the poses jump, or contradict the reported speed"
 _UNSEEN = Frame(step=-1, vehicles={}, plans={})
 _BRIEF_GAP = 10  # steps
 _LEAST_REACH = 40.0  # m of the way ahead in which the oracles look for stop lines
@@ -68,12 +68,12 @@ class Monitor:
         self._last_tracks: dict[int, tuple[int, VehicleTrack]] = {}
 
     @property
-    def not_judged(self) -> dict[str, str]:
+    def not_judged(self) -> Lacks:
         """The checks that the map and the frames so far do not allow, each with the reason."""
         if self._motion_check and self._motion_check.is_mostly_false:
-            return dict.fromkeys(NEEDS, FALSE_MOTION)
+            return dict.fromkeys(NEEDS, Lack(Need.TRUE_MOTION))
         return {
-            kind: lacking[0].value
+            kind: Lack(lacking[0])
             for kind, needs in NEEDS.items()
             if (lacking := [need for need in needs if need in self._lacking])
         }

@@ -14,6 +14,7 @@ from evita_ros.analysis.contract import Snapshot, UserOracle
 from evita_ros.errors import InputError, SetupError
 from evita_ros.planners import deadline
 from evita_ros.planners.deadline import LOADING, Turn
+from evita_ros.printable import printable
 
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _EXPECTED = 'expected {vehicle id: "why"}, or None'
@@ -40,7 +41,7 @@ def oracle_index(turn: Turn) -> int | None:
 def died_in(source: str, turn: Turn | None, how: str) -> str:
     """The message for an oracle that hung, or took its process with it."""
     if turn and turn.step == LOADING:
-        return _printable(f"{source} cannot be loaded: it {how}")
+        return printable(f"{source} cannot be loaded: it {how}")
     return _message(source, turn.step if turn else None, how)
 
 
@@ -129,7 +130,7 @@ class OracleCalls:
 
 def _message(source: str, step: int | None, what: str) -> str:
     when = "" if step is None else f", at step {step},"
-    return _printable(f"the oracle {source.rpartition(':')[2]}{when} {what}")
+    return printable(f"the oracle {source.rpartition(':')[2]}{when} {what}")
 
 
 def _shown(value: object) -> str:
@@ -137,9 +138,4 @@ def _shown(value: object) -> str:
 
 
 def _sentence(why: str) -> str:
-    return _printable(" ".join(why.split())[:_LONGEST_DETAIL])
-
-
-def _printable(text: str) -> str:
-    """A message cannot carry a null, nor a store half of a character."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return printable(" ".join(why.split())[:_LONGEST_DETAIL])

@@ -159,7 +159,7 @@ class _Campaign:
         self._tally.region = None if settings.region == WHOLE_MAP else settings.region
         self._started = started
         if not store.has_summary:
-            store.put(summary=self._summary("running").model_dump_json())
+            store.put_summary(self._summary("running"))
         self._stored = store.summary
         # That earlier instances repeated says nothing of others.
         fleets = (
@@ -228,7 +228,7 @@ class _Campaign:
         if summary.executed_scenarios < done:  # stopped while it caught up
             self._take_over()
             return store.mark("stopped")
-        store.put(summary=summary.model_dump_json())
+        store.put_summary(summary)
         return summary
 
 

@@ -68,7 +68,7 @@ def rejudge(
             copy.note_as_own()
             stack.enter_context(copy.stopped_on_error())
             begun = tally.summary("running", 0.0)
-            copy.put(summary=begun.model_dump_json(), **{COPY_STATE: "running"})
+            copy.put_summary(begun, **{COPY_STATE: "running"})
         for stored, driven in _driven_again(store, pool, _AHEAD * workers):
             result = _judged(store, stored, driven, settings)
             record = replace(stored, outcome=result.outcome)
@@ -82,7 +82,7 @@ def rejudge(
         state: State = "finished" if old.state == "finished" else "stopped"
         summary = tally.summary(state, time.monotonic() - started)
         if copy:
-            copy.put(summary=summary.model_dump_json())
+            copy.put_summary(summary)
         return summary
 
 

@@ -102,16 +102,11 @@ def analyze(
     if summary.errors == summary.total_scenarios:
         verb = "judged" if settings.oracles else "read"
         lead = f"none of the {summary.errors} drives could be {verb}; the first: "
-        first = summary.drives[0]
-        # Only an error that names two recordings is about how they fit together.
-        is_run = sum(parts[0] in first["error"] for parts in first["files"]) > 1 and not merge
-        hint = (
-            "; files are read as one run, so for separate drives name their folder"
-            if is_run
-            else ""
-        )
-        failure = SetupError if first["oracle_failed"] else InputError
-        raise failure(lead * (summary.errors > 1) + first["error"] + hint)
+        first = summary.results[0]
+        message = f"{lead if summary.errors > 1 else ''}{first.outcome.error}"
+        if first.has_separate_runs and not merge:
+            message += "; files are read as one run, so for separate drives name their folder"
+        raise (SetupError if first.has_oracle_failed else InputError)(message)
     if out:
         report_or_warn(out)
     print_log_summary(summary, as_json=as_json)

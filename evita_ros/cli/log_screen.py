@@ -188,11 +188,10 @@ def _left_out_rows(summary: LogSummary) -> list[tuple[object, ...]]:
 def _note_rows(summary: LogSummary) -> list[tuple[str]]:
     """What many files share is said once, and last, so that one file's damage stands out."""
     files_of = defaultdict(list)
-    for note in (note for drive in summary.drives for note in drive["notes"]):
-        file, _, text = note.partition(": ")
-        files_of[text].append(_near(file))
+    for note in (note for result in summary.results for note in result.notes):
+        files_of[note.text].append(_near(note.file))
     return [
-        (files[0] + f" and {len(files) - 1:,} more" * (len(files) > 1) + f": {text}",)
+        (files[0] + (f" and {len(files) - 1:,} more" if files[1:] else "") + f": {text}",)
         for text, files in sorted(files_of.items(), key=lambda item: len(item[1]))
     ]
 

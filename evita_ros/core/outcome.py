@@ -5,15 +5,15 @@ These fields are also the keys of `--json` and of stored results, so none may be
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evita_ros.core.faults import fault_in, fault_with_folders
+from evita_ros.core.needs import Lacks
 from evita_ros.core.trace import Drive
-from evita_ros.local_paths import without_folders
 
 MAP_SIZE = 11
 CENTRE = MAP_SIZE // 2
@@ -32,10 +32,6 @@ _NAMES = {signs: name for name, signs in DIRECTIONS.items()}
 PLANNER_FAILURE = "planner_failure"
 WRECK = "wreck"
 """The manoeuvre of one that has already collided."""
-_TELLING_WORDS = 8
-_RAISED_AT = re.compile(r" \((?P<file>[^()]+), line \d+(?:, in (?P<function>\S+))?\)\.$")
-_QUOTED = re.compile(r"""(?<!\w)(['"]).*?\1""")
-_WORD = re.compile(r"\b[^\W\d]+\b")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -121,24 +117,12 @@ class Finding:
     @property
     def fault(self) -> str:
         """How a planner failed, without the numbers, values, folders and lines that vary."""
-        return self._fault_in(without_folders(self.detail)) if self.kind == PLANNER_FAILURE else ""
+        return fault_in(self.detail) if self.kind == PLANNER_FAILURE else ""
 
     @property
     def signature_with_folders(self) -> str:
         """As release 0.1.0 made it, and as baselines from then have it."""
-        return f"{self.kind}:{self._fault_in(self.detail)}" if self.fault else self.signature
-
-    @staticmethod
-    def _fault_in(detail: str) -> str:
-        reason = detail.removeprefix("The planner ")
-        raised_at = _RAISED_AT.search(reason)
-        if raised_at:
-            reason = reason[: raised_at.start()]
-        words = _WORD.findall(_QUOTED.sub("", reason))[:_TELLING_WORDS] or ["failed"]
-        # Where a planner hangs or dies is partly chance, and then no function is named.
-        if raised_at and raised_at["function"]:
-            words += ["in", *raised_at["file"].split(), raised_at["function"]]
-        return "-".join(words)
+        return f"{self.kind}:{fault_with_folders(self.detail)}" if self.fault else self.signature
 
     @property
     def signature(self) -> str:
@@ -160,7 +144,7 @@ class Outcome:
 
     interactions: tuple[Interaction, ...] = ()
     findings: tuple[Finding, ...] = ()
-    not_judged: dict[str, str] = field(default_factory=dict)
+    not_judged: Lacks = field(default_factory=dict)
     drives: tuple[Drive, ...] = ()
     closest_gap: float | None = None
     decisions: tuple[str, ...] = ()

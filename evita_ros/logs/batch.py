@@ -10,13 +10,13 @@ from pathlib import Path
 from evita_ros import __version__, user_code
 from evita_ros.analysis.user_oracles import code_digest
 from evita_ros.logs.formats import LOG_FORMATS
-from evita_ros.logs.judging import encodable
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
 from evita_ros.logs.store import Inputs, writable_store
 from evita_ros.logs.summary import LogSummary, Progress
 from evita_ros.logs.workers import judge_all
 from evita_ros.maps.reading import find_map, map_name, read_map
+from evita_ros.printable import storable
 from evita_ros.results.counts import State
 from evita_ros.run.capabilities import cores
 from evita_ros.run.isolation.oracles import isolated_oracles
@@ -47,12 +47,12 @@ def analyse_logs(
 
         def progress(state: State) -> Progress:
             return Progress(
-                map=encodable(map_name(map_path)) if map_path else None,
+                map=storable(map_name(map_path)) if map_path else None,
                 state=state,
                 elapsed_seconds=round(time.monotonic() - started, 3),
                 total_scenarios=len(sources),
                 skipped_scenarios=num_skipped,
-                warnings=tuple(map(encodable, warnings)),
+                warnings=tuple(map(storable, warnings)),
                 inputs=inputs.checksums,
             )
 

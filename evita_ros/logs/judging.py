@@ -2,7 +2,7 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,44 +10,30 @@ import shapely
 
 from evita_ros.analysis.data_faults import DataFault, MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
-from evita_ros.analysis.needs import Need
+from evita_ros.core.needs import Lack, Lacks
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
 from evita_ros.logs.clips import Clip, keep_simplest
 from evita_ros.logs.formats import LOG_FORMATS
-from evita_ros.logs.log import Evidence, Log, Omission
+from evita_ros.logs.log import Log, Note, Omission, SeparateRunsError
 from evita_ros.logs.result import DriveResult, Judged
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
+from evita_ros.printable import storable
 
-_MEETS: Mapping[Evidence, Need] = {
-    "poses": Need.VEHICLES,
-    "plans": Need.PLANS,
-    "lights": Need.LIGHT_COLOURS,
-}
-# A trace cannot tell an empty road from one that was not recorded.
-_ALSO_NEEDED_BY: Mapping[Evidence, tuple[str, ...]] = {
-    "perception": ("collision", "needless_standstill", "deadlock", "no_progress"),
-    "routing": ("no_route",),
-}
 _FARTHEST_FROM_MAP = 50.0  # m
 _MAP_PROBES = 200
 
 
-def encodable(text: object) -> str:
-    """A file's name may hold bytes that are no text."""
-    return str(text).encode(errors="backslashreplace").decode()
-
-
 def _files(source: Source) -> tuple[tuple[str, ...], ...]:
-    return tuple(tuple(map(encodable, parts)) for parts in source.recordings)
+    return tuple(tuple(map(storable, parts)) for parts in source.recordings)
 
 
 def failure(source: Source, error: str) -> DriveResult:
     return DriveResult(
-        log_format=source.log_format, files=_files(source), outcome=Outcome(error=encodable(error))
+        log_format=source.log_format, files=_files(source), outcome=Outcome(error=storable(error))
     )
 
 
@@ -58,6 +44,8 @@ def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Judged
         for log in LOG_FORMATS[source.log_format].read(source.recordings, road, settings):
             results.append(_judge(source, log, settings))
             keep_simplest(clips, log, results[-1].outcome)
+    except SeparateRunsError as error:
+        results.append(replace(failure(source, str(error)), has_separate_runs=True))
     except InputError as error:
         results.append(failure(source, str(error)))
     except Exception as error:  # noqa: BLE001 - one odd log must not cost the other hundreds
@@ -68,12 +56,19 @@ def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Judged
 
 
 def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
-    notes, warnings = tuple(map(encodable, log.notes)), tuple(map(encodable, log.warnings))
+    notes = tuple(Note(storable(note.file), storable(note.text)) for note in log.notes)
+    warnings = tuple(map(storable, log.warnings))
 
     def failed(error: object) -> DriveResult:
         which = f"scenario {log.scenario}: " if log.scenario else ""
         result = failure(source, f"{source.recordings[0][0]}: {which}{error}")
-        return replace(result, scenario=log.scenario, notes=notes, warnings=warnings)
+        return replace(
+            result,
+            scenario=log.scenario,
+            notes=notes,
+            warnings=warnings,
+            unread_parts=len(warnings),
+        )
 
     if log.error:
         return failed(log.error)
@@ -101,13 +96,13 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         scenario=log.scenario,
         map_name=log.map_name,
         start_time=log.start_time,
-        file_steps={encodable(file): step for file, step in log.file_steps.items()},
+        file_steps={storable(file): step for file, step in log.file_steps.items()},
         step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},
         num_steps=log.trace.frames[-1].step + 1 if log.trace.frames else 0,
         judged_steps=0 if motion.is_mostly_false else log.judged_steps - motion.steps_left_out,
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
-        lacks=tuple(log.lacks),
+        unread_parts=len(warnings),
         notes=notes,
         warnings=(*warnings, *_fault_warnings(source, log, motion)),
     )
@@ -166,17 +161,10 @@ def check_map(road: RoadMap, trace: Trace, source: Path) -> None:
         )
 
 
-def _not_judged(outcome: Outcome, log: Log) -> dict[str, str]:
+def _not_judged(outcome: Outcome, log: Log) -> Lacks:
     """The analysis knows what a trace lacks, and the log's reader knows which channel that is."""
     reasons = dict(outcome.not_judged)
     for kind, needs in NEEDS.items():
-        lacking = [
-            what
-            for evidence, what in log.lacks.items()
-            if _MEETS.get(evidence) in needs or kind in _ALSO_NEEDED_BY.get(evidence, ())
-        ]
-        if kind == "collision" and len(log.trace.drives) > 1:
-            continue  # the vehicles' own poses show whether they met
-        if lacking:
-            reasons[kind] = f"needs {' and '.join(lacking)}"
+        if channels := tuple(its for need, its in log.lacks.items() if need in needs):
+            reasons[kind] = Lack(channels=channels)
     return {kind: reasons[kind] for kind in NEEDS if kind in reasons}

@@ -8,16 +8,38 @@ from typing import Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from evita_ros.core.durations import Seconds
+from evita_ros.core.needs import Need
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import BaseSettings
 from evita_ros.core.trace import Trace
+from evita_ros.errors import InputError
 
 Parts: TypeAlias = tuple[Path, ...]
 """The files of one recording, in order."""
-Evidence: TypeAlias = Literal["poses", "perception", "plans", "lights", "routing"]
 Reason: TypeAlias = Literal[
     "manual_driving", "no_pose", "pose_jump", "false_speed", "doubtful_contact", "after_collision"
 ]
+
+
+class SeparateRunsError(InputError):
+    """Recordings that were given as one run do not fit together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What a reader found odd in a file."""
+
+    file: str
+    text: str
+
+    @classmethod
+    def parsed(cls, line: str) -> Self:
+        """As apollo_bridge words its notes, and as release 0.1.0 stored ours."""
+        file, _, text = line.partition(": ")
+        return cls(file, text)
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.text}"
 
 
 class ReadingSettings(BaseSettings):
@@ -67,7 +89,7 @@ class Log:
         file_steps: The step at which each file begins, where that is known.
         judged_steps: The steps at which a vehicle is judged, summed over the vehicles.
         perceived_ids: For each of the others, its ids in the log.
-        lacks: The evidence that no judged vehicle has, each with words that follow "needs".
+        lacks: The needs that no judged vehicle's data meet, each with the channel that would.
         road: The map that it was read with: the one given, or else its own.
         warnings: What makes its results doubtful, such as a part that was lost.
         map_name: Of its own map, if that is the one.
@@ -83,9 +105,9 @@ class Log:
     file_steps: Mapping[Path, int]
     judged_steps: int
     perceived_ids: Mapping[int, tuple[int, ...]]
-    lacks: Mapping[Evidence, str]
+    lacks: Mapping[Need, str]
     left_out: tuple[Omission, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     road: RoadMap | None
     warnings: tuple[str, ...] = ()
     map_name: str | None = None

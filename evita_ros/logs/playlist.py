@@ -157,7 +157,7 @@ def _from_sources(
                     map_file=None,
                     thresholds=settings.thresholds_over(log.thresholds),
                     trace=log.trace,
-                    notes=(*log.warnings, *log.notes),
+                    notes=(*log.warnings, *map(str, log.notes)),
                 )
                 yield _on_map(map_file, piece, path)
 
@@ -169,5 +169,5 @@ def _from_bag(source: Source, settings: LogSettings, scenario: int | None) -> It
             map_file=recorded.map_file,
             thresholds=settings.thresholds_over(recorded.info.settings),
             trace=recorded.trace,
-            notes=(*recorded.warnings, *recorded.notes),
+            notes=(*recorded.warnings, *map(str, recorded.notes)),
         )

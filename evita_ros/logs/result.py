@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Any, NamedTuple, get_args
 
-from pydantic import TypeAdapter
+from pydantic import BeforeValidator, TypeAdapter
 
+from evita_ros.analysis.data_faults import FaultKind
+from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.core.outcome import Outcome
 from evita_ros.logs.clips import Clip
-from evita_ros.logs.log import Evidence, Omission
+from evita_ros.logs.log import Note, Omission
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,7 +28,8 @@ class DriveResult:
         judged_steps: The steps at which a vehicle was judged, summed over the vehicles.
         perceived_ids: For each other road user in a finding, its ids in the log.
         has_oracle_failed: Whether the error is that of a user's oracle.
-        lacks: The evidence that no judged vehicle has.
+        has_separate_runs: Whether the error is that its recordings do not fit together.
+        unread_parts: How many parts of its files its reader lost.
     """
 
     log_format: str
@@ -41,10 +44,20 @@ class DriveResult:
     judged_steps: int = 0
     perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     warnings: tuple[str, ...] = ()
     has_oracle_failed: bool = False
-    lacks: tuple[Evidence, ...] = ()
+    has_separate_runs: bool = False
+    unread_parts: int = 0
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether a vehicle drove, for long enough that a check beyond its first pose was made."""
+        outcome = self.outcome
+        if outcome.error or not outcome.drives:
+            return False
+        is_checked = self.judged_steps > 0 and HarshBrakingOracle.kind not in outcome.not_judged
+        return bool(is_checked or outcome.findings)
 
     def file_at(self, vehicle: int, step: int) -> str:
         """The part of a recording vehicle's log that holds a step."""
@@ -53,7 +66,19 @@ class DriveResult:
         return next(begun, parts[0])
 
 
-RESULTS_JSON = TypeAdapter(list[DriveResult])
+def _from_release_0_1(stored: Any) -> Any:
+    """It had a warning for each part that was lost, and one for a vehicle's faults of one kind."""
+    if not isinstance(stored, dict) or "unread_parts" in stored:
+        return stored
+    left_out = {(one["vehicle"], one["reason"]) for one in stored.get("left_out", ())}
+    faults = sum(reason in get_args(FaultKind) for _, reason in left_out)
+    return stored | {
+        "unread_parts": max(len(stored.get("warnings", ())) - faults, 0),
+        "notes": [asdict(Note.parsed(line)) for line in stored.get("notes", ())],
+    }
+
+
+RESULTS_JSON = TypeAdapter(list[Annotated[DriveResult, BeforeValidator(_from_release_0_1)]])
 
 
 class Judged(NamedTuple):

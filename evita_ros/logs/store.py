@@ -25,12 +25,12 @@ from evita_ros.logs.result import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.logs.summary import LogSummary, Progress, summarise
 from evita_ros.maps.reading import map_suffix, read_map
-from evita_ros.results.database import opened, version_of
+from evita_ros.results.database import mark_format, opened, version_of
 from evita_ros.results.folder import SETTINGS_FILE, contents, map_copy
 from evita_ros.results.trace_arrays import unpack_trace
 from evita_ros.topics.facts import MapData
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _DATABASE = "logs.sqlite"
 _SCHEMA = f"""
 BEGIN;
@@ -269,6 +269,7 @@ def writable_store(folder: Path | None) -> Iterator[LogStore]:
         try:
             if not version_of(database):
                 database.executescript(_SCHEMA)
+            mark_format(database, FORMAT_VERSION)
             yield LogStore(folder, database)
         except (OSError, sqlite3.OperationalError) as error:
             raise SetupError(f"{folder}: the analysis could not go on: {error}") from error

@@ -2,17 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from evita_ros.analysis.data_faults import FaultKind
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
+from evita_ros.analysis.oracles.off_road import OffRoadOracle
 from evita_ros.analysis.rows import finding_row, interaction_rows
+from evita_ros.core.needs import Lack, Need, in_words
 from evita_ros.core.vehicle import STEP
 from evita_ros.logs.result import DriveResult
 from evita_ros.results.counts import Counts, State, Totals
@@ -47,6 +48,7 @@ class LogSummary(Totals):
     interactions: list[dict[str, Any]] | None = Field(
         description="Every interaction, with `--interactions`."
     )
+    results: list[DriveResult] = Field(exclude=True, repr=False)  # what each of `drives` words
 
 
 def summarise(
@@ -59,6 +61,7 @@ def summarise(
     """`sources` has each finished one with its number, which names a drive that has no other."""
     counts, digests, drives = Counts("no drive was read"), [], []
     unjudged: list[tuple[int, DriveResult]] = []
+    all_results: list[DriveResult] = []
     findings: list[dict[str, Any]] = []
     interactions: list[dict[str, Any]] = []
     numbers, map_names, warnings = set(), set(), list[str]()
@@ -67,7 +70,7 @@ def summarise(
         outcome, scenario = result.outcome, result.scenario or number
         numbers.add(number)
         warnings += result.warnings
-        unread_parts += _unread_parts(result)
+        unread_parts += result.unread_parts
         map_names.add(result.map_name)
         if with_interactions:
             rows = interaction_rows(scenario, outcome)
@@ -75,9 +78,10 @@ def summarise(
         counts.add(outcome)
         findings += _finding_rows(scenario, result)
         drives.append(_drive_row(scenario, result))
+        all_results.append(replace(result, outcome=replace(outcome, interactions=())))
         if not outcome.error:
             digests.append(outcome.digest())
-            if not is_judged(drives[-1]):
+            if not result.is_judged:
                 unjudged.append((scenario, result))
     read = [drive for drive in drives if not drive["error"]]
     judged = len(read) - len(unjudged)
@@ -100,22 +104,9 @@ def summarise(
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
         drives=drives,
+        results=all_results,
         interactions=interactions if with_interactions else None,
     )
-
-
-def is_judged(drive: dict[str, Any]) -> bool:
-    """Whether a vehicle drove, for long enough that any check beyond its first pose was made."""
-    if drive["error"] or not drive["vehicle_count"]:
-        return False
-    is_checked = drive["vehicle_steps"] > 0 and HarshBrakingOracle.kind not in drive["not_judged"]
-    return bool(is_checked or drive["finding_count"])
-
-
-def _unread_parts(result: DriveResult) -> int:
-    """A drive warns of what its reader lost, and once of each vehicle's fault of each kind."""
-    faults = {(o.vehicle, o.reason) for o in result.left_out if o.reason in get_args(FaultKind)}
-    return max(len(result.warnings) - len(faults), 0)
 
 
 def _seconds(step: int) -> float:
@@ -159,7 +150,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
         "distance": round(sum(drive.distance for drive in outcome.drives), 1),
         "interaction_count": len(outcome.interactions) if is_counted else None,
         "finding_count": len(outcome.findings),
-        "not_judged": outcome.not_judged,
+        "not_judged": in_words(outcome.not_judged),
         "left_out": [
             {
                 "reason": omission.reason,
@@ -171,9 +162,9 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
             }
             for omission in result.left_out
         ],
-        "notes": result.notes,
+        "notes": tuple(map(str, result.notes)),
     }
-    return row if is_judged(row) else row | {"finding_count": None, "interaction_count": None}
+    return row if result.is_judged else row | {"finding_count": None, "interaction_count": None}
 
 
 def _nothing_judged(
@@ -188,10 +179,10 @@ def _nothing_judged(
     if len(unjudged) > 1:
         which = f"{len(unjudged)} drives, such as {which}"
     # A log's reader names the channel that it lacks, and the analysis only what follows.
-    if "poses" in first.lacks:
-        cause = f"every check {reasons['off_road']}"
+    if (of_every_check := reasons.get(OffRoadOracle.kind)) and of_every_check.channels:
+        cause = f"every check {of_every_check}"
     else:
-        cause = reasons.get(HarshBrakingOracle.kind, Need.MOTION.value)
+        cause = str(reasons.get(HarshBrakingOracle.kind, Lack(Need.MOTION)))
     yield f"NOTHING WAS JUDGED in {which}: {cause}."
 
 

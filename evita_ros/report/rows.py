@@ -1,6 +1,5 @@
 """The groups in the report's order, and which of them get its limited room."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -22,13 +21,6 @@ class Row:
     @property
     def kind(self) -> str:
         return self.group.first.finding.kind
-
-    @property
-    def title(self) -> tuple[str, str]:
-        """What happened, to be stressed, and the rest."""
-        title = self.group.title
-        what = re.split(" at | on |[:,]", title)[0]
-        return what, title.removeprefix(what)
 
     @property
     def gravity(self) -> Literal["fatal", "violation", "discomfort"]:

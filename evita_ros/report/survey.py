@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from evita_ros.core.needs import in_words
 from evita_ros.search.contract import Fitness
 from evita_ros.triage.groups import Member
 from evita_ros.triage.results import Entry
@@ -47,6 +48,6 @@ class Survey:
             return
         self.judged += bool(outcome.drives)
         self.failed += bool(outcome.findings)
-        self.not_judged.update(outcome.not_judged.items())
+        self.not_judged.update(in_words(outcome.not_judged).items())
         if entry.fitness:
             self.scored.append(Scored(entry.scenario, entry.fitness, bool(outcome.findings)))

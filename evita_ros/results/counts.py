@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.monitor import NEEDS
+from evita_ros.core.needs import Lack, Lacks, in_words
 from evita_ros.core.outcome import Outcome, interaction_map
 
 State: TypeAlias = Literal["running", "finished", "stopped"]
@@ -54,7 +55,7 @@ class Counts:
         self.executed = self.errors = self._vehicles = 0
         self.kinds, self._causes = Counter[str](), Counter[str]()
         self._why_none = why_none
-        self._reasons: dict[str, Counter[str]] | None = None  # of what was judged in none so far
+        self._reasons: dict[str, Counter[Lack]] | None = None  # of what was judged in none so far
         self._cells = interaction_map(())
         self._classes: set[tuple[str, int, int]] = set()
         self._signatures: set[str] = set()
@@ -76,11 +77,16 @@ class Counts:
         for kind, reasons in self._reasons.items():
             reasons[outcome.not_judged[kind]] += 1
 
+    @property
+    def lacks(self) -> Lacks:
+        """Of each check that no outcome could make, the commonest."""
+        return {kind: its.most_common(1)[0][0] for kind, its in (self._reasons or {}).items()}
+
     def totals(self, *, has_result: bool) -> dict[str, Any]:
         """Those fields of `Totals` that outcomes decide. With no result, no count is a number."""
         not_judged = dict.fromkeys(NEEDS, self._why_none)
         if self._reasons is not None:
-            not_judged = {kind: its.most_common(1)[0][0] for kind, its in self._reasons.items()}
+            not_judged = in_words(self.lacks)
 
         def judged(count: int, kind: str = "") -> int | None:
             return count if has_result and kind not in not_judged else None

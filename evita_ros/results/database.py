@@ -32,6 +32,12 @@ def version_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
+def mark_format(database: sqlite3.Connection, version: int) -> None:
+    """Before an older store is added to, so that the release which made it asks for a newer one."""
+    if version_of(database) < version:
+        database.execute(f"PRAGMA user_version = {version}")
+
+
 @contextlib.contextmanager
 def opened(file: Path | None, newest: int) -> Iterator[sqlite3.Connection]:
     """Refuses a format that is later than `newest`, and names the file if it is damaged."""

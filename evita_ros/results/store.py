@@ -13,10 +13,12 @@ from functools import cached_property
 from pathlib import Path
 
 import yaml
+from pydantic import TypeAdapter
 
 from evita_ros import __version__
 from evita_ros.config.settings import MOST_SCENARIOS, RunSettings, Settings
 from evita_ros.config.trust import Provenance, code_in
+from evita_ros.core.needs import Lacks
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
 from evita_ros.core.trace import Trace
@@ -28,7 +30,7 @@ from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.maps.reading import map_name, map_suffix, read_map
 from evita_ros.results.counts import State
-from evita_ros.results.database import connect, damage_named, opened
+from evita_ros.results.database import connect, damage_named, mark_format, opened
 from evita_ros.results.folder import (
     DATABASE,
     LOGS_FOLDER,
@@ -46,7 +48,8 @@ from evita_ros.results.summary import Summary
 from evita_ros.results.trace_arrays import unpack_trace
 from evita_ros.results.trace_quota import TraceQuota
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_LACKS_JSON = TypeAdapter[Lacks](Lacks)
 _EXAMPLES = 3  # traces of one signature
 _LOG_ROOM = 200_000_000  # bytes; beyond it, only the logs of scenarios with a finding are kept
 _SCHEMA = f"""
@@ -161,9 +164,13 @@ class Store:
     def has_summary(self) -> bool:
         return self.find("summary") is not None
 
+    def put_summary(self, summary: Summary, **values: str) -> None:
+        lacks = _LACKS_JSON.dump_json(summary.lacks).decode()
+        self.put(summary=summary.model_dump_json(), lacks=lacks, **values)
+
     def mark(self, state: State) -> Summary:
         summary = self.summary.model_copy(update={"state": state})
-        self.put(summary=summary.model_dump_json())
+        self.put_summary(summary)
         return summary
 
     def take_stock(self) -> None:
@@ -194,6 +201,9 @@ class Store:
         stored = Summary.model_validate_json(self._get("summary"))
         if stored.errors == stored.executed_scenarios:  # release 0.1.0 stored 0
             stored = stored.model_copy(update=dict.fromkeys(("total_findings", "total_groups")))
+        else:  # it stored only the sentences
+            lacks = _LACKS_JSON.validate_json(self.find("lacks") or json.dumps(stored.not_judged))
+            stored = stored.model_copy(update={"lacks": lacks})
         return stored.model_copy(update={"folder": str(self.folder)})
 
     def add(self, record: Record, packed_trace: bytes | None, summary: Summary) -> None:
@@ -208,7 +218,7 @@ class Store:
                 )
                 self._traces += 1
                 self._traced.update(signatures)
-            self.put(summary=summary.model_dump_json())
+            self.put_summary(summary)
 
     def add_logs(
         self, record: Record, printed: Mapping[int, str], parts: Mapping[str, str]
@@ -258,6 +268,7 @@ class Store:
         return record
 
     def _insert(self, record: Record) -> None:
+        mark_format(self._database, FORMAT_VERSION)
         packed = zlib.compress(RECORD_JSON.dump_json(record), 1)
         row = record.id, len(record.outcome.findings), packed
         self._database.execute("INSERT INTO scenarios VALUES (?, ?, ?)", row)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.core.agents.av import AV
+from evita_ros.core.needs import Lacks
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
@@ -59,6 +60,7 @@ class Summary(Totals):
     )
     reruns: int = Field(0, description="On Apollo, scenarios that were run twice.")
     equal_reruns: int = Field(0, description="Reruns that drove the same.")
+    lacks: Lacks = Field({}, exclude=True, repr=False)  # the codes that `not_judged` words
 
     @property
     def has_repeated(self) -> bool:
@@ -138,6 +140,7 @@ class Tally:
     def summary(self, state: State, elapsed_seconds: float) -> Summary:
         counts, outcomes = self._counts, self._outcomes
         return Summary(
+            lacks=self._outcomes.lacks,
             **self._names,
             **outcomes.totals(has_result=outcomes.errors < outcomes.executed),
             region=self.region,

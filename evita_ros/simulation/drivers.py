@@ -15,6 +15,7 @@ from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import DiskFullError, SetupError
 from evita_ros.planners.contract import Concurrent, Mission, Observation, Planner
 from evita_ros.planners.loading import LoadedPlanner, release
+from evita_ros.printable import storable
 
 _DECISIONS = TypeAdapter(tuple[Decision, ...])
 _LATEST_START, _LONGEST_PLAN = 1.0, 600.0  # s from now
@@ -28,13 +29,8 @@ class PlannerError(Exception):
 
     def __init__(self, vehicle: int, reason: str, traceback: str = "") -> None:
         super().__init__(vehicle, reason, traceback)
-        self.vehicle, self.reason = vehicle, _storable(str(reason)[:_LONGEST_REASON])
-        self.traceback = _storable(traceback[-_LONGEST_TRACEBACK:])
-
-
-def _storable(text: str) -> str:
-    """A message cannot carry a null, nor a store half of a character."""
-    return text.replace("\0", "").encode(errors="replace").decode()
+        self.vehicle, self.reason = vehicle, storable(str(reason)[:_LONGEST_REASON])
+        self.traceback = storable(traceback[-_LONGEST_TRACEBACK:])
 
 
 class Drivers:

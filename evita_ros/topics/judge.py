@@ -7,6 +7,7 @@ from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.monitor import NEEDS, Monitor
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.user_oracles import failures_told_to
+from evita_ros.core.needs import in_words
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
 from evita_ros.topics import encoding, table
@@ -52,7 +53,7 @@ class Judge:
         """Of the latest scenario, so far."""
         if self._refusal:
             return dict.fromkeys(NEEDS, self._refusal)
-        return self._monitor.not_judged | self._failed_oracles if self._monitor else {}
+        return in_words(self._monitor.not_judged) | self._failed_oracles if self._monitor else {}
 
     def take(self, event: Event) -> list[Post]:
         match event:

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from evita_ros.analysis.monitor import INTERACTIONS
-from evita_ros.analysis.needs import NOTHING_TO_VIOLATE
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
+from evita_ros.core.needs import Lack
 from evita_ros.core.outcome import PLANNER_FAILURE
-from evita_ros.logs.summary import LogSummary, is_judged
+from evita_ros.logs.summary import LogSummary
 from evita_ros.results.summary import Summary
 
-_HARMLESS = frozenset(need.value for need in NOTHING_TO_VIOLATE)
 _ANY_CHECK = HarshBrakingOracle.kind  # it needs the least
 _NOT_THE_PLANNERS = ("manual_driving", "after_collision")
 _VEHICLES_PER_ARRIVAL = 10  # at most, of one planner
@@ -51,7 +50,7 @@ def _of_campaign(summary: Summary) -> Iterator[Gap]:
         yield Gap(None, "no vehicle was judged")
         return
     yield from _cut_short(summary, summary.endings.get("failed", 0), "scenarios")
-    for kind, reason in summary.not_judged.items():
+    for kind, reason in summary.lacks.items():
         if _is_missed(kind, reason):
             yield Gap(waiver_for(kind), f"{kind} was not judged: {reason}")
     endings = {name: its.endings for name, its in summary.by_planner.items()}
@@ -67,23 +66,26 @@ def _of_campaign(summary: Summary) -> Iterator[Gap]:
 
 
 def _of_logs(summary: LogSummary) -> Iterator[Gap]:
-    total, judged = summary.executed_scenarios, [one for one in summary.drives if is_judged(one)]
+    total, judged = summary.executed_scenarios, [one for one in summary.results if one.is_judged]
     if not judged:
-        causes = (one["error"] or one["not_judged"].get(_ANY_CHECK) for one in summary.drives)
+        outcomes = (one.outcome for one in summary.results)
+        causes = (one.error or one.not_judged.get(_ANY_CHECK) for one in outcomes)
         yield Gap(None, f"no drive was judged: {next(filter(None, causes), 'none has a step')}")
         return
     failed = summary.findings_by_kind.get(PLANNER_FAILURE, 0)
     yield from _cut_short(summary, failed, "drives")
-    driven = sum(one["distance"] >= _LEAST_WAY for one in judged)
+    rows = zip(summary.results, summary.drives, strict=True)
+    driven = sum(row["distance"] >= _LEAST_WAY for one, row in rows if one.is_judged)
     if empty := total - summary.errors - driven:
         text = f"{empty:,} of {total:,} drives have no driving to judge"
         yield Gap(waiver_for("empty_drives") if driven else None, text)
-    missed = [item for one in judged for item in one["not_judged"].items() if _is_missed(*item)]
+    lacks = (item for one in judged for item in one.outcome.not_judged.items())
+    missed = [item for item in lacks if _is_missed(*item)]
     reasons = dict(reversed(missed))
     for kind, count in Counter(kind for kind, _ in missed).items():
         text = f"{kind} was not judged in {count:,} of {total:,} drives: {reasons[kind]}"
         yield Gap(waiver_for(kind), text)
-    spans = Counter(span["reason"] for one in judged for span in one["left_out"])
+    spans = Counter(span.reason for one in judged for span in one.left_out)
     for reason, count in spans.items():
         if reason not in _NOT_THE_PLANNERS:
             yield Gap(waiver_for(reason), f"stretches left out as {reason}: {count:,}")
@@ -104,5 +106,5 @@ def _cut_short(summary: Summary | LogSummary, failed: int, noun: str) -> Iterato
         yield Gap(waiver, f"a planner's failure cut {failed:,} of {total:,} {noun} short")
 
 
-def _is_missed(kind: str, reason: str) -> bool:
-    return kind != INTERACTIONS and reason not in _HARMLESS
+def _is_missed(kind: str, lack: Lack) -> bool:
+    return kind != INTERACTIONS and not lack.is_harmless

@@ -74,11 +74,20 @@ class Group:
     @property
     def title(self) -> str:
         """The signature in words."""
+        return self.what + self.circumstances
+
+    @property
+    def what(self) -> str:
         finding = self.first.finding
         what = "later impact of a pile-up" if finding.is_later_impact else finding.kind
-        what = what.replace("_", " ").capitalize()
+        return what.replace("_", " ").capitalize()
+
+    @property
+    def circumstances(self) -> str:
+        """The rest of the title."""
+        finding = self.first.finding
         if finding.fault:
-            return f"{what}: {finding.fault.replace('-', ' ')}"
+            return f": {finding.fault.replace('-', ' ')}"
         kind, _, name = finding.place.partition("-")
         road = "at junction" if kind == "junction" else "on the road of lane"
         where = f" {road} {name}" if name else ""
@@ -86,13 +95,13 @@ class Group:
             _MOVES.get(one) or ("an " if one[0] in "aeiou" else "a ") + one for one in finding.pair
         ]
         if len(doing) == 1:
-            return f"{what}{where}, {doing[0]}"
+            return f"{where}, {doing[0]}"
         if len(finding.vehicles) == 1:
             other = f"one {doing[1]}" if finding.pair[1] in _MOVES else doing[1]
-            return f"{what}{where}, {doing[0]}, for {other}"
+            return f"{where}, {doing[0]}, for {other}"
         if doing[0] == doing[1] and finding.pair[0] in _MOVES:
-            return f"{what}{where}: both {doing[0]}"
-        return f"{what}{where}: one {doing[0]}, the other {doing[1]}"
+            return f"{where}: both {doing[0]}"
+        return f"{where}: one {doing[0]}, the other {doing[1]}"
 
 
 def members_of(

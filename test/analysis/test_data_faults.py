@@ -7,6 +7,7 @@ import pytest
 from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.needs import Need
 from support import make_frame, make_state, make_trace
 
 
@@ -68,7 +69,7 @@ def test_a_heading_that_flips_is_a_jump():
 def test_nothing_is_judged_of_motion_that_the_speed_contradicts(ratio):
     ((kind, _, last),), outcome = judged(cruising(speed=20, ratio=ratio))
     assert (kind, last, set(outcome.not_judged)) == ("false_speed", 99, set(NEEDS))
-    assert "reported speed" in outcome.not_judged["collision"]
+    assert outcome.not_judged["collision"].need is Need.TRUE_MOTION
 
 
 def test_true_driving_has_no_fault():

@@ -7,6 +7,7 @@ import pytest
 from analysis.faulty import edited, findings, town
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.needs import Lack, Need, in_words
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.results.record import Record
 from evita_ros.results.summary import Tally
@@ -34,7 +35,7 @@ def wavering(steps=range(8)):
 
 
 def not_judged(road, trace):
-    return analyse(road, trace, SETTINGS).not_judged
+    return in_words(analyse(road, trace, SETTINGS).not_judged)
 
 
 def test_a_town_with_plans_and_colours_allows_every_check():
@@ -154,15 +155,15 @@ def test_a_summary_counts_what_any_scenario_judged():
     ran_red = Finding(kind="red_light", step=1, vehicles=(1,), x=0, y=0, lane=1)
     summary = summary_of(
         Outcome(error="crashed"),
-        Outcome(not_judged={"red_light": "dark", "speeding": "no limits"}),
+        Outcome(not_judged={"red_light": Lack(Need.LIGHT_COLOURS), "speeding": Lack(Need.MAP)}),
         Outcome(
             interactions=(make_interaction(),),
             findings=(ran_red,),
-            not_judged={"speeding": "no limits"},
+            not_judged={"speeding": Lack(Need.MAP)},
         ),
     )
     assert (summary.traffic_light_violations, summary.stop_sign_violations) == (1, 0)
-    assert (summary.speeding_violations, summary.not_judged) == (None, {"speeding": "no limits"})
+    assert (summary.speeding_violations, summary.not_judged) == (None, {"speeding": "no map"})
     assert summary.interactions_by_cause == {"vehicle": 1}
 
 

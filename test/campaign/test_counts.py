@@ -1,5 +1,6 @@
 """What was not judged is no zero, in a campaign as in logs."""
 
+from evita_ros.core.needs import Lack, Need
 from evita_ros.core.outcome import Outcome
 from evita_ros.results.counts import Counts
 from evita_ros.results.record import Record
@@ -23,10 +24,10 @@ def test_a_campaign_has_no_count_of_findings_until_a_scenario_was_judged():
 
 def test_a_kind_is_not_judged_only_if_it_never_was_and_then_for_its_commonest_reason():
     counts = Counts("nothing ran")
-    counts.add(Outcome(not_judged={"speeding": "rare", "red_light": "no lights"}))
+    counts.add(Outcome(not_judged={"speeding": Lack(Need.MAP), "red_light": Lack(Need.LIGHTS)}))
     counts.add(Outcome(error="no disk"))
     for _ in range(2):
-        counts.add(Outcome(not_judged={"speeding": "common"}))
+        counts.add(Outcome(not_judged={"speeding": Lack(Need.MOTION)}))
     totals = counts.totals(has_result=True)
-    assert totals["not_judged"] == {"speeding": "common"}
+    assert totals["not_judged"] == {"speeding": Need.MOTION.value}
     assert (totals["speeding_violations"], totals["traffic_light_violations"]) == (None, 0)

@@ -99,7 +99,7 @@ def test_what_a_folder_lacks_is_named(evita, night):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("PRAGMA user_version = 2", "needs a newer evita_ros"),
+        ("PRAGMA user_version = 99", "needs a newer evita_ros"),
         ("UPDATE scenarios SET record = x'00'", "damaged"),
         ("UPDATE campaign SET value = '{}' WHERE key = 'summary'", "damaged"),
         ("DROP TABLE campaign", "damaged"),

@@ -16,6 +16,7 @@ from apollo.builders import (
     walker,
     write_record,
 )
+from evita_ros.core.needs import in_words
 from logs.recording import (
     AUTOMATIC,
     MANUAL,
@@ -142,7 +143,7 @@ def test_manual_driving_is_left_out_and_listed(tmp_path):
 
 def test_a_manual_drive_is_not_judged(tmp_path):
     result = analysed(write_record(tmp_path / "r", [chassis(0, MANUAL), *crashing()]))
-    assert "automatic" in result.outcome.not_judged["collision"]
+    assert "automatic" in str(result.outcome.not_judged["collision"])
 
 
 def test_what_follows_a_collision_is_listed(tmp_path):
@@ -165,7 +166,7 @@ def test_comfort_needs_only_poses_and_the_rest_is_named(tmp_path):
     poses = [pose(t, (10 * t - 2.5 * t * t, 0), speed=10 - 5 * t) for t in times(0, 2)]
     result = analysed(write_record(tmp_path / "r", poses))
     assert [kind for kind, _ in found(result)] == ["harsh_braking"]
-    reasons = result.outcome.not_judged
+    reasons = in_words(result.outcome.not_judged)
     assert reasons["collision"] == "needs /apollo/perception/obstacles"
     assert reasons["interactions"] == reasons["emergency_stop"] == "needs /apollo/planning"
 
@@ -174,4 +175,4 @@ def test_a_lone_instant_before_or_after_a_drive_is_not_part_of_it(tmp_path):
     messages = [pose(-20, (15.5, 0)), *crashing(), pose(30, (0, 0))]
     result = analysed(write_record(tmp_path / "r", messages))
     assert (found(result), result.num_steps) == ([("collision", 11)], 21)
-    assert any("2 message(s) at lone instants" in note for note in result.notes)
+    assert any("2 message(s) at lone instants" in note.text for note in result.notes)

@@ -64,7 +64,7 @@ def test_in_a_real_run_a_pedestrian_walks_into_the_car(tmp_path, dumped_run, bor
     assert result.start_time + finding.step / 10 == pytest.approx(time, abs=0.15)
     assert list(result.perceived_ids.values()) == [(pedestrian,)]
     assert {"red_light", "speeding", "off_road"}.isdisjoint(result.outcome.not_judged)
-    assert result.outcome.not_judged["interactions"] == "needs /apollo/planning"
+    assert str(result.outcome.not_judged["interactions"]) == "needs /apollo/planning"
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -96,4 +96,4 @@ def test_the_real_record_with_no_pose_is_loudly_not_judged(evita, real_data):
 def test_the_real_record_with_one_plan_is_read(real_data):
     result = analysed(real_data / "apollo/records/cyber_record_example.record.00000")
     assert "interactions" not in result.outcome.not_judged
-    assert result.outcome.not_judged["collision"] == "needs /apollo/perception/obstacles"
+    assert str(result.outcome.not_judged["collision"]) == "needs /apollo/perception/obstacles"

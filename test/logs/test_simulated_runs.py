@@ -89,7 +89,7 @@ def test_records_give_the_interactions_of_the_run(tmp_path, town, queue, c2):
     assert (listed(outcome), outcome.findings) == (listed(expected), ())
     without_map = analysed(*records, cause_source=c2).outcome
     assert [row[:2] for row in listed(without_map)] == [row[:2] for row in listed(expected)]
-    assert without_map.not_judged["red_light"] == "no map"
+    assert str(without_map.not_judged["red_light"]) == "no map"
 
 
 @pytest.fixture(scope="module")

@@ -26,7 +26,8 @@ def test_the_reference_is_current():
 
 @pytest.mark.parametrize("model", [Settings, Summary, LogSummary])
 def test_every_field_has_a_row(model):
-    assert [name for name in model.model_fields if f"\n| `{name}` |" not in REFERENCE] == []
+    shown = [name for name, field in model.model_fields.items() if not field.exclude]
+    assert [name for name in shown if f"\n| `{name}` |" not in REFERENCE] == []
 
 
 def first(printed):

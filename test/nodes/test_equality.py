@@ -11,6 +11,7 @@ from bags.rewriting import messages_in, shared
 from evita_ros.analysis.rows import interaction_rows
 from evita_ros.campaign.loop import run_search
 from evita_ros.config.settings import load_settings
+from evita_ros.core.needs import in_words
 from evita_ros.results.store import open_store
 from evita_ros.topics import decoding, table
 
@@ -91,7 +92,10 @@ def assert_monitor_agrees(messages, outcomes):
             dict(zip(v.not_judged, v.reasons, strict=True)),
         )
         for v in messages[table.VERDICTS.name()]
-    ] == [(number, len(each.checksums), 0, each.not_judged) for number, each in outcomes.items()]
+    ] == [
+        (number, len(each.checksums), 0, in_words(each.not_judged))
+        for number, each in outcomes.items()
+    ]
 
 
 @pytest.mark.parametrize(("road", "factor"), [("town", 0), ("merge", 10)])

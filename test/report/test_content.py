@@ -6,6 +6,7 @@ import pytest
 from lxml import html
 
 from apollo.builders import chassis, write_record
+from evita_ros.core.needs import Lack, Need
 from evita_ros.core.outcome import Outcome
 from evita_ros.logs.batch import analyse_logs
 from evita_ros.logs.settings import LogSettings
@@ -65,9 +66,9 @@ def test_with_no_finding_it_says_how_far_to_trust_that(
 
 
 def test_a_check_that_some_scenarios_lacked_is_named_with_their_number(tmp_path):
-    runs = [make_outcome(), make_outcome(not_judged={"red_light": "no light was seen"})]
+    runs = [make_outcome(), make_outcome(not_judged={"red_light": Lack(Need.LIGHT_COLOURS)})]
     assert texts(read(stored(tmp_path / "night", runs)), "//*[@class='run-on']") == [
-        "Red light: no light was seen (in 1 of 2 scenarios)"
+        "Red light: no light's colour is known (in 1 of 2 scenarios)"
     ]
 
 

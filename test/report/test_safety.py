@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from evita_ros import InputError
+from evita_ros.core.needs import Lack
 from evita_ros.core.outcome import Cause, Outcome
 from evita_ros.report import write_report
 from report.folders import crash, stored
@@ -28,7 +29,7 @@ def test_hostile_names_stay_text(visit, tmp_path):
             make_interaction(step=99, cause=Cause(kind="light", id=HOSTILE, distance=None)),
         ),
         drives=tuple(replace(d, planner=HOSTILE, traceback=HOSTILE) for d in outcome.drives),
-        not_judged={HOSTILE: HOSTILE},
+        not_judged={HOSTILE: Lack(channels=(HOSTILE,))},
     )
     folder = stored(
         tmp_path / "<u id=made>$(true) 'night'",

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from evita_ros.analysis.monitor import NEEDS, analyse
+from evita_ros.core.needs import in_words
 from evita_ros.core.outcome import Cause
 from evita_ros.core.road import LanePosition, StopLine
 from evita_ros.core.trace import Drive
@@ -60,7 +61,9 @@ def test_what_is_judged_from_messages_is_what_is_judged_from_the_trace():
     assert tuple(map(decoding.interaction_of, answers[table.INTERACTIONS])) == outcome.interactions
     assert tuple(map(decoding.finding_of, answers[table.FINDINGS])) == outcome.findings
     (verdict,) = answers[table.VERDICTS]
-    assert dict(zip(verdict.not_judged, verdict.reasons, strict=True)) == outcome.not_judged
+    assert dict(zip(verdict.not_judged, verdict.reasons, strict=True)) == in_words(
+        outcome.not_judged
+    )
     assert (verdict.judged_steps, verdict.findings, warnings) == (31, len(outcome.findings), [])
 
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.geometry import boxes_overlap, corners, to_local, wrap_angle
 from evita_ros.core.lazy import shapely
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding, Impact
 from evita_ros.core.trace import Frame, touching_pairs
 from evita_ros.core.vehicle import VehicleState

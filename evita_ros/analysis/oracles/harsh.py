@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import WINDOW
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STEP
 

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Place
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap
 

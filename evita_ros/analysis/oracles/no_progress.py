@@ -4,13 +4,13 @@ import math
 from collections import deque
 from collections.abc import Iterator
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.standstills import EVERY, GRACE
 from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.waiting import stuck_groups
 from evita_ros.analysis.ways import Stop
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STEP, VehicleState
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import is_on_road
 

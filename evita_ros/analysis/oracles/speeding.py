@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import Episodes, JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import Place
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evita_ros.analysis.needs import Need
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.ways import Stop
+from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STANDING
 

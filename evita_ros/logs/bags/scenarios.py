@@ -11,7 +11,7 @@ from evita_ros.core.trace import Drive, Ending, Frame, Trace
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
 from evita_ros.logs.bags.messages import Heard, read_messages
-from evita_ros.logs.log import Parts
+from evita_ros.logs.log import Note, Parts
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 from evita_ros.topics.facts import MapData, ScenarioInfo
@@ -32,7 +32,7 @@ class Recorded:
     places: dict[int, tuple[Path, float]] = field(default_factory=dict)
     drives: tuple[Drive, ...] = ()
     error: str = ""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     warnings: tuple[str, ...] = ()
 
     @property
@@ -46,13 +46,13 @@ def read_scenarios(
     """Each as soon as it is whole. Raises InputError if the bag has none, unless `only` is set."""
     collector = _Collector(parts[0])
     # Each is held back until the next is whole, so that the last can tell of the bag's end.
-    last, retries = None, list[str]()
+    last, retries = None, list[Note]()
     for scenario in collector.collect(read_messages(parts, remap, collector.warn, only)):
         if only not in (None, scenario.info.number):
             continue
         info = scenario.info
         if last and last.error and (last.info.run, last.info.number) == (info.run, info.number):
-            retries.append(f"{parts[0]}: scenario {info.number} was retried: {last.error}")
+            retries.append(Note(str(parts[0]), f"scenario {info.number} was retried: {last.error}"))
             scenario.notes += retries
         elif last:
             retries = []
@@ -69,7 +69,7 @@ def read_scenarios(
 class _Collector:
     def __init__(self, path: Path) -> None:
         self.warnings: list[str] = []
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
         self._path = path
         self._current = Recorded(info=ScenarioInfo(number=0, start=0), map_file=None)
         self._gaps: list[Gap] = []
@@ -78,6 +78,9 @@ class _Collector:
 
     def warn(self, part: Path, text: str) -> None:
         self.warnings.append(f"{part}: {text}")
+
+    def _note(self, text: str) -> Note:
+        return Note(str(self._path), text)
 
     def concluded(self, last: Recorded) -> Recorded:
         return replace(last, notes=last.notes + self._notes, warnings=tuple(self.warnings))
@@ -98,7 +101,7 @@ class _Collector:
         yield from self._take(assembler.finish())
         for reason, count in (+assembler.drops).items():
             example = f", such as {assembler.last_invalid}" if reason == "invalid" else ""
-            self._notes.append(f"{self._path}: {reason} messages were left out: {count:,}{example}")
+            self._notes.append(self._note(f"{reason} messages were left out: {count:,}{example}"))
 
     def _take(self, events: Sequence[Event]) -> Iterator[Recorded]:
         for event in events:
@@ -113,7 +116,7 @@ class _Collector:
             elif self._current.frames or event.error:
                 yield self._end(event)
             else:
-                self._notes.append(f"{self._path}: has no step of scenario {event.info.number}")
+                self._notes.append(self._note(f"has no step of scenario {event.info.number}"))
 
     def _end(self, end: Ended) -> Recorded:
         scenario, number = self._current, end.info.number
@@ -126,7 +129,7 @@ class _Collector:
             notes.append(f"scenario {number} breaks off after step {end.last_step}")
         if end.info.map_sha256 and not scenario.map_file:
             notes.append("its map is not in the bag")
-        scenario.notes += (f"{self._path}: {note}" for note in notes)
+        scenario.notes += map(self._note, notes)
         return scenario
 
 

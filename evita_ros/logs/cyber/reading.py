@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import apollo_bridge as apollo
+from apollo_bridge.errors import NotOneRunError
 from apollo_bridge.schema import channels
+from evita_ros.core.needs import Need
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Drive, Trace
@@ -19,7 +21,15 @@ from evita_ros.errors import InputError
 from evita_ros.logs.cyber.contacts import false_contacts
 from evita_ros.logs.cyber.frames import frames_of
 from evita_ros.logs.cyber.tracks import rows_of, stitched
-from evita_ros.logs.log import Evidence, Log, LogFormat, Omission, Parts, ReadingSettings
+from evita_ros.logs.log import (
+    Log,
+    LogFormat,
+    Note,
+    Omission,
+    Parts,
+    ReadingSettings,
+    SeparateRunsError,
+)
 from evita_ros.simulation.apollo.decisions import Names, Users, light_changes, plan_of, statuses
 from evita_ros.simulation.apollo.states import shape_of
 
@@ -77,6 +87,8 @@ def _mask(stretches: Sequence[range], num_steps: int) -> NDArray[np.bool_]:
 def _as_input_error() -> Iterator[None]:
     try:
         yield
+    except NotOneRunError as error:
+        raise SeparateRunsError(str(error)) from error
     except apollo.ApolloDataError as error:
         raise InputError(str(error)) from error
 
@@ -129,7 +141,7 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
         perceived_ids=_perceived_ids(drive, user_of_track),
         lacks=_lacks(drive, list(judged.values()), road, names),
         left_out=(*omissions, *doubts),
-        notes=(*drive.notes, *_notes(drive, road, names)),
+        notes=(*map(Note.parsed, drive.notes), *_notes(drive, road, names)),
         warnings=drive.losses,
         road=road,
     )
@@ -193,36 +205,43 @@ def _route(recorder: _Recorder, names: Names) -> tuple[int, ...]:
 
 def _lacks(
     drive: apollo.Drive, judged: Sequence[_Recorder], road: RoadMap | None, names: Names
-) -> dict[Evidence, str]:
+) -> dict[Need, str]:
     if all(recording.track is None for recording in drive.recordings):
-        lacks: dict[Evidence, str] = {"poses": channels.POSE}
+        lacks: dict[Need, str] = {Need.VEHICLES: channels.POSE}
     else:
-        lacks = {} if judged else {"poses": f"a stretch that {channels.CHASSIS} calls automatic"}
+        lacks = (
+            {} if judged else {Need.VEHICLES: f"a stretch that {channels.CHASSIS} calls automatic"}
+        )
     recordings = [recorder.recording for recorder in judged] or drive.recordings
     plans = [plan for recording in recordings for plan in recording.plans]
     if not plans:
-        lacks["plans"] = channels.PLANNING
+        lacks[Need.PLANS] = channels.PLANNING
     if not any(recording.message_counts[channels.OBSTACLES] for recording in drive.recordings):
-        lacks["perception"] = channels.OBSTACLES
+        # A trace cannot tell an empty road from one that was not recorded.
+        lacks[Need.PERCEPTION] = channels.OBSTACLES
+        if len(judged) < 2:  # else the vehicles' own poses show whether they met
+            lacks[Need.OTHERS] = channels.OBSTACLES
     if not any(one.routings for one in recordings) and all(p.task == "not_ready" for p in plans):
-        lacks["routing"] = channels.ROUTING_RESPONSE
+        lacks[Need.ROUTING] = channels.ROUTING_RESPONSE
     if road and any(line.kind == "light" for line in road.stop_lines):
         if not any(one.message_counts[channels.TRAFFIC_LIGHTS] for one in drive.recordings):
-            lacks["lights"] = channels.TRAFFIC_LIGHTS
+            lacks[Need.LIGHT_COLOURS] = channels.TRAFFIC_LIGHTS
         elif drive.lights and all(names.id_of("light", name) is None for name in drive.lights):
-            lacks["lights"] = "the Apollo map that has the log's signals"
+            lacks[Need.LIGHT_COLOURS] = "the Apollo map that has the log's signals"
     return lacks
 
 
-def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[str]:
+def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[Note]:
     for recording in drive.recordings:
         if recording.track is not None and not recording.message_counts[channels.CHASSIS]:
-            yield f"{recording.path}: with no {channels.CHASSIS}, all driving counts as automatic"
+            text = f"with no {channels.CHASSIS}, all driving counts as automatic"
+            yield Note(str(recording.path), text)
     strangers = [name for name in drive.lights if names.id_of("light", name) is None]
     if road and strangers:
-        yield (
-            f"{drive.recordings[0].path}: {len(strangers)} of its {len(drive.lights)} signals "
-            f"hold no lane of the map, such as {strangers[0]!a}"
+        yield Note(
+            str(drive.recordings[0].path),
+            f"{len(strangers)} of its {len(drive.lights)} signals "
+            f"hold no lane of the map, such as {strangers[0]!a}",
         )
 
 

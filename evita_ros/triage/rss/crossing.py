@@ -5,7 +5,6 @@ safe distance ahead of the other. Whichever of these held last says who must bra
 """
 
 import math
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -165,9 +164,8 @@ class Crossing:
             response = response._replace(is_proper=False)
         deed = f"did not give way to {other.name}"
         place = self._to_go[1 - k][i]
-        reason = re.sub(rf"{re.escape(other.name)}\b", "it", self._priority.reason)
         note = (
-            f"{other.name.capitalize()} had the right of way, as {reason}. It was "
+            f"{other.name.capitalize()} had the right of way, as {self._priority.reason}. It was "
             + (f"{place:.1f} m from where their ways meet" if place > 0 else "in the way already")
             + f", at {abs(other.motion.along[i]):.1f} m/s."
         )

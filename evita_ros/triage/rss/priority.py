@@ -25,7 +25,10 @@ _COLOURS: tuple[Colour, ...] = ("green", "yellow", "red")
 
 @dataclass(frozen=True, slots=True)
 class Priority:
-    """`yielder` is None if the `reason` leaves it open. `ran_red` says that it crossed at red."""
+    """`yielder` is None if the `reason` leaves it open. `ran_red` says that it crossed at red.
+
+    In the `reason`, "it" is the one who has the right of way.
+    """
 
     yielder: Party | None
     reason: str
@@ -126,7 +129,7 @@ def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority
         if first in lit and second in lit and first.crossed is not None:
             later = encounter.now if second.crossed is None else second.crossed
             if first.crossed < later and first.colour(encounter, later) == "red":
-                reason = f"{first.party.name} was still clearing the junction"
+                reason = "it was still clearing the junction"
                 return Priority(second.party, reason)
     for each in lit:
         if colours[each] is None:
@@ -145,11 +148,11 @@ def _by_signs(encounter: Encounter, one: _Approach, two: _Approach) -> Priority 
         first, second = sorted((one, two), key=lambda a: math.inf if a.halted is None else a.halted)
         if first.halted is not None and first.halted != second.halted:
             when = seconds(encounter.step(first.halted))
-            reason = f"both had a stop sign, and {first.party.name} stopped first, at {when}"
+            reason = f"both had a stop sign, and it stopped first, at {when}"
             return Priority(second.party, reason)
     if one.has_priority != two.has_priority and not (one.has("light") and two.has("light")):
-        main, side = (one, two) if one.has_priority else (two, one)
-        return Priority(side.party, f"{main.party.name} was on the priority road")
+        side = two if one.has_priority else one
+        return Priority(side.party, "it was on the priority road")
     return None
 
 
@@ -162,12 +165,12 @@ def _by_layout(one: _Approach, two: _Approach) -> Priority | None:
             turner = (one if one.movement.is_left_turn else two).party
             return Priority(turner, f"{turner.name} turned left across oncoming traffic")
         if abs(angle) > _PARALLEL:
-            left, right = (one, two) if angle > 0 else (two, one)
+            left = one if angle > 0 else two
             are_stops = one.has("stop_sign") and two.has("stop_sign")
             tie = (
                 "neither stopped first at its sign" if are_stops else "no sign or light ranked them"
             )
-            reason = f"{tie}, and {right.party.name} came from the right"
+            reason = f"{tie}, and it came from the right"
             return Priority(left.party, reason)
         return None
     if abs(one.bend - two.bend) > _STRAIGHTER:
