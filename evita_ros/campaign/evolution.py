@@ -38,9 +38,27 @@ def evolve(
     A generation is bred when the one a fixed number before it is over, whatever the others are
     doing. So nothing depends on which worker finishes first.
     """
+    told = deque[tuple[Record, Result]]()
+    try:
+        yield from _evolve(search, pool, settings, store, seeds, watcher, told)
+    except Exception:
+        yield from _emptied(told)  # they are finished, whatever has failed since
+        raise
+
+
+def _evolve(
+    search: Algorithm,
+    pool: Pool,
+    settings: Settings,
+    store: Store,
+    seeds: Sequence[int],
+    watcher: Watcher | None,
+    told: deque[tuple[Record, Result]],
+) -> Iterator[tuple[Record, Result | None]]:
+    """`told` holds the results that the search knows, and that are not handed on yet."""
     stored, limit = store.summary.executed_scenarios, settings.scenario_limit or math.inf
     generations = deque[list[tuple[int, Attempts, Scenario, Future[Result] | None]]]()
-    asked, told = 0, deque[tuple[Record, Result]]()
+    asked = 0
     while True:
         while (
             len(generations) < settings.open_generations

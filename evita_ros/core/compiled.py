@@ -39,7 +39,7 @@ class _Kernel:
         dispatcher, name = _dispatcher_of(self._function), self._function.__name__
         # A call through the stand-in would take as long again as most kernels do.
         for module_name, module in sys.modules.copy().items():
-            if module_name.startswith("evita_ros.") and vars(module).get(name) is self:
+            if module_name.startswith("evita_ros.") and module and vars(module).get(name) is self:
                 setattr(module, name, dispatcher)
         return dispatcher
 

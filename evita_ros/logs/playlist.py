@@ -128,7 +128,7 @@ def _from_campaign(
             store.records(only_findings=True) if scenario is None else [store.record(scenario)]
         )
         for record in records:
-            trace = replayer.trace_of(record, exact=True)
+            trace = replayer.trace_of(record, exact=True).with_perception(store.settings.sight)
             yield Piece(number=record.id, map_file=map_file, thresholds=thresholds, trace=trace)
 
 

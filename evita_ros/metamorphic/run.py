@@ -186,7 +186,7 @@ def _of_sensors(
     from evita_ros.metamorphic.saved import SavedCases
     from evita_ros.metamorphic.streams import source_events, transformations_for
     from evita_ros.metamorphic.subjects.loading import open_subjects
-    from evita_ros.metamorphic.validation import Bench
+    from evita_ros.metamorphic.validation import Validator
 
     passed_over = defaultdict[str, list[str]](list)
     found = list(
@@ -222,9 +222,11 @@ def _of_sensors(
 
     def events() -> _Events:
         for source in sources:  # one of unknown length is one step
-            bench = Bench(suites[source.sensor], subjects[source.sensor], saved, request.seed)
+            validator = Validator(
+                suites[source.sensor], subjects[source.sensor], saved, request.seed
+            )
             yield from source_events(
-                source, bench, request.every, advance if source.length else None
+                source, validator, request.every, advance if source.length else None
             )
             advance(0 if source.length else 1)
 

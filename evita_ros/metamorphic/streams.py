@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.results import Event, Omission
 from evita_ros.metamorphic.samples import Frame, Source
-from evita_ros.metamorphic.validation import Bench, WindowTest
+from evita_ros.metamorphic.validation import Validator, WindowTest
 from evita_ros.suites.reading import read_conditions
 from evita_ros.suites.suite import Suite, Transformation
 from evita_ros.suites.values import Conditions, Sensor
@@ -20,13 +20,13 @@ def transformations_for(sensor: Sensor, suite: Suite) -> list[Transformation]:
 
 
 def source_events(
-    source: Source, bench: Bench, every: int, advance: Callable[[int], None] | None
+    source: Source, validator: Validator, every: int, advance: Callable[[int], None] | None
 ) -> Iterator[Event]:
     """A still gets every draw. A stream's windows take them in turn, as in Algorithm 2.
 
     `advance` hears of the frames that are done.
     """
-    suite = bench.suite
+    suite = validator.suite
     its = transformations_for(source.sensor, suite)
     draws = [(one, draw) for one in its for draw in range(one.draws)]
     size = int(suite.relations.get("temporal", {}).get("window", 1))
@@ -41,7 +41,7 @@ def source_events(
             return
         frames, declared = window
         if number % every == 0:
-            test = WindowTest(bench, source, frames, {**suite.source, **declared})
+            test = WindowTest(validator, source, frames, {**suite.source, **declared})
             yield from test.events(list(itertools.islice(turns, at_once)))
         if advance:
             advance(len(frames))

@@ -21,7 +21,7 @@ from evita_ros.suites.values import Conditions
 
 
 @dataclass(frozen=True)
-class Bench:
+class Validator:
     """What is the same for all sources of one sensor."""
 
     suite: Suite
@@ -34,17 +34,22 @@ class WindowTest:
     """`declared` overrules what is measured."""
 
     def __init__(
-        self, bench: Bench, source: Source, frames: Sequence[Frame], declared: Conditions
+        self, validator: Validator, source: Source, frames: Sequence[Frame], declared: Conditions
     ) -> None:
-        self._bench, self._source, self._frames, self._declared = bench, source, frames, declared
-        self._suite = bench.suite
+        self._validator, self._source, self._frames, self._declared = (
+            validator,
+            source,
+            frames,
+            declared,
+        )
+        self._suite = validator.suite
         self._window = window_of(source.sensor, [frame.data for frame in frames])
         self._before: Sequence[Output] = ()
         self._probes: Sequence[Sequence[Pair]] = ()
 
     def events(self, draws: Sequence[tuple[Transformation, int]]) -> Iterator[Event]:
         """`draws` are transformations, each with the number of its draw."""
-        window, subject = self._window, self._bench.subject
+        window, subject = self._window, self._validator.subject
         known = [{**window.measured(data), **self._declared} for data in window.frames]
         for status, _, reason in map(self._suite.odd.judge, known):
             if status != "inside":
@@ -67,9 +72,9 @@ class WindowTest:
     def _events_of(
         self, transformation: Transformation, draw: int, conditions: Conditions
     ) -> Iterator[Event]:
-        suite, saved = self._suite, self._bench.saved
+        suite, saved = self._suite, self._validator.saved
         place = (self._source.name, self._frames[0].number, transformation.name, draw)
-        seed = seed_for(self._bench.seed, *place)
+        seed = seed_for(self._validator.seed, *place)
         # What was measured is left out, so that a case outlives a change to the measuring.
         recipe = (transformation.kind, transformation.parameters, transformation.gives, seed)
         domain = (suite.odd.allowed, self._declared)
@@ -98,7 +103,7 @@ class WindowTest:
         sensor, suite = self._source.sensor, self._suite
         trial = functools.partial(self._trial, transformation, generated, name)
         try:
-            after = self._bench.subject.outputs(each.data for each in generated.follow_ups)
+            after = self._validator.subject.outputs(each.data for each in generated.follow_ups)
         except SubjectError as error:
             failed = {
                 "verdict": "violation",

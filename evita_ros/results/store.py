@@ -166,6 +166,7 @@ class Store:
 
     def put_summary(self, summary: Summary, **values: str) -> None:
         lacks = _LACKS_JSON.dump_json(summary.lacks).decode()
+        mark_format(self._database, FORMAT_VERSION)
         self.put(summary=summary.model_dump_json(), lacks=lacks, **values)
 
     def mark(self, state: State) -> Summary:

@@ -1,4 +1,4 @@
-"""What the drivers of a run can do and need. Nothing that runs scenarios asks who they are."""
+"""What the drivers of a run can do and need. The pool asks this, and not who they are."""
 
 import os
 from typing import NamedTuple

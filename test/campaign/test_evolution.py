@@ -57,3 +57,16 @@ def test_a_result_is_not_lost_to_the_failure_of_the_next():
     assert next(records) == 1
     with pytest.raises(SetupError, match="no worker"):
         next(records)
+
+
+def test_a_generation_is_not_lost_if_the_next_cannot_be_submitted():
+    futures = [Future(), Future()]
+
+    def two_only(result):
+        (future := futures.pop()).set_result(result)
+        return future
+
+    records = records_from(two_only)
+    assert [next(records), next(records)] == [1, 2]
+    with pytest.raises(IndexError):
+        next(records)

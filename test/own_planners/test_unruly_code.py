@@ -184,7 +184,7 @@ def test_a_stop_does_not_wait_for_a_slow_planner_and_the_campaign_resumes(
     assert (command.returncode, (out / "report.html").exists()) == (0, True), errors
     assert "stopped" in printed
     slow.unlink()
-    settings = Settings(**given, scenarios=stored(out) + 3, explain_time=0)
+    settings = Settings(**given, scenarios=stored(out) + 3)
     resumed = run_campaign("highway", settings, out, resume=True, workers=1)
     assert resumed.errors == 0
     assert resumed.digest == run_campaign("highway", settings, tmp_path / "whole", workers=1).digest
