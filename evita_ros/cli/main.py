@@ -29,7 +29,7 @@ from evita_ros.files.home import expanded
 
 _PATH_AT_HOME = re.compile(r"\A(--[\w-]+=)?(~[^/]*)")
 # At Python's own 700, a fifth of a short command goes on collecting while modules are imported.
-_YOUNG_OBJECTS = 100_000
+_YOUNG_OBJECTS = 20_000
 _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP)
 
 app = typer.Typer(

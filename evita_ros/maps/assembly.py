@@ -49,7 +49,7 @@ def assembled(
 ) -> MapModel:
     """Numbers the elements, finds the ways into junctions, and rounds to a tenth of a millimetre.
 
-    Every link, neighbour and stop must name one of the `lanes`.
+    Every link, neighbour and stop must name one of the `lanes`: a reader drops and remarks others.
     """
     controls, crosswalks, junctions = controls or {}, crosswalks or {}, _junctions(lanes)
     elements: list[ElementId] = [("lane", name) for name in lanes]

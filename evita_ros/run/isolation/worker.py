@@ -31,6 +31,8 @@ from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Lea
 from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
 
+_YOUNG_OBJECTS = 100_000  # a scenario's frames all live to its end, so collecting them is wasted
+
 
 class _Journalled(Simulator):
     """Keeps the clock and the journal while it drives."""
@@ -134,6 +136,8 @@ class _RemoteObserver:
 
 def _serve(supervisor: Supervisor, job: Job) -> None:
     road, settings = pickle.loads(job.payload)
+    if not settings.has_foreign_code:  # whose cycles may hold large arrays
+        gc.set_threshold(_YOUNG_OBJECTS)
     road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])  # a large map takes seconds, which are no planner's
     files, clock = supervisor.files, supervisor.clock
     clock.start(ALL_PLANNERS, LOADING)
