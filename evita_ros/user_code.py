@@ -1,5 +1,6 @@
 """Users' classes and functions, named as `package.module:Class` or `file.py:Class`."""
 
+import ast
 import contextlib
 import ctypes
 import hashlib
@@ -66,6 +67,31 @@ def read_files(
     places = (source.rpartition(":")[0] for source in sources)
     known = known or {}
     return {at: known[at] if at in known else _content(at) for at in places if is_file_name(at)}
+
+
+def imported_beside(folder: Path, content: bytes) -> dict[str, bytes]:
+    """The modules and packages in `folder` that this source imports, also through each other."""
+    found, waiting = dict[str, bytes](), [content]
+    while waiting:
+        for name in _imported_names(waiting.pop()):
+            for file in (*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")):
+                if (key := file.relative_to(folder).as_posix()) not in found:
+                    found[key] = file.read_bytes()
+                    waiting.append(found[key])
+    return found
+
+
+def _imported_names(content: bytes) -> set[str]:
+    """At the top level. A folder beside a planner replaces neither Python's modules nor ours."""
+    names = set[str]()
+    with contextlib.suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(content)):
+            if isinstance(node, ast.Import):
+                names.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(node.module)
+    tops = {name.partition(".")[0] for name in names}
+    return {name for name in tops if name not in sys.stdlib_module_names and name != "evita_ros"}
 
 
 @contextlib.contextmanager

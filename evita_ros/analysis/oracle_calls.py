@@ -91,9 +91,10 @@ class OracleCalls:
             raise SetupError(_message(self._source, snapshot.step, what)) from error
 
     def code(self) -> bytes:
-        """The content of its file or module. Raises InputError."""
-        for content in user_code.read_files([self._source]).values():
-            return content
+        """Its module, or its file with those that it imports from beside it. Raises InputError."""
+        for file, content in user_code.read_files([self._source]).items():
+            beside = user_code.imported_beside(Path(file).parent, content)
+            return b"".join([content, *(beside[name] for name in sorted(beside))])
         with deadline.timed(self._who, LOADING), user_code.printing_to_stderr():
             module = sys.modules.get(user_code.load_class(self._source).__module__)
         with contextlib.suppress(OSError):  # not every module lies in a file of its own

@@ -4,12 +4,10 @@ Where it was exported, it must test today's files and not those copies. So the u
 notes what each name stands for, and the export itself holds no path of this machine.
 """
 
-import ast
 import contextlib
 import hashlib
 import json
 import logging
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,6 +18,7 @@ from evita_ros.errors import InputError
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.local_paths import short_names, without_folders
 from evita_ros.results.store import Store
+from evita_ros.user_code import imported_beside
 
 CODE_FOLDER = "code"
 _OF_CODE = ("planner", "oracle")
@@ -43,7 +42,7 @@ class ExportedCode:
         if not provenance.untrusted(provenance.code, {}):
             for path, content in contents.items():
                 folder = PurePosixPath(self._names[path]).parent
-                for name, text in _imported_beside(Path(path).parent, content).items():
+                for name, text in imported_beside(Path(path).parent, content).items():
                     self.files.setdefault(str(folder / name), text)
         self.settings = _mapped(store.settings.essentials(), self._names.get, self._option)
 
@@ -63,31 +62,6 @@ class ExportedCode:
                 write_whole(note, json.dumps(original).encode(), by_its_name)
         except InputError as error:  # then --trust is asked for too, and names the copies
             _log.warning(f"{folder} will run its copies, and not your own files: {error}")
-
-
-def _imported_beside(folder: Path, content: bytes) -> dict[str, bytes]:
-    """The modules and packages in `folder` that this source imports, also through each other."""
-    found, waiting = dict[str, bytes](), [content]
-    while waiting:
-        for name in _imported_names(waiting.pop()):
-            for file in (*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")):
-                if (key := file.relative_to(folder).as_posix()) not in found:
-                    found[key] = file.read_bytes()
-                    waiting.append(found[key])
-    return found
-
-
-def _imported_names(content: bytes) -> set[str]:
-    """At the top level. A folder beside a planner replaces neither Python's modules nor ours."""
-    names = set[str]()
-    with contextlib.suppress(SyntaxError, ValueError):
-        for node in ast.walk(ast.parse(content)):
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
-    tops = {name.partition(".")[0] for name in names}
-    return {name for name in tops if name not in sys.stdlib_module_names and name != "evita_ros"}
 
 
 def with_originals(settings: Mapping[str, object], folder: Path) -> tuple[dict[str, Any], set[str]]:

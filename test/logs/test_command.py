@@ -217,3 +217,14 @@ def test_a_workers_death_costs_no_drive(tmp_path):
         reaper.children()[0].kill()
         summary = json.loads(process.communicate(timeout=300)[0])
     assert (summary["state"], summary["total_collisions"]) == ("finished", 300)
+
+
+@pytest.mark.slow
+def test_an_edit_of_what_an_oracle_imports_has_the_drives_judged_again(evita, logs):
+    Path("calm.py").write_text("import limits\nclass Calm:\n    def judge(self, seen): pass\n")
+    skipped = []
+    for limit in (1, 1, 2):
+        Path("limits.py").write_text(f"GAP = {limit}\n")
+        line = "analyze logs/tuesday --oracle calm.py:Calm --workers 1 --out out --json"
+        skipped.append(bool(evita(line).json["skipped_scenarios"]))
+    assert skipped == [False, True, False]
