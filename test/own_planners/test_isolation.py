@@ -146,7 +146,7 @@ def test_a_fault_in_close_is_an_error(run):
 
 
 def test_a_fault_does_not_reach_the_next_scenario(run):
-    assert "OSError: caf?" in run("poisons_its_process").outcome.findings[0].detail
+    assert r"OSError: caf\udce9" in run("poisons_its_process").outcome.findings[0].detail
     assert run("none").outcome.findings == ()
 
 
