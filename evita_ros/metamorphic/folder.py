@@ -27,9 +27,9 @@ from evita_ros.metamorphic.results import (
     Summary,
     Trial,
 )
-from evita_ros.metamorphic.saved import FOLLOW_UPS
 from evita_ros.results.folder import check_empty, refuse_link
 
+FOLLOW_UPS = "follow-ups"
 JUNIT_FILE = "junit.xml"
 _CASES = "cases.jsonl"
 _OMISSIONS = "omissions.jsonl"

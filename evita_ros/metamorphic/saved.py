@@ -13,12 +13,12 @@ from PIL import Image
 from pydantic import BaseModel
 
 from evita_ros.files.whole_file import by_its_name, write_whole
+from evita_ros.metamorphic.folder import FOLLOW_UPS
 from evita_ros.metamorphic.generation import Generated
 from evita_ros.metamorphic.parameters import id_of
 from evita_ros.metamorphic.samples import Data, FollowUp
 from evita_ros.results.folder import refuse_link
 
-FOLLOW_UPS = "follow-ups"
 _RECIPE = "case.json"
 
 

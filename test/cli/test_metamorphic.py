@@ -386,3 +386,14 @@ def test_the_help_loads_no_heavy_library():
         "print(sys.modules.keys() & {'cv2', 'torch', 'trimesh', 'transformers', 'diffusers'})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.slow
+def test_a_campaigns_relations_need_no_extra(evita):
+    assert evita("simulate crash.yaml --out run").status == 0
+    program = (
+        "import sys; sys.modules.update(cv2=None, trimesh=None, torch=None);"
+        "from evita_ros.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", program, "metamorphic", "run", "--out", "relations"]
+    assert subprocess.run(command, check=False).returncode == 0
