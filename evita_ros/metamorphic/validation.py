@@ -8,12 +8,13 @@ from typing import Literal
 from evita_ros.metamorphic import relations
 from evita_ros.metamorphic.conditions import conditions_after
 from evita_ros.metamorphic.differences import Pair
+from evita_ros.metamorphic.folder import FOLLOW_UPS
 from evita_ros.metamorphic.generation import Generated, generate, is_promising
 from evita_ros.metamorphic.parameters import id_of, ruled_out, seed_for
 from evita_ros.metamorphic.report.pairs import draw_pair
 from evita_ros.metamorphic.results import Case, Check, Event, Omission, Rejection, Trial, verdict_of
 from evita_ros.metamorphic.samples import Detection, FollowUp, Frame, Output, Source
-from evita_ros.metamorphic.saved import FOLLOW_UPS, SavedCases, digest_of, file_of, name_for
+from evita_ros.metamorphic.saved import SavedCases, digest_of, file_of, name_for
 from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
 from evita_ros.metamorphic.windows import window_of
 from evita_ros.suites.suite import Suite, Transformation
