@@ -31,8 +31,9 @@ from evita_ros.maps.reading import MapFile, find_map, read_map_file
 from evita_ros.results.counts import State
 from evita_ros.results.folder import check_unused, is_campaign_folder
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import Store, create_store, has_started, original_name, reopen_store
+from evita_ros.results.store import Store, has_started, original_name
 from evita_ros.results.summary import Summary, Tally
+from evita_ros.results.writing import create_store, reopen_store
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.execution import Result
 from evita_ros.run.isolation.workers import spare_workers
@@ -116,7 +117,6 @@ def run_search(
             store = stack.enter_context(
                 create_store(folder, map_path, settings, beginning, is_restart=resume)
             )
-            store.note_as_own()
         campaign = _Campaign(store, settings, pool, original_name(map_path), watcher, started)
         if watcher:
             watcher.open(map_path, settings)

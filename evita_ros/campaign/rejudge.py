@@ -21,9 +21,10 @@ from evita_ros.files.documents import validated
 from evita_ros.results.counts import State
 from evita_ros.results.folder import COPY_STATE, check_unused
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import Store, create_store, open_store
+from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.results.writing import create_store
 from evita_ros.run.capabilities import cores
 from evita_ros.run.execution import Result
 from evita_ros.run.isolation.oracles import isolated_oracles
@@ -65,7 +66,6 @@ def rejudge(
             copy = stack.enter_context(
                 create_store(out, store.map_path, settings, Beginning(files=files))
             )
-            copy.note_as_own()
             stack.enter_context(copy.stopped_on_error())
             begun = tally.summary("running", 0.0)
             copy.put_summary(begun, **{COPY_STATE: "running"})

@@ -95,7 +95,7 @@ class Provenance(NamedTuple):
 
     def require_trust(self, wanted: Iterable[Code], files: Mapping[str, bytes]) -> None:
         """Before `wanted` is run, with `files` in place of the disk's. Raises UntrustedError."""
-        if not (refused := self.untrusted(wanted, files)):
+        if not (refused := self._untrusted(wanted, files)):
             return
         lines = (
             one_line(f"  {code.role}: {code.text}{_COPY if _runs_a_copy(code, files) else ''}")
@@ -107,7 +107,12 @@ class Provenance(NamedTuple):
             "--trust, or trust:=true in a launch, runs it with all your rights."
         )
 
-    def untrusted(self, wanted: Iterable[Code], files: Mapping[str, bytes]) -> list[Code]:
+    @property
+    def is_trusted(self) -> bool:
+        """Whether all of its code may run."""
+        return not self._untrusted(self.code, self.copies)
+
+    def _untrusted(self, wanted: Iterable[Code], files: Mapping[str, bytes]) -> list[Code]:
         given, is_trusting = _consent.get()
 
         def is_allowed(code: Code) -> bool:

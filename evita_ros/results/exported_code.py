@@ -38,8 +38,7 @@ class ExportedCode:
             path: f"{CODE_FOLDER}/{name}" for path, name in short_names(contents).items()
         }
         self.files = {self._names[path]: content for path, content in contents.items()}
-        provenance = store.provenance
-        if not provenance.untrusted(provenance.code, {}):
+        if store.provenance.is_trusted:
             for path, content in contents.items():
                 folder = PurePosixPath(self._names[path]).parent
                 for name, text in imported_beside(Path(path).parent, content).items():

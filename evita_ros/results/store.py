@@ -15,33 +15,26 @@ from pathlib import Path
 import yaml
 from pydantic import TypeAdapter
 
-from evita_ros import __version__
 from evita_ros.config.settings import MOST_SCENARIOS, RunSettings, Settings
 from evita_ros.config.trust import Provenance, code_in
 from evita_ros.core.needs import Lacks
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
 from evita_ros.core.trace import Trace
-from evita_ros.errors import DiskFullError, InputError, SetupError
+from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
-from evita_ros.files.lock import locked
 from evita_ros.files.own_files import OwnFiles
-from evita_ros.files.sealed_files import REPORT, REPORT_FILE
+from evita_ros.files.sealed_files import REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
-from evita_ros.maps.reading import map_name, map_suffix, read_map
+from evita_ros.maps.reading import map_name, read_map
 from evita_ros.results.counts import State
-from evita_ros.results.database import connect, damage_named, mark_format, opened
+from evita_ros.results.database import mark_format, opened
 from evita_ros.results.folder import (
     DATABASE,
     LOGS_FOLDER,
     SETTINGS_FILE,
-    claim,
-    clear,
-    discard,
-    is_abandoned,
     is_campaign_folder,
     map_copy,
-    refuse_link,
 )
 from evita_ros.results.record import RECORD_JSON, Beginning, Record
 from evita_ros.results.summary import Summary
@@ -52,7 +45,7 @@ FORMAT_VERSION = 2
 _LACKS_JSON = TypeAdapter[Lacks](Lacks)
 _EXAMPLES = 3  # traces of one signature
 _LOG_ROOM = 200_000_000  # bytes; beyond it, only the logs of scenarios with a finding are kept
-_SCHEMA = f"""
+SCHEMA = f"""
 BEGIN;
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE IF NOT EXISTS campaign (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -81,7 +74,7 @@ def original_name(map_path: Path) -> str:
 
 
 class Store:
-    """Get one from `create_store` or `open_store`."""
+    """Get one from `open_store`, or from `results.writing` to add to it."""
 
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder = folder
@@ -123,14 +116,16 @@ class Store:
         if settings != self.settings:
             own, path = OwnFiles(self.folder, self._unedited), self.folder / SETTINGS_FILE
             if own.is_own(path) or not os.path.lexists(path):
-                own.write(path, _as_yaml(settings.model_dump_json()))
+                own.write(path, settings_as_yaml(settings.model_dump_json()))
             self.put(settings=settings.model_dump_json())
             self.settings = settings
             self.note_as_own()
 
     def _unedited(self) -> Iterator[str]:
         with contextlib.suppress(OSError):
-            if (self.folder / SETTINGS_FILE).read_bytes() == _as_yaml(self._get("settings")):
+            if (self.folder / SETTINGS_FILE).read_bytes() == settings_as_yaml(
+                self._get("settings")
+            ):
                 yield SETTINGS_FILE
 
     @cached_property
@@ -317,90 +312,9 @@ class Store:
         return unpack_trace(row[0], record.outcome.drives) if row else None
 
 
-def _as_yaml(settings: str) -> bytes:
+def settings_as_yaml(settings: str) -> bytes:
     given = {key: value for key, value in json.loads(settings).items() if value is not None}
     return yaml.safe_dump(given).encode()
-
-
-@contextlib.contextmanager
-def _writing(folder: Path) -> Iterator[sqlite3.Connection]:
-    """The caller holds the lock."""
-    refuse_link(folder / LOGS_FOLDER)
-    try:
-        with connect(folder / DATABASE) as database:
-            yield database
-    except (OSError, sqlite3.Error, DiskFullError) as error:
-        if is_abandoned(folder):
-            advice = "The same command can be run again"
-        else:
-            advice = "What was stored is kept for --resume"
-        is_full = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL
-        failure = DiskFullError if is_full or isinstance(error, DiskFullError) else SetupError
-        raise failure(f"{folder}: the campaign could not go on: {error}. {advice}") from error
-
-
-@contextlib.contextmanager
-def create_store(
-    folder: Path | None,
-    map_path: Path,
-    settings: Settings,
-    beginning: Beginning,
-    *,
-    map_content: bytes | None = None,
-    is_restart: bool = False,
-) -> Iterator[Store]:
-    """A new campaign folder; with `folder` None, a new one in ./campaigns.
-
-    `is_restart` allows the folder of a campaign that has not started.
-    """
-    map_file, content = f"map{map_suffix(map_path)}", map_content or map_path.read_bytes()
-    if not (is_restart and folder and is_campaign_folder(folder)):
-        folder = claim(folder, original_name(map_path))
-    with _begun(folder, map_path, beginning, is_restart=is_restart), _writing(folder) as database:
-        store = Store(folder, database)
-        own = OwnFiles(folder, lambda: (map_file, SETTINGS_FILE))
-        own.write(folder / map_file, content)
-        own.write(folder / SETTINGS_FILE, _as_yaml(settings.model_dump_json()))
-        database.executescript(_SCHEMA)
-        store.put(
-            settings=settings.model_dump_json(),
-            beginning=beginning.model_dump_json(),
-            map_file=map_file,
-            version=__version__,
-        )
-        yield store
-
-
-@contextlib.contextmanager
-def _begun(
-    folder: Path, map_path: Path, beginning: Beginning, *, is_restart: bool
-) -> Iterator[None]:
-    """Holds the lock of a folder that has no results. If none come, a full disk leaves it empty."""
-    is_own_input = map_path.resolve().parent == folder.resolve()
-    with locked(folder):
-        if is_abandoned(folder, may_have_results=not (beginning.is_search or is_own_input)):
-            if not is_own_input:
-                clear(folder)
-        elif not is_restart or has_started(folder):
-            raise InputError(f"{folder} holds another campaign; choose a new folder")
-        try:
-            yield
-        except SetupError as error:
-            is_full = isinstance(error, DiskFullError)
-            if is_full and not is_own_input and is_abandoned(folder, may_have_results=False):
-                discard(folder)
-            raise
-
-
-@contextlib.contextmanager
-def reopen_store(folder: Path) -> Iterator[Store]:
-    """To add to a campaign that `has_started`."""
-    REPORT.check(folder / REPORT_FILE)
-    with locked(folder), _writing(folder) as database:
-        store = Store(folder, database)
-        with damage_named(folder / DATABASE):
-            store.take_stock()
-        yield store
 
 
 @contextlib.contextmanager
@@ -411,7 +325,7 @@ def open_store(folder: Path) -> Iterator[Store]:
         hint = f": {folder.parent}" if (folder.parent / SETTINGS_FILE).is_file() else ""
         raise InputError(f"{folder} is a file; name a folder{hint}")
     if not is_campaign_folder(folder):
-        report = folder / "report.html"  # of a comparison or of metamorphic tests
+        report = folder / REPORT_FILE  # of a comparison or of metamorphic tests
         hint = f"; its results are in {report}" if report.is_file() else ""
         raise InputError(f"{folder} is not a campaign folder: it has no {DATABASE}{hint}")
     with opened(folder / DATABASE, FORMAT_VERSION) as database:

@@ -28,9 +28,9 @@ from evita_ros.maps.reading import map_name, refuse_log
 from evita_ros.results.exported_code import with_originals
 from evita_ros.results.folder import check_unused
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import create_store
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.results.writing import create_store
 from evita_ros.run.odd import membership_of
 from evita_ros.run.pool import open_pool
 from evita_ros.scenarios.commonroad import read_commonroad_scenario
@@ -100,7 +100,7 @@ def _opened(
 
 def note_export_as_own(path: Path, origin: Provenance) -> None:
     """An export of someone else's campaign does not make its code the user's own."""
-    if origin.code and not origin.untrusted(origin.code, origin.copies):
+    if origin.code and origin.is_trusted:
         _opened(path, {})[2].note_as_own()
 
 
@@ -150,7 +150,6 @@ def simulate(
         with create_store(
             out, source.map_path, settings, Beginning(files=files), map_content=source.map_content
         ) as store:
-            store.note_as_own()
             store.add_logs(record, trace.logs, pool.logs)
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary

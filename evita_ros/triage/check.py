@@ -123,8 +123,9 @@ def require_oracles(store: Store, settings: RunSettings, groups: Sequence[Group]
     """The failures of a user's check would seem fixed if it were left out, or renamed."""
     if not (kinds := {group.first.finding.kind for group in groups} - ORACLES.keys()):
         return
-    files = user_code.read_files(settings.oracles, vanished_files(store))
-    store.require_trust(settings, vanished_files(store))
+    copies = vanished_files(store)
+    files = user_code.read_files(settings.oracles, copies)
+    store.require_trust(settings, copies)
     with isolated_oracles(settings, files):
         kinds -= {oracle.kind for oracle in user_oracles(settings)}
     if kinds:

@@ -16,8 +16,9 @@ from evita_ros.config.settings import Settings
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.maps.reading import find_map
 from evita_ros.results.record import Beginning
-from evita_ros.results.store import create_store, open_store
+from evita_ros.results.store import open_store
 from evita_ros.results.summary import Tally
+from evita_ros.results.writing import create_store
 from own_planners.running import FILE
 from own_planners.test_cluster import cluster, worker  # noqa: F401 - a fixture
 from report.folders import HIGHWAY, crash, record_of

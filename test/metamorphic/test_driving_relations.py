@@ -15,7 +15,7 @@ from evita_ros.maps.reading import find_map
 from evita_ros.metamorphic.driving.cases import describe, driving_events
 from evita_ros.metamorphic.results import Noise, Omission, Rejection, Trial
 from evita_ros.planners import PLANNERS
-from evita_ros.results.store import reopen_store
+from evita_ros.results.writing import reopen_store
 from evita_ros.run.single import simulate
 from evita_ros.suites.odd import Odd
 from evita_ros.suites.suite import Suite, Transformation

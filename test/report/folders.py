@@ -6,9 +6,9 @@ from evita_ros import Settings
 from evita_ros.analysis.monitor import analyse
 from evita_ros.core.outcome import Outcome
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import create_store
 from evita_ros.results.summary import Tally
 from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.results.writing import create_store
 from evita_ros.search.contract import Attempts, Fitness
 from evita_ros.share import share_folder
 from support import (

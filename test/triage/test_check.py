@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from lxml import etree
 
-from evita_ros.results.store import reopen_store
+from evita_ros.results.writing import reopen_store
 from triage.commanding import CHASE, REAR_END, Leaky, car, stored
 
 TESTS = Path(__file__).parents[1]
