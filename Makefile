@@ -7,7 +7,7 @@ INSTALLED := .venv/installed-for-$(ROS)
 BUILD_INPUTS := pyproject.toml constraints.txt setup.py CMakeLists.txt package.xml \
 	scripts/program.sh.in $(wildcard msg/*.msg launch/*.py examples/*.py)
 DEMO := campaigns/demo-$(shell date +%Y%m%d-%H%M%S)
-CORE := $(addprefix test/,analysis display formats golden model simulation suites topics transcripts)
+CORE := $(addprefix test/,analysis core display files golden maps results scenarios simulation suites topics transcripts)
 
 .PHONY: install demo test-core test test-slow lint
 

@@ -7,7 +7,7 @@ from evita_ros.export.formats import export
 from evita_ros.planners import PLANNERS
 from evita_ros.results.store import open_store
 from evita_ros.run.single import simulate
-from formats.samples import assert_fits_xsd
+from maps.samples import assert_fits_xsd
 from towns import COMMONROAD_MAPS
 
 

@@ -14,7 +14,7 @@ from evita_ros.results.folder import map_copy
 from evita_ros.results.store import open_store
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import simulate
-from formats.samples import assert_fits_xsd, written
+from maps.samples import assert_fits_xsd, written
 from towns import AACHEN, APOLLO_TOWN, BORREGAS, PEACH, SAN_FRANCISCO
 
 BUSY = {"scenarios": 1, "min_vehicles": 4, "max_vehicles": 4, "max_steps": 60}

@@ -7,7 +7,7 @@ import pytest
 
 from campaign import drivers
 from evita_ros.cli.main import main
-from formats.samples import REAR_END
+from maps.samples import REAR_END
 
 
 class Answer(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from formats.samples import REAR_END, document, lanelet
+from maps.samples import REAR_END, document, lanelet
 
 
 def contents(folder):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from evita_ros.pictures.viewport import Viewport
-from formats.opendrive_samples import lane, opendrive, road, section
+from maps.opendrive_samples import lane, opendrive, road, section
 
 ACROSS_TOWN = """\
 map: town

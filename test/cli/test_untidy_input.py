@@ -11,7 +11,7 @@ from evita_ros.files.home import expanded
 from evita_ros.planners.loading import load_planner
 from evita_ros.suites.reading import read_suite
 from evita_ros.triage.baseline import LARGEST_FILE, known_signatures
-from formats.samples import REAR_END
+from maps.samples import REAR_END
 
 PLANNER = """\
 # Für die Nacht

@@ -19,9 +19,9 @@ from evita_ros.results.record import Beginning
 from evita_ros.results.store import open_store
 from evita_ros.results.summary import Tally
 from evita_ros.results.writing import create_store
-from own_planners.running import FILE
-from own_planners.test_cluster import cluster, worker  # noqa: F401 - a fixture
 from report.folders import HIGHWAY, crash, record_of
+from run.running import FILE
+from run.test_cluster import cluster, worker  # noqa: F401 - a fixture
 
 WALK = Pedestrian(crosswalk=1, start_step=0, speed=1.0)
 SMALL = "--planner cruiser --scenarios 3 --set max_steps=10 --set max_vehicles=3 --workers 1"

@@ -106,7 +106,7 @@ def test_only_the_transformation_for_a_fault_catches_it(run, planner, caught_by)
 
 
 def test_the_example_planner_passes_with_lights_and_a_pedestrian(run, tmp_path):
-    text = (Path(__file__).parents[1] / "exports" / "crossing.yaml").read_text()
+    text = (Path(__file__).parents[1] / "export" / "crossing.yaml").read_text()
     folder = campaign_of(tmp_path, text, planner=IDM)
     noise, *trials = run(load_class(IDM), folder=folder)
     assert isinstance(noise, Noise)

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from apollo_fleet.driving import bridges
 from bags.rewriting import messages_in, shared
-from cosimulation.driving import bridges
 from evita_ros.analysis.rows import interaction_rows
 from evita_ros.results.store import open_store
 from evita_ros.topics import decoding, table

@@ -1,7 +1,7 @@
 import pytest
 
-from own_planners.running import PAIR
-from own_planners.test_trust import as_another_user, has_run  # noqa: F401 - fixtures
+from run.running import PAIR
+from run.test_trust import as_another_user, has_run  # noqa: F401 - fixtures
 
 pytestmark = pytest.mark.slow
 

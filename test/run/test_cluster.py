@@ -12,7 +12,7 @@ import pytest
 
 from evita_ros import Settings, SetupError, run_campaign
 from evita_ros.maps.reading import find_map
-from own_planners.running import FILE, SMALL, stored
+from run.running import FILE, SMALL, stored
 
 
 @contextlib.contextmanager

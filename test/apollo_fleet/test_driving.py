@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from apollo.builders import AXLE_TO_CENTRE
-from cosimulation.driving import (
+from apollo_fleet.driving import (
     APART,
     CHASE,
     attached,
@@ -19,7 +19,7 @@ from evita_ros import run_campaign
 from evita_ros.analysis.monitor import analyse
 from evita_ros.config.settings import load_settings
 from evita_ros.results.store import open_store
-from own_planners.running import STRAIGHT
+from run.running import STRAIGHT
 from stand_in import modules
 
 

@@ -14,7 +14,7 @@ from evita_ros.search.variation import mutate_av
 from evita_ros.simulation.drivers import Drivers
 from evita_ros.simulation.loop import simulate
 from evita_ros.simulation.settings import SimulationSettings
-from own_planners.running import PAIR
+from run.running import PAIR
 from support import Scripted, make_scenario, make_task, straight_plan, straight_road
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from apollo_bridge.instances.presets import preset_path
-from cosimulation.driving import started
+from apollo_fleet.driving import started
 from docker_stand_in import DockerStandIn, make_checkout, wait_for
 from stand_in import modules
 from stand_in.checkout import FATAL_LINE

@@ -4,8 +4,8 @@ import pytest
 
 from evita_ros.errors import InputError, SetupError
 from evita_ros.maps.reading import find_map, map_name, read_map, read_map_file
-from formats.lanelet2_samples import Osm, member, road_with_a_light
-from formats.samples import written
+from maps.lanelet2_samples import Osm, member, road_with_a_light
+from maps.samples import written
 
 lanelet2 = pytest.importorskip("lanelet2")
 

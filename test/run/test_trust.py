@@ -12,8 +12,8 @@ from evita_ros import InputError, Settings, run_campaign
 from evita_ros.config.trust import code_in
 from evita_ros.logs.playlist import playlist
 from evita_ros.logs.settings import LogSettings
-from formats.samples import REAR_END
-from own_planners.running import FILE, SETS
+from maps.samples import REAR_END
+from run.running import FILE, SETS
 
 pytestmark = pytest.mark.slow
 

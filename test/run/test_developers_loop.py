@@ -9,7 +9,7 @@ import pytest
 from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.results.store import open_store
 from evita_ros.run.single import SCENARIO_READERS, read_scenario
-from own_planners.running import FILE, PAIR, SETS, STRAIGHT
+from run.running import FILE, PAIR, SETS, STRAIGHT
 from support import make_state
 
 BLIND = "campaign merge --config blind.yaml --workers 1"

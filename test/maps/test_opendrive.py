@@ -6,8 +6,8 @@ from scipy.special import fresnel
 from evita_ros.errors import InputError
 from evita_ros.export.opendrive import opendrive_file
 from evita_ros.maps.reading import bundled_maps, read_map, read_map_file
-from formats.opendrive_samples import fork, lane, opendrive, road, section, signal, signals
-from formats.samples import written
+from maps.opendrive_samples import fork, lane, opendrive, road, section, signal, signals
+from maps.samples import written
 
 
 class Read:

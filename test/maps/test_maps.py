@@ -2,7 +2,7 @@ import pytest
 
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import bundled_maps, find_map, read_map
-from formats.samples import document, lanelet, sign, written
+from maps.samples import document, lanelet, sign, written
 
 
 @pytest.fixture

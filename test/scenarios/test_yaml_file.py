@@ -9,7 +9,7 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import LightTiming
 from evita_ros.errors import InputError
 from evita_ros.scenarios.yaml_file import read_yaml_scenario, yaml_files
-from formats.samples import REAR_END, written
+from maps.samples import REAR_END, written
 from support import make_task
 from towns import APOLLO_TOWN
 

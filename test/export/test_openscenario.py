@@ -8,7 +8,7 @@ from evita_ros.core.scenario import goal_area
 from evita_ros.export.formats import export
 from evita_ros.export.openscenario import openscenario_files
 from evita_ros.scenarios.file import ScenarioFile
-from exports.schemas import valid_root
+from export.schemas import valid_root
 
 XSD = "OpenSCENARIO_1_1.xsd"
 

@@ -8,7 +8,7 @@ import shapely
 
 from evita_ros.export.opendrive import opendrive_file
 from evita_ros.maps.reading import bundled_maps
-from exports.schemas import valid_root
+from export.schemas import valid_root
 from towns import AACHEN, BORREGAS, COMMONROAD_MAPS, PEACH, map_file, town
 
 MAPS = [*bundled_maps(), BORREGAS, PEACH, AACHEN, *COMMONROAD_MAPS[:3]]

@@ -6,7 +6,7 @@ from evita_ros.export.commonroad import commonroad_files
 from evita_ros.scenarios.commonroad import read_commonroad_scenario
 from evita_ros.simulation.loop import drive
 from evita_ros.simulation.settings import SimulationSettings
-from formats.samples import assert_fits_xsd, document, lanelet, point, problem, sign, written
+from maps.samples import assert_fits_xsd, document, lanelet, point, problem, sign, written
 from support import Cruiser, make_task
 
 TWO_LANELETS = lanelet(1, 0, 100, links='<successor ref="2"/>') + lanelet(2, 100, 200)

@@ -10,7 +10,7 @@ from evita_ros import InputError, Settings
 from evita_ros.config.settings import load_settings
 from evita_ros.files.yaml_text import LARGEST_FILE, read_yaml
 from evita_ros.scenarios.yaml_file import read_yaml_scenario
-from formats.samples import REAR_END
+from maps.samples import REAR_END
 
 SETTINGS = """\
 # Für die Nacht

@@ -18,9 +18,9 @@ from evita_ros.files.xml_reading import LARGEST_MAP
 from evita_ros.maps import formats, reading
 from evita_ros.maps.assembly import assembled
 from evita_ros.maps.reading import read_map
-from formats.lanelet2_samples import road_with_a_light
-from formats.opendrive_samples import fork
-from formats.samples import document, lanelet, written
+from maps.lanelet2_samples import road_with_a_light
+from maps.opendrive_samples import fork
+from maps.samples import document, lanelet, written
 
 TEXTS = {".xml": document(lanelet(1)), ".osm": road_with_a_light(), ".xodr": fork()}
 

@@ -18,7 +18,7 @@ from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.judge import Judge
 from evita_ros.topics.typestore import new_message
 from logs.recording import cruising
-from own_planners.running import FILE, PAIR, SMALL, is_running, started, stored, wait_until
+from run.running import FILE, PAIR, SMALL, is_running, started, stored, wait_until
 from telling import ROAD, pile_up, told
 
 pytestmark = pytest.mark.slow

@@ -12,7 +12,7 @@ import pytest
 
 from apollo_bridge.instances.presets import load_preset
 from apollo_bridge.instances.workspace import LOCKSTEP_FOLDER, Workspace
-from cosimulation.driving import (
+from apollo_fleet.driving import (
     APART,
     attached,
     drive,
@@ -26,7 +26,7 @@ from cosimulation.driving import (
 from docker_stand_in import wait_for
 from evita_ros import Settings, SetupError, run_campaign
 from evita_ros.simulation.apollo.instances import open_instances
-from own_planners.test_cluster import cluster, worker  # noqa: F401 - a fixture
+from run.test_cluster import cluster, worker  # noqa: F401 - a fixture
 from stand_in import bridge, modules
 from stand_in.checkout import FATAL_LINE, crash, kill, run_of
 

@@ -4,7 +4,7 @@ import shlex
 import pytest
 
 from apollo_bridge.instances.contract import UPGRADE_STEP
-from cosimulation.driving import (
+from apollo_fleet.driving import (
     APART,
     CHASE,
     attached,

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from apollo_bridge.instances.contract import UPGRADE_STEP
-from cosimulation.driving import APART, attached, drive, endings, kinds, options, records, settings
+from apollo_fleet.driving import APART, attached, drive, endings, kinds, options, records, settings
 from evita_ros import SetupError, run_campaign
 from stand_in import modules
 

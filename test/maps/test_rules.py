@@ -4,7 +4,7 @@ import pytest
 
 from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.maps.reading import read_map, read_map_file
-from formats.samples import document, lanelet, point, sign, written
+from maps.samples import document, lanelet, point, sign, written
 
 STRAIGHT, LEFT = 2, 3
 ONWARD = '<successor ref="9"/>'

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from evita_ros import Settings, run_campaign
-from own_planners.running import FILE, SETS, SMALL, started, stored, wait_until
+from run.running import FILE, SETS, SMALL, started, stored, wait_until
 
 QUICK = "campaign merge --config blind.yaml --set population_size=3 --workers 1 --json"
 SCENARIOS = 24

@@ -11,7 +11,7 @@ from evita_ros.maps.reading import find_map, read_map
 from evita_ros.results.store import open_store
 from evita_ros.results.trace_arrays import unpack_trace
 from evita_ros.run.pool import open_pool
-from own_planners.running import FAULTY, PAIR, SETS, STRAIGHT, is_running, started, wait_until
+from run.running import FAULTY, PAIR, SETS, STRAIGHT, is_running, started, wait_until
 from support import make_scenario, make_task
 
 FAILURES = {
