@@ -12,7 +12,7 @@ from apollo_bridge.hdmap import polylines
 from apollo_bridge.hdmap.model import HdLane
 from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource
-from apollo_bridge.mapmodel.model import CROSSABLE, Neighbour, Turn
+from apollo_bridge.mapmodel.model import CROSSABLE, Neighbour, Turn, users_of
 from apollo_bridge.schema import hdmap_pb
 from apollo_bridge.units import Floats
 
@@ -109,6 +109,7 @@ def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> HdLane:
                 )
         return None
 
+    is_two_way = lane.direction == hdmap_pb.Lane.LaneDirection.BIDIRECTION
     left_marking = _marking(lane.left_boundary, polylines.length(shape.left))
     right_marking = _marking(lane.right_boundary, polylines.length(shape.right))
     return HdLane(
@@ -116,7 +117,8 @@ def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> HdLane:
         left=shape.left,
         right=shape.right,
         use=use,
-        is_two_way=lane.direction == hdmap_pb.Lane.LaneDirection.BIDIRECTION,
+        users=users_of(use),
+        users_against=users_of(use) if is_two_way else frozenset(),
         turn=_TURNS.get(lane.turn) or _turn_of(shape.centre),
         speed_limit=lane.speed_limit if 0 < lane.speed_limit < math.inf else None,
         left_marking=left_marking,

@@ -93,8 +93,8 @@ def _lanelets(model: MapModel, before: Mapping[str, list[str]]) -> Iterator[Lane
             successor=[ids["lane", other] for other in lane.successors],
             stop_line=_stop_line(model, name) if name in model.stops else None,
             lanelet_type=types,
-            user_one_way=None if lane.is_two_way else users,
-            user_bidirectional=users if lane.is_two_way else None,
+            user_one_way=None if lane.users_against else users,
+            user_bidirectional=users if lane.users_against else None,
             **side("left", lane.left_neighbour, lane.left_marking),
             **side("right", lane.right_neighbour, lane.right_marking),
         )

@@ -11,12 +11,21 @@ from apollo_bridge.units import Floats
 ElementKind = Literal["lane", "crosswalk", "signal", "stop_sign", "yield_sign", "junction"]
 ElementId = tuple[ElementKind, str]  # a file's ids may be unique within one kind only
 Turn = Literal["left", "straight", "right"]
+Side = Literal["left", "right"]
+User = Literal["car", "truck", "bus", "motorcycle", "bicycle", "pedestrian"]
 
 TURNS: tuple[Turn, ...] = ("left", "straight", "right")
-# In CommonRoad's words, as are a lane's `use` and its markings.
-NOT_FOR_CARS = frozenset({"sidewalk", "crosswalk", "bicycleLane", "border", "restricted_area"})
+MOTOR_VEHICLES: frozenset[User] = frozenset({"car", "truck", "bus", "motorcycle"})
+# In CommonRoad's words, as is a lane's `use`.
 CROSSABLE = frozenset({"dashed", "dashed_dashed", "broad_dashed", "unknown", "no_marking"})
 
+_USERS: dict[str, frozenset[User]] = {
+    "sidewalk": frozenset({"pedestrian"}),
+    "crosswalk": frozenset({"pedestrian"}),
+    "bicycleLane": frozenset({"bicycle"}),
+    "border": frozenset(),
+    "restricted_area": frozenset(),
+}
 _PRECEDENCE = ("signal", "stop_sign", "yield_sign")
 _SAME_LINE = 3.0  # m along the lane
 
@@ -34,13 +43,15 @@ class Lane:
 
     left: Floats
     right: Floats
+    heights: Floats | None = None  # m, of the middle at each point, where the file has them
     successors: tuple[str, ...] = ()
     left_neighbour: Neighbour | None = None
     right_neighbour: Neighbour | None = None
     left_marking: str | None = None  # None where only a neighbour's `can_change` is known
     right_marking: str | None = None
     use: str = "unknown"
-    is_two_way: bool = False
+    users: frozenset[User] = MOTOR_VEHICLES  # who may travel the way that the bounds run
+    users_against: frozenset[User] = frozenset()  # and who the other way
     speed_limit: float | None = None  # m/s
     has_priority: bool = False
     junction: str | None = None  # "" in a junction that the file does not name
@@ -92,6 +103,7 @@ class MapModel:
     crosswalks: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)  # left, right
     junctions: Mapping[str, Junction] = field(default_factory=dict)
     projection: str = ""  # for PROJ, where the file gives or implies one
+    side: Side | None = None  # on which traffic keeps, where the file says
 
     @cached_property
     def stops(self) -> Mapping[str, Mapping[ElementId, Stop]]:
@@ -108,6 +120,11 @@ class MapModel:
         main = stops[min(stops, key=lambda e: (_PRECEDENCE.index(e[0]), -stops[e].distance))]
         apart = {e for e, stop in stops.items() if abs(stop.distance - main.distance) >= _SAME_LINE}
         return main, [element for element in stops if element not in apart]
+
+
+def users_of(use: str) -> frozenset[User]:
+    """Who may travel a lane of this type, where its file names nobody."""
+    return _USERS.get(use, MOTOR_VEHICLES)
 
 
 def predecessors(lanes: Mapping[str, Lane]) -> dict[str, list[str]]:

@@ -1,12 +1,15 @@
 """What a map's reader left out or found wrong, by the ids of the map's own file."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, NamedTuple
 
-# A flaw is a defect that does not change how vehicles drive.
-RemarkKind = Literal["left_out", "defect", "flaw"]
+# A flaw is a defect that does not change how vehicles drive. A loss is one that changes verdicts:
+# a light, sign, limit, lane or link for cars that the file has and that was not understood.
+RemarkKind = Literal["left_out", "loss", "defect", "flaw"]
+Point = tuple[float, float]
 
 
 class RemarkCode(Enum):
@@ -34,6 +37,7 @@ class Remark:
     code: RemarkCode
     fields: tuple[tuple[str, object], ...]
     subjects: tuple[str | Link, ...]
+    places: tuple[Point | None, ...]  # of each subject, where known
 
     @property
     def kind(self) -> RemarkKind:
@@ -53,12 +57,27 @@ class Remarks:
 
     def __init__(self) -> None:
         self._subjects: dict[
-            tuple[RemarkCode, tuple[tuple[str, object], ...]], dict[str | Link, None]
+            tuple[RemarkCode, tuple[tuple[str, object], ...]], dict[str | Link, Point | None]
         ] = defaultdict(dict)
 
-    def add(self, code: RemarkCode, subject: object, **fields: object) -> None:
+    def add(
+        self, code: RemarkCode, subject: object, at: Iterable[float] | None = None, **fields: object
+    ) -> None:
+        """A loss counts for the region that it is `at`, and without that for every region."""
         named = subject if isinstance(subject, Link) else str(subject)
-        self._subjects[code, tuple(fields.items())][named] = None
+        self._subjects[code, tuple(fields.items())][named] = None if at is None else _point(*at)
+
+    def extend(self, remarks: Iterable[Remark]) -> None:
+        for remark in remarks:
+            placed = zip(remark.subjects, remark.places, strict=True)
+            self._subjects[remark.code, remark.fields].update(placed)
 
     def all(self) -> tuple[Remark, ...]:
-        return tuple(Remark(*key, tuple(subjects)) for key, subjects in self._subjects.items())
+        return tuple(
+            Remark(*key, tuple(subjects), tuple(subjects.values()))
+            for key, subjects in self._subjects.items()
+        )
+
+
+def _point(x: float, y: float) -> Point:
+    return float(x), float(y)

@@ -77,6 +77,7 @@ class Lane:
     id: int
     left_bound: Floats
     right_bound: Floats
+    heights: Floats | None = None  # m, between each pair of the bounds' points
     successors: tuple[int, ...] = ()
     left: int | None = None
     right: int | None = None
@@ -135,6 +136,7 @@ class RoadMap:
     `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
     `declared_junctions` has the first lanes of each junction that the file names, by its id.
     `junction_outlines` are the polygons of junctions, where the file draws them.
+    `side` is the side of the road to which traffic keeps, `LEFT` or `RIGHT`.
     """
 
     name: str
@@ -143,6 +145,7 @@ class RoadMap:
     source_ids: Mapping[int, str] = field(default_factory=dict)
     declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
     junction_outlines: tuple[Floats, ...] = ()
+    side: int = RIGHT
 
     @cached_property
     def stop_lines(self) -> tuple[StopLine, ...]:

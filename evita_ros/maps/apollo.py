@@ -29,9 +29,7 @@ def read_model(path: Path, remarks: Remarks) -> "MapModel":
         hd_map = read_map(path)
     except ApolloDataError as error:
         raise InputError(str(error)) from error
-    for remark in hd_map._remarks:
-        for subject in remark.subjects:
-            remarks.add(remark.code, subject, **dict(remark.fields))
+    remarks.extend(hd_map._remarks)
     return rounded(hd_map._model, _as_converted)
 
 

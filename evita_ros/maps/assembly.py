@@ -4,12 +4,21 @@ import itertools
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from apollo_bridge.mapmodel.model import Control, ElementId, Junction, Lane, MapModel, Stop, Turn
+from apollo_bridge.mapmodel.model import (
+    Control,
+    ElementId,
+    Junction,
+    Lane,
+    MapModel,
+    Side,
+    Stop,
+    Turn,
+)
 from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, thinned, wrap_angle
 from evita_ros.maps.remarks import MapRemark
@@ -46,17 +55,21 @@ def assembled(
     controls: Mapping[ElementId, Control] | None = None,
     crosswalks: Mapping[str, tuple[Floats, Floats]] | None = None,
     projection: str = "",
+    side: Side | None = None,
+    numbered_last: Collection[ElementId] = (),
 ) -> MapModel:
     """Numbers the elements, finds the ways into junctions, and rounds to a tenth of a millimetre.
 
     Every link, neighbour and stop must name one of the `lanes`: a reader drops and remarks others.
+    Stored scenarios name elements by number, so those that 0.1.0 did not read are `numbered_last`.
     """
     controls, crosswalks, junctions = controls or {}, crosswalks or {}, _junctions(lanes)
     elements: list[ElementId] = [("lane", name) for name in lanes]
     elements += [("crosswalk", name) for name in crosswalks]
     elements += controls
     elements += [("junction", name) for name in junctions]
-    ids = _numbered(elements)
+    ids = _numbered([one for one in elements if one not in numbered_last], {})
+    ids = _numbered([one for one in elements if one in numbered_last], ids)
     model = MapModel(
         lanes={
             name: replace(lane, speed_limit=_round(lane.speed_limit or 0) or None)
@@ -68,6 +81,7 @@ def assembled(
         crosswalks=crosswalks,
         junctions=junctions,
         projection=projection,
+        side=side,
     )
     return rounded(_with_one_line_a_lane(model, remarks), _round)
 
@@ -87,15 +101,15 @@ def _junctions(lanes: Mapping[str, Lane]) -> dict[str, Junction]:
     return {name: Junction(entries=ways) for name, ways in entries.items()}
 
 
-def _numbered(elements: list[ElementId]) -> dict[ElementId, int]:
+def _numbered(elements: list[ElementId], earlier: Mapping[ElementId, int]) -> dict[ElementId, int]:
     """An element keeps its id where that is a positive number, and no earlier one has it."""
-    kept: dict[int, ElementId] = {}
+    kept = {number: element for element, number in earlier.items()}
     for element in elements:
         if re.fullmatch(r"[1-9][0-9]{0,8}", element[1]):
             kept.setdefault(int(element[1]), element)
     free = (number for number in itertools.count(1) if number not in kept)
     own = {element: number for number, element in kept.items()}
-    return {element: own.get(element) or next(free) for element in elements}
+    return {element: own.get(element) or next(free) for element in (*earlier, *elements)}
 
 
 def _with_one_line_a_lane(model: MapModel, remarks: Remarks) -> MapModel:

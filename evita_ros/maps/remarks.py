@@ -25,5 +25,5 @@ def listing(text: str, elements: Sequence[str], most: int = 5) -> str:
 
 def warnings_of(remarks: Iterable[Remark]) -> tuple[str, ...]:
     """For whoever drives on the map."""
-    defects = (remark for remark in remarks if remark.kind == "defect")
+    defects = (remark for remark in remarks if remark.kind in ("loss", "defect"))
     return tuple(f"In the map, {listing(one.text, one.elements)}." for one in defects)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from apollo_bridge.mapmodel.model import NOT_FOR_CARS, Control, ElementKind, MapModel, Neighbour
+from apollo_bridge.mapmodel.model import Control, ElementKind, MapModel, Neighbour
 from apollo_bridge.mapmodel.remarks import Link, Remarks
 from evita_ros.core.geometry import nearest_on_polyline
 from evita_ros.core.junctions import with_junctions
@@ -22,7 +22,7 @@ _SIGNS: dict[ElementKind, ControlKind] = {"stop_sign": "stop_sign", "yield_sign"
 
 def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
     """Keeps the lanes that cars use, and only those links that can be driven."""
-    for_cars = (one for one, lane in model.lanes.items() if lane.use not in NOT_FOR_CARS)
+    for_cars = (one for one, lane in model.lanes.items() if "car" in lane.users)
     ids = dict(sorted(((one, model.ids["lane", one]) for one in for_cars), key=lambda p: p[1]))
     for one, number in ids.items():
         if not np.isfinite([model.lanes[one].left, model.lanes[one].right]).all():
@@ -72,6 +72,7 @@ def _lane(model: MapModel, name: str, ids: Mapping[str, int], remarks: Remarks) 
         id=ids[name],
         left_bound=lane.left,
         right_bound=lane.right,
+        heights=lane.heights,
         successors=tuple(successors),
         left=open_to(lane.left_neighbour),
         right=open_to(lane.right_neighbour),

@@ -10,7 +10,6 @@ import numpy as np
 
 from apollo_bridge.mapmodel.model import (
     CROSSABLE,
-    NOT_FOR_CARS,
     TURNS,
     Control,
     ElementId,
@@ -19,6 +18,7 @@ from apollo_bridge.mapmodel.model import (
     MapModel,
     Neighbour,
     Stop,
+    users_of,
 )
 from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
@@ -45,7 +45,7 @@ def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
         i, types = lanelet.lanelet_id, {kind.value for kind in lanelet.lanelet_type}
         if "crosswalk" in types:
             crosswalks[str(i)] = _bounds(lanelet)
-        if types & NOT_FOR_CARS != {"crosswalk"}:
+        if _not_for_cars(types) != {"crosswalk"}:
             lanes[str(i)] = _lane(lanelet, types - {"crosswalk"}, successors[i], network, name)
     junctions = {str(one.intersection_id): _junction(one) for one in network.intersections}
     controls = _controls(network)
@@ -68,6 +68,10 @@ def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
     )
 
 
+def _not_for_cars(types: set[str]) -> set[str]:
+    return {one for one in types if "car" not in users_of(one)}
+
+
 def _bounds(lanelet: Any) -> tuple[Floats, Floats]:
     left, right = lanelet.left_vertices, lanelet.right_vertices
     return np.array(left[:, :2], dtype=np.float64), np.array(right[:, :2], dtype=np.float64)
@@ -75,7 +79,7 @@ def _bounds(lanelet: Any) -> tuple[Floats, Floats]:
 
 def _lane(lanelet: Any, types: set[str], successors: set[int], network: Any, name: str) -> Lane:
     left, right = _bounds(lanelet)
-    use = min(types & NOT_FOR_CARS or types - {"intersection"}, default="unknown")
+    use = min(_not_for_cars(types) or types - {"intersection"}, default="unknown")
     return Lane(
         left=left,
         right=right,
@@ -85,8 +89,9 @@ def _lane(lanelet: Any, types: set[str], successors: set[int], network: Any, nam
         left_marking=lanelet.line_marking_left_vertices.value,
         right_marking=lanelet.line_marking_right_vertices.value,
         use=use,
-        is_two_way=bool(lanelet.user_bidirectional),
-        speed_limit=None if use in NOT_FOR_CARS else _speed_limit(lanelet, network, name),
+        users=users_of(use),
+        users_against=users_of(use) if lanelet.user_bidirectional else frozenset(),
+        speed_limit=_speed_limit(lanelet, network, name) if "car" in users_of(use) else None,
         has_priority=any(kind in _PRIORITY_SIGNS for _, kind in _signs(lanelet, network)),
         junction="" if "intersection" in types else None,
     )
