@@ -267,6 +267,15 @@ def test_a_trimmed_video_is_whole_though_it_counts_the_frames_that_it_hides(tmp_
     assert (source.length, len(list(source.frames()))) == (50, 10)
 
 
+def test_a_video_whose_sound_outlasts_its_picture_is_whole(tmp_path):
+    file = write_video(tmp_path / "x.mkv", 50, "mp4v")
+    content = bytearray(file.read_bytes())
+    struct.pack_into(">d", content, content.index(b"\x44\x89\x88") + 3, 5000)  # its duration, ms
+    file.write_bytes(content)
+    (source,) = find_sources(file)
+    assert (source.length, len(list(source.frames()))) == (125, 50)
+
+
 def test_an_mp4_that_lacks_only_its_last_frames_says_so(tmp_path, real_data):
     content = (real_data / "sensors/video/solidWhiteRight.mp4").read_bytes()
     (tmp_path / "x.mp4").write_bytes(content[: -len(content) // 20])

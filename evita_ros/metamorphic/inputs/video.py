@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import cv2
 
@@ -20,8 +20,10 @@ ENDINGS = (
 _OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
 # FFmpeg goes by a file's content, and would follow a playlist to other files.
 _ONLY_VIDEOS = "format_whitelist;mov,avi,matroska,mpeg,mpegts,asf,h264,hevc"
-# Seconds that may be missing, in the formats that state a length. A duration is also the sound's.
-_SLACK = dict.fromkeys((".mp4", ".m4v", ".mov", ".avi"), 0.0) | {".mkv": 0.5, ".webm": 0.5}
+_SIZED = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+_MATROSKA = b"\x1a\x45\xdf\xa3"
+_SEGMENT = b"\x18\x53\x80\x67"  # the id of the element that holds all of a Matroska file
+_GLIMPSE = 1024  # bytes
 _TRIES_PAST_A_FAILURE = 250
 _SILENT = 0
 
@@ -44,20 +46,38 @@ def video_frames(file: Path) -> Iterator[Frame]:
         if any(capture.grab() for _ in range(_TRIES_PAST_A_FAILURE)):
             raise InputError(f"the video is damaged after {count:,} frames")
         stated = capture.get(cv2.CAP_PROP_FRAME_COUNT)
-    if count < stated and _is_cut(file):
+    if count < stated and file.suffix.lower() in _SIZED and _is_cut(file):
         raise InputError(f"the video is cut off after {count:,} of its {stated:,.0f} frames")
 
 
 def _is_cut(file: Path) -> bool:
-    """The stated count includes frames that were trimmed or dropped, so these must count too."""
-    if (slack := _SLACK.get(file.suffix.lower())) is None:
-        return False
-    with _capture(file, f"{_ONLY_VIDEOS}|ignore_editlist;1") as capture:
-        stated, rate = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
-        reached = 0
-        while capture.grab():
-            reached = 1 + max(reached, round(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 * rate))
-        return bool(reached + slack * rate < stated)
+    """By its bytes: the count includes hidden frames, or is a duration that is also the sound's."""
+    with opened(file) as stream:
+        end = stream.seek(0, os.SEEK_END)
+        stream.seek(max(end - _GLIMPSE, 0))
+        is_blank = not any(stream.read())  # as a download leaves the room that it has reserved
+        place = 0
+        while place < end and (size := _size_at(stream, place)):
+            place += size
+        return place > end or is_blank
+
+
+def _size_at(stream: IO[bytes], place: int) -> int:
+    """Of one of a container's outermost parts; 0 if it states none, as a live recording."""
+    stream.seek(place)
+    head = stream.read(_GLIMPSE)
+    if head.startswith(b"RIFF"):
+        return 8 + int.from_bytes(head[4:8], "little")
+    if head.startswith(_MATROSKA):
+        before, _, rest = head.partition(_SEGMENT)
+        width = 9 - int.from_bytes(rest[:1]).bit_length()
+        unknown = 2 ** (7 * width) - 1
+        size = int.from_bytes(rest[:width]) & unknown
+        return 0 if size == unknown else len(before) + len(_SEGMENT) + width + size
+    if not head[4:8].isalpha():  # what some cameras append is no box of MP4's
+        return 0
+    size = int.from_bytes(head[:4])
+    return int.from_bytes(head[8:16]) if size == 1 else size
 
 
 def stated_length(file: Path) -> int | None:
@@ -68,10 +88,10 @@ def stated_length(file: Path) -> int | None:
 
 
 @contextlib.contextmanager
-def _capture(file: Path, options: str = _ONLY_VIDEOS) -> Iterator[Any]:
+def _capture(file: Path) -> Iterator[Any]:
     with opened(file) as stream:
         # By its descriptor, since FFmpeg may take a name for a URL or a pattern.
-        with _quiet_with(options):
+        with _quiet_with(_ONLY_VIDEOS):
             capture = cv2.VideoCapture(f"/dev/fd/{stream.fileno()}", cv2.CAP_FFMPEG)
         try:
             if not capture.isOpened():
