@@ -214,6 +214,24 @@ def test_files_that_a_person_numbered_are_bags_of_their_own(tmp_path):
     assert find_bags(files) == [(files[0],), (files[1],), (files[3],)]
 
 
+@pytest.mark.parametrize(
+    "bags",
+    [
+        [["0_run_2026_01_31-23_59_58", "2_run_2026_02_01-00_00_01", "10_run_2026_02_01-00_01_00"]],
+        [["7_run_2026_10_25-02_59_58", "8_run_2026_10_25-02_00_01"]],  # summer time ends
+        [["0_a_2026_01_31-10_00_00", "1_a_2026_01_31-10_01_00"], ["0_b_2026_01_31-10_00_00"]],
+        [["0_a_2026_01_31-10_00_00", "1_a_2026_01_31-10_01_00"], ["0_a_2026_01_31-11_00_00"]],
+    ],
+)
+def test_parts_that_have_their_number_first_and_their_time_last_are_one_bag(tmp_path, bags):
+    files = [tuple(tmp_path / f"{name}.mcap" for name in names) for names in bags]
+    for parts in files:
+        for part in parts:
+            part.touch()
+    assert find_bags(tmp_path.iterdir()) == files
+    assert bag_at(files[0][-1]) == files[0]
+
+
 def test_a_killed_sqlite_recorder_keeps_what_is_in_its_log(tmp_path):
     write_with_rosbags(tmp_path / "bag", [1], StoragePlugin.SQLITE3)
     (path,) = bag_at(tmp_path / "bag")

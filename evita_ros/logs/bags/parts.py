@@ -1,5 +1,10 @@
-"""Which files make up a bag. rosbag2 splits a long one into NAME_0.mcap, NAME_1.mcap and so on."""
+"""Which files make up a bag.
 
+rosbag2 splits a long one into NAME_0.mcap, NAME_1.mcap and so on, or in its later releases into
+0_NAME_TIME.mcap, 1_NAME_TIME.mcap and so on, each with the local time at which it was begun.
+"""
+
+import math
 import os
 import re
 from collections import defaultdict
@@ -13,7 +18,10 @@ from evita_ros.logs.log import Parts
 METADATA_FILE = "metadata.yaml"
 METADATA_KEY = "rosbag2_bagfile_information"
 _FILES_KEY = "relative_file_paths"
-_NAME = re.compile(r"(?P<stem>.*?)(_(?P<number>[0-9]+))?\.(?i:mcap|db3)(?i:\.zstd)?")
+_ENDING = r"\.(?i:mcap|db3)(?i:\.zstd)?"
+_NAME = re.compile(rf"(?P<stem>.*?)(_(?P<number>[0-9]+))?{_ENDING}")
+_TIME = "[0-9]{4}(_[0-9]{2}){2}-[0-9]{2}(_[0-9]{2}){2}"
+_TIMED_NAME = re.compile(rf"(?P<number>[0-9]+)_(?P<stem>.*)_(?P<time>{_TIME}){_ENDING}")
 
 
 def find_bags(files: Iterable[Path]) -> list[Parts]:
@@ -69,11 +77,13 @@ def _unlisted(folder: Path, given: set[str], listed: list[str]) -> list[Parts]:
         present = given
     # A crash while a part is being compressed leaves it in both forms; the plain one is whole.
     doubles = {f"{name}.zstd" for name in present} | {n.removesuffix(".zstd") for n in listed}
-    numbered = defaultdict(list)
+    numbered, timed = defaultdict(list), defaultdict(list)
     for name in present - doubles - set(listed):
-        if match := _NAME.fullmatch(name):
+        if match := _TIMED_NAME.fullmatch(name):
+            timed[match["stem"]].append((match["time"], int(match["number"]), name))
+        elif match := _NAME.fullmatch(name):
             numbered[match["stem"]].append((int(match["number"] or -1), name))
-    bags: list[list[str]] = []
+    bags = [bag for stem in sorted(timed) for bag in _recordings(timed[stem])]
     for stem, members in sorted(numbered.items()):
         members.sort()
         # Otherwise run_1.mcap and run_2.mcap are bags that a person has numbered.
@@ -84,3 +94,19 @@ def _unlisted(folder: Path, given: set[str], listed: list[str]) -> list[Parts]:
     plain = {name.removesuffix(".zstd") for name in given - set(listed)}
     wanted = (bag for bag in bags if any(name.removesuffix(".zstd") in plain for name in bag))
     return [tuple(folder / name for name in bag) for bag in wanted]
+
+
+def _recordings(parts: list[tuple[str, int, str]]) -> list[list[str]]:
+    """Of times, numbers and names. The numbers give the order, since a clock may be set back.
+
+    Recordings of one name that were put into one folder show by a number that comes twice.
+    """
+    if len({number for _, number, _ in parts}) == len(parts):
+        return [[name for _, _, name in sorted(parts, key=lambda part: part[1])]]
+    bags, last = list[list[str]](), math.inf
+    for _, number, name in sorted(parts):
+        if number <= last:
+            bags.append([])
+        bags[-1].append(name)
+        last = number
+    return bags
