@@ -15,16 +15,23 @@ from apollo_bridge.mapmodel.model import (
     Junction,
     Lane,
     MapModel,
+    Neighbour,
     Side,
     Stop,
     Turn,
 )
-from apollo_bridge.mapmodel.remarks import Remarks
+from apollo_bridge.mapmodel.remarks import Link, RemarkCode, Remarks
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, thinned, wrap_angle
 from evita_ros.maps.remarks import MapRemark
+from evita_ros.maps.two_way import is_reverse, with_reverse_lanes
 
 _TURN = 0.6  # rad
 _DECIMALS = 4
+
+
+class LooseEnd(RemarkCode):
+    ABSENT_LANE = "defect", "links to absent lanes were dropped"
+    STOP_ON_ABSENT_LANE = "loss", "lights and signs that hold an absent lane"
 
 
 def turn_by(angle: float) -> Turn:
@@ -60,16 +67,20 @@ def assembled(
 ) -> MapModel:
     """Numbers the elements, finds the ways into junctions, and rounds to a tenth of a millimetre.
 
-    Every link, neighbour and stop must name one of the `lanes`: a reader drops and remarks others.
+    A two-way lane gets its reverse, which links and stops may name by `reverse_name`. What names
+    an absent lane is dropped and remarked.
     Stored scenarios name elements by number, so those that 0.1.0 did not read are `numbered_last`.
     """
-    controls, crosswalks, junctions = controls or {}, crosswalks or {}, _junctions(lanes)
+    lanes = _without_loose_ends(with_reverse_lanes(lanes), remarks)
+    controls = {key: _on_lanes(key, one, lanes, remarks) for key, one in (controls or {}).items()}
+    crosswalks, junctions = crosswalks or {}, _junctions(lanes)
     elements: list[ElementId] = [("lane", name) for name in lanes]
     elements += [("crosswalk", name) for name in crosswalks]
     elements += controls
     elements += [("junction", name) for name in junctions]
-    ids = _numbered([one for one in elements if one not in numbered_last], {})
-    ids = _numbered([one for one in elements if one in numbered_last], ids)
+    last = {*numbered_last, *(("lane", name) for name in lanes if is_reverse(name))}
+    ids = _numbered([one for one in elements if one not in last], {})
+    ids = _numbered([one for one in elements if one in last], ids)
     model = MapModel(
         lanes={
             name: replace(lane, speed_limit=_round(lane.speed_limit or 0) or None)
@@ -84,6 +95,34 @@ def assembled(
         side=side,
     )
     return rounded(_with_one_line_a_lane(model, remarks), _round)
+
+
+def _without_loose_ends(lanes: Mapping[str, Lane], remarks: Remarks) -> dict[str, Lane]:
+    def present(one: Neighbour | None) -> Neighbour | None:
+        return one if one and one.lane in lanes else None
+
+    kept = {}
+    for name, lane in lanes.items():
+        beside = (one.lane for one in (lane.left_neighbour, lane.right_neighbour) if one)
+        for other in (*lane.successors, *beside):
+            if other not in lanes:
+                remarks.add(LooseEnd.ABSENT_LANE, Link(name, other))
+        kept[name] = replace(
+            lane,
+            successors=tuple(after for after in lane.successors if after in lanes),
+            left_neighbour=present(lane.left_neighbour),
+            right_neighbour=present(lane.right_neighbour),
+        )
+    return kept
+
+
+def _on_lanes(
+    element: ElementId, control: Control, lanes: Mapping[str, Lane], remarks: Remarks
+) -> Control:
+    stops = tuple(stop for stop in control.stops if stop.lane in lanes)
+    if len(stops) < len(control.stops):
+        remarks.add(LooseEnd.STOP_ON_ABSENT_LANE, element[1], at=control.position[:2])
+    return replace(control, stops=stops)
 
 
 def _round(value: float) -> float:
@@ -137,7 +176,12 @@ def rounded(model: MapModel, rounding: Callable[[float], float]) -> MapModel:
     return replace(
         model,
         lanes={
-            name: replace(lane, left=points(lane.left), right=points(lane.right))
+            name: replace(
+                lane,
+                left=points(lane.left),
+                right=points(lane.right),
+                heights=None if lane.heights is None else points(lane.heights),
+            )
             for name, lane in model.lanes.items()
         },
         controls={element: control(one) for element, one in model.controls.items()},
