@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.core.geometry import box_distance
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.outcome import Cause
 from evita_ros.core.plan import CRUISE, Decision
 from evita_ros.core.trace import Frame
@@ -16,7 +17,8 @@ _CONTROLS = ("light", "stop_sign", "yield_sign")
 def likely_cause(frame: Frame, track: VehicleTrack, settings: AnalysisSettings) -> Cause | None:
     """From ground truth: the nearest road user in range, or else the next light or sign."""
     own, everyone = track.state.box, frame.everyone
-    others = ((box_distance(own, other.box), i) for i, other in everyone.items() if i != track.id)
+    around = on_level_of(track.road, track.state, everyone.values())
+    others = ((box_distance(own, other.box), other.id) for other in around if other.id != track.id)
     distance, nearest = min(others, default=(math.inf, 0))
     if distance <= settings.vehicle_cause_range:
         return Cause(kind=everyone[nearest].kind, id=nearest, distance=distance)

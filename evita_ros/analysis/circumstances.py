@@ -10,6 +10,7 @@ from evita_ros.analysis.oracles.emergency_stop import EmergencyStopOracle
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.tracks import WINDOW, Place, places_of
 from evita_ros.core.geometry import boxes_overlap, to_local, wrap_angle
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.junctions import junctions_of
 from evita_ros.core.outcome import WRECK, Finding
 from evita_ros.core.places import place_at
@@ -58,7 +59,7 @@ class Circumstances:
             return finding
         road, spots = self._road, [(finding.lane, finding.x, finding.y)]
         if finding.kind == DeadlockOracle.kind:  # which of them is named first is chance
-            spots = [(road.nearest_lane(s.x, s.y), s.x, s.y) for *_, s in histories]
+            spots = [(road.nearest_lane(s.x, s.y, s.z), s.x, s.y) for *_, s in histories]
         place = min(place_at(road, *spot) for spot in spots)
         return replace(finding, lane_name=road.source_ids.get(finding.lane), place=place)
 
@@ -73,12 +74,12 @@ class Circumstances:
         x, y = own.x + math.cos(own.heading) * reach / 2, own.y + math.sin(own.heading) * reach / 2
         way = x, y, own.heading, reach, own.width + 0.5
         found = []
-        for i, other in frame.everyone.items():
+        for other in on_level_of(self._road, own, frame.everyone.values()):
             ahead, _ = to_local(other.x - own.x, other.y - own.y, own.heading)
             dx, dy = other.velocity
             boxes = ((other.x + dx * t, other.y + dy * t, *other.box[2:]) for t in _FORESIGHT)
-            if ahead > 0 and i in present and any(boxes_overlap(way, box) for box in boxes):
-                found.append((ahead, i))
+            if ahead > 0 and other.id in present and any(boxes_overlap(way, box) for box in boxes):
+                found.append((ahead, other.id))
         return tuple(i for _, i in sorted(found)[:1])
 
     def _manoeuvre(self, history: list[VehicleState]) -> str:

@@ -4,10 +4,12 @@ import numpy as np
 
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, box_distance
+from evita_ros.core.levels import HEADROOM
 from evita_ros.core.states import FIELDS
 from evita_ros.core.trace import Trace
 
-_LENGTH, _WIDTH = FIELDS.index("length"), FIELDS.index("width")
+_LENGTH, _WIDTH, _Z = map(FIELDS.index, ("length", "width", "z"))
+_STEEPEST = 0.2  # a rise beyond this is no hill between the two, but a bridge
 
 
 def closest_gap(trace: Trace) -> float | None:
@@ -26,9 +28,9 @@ def _closest(states: Floats) -> float:
         for i in range(len(scene)):
             for j in range(i + 1, len(scene)):
                 a, b = scene[i], scene[j]
-                if (
-                    np.hypot(a[0] - b[0], a[1] - b[1]) - a[_LENGTH] - b[_LENGTH] < least
-                ):  # false if absent
+                apart = np.hypot(a[0] - b[0], a[1] - b[1])
+                is_near = apart - a[_LENGTH] - b[_LENGTH] < least  # false if absent
+                if is_near and abs(a[_Z] - b[_Z]) <= HEADROOM + _STEEPEST * apart:
                     gap = box_distance(
                         (a[0], a[1], a[2], a[_LENGTH], a[_WIDTH]),
                         (b[0], b[1], b[2], b[_LENGTH], b[_WIDTH]),

@@ -16,12 +16,14 @@ from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.user_oracles import user_oracles
+from evita_ros.core.heights import Heights
 from evita_ros.core.needs import Lack, Lacks, Need
 from evita_ros.core.outcome import Finding, Interaction, Outcome
 from evita_ros.core.plan import CRUISE
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
+from evita_ros.maps.side import with_side
 
 _OF_DRIVING = [oracle for oracle in ORACLES.values() if oracle.effect != "fatal"]
 """Those that judge a vehicle which is whole and on the road."""
@@ -52,6 +54,7 @@ class Monitor:
         motion_check: MotionCheck | None = None,
     ) -> None:
         self._motion_check, self._interactions = motion_check, InteractionDetector(settings)
+        road = road and with_side(road, settings.traffic_side)
         self._road, self._routes = road, routes or {}
         self._reach = max(settings.light_cause_range, settings.sign_cause_range, _LEAST_REACH)
         self._lacking = set(Need) - met_by_map(road)
@@ -62,6 +65,7 @@ class Monitor:
         self._oracles = [new(settings) for new in _OF_DRIVING if possible.issuperset(new.needs)]
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
+        self._heights = Heights(road, self._routes) if road and road.levels else None
         self._before = _UNSEEN
         self._tracks: Mapping[int, VehicleTrack] = {}
         self._collided: set[int] = set()
@@ -80,6 +84,8 @@ class Monitor:
 
     def feed(self, frame: Frame) -> tuple[list[Interaction], list[Finding]]:
         """What is new in the next frame."""
+        if self._heights:  # which neither topics nor logs have
+            frame = _placed(frame, self._heights)
         frame, trusted = self._screened(frame)
         scene, wrecks = self._advance(frame), self._collided
         self._circumstances.see(frame)
@@ -136,6 +142,14 @@ class Monitor:
             if step - last_step <= _BRIEF_GAP:
                 track.go_on_standing(earlier)
         return track
+
+
+def _placed(frame: Frame, heights: Heights) -> Frame:
+    vehicles, others = (
+        {i: heights.placed(state) for i, state in users.items()}
+        for users in (frame.vehicles, frame.others)
+    )
+    return replace(frame, vehicles=vehicles, others=others)
 
 
 def analyse(

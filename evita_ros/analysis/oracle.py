@@ -70,7 +70,7 @@ class Oracle(ABC):
         if track and track.places:
             lane: int | None = track.places_on_route[0].lane.id
         else:
-            lane = scene.road.nearest_lane(state.x, state.y) if scene.road else None
+            lane = scene.road.nearest_lane(state.x, state.y, state.z) if scene.road else None
         return Finding(
             kind=self.kind,
             step=scene.frame.step,

@@ -17,6 +17,7 @@ import numpy as np
 from evita_ros.analysis.tracks import Place, VehicleTrack, places_of
 from evita_ros.analysis.ways import ways_from
 from evita_ros.core.geometry import Floats, arc_lengths, box_distance, corners, to_local
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.lazy import nx, shapely
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
@@ -143,10 +144,15 @@ class _Driver:
         return self._ahead((), _ACROSS_A_JUNCTION + _TRAFFIC_TIME * abs(self.state.speed))
 
     @cached_property
+    def neighbours(self) -> list[VehicleState]:
+        around = on_level_of(self.road, self.state, self.frame.everyone.values())
+        return [other for other in around if other.id != self.state.id]
+
+    @cached_property
     def blocker(self) -> int | None:
         """The nearest road user in its way. Those further up a queue do not matter yet."""
         x, y = self.state.x, self.state.y
-        others = sorted(self.frame.everyone.values(), key=lambda o: math.hypot(o.x - x, o.y - y))
+        others = sorted(self.neighbours, key=lambda o: math.hypot(o.x - x, o.y - y))
         return next((other.id for other in others if self._is_blocked_by(other)), None)
 
     def _is_blocked_by(self, other: VehicleState) -> bool:
@@ -202,7 +208,7 @@ class _Traffic:
 
     def awaited_by(self, vehicle: int) -> set[int]:
         own = self._driver(self._frame.vehicles[vehicle])
-        others = [other for other in self._frame.everyone.values() if other.id != vehicle]
+        others = own.neighbours
         if own.blocker is not None and own.blocker not in self.free:
             return {own.blocker}
         if passing := next((other for other in others if self._is_passing(own, other)), None):

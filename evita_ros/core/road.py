@@ -22,6 +22,7 @@ from evita_ros.core.geometry import (
 )
 from evita_ros.core.ground import Outlines, Surface
 from evita_ros.core.lazy import shapely
+from evita_ros.core.levels import HEADROOM, SPACING, Levels, is_one_level
 from evita_ros.core.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
@@ -42,6 +43,7 @@ class LanePosition:
 
 
 ControlKind: TypeAlias = Literal["light", "stop_sign", "yield_sign"]
+SideSource: TypeAlias = Literal["setting", "file", "lanes", "default"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -123,6 +125,24 @@ class Lane:
         (x0, y0), (x1, y1) = self.point_at(s - 1.0), self.point_at(s + 1.0)
         return math.atan2(y1 - y0, x1 - x0)
 
+    @cached_property
+    def _profile(self) -> tuple[Floats, Floats]:
+        along = arc_lengths((self.left_bound + self.right_bound) / 2)
+        heights = np.zeros(len(along)) if self.heights is None else np.array(self.heights, float)
+        return along * (self.length / (along[-1] or 1.0)), heights
+
+    def height_at(self, s: float) -> float:
+        return interp(s, *self._profile)
+
+    def height_near(self, x: float, y: float) -> float:
+        return self.height_at(nearest_on_polyline(self.centre, x, y)[0])
+
+    def spots(self) -> Floats:
+        """Points along its centre with their heights, shape (n, 3)."""
+        marks = np.linspace(0.0, self.length, math.ceil(self.length / SPACING) + 1)
+        plan = [np.interp(marks, self._distances, axis) for axis in self.centre.T]
+        return np.column_stack([*plan, np.interp(marks, *self._profile)])
+
     def width_at(self, s: float) -> float:
         x, y = self.point_at(s)
         bounds = (self.left_bound, self.right_bound)
@@ -136,7 +156,8 @@ class RoadMap:
     `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
     `declared_junctions` has the first lanes of each junction that the file names, by its id.
     `junction_outlines` are the polygons of junctions, where the file draws them.
-    `side` is the side of the road to which traffic keeps, `LEFT` or `RIGHT`.
+    `side` is the side of the road to which traffic keeps, `LEFT` (1) or `RIGHT` (-1), and
+    `side_source` how that is known.
     """
 
     name: str
@@ -146,6 +167,7 @@ class RoadMap:
     declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
     junction_outlines: tuple[Floats, ...] = ()
     side: int = RIGHT
+    side_source: SideSource = "default"
 
     @cached_property
     def stop_lines(self) -> tuple[StopLine, ...]:
@@ -158,6 +180,19 @@ class RoadMap:
             for successor in lane.successors:
                 found[successor] += (lane.id,)
         return found
+
+    @cached_property
+    def has_heights(self) -> bool:
+        return any(lane.heights is not None and lane.heights.any() for lane in self.lanes.values())
+
+    @cached_property
+    def levels(self) -> Levels | None:
+        """Only of a map on which one road passes above another."""
+        if not self.has_heights:
+            return None
+        spots = np.concatenate([lane.spots() for lane in self.lanes.values()])
+        levels = Levels(spots) if np.ptp(spots[:, 2]) > HEADROOM else None
+        return levels if levels and levels.is_above.any() else None
 
     @cached_property
     def drivable_area(self) -> shapely.Geometry:
@@ -205,14 +240,22 @@ class RoadMap:
         return [self._surface.covers(box) for box in boxes]
 
     def locate(
-        self, x: float, y: float, heading: float | None = None, margin: float = math.inf
+        self,
+        x: float,
+        y: float,
+        heading: float | None = None,
+        margin: float = math.inf,
+        z: float | None = None,
     ) -> list[LanePosition]:
         """The positions on the lanes under a point, best fit first; none off the road.
 
-        Those that fit more than `margin` metres worse than the best are left out.
+        Those that fit more than `margin` metres worse than the best are left out, and where the
+        map has bridges, so are those on another level than `z`.
         """
         lanes, outlines = self._lane_index
         around = outlines.around(x, y)
+        if z is not None and self.levels:
+            around = [i for i in around if is_one_level(z, lanes[i].height_near(x, y))]
         if len(around) == 1:  # as nearly always, and then there is nothing to weigh
             lane = lanes[around[0]]
             return [LanePosition(lane.id, nearest_on_polyline(lane.centre, x, y)[0])]
@@ -224,9 +267,12 @@ class RoadMap:
         fits.sort()
         return [position for misfit, position in fits if misfit <= fits[0][0] + margin]
 
-    def nearest_lane(self, x: float, y: float) -> int:
+    def nearest_lane(self, x: float, y: float, z: float | None = None) -> int:
         lanes, outlines = self._lane_index
-        return min(lanes[int(i)].id for i in outlines.index.query_nearest(shapely.points(x, y)))
+        nearest = [lanes[int(i)] for i in outlines.index.query_nearest(shapely.points(x, y))]
+        if z is not None and self.levels:
+            nearest = [one for one in nearest if is_one_level(z, one.height_near(x, y))] or nearest
+        return min(lane.id for lane in nearest)
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)
@@ -246,9 +292,11 @@ def _closed(parts: Sequence[shapely.Geometry], reach: float) -> shapely.Geometry
 
 # The analysis asks this again of each state that the simulation has asked it of.
 @functools.lru_cache(maxsize=4096)
-def is_on_road(road: RoadMap, box: Box) -> bool:
+def is_on_road(road: RoadMap, box: Box, z: float) -> bool:
     """False once a vehicle has left the road: the lanes and junctions, by more than an overhang."""
     x, y, heading, length, width = box
+    if road.levels and road.locate(x, y) and not road.locate(x, y, z=z):
+        return False  # over the side of a bridge
     core = x, y, heading, max(length - 2 * OVERHANG, 0.0), max(width - 2 * OVERHANG, 0.0)
     return road._surface.covers(core) or road._paved_surface.covers(core)
 
@@ -257,4 +305,4 @@ def is_on_road(road: RoadMap, box: Box) -> bool:
 @functools.lru_cache(maxsize=256)
 def lanes_under(road: RoadMap, state: VehicleState) -> tuple[LanePosition, ...]:
     """Where a vehicle most likely drives. At a fork that is more than one lane."""
-    return tuple(road.locate(state.x, state.y, state.heading, margin=_AMBIGUITY))
+    return tuple(road.locate(state.x, state.y, state.heading, _AMBIGUITY, state.z))

@@ -86,6 +86,7 @@ def start_state(
         curvature=curvature,
         length=settings.vehicle_length,
         width=settings.vehicle_width,
+        z=road.lanes[av.start.lane].height_at(av.start.s),
     )
 
 

@@ -14,7 +14,7 @@ from evita_ros.core.vehicle import UserKind, VehicleState
 
 Users: TypeAlias = Mapping[int, VehicleState]
 Integers: TypeAlias = NDArray[np.int64]
-FIELDS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width")
+FIELDS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width", "z")
 KINDS: tuple[UserKind, ...] = get_args(UserKind)
 _values_of = operator.attrgetter(*FIELDS)
 
@@ -49,8 +49,9 @@ class StateRows(NamedTuple):
                 length=length,
                 width=width,
                 kind=KINDS[kind],
+                z=z,
             )
-            for i, kind, (x, y, heading, speed, acceleration, curvature, length, width) in zip(
+            for i, kind, (x, y, heading, speed, acceleration, curvature, length, width, z) in zip(
                 *(column[rows].tolist() for column in self), strict=True
             )
         ]

@@ -10,6 +10,7 @@ from itertools import chain, combinations, product
 from typing import Literal, TypeAlias, overload
 
 from evita_ros.core.geometry import boxes_overlap
+from evita_ros.core.levels import is_one_level
 from evita_ros.core.plan import Plan, X, Y
 from evita_ros.core.signals import Colour
 from evita_ros.core.states import States, Users
@@ -44,7 +45,7 @@ class Frame:
     def seen_by(self, vehicle: int, reach: float = math.inf) -> tuple[VehicleState, ...]:
         """Where that was not kept, all within `reach`."""
         if self.seen is None:
-            return perceived(self.vehicles[vehicle], self.everyone, reach)
+            return perceived(self.vehicles[vehicle], self.everyone.values(), reach)
         return self.seen[vehicle]
 
     def checksum(self) -> int:
@@ -139,13 +140,12 @@ def touching_pairs(
     for first, second in chain(pairs, product(states, others)) if others else pairs:
         reach = first.length + second.length
         is_near = -reach < first.x - second.x < reach and -reach < first.y - second.y < reach
-        if is_near and boxes_overlap(first.box, second.box):
+        if is_near and is_one_level(first.z, second.z) and boxes_overlap(first.box, second.box):
             yield min(first.id, second.id), max(first.id, second.id)
 
 
 def perceived(
-    ego: VehicleState, scene: Mapping[int, VehicleState], reach: float
+    ego: VehicleState, users: Iterable[VehicleState], reach: float
 ) -> tuple[VehicleState, ...]:
     own, x, y = ego.id, ego.x, ego.y
-    users = scene.values()
     return tuple([s for s in users if s.id != own and math.hypot(s.x - x, s.y - y) <= reach])

@@ -42,7 +42,10 @@ def is_within_limits(speed: float, acceleration: float, curvature: float, share:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class VehicleState:
-    """A road user's centre and size. Acceleration and curvature are means over the last step."""
+    """A road user's centre and size. Acceleration and curvature are means over the last step.
+
+    `z` is the height of the road under it.
+    """
 
     id: int
     x: float
@@ -54,6 +57,7 @@ class VehicleState:
     length: float
     width: float
     kind: UserKind = "vehicle"
+    z: float = 0.0
 
     def __hash__(self) -> int:
         return hash(self.x + self.y)  # caches ask several times a step, and this is enough for them

@@ -1,9 +1,13 @@
 """The remarks that any map's reader may make, and how remarks are put to users."""
 
+import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from apollo_bridge.mapmodel.remarks import Remark, RemarkCode
+from apollo_bridge.mapmodel.remarks import Point, Remark, RemarkCode
 from evita_ros.printable import one_line
+
+_BEARING = 30.0  # m; a light may hang so far from the line at which it holds the traffic
 
 
 class MapRemark(RemarkCode):
@@ -21,6 +25,20 @@ class MapRemark(RemarkCode):
 def listing(text: str, elements: Sequence[str], most: int = 5) -> str:
     more = f" and {len(elements) - most:,} more" if len(elements) > most else ""
     return one_line(f"{text}: {', '.join(elements[:most])}{more}")
+
+
+def losses_in(remarks: Iterable[Remark], places: Sequence[Point], reach: float) -> list[Remark]:
+    """The losses, with just their subjects that may bear on a drive within `reach` of a place."""
+
+    def is_near(at: Point | None) -> bool:
+        return at is None or any(math.dist(at, one) <= reach + _BEARING for one in places)
+
+    losses = []
+    for remark in (one for one in remarks if one.kind == "loss"):
+        placed = zip(remark.subjects, remark.places, strict=True)
+        if near := {subject: at for subject, at in placed if is_near(at)}:
+            losses.append(replace(remark, subjects=tuple(near), places=tuple(near.values())))
+    return losses
 
 
 def warnings_of(remarks: Iterable[Remark]) -> tuple[str, ...]:

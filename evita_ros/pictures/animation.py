@@ -113,6 +113,7 @@ class _Stage:
                 backdrop = canvas.copy_from_bbox(self._figure.bbox)  # type: ignore[no-untyped-call]
                 fixed = {*scene.get_children(), *page.get_children()}
             canvas.restore_region(backdrop)  # type: ignore[no-untyped-call]
+            self._scenery.draw_bridges(scene)
             draw_traffic(scene, self._run, frame, self._view, id_size=9)
             self._mark(scene, frame)
             self._draw_gauges(page, frame)
@@ -149,7 +150,7 @@ class _Stage:
         if (finding := self._finding) and frame.step >= finding.step:
             size = 44 + 4 * min(frame.step - finding.step, 4)
             place = self._view((finding.x, finding.y))
-            scene.plot(*place, "o", ms=size, mfc=(_ALARM, 0.15), mec=_ALARM, mew=2, zorder=2.9)
+            scene.plot(*place, "o", ms=size, mfc=(_ALARM, 0.15), mec=_ALARM, mew=2, zorder=2.5)
 
     def _draw_gauges(self, page: Axes, frame: Frame) -> None:
         """The clock, a bar of the clip's progress, and the speeds of those in the finding."""

@@ -23,8 +23,14 @@ def road_key(road: RoadMap) -> str:
         "octagon: stop sign": "stop_sign" in kinds,
         "triangle: yield sign": "yield_sign" in kinds,
         "hatched, with a blue number: crosswalk": road.crosswalks,
+        "darker: bridge": road.levels,
     }
     return ", ".join(text for text, is_shown in parts.items() if is_shown)
+
+
+def layer_at(z: float) -> float:
+    """The `zorder` of bridges and road users: above the road's paint, and below ids."""
+    return 2.7 + z / 1e5
 
 
 def save(figure: Figure, heading: list[str], path: Path) -> None:

@@ -13,10 +13,12 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 from shapely.plotting import patch_from_polygon
 
+from evita_ros.core.bridges import decks_of
 from evita_ros.core.geometry import Floats
 from evita_ros.core.road import RoadMap, StopLine
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import VehicleState
+from evita_ros.pictures.figure import layer_at
 from evita_ros.pictures.labels import Labels
 from evita_ros.pictures.viewport import BORDER, Viewport, Window
 
@@ -62,10 +64,25 @@ class Scenery:
             axes.add_patch(patch_from_polygon(outline, fc="w", ec="0.65", lw=0, hatch="xxxx"))
         for lane in lanes:
             self._draw_stop_lines(axes, lane.stop_lines, lights)
+        self.draw_bridges(axes, "0.78")
         view.frame(axes, self._window)
 
+    def draw_bridges(self, axes: Axes, colour: str = _ASPHALT) -> None:
+        """What passes below shows through a little."""
+        for deck in decks_of(self._road):
+            if deck.lane.id in self._centres:
+                left, right, layer = (
+                    self._view(deck.left),
+                    self._view(deck.right),
+                    layer_at(deck.underside),
+                )
+                axes.fill(*np.vstack([left, right[::-1]]).T, fc=(colour, 0.8), lw=0, zorder=layer)
+                axes.add_collection(
+                    LineCollection([left, right], colors="0.35", lw=0.7, zorder=layer)
+                )
+
     def paint(self, axes: Axes, lights: Mapping[int, Colour]) -> None:
-        """As a road looks, for a picture that has no ids to read against it."""
+        """As a road looks, for a picture that has no ids to read against it. It lacks bridges."""
         view, lanes = self._view, [self._road.lanes[i] for i in self._centres]
         if not self._area.is_empty:
             axes.add_patch(patch_from_polygon(self._area, fc=_ASPHALT, lw=0))
@@ -85,15 +102,19 @@ class Scenery:
     def _draw_stop_lines(
         self, axes: Axes, lines: tuple[StopLine, ...], lights: Mapping[int, Colour]
     ) -> None:
+        if not lines:
+            return
+        lane, s = self._road.lanes[lines[0].position.lane], lines[0].position.s
+        layer = layer_at(lane.height_at(s) - 1.0)  # under the vehicles that stand on it
         shown = {lights.get(line.id): line for line in lines if line.kind == "light"}
         for row, (colour, line) in enumerate(shown.items()):
             ends = self._across(line, row * _ARROW_SPACING)
-            axes.plot(*ends.T, color=_LIGHTS[colour], lw=3, solid_capstyle="butt", zorder=2.5)
+            axes.plot(*ends.T, color=_LIGHTS[colour], lw=3, solid_capstyle="butt", zorder=layer)
         for line in (line for line in lines if line.kind != "light"):
             ends = self._across(line, len(shown) * _ARROW_SPACING)
             marker, face, edge = _SIGNS[line.kind]
-            axes.plot(*ends.T, color="k", lw=1.2, solid_capstyle="butt")
-            axes.plot(*ends[0], marker=marker, ms=8, mfc=face, mec=edge, zorder=2.5)
+            axes.plot(*ends.T, color="k", lw=1.2, solid_capstyle="butt", zorder=layer)
+            axes.plot(*ends[0], marker=marker, ms=8, mfc=face, mec=edge, zorder=layer)
 
     def _across(self, line: StopLine, back: float) -> Floats:
         """From the lane's right edge to its left one."""

@@ -70,7 +70,7 @@ def _nearest_tracks(
 
 def _motion(track: _Track) -> dict[str, Any]:
     state = track[max(track)]
-    rows = np.array([(step / 100, s.x, s.y, s.heading, s.speed) for step, s in track.items()])
+    rows = np.array([(step / 100, s.x, s.y, s.heading, s.speed, s.z) for step, s in track.items()])
     rows[:, 3] = np.unwrap(rows[:, 3])
     return {
         "id": state.id,

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from markupsafe import Markup
 
+from evita_ros.core.bridges import decks_of
 from evita_ros.core.geometry import Floats
 from evita_ros.core.road import Lane, RoadMap, StopLine
 from evita_ros.report.packing import packed
@@ -63,6 +64,11 @@ def _road_data(road: RoadMap, lanes: Sequence[Lane]) -> dict[str, Any]:
         "crosswalks": [
             {"ends": packed(crosswalk.ends), "area": round(crosswalk.outline.area, 1)}
             for crosswalk in road.crosswalks.values()
+        ],
+        "decks": [
+            {"left": _line(deck.left), "right": _line(deck.right), "z": round(deck.underside, 2)}
+            for deck in decks_of(road)
+            if deck.lane in lanes
         ],
         "stops": [_stop(lane, line) for lane in lanes for line in lane.stop_lines],
     }

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from evita_ros.core.geometry import Floats
 from evita_ros.core.plan import Decision, Plan, PlanStatus
 from evita_ros.core.signals import Colour
-from evita_ros.core.states import KINDS, Integers, StateRows, States
+from evita_ros.core.states import FIELDS, KINDS, Integers, StateRows, States
 from evita_ros.core.trace import Drive, Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 
@@ -104,7 +104,7 @@ def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
     steps, ids, kinds, is_judged = arrays["users"].reshape(-1, 4).T
     states = States(
         starts=np.append(np.searchsorted(steps, labels.steps), len(steps)),
-        rows=StateRows(ids, kinds, arrays["states"]),
+        rows=StateRows(ids, kinds, _with_heights(arrays["states"])),
         is_judged=is_judged.astype(bool),
     )
     plans: dict[int, dict[int, Plan]] = {step: {} for step in labels.steps}
@@ -128,8 +128,13 @@ def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
             Frame(step=step, vehicles=vehicles, plans=plans[step], others=others, lights=lights)
         )
     if "seen" in arrays:
-        frames = _with_perception(frames, arrays["seen"], arrays["seen_states"])
+        frames = _with_perception(frames, arrays["seen"], _with_heights(arrays["seen_states"]))
     return Trace(frames=frames, drives=drives, routes=labels.routes)
+
+
+def _with_heights(values: Floats) -> Floats:
+    """Format 1 lacks that last column."""
+    return values if values.shape[1] == len(FIELDS) else np.pad(values, ((0, 0), (0, 1)))
 
 
 def _with_perception(frames: list[Frame], rows: Integers, values: Floats) -> list[Frame]:

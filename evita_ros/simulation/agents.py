@@ -9,6 +9,7 @@ import numpy as np
 from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.controller import Controller
+from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
@@ -29,6 +30,7 @@ class Agent:
 
     spec: AgentSpec
     controller: Controller
+    heights: Heights | None = None  # on a map that has any
     state: VehicleState | None = None
     ending: Ending | None = None
     last_step: int = 0
@@ -43,7 +45,7 @@ class Agent:
             state = None
         elif state and (state.speed or state.acceleration):
             state = replace(state, speed=0.0, acceleration=0.0)
-        self.state = state
+        self.state = state = self.heights.placed(state) if state and self.heights else state
         return state
 
 

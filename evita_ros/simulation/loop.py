@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from evita_ros.core.agents.av import AV
 from evita_ros.core.geometry import Box
+from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap, is_on_road
 from evita_ros.core.scenario import Scenario, has_arrived
@@ -37,14 +38,15 @@ def simulate(
         i: PlanFollower(road, scenario, i, av, drivers.planners[i], settings)
         for i, av in sorted(scenario.avs.items())
     }
-    avs = {i: Agent(scenario.agents[i], follower) for i, follower in followers.items()}
+    routes = {i: one.mission.route.lanes for i, one in followers.items()}
+    heights = Heights(road, routes) if road.has_heights else None
+    avs = {i: Agent(scenario.agents[i], follower, heights) for i, follower in followers.items()}
     npcs = {
-        i: Agent(spec, spec.behaviour.controller(i, road))
+        i: Agent(spec, spec.behaviour.controller(i, road), heights)
         for i, spec in sorted(scenario.agents.items())
         if not isinstance(spec.behaviour, AV)
     }
     agents, signals = avs | npcs, signal_plan(road)
-    routes = {i: one.mission.route.lanes for i, one in followers.items()}
     if observer:
         observer.begin({i: one.mission.start for i, one in followers.items()}, routes)
     frames = []
@@ -134,7 +136,7 @@ def _last_wait(
 
 
 def _ending(road: RoadMap, state: VehicleState, goal: Box, *, is_last: bool) -> Ending | None:
-    if not is_on_road(road, state.box):
+    if not is_on_road(road, state.box, state.z):
         return "off_road"
     if has_arrived(state, goal):
         return "arrived"

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.signals import Colour
@@ -20,7 +21,7 @@ class Sensor:
     """One vehicle's, for one run. Poor visibility hides road users and lights from any sensor."""
 
     def __init__(self, road: RoadMap, own: SensorSettings, settings: SimulationSettings) -> None:
-        self._visibility = settings.visibility or math.inf
+        self._road, self._visibility = road, settings.visibility or math.inf
         self._reach = min(own.range_or(settings.sensing_range), self._visibility)
         self._lights = _places_of_lights(road) if settings.visibility else ()
         delay = round(own.reaction_delay / STEP)
@@ -32,7 +33,9 @@ class Sensor:
         """To be called at every step."""
         self._past.append((ego, everyone, lights))
         then, everyone, lights = self._past[0]
-        others = perceived(then, everyone, self._reach)
+        others = perceived(then, everyone.values(), self._reach)
+        if self._road.levels:
+            others = tuple(on_level_of(self._road, then, others))
         if self._lights:
             here = then.x, then.y
             near = {i for i, point in self._lights if math.dist(point, here) <= self._visibility}

@@ -163,7 +163,7 @@ def odometry_message(new: New, state: VehicleState, stamp: int) -> Any:
     half = state.heading / 2
     pose = geometry(
         "Pose",
-        position=geometry("Point", x=float(state.x), y=float(state.y), z=0.0),
+        position=geometry("Point", x=float(state.x), y=float(state.y), z=float(state.z)),
         orientation=geometry("Quaternion", x=0.0, y=0.0, z=math.sin(half), w=math.cos(half)),
     )
     twist = geometry(

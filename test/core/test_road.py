@@ -35,15 +35,15 @@ def test_closing_slivers_does_not_widen_the_road():
 
 def test_an_overhang_of_centimetres_is_no_departure():
     boxes = [make_state(x=25, y=y).box for y in (-0.94, -0.96)]
-    assert [is_on_road(straight_road(), box) for box in boxes] == [True, False]
+    assert [is_on_road(straight_road(), box, 0.0) for box in boxes] == [True, False]
 
 
 def test_a_junctions_area_is_road_but_no_lane_to_plan_in():
     square = np.array([(-9.0, -9.0), (9.0, -9.0), (9.0, 9.0), (-9.0, 9.0)])
     road = replace(crossing_road(), junction_outlines=(square,))
     corner, beyond = make_state(x=5, y=5).box, make_state(x=8, y=5).box
-    assert (is_on_road(road, corner), is_on_road(road, beyond)) == (True, False)
-    assert not is_on_road(crossing_road(), corner)
+    assert (is_on_road(road, corner, 0.0), is_on_road(road, beyond, 0.0)) == (True, False)
+    assert not is_on_road(crossing_road(), corner, 0.0)
     assert road.on_road([corner]) == [False]
 
 

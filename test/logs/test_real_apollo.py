@@ -139,4 +139,4 @@ def test_the_junctions_of_an_apollo_map_are_road(real_data):
         between_lanes = (shapely.Polygon(outline) - road.drivable_area).buffer(-0.5)
         x, y = between_lanes.representative_point().coords[0]
         box = x, y, 0.0, 0.6, 0.6
-        assert (is_on_road(road, box), road.on_road([box])) == (True, [False])
+        assert (is_on_road(road, box, 0.0), road.on_road([box])) == (True, [False])

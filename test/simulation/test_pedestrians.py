@@ -1,5 +1,4 @@
 import math
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.geometry import corners
-from evita_ros.core.road import Crosswalk
+from evita_ros.core.road import Crosswalk, RoadMap
 from evita_ros.core.scenario import Scenario
 from evita_ros.simulation.agents import Agent
 from evita_ros.simulation.loop import drive
@@ -27,7 +26,10 @@ def crosswalk(low=-4.0, high=4.0):
 
 def walker(across=None, **walk):
     walk = {"crosswalk": 1, "start_step": 0, "speed": 1.25} | walk
-    behaviour, road = Pedestrian(**walk), SimpleNamespace(crosswalks={1: across or crosswalk()})
+    behaviour, road = (
+        Pedestrian(**walk),
+        RoadMap(name="", lanes={}, crosswalks={1: across or crosswalk()}),
+    )
     return Agent(AgentSpec(behaviour=behaviour), behaviour.controller(101, road))
 
 

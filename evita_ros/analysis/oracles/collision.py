@@ -56,7 +56,7 @@ class CollisionOracle(Oracle):
                     vehicles=pair,
                     x=x,
                     y=y,
-                    lane=scene.road.nearest_lane(x, y) if scene.road else None,
+                    lane=scene.road.nearest_lane(x, y, first.z) if scene.road else None,
                     detail=_in_words(impact, first, second),
                     impact=impact,
                 )

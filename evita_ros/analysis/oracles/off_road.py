@@ -31,7 +31,7 @@ class OffRoadOracle(Oracle):
         for i, track in scene.tracks.items():
             state = track.state
             box = state.x, state.y, state.heading, state.length - trim, state.width - trim
-            if not is_on_road(scene.road, box):
+            if not is_on_road(scene.road, box, state.z):
                 self.outside.add(i)
                 if i not in self._seen:
                     self._seen.add(i)

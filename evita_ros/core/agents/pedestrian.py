@@ -7,7 +7,8 @@ from typing import Literal
 
 from evita_ros.core.agents.controller import Controller
 from evita_ros.core.geometry import box_distance, to_local
-from evita_ros.core.road import Crosswalk, RoadMap
+from evita_ros.core.heights import Heights, on_level_of
+from evita_ros.core.road import RoadMap
 from evita_ros.core.vehicle import STEP, VehicleState
 
 _SIZE = 0.5  # m
@@ -26,16 +27,17 @@ class Pedestrian:
     kind: Literal["pedestrian"] = field(default="pedestrian", compare=False, repr=False)
 
     def controller(self, number: int, road: RoadMap, /) -> Controller:
-        return _Crossing(number, self, road.crosswalks[self.crosswalk])
+        return _Crossing(number, self, road)
 
 
 class _Crossing:
     """Appears at a kerb when all could stop for it, and leaves the scene at the other one."""
 
-    def __init__(self, number: int, pedestrian: Pedestrian, crosswalk: Crosswalk) -> None:
+    def __init__(self, number: int, pedestrian: Pedestrian, road: RoadMap) -> None:
+        crosswalk = road.crosswalks[pedestrian.crosswalk]
         (x, y), (far_x, far_y) = crosswalk.ends[:: -1 if pedestrian.is_reversed else 1].tolist()
         heading = math.atan2(far_y - y, far_x - x)
-        self._pedestrian = pedestrian
+        self._pedestrian, self._road = pedestrian, road
         self._rest = math.hypot(far_x - x, far_y - y)
         self._way = ((x + far_x) / 2, (y + far_y) / 2, heading, self._rest, _SIZE)
         self._first = VehicleState(
@@ -48,10 +50,13 @@ class _Crossing:
             length=_SIZE,
             width=_SIZE,
         )
+        if road.has_heights:
+            self._first = Heights(road, {}).placed(self._first)
 
     def state_at(
         self, step: int, before: VehicleState | None, vehicles: Collection[VehicleState], /
     ) -> VehicleState | None:
+        vehicles = list(on_level_of(self._road, before or self._first, vehicles))
         if before:
             return self._stride(before, vehicles)
         is_due = self._rest > 0 and step >= self._pedestrian.start_step

@@ -49,9 +49,9 @@ def frames_of(
 
 
 def _values(track: Track, *, is_own: bool) -> Floats:
-    """A track has no curvature."""
+    """A track has no curvature and no height."""
     speeds = _without_spikes(track) if is_own else track.speeds
-    rest = np.broadcast_to([0.0, track.length, track.width], (len(speeds), 3))
+    rest = np.broadcast_to([0.0, track.length, track.width, 0.0], (len(speeds), 4))
     return np.column_stack([track.positions, track.headings, speeds, track.accelerations, rest])
 
 

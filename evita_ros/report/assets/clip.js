@@ -8,8 +8,8 @@ class RoadUser {
     Object.assign(this, data);
     [this.length, this.width] = unpack(data.size)[0];
     this.colour = data.isParty ? `party-${index % PARTY_COLOURS}` : "bystander";
-    this.states = unpack(data.states, 5).map(([step, x, y, heading, speed]) => {
-      return { step: Math.round(step * 100), x, y, heading, speed };
+    this.states = unpack(data.states, 6).map(([step, x, y, heading, speed, z]) => {
+      return { step: Math.round(step * 100), x, y, heading, speed, z };
     });
     this.byStep = new Map(this.states.map((state) => [state.step, state]));
   }

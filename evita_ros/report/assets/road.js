@@ -18,11 +18,12 @@ class Road {
     return Road.known.get(index);
   }
 
-  constructor({ lanes, crosswalks, stops }) {
+  constructor({ lanes, crosswalks, decks, stops }) {
     this.origin = lanes.length ? unpack(lanes[0].left)[0] : [0, 0];
     this.tiles = new Map();
     for (const lane of lanes) this.addLane(unpack(lane.left), unpack(lane.right), lane.paint);
     this.crosswalks = crosswalks.map(({ ends, area }) => ({ ends: unpack(ends), area }));
+    this.decks = decks.map(({ left, right, z }) => ({ bounds: [unpack(left), unpack(right)], z }));
     this.stops = stops.map((stop) => ({ ...stop, pose: unpack(stop.pose, 4)[0] }));
   }
 
@@ -105,6 +106,18 @@ class Road {
       pen.restore();
     }
   }
+}
+
+/** A stretch of lane above another road, which shows through a little. */
+function drawDeck(pen, view, deck) {
+  const [left, right] = deck.bounds.map((bound) => bound.map((point) => view.toScreen(point)));
+  pen.save();
+  Object.assign(pen, { fillStyle: colour("asphalt"), globalAlpha: 0.8 });
+  pen.beginPath();
+  for (const point of [...left, ...right.toReversed()]) pen.lineTo(...point);
+  pen.fill();
+  pen.restore();
+  for (const bound of [left, right]) strokeLine(pen, bound, "kerb", 1.5);
 }
 
 /** Painted on the lane before its line: an octagon to stop, a triangle to yield. */

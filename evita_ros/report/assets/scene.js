@@ -10,13 +10,12 @@ function drawScene(view, clip, time) {
   clip.road?.drawStops(pen, view, clip.lightsAt(time));
 
   const present = clip.users.filter((user) => user.at(time)).reverse();
-  const onScreen = (points) => points.map((point) => view.toScreen(point));
-  for (const user of present) {
-    const width = Math.max(3, (user.isParty ? 0.7 : 0.4) * user.width * view.scale);
-    strokeLine(pen, onScreen(user.planAt(time)), user.colour, width, { alpha: 0.25, cap: "round" });
-    if (user.isParty) strokeLine(pen, onScreen(user.trailUntil(time)), user.colour, 1.5, { alpha: 0.9 });
-  }
-  for (const user of present) drawBody(pen, view, user, time);
+  const layers = [
+    ...(clip.road?.decks ?? []).map((deck) => [deck.z, () => drawDeck(pen, view, deck)]),
+    ...present.map((user) => [user.at(time).z - 1, () => drawWay(pen, view, user, time)]),
+    ...present.map((user) => [user.at(time).z, () => drawBody(pen, view, user, time)]),
+  ];
+  for (const [, draw] of layers.sort(([lower], [upper]) => lower - upper)) draw();
   const taken = drawFailure(pen, view, clip.failure, time);
   for (const user of present.reverse()) drawId(pen, view, user, user.at(time), taken);
   view.drawScale(pen);
@@ -29,6 +28,13 @@ function drawGrid(pen, view) {
   const gap = spacing * view.scale;
   for (let at = x % gap; at < view.width; at += gap) strokeLine(pen, [[at, 0], [at, view.height]], "asphalt", 1);
   for (let at = y % gap; at < view.height; at += gap) strokeLine(pen, [[0, at], [view.width, at]], "asphalt", 1);
+}
+
+function drawWay(pen, view, user, time) {
+  const onScreen = (points) => points.map((point) => view.toScreen(point));
+  const width = Math.max(3, (user.isParty ? 0.7 : 0.4) * user.width * view.scale);
+  strokeLine(pen, onScreen(user.planAt(time)), user.colour, width, { alpha: 0.25, cap: "round" });
+  if (user.isParty) strokeLine(pen, onScreen(user.trailUntil(time)), user.colour, 1.5, { alpha: 0.9 });
 }
 
 function drawBody(pen, view, user, time) {
