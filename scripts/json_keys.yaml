@@ -99,8 +99,12 @@ A map:
     names: The file's id for each number.
     junctions: Each with its `id`, `place`, `x`, `y`, `lanes`, `signs`, and `phases` in the order
       of `first_phase`.
+    traffic_side: "`left` or `right`."
+    traffic_side_source: How that is known, as `setting`, `file`, `lanes` or `default`.
     speed_limits: Each `limit` with its `lanes`.
-    left_out, defects: Each with `what` and the file's `ids`.
+    other_lanes: Those closed to cars, by their `use` and `users`.
+    left_out, defects: Each with `what` and the file's `ids`. A defect that `is_loss` may change
+      verdicts.
 
 A conversion:
   about: "`convert` prints this."

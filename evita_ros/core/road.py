@@ -88,6 +88,9 @@ class Lane:
     stop_lines: tuple[StopLine, ...] = ()
     has_priority: bool = False
     is_in_junction: bool = False
+    use: str = "unknown"  # in CommonRoad's words, such as busLane or sidewalk
+    users: frozenset[str] = frozenset({"car"})  # who may travel along it
+    users_against: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         for name in ("left_bound", "right_bound"):
@@ -112,6 +115,11 @@ class Lane:
     @cached_property
     def outline(self) -> shapely.Geometry:
         return shapely.make_valid(shapely.Polygon(self.ring))
+
+    @property
+    def is_carriageway(self) -> bool:
+        """Whether a car that enters it, allowed or not, is still on the road."""
+        return self.use in ("shoulder", "parking") or bool(self.users - {"pedestrian", "bicycle"})
 
     def neighbour(self, side: int) -> int | None:
         return self.left if side == LEFT else self.right
@@ -151,8 +159,9 @@ class Lane:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RoadMap:
-    """Lanes by id. Every link names a lane of the map.
+    """The lanes for cars, by id. Each of their links names one of them.
 
+    `other_lanes` are closed to cars, as bus lanes, shoulders and pavements are.
     `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
     `declared_junctions` has the first lanes of each junction that the file names, by its id.
     `junction_outlines` are the polygons of junctions, where the file draws them.
@@ -162,6 +171,7 @@ class RoadMap:
 
     name: str
     lanes: Mapping[int, Lane]
+    other_lanes: Mapping[int, Lane] = field(default_factory=dict)
     crosswalks: Mapping[int, Crosswalk] = field(default_factory=dict)
     source_ids: Mapping[int, str] = field(default_factory=dict)
     declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
@@ -220,11 +230,10 @@ class RoadMap:
 
     @cached_property
     def _paved_surface(self) -> Surface:
-        """Planners keep to the lanes, but the rest of a junction is road too."""
-        if not self.junction_outlines:
-            return self._surface
-        junctions = map(shapely.Polygon, self.junction_outlines)
-        return Surface(_closed([self.drivable_area, *junctions], _SLIVER))
+        """Planners keep to the lanes, but a shoulder or the rest of a junction is road too."""
+        paved = [lane.outline for lane in self.other_lanes.values() if lane.is_carriageway]
+        paved += map(shapely.Polygon, self.junction_outlines)
+        return Surface(_closed([self.drivable_area, *paved], _SLIVER)) if paved else self._surface
 
     @cached_property
     def _lane_index(self) -> tuple[list[Lane], Outlines]:
@@ -296,7 +305,12 @@ def is_on_road(road: RoadMap, box: Box, z: float) -> bool:
     """False once a vehicle has left the road: the lanes and junctions, by more than an overhang."""
     x, y, heading, length, width = box
     if road.levels and road.locate(x, y) and not road.locate(x, y, z=z):
-        return False  # over the side of a bridge
+        return any(  # or else it has gone over the side of a bridge
+            lane.is_carriageway
+            and shapely.contains_xy(lane.outline, x, y)
+            and is_one_level(z, lane.height_near(x, y))
+            for lane in road.other_lanes.values()
+        )
     core = x, y, heading, max(length - 2 * OVERHANG, 0.0), max(width - 2 * OVERHANG, 0.0)
     return road._surface.covers(core) or road._paved_surface.covers(core)
 

@@ -14,6 +14,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.signals import signal_plan
 from evita_ros.maps.flaws import flaws_of
 from evita_ros.maps.reading import MapFile
+from evita_ros.maps.side import side_name
 
 
 def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
@@ -35,12 +36,15 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
     return {
         "map": name,
         "counts": counts,
+        "traffic_side": side_name(road),
+        "traffic_side_source": road.side_source,
         "junctions": junctions,
         "names": dict(road.source_ids),
         "speed_limits": _speed_limits(road),
+        "other_lanes": _other_lanes(road),
         "left_out": [_entry(one) for one in remarks if one.kind == "left_out"],
         "defects": [
-            _entry(one) | {"lanes": _lanes_of(one, lanes)}
+            _entry(one) | {"lanes": _lanes_of(one, lanes), "is_loss": one.kind == "loss"}
             for one in remarks
             if one.kind != "left_out"
         ],
@@ -53,6 +57,13 @@ def _speed_limits(road: RoadMap) -> list[dict[str, Any]]:
         lanes[lane.speed_limit and round(lane.speed_limit, 2)].append(i)
     limits = sorted(lanes, key=lambda limit: limit or math.inf)
     return [{"limit": limit, "lanes": lanes[limit]} for limit in limits]
+
+
+def _other_lanes(road: RoadMap) -> list[dict[str, Any]]:
+    lanes = defaultdict(list)
+    for i, lane in road.other_lanes.items():
+        lanes[lane.use, tuple(sorted(lane.users | lane.users_against))].append(i)
+    return [{"use": use, "users": [*who], "lanes": lanes[use, who]} for use, who in sorted(lanes)]
 
 
 def _entry(remark: Remark) -> dict[str, Any]:

@@ -15,13 +15,14 @@ from evita_ros.core.road import ControlKind, Crosswalk, Lane, LanePosition, Road
 from evita_ros.errors import InputError
 from evita_ros.maps.assembly import turn_by
 from evita_ros.maps.remarks import MapRemark
+from evita_ros.maps.side import side_of
 
 _WIDEST_JOINT = 3.0  # m between a lane's end and its successor's start
 _SIGNS: dict[ElementKind, ControlKind] = {"stop_sign": "stop_sign", "yield_sign": "yield_sign"}
 
 
 def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
-    """Keeps the lanes that cars use, and only those links that can be driven."""
+    """Sets apart the lanes that cars use, and keeps only those links that can be driven."""
     for_cars = (one for one, lane in model.lanes.items() if "car" in lane.users)
     ids = dict(sorted(((one, model.ids["lane", one]) for one in for_cars), key=lambda p: p[1]))
     for one, number in ids.items():
@@ -33,9 +34,6 @@ def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
     lanes = {number: _lane(model, one, ids, remarks) for one, number in ids.items()}
     for one in ids.keys() & model.stops.keys():
         lanes[ids[one]] = replace(lanes[ids[one]], stop_lines=_stop_lines(model, one, lanes))
-    for one, lane in model.lanes.items():
-        if one not in ids:
-            remarks.add(MapRemark.UNUSED_TYPE, one, elements="lanelets", type=lane.use)
     declared = {
         model.ids["junction", one]: {model.ids["lane", entry] for entry in junction.entries}
         for one, junction in model.junctions.items()
@@ -43,9 +41,14 @@ def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
     }
     marked = ({number} for one, number in ids.items() if model.lanes[one].junction is not None)
     outlines = (junction.outline for junction in model.junctions.values())
+    lanes = with_junctions(lanes, [*declared.values(), *marked])
+    side, side_source = side_of(model.side, lanes.values())
     return RoadMap(
         name=name,
-        lanes=with_junctions(lanes, [*declared.values(), *marked]),
+        lanes=lanes,
+        other_lanes=_other_lanes(model),
+        side=side,
+        side_source=side_source,
         crosswalks={one.id: one for one in sorted(_crosswalks(model), key=lambda one: one.id)},
         source_ids=model.source_ids,
         declared_junctions=declared,
@@ -79,7 +82,21 @@ def _lane(model: MapModel, name: str, ids: Mapping[str, int], remarks: Remarks) 
         alongside=tuple(ids[one.lane] for one in alongside),
         speed_limit=lane.speed_limit,
         has_priority=lane.has_priority,
+        use=lane.use,
+        users=lane.users,
+        users_against=lane.users_against,
     )
+
+
+def _other_lanes(model: MapModel) -> dict[int, Lane]:
+    """Their links may lead to any lane, as a bus leaves its own."""
+    ids = {
+        name: model.ids["lane", name]
+        for name, lane in model.lanes.items()
+        if np.isfinite([lane.left, lane.right]).all() and np.diff(lane.middle, axis=0).any()
+    }
+    others = (name for name in ids if "car" not in model.lanes[name].users)
+    return {ids[name]: _lane(model, name, ids, Remarks()) for name in others}
 
 
 def _stop_lines(model: MapModel, name: str, lanes: Mapping[int, Lane]) -> tuple[StopLine, ...]:

@@ -23,6 +23,7 @@ def road_key(road: RoadMap) -> str:
         "octagon: stop sign": "stop_sign" in kinds,
         "triangle: yield sign": "yield_sign" in kinds,
         "hatched, with a blue number: crosswalk": road.crosswalks,
+        "blue and beige: not for cars": road.other_lanes,
         "darker: bridge": road.levels,
     }
     return ", ".join(text for text, is_shown in parts.items() if is_shown)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
@@ -28,6 +28,7 @@ _ARROW_SPACING = 0.8  # m between the lines of a lane's lights, which may differ
 _SHARES = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12, 0.88)  # of a lane, where its id may stand
 _ARROW = Path([(1, 0), (-1, 0.6), (-0.5, 0), (-1, -0.6), (1, 0)])
 _ASPHALT, _KERB = "#c4cad3", "#8d96a3"
+_SHOULDER, _PAVEMENT = "#dbe6f3", "#efe9da"
 _STRIPE = 0.5  # m
 _PLATE = {"fc": "w", "lw": 0, "pad": 0.5}
 _LIGHT_PLATE = {"fc": "#fff6c8", "ec": "k", "lw": 0.6, "pad": 1.2}
@@ -46,6 +47,11 @@ class Scenery:
             for i, lane in road.lanes.items()
             if near.intersects(centre := shapely.LineString(view(lane.centre)))
         }
+        self._other_lanes = [
+            lane
+            for lane in road.other_lanes.values()
+            if near.intersects(shapely.LineString(view(lane.ring)))
+        ]
         self._crosswalks = {
             i: outline
             for i, crosswalk in road.crosswalks.items()
@@ -54,6 +60,7 @@ class Scenery:
 
     def draw(self, axes: Axes, lights: Mapping[int, Colour]) -> None:
         view, lanes = self._view, [self._road.lanes[i] for i in self._centres]
+        self._draw_other_lanes(axes)
         if not self._area.is_empty:
             axes.add_patch(patch_from_polygon(self._area, fc="0.9", ec="0.45", lw=0.8))
         # In a junction the lanes' bounds are a tangle, so their centre lines stand for them.
@@ -84,6 +91,7 @@ class Scenery:
     def paint(self, axes: Axes, lights: Mapping[int, Colour]) -> None:
         """As a road looks, for a picture that has no ids to read against it. It lacks bridges."""
         view, lanes = self._view, [self._road.lanes[i] for i in self._centres]
+        self._draw_other_lanes(axes)
         if not self._area.is_empty:
             axes.add_patch(patch_from_polygon(self._area, fc=_ASPHALT, lw=0))
             axes.add_patch(patch_from_polygon(self._area, fc="none", ec=_KERB, lw=1.5, zorder=1.5))
@@ -98,6 +106,11 @@ class Scenery:
             if not stripes.is_empty:
                 axes.add_patch(patch_from_polygon(stripes, fc="w", lw=0))
         view.frame(axes, self._window)
+
+    def _draw_other_lanes(self, axes: Axes) -> None:
+        rings = [self._view(lane.ring) for lane in self._other_lanes]
+        colours = [_SHOULDER if lane.is_carriageway else _PAVEMENT for lane in self._other_lanes]
+        axes.add_collection(PolyCollection(rings, facecolors=colours, lw=0, zorder=0.5))
 
     def _draw_stop_lines(
         self, axes: Axes, lines: tuple[StopLine, ...], lights: Mapping[int, Colour]
