@@ -6,6 +6,7 @@
 import argparse
 import time
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
@@ -26,24 +27,25 @@ def main() -> None:
     options = parser.parse_args()
     # Start speeds span all that is valid, as they do once the search has mutated them.
     settings = Settings(
-        planner=options.planner, max_steps=6000, min_start_speed=0, max_start_speed=25
+        planner=options.planner, region="all", max_steps=6000, min_start_speed=0, max_start_speed=25
     )
     for name in options.maps:
         road, rng = read_map(find_map(name)), np.random.default_rng(options.seed)
         placer, faults, clean, done = Placer(road, settings), Counter(), 0, 0
         steps, clamped, started = 0, 0, time.process_time()
-        while done < options.avs:
-            if (task := placer.new_av([], rng)) is None:
-                continue
+        draws = (placer.new_av([], rng) for _ in range(2 * options.tasks))
+        for av in islice(filter(None, draws), options.tasks):
             lights = LightTiming(
                 green_steps=int(rng.integers(50, 151)),
                 first_phase=int(rng.integers(signal_plan(road).first_phases)),
             )
-            _, outcome = run_scenario(road, Scenario.of({1: task}, lights=lights), settings)
+            _, outcome = run_scenario(road, Scenario.of({1: av}, lights=lights), settings)
             found = {outcome.drives[0].ending, *(finding.kind for finding in outcome.findings)}
             done += 1
             clean += found == {"arrived"}
             faults.update(found - {"arrived"})
+            if found != {"arrived"}:
+                print(f"  {sorted(found)}: {av}, {lights}")
             steps += outcome.drives[0].last_step
             clamped += outcome.drives[0].clamped_steps
         each = (time.process_time() - started) / max(steps, 1) * 1e3

@@ -85,7 +85,7 @@ class Monitor:
     def feed(self, frame: Frame) -> tuple[list[Interaction], list[Finding]]:
         """What is new in the next frame."""
         if self._heights:  # which neither topics nor logs have
-            frame = _placed(frame, self._heights)
+            frame = self._heights.placed_in(frame)
         frame, trusted = self._screened(frame)
         scene, wrecks = self._advance(frame), self._collided
         self._circumstances.see(frame)
@@ -142,14 +142,6 @@ class Monitor:
             if step - last_step <= _BRIEF_GAP:
                 track.go_on_standing(earlier)
         return track
-
-
-def _placed(frame: Frame, heights: Heights) -> Frame:
-    vehicles, others = (
-        {i: heights.placed(state) for i, state in users.items()}
-        for users in (frame.vehicles, frame.others)
-    )
-    return replace(frame, vehicles=vehicles, others=others)
 
 
 def analyse(

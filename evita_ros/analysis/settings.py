@@ -52,8 +52,14 @@ class AnalysisSettings(BaseSettings):
         description="An outline may reach this much further off the road than 0.2 m, or this far "
         "into a road user that is not judged, m.",
     )
+    traffic_side: Literal["left", "right"] | None = Field(
+        None,
+        description="The side of the road to which traffic keeps. By default as the map's file "
+        "says, or as its opposing lanes show.",
+    )
     right_on_red: Literal["forbidden", "after_stop"] = Field(
-        "forbidden", description="Whether a vehicle may turn right at a red light."
+        "forbidden",
+        description="Whether a vehicle may turn right at a red light; left, in left-hand traffic.",
     )
     stop_sign_zone: float = Field(
         8.0, gt=0, le=30, description="A stop counts if the front is this near the sign's line, m."
@@ -69,6 +75,12 @@ class AnalysisSettings(BaseSettings):
     )
     harsh_braking: float = Field(
         4.0, gt=0, description="The limit for braking, as a mean over 0.5 s, m/s²."
+    )
+    near_miss_gap: float = Field(
+        0.5, ge=0, le=2, description="Passing another road user closer than this is a near miss, m."
+    )
+    near_miss_speed: float = Field(
+        3.0, ge=0, description="A near miss needs this speed, of either or between the two, m/s."
     )
     straddling_time: Seconds = Field(
         5.0, gt=0, description="A vehicle may drive on the line between two lanes this long, s."

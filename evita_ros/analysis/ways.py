@@ -28,7 +28,7 @@ class Stop:
     y: float
     heading: float
     by_way: tuple[tuple[int, ...], ...]
-    has_right_turn: bool
+    has_nearside_turn: bool  # one that crosses no oncoming traffic
 
     @property
     def id(self) -> int:
@@ -96,7 +96,7 @@ def stops_from(
                 y=y,
                 heading=heading,
                 by_way=tuple(sorted(by_way)),
-                has_right_turn=min(turns) < -_TURN,
+                has_nearside_turn=any(turn * road.side > _TURN for turn in turns),
             )
         )
     return tuple(stops)

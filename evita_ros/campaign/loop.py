@@ -28,6 +28,7 @@ from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.files.home import expanded
 from evita_ros.maps.reading import MapFile, find_map, read_map_file
+from evita_ros.maps.side import with_side
 from evita_ros.results.counts import State
 from evita_ros.results.folder import check_unused, is_campaign_folder
 from evita_ros.results.record import Beginning, Record
@@ -42,7 +43,7 @@ from evita_ros.run.recurrence import drives_the_same
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.contract import Algorithm
 from evita_ros.search.domain import Domain
-from evita_ros.search.narrowing import check_odd, odd_notes
+from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.region import find_region
 from evita_ros.search.settings import WHOLE_MAP
 
@@ -246,8 +247,7 @@ def _is_over(summary: Summary, settings: Settings) -> bool:
 
 
 def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Settings:
-    settings = settings.for_map(map_file.road)
-    check_odd(map_file.road, settings)
+    settings = settings.for_search(map_file.road)
     settings = settings.model_copy(update={"region": str(find_region(map_file.road, settings))})
     return settings.with_map_folder(map_path)
 
@@ -287,7 +287,7 @@ def _begin(
 
 
 def new_search(road: RoadMap, settings: Settings) -> Algorithm:
-    algorithm = ALGORITHMS[settings.algorithm]
+    algorithm, road = ALGORITHMS[settings.algorithm], with_side(road, settings.traffic_side)
     try:
         return algorithm(road, settings)
     except InputError as error:

@@ -99,6 +99,7 @@ def _settings(store: Store, given: Mapping[str, object]) -> Settings:
     # A campaign's own file of settings may be given, as long as only the analysis differs.
     others = {key: value for key, value in given.items() if key not in own}
     whole = validated(Settings, overlaid(stored, others), "settings", STORED).model_dump()
+    whole["traffic_side"] = own.pop("traffic_side", None) or stored["traffic_side"]
     if changed := [key for key in stored if whole[key] != stored[key]]:
         raise InputError(f"{changed[0]} has a part in the driving, which an analysis cannot change")
     changes = validated(AnalysisSettings, overlaid({}, own), "settings")

@@ -10,9 +10,10 @@ from evita_ros.errors import InputError
 from evita_ros.files.sealed_files import PICTURE
 from evita_ros.files.whole_file import followed
 from evita_ros.maps.formats import described
+from evita_ros.search import ALGORITHMS
 
 MAP_HELP = f"A {described()} map, or its folder; or highway, merge, town, two_way or weave."
-SEARCHES = "evita, random, doppeltest, guided"  # spelt out, so that --help loads none of them
+SEARCHES = ", ".join(ALGORITHMS)
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Assignments = Annotated[
     list[str] | None,

@@ -17,7 +17,6 @@ from evita_ros.files.documents import validated
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.results.store import original_name
 from evita_ros.search import ALGORITHMS
-from evita_ros.search.narrowing import check_odd
 from evita_ros.search.region import find_region
 
 DEFAULT_SCENARIOS = 200
@@ -105,15 +104,14 @@ def make_plan(
         its = {}
         for one in chosen:
             try:
-                its[one] = settings_for(one, own[name]).for_map(road)
                 # These fail now, and not after hours on the other maps.
-                check_odd(road, its[one])
+                its[one] = settings_for(one, own[name]).for_search(road)
                 find_region(road, its[one])
             except InputError as error:
                 raise InputError(f"{one} on {name}: {error}") from error
         for other in ALGORITHMS.keys() - chosen:
             with contextlib.suppress(InputError):  # the settings need not suit its defaults
-                its[other] = settings_for(other, own[name]).for_map(road)
+                its[other] = settings_for(other, own[name]).for_search(road)
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
         sites.append(Site(name=name, path=path, sha256=sha256, road=road, settings=its))
     sources = [code for site in sites for one in site.settings.values() for code in one.sources]

@@ -19,10 +19,11 @@ from evita_ros.core.spelling import did_you_mean
 from evita_ros.files.documents import validated
 from evita_ros.files.yaml_text import read_yaml
 from evita_ros.maps.apollo import BASE_MAPS
+from evita_ros.maps.side import side_name, with_side
 from evita_ros.planners import APOLLO, PLANNERS
 from evita_ros.planners.settings import PlannerSettings, names_apollo, normalised_planners
 from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
-from evita_ros.search.narrowing import narrowed_to_odd
+from evita_ros.search.narrowing import check_odd, narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
 from evita_ros.simulation.apollo.settings import (
     WAYS_TO_INSTANCES,
@@ -37,6 +38,8 @@ MOST_SCENARIOS = 10_000_000
 """Of one campaign. Shrunk scenarios have the numbers above."""
 MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
 """Where a scenario is run, which its file neither says nor may say."""
+AS_IN_OLDER_STORES: dict[str, object] = {"near_miss_gap": 0.0, "traffic_side": "right"}
+"""How a campaign ran that was stored without one of these settings."""
 OPTION_PREFIX = "planner_options."
 _COMMAND = "command"
 _LIMITS = frozenset({"scenarios", "budget"})
@@ -138,8 +141,8 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         return self.backend == "apollo"
 
     def apollo_vehicles(self, scenario: Scenario) -> list[int]:
-        tasks = scenario.avs.items()
-        return [i for i, task in tasks if self.choice_for(task.planner, i).source == APOLLO]
+        avs = scenario.avs.items()
+        return [i for i, av in avs if self.choice_for(av.planner, i).source == APOLLO]
 
     def fitted(self, scenario: Scenario, instances: int) -> Scenario:
         """Apollo's vehicles beyond so many go to another planner, or else are left out."""
@@ -157,11 +160,12 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         return " + ".join(self.planner_names)
 
     def for_map(self, road: RoadMap) -> Self:
-        """With more time on Apollo and where there are lights or signs, unless it was given."""
+        """With its side of the road, and more time on Apollo and at lights or signs, by default."""
         steps = self._usual_steps(road)
         if self.has_apollo and "max_steps" not in self.model_fields_set:
             steps = _APOLLO_STEPS
-        return self.model_copy(update={"max_steps": steps})
+        side = self.traffic_side or side_name(road)
+        return self.model_copy(update={"max_steps": steps, "traffic_side": side})
 
     def _usual_steps(self, road: RoadMap) -> int:
         is_default = "max_steps" not in self.model_fields_set
@@ -248,6 +252,17 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         if "latest_start_step" in self.model_fields_set:
             return settings
         return settings.model_copy(update={"latest_start_step": self._usual_steps(road) // 2})
+
+    def for_search(self, road: RoadMap) -> Self:
+        """`for_map`, and unless `max_steps` was given, with routes that most vehicles finish."""
+        from evita_ros.search.sizing import sized  # here, as it loads slowly
+
+        settings, given = self.for_map(road), self.model_fields_set
+        check_odd(road, settings)
+        if "max_steps" in given or self.has_apollo:
+            return settings
+        road, may_shorten = with_side(road, settings.traffic_side), "max_route_length" not in given
+        return settings.model_copy(update=sized(road, settings, may_shorten=may_shorten))
 
     @property
     def scenario_limit(self) -> int | None:

@@ -10,6 +10,7 @@ import numpy as np
 from evita_ros.core.geometry import nearest_on_polyline
 from evita_ros.core.levels import is_one_level
 from evita_ros.core.road import Crosswalk, LanePosition, RoadMap
+from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 
 _ON_CROSSWALK = 3.0  # m from its middle line
@@ -27,6 +28,13 @@ class Heights:
         """At the height of the lane under it. Off the lanes of its level, it keeps its height."""
         z = self._latest[state.id] = self._height_of(state)
         return state if z == state.z else replace(state, z=z)
+
+    def placed_in(self, frame: Frame) -> Frame:
+        vehicles, others = (
+            {i: self.placed(state) for i, state in users.items()}
+            for users in (frame.vehicles, frame.others)
+        )
+        return replace(frame, vehicles=vehicles, others=others)
 
     def _height_of(self, state: VehicleState) -> float:
         road, user = self._road, state.id
@@ -65,6 +73,13 @@ def _height_across(road: RoadMap, crosswalk: Crosswalk) -> float:
     ]
     lane = min(crossed, key=slant).lane if crossed else road.nearest_lane(x, y)
     return road.lanes[lane].height_near(x, y)
+
+
+def with_heights(road: RoadMap | None, trace: Trace) -> Trace:
+    """For a trace that may have come from a log, which has none."""
+    if road is None or road.levels is None:
+        return trace
+    return replace(trace, frames=list(map(Heights(road, trace.routes).placed_in, trace.frames)))
 
 
 def on_level_of(

@@ -14,11 +14,12 @@ import numpy as np
 from apollo_bridge.mapmodel.signals import CLEARANCE
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
 from evita_ros.core.lazy import nx, shapely
+from evita_ros.core.levels import HEADROOM, SPACING, is_one_level
 from evita_ros.core.road import Lane, RoadMap, StopLine
 
 _SPACING = 0.5  # m between the points at which two ways are compared
 _CROSSING_ANGLE = 0.5  # rad; lanes that meet at less only merge or part
-_LONGEST_LANE = 80.0  # m; a longer lane that crosses another is a bridge
+_LONGEST_LANE = 80.0  # m; a longer lane that crosses another is a bridge, whatever its height
 _LONGEST_WAY = 150.0  # m; ends the ways round a roundabout
 _STOP_LINE_REACH = 30.0  # m before a junction
 _APPROACH = 100.0  # m before a junction, within which a vehicle is on its way to it
@@ -29,7 +30,7 @@ def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]])
     """The lanes, with those in junctions marked as such and closed to lane changes.
 
     A map may declare only the first lanes of each way through a junction, or none at all, so the
-    lanes that lie among the `declared` ones count too, and so do lanes that cross.
+    lanes that lie among the `declared` ones count too, and so do lanes that cross on one level.
     """
     listed = list(lanes.values())
     centres = [shapely.LineString(lane.centre) for lane in listed]
@@ -38,7 +39,8 @@ def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]])
         inside.update(lane.id for lane in members)
         area = shapely.GeometryCollection([lane.outline for lane in members]).convex_hull
         for i in index.query(area, predicate="intersects"):
-            if area.intersection(centres[i]).length > 0.7 * centres[i].length:
+            is_within = area.intersection(centres[i]).length > 0.7 * centres[i].length
+            if is_within and _lies_among(listed[i], members):
                 inside.add(listed[i].id)
     for i, k in index.query(centres, predicate="crosses").T:
         if listed[i].id not in inside and _is_crossing(listed[i], listed[k]):
@@ -58,6 +60,22 @@ def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]])
     }
 
 
+def _lies_among(lane: Lane, members: Iterable[Lane]) -> bool:
+    x, y = lane.point_at(lane.length / 2)
+    height = lane.height_at(lane.length / 2)
+    return any(is_one_level(height, member.height_near(x, y)) for member in members)
+
+
+def _touch_on_one_level(lane: Lane, other: Lane) -> bool:
+    """Of two that are close in plan."""
+    heights = [np.zeros(1) if one.heights is None else one.heights for one in (lane, other)]
+    if np.ptp(np.concatenate(heights)) <= HEADROOM:
+        return True
+    apart = lane.spots()[:, None] - other.spots()
+    is_near = np.hypot(apart[..., 0], apart[..., 1]) < CLEARANCE + SPACING
+    return bool((np.abs(apart[..., 2][is_near]) <= HEADROOM).any())
+
+
 def _is_crossing(lane: Lane, other: Lane) -> bool:
     if lane.id in other.successors or other.id in lane.successors:
         return False
@@ -65,7 +83,8 @@ def _is_crossing(lane: Lane, other: Lane) -> bool:
     x, y = shapely.get_coordinates(meeting)[0]
     one, two = (nearest_on_polyline(line.centre, x, y)[1] for line in (lane, other))
     is_short = max(lane.length, other.length) < _LONGEST_LANE
-    return is_short and abs(math.sin(one - two)) > math.sin(_CROSSING_ANGLE)
+    is_across = abs(math.sin(one - two)) > math.sin(_CROSSING_ANGLE)
+    return is_short and is_across and is_one_level(lane.height_near(x, y), other.height_near(x, y))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +95,7 @@ class Movement:
     approach: int | None
     lanes: tuple[int, ...]
     points: Floats
+    heights: Floats  # at the points
     stop_lines: tuple[tuple[float, StopLine], ...]
     has_priority: bool
 
@@ -97,9 +117,9 @@ class Movement:
         """From its entry to its exit; left is positive."""
         return wrap_angle(_heading(self.points[-5:]) - self.entry_heading)
 
-    @cached_property
-    def is_left_turn(self) -> bool:
-        return self.turn > _TURN
+    def is_offside_turn(self, side: int) -> bool:
+        """Whether it turns across the oncoming lanes, where traffic keeps to `side`."""
+        return -side * self.turn > _TURN
 
 
 def _heading(points: Floats) -> float:
@@ -123,6 +143,7 @@ def conflict_between(own: Movement, other: Movement) -> Conflict | None:
     if own.junction != other.junction or is_same_origin:
         return None
     is_near = np.linalg.norm(own.points[:, None] - other.points, axis=2) < CLEARANCE
+    is_near &= np.abs(own.heights[:, None] - other.heights) <= HEADROOM
     if not is_near.any():
         return None
     rows, columns = (np.flatnonzero(is_near.any(axis=axis)) * _SPACING for axis in (1, 0))
@@ -175,6 +196,12 @@ class Junctions:
                     seen.add(before)
                     waiting.append((before, start, current))
 
+    def _heights(self, lanes: list[Lane], marks: Floats) -> Floats:
+        if not self._road.has_heights:
+            return np.zeros(len(marks))
+        spots = np.concatenate([lane.spots() for lane in lanes])
+        return np.asarray(np.interp(marks, arc_lengths(spots[:, :2]), spots[:, 2]))
+
     def _movement(self, approach: int | None, chain: tuple[int, ...]) -> Movement:
         lanes = [self._road.lanes[lane] for lane in chain]
         centre = np.concatenate([lane.centre for lane in lanes])
@@ -190,6 +217,7 @@ class Junctions:
             approach=approach,
             lanes=chain,
             points=np.column_stack([np.interp(marks, distances, axis) for axis in centre.T]),
+            heights=self._heights(lanes, marks),
             stop_lines=tuple(
                 (start + line.position.s, line)
                 for lane, start, after in passed
@@ -207,7 +235,11 @@ def junction_ids(road: RoadMap) -> dict[int, int]:
     together = nx.Graph()
     if lanes:
         near = shapely.STRtree(centres).query(centres, predicate="dwithin", distance=CLEARANCE)
-        together.add_edges_from((lanes[i].id, lanes[k].id) for i, k in near.T)
+        together.add_edges_from(
+            (lanes[i].id, lanes[k].id)
+            for i, k in near.T
+            if i <= k and (not road.has_heights or _touch_on_one_level(lanes[i], lanes[k]))
+        )
     found = {lane: min(part) for part in nx.connected_components(together) for lane in part}
     return dict(sorted(found.items()))
 

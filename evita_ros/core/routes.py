@@ -3,14 +3,17 @@
 import heapq
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evita_ros.core.road import LEFT, RIGHT, Lane, LanePosition, RoadMap
+from evita_ros.core.geometry import nearest_on_polyline
+from evita_ros.core.levels import is_one_level
+from evita_ros.core.road import Lane, LanePosition, RoadMap
 
 LAST_CHANCE = 13.0  # m that a lane change takes from a standstill
 _CHANGE_PENALTY = 30.0  # m of detour that is as bad as a lane change
+_BESIDE = 3.0  # m further from a point than the nearest lane, for a lane that passes there too
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +84,7 @@ def _moves(road: RoadMap, here: Reach, room: float) -> Iterator[Reach]:
         distance = here.distance + lane.length - s
         legs = (*done, (*leg, successor))
         yield Reach(LanePosition(successor, 0.0), distance, legs, here.changes)
-    for side in (LEFT, RIGHT):
+    for side in (-road.side, road.side):  # of two equal routes, the offside one
         changes = (*here.changes, _Change(side, len(leg) - 1))
         for own, target, end in _side_by_side(road, lane, side, s + room):
             legs = (*done, leg[:-1] + own, target)
@@ -136,3 +139,20 @@ def _latest_leg(
         left -= beside.length
         own.append(onward[0])
     return Leg(tuple(own), change.side, LanePosition(own[-1], road.lanes[own[-1]].length))
+
+
+def pass_on_one_level(
+    road: RoadMap, first: Iterable[int], second: Iterable[int], x: float, y: float
+) -> bool:
+    """Whether two chains of lanes really meet where they cross in plan, or one is a bridge."""
+    if not road.has_heights:
+        return True
+    ones, others = (_heights_near(road, lanes, x, y) for lanes in (first, second))
+    return any(is_one_level(one, other) for one in ones for other in others)
+
+
+def _heights_near(road: RoadMap, lanes: Iterable[int], x: float, y: float) -> list[float]:
+    """Several, as the loop of a slip road passes above itself."""
+    found = [(road.lanes[i], nearest_on_polyline(road.lanes[i].centre, x, y)) for i in lanes]
+    reach = min(abs(offset) for _, (_, _, offset) in found) + _BESIDE
+    return [lane.height_at(s) for lane, (s, _, offset) in found if abs(offset) <= reach]

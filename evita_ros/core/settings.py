@@ -29,7 +29,7 @@ class DrivingSettings(BaseSettings):
         ge=1,
         le=36_000,
         description="A scenario's time-out, in steps. The default is 300 on a map with lights "
-        "or signs, and 1200 on Apollo.",
+        "or signs, and 1200 on Apollo. A campaign raises it where its routes take longer.",
     )
     visibility: float | None = Field(
         None, gt=0, description="No planner perceives a road user or a light beyond this, m."

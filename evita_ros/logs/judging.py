@@ -80,7 +80,8 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
             return replace(failure(source, str(error)), scenario=log.scenario)
     motion = MotionCheck()
     try:
-        outcome = analyse(road, log.trace, settings.thresholds_over(log.thresholds), motion)
+        thresholds = settings.thresholds_over(log.thresholds)
+        outcome = analyse(road, log.trace, thresholds, motion)
     except SetupError as error:
         return replace(failed(error), has_oracle_failed=True)
     if motion.is_mostly_false:
@@ -95,6 +96,7 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
         scenario=log.scenario,
         map_name=log.map_name,
+        traffic_side=thresholds.traffic_side,
         start_time=log.start_time,
         file_steps={storable(file): step for file, step in log.file_steps.items()},
         step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},

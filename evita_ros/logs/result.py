@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from pydantic import BeforeValidator, TypeAdapter
 
+from apollo_bridge.mapmodel.model import Side
 from evita_ros.analysis.data_faults import FaultKind
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.core.outcome import Outcome
@@ -22,6 +23,7 @@ class DriveResult:
         files: The files that each recording vehicle wrote; vehicle 1 is first.
         scenario: Its number in a bag.
         map_name: Of the bag's own map, if it was judged on that.
+        traffic_side: By which it was judged, if that was set or recorded.
         start_time: Of step 0, in seconds since 1970.
         file_steps: The step at which each file begins, where that is known.
         step_times: When the step of each finding was recorded, if that may differ.
@@ -37,6 +39,7 @@ class DriveResult:
     outcome: Outcome
     scenario: int | None = None
     map_name: str | None = None
+    traffic_side: Side | None = None
     start_time: float | None = None
     file_steps: dict[str, int] = field(default_factory=dict)
     step_times: dict[int, float] = field(default_factory=dict)

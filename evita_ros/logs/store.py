@@ -25,6 +25,7 @@ from evita_ros.logs.result import RESULTS_JSON, DriveResult, Judged
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.logs.summary import LogSummary, Progress, summarise
 from evita_ros.maps.reading import map_suffix, read_map
+from evita_ros.maps.side import with_side
 from evita_ros.results.database import mark_format, opened, version_of
 from evita_ros.results.folder import SETTINGS_FILE, contents, map_copy
 from evita_ros.results.trace_arrays import unpack_trace
@@ -174,6 +175,7 @@ class LogStore:
         named = (one for *name, one in self.drives if name == [source, scenario])
         drive = next(one for one in named if finding in one.outcome.findings)
         road = _road_of(*row[1:]) if row[1] else self.road if finding.place else None
+        road = road and with_side(road, drive.traffic_side)
         return drive, unpack_trace(row[0], drive.outcome.drives), road
 
     @property

@@ -110,6 +110,7 @@ GENERATOR = NodeSpec(
         Argument("budget", "", "How long to search, such as 10m. Empty: as in the settings."),
         Argument("seed", "", "The seed of the search. Empty: as in the settings."),
         Argument("odd", "", "A suite, whose ODD all scenarios are in. Empty: as in the settings."),
+        Argument("traffic_side", "", "left or right. Empty: as in the settings, or on the map."),
         Argument("workers", "1", "How many processes execute scenarios."),
         Argument("out", "", "The campaign's folder. Empty: a new one under ./campaigns."),
         RESUME,

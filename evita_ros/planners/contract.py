@@ -15,7 +15,7 @@ from evita_ros.core.vehicle import STEP, VehicleState
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mission:
-    """One vehicle's task. `start` has its id and size; `route` is one way to the goal."""
+    """One vehicle's planning problem. `start` has its id and size; `route` leads to the goal."""
 
     road: RoadMap
     start: VehicleState

@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 from pydantic import TypeAdapter
 
-from evita_ros.config.settings import MOST_SCENARIOS, RunSettings, Settings
+from evita_ros.config.settings import AS_IN_OLDER_STORES, MOST_SCENARIOS, RunSettings, Settings
 from evita_ros.config.trust import Provenance, code_in
 from evita_ros.core.needs import Lacks
 from evita_ros.core.road import RoadMap
@@ -27,6 +27,7 @@ from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.maps.reading import map_name, read_map
+from evita_ros.maps.side import with_side
 from evita_ros.results.counts import State
 from evita_ros.results.database import mark_format, opened
 from evita_ros.results.folder import (
@@ -102,7 +103,7 @@ class Store:
 
     @cached_property
     def settings(self) -> Settings:
-        stored = json.loads(self._get("settings"))
+        stored = AS_IN_OLDER_STORES | json.loads(self._get("settings"))
         return validated(Settings, stored, f"{self.folder}: its settings", STORED)
 
     @property
@@ -182,7 +183,7 @@ class Store:
 
     @cached_property
     def road(self) -> RoadMap:
-        return read_map(self.map_path)
+        return with_side(read_map(self.map_path), self.settings.traffic_side)
 
     def roads(self) -> list[RoadMap]:
         """The maps whose places its signatures may name."""

@@ -14,6 +14,7 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.trace import Trace
 from evita_ros.errors import SetupError
+from evita_ros.maps.side import with_side
 from evita_ros.planners import APOLLO
 from evita_ros.planners.loading import LoadedPlanner, load_planner
 from evita_ros.simulation import loop
@@ -28,7 +29,8 @@ class Simulator:
     def __init__(
         self, road: RoadMap, settings: RunSettings, stop: threading.Event | None = None
     ) -> None:
-        self.road, self.settings, self._stop = road, settings, stop
+        self.road = with_side(road, settings.traffic_side)
+        self.settings, self._stop = settings, stop
         self._planners = {
             choice.name: load_planner(choice)
             for choice in settings.planners

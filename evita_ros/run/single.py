@@ -3,7 +3,7 @@
 import contextlib
 import time
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evita_ros import user_code
@@ -25,6 +25,7 @@ from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.maps.reading import map_name, refuse_log
+from evita_ros.maps.side import with_side
 from evita_ros.results.exported_code import with_originals
 from evita_ros.results.folder import check_unused
 from evita_ros.results.record import Beginning, Record
@@ -88,6 +89,7 @@ def _opened(
         raise InputError(f"{path}: {min(foreign)} cannot be set in a scenario's file; use --set")
     where = f"{path} and --set" if overrides else f"{path}: settings"
     settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
+    source = replace(source, road=with_side(source.road, settings.traffic_side))
     if "planner" not in overrides and not settings.is_all_apollo:
         for vehicle, task in source.scenario.avs.items():
             if task.planner and task.planner not in settings.planner_names:

@@ -1,11 +1,16 @@
 """Generate scenarios from the outcomes of earlier ones. Nothing here knows a simulator."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from evita_ros.core.lazy import deferred
-from evita_ros.core.road import RoadMap
-from evita_ros.search.contract import Algorithm
-from evita_ros.search.settings import SearchSettings
+
+if TYPE_CHECKING:  # --help lists the searches, and must load none of this
+    from evita_ros.core.road import RoadMap
+    from evita_ros.search.contract import Algorithm
+    from evita_ros.search.settings import SearchSettings
 
 ALGORITHMS: dict[str, Callable[[RoadMap, SearchSettings], Algorithm]] = {
     "evita": deferred("evita_ros.search.evita:EvitaSearch"),

@@ -16,7 +16,7 @@ from evita_ros.maps.element_ids import element_id
 from evita_ros.search.domain import Domain
 from evita_ros.search.settings import WHOLE_MAP, SearchSettings, region_parts
 
-_LARGE_MAP = 5000.0  # m of lane outside junctions; Borregas Avenue has less than half
+_LARGE_MAP = 2500.0  # m of lane outside junctions; the paper's largest, Borregas Avenue, has less
 _ROOM = 1000.0  # m of lane outside junctions, in a region whose radius is not given
 _RADII = np.arange(60.0, 1001.0, 10.0)  # m
 _HIGHWAY_RADIUS = 200.0  # m, at least, on a map with no junction: there it takes time to meet

@@ -89,7 +89,9 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         description="The least distance to a goal, besides the room for lane changes, m.",
     )
     max_route_length: float = Field(
-        600.0, description="The greatest distance to a goal, m. The default on Apollo is 200."
+        600.0,
+        description="The greatest distance to a goal, m. The default is 200 on Apollo, and less "
+        "than 600 where that would take long to drive.",
     )
     region: str | None = Field(
         None, description="Where starts and goals lie: `all`, `X,Y`, `junction:ID` or `lane:ID`."

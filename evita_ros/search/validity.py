@@ -20,7 +20,7 @@ from evita_ros.core.landmarks import landmarks_on
 from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.route_speeds import route_speeds
-from evita_ros.core.routes import LAST_CHANCE, Route, find_route
+from evita_ros.core.routes import LAST_CHANCE, Route, find_route, pass_on_one_level
 from evita_ros.core.scenario import FASTEST_START, Scenario, goal_area, has_arrived, start_state
 from evita_ros.core.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.search.domain import Domain
@@ -180,7 +180,11 @@ class Validator:
         if self._is_tailgating(one, two) or self._is_tailgating(two, one):
             return Rule.GAP_TOO_SHORT
         _, _, _, length, width = _grown(one.state)
-        return Rule.CONTACT_UNAVOIDABLE if _meet(one.braking, two.braking, length, width) else None
+        is_met, x, y = _meet(one.braking, two.braking, length, width)
+        return Rule.CONTACT_UNAVOIDABLE if is_met and self._are_level(one, two, x, y) else None
+
+    def _are_level(self, one: _Start, other: _Start, x: float, y: float) -> bool:
+        return pass_on_one_level(self._road, one.path.lanes, other.path.lanes, x, y)
 
     def _is_tailgating(self, follower: _Start, leader: _Start) -> bool:
         state = leader.state
@@ -188,7 +192,8 @@ class Validator:
         s, d = follower.path.project(state.x, state.y, follower.s)
         turn = wrap_angle(state.heading - frenet.sample(follower.path.line, s)[2])
         is_in_lane = abs(d) < state.width + 2 * _MARGIN and abs(turn) < math.pi / 2
-        return is_in_lane and 0 <= s - follower.s < reach
+        is_close = is_in_lane and 0 <= s - follower.s < reach
+        return is_close and self._are_level(follower, leader, state.x, state.y)
 
 
 def fastest_in_sight(settings: SearchSettings) -> float:
@@ -230,9 +235,10 @@ def _brake(line: Floats, s: float, d: float, speed: float, deceleration: float) 
 
 
 @compiled
-def _meet(one: Floats, two: Floats, length: float, width: float) -> bool:
+def _meet(one: Floats, two: Floats, length: float, width: float) -> tuple[bool, float, float]:
+    """Whether two touch as they brake, and where the first then is."""
     for k in range(max(len(one), len(two))):
         a, b = one[min(k, len(one) - 1)], two[min(k, len(two) - 1)]
         if boxes_overlap((a[0], a[1], a[2], length, width), (b[0], b[1], b[2], length, width)):
-            return True
-    return False
+            return True, a[0], a[1]
+    return False, 0.0, 0.0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from evita_ros.core.heights import with_heights
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
@@ -34,9 +35,10 @@ class Explanation:
 def explain(
     road: RoadMap | None, trace: Trace, outcome: Outcome, finding: Finding, rss: RssSettings
 ) -> Explanation:
+    trace = with_heights(road, trace)
     verdict = blame(road, trace, outcome, finding, rss)
     users = tuple(dict.fromkeys((*(finding.parties or finding.vehicles), *verdict.parties)))
-    near = closeness(trace, finding, users, verdict.dangerous_step)
+    near = closeness(road, trace, finding, users, verdict.dangerous_step)
     is_beside_the_point = verdict.rule == "own" and (near.least_time or 0) > _CLOSE
     return Explanation(
         chain=chain_of(trace, outcome.interactions, users, finding.step),

@@ -35,7 +35,9 @@ def test_the_papers_table_is_the_defaults_with_three_hours():
 
 def test_its_urban_column_is_the_defaults_of_a_town_with_a_day_and_five_vehicles():
     expected = Settings(budget=24 * 3600, max_vehicles=5, latest_start_step=100).for_map(town())
-    assert load_settings(share_folder() / "config/paper_urban.yaml", {}) == expected
+    assert (
+        load_settings(share_folder() / "config/paper_urban.yaml", {}).for_search(town()) == expected
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import math
 import pytest
 
 from evita_ros.core.junctions import conflict_between, junctions_of, with_junctions
+from evita_ros.core.road import RIGHT
 from evita_ros.maps.reading import bundled_maps, read_map
 from support import line, make_lane, make_road
 from towns import AACHEN, PEACH, road_at, town
@@ -70,7 +71,7 @@ def test_each_way_through_the_town_knows_what_holds_it(name, controls, is_left_t
     movement = way(name)
     assert [town().source_ids[stop.id] for _, stop in movement.stop_lines] == controls
     assert movement.waiting_line == pytest.approx(0, abs=1e-6)
-    assert movement.is_left_turn == is_left_turn
+    assert movement.is_offside_turn(RIGHT) == is_left_turn
 
 
 @pytest.mark.parametrize(
@@ -94,8 +95,8 @@ def test_peach_has_ways_of_several_lanelets_and_a_light_at_the_end_of_each_appro
     road = road_at(request, PEACH)
     movements = junctions_of(road).movements
     assert len({movement.junction for movement in movements}) == 1
-    assert (43590, 43652, 43600) in [m.lanes for m in movements if m.is_left_turn]
-    assert sum(movement.is_left_turn for movement in movements) == 4
+    assert (43590, 43652, 43600) in [m.lanes for m in movements if m.is_offside_turn(RIGHT)]
+    assert sum(movement.is_offside_turn(RIGHT) for movement in movements) == 4
     ends = {("light", m.approach): road.lanes[m.approach].length for m in movements}
     assert held(road) == pytest.approx(ends, abs=0.1)
     assert len(ends) == 13

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evita_ros.core.road import LanePosition
+from evita_ros.core.road import RIGHT, LanePosition
 from support import (
     LANE_WIDTH,
     Cruiser,
@@ -166,7 +166,7 @@ def test_skipping_candidates_never_changes_the_winner(monkeypatch):
     road, rng = straight_road(lanes=3), np.random.default_rng(0)
     s = np.arange(0, 250, 0.5)
     line_ = np.column_stack([s, *[np.full_like(s, value) for value in (LANE_WIDTH, 0, 0, 1, 0)]])
-    subject, ranks = core.Core(line_, core.Weights(0.2, 1, 5, 0.2), 0.5), set()
+    subject, ranks = core.Core(line_, core.Weights(0.2, 1, 5, 0.2), 0.5, RIGHT), set()
     for speed in (1.0, 8.0, 15.0, 22.0):
         ego = make_state(x=50, y=LANE_WIDTH + rng.uniform(-1, 1), speed=speed)
         other = make_state(2, x=58 + speed, y=LANE_WIDTH + rng.uniform(1, 2), speed=speed / 2)

@@ -57,7 +57,7 @@ class RedLightOracle(Oracle):
         colours = stop.colours(scene.frame.lights)
         # A camera often loses the light from under it: only one who waits may have seen green.
         is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
-        if is_released or (stop.has_right_turn and track.id in self._may_turn):
+        if is_released or (stop.has_nearside_turn and track.id in self._may_turn):
             del self._crossings[track.id]
         elif stop.passed_by(track.state) > 0:
             del self._crossings[track.id]

@@ -239,8 +239,7 @@ class _Tester:
 
 
 def _without_planners(scenario: Scenario) -> Scenario:
-    tasks = {i: replace(task, planner="") for i, task in scenario.avs.items()}
-    return scenario.with_behaviours(tasks)
+    return scenario.with_behaviours({i: replace(av, planner="") for i, av in scenario.avs.items()})
 
 
 def _omission(error: EvitaError, source: str, transformation: str | None = None) -> Omission:

@@ -110,8 +110,8 @@ def _far_vehicle(
     if distance <= _longest_sight(settings) + 2 * _OVERRUN:
         raise RejectedError("the far vehicle could come within sensing range")
     twin = int(random.choice(list(source.ids)))
-    task = scenario.avs[twin]
-    route = find_route(road, task.start, task.goal, settings.lane_change_room)
+    av = scenario.avs[twin]
+    route = find_route(road, av.start, av.goal, settings.lane_change_room)
     assert route, "the source has been driven"
     lanes = _with_surroundings(road, route.lanes)
     bearing = random.uniform(-math.pi, math.pi)
@@ -122,9 +122,9 @@ def _far_vehicle(
     nearest = (points_of([road.lanes[i] for i in lanes]) @ outwards).min()
     overlap = float((np.concatenate(occupied) @ outwards).max() - nearest)
     larger, shift = with_copy(road, lanes, Motion.of_map(road, overlap + distance, bearing))
-    start, goal = (replace(place, lane=place.lane + shift) for place in (task.start, task.goal))
+    start, goal = (replace(place, lane=place.lane + shift) for place in (av.start, av.goal))
     far = next(i for i in count(1) if i not in scenario.agents)
-    added = {far: replace(task, start=start, goal=goal)}
+    added = {far: replace(av, start=start, goal=goal)}
     # An ODD judges the follow-up as a whole, later, and not this vehicle alone.
     if broken := fairness_of(larger, settings.model_copy(update={"odd": None}))(Scenario.of(added)):
         raise RejectedError(f"the far vehicle breaks the rule {broken[far]}")

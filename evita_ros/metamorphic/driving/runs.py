@@ -14,7 +14,6 @@ from evita_ros.core.trace import Ending, Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.metamorphic.driving.changes import Setup
 from evita_ros.metamorphic.driving.seeding import with_seeds
-from evita_ros.run.execution import run_scenario
 from evita_ros.run.pool import Pool, open_pool
 
 
@@ -41,7 +40,7 @@ class Driven:
 
 
 class Driver(contextlib.ExitStack):
-    """Other people's code runs in workers, each of which knows one map."""
+    """A pool knows one map, so a moved or extended map has its own."""
 
     def __init__(
         self, settings: RunSettings, files: Mapping[str, bytes], stop: threading.Event | None = None
@@ -52,8 +51,7 @@ class Driver(contextlib.ExitStack):
 
     def keep_ready(self, road: RoadMap) -> None:
         """For a map that is driven often. Raises InputError if a planner cannot be loaded."""
-        if self._settings.has_foreign_code:
-            self._kept[road] = self.enter_context(self._pool(road, self._settings))
+        self._kept[road] = self.enter_context(self._pool(road, self._settings))
 
     def drive(self, setup: Setup) -> Driven:
         """Raises EvitaError if the set-up fails. A planner's failure is a result."""
@@ -61,8 +59,6 @@ class Driver(contextlib.ExitStack):
 
     def _run(self, setup: Setup) -> tuple[Trace, Outcome]:
         settings = with_seeds(self._settings, setup.seeds) if setup.seeds else self._settings
-        if not self._settings.has_foreign_code:
-            return run_scenario(setup.road, setup.scenario, settings)
         if setup.road in self._kept and not setup.seeds:
             return self._kept[setup.road].run(setup.scenario)
         with self._pool(setup.road, settings) as pool:

@@ -68,18 +68,21 @@ class Choice(NamedTuple):
 class Core:
     """FrenetiX on one line. A cycle must end before that of another vehicle begins."""
 
-    def __init__(self, line: Floats, weights: Weights, uncertainty: float) -> None:
+    def __init__(self, line: Floats, weights: Weights, uncertainty: float, side: int) -> None:
         self._line, self._distances = line, arc_lengths(line[:, :2])
-        self._weights, self._uncertainty = weights, uncertainty
-        self._frame = Frame(line, self._distances, 0.0, 0.0)
+        self._weights, self._uncertainty, self._side = weights, uncertainty, side
+        self._frame = Frame(line, self._distances, 0.0, 0.0, side)
 
     def measure(self, ego: VehicleState, s: float) -> State | None:
         """The state of a vehicle near `s`; None if it is far off the line, or faces backwards."""
         if not 0.0 <= s <= self._distances[-1]:
             return None
         # A frame of its own, since a route can pass one place twice.
-        frame, is_slow = Frame(self._line, self._distances, s, s), ego.speed < _LOW_SPEED
-        steering = math.atan(ego.curvature * _WHEELBASE)
+        frame, is_slow = (
+            Frame(self._line, self._distances, s, s, self._side),
+            ego.speed < _LOW_SPEED,
+        )
+        steering = math.atan(frame.mirror * ego.curvature * _WHEELBASE)
         acceleration = ego.acceleration if ego.speed > 0 else 0.0
         x, y, heading = frame.inwards(ego.x, ego.y, ego.heading)
         seen = frenetix.CartesianPlannerState(
@@ -137,13 +140,12 @@ class Core:
         s, speed, acceleration = state.along
         furthest = s + (speed + _MOST_GAIN + abs(acceleration)) * HORIZON * STEP
         if not self._frame.first <= s <= furthest <= self._frame.last:
-            self._frame = Frame(self._line, self._distances, s, furthest + _SPARE)
+            self._frame = Frame(self._line, self._distances, s, furthest + _SPARE, self._side)
         self._state, self._ego = state, ego
         handler, weights = _handler(), self._weights
+        heading = self._frame.inwards(ego.x, ego.y, ego.heading)[2]
         handler.add_function(
-            FillCoordinates(
-                state.is_slow, ego.heading - self._frame.turn, self._frame.system, HORIZON * STEP
-            )
+            FillCoordinates(state.is_slow, heading, self._frame.system, HORIZON * STEP)
         )
         for cost in (
             costs.CalculateLateralJerkCost("lateral_jerk", weights.jerk),

@@ -91,7 +91,8 @@ class FrenetixPlanner:
 
     def _take(self, position: LanePosition, route: Route | None) -> None:
         self._course = course_from(self._mission, position, route)
-        self._core = Core(self._course.line, self._weights, self._uncertainty)
+        side = self._mission.road.side
+        self._core = Core(self._course.line, self._weights, self._uncertainty, side)
         self._s, self._d = self._course.start, 0.0
         self._last = None
 

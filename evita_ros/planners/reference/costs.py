@@ -219,7 +219,7 @@ def move_costs(moves: Floats, speed: float) -> Floats:
             rate = 0.15 * (bend * speed**2) ** 2 + 0.05 * (d - move[sampling.OFFSET]) ** 2
             costs[i] += rate * piece / speed
         last = moves[0, sampling.TARGET]
-        if move[sampling.TARGET] != last and last >= sampling.LEFT_LANE:
+        if move[sampling.TARGET] != last and last >= sampling.OFFSIDE_LANE:
             costs[i] += _CHANGE_OF_MIND
     costs[0] -= _PERSISTENCE * min(costs[0], 1.0)
     return costs

@@ -15,26 +15,27 @@ from evita_ros.core.road import LEFT, RIGHT, LanePosition
 from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import LAST_CHANCE, Leg, Route, find_route
 from evita_ros.planners.contract import Mission
-from evita_ros.planners.reference.sampling import CENTRE, LEFT_LANE, RIGHT_LANE
+from evita_ros.planners.reference.sampling import CENTRE, NEARSIDE_LANE, OFFSIDE_LANE
 
-Layout: TypeAlias = tuple[Floats, Floats, float, float, float]
+Layout: TypeAlias = tuple[Floats, Floats, float, float, float, float]
 """A leg, for compiled code.
 
-A table has each side's lane's d, and then the s at which each ends. The junctions' s follow, the
-side to change to, the leg's end, and the s at which to wait for a gap.
+A table has the d of the offside and the nearside lane, and then the s at which each ends. The
+junctions' s follow, the offside, the side to change to, the leg's end, and the s at which to wait
+for a gap.
 """
 
-_SIDES, _LANE_TARGETS = (LEFT, RIGHT), (LEFT_LANE, RIGHT_LANE)
+_LANE_TARGETS = (OFFSIDE_LANE, NEARSIDE_LANE)
 _DECELERATION = 2.0  # m/s², for all that is known well ahead
 _SPEED_AT_LIGHTS = 14.0  # m/s; any faster, and some yellows allow neither going nor a firm stop
 _LIGHT_APPROACH = 45.0  # m
-_OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m; the last two stand in for absent lanes
+_OFFSETS = (0.0, 0.45, -0.45, 1.0, -1.0)  # m to the offside; the last two are for absent lanes
 _LEAST_HALF_LANE = 1.1  # m
 _LEAST_ROOM = 8.0  # m side by side, for a lane change to begin
 _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
 _COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
-_OVERTAKING_COSTS = (2.5, 4.0)  # on each side
+_OVERTAKING_COSTS = (2.5, 4.0)  # on the offside and on the nearside
 _ESCAPE_COST = 40.0
 _ROUTE_REWARD, _URGENT_REWARD = 3.5, 12.0
 
@@ -66,7 +67,8 @@ class Guidance:
         self._stop = self.end - LAST_CHANCE if leg.side or not route else math.inf
         self.goal = math.inf if leg.side or not route else self.end
 
-        limit = mission.default_speed_limit
+        self.posted_limits = path.speed_limits(math.inf)
+        limit, offside = mission.default_speed_limit, -mission.road.side
         self.speeds = np.array(
             route_speeds(mission.road, route.legs, limit, _DECELERATION)
             if route
@@ -78,8 +80,9 @@ class Guidance:
             self.speeds = np.minimum(self.speeds, np.where(path.s < light.s, allowed, np.inf))
 
         self.layout = (
-            _lanes_beside(path),
+            _lanes_beside(path, offside),
             np.array([at for at, _ in self.landmarks.passages], np.float64),
+            float(offside),
             float(self._side),
             float(self.end),
             float(self._stop),
@@ -111,8 +114,8 @@ class Guidance:
 
 
 @functools.lru_cache(maxsize=512)
-def _lanes_beside(path: ReferencePath) -> Floats:
-    offsets = np.array([path.neighbour_offsets[side] for side in _SIDES])
+def _lanes_beside(path: ReferencePath, offside: int) -> Floats:
+    offsets = np.array([path.neighbour_offsets[side] for side in (offside, -offside)])
     gaps = np.where(np.isnan(offsets), path.s, path.length)
     ends = np.minimum.accumulate(gaps[:, ::-1], axis=1)[:, ::-1]
     return np.column_stack([*offsets, *ends])
@@ -120,8 +123,8 @@ def _lanes_beside(path: ReferencePath) -> Floats:
 
 @compiled
 def options_at(layout: Layout, s: float, d: float, speed: float, last_target: int) -> Options:
-    lanes, junctions, needed_side, end, stop = layout
-    offsets, costs = np.array(_OFFSETS), np.array(_COSTS)
+    lanes, junctions, offside, needed_side, end, stop = layout
+    offsets, costs = offside * np.array(_OFFSETS), np.array(_COSTS)
     room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
     urgency = min(max(1 - (stop - s) / max(speed, 5.0) / 8.0, 0.0), 1.0)
     needed = -1
@@ -129,9 +132,9 @@ def options_at(layout: Layout, s: float, d: float, speed: float, last_target: in
         if at > s:
             room[CENTRE] = at - s
             break
-    for i in range(len(_SIDES)):
-        side, target = _SIDES[i], _LANE_TARGETS[i]
-        beside = lanes[row_at(lanes, s), len(_SIDES) + i] - s
+    for i in range(len(_LANE_TARGETS)):
+        side, target = offside if i == 0 else -offside, _LANE_TARGETS[i]
+        beside = lanes[row_at(lanes, s), len(_LANE_TARGETS) + i] - s
         is_under_way = target == last_target
         if beside < (1.0 if is_under_way else _LEAST_ROOM):
             continue

@@ -2,6 +2,7 @@
 
 Signs and lights rank the approaches. Among equals, vehicles that have stopped go in order of
 arrival, a left turn gives way to oncoming traffic, and otherwise the one from the right goes.
+In left-hand traffic, left and right change places.
 """
 
 import functools
@@ -99,9 +100,8 @@ class RightOfWay:
                 continue
             for rival, conflict in rivals:
                 pace = float(speeds[row_at(speeds, passage.s + conflict.start)])
-                if _goes_first(rival, own, conflict, seen.lights) and self._would_meet(
-                    own, rival, conflict, pace
-                ):
+                goes_first = _goes_first(rival, own, conflict, seen.lights, self._road.side)
+                if goes_first and self._would_meet(own, rival, conflict, pace):
                     line = self._place_to_wait(own, conflict)
                     if line is not None:
                         decision = Decision("yield", "vehicle", rival.state.id)
@@ -168,18 +168,18 @@ class RightOfWay:
 
 
 def _goes_first(
-    rival: _Claim, own: _Claim, conflict: Conflict, lights: Mapping[int, Colour]
+    rival: _Claim, own: _Claim, conflict: Conflict, lights: Mapping[int, Colour], side: int
 ) -> bool:
     if rival.front >= conflict.other_start + _OVER_THE_LINE:
         return True
     if rival.is_inside and not own.is_inside:
-        return not own.is_past_stopping or _has_precedence(rival, own)
+        return not own.is_past_stopping or _has_precedence(rival, own, side)
     if not rival.is_inside and (own.is_inside or rival.is_held(lights)):
         return rival.is_past_stopping
-    return _has_precedence(rival, own)
+    return _has_precedence(rival, own, side)
 
 
-def _has_precedence(rival: _Claim, own: _Claim) -> bool:
+def _has_precedence(rival: _Claim, own: _Claim, side: int) -> bool:
     if rival.rank != own.rank:
         return rival.rank > own.rank
     if own.rank == _STOP_SIGN or max(rival.arrival, own.arrival) < math.inf:
@@ -188,9 +188,10 @@ def _has_precedence(rival: _Claim, own: _Claim) -> bool:
         )
     angle = wrap_angle(rival.movement.entry_heading - own.movement.entry_heading)
     if _PARALLEL < abs(angle) < _ONCOMING:
-        return angle > 0
-    if abs(angle) >= _ONCOMING and rival.movement.is_left_turn != own.movement.is_left_turn:
-        return own.movement.is_left_turn
+        return angle * side < 0
+    is_turning = own.movement.is_offside_turn(side)
+    if abs(angle) >= _ONCOMING and rival.movement.is_offside_turn(side) != is_turning:
+        return is_turning
     return (rival.to_line, rival.state.id) < (own.to_line, own.state.id)
 
 

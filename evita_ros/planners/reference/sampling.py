@@ -18,8 +18,8 @@ HORIZON = 30  # steps
 DURATION, END_SPEED, END_ACCELERATION = range(3)
 # A lateral move reaches OFFSET, the d of its TARGET, after LENGTH. Its coefficients follow.
 TARGET, OFFSET, LENGTH, COEFFICIENTS = range(4)
-# The places across the road that a move can aim for.
-CENTRE, NUDGE_LEFT, NUDGE_RIGHT, LEFT_LANE, RIGHT_LANE = range(5)
+# The places across the road that a move can aim for. The offside is that of oncoming traffic.
+CENTRE, NUDGE_OFFSIDE, NUDGE_NEARSIDE, OFFSIDE_LANE, NEARSIDE_LANE = range(5)
 TARGETS = 5
 
 # Fine near the last choice and coarse far from it: a steady plan then changes by little.

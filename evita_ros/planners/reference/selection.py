@@ -14,6 +14,10 @@ from evita_ros.planners.reference.sampling import HORIZON, TARGET, lateral_state
 
 # Graded rather than forbidden: in an emergency the least bad candidate still wins.
 _COLLISION, _SKID, _OFF_ROAD = 1e4, 1e4, 3e3
+_SPEEDING = 200.0  # for each m/s above the tolerance
+_TOLERANCE = 1.04  # times a posted limit
+_SLOWING = 1.0  # m/s², at the least, for a car that is too fast already
+_OWN_LANE = 2.0  # m from the path, within which its limits hold
 _MARGIN = 0.15  # m around the outline that counts as contact
 _CLEARANCE = 0.8  # m that the driver likes to have beside it
 _RIGHT_OF_WAY = 15  # steps; later than this, a vehicle from behind is expected to give way
@@ -40,6 +44,7 @@ def _add_risks(
     move: Floats,
     line: Floats,
     room: Floats,
+    limits: Floats,
     goal: float,
     others: Floats,
     looks: Floats,
@@ -68,6 +73,10 @@ def _add_risks(
         ):
             cost += _SKID * urgency
         cost += 2.0 * max(abs(curvature) * speed**2 - 3.0, 0.0) ** 2 / HORIZON
+        if abs(d) < _OWN_LANE:
+            # A speed profile's cost knows neither the longer way of a move nor a firm limit.
+            allowed = max(_TOLERANCE * limits[row], motion[0, 1] - _SLOWING * k * STEP)
+            cost += _SPEEDING * max(speed * stretch - allowed, 0.0) / HORIZON
 
         cos, sin = scale / stretch, abs(slope) / stretch
         reach_s, reach_d = (length * cos + width * sin) / 2, (length * sin + width * cos) / 2
@@ -118,6 +127,7 @@ def cheapest(
     is_lane_change: Floats,
     line: Floats,
     room: Floats,
+    limits: Floats,
     goal: float,
     others: Floats,
     length: float,
@@ -155,6 +165,7 @@ def cheapest(
                 move,
                 line,
                 room,
+                limits,
                 goal,
                 others,
                 heeded,

@@ -11,7 +11,7 @@ import shapely
 from evita_ros.core.agents.av import AV
 from evita_ros.core.geometry import box_distance
 from evita_ros.core.road import LanePosition
-from evita_ros.core.routes import find_route
+from evita_ros.core.routes import find_route, pass_on_one_level
 from evita_ros.core.vehicle import STEP
 from evita_ros.search.contract import AVs
 from evita_ros.search.placement import Placer, hundredths, pick
@@ -35,7 +35,7 @@ class VehicleGenes:
         leading = [i for i in streets if not self._is_way_out(i)] or streets
         # The original starts on no way out, but some maps have too little room without them.
         self._first_lanes = [leading] * _DRAWS + [streets] * _DRAWS * (leading != streets)
-        self._centre_lines = functools.lru_cache(maxsize=1024)(self._centre_lines)  # type: ignore[method-assign]
+        self._way = functools.lru_cache(maxsize=1024)(self._way)  # type: ignore[method-assign]
 
     def new(self, rng: np.random.Generator) -> AVs:
         """With a conflict, or else, as on parallel lanes, with two that share a route."""
@@ -149,10 +149,17 @@ class VehicleGenes:
         )
 
     def _meet(self, one: AV, other: AV) -> bool:
-        lines = (self._centre_lines(av.start, av.goal) for av in (one, other))
-        return bool(shapely.dwithin(*lines, _TOUCH))
+        (own, line), (theirs, their_line) = (self._way(av.start, av.goal) for av in (one, other))
+        is_near = bool(shapely.dwithin(line, their_line, _TOUCH))
+        if not (is_near and self._road.has_heights):
+            return is_near
+        shared = shapely.get_coordinates(line.intersection(their_line.buffer(2 * _TOUCH)))
+        return any(pass_on_one_level(self._road, own, theirs, x, y) for x, y in shared)
 
-    def _centre_lines(self, start: LanePosition, goal: LanePosition) -> shapely.Geometry:
+    def _way(
+        self, start: LanePosition, goal: LanePosition
+    ) -> tuple[tuple[int, ...], shapely.Geometry]:
+        """A route's lanes and their centre lines."""
         route = find_route(self._road, start, goal, self._settings.lane_change_room)
         lanes = route.lanes if route else ()
-        return shapely.MultiLineString([self._road.lanes[lane].centre for lane in lanes])
+        return lanes, shapely.MultiLineString([self._road.lanes[lane].centre for lane in lanes])

@@ -16,7 +16,7 @@ from evita_ros.core.geometry import Floats, boxes_overlap, wrap_angle
 from evita_ros.core.paths import path_along
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.route_speeds import route_speeds
-from evita_ros.core.routes import find_route
+from evita_ros.core.routes import Route, find_route, pass_on_one_level
 from evita_ros.core.scenario import start_state
 from evita_ros.core.vehicle import STEP
 from evita_ros.search.settings import SearchSettings
@@ -42,6 +42,7 @@ class Rehearsal:
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         self._road, self._settings = road, settings
         self.steps = min(_MOST_STEPS, settings.max_steps)
+        self._route = functools.lru_cache(maxsize=1024)(self._route)  # type: ignore[method-assign]
         self._course = functools.lru_cache(maxsize=1024)(self._course)  # type: ignore[method-assign]
 
     def meetings(self, av: AV, others: Iterable[AV]) -> list[Meeting]:
@@ -57,6 +58,9 @@ class Rehearsal:
         if step < 0:
             return None
         a, b = first[step].tolist(), second[step].tolist()
+        own, theirs = self._route(one).lanes, self._route(other).lanes
+        if not pass_on_one_level(self._road, own, theirs, a[X], a[Y]):
+            return None
         return Meeting(
             x=(a[X] + b[X]) / 2,
             y=(a[Y] + b[Y]) / 2,
@@ -66,11 +70,14 @@ class Rehearsal:
             lane_changers=int(a[IS_CHANGING] + b[IS_CHANGING]),
         )
 
+    def _route(self, av: AV) -> Route:
+        route = find_route(self._road, av.start, av.goal, self._settings.lane_change_room)
+        assert route  # only valid AVs are rehearsed
+        return route
+
     def _course(self, av: AV) -> Floats:
         """A row for each step, until the goal. It changes lanes early, and stops for nothing."""
-        road, settings = self._road, self._settings
-        route = find_route(road, av.start, av.goal, settings.lane_change_room)
-        assert route  # only valid AVs are rehearsed
+        road, settings, route = self._road, self._settings, self._route(av)
         state = start_state(road, 0, av, route, settings)
         path = path_along(road, route.legs[0].lanes)
         limits = route_speeds(road, route.legs, settings.default_speed_limit, _BRAKING)[1]

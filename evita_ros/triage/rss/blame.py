@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.geometry import box_distance, to_local
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
@@ -43,7 +44,7 @@ def blame(
         return verdict and replace(verdict, parties=pair)
 
     if oracle.blame == "forceable":
-        suspects = _suspects(frames[0], seen[0], finding)
+        suspects = _suspects(road, frames[0], seen[0], finding)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
     if finding.kind == "collision":
@@ -82,7 +83,9 @@ def _between(
     return SameRoad(encounter, rss).verdict()
 
 
-def _suspects(frame: Frame, own: VehicleState, finding: Finding) -> list[VehicleState]:
+def _suspects(
+    road: RoadMap | None, frame: Frame, own: VehicleState, finding: Finding
+) -> list[VehicleState]:
     """Those who may have forced it, the likeliest first. Nobody brakes for what is behind."""
 
     def may_have(other: VehicleState) -> bool:
@@ -93,7 +96,8 @@ def _suspects(frame: Frame, own: VehicleState, finding: Finding) -> list[Vehicle
     def rank(other: VehicleState) -> tuple[bool, float]:
         return other.id not in finding.parties, math.hypot(other.x - own.x, other.y - own.y)
 
-    return sorted(filter(may_have, frame.everyone.values()), key=rank)[:_MOST_SUSPECTS]
+    around = on_level_of(road, own, frame.everyone.values())
+    return sorted(filter(may_have, around), key=rank)[:_MOST_SUSPECTS]
 
 
 def _forced(

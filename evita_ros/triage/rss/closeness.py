@@ -4,7 +4,9 @@ import math
 from typing import NamedTuple
 
 from evita_ros.core.geometry import box_distance, to_local
+from evita_ros.core.heights import on_level_of
 from evita_ros.core.outcome import Finding
+from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.triage.rss.encounter import frames_between, half_extent, state_in
@@ -59,7 +61,11 @@ def time_to_collision(first: VehicleState, second: VehicleState) -> float:
 
 
 def closeness(
-    trace: Trace, finding: Finding, users: tuple[int, ...], dangerous_step: int | None
+    road: RoadMap | None,
+    trace: Trace,
+    finding: Finding,
+    users: tuple[int, ...],
+    dangerous_step: int | None,
 ) -> Closeness:
     """Between the `users`; for one alone, between it and anybody."""
     sightings = []
@@ -69,7 +75,7 @@ def closeness(
             others = frame.everyone.values() if len(users) == 1 else states[i + 1 :]
             sightings += [
                 _Sighting(frame.step, own, other, time_to_collision(own, other))
-                for other in others
+                for other in on_level_of(road, own, others)
                 if other.id != own.id
             ]
     if finding.kind == "collision":

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evita_ros.core.frenet import COS, HEADING, SIN, SPACING, X, Y, row_at
+from evita_ros.core.geometry import Floats
 from evita_ros.core.lazy import deferred
+from evita_ros.core.routes import pass_on_one_level
 from evita_ros.core.vehicle import STEP
 from evita_ros.triage.rss.distances import shortest_stop, stopping_distance
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
@@ -78,11 +80,18 @@ def _stretch(party: Party, other: Party, reach: float) -> Stretch | None:
     rows, s = np.flatnonzero(is_near), party.motion.s[party.now]
     for run in np.split(rows, np.flatnonzero(np.diff(rows) > 2) + 1) if len(rows) else ():
         start, end = run[0] * SPACING, run[-1] * SPACING
-        if run[0] > 0 and start - reach <= s <= end + _PAST:
-            nearest = tree.query(line[(run[0] + run[-1]) // 2, [X, Y]])[1]
-            turn = line[(run[0] + run[-1]) // 2, HEADING] - theirs[nearest, HEADING]
+        middle = line[(run[0] + run[-1]) // 2]
+        if run[0] > 0 and start - reach <= s <= end + _PAST and _are_level(party, other, middle):
+            turn = middle[HEADING] - theirs[tree.query(middle[[X, Y]])[1], HEADING]
             return Stretch(float(start), float(end), math.cos(turn) > _ALIGNED)
     return None
+
+
+def _are_level(party: Party, other: Party, row: Floats) -> bool:
+    road, own, theirs = party.road, party.way.path, other.way.path
+    if not (road and own and theirs):
+        return True
+    return pass_on_one_level(road, own.lanes, theirs.lanes, row[X], row[Y])
 
 
 class Crossing:

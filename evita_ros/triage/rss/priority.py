@@ -9,7 +9,7 @@ from evita_ros.core import frenet
 from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.junctions import Movement
 from evita_ros.core.landmarks import Stop, landmarks_on
-from evita_ros.core.road import RoadMap
+from evita_ros.core.road import LEFT, RoadMap
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING
 from evita_ros.triage.rss.encounter import Encounter, Party
@@ -71,7 +71,7 @@ def priority_at(encounter: Encounter, entries: tuple[float, float]) -> Priority:
     return (
         _by_lights(encounter, one, two)
         or _by_signs(encounter, one, two)
-        or _by_layout(one, two)
+        or _by_layout(one, two, road.side)
         or Priority(None, "the map gives neither the right of way")
     )
 
@@ -156,22 +156,23 @@ def _by_signs(encounter: Encounter, one: _Approach, two: _Approach) -> Priority 
     return None
 
 
-def _by_layout(one: _Approach, two: _Approach) -> Priority | None:
+def _by_layout(one: _Approach, two: _Approach, side: int) -> Priority | None:
+    nearside, offside = ("left", "right") if side == LEFT else ("right", "left")
     if one.movement and two.movement:
         angle = wrap_angle(two.movement.entry_heading - one.movement.entry_heading)
         if abs(angle) >= _ONCOMING:
-            if one.movement.is_left_turn == two.movement.is_left_turn:
+            is_turning = one.movement.is_offside_turn(side)
+            if is_turning == two.movement.is_offside_turn(side):
                 return None
-            turner = (one if one.movement.is_left_turn else two).party
-            return Priority(turner, f"{turner.name} turned left across oncoming traffic")
+            turner = (one if is_turning else two).party
+            return Priority(turner, f"{turner.name} turned {offside} across oncoming traffic")
         if abs(angle) > _PARALLEL:
-            left = one if angle > 0 else two
+            yielder = one if angle * side < 0 else two
             are_stops = one.has("stop_sign") and two.has("stop_sign")
             tie = (
                 "neither stopped first at its sign" if are_stops else "no sign or light ranked them"
             )
-            reason = f"{tie}, and it came from the right"
-            return Priority(left.party, reason)
+            return Priority(yielder.party, f"{tie}, and it came from the {nearside}")
         return None
     if abs(one.bend - two.bend) > _STRAIGHTER:
         joiner = max(one, two, key=lambda each: each.bend).party

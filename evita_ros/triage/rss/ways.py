@@ -48,7 +48,7 @@ def _lanes_driven(
     state, past, future = states[index], states[: index + 1], states[index:]
     driven = float(arc_lengths(np.array([(each.x, each.y) for each in past]))[-1])
     fits: list[tuple[float, tuple[int, ...]]] = []
-    for position in road.locate(state.x, state.y, state.heading):
+    for position in road.locate(state.x, state.y, state.heading, z=state.z):
         lane = road.lanes[position.lane]
         if math.cos(lane.heading_at(position.s) - state.heading) > -0.1 or not fits:
             before = _chains_to(road, lane.id, driven + state.length - position.s)
