@@ -21,7 +21,7 @@ from pathlib import Path
 from apollo_modules.modules.common_msgs.map_msgs.map_pb2 import Map
 
 from evita_ros.core.agents.recorded import RecordedTrajectory
-from evita_ros.results.store import open_store
+from evita_ros.results.campaign_store import open_campaign
 from evita_ros.run.execution import InProcess
 from evita_ros.run.fleet_plan import plan_fleet, with_fleet
 from evita_ros.run.pool import Pool
@@ -101,7 +101,7 @@ def main():
     parser.add_argument("--until", type=float, default=math.inf, help="of those up to this step")
     arguments = parser.parse_args()
     tried, gone = Counter(), Counter()
-    with open_store(arguments.campaign) as store, contextlib.ExitStack() as stack:
+    with open_campaign(arguments.campaign) as store, contextlib.ExitStack() as stack:
         settings = store.settings.model_copy(update={"instances": 2})
         simulator, fleet = Hiding(store.road, settings), plan_fleet(settings, store.map_path)
         usual, unruled = (

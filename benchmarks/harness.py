@@ -24,7 +24,7 @@ import psutil
 
 from evita_ros import Settings, Summary, run_campaign
 from evita_ros.core.vehicle import STEP
-from evita_ros.results.store import open_store
+from evita_ros.results.campaign_store import open_campaign
 from evita_ros.search import ALGORITHMS
 
 IdmPlanner = runpy.run_path(Path(__file__).parents[1] / "examples/idm_planner.py")["IdmPlanner"]
@@ -118,7 +118,7 @@ def measure(road: str, scenarios: int, seed: int, folder: Path) -> tuple[list[Re
         if last % settings.population_size:
             return
         paused, whole = time.process_time(), cpu_seconds() - aside
-        with open_store(folder / "campaign") as store:
+        with open_campaign(folder / "campaign") as store:
             records = [store.record(last - back) for back in range(settings.population_size)]
         if not readings:
             highway_env([1], 0)  # its import is not timed

@@ -19,7 +19,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from evita_ros.report import write_report
-from evita_ros.triage.results import open_results
+from evita_ros.results.store import open_store
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -32,8 +32,8 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
 
 
 def decode(folder: Path) -> None:
-    with open_results(folder) as results:
-        for _ in results.entries(only_findings=False):
+    with open_store(folder) as store:
+        for _ in store.entries(only_findings=False):
             pass
 
 
@@ -58,8 +58,8 @@ def main() -> None:
     folder, rounds = options.folder, range(options.rounds)
     if not (chromium := shutil.which("chromium")):
         raise SystemExit("there is no chromium on PATH")
-    with open_results(folder) as results:
-        summary = results.summary
+    with open_store(folder) as store:
+        summary = store.summary
     writings = [(seconds(write_report, folder), seconds(decode, folder)) for _ in rounds]
     report = folder / "report.html"
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:

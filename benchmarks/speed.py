@@ -23,7 +23,7 @@ from frenetix.trajectory_functions import feasability_functions as checks
 
 from evita_ros import Settings, run_campaign
 from evita_ros.planners.reference.planner import ReferencePlanner
-from evita_ros.results.store import open_store
+from evita_ros.results.campaign_store import open_campaign
 from evita_ros.simulation.loop import drive
 
 EVITA = [sys.executable, "-m", "evita_ros.cli"]
@@ -89,7 +89,7 @@ def vehicle_step(road: str, scenarios: int, folder: Path) -> None:
 def pruning(folder: Path, scenarios: int) -> None:
     """Equal checksums mean that every plan of every step is the same, bit for bit."""
     seconds, checksums = {}, {}
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         stored = [store.record(number).scenario for number in range(1, scenarios + 1)]
         for prune in (True, False):
             started = time.process_time()

@@ -15,13 +15,12 @@ from evita_ros.config.settings import Settings
 from evita_ros.config.trust import consent
 from evita_ros.errors import EvitaError
 from evita_ros.report import write_report
-from evita_ros.results.folder import is_campaign_folder
+from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, require_a_judged_scenario
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.triage.examination import examine
-from evita_ros.triage.groups import campaign_groups
-from evita_ros.triage.results import CampaignResults
+from evita_ros.triage.groups import groups_of
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.runner import open_runner
 
@@ -73,7 +72,7 @@ def conclude(
     folder: Path, stop: threading.Event | None = None, known: Collection[str] | None = None
 ) -> None:
     """`known` are the baselines' signatures, which later reports of the folder remember."""
-    with _only_a_warning("The groups were not examined"), open_store(folder) as store:
+    with _only_a_warning("The groups were not examined"), open_campaign(folder) as store:
         if known is not None:
             store.put(**{_BASELINE: json.dumps(sorted(known))})
         _examine_groups(store, stop)
@@ -82,15 +81,14 @@ def conclude(
 
 def report_or_warn(folder: Path) -> None:
     with _only_a_warning("No report was written"):
-        write_report(folder, known=baseline_of(folder))
+        with open_store(folder) as store:
+            known = baseline_of(store)
+        write_report(folder, known=known)
 
 
-def baseline_of(folder: Path) -> Collection[str] | None:
-    if not is_campaign_folder(folder):
-        return None
-    with open_store(folder) as store:
-        known: list[str] | None = json.loads(store.find(_BASELINE) or "null")
-        return known
+def baseline_of(store: Store) -> Collection[str] | None:
+    known: list[str] | None = json.loads(store.find(_BASELINE) or "null")
+    return known
 
 
 @contextlib.contextmanager
@@ -103,19 +101,19 @@ def _only_a_warning(consequence: str) -> Iterator[None]:
         _log.warning(f"{consequence}: {cause}")
 
 
-def _examine_groups(store: Store, stop: threading.Event | None) -> None:
+def _examine_groups(store: CampaignStore, stop: threading.Event | None) -> None:
     settings = store.settings
     is_measured = capabilities_of(settings).is_repeatable is None
     is_exact = not is_measured or store.summary.has_repeated
     if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
         return
     # A planner that hangs or crashes is not made to do so again unasked.
-    firsts = [group.first for group in campaign_groups(store) if not group.first.finding.fault]
+    firsts = [group.first for group in groups_of(store) if not group.first.finding.fault]
     repeats = 1 if is_measured else None
     opened = functools.partial(
         open_runner, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
     )
     deadline = time.monotonic() + settings.explain_time
-    for _ in examine(CampaignResults(store), firsts, opened, RssSettings()):
+    for _ in examine(store, firsts, opened, RssSettings()):
         if time.monotonic() > deadline or (stop and stop.is_set()):
             break

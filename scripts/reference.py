@@ -23,9 +23,9 @@ from evita_ros.comparison.metrics import METRICS
 from evita_ros.files import xml_reading, yaml_text
 from evita_ros.logs.bags import unpacking
 from evita_ros.logs.log import ReadingSettings
-from evita_ros.logs.summary import LogSummary
 from evita_ros.maps.opendrive import reading as opendrive
 from evita_ros.nodes.catalog import LAUNCHES
+from evita_ros.results.log_summary import LogSummary
 from evita_ros.suites.attributes import ATTRIBUTES
 from evita_ros.suites.statements import OPTIONS
 from evita_ros.suites.units import SPELLINGS

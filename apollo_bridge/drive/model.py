@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from apollo_bridge.mapmodel.remarks import Remark
 from apollo_bridge.units import Flags, Floats, Steps
 
 TrackKind = Literal["vehicle", "pedestrian", "bicycle", "unknown"]
@@ -173,6 +174,7 @@ class Drive:
         recordings: One for each record, in the order given.
         notes: What was lost, absent or left out.
         losses: Those of the notes that tell of messages which were recorded and are gone.
+        remarks: The notes as codes and fields.
     """
 
     start_time: float
@@ -182,3 +184,4 @@ class Drive:
     recordings: tuple[Recording, ...]
     notes: tuple[str, ...]
     losses: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = field(default=(), repr=False)

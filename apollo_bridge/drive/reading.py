@@ -19,6 +19,7 @@ from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_g
 from apollo_bridge.errors import ApolloDataError, NotOneRunError
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.record.reader import RecordReader
+from apollo_bridge.record.remarks import RecordRemark, notes_of
 from apollo_bridge.schema import channels
 from apollo_bridge.units import STEP
 
@@ -63,9 +64,8 @@ def read_drive(
     if whole.duration > MAX_DURATION and len(stretches) > 1:  # as when a clock is set
         whole = max(stretches, key=lambda stretch: stretch.duration)
         lost = sum(stretch.duration for stretch in stretches) - whole.duration
-        samples[0].notes.append(
-            f"{samples[0].path}: left out {lost:.1f} s of driving, which does not fit into "
-            f"{MAX_DURATION / 3600:g} h with its longest stretch; read_drives gives every stretch"
+        samples[0].remarks.add_whole(
+            RecordRemark.TOO_LONG, file=samples[0].path, seconds=lost, hours=MAX_DURATION / 3600
         )
     return _drive(samples, whole, hd_map, vehicle)
 
@@ -125,14 +125,16 @@ def _drive(
         plans = resample_plans(record.plans, timeline, vehicle, functools.cache(identify))
         own = (own_index[record], own_tracks[record]) if record in own_tracks else None
         recordings.append(_recording(record, own, track_of, plans, timeline))
+    remarks = tuple(remark for record in samples for remark in record.remarks.all())
     return Drive(
         start_time=timeline.start,
         num_steps=timeline.num_steps,
         tracks=tuple(tracks),
         lights=_lights(samples, timeline),
         recordings=tuple(recordings),
-        notes=tuple(note for record in samples for note in record.notes),
-        losses=tuple(loss for record in samples for loss in record.losses),
+        notes=tuple(notes_of(remarks)),
+        losses=tuple(notes_of(remarks, only_losses=True)),
+        remarks=remarks,
     )
 
 
@@ -158,7 +160,7 @@ def _stretches(samples: Sequence[RecordSamples]) -> list[_Span]:
 
 def _spans(record: RecordSamples) -> list[_Span]:
     if not record.scene_times:
-        causes = "".join(f"; {note}" for note in record.notes)
+        causes = "".join(f"; {note}" for note in notes_of(record.remarks.all()))
         raise ApolloDataError(
             record.path, f"has no usable message on {channels.POSE} or {channels.OBSTACLES}{causes}"
         )
@@ -177,15 +179,11 @@ def _spans(record: RecordSamples) -> list[_Span]:
         spans.append(_Span(float(first), float(last)))
         num_stray += int(((part < first) | (part > last)).sum())
     if num_far:
-        record.notes.append(
-            f"{record.path}: left out {num_far} message(s) whose time is a lone instant, more "
-            f"than {_MAX_SILENCE:.0f} s from the rest"
+        record.remarks.add_whole(
+            RecordRemark.FAR_INSTANTS, file=record.path, count=num_far, seconds=_MAX_SILENCE
         )
     if num_stray:
-        record.notes.append(
-            f"{record.path}: left out {num_stray} message(s) at lone instants before or after "
-            "the drive"
-        )
+        record.remarks.add_whole(RecordRemark.STRAY_INSTANTS, file=record.path, count=num_stray)
     return spans
 
 
@@ -213,7 +211,7 @@ def _recording(
     timeline: Timeline,
 ) -> Recording:
     if record.plans and not plans:
-        record.notes.append(f"{record.path}: left out every plan, as none has a time in the drive")
+        record.remarks.add_whole(RecordRemark.UNTIMED_PLANS, file=record.path)
     # A mode lasts until the chassis reports another.
     is_manual = timeline.hold(record.manual_driving, MAX_DURATION)
     has_pose = np.zeros(timeline.num_steps, dtype=np.int64)

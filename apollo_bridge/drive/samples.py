@@ -15,8 +15,9 @@ from apollo_bridge.drive.sightings import obstacle_sighting, pose_sighting
 from apollo_bridge.drive.timeline import Spell, observe
 from apollo_bridge.drive.tracks import Sightings
 from apollo_bridge.errors import ApolloDataError
-from apollo_bridge.notes import Notes
+from apollo_bridge.mapmodel.remarks import Remarks
 from apollo_bridge.record.reader import RecordReader
+from apollo_bridge.record.remarks import RecordRemark
 from apollo_bridge.record.scanner import RecordMessage
 from apollo_bridge.schema import channels
 from apollo_bridge.schema.canbus_pb import Chassis
@@ -48,7 +49,7 @@ class RecordSamples:
         self.part_times: dict[Path, float] = {}  # the first of those in each file
         self._times: dict[str, array[float]] = {channel: array("d") for channel in _CHANNELS}
         self._vehicle = vehicle
-        self._notes = Notes()
+        self.remarks = Remarks()
 
         unusable: Counter[str] = Counter()
         for message in reader.messages(_CHANNELS):
@@ -58,9 +59,9 @@ class RecordSamples:
             if len(self.scene_times) > placed:
                 self.part_times.setdefault(reader.current_part, self.scene_times[-1])
         for channel, count in unusable.items():
-            self._notes.add("unusable messages", f"{count} on {channel}")
-        self.notes = [*reader.notes, *(f"{self.path}: {line}" for line in self._notes.lines())]
-        self.losses = reader.losses
+            self.remarks.add(RecordRemark.UNUSABLE, f"{count} on {channel}", file=self.path)
+        reader.remarks.extend(self.remarks.all())
+        self.remarks = reader.remarks
         self.message_counts = {channel: len(times) for channel, times in self._times.items()}
 
     def between(self, since: float, until: float) -> Self:
@@ -72,14 +73,16 @@ class RecordSamples:
             channel: sum(since <= time < until for time in times)
             for channel, times in self._times.items()
         }
-        is_first = since == -math.inf
-        part.notes, part.losses = (list(self.notes), self.losses) if is_first else ([], [])
+        part.remarks = Remarks()
+        if since == -math.inf:
+            part.remarks.extend(self.remarks.all())
         return part
 
     def _add_recorded(self, recorded: RecordMessage, declared_type: str) -> bool:
         message_type = channels.MESSAGE_TYPES[recorded.channel]
         if declared_type not in ("", _PLAIN_BYTES, message_type.desc().type_name):
-            self._notes.add("channels of another type", f"{recorded.channel} ({declared_type!a})")
+            channel = f"{recorded.channel} ({declared_type!a})"
+            self.remarks.add(RecordRemark.OTHER_TYPE, channel, file=self.path)
             return False
         try:
             message: Any = decode(message_type, recorded.content)
@@ -130,7 +133,7 @@ class RecordSamples:
             if seen := obstacle_sighting(obstacle):
                 self.obstacles[obstacle.id].add(seen, times[-1])
             else:
-                self._notes.add("obstacles seen without a usable place", str(obstacle.id))
+                self.remarks.add(RecordRemark.NO_PLACE, obstacle.id, file=self.path)
         self.scene_times.append(min(times))
 
 

@@ -3,10 +3,11 @@
 import itertools
 
 from apollo_bridge.drive.model import Drive
+from apollo_bridge.export.remarks import ExportRemark
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.mapmodel.commonroad import Phases
+from apollo_bridge.mapmodel.remarks import Remarks
 from apollo_bridge.mapmodel.signals import ALL_RED_STEPS, GREEN_STEPS, YELLOW_STEPS
-from apollo_bridge.notes import Notes
 
 _TURN = GREEN_STEPS + YELLOW_STEPS + ALL_RED_STEPS
 
@@ -27,17 +28,17 @@ def default_cycles(hd_map: HdMap) -> dict[str, Phases]:
     return cycles
 
 
-def recorded_cycles(hd_map: HdMap, drive: Drive, notes: Notes) -> dict[str, Phases]:
+def recorded_cycles(hd_map: HdMap, drive: Drive, notes: Remarks) -> dict[str, Phases]:
     """One cycle as long as the drive. No colour is made up for a light that nobody saw."""
     cycles: dict[str, Phases] = {}
     for signal in (id_ for kind, id_ in hd_map.commonroad_ids if kind == "signal"):
         if signal not in drive.lights:
-            notes.add("signals with no recorded colour are inactive", signal)
+            notes.add(ExportRemark.NO_COLOUR, signal)
         changes = [*drive.lights.get(signal, [(0, "unknown")]), (drive.num_steps, "unknown")]
         cycles[signal] = [
             (colour, end - start) for (start, colour), (end, _) in itertools.pairwise(changes)
         ]
     for signal in drive.lights:
         if signal not in cycles:
-            notes.add("recorded signals that are not in the map", signal)
+            notes.add(ExportRemark.NOT_IN_MAP, signal)
     return cycles

@@ -19,12 +19,13 @@ from commonroad.scenario.scenario import Scenario, Tag
 from apollo_bridge.drive.model import Drive
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.export import cycles, traffic
+from apollo_bridge.export.remarks import ExportRemark
 from apollo_bridge.export.xml_file import AUTHOR, write_xml
 from apollo_bridge.hdmap.links import with_links
 from apollo_bridge.hdmap.model import HdMap
 from apollo_bridge.mapmodel.commonroad import add_map
 from apollo_bridge.mapmodel.model import MapModel
-from apollo_bridge.notes import Notes
+from apollo_bridge.mapmodel.remarks import Remarks
 from apollo_bridge.units import STEP
 
 _MAX_DISTANCE_FROM_ROAD = 50.0  # m
@@ -65,7 +66,7 @@ def to_commonroad(
     Raises:
         ApolloDataError: The drive did not take place on this map.
     """
-    notes = Notes()
+    notes = Remarks()
     free_ids = itertools.count(len(hd_map.apollo_ids) + 1)
     tracks = drive.tracks if drive else ()
     own_tracks = [tracks[r.track] for r in drive.recordings if r.track is not None] if drive else []
@@ -103,17 +104,17 @@ def to_commonroad(
             problems or [traffic.placeholder_problem(hd_map, next(free_ids))]
         ),
         track_of_obstacle=track_of_obstacle,
-        notes=(*made_up, *notes.lines()),
+        notes=(*made_up, *map(str, notes.all())),
     )
 
 
-def _note_losses(model: MapModel, notes: Notes) -> None:
+def _note_losses(model: MapModel, notes: Remarks) -> None:
     for id_, junction in model.junctions.items():
         if not junction.entries:
-            notes.add("junctions that no lane leads into, and so no intersections", id_)
+            notes.add(ExportRemark.NO_INCOMING, id_)
     for lane, stops in model.stops.items():
         if len(model.stop_line(lane)[1]) < len(stops):
-            notes.add("CommonRoad allows one stop line a lane; kept the main one of", lane)
+            notes.add(ExportRemark.SEVERAL_STOP_LINES, lane)
 
 
 def _check_same_place(hd_map: HdMap, drive: Drive) -> None:

@@ -10,8 +10,9 @@ from commonroad.scenario.scenario import Scenario
 from lxml import etree
 
 from apollo_bridge.errors import ApolloDataError
+from apollo_bridge.export.remarks import ExportRemark
 from apollo_bridge.mapmodel.commonroad import InvalidXmlError, valid_xml, xml_tree
-from apollo_bridge.notes import Notes
+from apollo_bridge.mapmodel.remarks import Remarks
 
 AUTHOR = "apollo_bridge"
 _DECIMALS = 6  # The writer's own four would turn a heading by 0.006 degrees.
@@ -20,7 +21,7 @@ _DECIMALS = 6  # The writer's own four would turn a heading by 0.006 degrees.
 def write_xml(
     scenario: Scenario, problems: PlanningProblemSet, path: Path, *, overwrite: bool
 ) -> tuple[str, ...]:
-    notes = Notes()
+    notes = Remarks()
     try:
         if not (overwrite or _is_free(path)):
             raise ApolloDataError(path, "exists and is not ours; overwrite=True replaces it")
@@ -32,7 +33,7 @@ def write_xml(
         raise ApolloDataError(path, f"would not be valid CommonRoad: {error}") from error
     except OSError as error:
         raise ApolloDataError(path, f"cannot be written: {error.strerror}") from error
-    return notes.lines()
+    return tuple(map(str, notes.all()))
 
 
 def _is_free(path: Path) -> bool:
@@ -57,17 +58,17 @@ def _write_whole(path: Path, content: bytes) -> None:
             draft.unlink()
 
 
-def _start_at_step_zero(obstacle: etree._Element, notes: Notes) -> None:
+def _start_at_step_zero(obstacle: etree._Element, notes: Remarks) -> None:
     """The XSD wants an initial state at step 0 and a trajectory, though that may start later."""
     initial, trajectory = obstacle.find("initialState"), obstacle.find("trajectory")
     step = initial.find("time/exact")
     if step.text != "0":
-        notes.add("obstacles that appear later also have a state at step 0", obstacle.get("id"))
+        notes.add(ExportRemark.LATE_OBSTACLE, obstacle.get("id"))
         if trajectory is None:
             trajectory = etree.SubElement(obstacle, "trajectory")
         trajectory.insert(0, copy.deepcopy(initial))
         trajectory[0].tag = "state"
         step.text = "0"
     elif trajectory is None:
-        notes.add("obstacles seen at step 0 alone were left out", obstacle.get("id"))
+        notes.add(ExportRemark.BRIEF_OBSTACLE, obstacle.get("id"))
         obstacle.getparent().remove(obstacle)

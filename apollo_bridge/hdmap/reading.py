@@ -1,5 +1,6 @@
 """From a map file to an `HdMap`."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -16,10 +17,9 @@ from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.signal_groups import signal_groups
 from apollo_bridge.hdmap.source import MapSource
 from apollo_bridge.mapmodel.model import ElementId
-from apollo_bridge.mapmodel.remarks import Link, Remarks
-from apollo_bridge.notes import Notes
+from apollo_bridge.mapmodel.remarks import Link, Remarks, listed
 from apollo_bridge.schema import hdmap_pb
-from apollo_bridge.schema.decoding import decode, decode_text, free_text
+from apollo_bridge.schema.decoding import decode, decode_text
 
 MAX_MAP_SIZE = 2**30  # bytes
 
@@ -59,7 +59,6 @@ def read_map(path: str | PathLike[str]) -> HdMap:
     elements += controls
     elements += [("junction", id_) for id_ in junctions]
     apollo_ids = dict(enumerate(elements, start=1))
-    projection = message.header and message.header.projection
     unlinked = HdModel(
         lanes=lanes,
         ids={element: number for number, element in apollo_ids.items()},
@@ -67,30 +66,37 @@ def read_map(path: str | PathLike[str]) -> HdMap:
         controls=controls,
         crosswalks=crosswalks,
         junctions=junctions,
-        projection=free_text(projection.proj) if projection else "",
+        projection=_projection(message),
     )
     model = with_links(unlinked, links)
     _remark_crossed_outlines(model, remarks)
     _remark_unheld_approaches(model, graph, remarks)
-    notes = Notes()
-    for remark in remarks.all():
-        for element in remark.elements:
-            notes.add(remark.text, element)
+    noted_ids: dict[str, tuple[str, ...]] = {}
+    for one in remarks.all():  # two kinds of remark may be worded alike
+        noted_ids[one.text] = tuple(dict.fromkeys((*noted_ids.get(one.text, ()), *one.elements)))
     return HdMap(
         path=file,
         commonroad_ids=model.ids,
         apollo_ids=apollo_ids,
         centre_lines={id_: lane.centre for id_, lane in lanes.items()},
+        stated_lengths={id_: lane.stated_length for id_, lane in lanes.items()},
         junction_outlines={
             id_: one.outline for id_, one in junctions.items() if one.outline is not None
         },
         undeclared_links=undeclared,
         signal_groups=signal_groups(model, graph),
-        notes=notes.lines(),
-        noted_ids=notes.subjects(),
+        notes=tuple(listed(*item) for item in noted_ids.items()),
+        noted_ids=noted_ids,
         _model=model,
         _remarks=remarks.all(),
     )
+
+
+def _projection(message: hdmap_pb.Map) -> str:
+    """One with more than PROJ's own characters is damaged, and could not be written as XML."""
+    stated = message.header and message.header.projection
+    text = b" ".join(stated.proj.rstrip(b"\0").split()) if stated else b""
+    return text.decode() if re.fullmatch(rb"[ -~]*", text) else ""
 
 
 def _read_message(path: Path) -> tuple[Path, hdmap_pb.Map]:

@@ -1,7 +1,7 @@
-"""What a map's reader left out or found wrong, by the ids of the map's own file."""
+"""What a reader or a writer left out or found wrong, by the ids of the file itself."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, NamedTuple
@@ -51,6 +51,14 @@ class Remark:
     def elements(self) -> tuple[str, ...]:
         return tuple(map(str, self.subjects))
 
+    def __str__(self) -> str:
+        return listed(self.text, self.elements) if self.subjects else self.text
+
+
+def listed(text: str, elements: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(elements) - most:,} more" if len(elements) > most else ""
+    return f"{text}: {', '.join(elements[:most])}{more}"
+
 
 class Remarks:
     """Gathers the elements of which the same is said."""
@@ -66,6 +74,10 @@ class Remarks:
         """A loss counts for the region that it is `at`, and without that for every region."""
         named = subject if isinstance(subject, Link) else str(subject)
         self._subjects[code, tuple(fields.items())][named] = None if at is None else _point(*at)
+
+    def add_whole(self, code: RemarkCode, **fields: object) -> None:
+        """One that is about no element, but about the whole file."""
+        self._subjects.setdefault((code, tuple(fields.items())), {})
 
     def extend(self, remarks: Iterable[Remark]) -> None:
         for remark in remarks:

@@ -6,8 +6,9 @@ from os import PathLike
 from pathlib import Path
 
 from apollo_bridge.errors import ApolloDataError
-from apollo_bridge.notes import Notes
+from apollo_bridge.mapmodel.remarks import Remarks
 from apollo_bridge.record.parts import find_parts, missing_numbers
+from apollo_bridge.record.remarks import RecordRemark, notes_of
 from apollo_bridge.record.scanner import Channel, FileScanner, RecordMessage, read_header
 
 
@@ -21,8 +22,7 @@ class RecordReader:
         current_part: The one that `messages` is reading.
         channels: The declared channels by name. Filled while `messages` runs, as are the next two.
         message_counts: The number of whole messages on each channel, wanted or not.
-        notes: What was lost or absent. Complete once `messages` has ended.
-        losses: Those of the notes that tell of messages which were recorded and are gone.
+        remarks: What was lost or absent. Complete once `messages` has ended.
     """
 
     def __init__(self, path: str | PathLike[str]) -> None:
@@ -30,8 +30,17 @@ class RecordReader:
         self.current_part = self.parts[0]
         self.channels: dict[str, Channel] = {}
         self.message_counts: Counter[str] = Counter()
-        self.notes: list[str] = []
-        self.losses: list[str] = []
+        self.remarks = Remarks()
+
+    @property
+    def notes(self) -> list[str]:
+        """The remarks as sentences."""
+        return notes_of(self.remarks.all())
+
+    @property
+    def losses(self) -> list[str]:
+        """Those of the notes that tell of messages which were recorded and are gone."""
+        return notes_of(self.remarks.all(), only_losses=True)
 
     def messages(self, channels: Iterable[str] | None = None) -> Iterator[RecordMessage]:
         """Yield every whole message in file order, or only those on `channels`.
@@ -41,7 +50,7 @@ class RecordReader:
         """
         names = [channels] if isinstance(channels, str) else channels
         wanted = None if names is None else frozenset(names)
-        self.channels, self.message_counts, self.notes, self.losses = {}, Counter(), [], []
+        self.channels, self.message_counts, self.remarks = {}, Counter(), Remarks()
         for part in self.parts:
             self.current_part = part
             try:
@@ -49,14 +58,11 @@ class RecordReader:
             except ApolloDataError as error:
                 if len(self.parts) == 1:
                     raise
-                self.notes.append(str(error))
-                self.losses.append(str(error))
+                self.remarks.add_whole(RecordRemark.LOST_MESSAGES, file=part, cause=error.cause)
         if not self.message_counts:
             causes = "".join(f"; {note}" for note in self.notes)
             raise ApolloDataError(self.parts[0], f"holds no whole message{causes}")
-        missing = [f"{self.parts[0]}: {line}" for line in self._missing_parts()]
-        self.notes += [*missing, *(f"{self.parts[0]}: {line}" for line in self._absences(wanted))]
-        self.losses += missing
+        self._remark_absences(wanted)
 
     def time_span(self) -> tuple[float, float]:
         """The first and last time of recording, in seconds. Only an unclosed record is read."""
@@ -78,22 +84,17 @@ class RecordReader:
                     self.message_counts += scanner.counts
         except OSError as error:
             raise ApolloDataError(part, error.strerror or str(error)) from error
-        faults = [f"{part}: {loss}" for loss in scanner.losses()]
-        self.notes += faults
-        if scanner.has_lost_messages:
-            self.losses += faults
+        code = RecordRemark.LOST_MESSAGES if scanner.has_lost_messages else RecordRemark.DAMAGE
+        for cause in scanner.losses():
+            self.remarks.add_whole(code, file=part, cause=cause)
 
-    def _missing_parts(self) -> tuple[str, ...]:
-        notes = Notes()
+    def _remark_absences(self, wanted: frozenset[str] | None) -> None:
+        add, file = self.remarks.add, self.parts[0]
         for number in missing_numbers(self.parts):
-            notes.add("missing parts", f".{number:05d}")
-        return notes.lines()
-
-    def _absences(self, wanted: frozenset[str] | None) -> tuple[str, ...]:
-        notes = Notes()
+            add(RecordRemark.MISSING_PARTS, f".{number:05d}", file=file)
         for name in sorted(self.channels if wanted is None else wanted):
             if name not in self.message_counts:
-                notes.add("empty channels" if name in self.channels else "absent channels", name)
+                code = RecordRemark.EMPTY if name in self.channels else RecordRemark.ABSENT
+                add(code, name, file=file)
         for name in sorted(self.message_counts.keys() - self.channels.keys()):
-            notes.add("messages on undeclared channels", ascii(name))
-        return notes.lines()
+            add(RecordRemark.UNDECLARED, ascii(name), file=file)

@@ -14,8 +14,8 @@ from evita_ros.config.settings import Settings
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError, SetupError, StoppedError
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Record
-from evita_ros.results.store import Store
 from evita_ros.results.trace_quota import TraceQuota
 from evita_ros.run.execution import Result
 from evita_ros.run.pool import Deferred, Pool
@@ -29,7 +29,7 @@ def evolve(
     search: Algorithm,
     pool: Pool,
     settings: Settings,
-    store: Store,
+    store: CampaignStore,
     seeds: Sequence[int],
     watcher: Watcher | None = None,
 ) -> Iterator[tuple[Record, Result | None]]:
@@ -50,7 +50,7 @@ def _evolve(
     search: Algorithm,
     pool: Pool,
     settings: Settings,
-    store: Store,
+    store: CampaignStore,
     seeds: Sequence[int],
     watcher: Watcher | None,
     told: deque[tuple[Record, Result]],
@@ -152,7 +152,7 @@ def until_an_outage(
     yield from held
 
 
-def _recalled(store: Store, number: int, bred: Scenario) -> Record:
+def _recalled(store: CampaignStore, number: int, bred: Scenario) -> Record:
     record = store.record(number)
     instances = len(store.settings.apollo_vehicles(record.scenario))  # a fleet may shrink
     if record.scenario != store.settings.fitted(bred, instances):

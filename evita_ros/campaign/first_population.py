@@ -16,9 +16,10 @@ from evita_ros.core.settings import STORED
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.files.home import expanded
+from evita_ros.results.campaign_store import open_campaign
 from evita_ros.results.folder import is_campaign_folder, map_copy
+from evita_ros.results.notes import Note, NoteCode
 from evita_ros.results.record import Record
-from evita_ros.results.store import open_store
 from evita_ros.run.single import SCENARIO_READERS, read_scenario
 from evita_ros.search.contract import Algorithm, Genome
 
@@ -44,7 +45,7 @@ def include(search: Algorithm, scenario: Scenario) -> str | None:
 
 def gather(
     sources: Sequence[str | Path], search: Algorithm, road: RoadMap, settings: Settings
-) -> tuple[list[Scenario], list[str]]:
+) -> tuple[list[Scenario], list[Note]]:
     """The scenarios that `search` has taken, and notes on all that it has not.
 
     Raises InputError.
@@ -65,12 +66,12 @@ def gather(
                     remarks[note].append(name)
     if sources and not taken:
         raise InputError(f"--from has no scenario that can be used: {'; '.join(refusals[:5])}")
-    told = [f"--from left out {refusal}." for refusal in refusals]
+    told = [NoteCode.FROM_LEFT_OUT(refusal=refusal) for refusal in refusals]
     for note, (first, *others) in remarks.items():
         which = f"{first} and {len(others):,} more" if others else first
-        told.append(f"--from {which}: {note}")
+        told.append(NoteCode.FROM_FILE(which=which, text=note))
     if len(taken) > (limit := settings.scenario_limit or math.inf):
-        told.append(f"--from gave {len(taken):,} scenarios, but the limit was then {limit:,}.")
+        told.append(NoteCode.FROM_OVER_LIMIT(count=len(taken), limit=limit))
     return taken, told
 
 
@@ -81,7 +82,7 @@ def _offers(source: str, settings: Settings) -> Iterator[_Offer]:
     if not path.exists():
         raise InputError(f"--from {source}: no such file or folder")
     if number is not None or is_campaign_folder(path):
-        with open_store(path) as store:
+        with open_campaign(path) as store:
             if number is None:
                 has_findings, most = bool(store.summary.total_findings), settings.population_size
                 records = _most_telling(store.records(only_findings=has_findings), most)

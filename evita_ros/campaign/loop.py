@@ -1,7 +1,6 @@
 """A campaign from its start, or from where it was left, to its end."""
 
 import contextlib
-import gc
 import logging
 import math
 import operator
@@ -22,17 +21,22 @@ from evita_ros.campaign.resume import (
 )
 from evita_ros.campaign.watcher import Watcher
 from evita_ros.config.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
+from evita_ros.core.collector import sparing_what_is_loaded
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
 from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.files.home import expanded
 from evita_ros.maps.reading import MapFile, find_map, read_map_file
+from evita_ros.maps.remarks import listing
 from evita_ros.maps.side import with_side
+from evita_ros.results.campaign_store import CampaignStore, has_started, original_name
 from evita_ros.results.counts import State
 from evita_ros.results.folder import check_unused, is_campaign_folder
+from evita_ros.results.gaps import loss_notes
+from evita_ros.results.map_losses import MapLoss, losses_around
+from evita_ros.results.notes import Note, NoteCode, relayed
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import Store, has_started, original_name
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.writing import create_store, reopen_store
 from evita_ros.run.capabilities import capabilities_of
@@ -118,26 +122,16 @@ def run_search(
             store = stack.enter_context(
                 create_store(folder, map_path, settings, beginning, is_restart=resume)
             )
-        campaign = _Campaign(store, settings, pool, original_name(map_path), watcher, started)
+        losses = losses_of_region(map_file, settings)
+        campaign = _Campaign(
+            store, settings, pool, original_name(map_path), losses, watcher, started
+        )
         if watcher:
             watcher.open(map_path, settings)
         seeds = [scenario.seed for scenario in beginning.scenarios]
         results = until_an_outage(evolve(search, pool, settings, store, seeds, watcher), stop)
-        stack.enter_context(_sparing_the_collector())
+        stack.enter_context(sparing_what_is_loaded())
         return campaign.run(results, on_progress, stop)
-
-
-@contextlib.contextmanager
-def _sparing_the_collector() -> Iterator[None]:
-    """Or each full collection would walk through all that was imported: a twentieth of the time."""
-    if gc.get_freeze_count():  # the caller's own choice
-        yield
-        return
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
 
 
 class _Campaign:
@@ -145,19 +139,22 @@ class _Campaign:
 
     def __init__(
         self,
-        store: Store,
+        store: CampaignStore,
         settings: Settings,
         pool: Pool,
         map_name: str,
+        losses: tuple[MapLoss, ...],
         watcher: Watcher | None,
         started: float,
     ) -> None:
         self._store, self._pool, self._watcher = store, pool, watcher
         self._settings = settings
         self._must_measure = capabilities_of(settings).is_repeatable is None
-        self._notes = [*store.beginning.notes, *_said_now(change_notes(store))]
+        of_today = _said_now([*loss_notes(losses, has_region=True), *change_notes(store)])
+        self._notes = [*store.beginning.notes, *of_today]
         self._tally = Tally(folder=str(store.folder), map_name=map_name, planner=settings.driver)
         self._tally.region = None if settings.region == WHOLE_MAP else settings.region
+        self._tally.map_losses = losses
         self._started = started
         if not store.has_summary:
             store.put_summary(self._summary("running"))
@@ -172,7 +169,7 @@ class _Campaign:
 
     def _summary(self, state: State) -> Summary:
         paused = self._watcher.paused_seconds if self._watcher else 0.0
-        self._tally.notes = [*self._notes, *self._pool.notes]
+        self._tally.notes = [*self._notes, *relayed(self._pool.notes)]
         return self._tally.summary(state, time.monotonic() - self._started - paused)
 
     def _take_over(self) -> None:
@@ -224,7 +221,7 @@ class _Campaign:
                     break
             else:
                 state = "finished"
-                self._notes.append("The search ended early: it found no new valid scenario.")
+                self._notes.append(NoteCode.EXHAUSTED())
         summary = self._summary(state)
         if summary.executed_scenarios < done:  # stopped while it caught up
             self._take_over()
@@ -233,10 +230,10 @@ class _Campaign:
         return summary
 
 
-def _said_now(notes: list[str]) -> list[str]:
+def _said_now(notes: list[Note]) -> list[Note]:
     """They are among the summary's warnings too, but that may be a night away."""
     for note in notes:
-        _log.warning(note)
+        _log.warning(str(note))
     return notes
 
 
@@ -252,6 +249,11 @@ def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Sett
     return settings.with_map_folder(map_path)
 
 
+def losses_of_region(map_file: MapFile, settings: Settings) -> tuple[MapLoss, ...]:
+    x, y, radius = find_region(map_file.road, settings)
+    return losses_around(map_file.remarks, [(x, y)], radius)
+
+
 def _worker_count(asked: int | None, settings: Settings) -> int:
     most = settings.scenarios_at_once
     return min(
@@ -264,7 +266,7 @@ def _begin(
     sources: Sequence[str | Path],
     map_file: MapFile,
     settings: Settings,
-    store: Store | None,
+    store: CampaignStore | None,
 ) -> Beginning:
     """Gives the search its first scenarios."""
     scenarios, notes = first_population.gather(sources, search, map_file.road, settings)
@@ -274,14 +276,19 @@ def _begin(
         for scenario in store.beginning.scenarios[len(scenarios) :]:
             first_population.include(search, scenario)
         return store.beginning
-    notes += odd_notes(map_file.road, settings)
+    notes += relayed(odd_notes(map_file.road, settings))
     _said_now(notes)
     if settings.max_pedestrians and not map_file.road.crosswalks:
-        notes.append("There are no pedestrians, as the map has no crosswalk.")
+        notes.append(NoteCode.NO_CROSSWALK())
+    defects = (
+        NoteCode.MAP_DEFECT(remark=one.code.name, what=listing(one.text, one.elements))
+        for one in map_file.remarks
+        if one.kind == "defect"
+    )
     return Beginning(
         is_search=True,
         scenarios=scenarios,
-        notes=[*map_file.notes, *notes],
+        notes=[*defects, *notes],
         files=user_code.read_files(settings.sources),
     )
 

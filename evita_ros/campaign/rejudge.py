@@ -11,6 +11,7 @@ from pathlib import Path
 from evita_ros import user_code
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings, normalised_oracles
+from evita_ros.campaign.loop import losses_of_region
 from evita_ros.config.settings import Settings, overlaid
 from evita_ros.config.trust import code_in, oracles_in
 from evita_ros.core.outcome import Outcome
@@ -18,10 +19,11 @@ from evita_ros.core.settings import STORED
 from evita_ros.core.trace import Frame
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
+from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.results.counts import State
 from evita_ros.results.folder import COPY_STATE, check_unused
+from evita_ros.results.gaps import loss_notes
 from evita_ros.results.record import Beginning, Record
-from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.results.writing import create_store
@@ -36,7 +38,7 @@ _AHEAD = 4  # scenarios for each worker
 
 
 def rejudge(
-    store: Store,
+    store: CampaignStore,
     given: Mapping[str, object],
     out: Path | None,
     workers: int | None,
@@ -55,6 +57,10 @@ def rejudge(
     store.provenance.require_trust(code, files)
     tally = Tally(folder=str(out or ""), map_name=old.map, planner=old.planner)
     tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
+    tally.map_losses = old.map_losses
+    if is_search := store.beginning.is_search:  # an older store has none noted
+        tally.map_losses = losses_of_region(store.map_file, settings)
+    tally.notes = loss_notes(tally.map_losses, has_region=is_search)
     with contextlib.ExitStack() as stack:
         stack.enter_context(isolated_oracles(settings, files))
         workers, pool, copy = workers or cores(), None, None
@@ -88,11 +94,11 @@ def rejudge(
 
 def finish_copy(out: Path) -> None:
     """Until then, as before its report is written, the same command may begin it anew."""
-    with open_store(out) as copy:
+    with open_campaign(out) as copy:
         copy.put(**{COPY_STATE: "finished"})
 
 
-def _settings(store: Store, given: Mapping[str, object]) -> Settings:
+def _settings(store: CampaignStore, given: Mapping[str, object]) -> Settings:
     """Oracles that are given join the campaign's own."""
     stored = store.settings.model_dump()
     own = {key: value for key, value in given.items() if key in AnalysisSettings.model_fields}
@@ -109,7 +115,7 @@ def _settings(store: Store, given: Mapping[str, object]) -> Settings:
 
 
 def _driven_again(
-    store: Store, pool: Pool | None, ahead: int
+    store: CampaignStore, pool: Pool | None, ahead: int
 ) -> Iterator[tuple[Record, Future[Result] | None]]:
     """A failed planner is not made to fail again where its trace is there."""
     waiting = deque[tuple[Record, Future[Result] | None]]()
@@ -127,7 +133,7 @@ def _driven_again(
 
 
 def _judged(
-    store: Store, record: Record, driven: Future[Result] | None, settings: Settings
+    store: CampaignStore, record: Record, driven: Future[Result] | None, settings: Settings
 ) -> Result:
     then = record.outcome
     if then.error:

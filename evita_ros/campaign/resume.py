@@ -7,8 +7,9 @@ from pathlib import Path
 from evita_ros import __version__
 from evita_ros.config.settings import Settings
 from evita_ros.errors import InputError
+from evita_ros.results.campaign_store import CampaignStore, has_started, open_campaign
 from evita_ros.results.folder import map_copy
-from evita_ros.results.store import Store, has_started, open_store
+from evita_ros.results.notes import Note, NoteCode
 from evita_ros.results.summary import Summary
 from evita_ros.simulation.apollo.settings import FleetSettings
 
@@ -26,12 +27,12 @@ def stored_settings(folder: Path | None) -> dict[str, object]:
     """To load a resumed campaign's settings over; empty if it never started."""
     if not (folder and has_started(folder)):
         return {}
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         check_lock_step(store)
         return store.settings.model_dump()
 
 
-def check_lock_step(store: Store) -> None:
+def check_lock_step(store: CampaignStore) -> None:
     """Asked first, as the settings of such a campaign may be refused too."""
     if store.was_driven_in_real_time:
         raise InputError(f"{store.folder} cannot be resumed. {REAL_TIME}")
@@ -54,7 +55,7 @@ def changes_in_words(then: Mapping[str, object], now: Mapping[str, object]) -> s
     return "; ".join(changes) + (f"; also {others}" if others else "")
 
 
-def check_same_odd(store: Store, settings: Settings) -> None:
+def check_same_odd(store: CampaignStore, settings: Settings) -> None:
     """Asked first, as another ODD would seem to contradict the settings that this one narrowed."""
     if settings.odd != store.settings.odd:
         raise InputError(
@@ -63,7 +64,7 @@ def check_same_odd(store: Store, settings: Settings) -> None:
         )
 
 
-def check_same(store: Store, settings: Settings, map_path: Path) -> None:
+def check_same(store: CampaignStore, settings: Settings, map_path: Path) -> None:
     """Raises InputError, which names what has changed."""
     if not store.beginning.is_search:
         raise InputError(f"{store.folder} holds no search; --from starts one from its scenarios")
@@ -90,20 +91,17 @@ def warn_of_spent_limits(summary: Summary) -> None:
     )
 
 
-def edit_notes(store: Store) -> list[str]:
+def edit_notes(store: CampaignStore) -> list[Note]:
     return [
-        f"{name} has been edited, but the campaign keeps to the version that it began with."
+        NoteCode.EDITED(file=name)
         for name, content in store.beginning.files.items()
         if Path(name).is_file() and Path(name).read_bytes() != content
     ]
 
 
-def change_notes(store: Store) -> list[str]:
+def change_notes(store: CampaignStore) -> list[Note]:
     """What has changed since the campaign began, and is not refused."""
     notes = edit_notes(store)
     if store.version != __version__:
-        notes.append(
-            f"The campaign began with evita_ros {store.version}, and goes on with {__version__}, "
-            "which may drive or judge differently."
-        )
+        notes.append(NoteCode.OTHER_VERSION(then=store.version, now=__version__))
     return notes

@@ -129,12 +129,12 @@ def _analyze_campaign(
     from evita_ros.cli.log_screen import print_interactions
     from evita_ros.cli.progress import counter
     from evita_ros.interrupts import interrupt_on_signal
+    from evita_ros.results.campaign_store import open_campaign
     from evita_ros.results.record import Record
-    from evita_ros.results.store import open_store
     from evita_ros.results.summary import require_a_judged_scenario
 
     findings, interactions = [], []
-    with open_store(folder) as store, interrupt_on_signal(), counter("drives") as on_progress:
+    with open_campaign(folder) as store, interrupt_on_signal(), counter("drives") as on_progress:
         total = store.summary.executed_scenarios
 
         def note(record: Record) -> None:

@@ -90,7 +90,7 @@ def campaign(
     Example: evita campaign merge --planner my_planner.py:MyPlanner --budget 10m --out night
     """
     from evita_ros.campaign.resume import default_map, stored_settings
-    from evita_ros.config.settings import given_in, load_settings
+    from evita_ros.config.settings import Given
     from evita_ros.interrupts import stop_on_signal
     from evita_ros.maps.reading import find_map, read_map
     from evita_ros.results.summary import require_a_judged_scenario
@@ -111,9 +111,9 @@ def campaign(
         road, out = _resumed(road, out)
     road = road or default_map(out if resume else None)
     base = stored_settings(out) if resume else None
-    overrides = assigned(assignments, flags)
-    settings = load_settings(config, overrides, base)
-    consent_to(context, given_in(config, overrides), trust=trust)
+    given = Given.read(config, assigned(assignments, flags))
+    settings = given.settings(base)
+    consent_to(context, given.values, trust=trust)
     # Only now, so that a typing error is answered at once.
     from evita_ros.api import conclude
     from evita_ros.campaign.loop import run_search

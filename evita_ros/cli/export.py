@@ -41,13 +41,13 @@ def export(
     from evita_ros.cli.screen import print_json
     from evita_ros.config.trust import code_in
     from evita_ros.export import formats as exporting
+    from evita_ros.results.campaign_store import open_campaign
     from evita_ros.results.exported_code import CODE_FOLDER
-    from evita_ros.results.store import open_store
     from evita_ros.simulation.apollo.settings import SIZE_SETTINGS, FleetSettings
     from evita_ros.triage.commands import command_line
 
     consent_to(context, {}, trust=trust)
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         files = exporting.export(
             store, file_format, to, scenarios or (), everything=everything, by_group=by_group
         )

@@ -15,9 +15,8 @@ from evita_ros.files.whole_file import followed
 if TYPE_CHECKING:
     from evita_ros.core.road import RoadMap
     from evita_ros.files.junit import Case
-    from evita_ros.logs.summary import LogSummary
-    from evita_ros.results.summary import Summary
-    from evita_ros.triage.gaps import Gap
+    from evita_ros.results.counts import Totals
+    from evita_ros.results.gaps import Gap
     from evita_ros.triage.groups import Group
 
 GATE_FAILED = 1
@@ -67,15 +66,15 @@ class Gate(NamedTuple):
     def judge(self, folder: Path, groups: Sequence["Group"] | None = None) -> None:
         """Ends the command if the gate fails."""
         from evita_ros.files.junit import write_junit
-        from evita_ros.triage.gaps import gaps_of, open_gaps
-        from evita_ros.triage.results import groups_of, open_results
+        from evita_ros.results.store import open_store
+        from evita_ros.triage.groups import groups_of
 
         if self == (None, None, None):
             return
-        with open_results(folder) as results:
-            summary, known = results.summary, self.known or ()
-            groups = groups_of(results) if groups is None else groups
-        gaps, unaccepted = gaps_of(summary), open_gaps(summary, known)
+        with open_store(folder) as store:
+            summary, known = store.summary, self.known or ()
+            groups = groups_of(store) if groups is None else groups
+        gaps, unaccepted = summary.gaps(), summary.gaps(known)
         excused = () if self.fail_on == FailOn.ANY else known
         failing = [group for group in groups if not group.is_among(excused)]
         if self.junit:
@@ -125,9 +124,7 @@ def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
     return Case(group.signature, "failure", message, details)
 
 
-def _case_of_gaps(
-    summary: "Summary | LogSummary", gaps: Sequence["Gap"], unaccepted: Sequence["Gap"]
-) -> "Case":
+def _case_of_gaps(summary: "Totals", gaps: Sequence["Gap"], unaccepted: Sequence["Gap"]) -> "Case":
     from evita_ros.files.junit import Case
 
     name, text = "every scenario was judged", "; ".join(gap.text for gap in unaccepted or gaps)
@@ -151,5 +148,5 @@ def _refusal(gaps: Sequence["Gap"]) -> SetupError:
         return SetupError(f"the gate cannot pass: {'; '.join(final)}")
     return SetupError(
         "the gate cannot pass on what was not judged. To accept that, put these in a --baseline "
-        f"file, one on each line: {' '.join(str(gap.waiver) for gap in gaps)}"
+        f"file, one on each line: {' '.join(dict.fromkeys(str(gap.waiver) for gap in gaps))}"
     )

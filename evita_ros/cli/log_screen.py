@@ -19,7 +19,7 @@ from evita_ros.cli.screen import (
     stored_in,
 )
 from evita_ros.core.vehicle import STEP
-from evita_ros.logs.summary import LogSummary
+from evita_ros.results.log_summary import LogSummary
 from evita_ros.triage.commands import command_line
 
 _MOST_ROWS = 10
@@ -126,6 +126,7 @@ def _metrics(summary: LogSummary) -> list[tuple[str, str]]:
         "Caused by": listed(summary.interactions_by_cause),
         "Drives": listed({what: count for what, count in drives.items() if count}) + earlier,
         "Vehicles": f"{summary.total_vehicles:,}, judged for {summary.vehicle_steps * STEP:,.0f} s",
+        "Not understood": "; ".join(map(str, summary.map_losses)),
         "Digest": summary.digest[:16],
     }
     return [(name, text) for name, text in rows.items() if text]
@@ -189,7 +190,7 @@ def _note_rows(summary: LogSummary) -> list[tuple[str]]:
     """What many files share is said once, and last, so that one file's damage stands out."""
     files_of = defaultdict(list)
     for note in (note for result in summary.results for note in result.notes):
-        files_of[note.text].append(_near(note.file))
+        files_of[note.fields["text"]].append(_near(str(note.fields["file"])))
     return [
         (files[0] + (f" and {len(files) - 1:,} more" if files[1:] else "") + f": {text}",)
         for text, files in sorted(files_of.items(), key=lambda item: len(item[1]))

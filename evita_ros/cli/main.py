@@ -1,8 +1,6 @@
 """The list of commands, and the one place where an error becomes a message."""
 
-import atexit
 import errno
-import gc
 import re
 import sys
 import tempfile
@@ -24,12 +22,11 @@ from evita_ros.cli.results import findings, interactions, show
 from evita_ros.cli.runs import replay, simulate
 from evita_ros.cli.terminal import guarded_streams
 from evita_ros.cli.triage import check, explain, groups, report, shrink
+from evita_ros.core.collector import tune_for_a_command
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
 from evita_ros.files.home import expanded
 
 _PATH_AT_HOME = re.compile(r"\A(--[\w-]+=)?(~[^/]*)")
-# At Python's own 700, a fifth of a short command goes on collecting while modules are imported.
-_YOUNG_OBJECTS = 20_000
 _BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP)
 
 app = typer.Typer(
@@ -110,8 +107,7 @@ def _check_temporary_folder() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(_YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # or the last collection walks them all again
+    tune_for_a_command()
     with guarded_streams():
         try:
             _run()

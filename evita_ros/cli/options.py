@@ -65,7 +65,7 @@ InstanceCount = Annotated[
 
 
 def _check_campaign(folder: Path) -> Path:
-    from evita_ros.logs.store import is_log_folder
+    from evita_ros.results.folder import is_log_folder
 
     if is_log_folder(folder):
         raise InputError(

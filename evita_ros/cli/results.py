@@ -22,25 +22,27 @@ def show(
     from evita_ros.campaign.resume import REAL_TIME
     from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.screen import print_summary, print_warnings
-    from evita_ros.logs.store import is_log_folder, read_summary
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
+    from evita_ros.results.folder import is_log_folder
+    from evita_ros.results.log_store import open_logs
 
     if code:
         _print_code(folder, as_json=as_json)
         return
     if is_log_folder(folder):
-        print_log_summary(read_summary(folder), as_json=as_json)
+        with open_logs(folder) as logs:
+            print_log_summary(logs.summary, as_json=as_json)
         return
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         print_summary(store.summary, as_json=as_json, can_resume=store.beginning.is_search)
         print_warnings([REAL_TIME] if store.was_driven_in_real_time else [])
 
 
 def _print_code(folder: Path, *, as_json: bool) -> None:
     from evita_ros.cli.screen import print_json
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
 
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         named, files = store.provenance.code, store.beginning.files
     copies = {name: text.decode(errors="backslashreplace") for name, text in files.items()}
     if as_json:
@@ -58,13 +60,15 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     """
     from evita_ros.cli.log_screen import print_log_findings
     from evita_ros.cli.screen import finding_rows, print_findings, print_json
-    from evita_ros.logs.store import is_log_folder, read_summary
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
+    from evita_ros.results.folder import is_log_folder
+    from evita_ros.results.log_store import open_logs
 
     if is_log_folder(folder):
-        print_log_findings(read_summary(folder), as_json=as_json)
+        with open_logs(folder) as logs:
+            print_log_findings(logs.summary, as_json=as_json)
         return
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         records = store.records(only_findings=True)
         rows = [row for one in records for row in finding_rows(one.id, one.outcome, folder)]
         summary, is_mixed = store.summary, len(store.settings.planners) > 1
@@ -79,16 +83,10 @@ def interactions(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
 
     Example: evita interactions campaigns/first --json
     """
-    from evita_ros.analysis.rows import interaction_rows
     from evita_ros.cli.log_screen import print_interactions
     from evita_ros.cli.screen import print_json
-    from evita_ros.logs.store import is_log_folder, read_summary
     from evita_ros.results.store import open_store
 
-    if is_log_folder(folder):
-        rows = read_summary(folder, with_interactions=True).interactions or []
-    else:
-        with open_store(folder) as store:
-            records = store.records(only_findings=False)
-            rows = [row for one in records for row in interaction_rows(one.id, one.outcome)]
+    with open_store(folder) as store:
+        rows = store.interactions()
     (print_json if as_json else print_interactions)(rows)

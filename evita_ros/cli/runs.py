@@ -37,7 +37,8 @@ def simulate(
     config: ConfigFile = None,
     assignments: Assignments = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Store the run in a new campaign folder.")
+        Path | None,
+        typer.Option(metavar="DIR", help="CampaignStore the run in a new campaign folder."),
     ] = None,
     picture: PictureFile = None,
     trust: TrustFlag = False,
@@ -115,7 +116,7 @@ def replay(
     """
     from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
     from evita_ros.interrupts import interrupt_on_signal, stop_on_signal
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
     from evita_ros.run import recurrence
     from evita_ros.run.capabilities import capabilities_of
     from evita_ros.run.replay import Replayer, replay_settings
@@ -124,7 +125,7 @@ def replay(
     flags = {"planner": planners or None, "oracle": oracles or None}
     overrides = assigned(assignments, {**flags, "apollo": apollo, "instances": instances})
     consent_to(context, overrides, trust=trust)
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         settings = replay_settings(store, overrides)
         title = f"{store.summary.map}, scenario {scenario}" + (
             f", variant {variant}" if variant else ""

@@ -20,7 +20,7 @@ from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
 
 if TYPE_CHECKING:
-    from evita_ros.logs.summary import LogSummary
+    from evita_ros.results.counts import Totals
     from evita_ros.run.single import Run
 
 _SHADES = " ░▒▓█"
@@ -138,6 +138,7 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         else "",
         "Steps": f"{summary.vehicle_steps:,}, {summary.clamped_steps:,} clamped",
         "Not judged": ", ".join(summary.not_judged),
+        "Not understood": "; ".join(map(str, summary.map_losses)),
         "Repeats": f"{'yes' if summary.has_repeated else 'no'}: {summary.equal_reruns} of "
         f"{summary.reruns} reruns were the same, bit for bit"
         if summary.reruns
@@ -195,8 +196,8 @@ def finding_rows(
     return [finding_row(scenario, outcome, finding, replay) for finding in outcome.findings]
 
 
-def nothing_found(summary: Summary | LogSummary) -> str:
-    is_judged = summary.total_vehicles if isinstance(summary, Summary) else summary.valid_scenarios
+def nothing_found(summary: Totals) -> str:
+    is_judged = summary.total_vehicles if summary.is_campaign else summary.valid_scenarios
     return "No findings." if is_judged else "Nothing was judged."
 
 

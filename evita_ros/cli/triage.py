@@ -25,7 +25,7 @@ from evita_ros.errors import InputError, SetupError
 
 if TYPE_CHECKING:
     from evita_ros.config.settings import RunSettings
-    from evita_ros.results.store import Store
+    from evita_ros.results.campaign_store import CampaignStore
 
 _OneScenario = Annotated[
     int | None,
@@ -59,14 +59,15 @@ def groups(
     Example: evita groups campaigns/first --baseline accepted.txt --fail-on new
     """
     from evita_ros.cli.triage_screen import print_groups, print_signatures
-    from evita_ros.triage.results import groups_of, open_results
+    from evita_ros.results.store import open_store
+    from evita_ros.triage.groups import groups_of
 
-    with open_results(folder) as results:
-        gate, found = gate_of(baselines, fail_on, junit, results.store.roads), groups_of(results)
+    with open_store(folder) as store:
+        gate, found = gate_of(baselines, fail_on, junit, store.roads), groups_of(store)
         if as_baseline:
             print_signatures(found, as_json=as_json)
         else:
-            print_groups(results.summary, found, gate.known, as_json=as_json)
+            print_groups(store.summary, found, gate.known, as_json=as_json)
     gate.judge(folder, found)
 
 
@@ -87,13 +88,14 @@ def report(
     from evita_ros.cli.screen import print_json
     from evita_ros.files.documents import validated
     from evita_ros.report import write_report
-    from evita_ros.triage.results import open_results
+    from evita_ros.results.store import open_store
     from evita_ros.triage.rss.settings import RssSettings
 
     rss = validated(RssSettings, assigned(assignments), _ONLY_RSS)
-    with open_results(folder) as results:
-        known = gate_of(baselines, None, None, results.store.roads).known
-    path = write_report(folder, rss=rss, known=baseline_of(folder) if known is None else known)
+    with open_store(folder) as store:
+        known = gate_of(baselines, None, None, store.roads).known
+        known = baseline_of(store) if known is None else known
+    path = write_report(folder, rss=rss, known=known)
     if as_json:
         print_json({"report": str(path)})
     else:
@@ -125,8 +127,9 @@ def explain(
     from evita_ros.config.settings import seconds_of
     from evita_ros.files.documents import validated
     from evita_ros.interrupts import interrupt_on_signal
+    from evita_ros.results.campaign_store import CampaignStore
+    from evita_ros.results.store import open_store
     from evita_ros.triage.examination import examine
-    from evita_ros.triage.results import CampaignResults, open_results
     from evita_ros.triage.rss.settings import RssSettings
     from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import chosen_members, examined_logs
@@ -134,23 +137,22 @@ def explain(
     given, seconds = assigned(assignments), seconds_of(budget)
     of_rss = {key: given.pop(key) for key in list(given) if key.startswith("rss")}
     rss = validated(RssSettings, of_rss, "--set")
-    with open_results(folder) as results, interrupt_on_signal():
-        if not isinstance(results, CampaignResults):
+    with open_store(folder) as store, interrupt_on_signal():
+        if not isinstance(store, CampaignStore):
             validated(RssSettings, given, _ONLY_RSS)
             if apollo or instances or repeats:
                 raise InputError(
                     f"{folder} holds logs, which cannot be driven again; "
                     "leave out --apollo, --instances and --repeats"
                 )
-            print_examined(examined_logs(results, scenario, signature, rss), as_json=as_json)
+            print_examined(examined_logs(store, scenario, signature, rss), as_json=as_json)
             return
-        store = results.store
         given |= assigned(None, _fleet(apollo, instances))
         consent_to(context, given, trust=trust)
         settings = _fleet_settings(store, given)
         opened = functools.partial(open_runner, store, settings, repeats=repeats, budget=seconds)
         members = chosen_members(store, scenario, signature)
-        found = examine(results, members, opened, rss, afresh=repeats is not None)
+        found = examine(store, members, opened, rss, afresh=repeats is not None)
         if not print_examined(found, as_json=as_json) and members:
             raise SetupError("no trace is stored, and none could be made")
     report_or_warn(folder)
@@ -184,7 +186,7 @@ def shrink(
     from evita_ros.cli.triage_screen import print_shrunk
     from evita_ros.config.settings import seconds_of
     from evita_ros.interrupts import stop_on_signal
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
     from evita_ros.run.capabilities import capabilities_of
     from evita_ros.triage import shrink as shrinking
     from evita_ros.triage.runner import open_runner
@@ -193,7 +195,11 @@ def shrink(
     seconds, results = seconds_of(budget), []
     overrides = assigned(assignments, _fleet(apollo, instances))
     consent_to(context, overrides, trust=trust)
-    with open_store(folder) as store, stop_on_signal() as stop, counter("failures") as on_progress:
+    with (
+        open_campaign(folder) as store,
+        stop_on_signal() as stop,
+        counter("failures") as on_progress,
+    ):
         settings = _fleet_settings(store, overrides)
         members = chosen_members(store, scenario, signature)[: 1 if scenario else None]
         if members:
@@ -251,11 +257,11 @@ def check(
     from evita_ros.config.settings import seconds_of
     from evita_ros.files.junit import write_junit
     from evita_ros.interrupts import interrupt_on_signal
-    from evita_ros.results.store import open_store
+    from evita_ros.results.campaign_store import open_campaign
+    from evita_ros.results.gaps import waiver_for
     from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking
-    from evita_ros.triage.gaps import open_gaps, waiver_for
-    from evita_ros.triage.groups import campaign_groups
+    from evita_ros.triage.groups import groups_of
     from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import with_signature
 
@@ -263,14 +269,14 @@ def check(
     flags = {"planner": planners or None, "oracle": oracles or None, **_fleet(apollo, instances)}
     overrides = assigned(assignments, flags)
     consent_to(context, overrides, trust=trust)
-    with open_store(folder) as store, interrupt_on_signal(), counter("groups") as on_progress:
+    with open_campaign(folder) as store, interrupt_on_signal(), counter("groups") as on_progress:
         settings, suite = replay_settings(store, overrides), f"evita.{store.summary.map}"
         accepted = gate_of(baselines, None, None, lambda: [store.road]).known or ()
-        found = with_signature(campaign_groups(store), signature, folder)
+        found = with_signature(groups_of(store), signature, folder)
         if not store.summary.total_vehicles:
             raise SetupError(f"{folder} has no vehicle that was judged, so nothing can be checked")
         checking.require_oracles(store, settings, found)
-        if not found and (gaps := open_gaps(store.summary, accepted)):
+        if not found and (gaps := store.summary.gaps(accepted)):
             raise SetupError(f"{folder} has no findings to check, but {gaps[0].text}")
         with open_runner(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
@@ -294,7 +300,7 @@ def _fleet(apollo: str | None, instances: int | None) -> dict[str, object]:
     return {"apollo": apollo, "instances": instances}
 
 
-def _fleet_settings(store: "Store", overrides: dict[str, object]) -> "RunSettings":
+def _fleet_settings(store: "CampaignStore", overrides: dict[str, object]) -> "RunSettings":
     """What is stored beside a campaign's scenarios must be of its planners."""
     from evita_ros.campaign.resume import edit_notes
     from evita_ros.cli.screen import print_warnings

@@ -17,9 +17,8 @@ from evita_ros.cli.screen import (
     print_warnings,
 )
 from evita_ros.core.vehicle import STEP
-from evita_ros.logs.summary import LogSummary
 from evita_ros.printable import unfiltered
-from evita_ros.results.summary import Summary
+from evita_ros.results.counts import Totals
 from evita_ros.triage.commands import command_line
 from evita_ros.triage.groups import Group
 
@@ -31,7 +30,7 @@ _LINE = 100  # characters
 
 
 def print_groups(
-    summary: Summary | LogSummary,
+    summary: Totals,
     groups: Sequence[Group],
     known: Collection[str] | None,
     *,
@@ -104,7 +103,7 @@ def print_examined(examined: Iterable[Examined], *, as_json: bool) -> int:
         member, test = evidence.member, evidence.scripted
         finding = member.finding
         if not as_json:
-            where = f"scenario {member.scenario}" + (f" ({evidence.file})" if evidence.file else "")
+            where = f"scenario {member.scenario}" + (f" ({member.file})" if member.file else "")
             print(
                 ("\n" if rows else "")
                 + f"{finding.signature}, {where}, {finding.step * STEP:.1f} s"

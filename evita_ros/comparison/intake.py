@@ -7,14 +7,14 @@ from evita_ros.comparison.plan import Plan, Trial
 from evita_ros.comparison.record import RunSummary
 from evita_ros.errors import InputError, SetupError
 from evita_ros.local_paths import without_folders
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.region import find_region
 
 _LONGEST_WARNING = 300
 
 
-def check_belongs(store: Store, trial: Trial, plan: Plan) -> None:
+def check_belongs(store: CampaignStore, trial: Trial, plan: Plan) -> None:
     """Raises InputError unless it is the campaign that `trial` would run."""
     if not store.beginning.is_search or store.beginning.scenarios:
         raise InputError(f"{store.folder} holds no search from scratch; move it away")
@@ -28,7 +28,7 @@ def check_belongs(store: Store, trial: Trial, plan: Plan) -> None:
     check_unchanged(then, now, store.folder)
 
 
-def run_of(store: Store) -> RunSummary:
+def run_of(store: CampaignStore) -> RunSummary:
     summary = store.summary
     if summary.errors == summary.executed_scenarios:
         raise SetupError(
@@ -54,7 +54,7 @@ def run_of(store: Store) -> RunSummary:
                 between_vehicles.add(finding.impact.collision_class)
     # What a campaign began with is about its map, and is the same for all runs on it.
     warnings = odd_notes(store.road, store.settings) if store.settings.odd else []
-    warnings += [text for text in summary.warnings if text not in store.beginning.notes]
+    warnings += [str(note) for note in summary.notes if note not in store.beginning.notes]
     return RunSummary(
         **summary.model_dump(include=RunSummary.model_fields.keys() - {"digest", "warnings"}),
         seed=store.settings.seed,

@@ -9,13 +9,13 @@ from typing import Any
 
 from evita_ros import user_code
 from evita_ros.comparison.conditions import conditions_of
-from evita_ros.config.settings import Settings, load_settings
+from evita_ros.config.settings import Given, Settings
 from evita_ros.core.road import RoadMap
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.maps.reading import find_map, read_map
-from evita_ros.results.store import original_name
+from evita_ros.results.campaign_store import original_name
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.region import find_region
 
@@ -90,11 +90,13 @@ def make_plan(
         )
     chosen, paths = list(dict.fromkeys(algorithms or ALGORITHMS)), _named(maps)
     shared, own = _by_map(overrides, list(paths))
+    given = Given.read(config, {})
 
     def settings_for(algorithm: str, changes: Mapping[str, object]) -> Settings:
         # A limit in the file or on the command line takes the place of this one.
         base = {**_LEAN, "scenarios": DEFAULT_SCENARIOS}
-        return load_settings(config, {**shared, **changes, "algorithm": algorithm}, base)
+        own = {**shared, **changes, "algorithm": algorithm}
+        return given._replace(overrides=own).settings(base)
 
     settings = settings_for(Settings().algorithm, {})
     validated(Settings, {"seed": settings.seed + repetitions - 1}, "the last repetition")

@@ -26,8 +26,8 @@ from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.files.lock import locked
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.files.whole_file import writing_to
+from evita_ros.results.campaign_store import has_started, open_campaign
 from evita_ros.results.folder import DATABASE, is_campaign_folder
-from evita_ros.results.store import has_started, open_store
 from evita_ros.results.summary import Summary
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.pool import check_spread
@@ -141,7 +141,7 @@ def _take_in(comparison: Comparison, plan: Plan, trial: Trial, out: Path) -> boo
         return True
     if not has_started(trial.folder(out)):
         return False
-    with open_store(trial.folder(out)) as store:
+    with open_campaign(trial.folder(out)) as store:
         check_belongs(store, trial, plan)
         if store.summary.state != "finished":
             return False
@@ -154,7 +154,7 @@ def _as_begun(settings: Settings, folder: Path) -> Settings:
     """A campaign that goes on keeps what it stores, and its own copies of the user's code."""
     if not has_started(folder):
         return settings
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         kept = store.settings.model_dump(include={"planner", "oracle", *STORAGE})
     return settings.model_copy(update=kept)
 

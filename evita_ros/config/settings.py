@@ -5,7 +5,7 @@ import copy
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
@@ -269,19 +269,35 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         return self.scenarios or (None if self.budget else DEFAULT_SCENARIOS)
 
 
-def load_settings(
-    config: Path | None, overrides: Mapping[str, object], base: Mapping[str, object] | None = None
-) -> Settings:
-    """The defaults or a resumed campaign's `base`, then the file, then `overrides`."""
-    from_file = read_config(config) if config else {}
-    source = " and ".join(([str(config)] if config else []) + (["settings"] if overrides else []))
-    kept = without_replaced(base or {}, {*from_file, *overrides})
-    return validated(Settings, overlaid(kept | from_file, overrides), source)
+class Given(NamedTuple):
+    """What the user said, read once: a file of settings may be a pipe."""
+
+    config: Path | None
+    from_file: Mapping[str, object]
+    overrides: Mapping[str, object]
+
+    @classmethod
+    def read(cls, config: Path | None, overrides: Mapping[str, object]) -> Self:
+        return cls(config, read_config(config) if config else {}, overrides)
+
+    @property
+    def source(self) -> str:
+        return " and ".join(map(str, filter(None, (self.config, self.overrides and "settings"))))
+
+    @property
+    def values(self) -> dict[str, object]:
+        return overlaid(self.from_file, self.overrides)
+
+    def settings(self, base: Mapping[str, object] | None = None) -> Settings:
+        """The defaults or a resumed campaign's `base`, then the file, then `overrides`."""
+        kept = without_replaced(base or {}, {*self.from_file, *self.overrides})
+        return validated(
+            Settings, overlaid({**kept, **self.from_file}, self.overrides), self.source
+        )
 
 
-def given_in(config: Path | None, overrides: Mapping[str, object]) -> dict[str, object]:
-    """What the user said, without what it was laid over. A pipe cannot be read a second time."""
-    return overlaid(read_config(config) if config and config.is_file() else {}, overrides)
+def load_settings(config: Path | None, overrides: Mapping[str, object]) -> Settings:
+    return Given.read(config, overrides).settings()
 
 
 def seconds_of(budget: str | None) -> float | None:

@@ -13,12 +13,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
-
 from evita_ros import user_code
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.config.settings import RunSettings, commands_in, overlaid
 from evita_ros.errors import InputError
+from evita_ros.files.ledger import ledger_entry
 from evita_ros.planners import APOLLO, PLANNERS
 from evita_ros.planners.settings import PlannerSettings
 from evita_ros.printable import one_line
@@ -136,8 +135,7 @@ class Provenance(NamedTuple):
     def _note(self, code: Code) -> Path:
         copy = self.copies.get(code.file or "")
         facts = [self.scope, *code, None if copy is None else hashlib.sha256(copy).hexdigest()]
-        name = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-        return platformdirs.user_state_path("evita_ros") / "own" / name
+        return ledger_entry("own", json.dumps(facts).encode())
 
 
 def _is_named(code: Code, given: Mapping[str, object]) -> bool:

@@ -13,15 +13,16 @@ from evita_ros.export.csv_tables import findings_table, interactions_table, stat
 from evita_ros.export.openscenario import openscenario_files
 from evita_ros.files.whole_file import write_whole, writing_to
 from evita_ros.local_paths import without_folders
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.exported_code import ExportedCode
 from evita_ros.results.record import Record
-from evita_ros.results.store import Store
+from evita_ros.results.store import Entry
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import Run, note_export_as_own
 from evita_ros.scenarios.file import ScenarioFile
 from evita_ros.scenarios.yaml_file import yaml_files
 from evita_ros.topics.facts import MapData
-from evita_ros.triage.groups import campaign_groups, record_members
+from evita_ros.triage.groups import groups_of, members_of
 
 FINDINGS_TABLE = "findings.csv"
 _RUNNABLE = ("commonroad", "yaml")
@@ -37,7 +38,7 @@ class _Subject:
     finding: Finding | None = None
 
     @property
-    def store(self) -> Store:
+    def store(self) -> CampaignStore:
         return self.replayer.store
 
     @property
@@ -114,7 +115,8 @@ def _as_gif(one: _Subject) -> dict[str, bytes]:
 
     record, findings = one.record, one.record.outcome.findings
     # A shrunk scenario is there for one failure, which need not be its first.
-    shown = one.finding or next((member.finding for member in record_members(record)), None)
+    members = members_of(Entry.of_record(record))
+    shown = one.finding or next((member.finding for member in members), None)
     place = findings.index(shown) if shown else 0
     run = Run(road=one.store.road, scenario=record.scenario, trace=one.trace(), outcome=one.outcome)
     source = f"scenario {record.id} on {one.store.summary.map}"
@@ -156,7 +158,7 @@ EXPORTERS: dict[str, Callable[[_Subject], dict[str, bytes]]] = {
 
 
 def export(
-    store: Store,
+    store: CampaignStore,
     file_format: str,
     folder: Path,
     scenarios: Sequence[int],
@@ -180,7 +182,7 @@ def export(
             _Subject(replayer, code, store.record(number)) for number in dict.fromkeys(scenarios)
         ]
         if by_group:
-            firsts = (group.first for group in campaign_groups(store))
+            firsts = (group.first for group in groups_of(store))
             chosen = [_Subject(replayer, code, store.record(m.scenario), m.finding) for m in firsts]
 
         def subjects() -> Iterator[_Subject]:

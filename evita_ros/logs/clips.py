@@ -6,16 +6,15 @@ from typing import NamedTuple
 from evita_ros.core.outcome import Outcome
 from evita_ros.logs.log import Log
 from evita_ros.results.trace_arrays import pack_trace
+from evita_ros.topics.facts import MapData
 
 _BEFORE, _AFTER = 150, 50  # steps
 
 
 class Clip(NamedTuple):
-    """`own_map` is the ending and the content of a bag's map."""
-
     rank: tuple[int, int]
     packed_trace: bytes
-    own_map: tuple[str, bytes] | None
+    own_map: MapData | None
 
 
 def keep_simplest(clips: dict[str, Clip], log: Log, outcome: Outcome) -> None:

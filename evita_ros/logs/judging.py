@@ -2,12 +2,14 @@
 
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import shapely
 
+from apollo_bridge.mapmodel.remarks import Remark
 from evita_ros.analysis.data_faults import DataFault, MotionCheck
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.core.needs import Lack, Lacks
@@ -17,14 +19,23 @@ from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
 from evita_ros.logs.clips import Clip, keep_simplest
 from evita_ros.logs.formats import LOG_FORMATS
-from evita_ros.logs.log import Log, Note, Omission, SeparateRunsError
-from evita_ros.logs.result import DriveResult, Judged
+from evita_ros.logs.log import Log, SeparateRunsError
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source
 from evita_ros.printable import storable
+from evita_ros.results.drive import DriveResult, Omission
+from evita_ros.results.map_losses import losses_along
+from evita_ros.results.notes import Note, NoteCode
 
 _FARTHEST_FROM_MAP = 50.0  # m
 _MAP_PROBES = 200
+
+
+class Judged(NamedTuple):
+    """One source's drives, and a clip for each signature in them."""
+
+    drives: list[DriveResult]
+    clips: Mapping[str, Clip]
 
 
 def _files(source: Source) -> tuple[tuple[str, ...], ...]:
@@ -37,12 +48,17 @@ def failure(source: Source, error: str) -> DriveResult:
     )
 
 
-def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Judged:
-    """A fault ends the reading, and is listed after the drives that came before it."""
+def judge(
+    source: Source, road: RoadMap | None, settings: LogSettings, remarks: Sequence[Remark] = ()
+) -> Judged:
+    """A fault ends the reading, and is listed after the drives that came before it.
+
+    `remarks` are those on the map of `road`.
+    """
     results, clips = [], dict[str, Clip]()
     try:
         for log in LOG_FORMATS[source.log_format].read(source.recordings, road, settings):
-            results.append(_judge(source, log, settings))
+            results.append(_judge(source, log, settings, remarks))
             keep_simplest(clips, log, results[-1].outcome)
     except SeparateRunsError as error:
         results.append(replace(failure(source, str(error)), has_separate_runs=True))
@@ -55,9 +71,10 @@ def judge(source: Source, road: RoadMap | None, settings: LogSettings) -> Judged
     return Judged(results, clips)
 
 
-def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
-    notes = tuple(Note(storable(note.file), storable(note.text)) for note in log.notes)
-    warnings = tuple(map(storable, log.warnings))
+def _judge(
+    source: Source, log: Log, settings: LogSettings, remarks: Sequence[Remark]
+) -> DriveResult:
+    notes, warnings = log.notes, log.warnings
 
     def failed(error: object) -> DriveResult:
         which = f"scenario {log.scenario}: " if log.scenario else ""
@@ -73,7 +90,7 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
     if log.error:
         return failed(log.error)
     road = log.road
-    if road and not log.map_name:
+    if road and not log.own_map:
         try:
             check_map(road, log.trace, source.recordings[0][0])
         except InputError as error:  # the source's later drives may be on this map
@@ -90,12 +107,14 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
     left_out = [*log.left_out, *map(_omission, motion.faults), *_after_collisions(findings, log)]
+    if own := log.own_map:
+        remarks = own.file().remarks
     return DriveResult(
         log_format=source.log_format,
         files=_files(source),
         outcome=replace(outcome, findings=findings, not_judged=not_judged, checksums=()),
         scenario=log.scenario,
-        map_name=log.map_name,
+        map_name=own.name if own else None,
         traffic_side=thresholds.traffic_side,
         start_time=log.start_time,
         file_steps={storable(file): step for file, step in log.file_steps.items()},
@@ -105,6 +124,7 @@ def _judge(source: Source, log: Log, settings: LogSettings) -> DriveResult:
         perceived_ids={i: ids for i, ids in log.perceived_ids.items() if i in involved},
         left_out=tuple(sorted(left_out, key=lambda one: (one.first_step, one.vehicle))),
         unread_parts=len(warnings),
+        map_losses=losses_along(remarks, log.trace),
         notes=notes,
         warnings=(*warnings, *_fault_warnings(source, log, motion)),
     )
@@ -119,7 +139,7 @@ def _omission(fault: DataFault) -> Omission:
     )
 
 
-def _fault_warnings(source: Source, log: Log, motion: MotionCheck) -> Iterator[str]:
+def _fault_warnings(source: Source, log: Log, motion: MotionCheck) -> Iterator[Note]:
     """The first of each kind for each vehicle; all are among what was left out."""
     alike = defaultdict[tuple[int, str], list[DataFault]](list)
     for fault in motion.faults:
@@ -129,7 +149,7 @@ def _fault_warnings(source: Source, log: Log, motion: MotionCheck) -> Iterator[s
         file = files[first.vehicle - 1 if len(files) > 1 else 0][0]
         more = f" (and {len(rest):,} more like it)" if rest else ""
         what = "The drive" if motion.is_mostly_false else "That stretch"
-        yield f"Faulty data in {file}{scenario}: {first}{more}. {what} is not judged."
+        yield NoteCode.FAULTY_DATA(where=file + scenario, fault=f"{first}{more}", what=what)
 
 
 def _after_collisions(findings: Sequence[Finding], log: Log) -> Iterator[Omission]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Self, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -13,33 +13,16 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import BaseSettings
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
+from evita_ros.results.drive import Omission
+from evita_ros.results.notes import Note
+from evita_ros.topics.facts import MapData
 
 Parts: TypeAlias = tuple[Path, ...]
 """The files of one recording, in order."""
-Reason: TypeAlias = Literal[
-    "manual_driving", "no_pose", "pose_jump", "false_speed", "doubtful_contact", "after_collision"
-]
 
 
 class SeparateRunsError(InputError):
     """Recordings that were given as one run do not fit together."""
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    """What a reader found odd in a file."""
-
-    file: str
-    text: str
-
-    @classmethod
-    def parsed(cls, line: str) -> Self:
-        """As apollo_bridge words its notes, and as release 0.1.0 stored ours."""
-        file, _, text = line.partition(": ")
-        return cls(file, text)
-
-    def __str__(self) -> str:
-        return f"{self.file}: {self.text}"
 
 
 class ReadingSettings(BaseSettings):
@@ -70,16 +53,6 @@ class ReadingSettings(BaseSettings):
         return self
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Omission:
-    """Something about `vehicle` was left out, from `first_step` to `last_step` inclusive."""
-
-    reason: Reason
-    vehicle: int
-    first_step: int
-    last_step: int
-
-
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
 class Log:
     """One drive. Unless it names them, its recording vehicles count from 1 in the order given.
@@ -92,8 +65,7 @@ class Log:
         lacks: The needs that no judged vehicle's data meet, each with the channel that would.
         road: The map that it was read with: the one given, or else its own.
         warnings: What makes its results doubtful, such as a part that was lost.
-        map_name: Of its own map, if that is the one.
-        own_map: That map's ending and content.
+        own_map: Its own map, if that is the one.
         scenario: Its number, if the log tells scenarios apart.
         thresholds: The analysis settings that it was recorded with, if its format has them.
         step_times: When each step was recorded, if that need not follow from `start_time`.
@@ -109,9 +81,8 @@ class Log:
     left_out: tuple[Omission, ...]
     notes: tuple[Note, ...]
     road: RoadMap | None
-    warnings: tuple[str, ...] = ()
-    map_name: str | None = None
-    own_map: tuple[str, bytes] | None = None
+    warnings: tuple[Note, ...] = ()
+    own_map: MapData | None = None
     scenario: int | None = None
     thresholds: Mapping[str, object] | None = None
     step_times: Mapping[int, float] = field(default_factory=dict)

@@ -16,8 +16,8 @@ from evita_ros.logs.judging import check_map
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
 from evita_ros.maps.reading import find_map
+from evita_ros.results.campaign_store import open_campaign
 from evita_ros.results.folder import is_campaign_folder
-from evita_ros.results.store import open_store
 from evita_ros.run.pool import open_pool
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import SCENARIO_READERS, open_scenario
@@ -119,7 +119,7 @@ def _from_file(path: Path, settings: LogSettings, stop: threading.Event | None) 
 def _from_campaign(
     folder: Path, settings: LogSettings, scenario: int | None, stop: threading.Event | None
 ) -> Iterator[Piece]:
-    with open_store(folder) as store, Replayer(store, stop=stop) as replayer:
+    with open_campaign(folder) as store, Replayer(store, stop=stop) as replayer:
         map_file = replace(MapData.read(store.map_path), name=store.summary.map)
         thresholds = settings.thresholds_over(store.settings.model_dump())
         if scenario is None and not store.summary.total_findings:
@@ -137,7 +137,7 @@ def _from_logs(
 ) -> Iterator[Piece]:
     sources, warnings = find_drives(paths, merge=True)
     for piece in _from_sources(sources, settings, road, scenario):
-        yield replace(piece, notes=(*warnings, *piece.notes))
+        yield replace(piece, notes=(*map(str, warnings), *piece.notes))
         warnings = []
 
 
@@ -157,7 +157,7 @@ def _from_sources(
                     map_file=None,
                     thresholds=settings.thresholds_over(log.thresholds),
                     trace=log.trace,
-                    notes=(*log.warnings, *map(str, log.notes)),
+                    notes=tuple(map(str, (*log.warnings, *log.notes))),
                 )
                 yield _on_map(map_file, piece, path)
 
@@ -169,5 +169,5 @@ def _from_bag(source: Source, settings: LogSettings, scenario: int | None) -> It
             map_file=recorded.map_file,
             thresholds=settings.thresholds_over(recorded.info.settings),
             trace=recorded.trace,
-            notes=(*recorded.warnings, *map(str, recorded.notes)),
+            notes=tuple(map(str, (*recorded.warnings, *recorded.notes))),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, THRESHOLDS, AnalysisSettings
-from evita_ros.config.settings import read_config
+from evita_ros.config.settings import Given
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.logs.log import ReadingSettings
@@ -27,11 +27,9 @@ class LogSettings(ReadingSettings, AnalysisSettings):
 
 def load_log_settings(config: Path | None, overrides: Mapping[str, object]) -> LogSettings:
     """The defaults for Apollo, then the file, then `overrides`."""
-    from_file = read_config(config) if config else {}
-    named = ((config, config), ("settings", overrides))
-    source = " and ".join(str(name) for name, is_given in named if is_given)
-    given = {**from_file, **overrides}
-    settings = validated(LogSettings, {**APOLLO_DEFAULTS, **given}, source)
+    read = Given.read(config, overrides)
+    given = {**read.from_file, **overrides}
+    settings = validated(LogSettings, {**APOLLO_DEFAULTS, **given}, read.source)
     return LogSettings.model_construct(set(given), **dict(settings))
 
 

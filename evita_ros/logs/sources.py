@@ -11,6 +11,7 @@ from pathlib import Path
 from evita_ros.errors import InputError
 from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.log import Parts
+from evita_ros.results.notes import Note, NoteCode
 
 _UNREAD = {
     re.compile(r"(?i)\.bag(\.active)?$"): "convert a ROS 1 bag first, as with rosbags-convert",
@@ -30,13 +31,13 @@ class Source:
         return "\n".join(str(parts[0]) for parts in self.recordings)
 
 
-def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], list[str]]:
+def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], list[Note]]:
     """The drives, and warnings. All files are one drive; a folder has one for each recording.
 
     With `merge`, recordings that lie in one folder and overlap in time are one drive.
     A bag always stands alone.
     """
-    warnings: list[str] = []
+    warnings: list[Note] = []
     files = [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - it never raises
     sources = list(_named(files))
     for folder in (path for path in paths if path not in files):
@@ -45,7 +46,8 @@ def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], li
         known = {file for source in found for parts in source.recordings for file in parts}
         warnings += _unread_logs([file for file in within if file not in known])
         if not found:
-            raise InputError("; ".join([f"{folder}: no log in it or below it", *warnings]))
+            causes = "".join(f"; {warning}" for warning in warnings)
+            raise InputError(f"{folder}: no log in it or below it{causes}")
         sources += found
     return list(dict.fromkeys(sources)), warnings
 
@@ -67,9 +69,9 @@ def _named(files: Sequence[Path]) -> Iterator[Source]:
         yield from (Source(log_format=name, recordings=run) for run in runs)
 
 
-def _files_under(folder: Path, warnings: list[str]) -> Iterator[Path]:
+def _files_under(folder: Path, warnings: list[Note]) -> Iterator[Path]:
     def warn(error: OSError) -> None:
-        warnings.append(f"{error.filename} was not searched: {error.strerror}")
+        warnings.append(NoteCode.NOT_SEARCHED(folder=error.filename, cause=error.strerror))
 
     visited = set()
     for parent, folders, names in os.walk(folder, onerror=warn, followlinks=True):
@@ -82,14 +84,14 @@ def _files_under(folder: Path, warnings: list[str]) -> Iterator[Path]:
         yield from (f for f in files if os.path.isfile(f) or not os.path.exists(f))  # noqa: PTH110, PTH113
 
 
-def _unread_logs(files: Sequence[Path]) -> Iterator[str]:
+def _unread_logs(files: Sequence[Path]) -> Iterator[Note]:
     """One that lies beside a file or folder of its name has been unpacked or converted."""
     for pattern, remedy in _UNREAD.items():
         packed = (file for file in files if pattern.search(file.name))
         unpacked = {file: file.with_name(pattern.sub("", file.name)) for file in packed}
         if found := sorted(file for file in unpacked if not os.path.lexists(unpacked[file])):
             which = f"{found[0]} and {len(found) - 1:,} more" if found[1:] else found[0]
-            yield f"Passed over {which}: {remedy}."
+            yield NoteCode.PASSED_OVER(which=which, remedy=remedy)
 
 
 def _drives_in(files: Sequence[Path], *, merge: bool) -> Iterator[Source]:

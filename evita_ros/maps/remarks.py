@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from apollo_bridge.mapmodel.remarks import Point, Remark, RemarkCode
+from apollo_bridge.mapmodel.remarks import Point, Remark, RemarkCode, listed
 from evita_ros.printable import one_line
 
 _BEARING = 30.0  # m; a light may hang so far from the line at which it holds the traffic
@@ -23,8 +23,7 @@ class MapRemark(RemarkCode):
 
 
 def listing(text: str, elements: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(elements) - most:,} more" if len(elements) > most else ""
-    return one_line(f"{text}: {', '.join(elements[:most])}{more}")
+    return one_line(listed(text, elements, most))
 
 
 def losses_in(remarks: Iterable[Remark], places: Sequence[Point], reach: float) -> list[Remark]:
@@ -42,6 +41,6 @@ def losses_in(remarks: Iterable[Remark], places: Sequence[Point], reach: float) 
 
 
 def warnings_of(remarks: Iterable[Remark]) -> tuple[str, ...]:
-    """For whoever drives on the map."""
-    defects = (remark for remark in remarks if remark.kind in ("loss", "defect"))
+    """For whoever drives on the map. Its losses count only where they drive."""
+    defects = (remark for remark in remarks if remark.kind == "defect")
     return tuple(f"In the map, {listing(one.text, one.elements)}." for one in defects)

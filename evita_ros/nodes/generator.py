@@ -10,7 +10,7 @@ from rclpy.node import Node
 from evita_ros.api import conclude
 from evita_ros.campaign.loop import run_search
 from evita_ros.campaign.resume import default_map, stored_settings
-from evita_ros.config.settings import Settings, given_in, load_settings
+from evita_ros.config.settings import Given, Settings
 from evita_ros.config.trust import consent
 from evita_ros.errors import InputError
 from evita_ros.nodes.base import (
@@ -41,9 +41,9 @@ def run(stop: threading.Event) -> None:
         status = StatusPublisher(node)
         try:
             parameters = declare_parameters(node, GENERATOR)
-            given = given_in(optional_path(parameters, "config"), _overrides(parameters))
-            with consent(given, trust=is_on(TRUST.name, parameters)):
-                _generate(node, parameters, status, stop)
+            given = Given.read(optional_path(parameters, "config"), _overrides(parameters))
+            with consent(given.values, trust=is_on(TRUST.name, parameters)):
+                _generate(node, parameters, given, status, stop)
         except Exception as error:
             status.report_failure(str(error) or type(error).__name__)
             raise
@@ -52,13 +52,16 @@ def run(stop: threading.Event) -> None:
 
 
 def _generate(
-    node: Node, parameters: Mapping[str, str], status: StatusPublisher, stop: threading.Event
+    node: Node,
+    parameters: Mapping[str, str],
+    given: Given,
+    status: StatusPublisher,
+    stop: threading.Event,
 ) -> None:
     resume = is_on(RESUME.name, parameters)
     resumed = optional_path(parameters, "out") if resume else None
     road = parameters["map"] or default_map(resumed)
-    config = optional_path(parameters, "config")
-    settings = load_settings(config, _overrides(parameters), stored_settings(resumed))
+    settings = given.settings(stored_settings(resumed))
     workers = _workers(parameters["workers"])
     listeners = listener_names(parameters)
     publisher = Publisher(

@@ -1,6 +1,5 @@
 """The monitor node: judges whatever drives on our topics, knowing only what it hears there."""
 
-import gc
 import threading
 import time
 from collections.abc import Iterable, Mapping
@@ -13,6 +12,7 @@ from evita_ros import user_code
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
 from evita_ros.config.settings import read_config
 from evita_ros.config.trust import consent, oracles_in
+from evita_ros.core.collector import spare_what_is_loaded
 from evita_ros.files.documents import validated
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.maps.reading import find_map, read_map
@@ -22,7 +22,7 @@ from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.printable import printable
-from evita_ros.results.store import has_started, open_store
+from evita_ros.results.campaign_store import has_started, open_campaign
 from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
@@ -65,7 +65,7 @@ def _oracles(
     own, kept = validated(AnalysisSettings, values, source), None
     if (folder := optional_path(parameters, RESUMED.name)) and has_started(folder):
         is_trusting = is_on(TRUST_RESUMED.name, parameters)
-        with open_store(folder) as store, consent({"oracle": own.oracle}, trust=is_trusting):
+        with open_campaign(folder) as store, consent({"oracle": own.oracle}, trust=is_trusting):
             store.provenance.require_trust(oracles_in(store.settings), store.beginning.files)
             own, kept = store.settings, store.beginning.files
     return own, user_code.read_files(own.oracles, kept)
@@ -89,8 +89,7 @@ class _Monitor:
         self._next_report = 0.0
 
     def run(self, stop: threading.Event) -> None:
-        # A full collection that walked all imported modules would hold verdicts up for 0.1 s.
-        gc.freeze()
+        spare_what_is_loaded()
         self._listener.spin(stop, self._tick)
         self._take(self._assembler.finish())
         self._commentary.finish()

@@ -78,7 +78,7 @@ def _supervise(
                 del living[name]
                 launch_plan.note_end(name, process.returncode)
             elif launch_plan.is_overdue(name):
-                process.kill()
+                wait_or_kill(process, 0)
         time.sleep(_POLL_SECONDS)
 
 

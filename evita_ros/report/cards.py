@@ -11,10 +11,11 @@ from evita_ros.report.clip import clip_data
 from evita_ros.report.roads import RoadTable
 from evita_ros.report.rows import Row, by_claim
 from evita_ros.report.shell import as_json
+from evita_ros.results.store import Store
 from evita_ros.triage.commands import command_line
+from evita_ros.triage.evidence import Evidence, evidence_of
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member
-from evita_ros.triage.results import Evidence, Results
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.scripted import ScriptedTest
 
@@ -46,12 +47,12 @@ class Card:
 
 
 def cards_of(
-    results: Results, rows: Sequence[Row], road_table: RoadTable, rss: RssSettings
+    store: Store, rows: Sequence[Row], road_table: RoadTable, rss: RssSettings
 ) -> list[Card]:
     cards, players, size = [], 0, 0
     for row in by_claim(rows)[:MOST_CARDS]:
         has_room = players < MOST_PLAYERS and size + road_table.size < PLAYER_BYTES
-        evidence = results.evidence(row.group) if has_room else None
+        evidence = evidence_of(store, *row.group.members) if has_room else None
         if evidence and evidence.trace.frames:
             cards.append(card := _card_with_player(row, evidence, road_table, rss))
             players, size = players + 1, size + len(card.clip or "")

@@ -1,14 +1,13 @@
 """report.html, for a campaign's folder or one of analysed logs."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from evita_ros.core.vehicle import STEP
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.local_paths import replace_paths, short_names
-from evita_ros.logs.summary import LogSummary
 from evita_ros.report import cards
 from evita_ros.report.charts import plot, shade
 from evita_ros.report.impacts import Impacts, class_in_words
@@ -19,10 +18,9 @@ from evita_ros.report.rows import by_claim, rows_of
 from evita_ros.report.shell import write_page
 from evita_ros.report.survey import Survey
 from evita_ros.report.verdict import verdict_of
-from evita_ros.results.summary import Summary
+from evita_ros.results.store import Store, open_store
 from evita_ros.triage.commands import command_line
-from evita_ros.triage.groups import Member, grouped
-from evita_ros.triage.results import Results, open_results
+from evita_ros.triage.groups import grouped
 from evita_ros.triage.rss.settings import RssSettings
 
 MOST_ROWS = 5_000
@@ -38,18 +36,18 @@ def write_report(
 ) -> Path:
     """`known` has the signatures of the baselines, if there are any; other groups are new."""
     path = folder / REPORT_FILE
-    with open_results(folder) as results:
+    with open_store(folder) as store:
         REPORT.check(path)
-        content = _content(results, rss or RssSettings(), known)
+        content = _content(store, rss or RssSettings(), known)
     # Its commands are run in its folder, wherever that has been moved or sent.
     write_page(path, "report.html", _ASSETS, folder=Path(), **content)
     return path
 
 
-def _content(results: Results, rss: RssSettings, known: Collection[str] | None) -> dict[str, Any]:
-    summary = results.summary
-    survey = Survey(results.entries(only_findings=False))
-    names = _log_names(summary)
+def _content(store: Store, rss: RssSettings, known: Collection[str] | None) -> dict[str, Any]:
+    summary = store.summary
+    survey = Survey(store.entries(only_findings=False))
+    names = short_names(survey.files)  # many runs have an av1.record
     if names:
         summary = summary.model_copy(
             update={"warnings": [_named(w, names) for w in summary.warnings]}
@@ -60,18 +58,16 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
     road_table = RoadTable(
         [(row.group.first.finding.x, row.group.first.finding.y) for row in listed]
     )
-    shown = cards.cards_of(results, listed, road_table, rss)
+    shown = cards.cards_of(store, listed, road_table, rss)
     numbers = {card.row.number for card in shown}
     # Bags with maps of their own share no coordinates.
-    has_places = rows and (results.store.road or not any(m.finding.place for m in survey.members))
+    has_places = rows and (store.road or not any(m.finding.place for m in survey.members))
     places = (
-        {**places_data(listed), "road": road_table.index_of(results.store.road)}
-        if has_places
-        else None
+        {**places_data(listed), "road": road_table.index_of(store.road)} if has_places else None
     )
     return {
         "summary": summary,
-        "is_campaign": isinstance(summary, Summary),
+        "is_campaign": summary.is_campaign,
         "survey": survey,
         "verdict": verdict_of(summary, survey, rows, known),
         "rows": rows,
@@ -82,9 +78,9 @@ def _content(results: Results, rss: RssSettings, known: Collection[str] | None) 
         "maps": road_table.maps,
         "impacts": Impacts(survey.members),
         "pareto": pareto_chart(survey.scored),
-        "settings": in_words(results.store.shown_settings),
+        "settings": in_words(store.shown_settings),
         "rss": in_words(rss.model_dump()),
-        "logged": _log_rows(summary, names),
+        "log_names": names,
         "step_seconds": STEP,
         "plot": plot,
         "shade": shade,
@@ -102,26 +98,5 @@ def in_words(settings: Mapping[str, object]) -> dict[str, str]:
     }
 
 
-def _log_names(summary: Summary | LogSummary) -> dict[str, str]:
-    """Many runs have an av1.record, so a file's name alone would not do."""
-    drives = summary.drives if isinstance(summary, LogSummary) else []
-    return short_names(file for drive in drives for parts in drive["files"] for file in parts)
-
-
 def _named(text: str, names: Mapping[str, str]) -> str:
     return replace_paths(text, lambda path: names.get(path, path))
-
-
-def _log_rows(
-    summary: Summary | LogSummary, names: Mapping[str, str]
-) -> Callable[[Member], Mapping[str, Any]]:
-    """Gives a member's file and time. Two bags may number their scenarios alike."""
-    findings = summary.findings if isinstance(summary, LogSummary) else []
-    rows = {
-        (row["scenario"], row["step"], row["x"], row["y"]): {
-            **row,
-            "file": names.get(row["file"], row["file"]),
-        }
-        for row in findings
-    }
-    return lambda m: rows.get((m.scenario, m.finding.step, m.finding.x, m.finding.y), {})

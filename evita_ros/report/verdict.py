@@ -1,16 +1,15 @@
 """The report's first lines: what was found, and how far to trust it."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from evita_ros.logs.summary import LogSummary
 from evita_ros.report.rows import Row
 from evita_ros.report.shell import counted, words
 from evita_ros.report.survey import Survey
-from evita_ros.results.summary import Summary
-from evita_ros.triage.gaps import UNFINISHED, open_gaps
+from evita_ros.results.counts import Totals
+from evita_ros.results.gaps import UNFINISHED
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,13 +23,13 @@ class Headline:
 
 
 def verdict_of(
-    summary: Summary | LogSummary,
+    summary: Totals,
     survey: Survey,
     rows: Sequence[Row],
     known: Collection[str] | None,
 ) -> Headline:
     """It has passed only if a gate with the baselines' lines `known` would."""
-    gaps = open_gaps(summary, known)
+    gaps = summary.gaps(known)
     warnings = [*_unfinished(summary), *summary.warnings]
     if texts := [gap.text for gap in gaps if gap != UNFINISHED]:
         warnings.insert(0, f"This would not pass a gate: {'; '.join(texts)}.")
@@ -49,24 +48,24 @@ def verdict_of(
     else:
         tone, headline = "passed", "No failure found"
     not_judged = _not_judged(summary, survey)
-    if isinstance(summary, LogSummary):
-        not_judged += _left_out(summary)
+    for reason, count in survey.left_out.most_common():
+        not_judged.append((f"{counted(count, 'span')} of the logs", words(reason)))
     return Headline(tone=tone, headline=headline, warnings=warnings, not_judged=not_judged)
 
 
-def _unfinished(summary: Summary | LogSummary) -> Iterator[str]:
-    what = "campaign" if isinstance(summary, Summary) else "analysis"
+def _unfinished(summary: Totals) -> Iterator[str]:
+    what = "campaign" if summary.is_campaign else "analysis"
     if summary.state == "stopped":
         yield f"The {what} was stopped before its end. This is what it had found by then."
     elif summary.state == "running":
         yield f"The {what} is still running, or was killed. This is what it has found so far."
-    if isinstance(summary, LogSummary) and summary.errors:
+    if summary.errors and not summary.is_campaign:
         yield f"{summary.errors:,} of {counted(summary.executed_scenarios, 'drive')} gave an error."
 
 
-def _not_judged(summary: Summary | LogSummary, survey: Survey) -> list[tuple[str, str]]:
+def _not_judged(summary: Totals, survey: Survey) -> list[tuple[str, str]]:
     read = len(survey.cells) - len(survey.errors)
-    noun = "scenario" if isinstance(summary, Summary) else "drive"
+    noun = "scenario" if summary.is_campaign else "drive"
     kinds = defaultdict[str, list[str]](list)
     for (kind, reason), count in (
         survey.not_judged or dict.fromkeys(summary.not_judged.items(), 0)
@@ -74,9 +73,3 @@ def _not_judged(summary: Summary | LogSummary, survey: Survey) -> list[tuple[str
         share = f" (in {count:,} of {counted(read, noun)})" if count < read else ""
         kinds[reason + share].append(words(kind))
     return [(", ".join(names), reason) for reason, names in kinds.items()]
-
-
-def _left_out(summary: LogSummary) -> Iterator[tuple[str, str]]:
-    spans = Counter(span["reason"] for drive in summary.drives for span in drive["left_out"])
-    for reason, count in spans.most_common():
-        yield f"{counted(count, 'span')} of the logs", words(reason)

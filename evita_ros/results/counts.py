@@ -1,13 +1,16 @@
 """The paper's metrics (section 5.2), counted alike for a campaign and for analysed logs."""
 
 from collections import Counter
-from typing import Any, Literal, TypeAlias
+from collections.abc import Collection, Iterator
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.core.needs import Lack, Lacks, in_words
 from evita_ros.core.outcome import Outcome, interaction_map
+from evita_ros.results.gaps import UNFINISHED, Gap, waiver_for_loss
+from evita_ros.results.map_losses import MapLoss
 
 State: TypeAlias = Literal["running", "finished", "stopped"]
 
@@ -16,6 +19,7 @@ class Totals(BaseModel):
     """What every folder of results tells. A count of None was not judged."""
 
     model_config = ConfigDict(frozen=True)
+    is_campaign: ClassVar[bool]
 
     folder: str | None = Field(description="Where the results are stored.")
     map: str | None = Field(description="The map's name.")
@@ -44,8 +48,27 @@ class Totals(BaseModel):
     stop_sign_violations: int | None = Field(description="`stop_sign` findings.")
     speeding_violations: int | None = Field(description="`speeding` findings.")
     not_judged: dict[str, str] = Field(description="Each check that never had its input, and why.")
+    map_losses: tuple[MapLoss, ...] = Field(
+        (),
+        description="What was not understood of the map where vehicles drive, each with its "
+        "`code`, `what` it is, and the `ids` in the map's file.",
+    )
     warnings: tuple[str, ...] = Field(description="Reasons to distrust the results.")
     digest: str = Field(description="A hash of all that was driven and judged.")
+
+    def gaps(self, accepted: Collection[str] | None = None) -> list[Gap]:
+        """What a gate cannot pass on, but for what the baselines' lines accept."""
+        lost = (
+            Gap(waiver_for_loss(loss), f"not understood in the map: {loss}")
+            for loss in self.map_losses
+        )
+        found = [*self._own_gaps(), *lost]
+        final = [gap for gap in found if not gap.waiver]  # the others mostly follow from these
+        unfinished = [] if self.state == "finished" else [UNFINISHED]
+        return [g for g in (*unfinished, *(final or found)) if g.waiver not in (accepted or ())]
+
+    def _own_gaps(self) -> Iterator[Gap]:
+        raise NotImplementedError
 
 
 class Counts:

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import refuse_newer
 
+FORMAT_VERSION = 3
 _PATIENCE = 60  # s; a reader may meet a writer
 _OF_THE_MACHINE = (
     sqlite3.SQLITE_FULL,
@@ -32,17 +33,17 @@ def version_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
-def mark_format(database: sqlite3.Connection, version: int) -> None:
+def mark_format(database: sqlite3.Connection) -> None:
     """Before an older store is added to, so that the release which made it asks for a newer one."""
-    if version_of(database) < version:
-        database.execute(f"PRAGMA user_version = {version}")
+    if version_of(database) < FORMAT_VERSION:
+        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 @contextlib.contextmanager
-def opened(file: Path | None, newest: int) -> Iterator[sqlite3.Connection]:
-    """Refuses a format that is later than `newest`, and names the file if it is damaged."""
+def opened(file: Path | None) -> Iterator[sqlite3.Connection]:
+    """Refuses a later format, and names the file if it is damaged."""
     with damage_named(file), connect(file) as database:
-        refuse_newer(file and file.parent, version_of(database), newest)
+        refuse_newer(file and file.parent, version_of(database), FORMAT_VERSION)
         yield database
 
 

@@ -5,19 +5,17 @@ notes what each name stands for, and the export itself holds no path of this mac
 """
 
 import contextlib
-import hashlib
 import json
 import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import platformdirs
-
 from evita_ros.errors import InputError
+from evita_ros.files.ledger import ledger_entry
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.local_paths import short_names, without_folders
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.user_code import imported_beside
 
 CODE_FOLDER = "code"
@@ -29,7 +27,7 @@ _log = logging.getLogger("evita_ros")
 class ExportedCode:
     """`settings` are a scenario file's, and `files` the copies that they name."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: CampaignStore) -> None:
         self._originals: dict[tuple[str, str], str] = {}
         # Only the folder's own copies: one that was received may name any file of this machine.
         named = {source.rpartition(":")[0] for source in store.settings.sources}
@@ -115,8 +113,7 @@ def _mapped(
 
 
 def _note(folder: Path, name: str, content: bytes) -> Path:
-    facts = json.dumps([str(folder.resolve()), name]).encode() + content
-    return platformdirs.user_state_path("evita_ros") / "exports" / hashlib.sha256(facts).hexdigest()
+    return ledger_entry("exports", json.dumps([str(folder.resolve()), name]).encode() + content)
 
 
 def _noted(folder: Path, name: str, content: bytes) -> str | None:

@@ -1,8 +1,9 @@
-"""What a campaign's folder holds, and how a new one is claimed."""
+"""What a folder of results holds, and how a new campaign's is claimed."""
 
 import contextlib
 import itertools
 import json
+import os
 import re
 import sqlite3
 from datetime import datetime
@@ -17,6 +18,7 @@ from evita_ros.maps.reading import map_suffix
 from evita_ros.results.database import connect
 
 DATABASE = "campaign.sqlite"
+LOG_DATABASE = "logs.sqlite"
 SETTINGS_FILE = "settings.yaml"
 LOGS_FOLDER = "logs"
 COPY_STATE = "copy_state"
@@ -108,10 +110,18 @@ def is_campaign_folder(folder: Path) -> bool:
     return (folder / DATABASE).is_file()
 
 
+def is_log_folder(folder: Path) -> bool:
+    return os.path.isfile(folder / LOG_DATABASE)  # noqa: PTH113 - it never raises
+
+
+def map_files(folder: Path) -> list[Path]:
+    """Any of them would be taken for the folder's map."""
+    return [path for path in sorted(folder.glob("map.*")) if path.suffix == map_suffix(path)]
+
+
 def map_copy(folder: Path) -> Path:
-    """A campaign's own copy of its map, which keeps the format of the original."""
-    copies = (path for path in sorted(folder.glob("map.*")) if path.suffix == map_suffix(path))
-    return next(copies, folder / "map.xml")
+    """The folder's own copy of its map, which keeps the format of the original."""
+    return next(iter(map_files(folder)), folder / "map.xml")
 
 
 def claim(folder: Path | None, map_name: str) -> Path:

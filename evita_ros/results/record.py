@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from evita_ros.core.outcome import Outcome
+from evita_ros.results.notes import StoredNote
 from evita_ros.scenarios.stored import StoredScenario
 from evita_ros.search.contract import Attempts, Fitness
 
@@ -46,5 +47,5 @@ class Beginning(BaseModel):
 
     is_search: bool = False
     scenarios: list[StoredScenario] = []
-    notes: list[str] = []
+    notes: list[StoredNote] = []
     files: dict[str, bytes] = {}

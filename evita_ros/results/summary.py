@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,11 +14,15 @@ from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
 from evita_ros.results.counts import Counts, State, Totals
+from evita_ros.results.gaps import Gap, cut_short, is_missed, waiver_for
+from evita_ros.results.map_losses import MapLoss
+from evita_ros.results.notes import Note, NoteCode
 from evita_ros.results.record import Record
 
 _GENTLE_BRAKING = 2.0  # m/s²
 _CREEP = 5.0  # m
 _FEEBLE_START = 0.5  # m/s²; in a short run, no car gets far from rest
+_VEHICLES_PER_ARRIVAL = 10  # at most, of one planner
 
 
 class PlannerCounts(BaseModel):
@@ -33,6 +38,8 @@ class PlannerCounts(BaseModel):
 
 class Summary(Totals):
     """A campaign's totals, and what only a search has. A count of None was not judged."""
+
+    is_campaign = True
 
     folder: str = Field(description="Where the results are stored.")
     map: str = Field(description="The map's name.")
@@ -61,11 +68,34 @@ class Summary(Totals):
     reruns: int = Field(0, description="On Apollo, scenarios that were run twice.")
     equal_reruns: int = Field(0, description="Reruns that drove the same.")
     lacks: Lacks = Field({}, exclude=True, repr=False)  # the codes that `not_judged` words
+    notes: tuple[Note, ...] = Field((), exclude=True, repr=False)  # and that `warnings` words
 
     @property
     def has_repeated(self) -> bool:
         """Whether scenarios were run again, as Apollo's are, and all drove the same."""
         return 0 < self.reruns == self.equal_reruns
+
+    def _own_gaps(self) -> Iterator[Gap]:
+        if not self.total_vehicles:
+            yield Gap(None, "no vehicle was judged")
+            return
+        yield from cut_short(
+            self.errors, self.endings.get("failed", 0), self.executed_scenarios, "scenarios"
+        )
+        for kind, reason in self.lacks.items():
+            if is_missed(kind, reason):
+                yield Gap(waiver_for(kind), f"{kind} was not judged: {reason}")
+        endings = {name: its.endings for name, its in self.by_planner.items()}
+        for planner, its in (endings or {self.planner: self.endings}).items():
+            arrived = its.get("arrived", 0)
+            vehicles = arrived + its.get("timed_out", 0)  # any other ending comes with a finding
+            if vehicles >= _VEHICLES_PER_ARRIVAL and arrived * _VEHICLES_PER_ARRIVAL < vehicles:
+                late = vehicles - arrived
+                text = f"only {arrived:,} vehicles of {planner} arrived; {late} timed out"
+                yield Gap(waiver_for("arrivals"), text)
+                return
+        if self.has_stalled:
+            yield Gap(waiver_for("arrivals"), "most vehicles did no more than roll to a halt")
 
 
 def require_a_judged_scenario(summary: Summary) -> None:
@@ -73,10 +103,10 @@ def require_a_judged_scenario(summary: Summary) -> None:
         raise SetupError("every scenario ended in an error")
 
 
-def _is_stalled(drive: Drive, task: AV) -> bool:
+def _is_stalled(drive: Drive, av: AV) -> bool:
     """Whether it did no more than roll to a halt. In a short run, that is half of cruising on."""
-    seconds = (drive.last_step - task.start_step) * STEP
-    rolling = min(task.speed**2 / (2 * _GENTLE_BRAKING), task.speed * seconds / 2)
+    seconds = (drive.last_step - av.start_step) * STEP
+    rolling = min(av.speed**2 / (2 * _GENTLE_BRAKING), av.speed * seconds / 2)
     creep = min(_CREEP, _FEEBLE_START * seconds**2 / 2)
     return drive.ending == "timed_out" and drive.distance < rolling + creep
 
@@ -87,7 +117,8 @@ class Tally:
     def __init__(self, *, folder: str, map_name: str, planner: str) -> None:
         self._names = {"folder": folder, "map": map_name, "planner": planner}
         self.region: str | None = None
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
+        self.map_losses: tuple[MapLoss, ...] = ()
         self.reruns = self.equal_reruns = 0
         self._outcomes = Counts("no scenario ran without an error")
         self._counts = Counter[str]()
@@ -98,22 +129,22 @@ class Tally:
         self._interactions_of = Counter[str]()
         self._steps_of, self._clamped_of = Counter[str](), Counter[str]()
         self._simplest: tuple[int, int] | None = None
-        self._first_error = ""
+        self._first_error: dict[str, object] = {}
         self._digest = hashlib.sha256()
 
     def add(self, record: Record) -> None:
-        outcome, attempts, tasks = record.outcome, record.attempts, record.scenario.avs
+        outcome, attempts, avs = record.outcome, record.attempts, record.scenario.avs
         self._digest.update(outcome.digest())
         self._counts.update(total=attempts.total, valid=attempts.valid, repaired=attempts.repaired)
         self._broken_rules.update(attempts.broken_rules)
         self._outcomes.add(outcome)
         if outcome.error and not self._first_error:
-            self._first_error = f"scenario {record.id}: {outcome.error}"
+            self._first_error = {"scenario": record.id, "error": outcome.error}
         for drive in outcome.drives:
             self._endings[drive.ending] += 1
-            task = tasks[drive.vehicle]
-            is_stalled = _is_stalled(drive, task)
-            had_no_turn = bool(task.start_step) and task.start_step >= drive.last_step
+            av = avs[drive.vehicle]
+            is_stalled = _is_stalled(drive, av)
+            had_no_turn = bool(av.start_step) and av.start_step >= drive.last_step
             is_excused = had_no_turn or (is_stalled and drive.is_waiting_at_light)
             self._counts.update(
                 steps=drive.last_step,
@@ -124,7 +155,7 @@ class Tally:
             )
         self._attribute(outcome)
         if outcome.findings:
-            self._simplest = min(filter(None, [self._simplest, (len(tasks), record.id)]))
+            self._simplest = min(filter(None, [self._simplest, (len(avs), record.id)]))
 
     def _attribute(self, outcome: Outcome) -> None:
         names = {drive.vehicle: drive.planner or self._names["planner"] for drive in outcome.drives}
@@ -139,6 +170,7 @@ class Tally:
 
     def summary(self, state: State, elapsed_seconds: float) -> Summary:
         counts, outcomes = self._counts, self._outcomes
+        notes = (*self._own_notes(), *self.notes)
         return Summary(
             lacks=self._outcomes.lacks,
             **self._names,
@@ -165,7 +197,9 @@ class Tally:
                 )
                 for name, endings in sorted(self._endings_of.items())
             },
-            warnings=(*self._warnings(), *self.notes),
+            map_losses=self.map_losses,
+            notes=notes,
+            warnings=tuple(map(str, notes)),
             digest=self._digest.hexdigest(),
             reruns=self.reruns,
             equal_reruns=self.equal_reruns,
@@ -175,36 +209,17 @@ class Tally:
     def _has_stalled(self) -> bool:
         return 2 * self._counts["stalled"] > self._endings.total() - self._counts["excused"]
 
-    def _warnings(self) -> list[str]:
-        counts, warnings = self._counts, []
+    def _own_notes(self) -> Iterator[Note]:
+        counts, outcomes = self._counts, self._outcomes
         if self._has_stalled:
             vehicles = self._endings.total() - counts["excused"]
-            warnings.append(
-                f"VEHICLES DID NOT MOVE: {counts['stalled']} of {vehicles} did no more than roll "
-                "to a halt, so these results say little. Check the planner, the speed limits "
-                "and max_steps."
-            )
+            yield NoteCode.STALLED(stalled=counts["stalled"], vehicles=vehicles)
         for name, steps in sorted(self._steps_of.items()):
             if self._clamped_of[name] > steps / 20:
-                warnings.append(
-                    f"{self._clamped_of[name] / steps:.0%} of the plans of {name} asked for more "
-                    "than a car can do, and were clamped. A plan must start where the vehicle's "
-                    "centre is, with its speed and heading, in m, m/s and radians."
-                )
-        if failures := self._outcomes.kinds[PlannerFailureOracle.kind]:
-            warnings.append(
-                f"Planners that failed: {failures}. Each ended its scenario early; its finding "
-                "says why."
-            )
+                yield NoteCode.CLAMPED(share=self._clamped_of[name] / steps, planner=name)
+        if failures := outcomes.kinds[PlannerFailureOracle.kind]:
+            yield NoteCode.PLANNERS_FAILED(count=failures)
         if self.equal_reruns < self.reruns:
-            warnings.append(
-                "This set-up does not repeat its runs, so the digest will differ next time, and "
-                "replay, shrink and check count how often a failure recurs. `evita doctor` tells "
-                "what an attached instance lacks."
-            )
-        if errors := self._outcomes.errors:
-            warnings.append(
-                f"{errors} of {self._outcomes.executed} scenarios ended in an error, and were "
-                f"not judged. The first was {self._first_error}"
-            )
-        return warnings
+            yield NoteCode.NOT_REPEATING()
+        if errors := outcomes.errors:
+            yield NoteCode.ERRORS(count=errors, total=outcomes.executed, **self._first_error)

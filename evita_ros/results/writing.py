@@ -12,6 +12,13 @@ from evita_ros.files.lock import locked
 from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT, REPORT_FILE
 from evita_ros.maps.reading import map_suffix
+from evita_ros.results.campaign_store import (
+    SCHEMA,
+    CampaignStore,
+    has_started,
+    original_name,
+    settings_as_yaml,
+)
 from evita_ros.results.database import connect, damage_named
 from evita_ros.results.folder import (
     DATABASE,
@@ -25,7 +32,6 @@ from evita_ros.results.folder import (
     refuse_link,
 )
 from evita_ros.results.record import Beginning
-from evita_ros.results.store import SCHEMA, Store, has_started, original_name, settings_as_yaml
 
 
 @contextlib.contextmanager
@@ -54,7 +60,7 @@ def create_store(
     *,
     map_content: bytes | None = None,
     is_restart: bool = False,
-) -> Iterator[Store]:
+) -> Iterator[CampaignStore]:
     """A new campaign folder; with `folder` None, a new one in ./campaigns.
 
     Its code is noted as the user's own, so the caller must have been allowed to run all of it.
@@ -64,7 +70,7 @@ def create_store(
     if not (is_restart and folder and is_campaign_folder(folder)):
         folder = claim(folder, original_name(map_path))
     with _begun(folder, map_path, beginning, is_restart=is_restart), _writing(folder) as database:
-        store = Store(folder, database)
+        store = CampaignStore(folder, database)
         own = OwnFiles(folder, lambda: (map_file, SETTINGS_FILE))
         own.write(folder / map_file, content)
         own.write(folder / SETTINGS_FILE, settings_as_yaml(settings.model_dump_json()))
@@ -101,11 +107,11 @@ def _begun(
 
 
 @contextlib.contextmanager
-def reopen_store(folder: Path) -> Iterator[Store]:
+def reopen_store(folder: Path) -> Iterator[CampaignStore]:
     """To add to a campaign that `has_started`."""
     REPORT.check(folder / REPORT_FILE)
     with locked(folder), _writing(folder) as database:
-        store = Store(folder, database)
+        store = CampaignStore(folder, database)
         with damage_named(folder / DATABASE):
             store.take_stock()
         yield store

@@ -98,10 +98,10 @@ class _Trial:
 
     def __init__(self, road: RoadMap, settings: Settings) -> None:
         placer, rng, ranked = Placer(road, settings), np.random.default_rng(0), {}
-        for task in filter(None, (placer.new_av((), rng) for _ in range(_DRAWS))):
-            if route := find_route(road, task.start, task.goal, settings.lane_change_room):
-                room = road.lanes[task.start.lane].length - task.start.s
-                ranked[replace(task, speed=0.0, planner="")] = route.lane_changes, -room
+        for av in filter(None, (placer.new_av((), rng) for _ in range(_DRAWS))):
+            if route := find_route(road, av.start, av.goal, settings.lane_change_room):
+                room = road.lanes[av.start.lane].length - av.start.s
+                ranked[replace(av, speed=0.0, planner="")] = route.lane_changes, -room
         if not ranked:
             raise InputError("the map has no drivable route")
         self._scenario = Scenario.of({1: min(ranked, key=ranked.__getitem__)}, max_steps=_STEPS)

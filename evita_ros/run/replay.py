@@ -19,8 +19,8 @@ from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.planners.settings import PlannerSettings, names_apollo
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Record
-from evita_ros.results.store import Store
 from evita_ros.run.pool import Pool, open_pool
 from evita_ros.run.sameness import first_differing_step, step_driven_differently
 from evita_ros.run.single import Run
@@ -29,7 +29,7 @@ from evita_ros.simulation.apollo.settings import FleetSettings
 _OF_THE_CODE = frozenset({*PlannerSettings.model_fields, "oracle", "oracle_timeout"})
 
 
-def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSettings:
+def replay_settings(store: CampaignStore, overrides: Mapping[str, object]) -> RunSettings:
     """The campaign's own, with other planners, oracles or instances if `overrides` name any."""
     of_fleet = overrides.keys() & FleetSettings.model_fields.keys()
     others = overrides.keys() - of_fleet - _OF_THE_CODE - {"max_steps"}
@@ -53,7 +53,7 @@ def replay_settings(store: Store, overrides: Mapping[str, object]) -> RunSetting
     return validated(RunSettings, with_planner_changes(values, overrides), "settings", context)
 
 
-def vanished_files(store: Store) -> dict[str, bytes]:
+def vanished_files(store: CampaignStore) -> dict[str, bytes]:
     """The campaign's copies of those of the user's files that are no longer where they were."""
     return {name: text for name, text in store.beginning.files.items() if not Path(name).exists()}
 
@@ -66,7 +66,7 @@ class Replayer(contextlib.ExitStack):
 
     def __init__(
         self,
-        store: Store,
+        store: CampaignStore,
         settings: RunSettings | None = None,
         *,
         debug: bool = False,

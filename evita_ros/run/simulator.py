@@ -41,9 +41,7 @@ class Simulator:
         self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
     ) -> Trace:
         """Each vehicle that Apollo drives needs a lease."""
-        planners = {
-            i: self._planner_of(i, task.planner, leases) for i, task in scenario.avs.items()
-        }
+        planners = {i: self._planner_of(i, av.planner, leases) for i, av in scenario.avs.items()}
         if self.settings.has_foreign_code:
             # Planners that use these instead of their mission's seed should repeat too.
             random.seed(scenario.seed)

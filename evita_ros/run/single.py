@@ -28,6 +28,9 @@ from evita_ros.maps.reading import map_name, refuse_log
 from evita_ros.maps.side import with_side
 from evita_ros.results.exported_code import with_originals
 from evita_ros.results.folder import check_unused
+from evita_ros.results.gaps import loss_notes
+from evita_ros.results.map_losses import losses_along
+from evita_ros.results.notes import Note, NoteCode, relayed
 from evita_ros.results.record import Beginning, Record
 from evita_ros.results.summary import Summary, Tally
 from evita_ros.results.trace_arrays import pack_trace
@@ -91,10 +94,10 @@ def _opened(
     settings = _run_settings(with_planner_changes(own, overrides), where).for_map(source.road)
     source = replace(source, road=with_side(source.road, settings.traffic_side))
     if "planner" not in overrides and not settings.is_all_apollo:
-        for vehicle, task in source.scenario.avs.items():
-            if task.planner and task.planner not in settings.planner_names:
+        for vehicle, av in source.scenario.avs.items():
+            if av.planner and av.planner not in settings.planner_names:
                 raise InputError(
-                    f"{path}: vehicle {vehicle} has the planner {task.planner}, but the setting "
+                    f"{path}: vehicle {vehicle} has the planner {av.planner}, but the setting "
                     f"planner names only {' and '.join(settings.planner_names)}"
                 )
     return source, settings, _provenance(path, settings, originals)
@@ -141,11 +144,10 @@ def simulate(
         folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.driver
     )
     tally.add(record)
-    tally.notes += [*source.notes, *odd_notes(source.road, settings), *pool.notes]
-    tally.notes += [
-        f"Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
-        for vehicle, rule in broken.items()
-    ]
+    tally.map_losses = losses_along(source.map_remarks, trace)
+    tally.notes += loss_notes(tally.map_losses, has_region=False)
+    tally.notes += relayed([*source.notes, *odd_notes(source.road, settings), *pool.notes])
+    tally.notes += (NoteCode.UNFAIR(vehicle=i, rule=rule) for i, rule in broken.items())
     tally.notes += _late_users(source.scenario, trace)
     summary = tally.summary("finished", time.monotonic() - started)
     if out:
@@ -157,19 +159,15 @@ def simulate(
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary
 
 
-def _late_users(scenario: Scenario, trace: Trace) -> Iterator[str]:
+def _late_users(scenario: Scenario, trace: Trace) -> Iterator[Note]:
     for drive in trace.drives:
         if (step := scenario.avs[drive.vehicle].start_step) and step >= drive.last_step:
-            yield (
-                f"Vehicle {drive.vehicle} never set off: its start_step is {step}, and its run "
-                f"ended at step {drive.last_step}."
-            )
+            yield NoteCode.LATE_VEHICLE(vehicle=drive.vehicle, start=step, last=drive.last_step)
     for number, walk in scenario.pedestrians.items():
         if trace.frames and not trace.states_of(number):
             last = trace.frames[-1].step
-            is_late = walk.start_step > last
-            cause = f"its start_step is {walk.start_step}" if is_late else "it found no safe gap"
-            yield f"Pedestrian {number} never set out: {cause}, and the run ended at step {last}."
+            code = NoteCode.LATE_PEDESTRIAN if walk.start_step > last else NoteCode.NO_SAFE_GAP
+            yield code(number=number, start=walk.start_step, last=last)
 
 
 def _run_settings(values: Mapping[str, object], where: str) -> Settings:
@@ -200,11 +198,11 @@ def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[
     return broken
 
 
-def _why_no_route(road: RoadMap, task: AV, settings: Settings) -> str:
-    if find_route(road, task.start, task.goal, 0.0):
+def _why_no_route(road: RoadMap, av: AV, settings: Settings) -> str:
+    if find_route(road, av.start, av.goal, 0.0):
         return f", with {settings.lane_change_room:g} m for each lane change (lane_change_room)"
     return (
-        f": in the direction of travel, no lanes lead from lane {task.start.lane} at "
-        f"{task.start.s:g} m to lane {task.goal.lane} at {task.goal.s:g} m; "
+        f": in the direction of travel, no lanes lead from lane {av.start.lane} at "
+        f"{av.start.s:g} m to lane {av.goal.lane} at {av.goal.s:g} m; "
         "`evita map MAP --picture FILE` shows the directions"
     )

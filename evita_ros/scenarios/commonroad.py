@@ -83,6 +83,7 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         scenario=scenario,
         settings=sidecar.settings,
         notes=tuple(notes),
+        map_remarks=remarks.all(),
         num_lost_obstacles=ignored,
     )
 

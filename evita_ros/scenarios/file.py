@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from apollo_bridge.mapmodel.remarks import Remark
 from evita_ros.core.agents.av import AV
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
@@ -24,6 +25,7 @@ class ScenarioFile:
     scenario: Scenario
     settings: Mapping[str, object]
     notes: tuple[str, ...] = ()
+    map_remarks: tuple[Remark, ...] = ()
     num_lost_obstacles: int = 0
 
 

@@ -94,6 +94,7 @@ def read_yaml_scenario(path: Path) -> ScenarioFile:
         scenario=scenario,
         settings=document.settings or {},
         notes=map_file.notes,
+        map_remarks=map_file.remarks,
     )
 
 

@@ -12,7 +12,7 @@ from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
-from evita_ros.maps.reading import map_name, map_suffix, read_map
+from evita_ros.maps.reading import MapFile, map_name, map_suffix, read_map_file
 
 STEP_NS = 100_000_000
 
@@ -43,19 +43,22 @@ class MapData:
     def sha256(self) -> str:
         return hashlib.sha256(self.data).hexdigest()
 
-    def road(self) -> RoadMap:
+    def file(self) -> MapFile:
         """Raises InputError if the file is no map."""
         return _read(self)
 
+    def road(self) -> RoadMap:
+        return self.file().road
+
 
 @functools.lru_cache(maxsize=2)
-def _read(file: MapData) -> RoadMap:
+def _read(file: MapData) -> MapFile:
     with tempfile.TemporaryDirectory() as folder:
         # Only the ending is taken from the message, and only if it is one that we know.
         path = Path(folder, "map" + map_suffix(Path("map" + file.suffix)))
         path.write_bytes(file.data)
         try:
-            return read_map(path)
+            return read_map_file(path)
         except InputError as error:
             raise InputError(str(error).replace(str(path), f"the map {file.name}")) from error
 

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
-from evita_ros.triage.results import Results, groups_of, open_results
+from evita_ros.results.store import Store, open_store
+from evita_ros.triage.evidence import evidence_of
+from evita_ros.triage.groups import groups_of
 
 _SIGNATURE = re.compile(r"\w[^\s@:]*(@\S+)?:\S+")
 _COMMENT = re.compile(r"(^|\s)#.*")
@@ -25,27 +27,27 @@ def known_signatures(
     known = set[str]()
     for baseline in baselines:
         if baseline.is_dir():
-            with open_results(baseline) as results:
-                known.update(_found_on(roads(), results, baseline))
+            with open_store(baseline) as store:
+                known.update(_found_on(roads(), store))
         else:
             known.update(_accepted(baseline))
     return frozenset(known)
 
 
-def _found_on(roads: Sequence[RoadMap], results: Results, baseline: Path) -> Iterator[str]:
+def _found_on(roads: Sequence[RoadMap], store: Store) -> Iterator[str]:
     """A place's name means nothing on another road. With no map, a signature names no place."""
 
     def is_among(road: RoadMap) -> bool:
         return not roads or any(_is_same_road(road, other) for other in roads)
 
-    fits = list(map(is_among, results.store.roads()))
+    fits = list(map(is_among, store.roads()))
     if fits and not any(fits):
         raise InputError(
-            f"--baseline {baseline} is of another road: its map {results.summary.map} has other "
+            f"--baseline {store.folder} is of another road: its map {store.summary.map} has other "
             "lanes. If its places keep their names, give a file of its signatures"
         )
-    for group in groups_of(results):
-        evidence = None if all(fits) else results.evidence(group)
+    for group in groups_of(store):
+        evidence = None if all(fits) else evidence_of(store, *group.members)
         if all(fits) or (evidence and (not evidence.road or is_among(evidence.road))):
             yield group.signature
 

@@ -12,10 +12,10 @@ from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
 from evita_ros.errors import InputError
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
+from evita_ros.results.gaps import waiver_for
 from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.run.replay import vanished_files
-from evita_ros.triage.gaps import waiver_for
 from evita_ros.triage.groups import Group, Member
 from evita_ros.triage.recurring import FATAL, STUCK
 from evita_ros.triage.runner import Runner
@@ -106,7 +106,7 @@ class Check(NamedTuple):
 
 
 def check(
-    store: Store,
+    store: CampaignStore,
     runner: Runner,
     groups: Sequence[Group],
     variants: int,
@@ -119,7 +119,7 @@ def check(
     return Check(list(checker.checks.values()), list(checker.new.values()))
 
 
-def require_oracles(store: Store, settings: RunSettings, groups: Sequence[Group]) -> None:
+def require_oracles(store: CampaignStore, settings: RunSettings, groups: Sequence[Group]) -> None:
     """The failures of a user's check would seem fixed if it were left out, or renamed."""
     if not (kinds := {group.first.finding.kind for group in groups} - ORACLES.keys()):
         return
@@ -133,7 +133,7 @@ def require_oracles(store: Store, settings: RunSettings, groups: Sequence[Group]
 
 
 class _Checker:
-    def __init__(self, store: Store, runner: Runner, groups: Sequence[Group]) -> None:
+    def __init__(self, store: CampaignStore, runner: Runner, groups: Sequence[Group]) -> None:
         self._store, self._runner = store, runner
         self.checks = {group.signature: GroupCheck(group) for group in groups}
         self.new: dict[str, Occurrence] = {}

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from evita_ros.config.trust import UntrustedError
 from evita_ros.errors import EvitaError, SetupError, StoppedError
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.sameness import step_driven_differently
+from evita_ros.triage.evidence import Evidence, evidence_of, keep_test, stored_test
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member
-from evita_ros.triage.results import CampaignResults, Evidence
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.scripted import scripted_test, vehicles_to_test
@@ -52,7 +53,7 @@ class _LazyRunner(contextlib.ExitStack):
 
 
 def examine(
-    results: CampaignResults,
+    store: CampaignStore,
     members: Sequence[Member],
     opened: Callable[[], contextlib.AbstractContextManager[Runner]],
     rss: RssSettings,
@@ -69,17 +70,15 @@ def examine(
         for member in members:
             found = None
             try:
-                evidence = results.evidence_of(member) or _driven_again(
-                    results, member, runner.get()
-                )
+                evidence = evidence_of(store, member) or _driven_again(store, member, runner.get())
                 found = examined(evidence, rss)
-                scenario, test = results.store.record(member.scenario).scenario, evidence.scripted
+                scenario, test = store.record(member.scenario).scenario, evidence.scripted
                 tested = vehicles_to_test(scenario, member.finding, found.explanation.blamed)
                 if afresh or not test or test.vehicles != tested:
                     test = scripted_test(runner.get(), scenario, member.finding, tested)
                     found = found._replace(evidence=replace(evidence, scripted=test))
-                    if results.store.is_writable:
-                        results.keep_scripted(member, test)
+                    if store.is_writable:
+                        keep_test(store, member, test)
             except StoppedError:
                 pass
             except UntrustedError as error:
@@ -94,15 +93,11 @@ def examine(
         raise refusal
 
 
-def _driven_again(results: CampaignResults, member: Member, runner: Runner) -> Evidence:
-    store = results.store
+def _driven_again(store: CampaignStore, member: Member, runner: Runner) -> Evidence:
     record = store.record(member.scenario)
     run = runner.run(record.scenario)
     if step_driven_differently(record.outcome, run.outcome) is not None:
         raise SetupError("it has no stored trace, and now runs differently; see keep_traces")
     if store.settings.max_stored_traces and store.is_writable:
         store.keep_trace(record, pack_trace(run.trace))
-    test = results.scripted(member)
-    return Evidence(
-        member=member, road=store.road, trace=run.trace, outcome=record.outcome, scripted=test
-    )
+    return Evidence(member, store.road, run.trace, record.outcome, stored_test(store, member))

@@ -3,12 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 
 from evita_ros.analysis.oracles import oracle_of
-from evita_ros.core.outcome import Finding, Outcome
-from evita_ros.results.record import Record
-from evita_ros.results.store import Store
+from evita_ros.core.outcome import Finding
+from evita_ros.results.store import Entry, Store
 
 _MOVES = {
     "straight": "driving straight on",
@@ -24,7 +22,10 @@ _MOVES = {
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Member:
-    """A finding in a scenario of so many road users. `source` is a log's number in its folder."""
+    """A finding in a scenario of so many road users.
+
+    Of a log, `source` is its number in its folder, and `file` and `utc` tell where and when.
+    """
 
     scenario: int
     finding: Finding
@@ -33,6 +34,8 @@ class Member:
     planners: tuple[str, ...] = ()
     shrunk_from: int | None = None
     source: int | None = None
+    file: str | None = None
+    utc: str | None = None
 
     @property
     def rank(self) -> tuple[int, ...]:
@@ -104,34 +107,23 @@ class Group:
         return f"{where}: one {doing[0]}, the other {doing[1]}"
 
 
-def members_of(
-    scenario: int,
-    outcome: Outcome,
-    *,
-    pedestrians: int = 0,
-    shrunk_from: int | None = None,
-    source: int | None = None,
-) -> Iterator[Member]:
+def members_of(entry: Entry) -> Iterator[Member]:
+    """A shrunk scenario stands for the one failure that it was shrunk for."""
+    outcome, origin, log = entry.outcome, entry.origin, entry.drive
     planners = {drive.vehicle: drive.planner for drive in outcome.drives if drive.planner}
     for finding in outcome.findings:
-        yield Member(
-            scenario=scenario,
-            finding=finding,
-            vehicles=len(outcome.drives),
-            pedestrians=pedestrians,
-            planners=tuple(planners[i] for i in finding.vehicles if i in planners),
-            shrunk_from=shrunk_from,
-            source=source,
-        )
-
-
-def record_members(record: Record) -> Iterator[Member]:
-    """A shrunk scenario stands for the one failure that it was shrunk for."""
-    walks, origin = len(record.scenario.pedestrians), record.origin
-    shrunk_from = origin.scenario if origin else None
-    for member in members_of(record.id, record.outcome, pedestrians=walks, shrunk_from=shrunk_from):
-        if not origin or member.finding.signature == origin.signature:
-            yield member
+        if not origin or finding.signature == origin.signature:
+            yield Member(
+                scenario=entry.scenario,
+                finding=finding,
+                vehicles=len(outcome.drives),
+                pedestrians=entry.pedestrians,
+                planners=tuple(planners[i] for i in finding.vehicles if i in planners),
+                shrunk_from=origin.scenario if origin else None,
+                source=entry.source,
+                file=log.file_of(finding) if log else None,
+                utc=log.utc_at(finding.step) if log else None,
+            )
 
 
 def grouped(members: Iterable[Member]) -> list[Group]:
@@ -152,6 +144,5 @@ def _urgency(group: Group) -> tuple[bool, int, int, str]:
     return finding.is_later_impact, -severity, -len(group.found), group.signature
 
 
-def campaign_groups(store: Store) -> list[Group]:
-    records = chain(store.records(only_findings=True), store.shrunk_records())
-    return grouped(member for record in records for member in record_members(record))
+def groups_of(store: Store) -> list[Group]:
+    return grouped(one for entry in store.entries(only_findings=True) for one in members_of(entry))

@@ -11,7 +11,7 @@ from evita_ros import user_code
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError, StoppedError
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.pool import Pool, check_workers, open_pool
 from evita_ros.run.recurrence import USUAL_REPEATS, drives_the_same
@@ -27,7 +27,7 @@ class Runner:
 
     def __init__(
         self,
-        store: Store,
+        store: CampaignStore,
         pool: Pool,
         *,
         repeats: int,
@@ -50,7 +50,7 @@ class Runner:
         return Run(road=self.road, scenario=scenario, trace=trace, outcome=outcome)
 
 
-def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
+def _todays_files(store: CampaignStore, settings: RunSettings) -> dict[str, bytes]:
     """An oracle's copy may stand in for it, but an old planner must not pass for today's."""
     vanished = vanished_files(store)
     planners = user_code.read_files(set(settings.sources) - set(settings.oracles), vanished)
@@ -59,7 +59,7 @@ def _todays_files(store: Store, settings: RunSettings) -> dict[str, bytes]:
     return vanished
 
 
-def _is_repeatable(store: Store, settings: RunSettings, pool: Pool) -> bool:
+def _is_repeatable(store: CampaignStore, settings: RunSettings, pool: Pool) -> bool:
     """Measured on today's instances, which need not be those of the campaign."""
     if (known := capabilities_of(settings).is_repeatable) is not None:
         return known
@@ -71,7 +71,7 @@ def _is_repeatable(store: Store, settings: RunSettings, pool: Pool) -> bool:
 
 @contextlib.contextmanager
 def open_runner(
-    store: Store,
+    store: CampaignStore,
     settings: RunSettings,
     *,
     is_today: bool = False,

@@ -4,34 +4,36 @@ from collections.abc import Iterator, Sequence
 
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
+from evita_ros.results.store import Entry, Store
+from evita_ros.triage.evidence import evidence_of
 from evita_ros.triage.examination import Examined, examined
-from evita_ros.triage.groups import Group, Member, campaign_groups, grouped, record_members
-from evita_ros.triage.results import Results, groups_of
+from evita_ros.triage.groups import Group, Member, grouped, groups_of, members_of
 from evita_ros.triage.rss.settings import RssSettings
 
 
-def chosen_members(store: Store, scenario: int | None, signature: str | None) -> list[Member]:
+def chosen_members(
+    store: CampaignStore, scenario: int | None, signature: str | None
+) -> list[Member]:
     """One for each signature of the scenario or of the campaign, the most severe first."""
     if scenario is None:
-        return [
-            group.first for group in with_signature(campaign_groups(store), signature, store.folder)
-        ]
-    if not (groups := grouped(record_members(store.record(scenario)))):
+        return [group.first for group in with_signature(groups_of(store), signature, store.folder)]
+    if not (groups := grouped(members_of(Entry.of_record(store.record(scenario))))):
         raise InputError(f"scenario {scenario} has no finding; `evita groups` lists those that do")
     return [group.first for group in with_signature(groups, signature, f"scenario {scenario}")]
 
 
 def examined_logs(
-    results: Results, scenario: int | None, signature: str | None, rss: RssSettings
+    store: Store, scenario: int | None, signature: str | None, rss: RssSettings
 ) -> Iterator[Examined]:
-    groups = with_signature(groups_of(results), signature, results.summary.folder)
+    groups = with_signature(groups_of(store), signature, store.folder)
     if scenario is not None and not (groups := [g for g in groups if g.first.scenario == scenario]):
         raise InputError(
             f"of logs, only each group's first member is kept, and drive {scenario} is none; "
             "analyse that log alone"
         )
-    return (examined(evidence, rss) for evidence in map(results.evidence, groups) if evidence)
+    stored = (evidence_of(store, *group.members) for group in groups)
+    return (examined(evidence, rss) for evidence in stored if evidence)
 
 
 def with_signature(groups: Sequence[Group], signature: str | None, owner: object) -> list[Group]:

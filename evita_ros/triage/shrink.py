@@ -8,8 +8,8 @@ from evita_ros.core.outcome import Finding
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError, StoppedError
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Origin, Record
-from evita_ros.results.store import Store
 from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.single import Run
 from evita_ros.search.contract import Attempts
@@ -154,7 +154,7 @@ def _size(scenario: Scenario, finding: Finding) -> tuple[int, ...]:
     return len(scenario.avs), len(scenario.pedestrians), finding.step, scenario.max_steps or 0
 
 
-def shrink(store: Store, runner: Runner, members: Sequence[Member]) -> Iterator[Shrunk]:
+def shrink(store: CampaignStore, runner: Runner, members: Sequence[Member]) -> Iterator[Shrunk]:
     """Each result is stored as it comes."""
     shrinkers = []
     for member in members:
@@ -174,7 +174,7 @@ def _key_of_minimal(origin: Origin) -> str:
     return f"minimal {origin.scenario} {origin.signature}"
 
 
-def _stored(store: Store, member: Member, shrinker: _Shrinker) -> Shrunk:
+def _stored(store: CampaignStore, member: Member, shrinker: _Shrinker) -> Shrunk:
     result = Shrunk(
         original=member.scenario,
         signature=member.finding.signature,

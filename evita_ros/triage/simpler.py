@@ -50,21 +50,21 @@ def with_later_start(run: Run, finding: Finding, least_green: int) -> Iterator[S
     """Each vehicle starts where it was shortly before the failure. The latest comes first."""
     scenario = run.scenario
     for step in (finding.step - lead for lead in _LEADS if finding.step - lead >= _LEAST_GAIN):
-        tasks = {}
+        avs = {}
         for i, state in run.trace.frames[step].vehicles.items():
             places = lanes_under(run.road, state)
             if on_route := [place for place in places if place.lane in run.trace.routes[i]]:
                 start = replace(on_route[0], s=round(on_route[0].s, 2))
-                task = replace(scenario.avs[i], offset=0.0, heading_offset=0.0)
-                tasks[i] = replace(task, start=start, speed=round(state.speed, 2))
-        if tasks:
-            later = scenario.without(scenario.avs.keys() - tasks.keys()).with_behaviours(tasks)
+                av = replace(scenario.avs[i], offset=0.0, heading_offset=0.0)
+                avs[i] = replace(av, start=start, speed=round(state.speed, 2))
+        if avs:
+            later = scenario.without(scenario.avs.keys() - avs.keys()).with_behaviours(avs)
             yield _sooner(run.road, later, step, least_green)
 
 
 def with_no_common_wait(run: Run, least_green: int) -> Iterator[Scenario]:
     """The run starts when its first vehicle sets off."""
-    if step := min(task.start_step for task in run.scenario.avs.values()):
+    if step := min(av.start_step for av in run.scenario.avs.values()):
         yield _sooner(run.road, run.scenario, step, least_green)
 
 

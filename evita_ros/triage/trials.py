@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evita_ros.core.outcome import Finding
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import SetupError, StoppedError
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.run.single import Run
 from evita_ros.triage.passage import short_of
 from evita_ros.triage.recurring import STUCK, finding_with
@@ -56,7 +56,9 @@ class Rerun:
     error: str | None = None
 
 
-def set_up(store: Store, runner: Runner, trial: Trial, failures: Sequence[Finding]) -> Setup:
+def set_up(
+    store: CampaignStore, runner: Runner, trial: Trial, failures: Sequence[Finding]
+) -> Setup:
     """A shrunk one gets the campaign's whole time: a failure that only comes later is not fixed."""
     record = store.record(trial.scenario)
     stored = [record, store.record(record.origin.scenario)] if record.origin else [record]

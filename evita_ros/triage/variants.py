@@ -9,8 +9,8 @@ from evita_ros.core.agents.av import AV
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
+from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Record
-from evita_ros.results.store import Store
 from evita_ros.search.placement import hundredths
 from evita_ros.search.validity import Rule, fairness_of
 
@@ -36,26 +36,26 @@ def variant_of(
         scenario.with_behaviours(pedestrians), seed=int(rng.integers(2**32)), max_steps=None
     )
     # One by one, since many vehicles that are moved at once seldom all stay fair.
-    for i, task in scenario.avs.items():
-        draws = (_task_near(road, task, rng) for _ in range(_DRAWS))
+    for i, av in scenario.avs.items():
+        draws = (_av_near(road, av, rng) for _ in range(_DRAWS))
         moved = (variant.with_behaviours({i: draw}) for draw in draws)
         variant = next((one for one in moved if broken_rules(one).items() <= excused), variant)
     return None if variant.avs == scenario.avs else variant
 
 
-def varied_record(store: Store, scenario: int, number: int) -> Record:
+def varied_record(store: CampaignStore, scenario: int, number: int) -> Record:
     record, broken_rules = store.record(scenario), fairness_of(store.road, store.settings)
     if not (variant := variant_of(store.road, record.scenario, number, broken_rules)):
         raise InputError(f"scenario {scenario} has no fair near variant {number}")
     return replace(record, scenario=variant)
 
 
-def _task_near(road: RoadMap, task: AV, rng: np.random.Generator) -> AV:
-    s = np.clip(task.start.s + rng.uniform(-_SHIFT, _SHIFT), 0, road.lanes[task.start.lane].length)
-    speed = task.speed * (1 + rng.uniform(-_SPEED_SHARE, _SPEED_SHARE))
-    step = _step_near(task.start_step, rng) if task.start_step else 0
-    start = replace(task.start, s=hundredths(s))
-    return replace(task, start=start, speed=hundredths(speed), start_step=step)
+def _av_near(road: RoadMap, av: AV, rng: np.random.Generator) -> AV:
+    s = np.clip(av.start.s + rng.uniform(-_SHIFT, _SHIFT), 0, road.lanes[av.start.lane].length)
+    speed = av.speed * (1 + rng.uniform(-_SPEED_SHARE, _SPEED_SHARE))
+    step = _step_near(av.start_step, rng) if av.start_step else 0
+    start = replace(av.start, s=hundredths(s))
+    return replace(av, start=start, speed=hundredths(speed), start_step=step)
 
 
 def _step_near(step: int, rng: np.random.Generator) -> int:

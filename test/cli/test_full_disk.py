@@ -13,7 +13,7 @@ from PIL import Image
 
 from evita_ros.errors import SetupError
 from evita_ros.logs.bags.writer import new_bag
-from evita_ros.results.store import Store
+from evita_ros.results.campaign_store import CampaignStore
 
 BAG = Path(__file__).parents[1] / "stored" / "0.1.0" / "bag"
 SEARCH = "merge --config blind.yaml --workers 1"
@@ -82,7 +82,7 @@ def test_no_write_that_fails_blocks_the_next_try(evita, night, monkeypatch, line
     ],
 )
 def test_a_full_database_says_how_to_go_on(evita, night, monkeypatch, line, stored, again):
-    add = Store.add
+    add = CampaignStore.add
 
     def add_until_full(store, record, *rest):
         if record.id > stored:
@@ -92,7 +92,7 @@ def test_a_full_database_says_how_to_go_on(evita, night, monkeypatch, line, stor
         add(store, record, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "add", add_until_full)
+        patch.setattr(CampaignStore, "add", add_until_full)
         answer = evita(line)
     assert answer.status == 3
     assert (again or "same command") in answer.err

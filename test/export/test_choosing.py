@@ -13,7 +13,7 @@ from evita_ros.export.opendrive import opendrive_file
 from evita_ros.results.record import Origin
 from evita_ros.results.store import open_store
 from evita_ros.run.single import simulate
-from evita_ros.triage.groups import campaign_groups
+from evita_ros.triage.groups import groups_of
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_one_table_has_the_findings_of_all_exported_scenarios(night, tmp_path):
     expected = [(one.id, found.signature) for one in records for found in one.outcome.findings]
     assert listed(tmp_path / "all/findings.csv") == expected
 
-    firsts = list(dict.fromkeys(group.first.scenario for group in campaign_groups(night)))
+    firsts = list(dict.fromkeys(group.first.scenario for group in groups_of(night)))
     paths = export(night, "csv", tmp_path / "few", (), everything=False, by_group=True)
     assert [int(path.parent.name) for path in paths] == firsts
     few = sorted(row for row in expected if row[0] in firsts)
@@ -52,7 +52,7 @@ def test_each_group_gets_an_animation_of_its_own_finding(store, record, tmp_path
         "evita_ros.pictures.animation.run_gif", lambda _, f, __: f.signature.encode()
     )
     paths = export(store, "gif", tmp_path, (), everything=False, by_group=True)
-    assert [path.read_text() for path in paths] == [g.signature for g in campaign_groups(store)]
+    assert [path.read_text() for path in paths] == [g.signature for g in groups_of(store)]
     for k, finding in enumerate(record.outcome.findings[1:], 2):
         assert (tmp_path / f"1-{k}.gif").read_text() == finding.signature
     (first,) = export(store, "gif", tmp_path, (), everything=False)

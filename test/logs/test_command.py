@@ -16,7 +16,8 @@ import pytest
 
 from apollo.builders import car, chassis, obstacles, pose, write_record
 from evita_ros import InputError
-from evita_ros.logs.store import read_summary, writable_store
+from evita_ros.logs.writing import writable_store
+from evita_ros.results.store import open_store
 from logs.recording import MANUAL, crashing, cruising, times
 
 AGAIN = "analyze logs --out out --workers 1 --json"
@@ -93,6 +94,16 @@ def test_drives_that_were_not_asked_for_are_hidden_but_kept(evita, logs):
     assert all("not shown (drives: " in evita(f"{verb} out").err for verb in ("show", "findings"))
     assert evita(AGAIN).json["skipped_scenarios"] == 3
     assert "not shown" not in evita("findings out").err
+
+
+def test_logs_that_have_moved_keep_their_numbers_and_leave_no_results_behind(evita, logs):
+    before = evita(AGAIN).json
+    moved = logs.rename("moved").absolute()
+    after = evita(AGAIN.replace("logs", "moved")).json
+    assert (after["unread_parts"], after["digest"]) == (before["unread_parts"], before["digest"])
+    assert [(row["scenario"], row["file"]) for row in after["findings"]] == [
+        (row["scenario"], row["file"].replace(str(logs), str(moved))) for row in before["findings"]
+    ]
 
 
 def test_files_are_one_run_and_a_folder_needs_merge(evita, tmp_path):
@@ -189,7 +200,8 @@ def running(folder):
 
 def finished_drives(folder):
     try:
-        return read_summary(folder).executed_scenarios
+        with open_store(folder) as store:
+            return store.summary.executed_scenarios
     except InputError:
         return 0
 

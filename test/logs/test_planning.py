@@ -175,4 +175,4 @@ def test_a_lone_instant_before_or_after_a_drive_is_not_part_of_it(tmp_path):
     messages = [pose(-20, (15.5, 0)), *crashing(), pose(30, (0, 0))]
     result = analysed(write_record(tmp_path / "r", messages))
     assert (found(result), result.num_steps) == ([("collision", 11)], 21)
-    assert any("2 message(s) at lone instants" in note.text for note in result.notes)
+    assert any("2 message(s) at lone instants" in str(note) for note in result.notes)

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 from evita_ros import Settings, Summary
-from evita_ros.logs.summary import LogSummary
 from evita_ros.metamorphic import results
+from evita_ros.results.log_summary import LogSummary
 from evita_ros.share import share_folder
 
 SCRIPTS = share_folder() / "scripts"

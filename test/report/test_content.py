@@ -15,7 +15,8 @@ from evita_ros.report import page as report
 from evita_ros.results.record import Origin
 from evita_ros.results.store import open_store
 from evita_ros.results.trace_arrays import pack_trace
-from evita_ros.triage.results import CampaignResults, groups_of
+from evita_ros.triage.evidence import keep_test
+from evita_ros.triage.groups import groups_of
 from evita_ros.triage.scripted import ScriptedTest
 from logs.recording import MANUAL, crashing, times
 from report.folders import crash, record_of, stored
@@ -77,12 +78,11 @@ def test_new_shrunk_emergent_and_later_groups_are_marked(tmp_path):
     folder = stored(tmp_path / "night", runs)
     assert badges(read(folder)) == [[], [], ["later impact"]]
     with open_store(folder) as store:
-        results = CampaignResults(store)
-        first, second, later = groups_of(results)
+        first, second, later = groups_of(store)
         outcome, trace = crash()
         origin = Origin(scenario=1, signature=first.signature)
         shrunk = store.add_shrunk(record_of(0, outcome, origin=origin), pack_trace(trace))
-        results.keep_scripted(second.first, ScriptedTest((1,), "emergent", "It vanishes."))
+        keep_test(store, second.first, ScriptedTest((1,), "emergent", "It vanishes."))
 
     page = read(folder, known={first.signature, later.signature})
     assert texts(page, "//h1") == ["3 groups of failures, 1 new"]

@@ -6,8 +6,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from evita_ros.core.needs import Lack, Lacks, Need
-from evita_ros.logs.log import Note
-from evita_ros.logs.result import RESULTS_JSON
+from evita_ros.results.drive import RESULTS_JSON
+from evita_ros.results.notes import NoteCode, StoredNote
 
 LACKS = TypeAdapter(Lacks)
 # If one of these is reworded, `core.needs._read` must go on knowing it.
@@ -48,4 +48,19 @@ def test_a_drive_has_its_notes_as_fields_and_its_lost_parts_counted():
         "warnings": ["a part is lost", "its poses jump"],
     }
     (drive,) = RESULTS_JSON.validate_json(json.dumps([stored]))
-    assert (drive.unread_parts, drive.notes) == (1, (Note("a.record", "empty channels: /a"),))
+    assert (drive.unread_parts, drive.notes) == (
+        1,
+        (NoteCode.IN_FILE(file="a.record", text="empty channels: /a"),),
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "note"),
+    [
+        ("A sentence.", NoteCode.RELAYED(text="A sentence.")),
+        ({"file": "a: b", "text": "is cut"}, NoteCode.IN_FILE(file="a: b", text="is cut")),
+        ({"code": "EDITED", "fields": {"file": "a.py"}}, NoteCode.EDITED(file="a.py")),
+    ],
+)
+def test_the_notes_of_each_format_are_read(stored, note):
+    assert TypeAdapter(StoredNote).validate_json(json.dumps(stored)) == note

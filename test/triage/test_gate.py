@@ -7,7 +7,6 @@ from lxml import etree, html
 from evita_ros import Settings, Summary, run_campaign
 from evita_ros.analysis.monitor import NEEDS
 from evita_ros.maps.reading import find_map
-from evita_ros.triage.gaps import gaps_of
 from triage.commanding import CHASE, REAR_END, stored
 
 CAMPAIGN = "campaign merge --config blind.yaml --workers 1 --set explain_time=0"
@@ -204,4 +203,4 @@ def test_an_accepted_crash_excuses_only_one_scenario_in_ten(evita, failed, waive
     one = Summary.model_validate(stored(evita, CHASE[:1], max_steps=5))
     counts = {"executed_scenarios": 100, "endings": {"arrived": 200, "failed": failed}}
     summary = one.model_copy(update={**counts, "by_planner": {}})
-    assert [gap.waiver for gap in gaps_of(summary)] == waivers
+    assert [gap.waiver for gap in summary.gaps()] == waivers

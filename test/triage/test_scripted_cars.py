@@ -5,7 +5,9 @@ import pytest
 import evita_ros
 from campaign.drivers import CRASHING
 from evita_ros.planners import PLANNERS
-from evita_ros.triage.results import groups_of, open_results
+from evita_ros.results.store import open_store
+from evita_ros.triage.evidence import evidence_of
+from evita_ros.triage.groups import groups_of
 from triage.commanding import CHASE, car, stored
 
 
@@ -68,8 +70,8 @@ def test_a_campaign_ends_with_the_tests_and_its_report(evita, seconds, is_tested
     settings = evita_ros.Settings(**CRASHING | {"explain_time": seconds}, max_stored_traces=1)
     evita_ros.run_campaign("merge", settings, "night", workers=1)
     assert Path("night/report.html").is_file()
-    with open_results(Path("night")) as results:
-        evidence = [(group, results.evidence(group)) for group in groups_of(results)]
+    with open_store(Path("night")) as store:
+        evidence = [(group, evidence_of(store, *group.members)) for group in groups_of(store)]
     assert len(evidence) > 1
     for group, found in evidence:
         assert bool(found and found.member == group.first and found.scripted) == is_tested

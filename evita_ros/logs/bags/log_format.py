@@ -8,7 +8,8 @@ from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
 from evita_ros.logs.bags.parts import bag_at, find_bags
 from evita_ros.logs.bags.scenarios import Recorded, read_scenarios
-from evita_ros.logs.log import Log, LogFormat, Omission, Parts, ReadingSettings
+from evita_ros.logs.log import Log, LogFormat, Parts, ReadingSettings
+from evita_ros.results.drive import Omission
 
 _LONGEST_GAP = 10  # steps, as in Apollo's records
 
@@ -34,8 +35,7 @@ def _read(bags: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
             notes=tuple(scenario.notes),
             warnings=scenario.warnings,
             road=road or own_road,
-            map_name=own_map.name if own_map else None,
-            own_map=(own_map.suffix, own_map.data) if own_map else None,
+            own_map=own_map,
             scenario=scenario.info.number or None,
             thresholds=scenario.info.settings,
             error=scenario.error or None,

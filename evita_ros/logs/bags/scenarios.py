@@ -11,7 +11,8 @@ from evita_ros.core.trace import Drive, Ending, Frame, Trace
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
 from evita_ros.logs.bags.messages import Heard, read_messages
-from evita_ros.logs.log import Note, Parts
+from evita_ros.logs.log import Parts
+from evita_ros.results.notes import Note, NoteCode
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 from evita_ros.topics.facts import MapData, ScenarioInfo
@@ -33,7 +34,7 @@ class Recorded:
     drives: tuple[Drive, ...] = ()
     error: str = ""
     notes: list[Note] = field(default_factory=list)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Note, ...] = ()
 
     @property
     def trace(self) -> Trace:
@@ -52,7 +53,8 @@ def read_scenarios(
             continue
         info = scenario.info
         if last and last.error and (last.info.run, last.info.number) == (info.run, info.number):
-            retries.append(Note(str(parts[0]), f"scenario {info.number} was retried: {last.error}"))
+            text = f"scenario {info.number} was retried: {last.error}"
+            retries.append(NoteCode.IN_FILE(file=parts[0], text=text))
             scenario.notes += retries
         elif last:
             retries = []
@@ -63,12 +65,13 @@ def read_scenarios(
     if last:
         yield collector.concluded(last)
     elif only is None:
-        raise InputError("; ".join([f"{parts[0]}: has no step of driving", *collector.warnings]))
+        causes = "".join(f"; {warning}" for warning in collector.warnings)
+        raise InputError(f"{parts[0]}: has no step of driving{causes}")
 
 
 class _Collector:
     def __init__(self, path: Path) -> None:
-        self.warnings: list[str] = []
+        self.warnings: list[Note] = []
         self._notes: list[Note] = []
         self._path = path
         self._current = Recorded(info=ScenarioInfo(number=0, start=0), map_file=None)
@@ -77,10 +80,10 @@ class _Collector:
         self._latest = path, 0.0
 
     def warn(self, part: Path, text: str) -> None:
-        self.warnings.append(f"{part}: {text}")
+        self.warnings.append(NoteCode.IN_FILE(file=part, text=text))
 
     def _note(self, text: str) -> Note:
-        return Note(str(self._path), text)
+        return NoteCode.IN_FILE(file=self._path, text=text)
 
     def concluded(self, last: Recorded) -> Recorded:
         return replace(last, notes=last.notes + self._notes, warnings=tuple(self.warnings))

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 import apollo_bridge as apollo
 from apollo_bridge.errors import NotOneRunError
+from apollo_bridge.mapmodel.remarks import Remark
+from apollo_bridge.record.remarks import file_of
 from apollo_bridge.schema import channels
 from evita_ros.core.needs import Need
 from evita_ros.core.plan import Plan
@@ -21,15 +23,9 @@ from evita_ros.errors import InputError
 from evita_ros.logs.cyber.contacts import false_contacts
 from evita_ros.logs.cyber.frames import frames_of
 from evita_ros.logs.cyber.tracks import rows_of, stitched
-from evita_ros.logs.log import (
-    Log,
-    LogFormat,
-    Note,
-    Omission,
-    Parts,
-    ReadingSettings,
-    SeparateRunsError,
-)
+from evita_ros.logs.log import Log, LogFormat, Parts, ReadingSettings, SeparateRunsError
+from evita_ros.results.drive import Omission
+from evita_ros.results.notes import Note, NoteCode
 from evita_ros.simulation.apollo.decisions import Names, Users, light_changes, plan_of, statuses
 from evita_ros.simulation.apollo.states import shape_of
 
@@ -141,8 +137,8 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
         perceived_ids=_perceived_ids(drive, user_of_track),
         lacks=_lacks(drive, list(judged.values()), road, names),
         left_out=(*omissions, *doubts),
-        notes=(*map(Note.parsed, drive.notes), *_notes(drive, road, names)),
-        warnings=drive.losses,
+        notes=(*map(_note, drive.remarks), *_notes(drive, road, names)),
+        warnings=tuple(_note(remark) for remark in drive.remarks if remark.kind == "loss"),
         road=road,
     )
 
@@ -231,16 +227,20 @@ def _lacks(
     return lacks
 
 
+def _note(remark: Remark) -> Note:
+    return NoteCode.IN_FILE(file=file_of(remark), text=remark, remark=remark.code.name)
+
+
 def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[Note]:
     for recording in drive.recordings:
         if recording.track is not None and not recording.message_counts[channels.CHASSIS]:
             text = f"with no {channels.CHASSIS}, all driving counts as automatic"
-            yield Note(str(recording.path), text)
+            yield NoteCode.IN_FILE(file=recording.path, text=text)
     strangers = [name for name in drive.lights if names.id_of("light", name) is None]
     if road and strangers:
-        yield Note(
-            str(drive.recordings[0].path),
-            f"{len(strangers)} of its {len(drive.lights)} signals "
+        yield NoteCode.IN_FILE(
+            file=drive.recordings[0].path,
+            text=f"{len(strangers)} of its {len(drive.lights)} signals "
             f"hold no lane of the map, such as {strangers[0]!a}",
         )
 

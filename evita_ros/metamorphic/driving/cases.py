@@ -36,7 +36,7 @@ from evita_ros.metamorphic.results import (
     Verdict,
 )
 from evita_ros.metamorphic.samples import Parameters, RejectedError
-from evita_ros.results.store import Store, open_store
+from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.run.odd import membership_of
 from evita_ros.run.replay import replay_settings, vanished_files
 from evita_ros.scenarios.stored import stored_form
@@ -50,7 +50,7 @@ _NOISE_RUNS = 5  # before a violation is counted; one alone would miss every oth
 
 def describe(folder: Path, planner: str | None, every: int) -> tuple[str, int]:
     """The subject's name, and how many scenarios will be tried. Raises InputError."""
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         return _settings(store, planner).driver, len(_numbers(store, every))
 
 
@@ -68,7 +68,7 @@ def driving_events(
             f"for a campaign, the suite needs the relation {_RELATION} and one of the "
             f"transformations {', '.join(CHANGES)}"
         )
-    with open_store(folder) as store:
+    with open_campaign(folder) as store:
         settings, numbers = _settings(store, planner), _numbers(store, every)
         files = user_code.read_files(settings.sources, vanished_files(store))
         store.require_trust(settings, files)
@@ -79,7 +79,7 @@ def driving_events(
                 yield from tester.events(f"scenario {number}", setup)
 
 
-def _settings(store: Store, planner: str | None) -> Settings:
+def _settings(store: CampaignStore, planner: str | None) -> Settings:
     chosen = replay_settings(store, {} if planner is None else {"planner": planner})
     if chosen.has_apollo:
         raise InputError(
@@ -89,7 +89,7 @@ def _settings(store: Store, planner: str | None) -> Settings:
     return store.settings.model_copy(update=dict(chosen))
 
 
-def _numbers(store: Store, every: int) -> range:
+def _numbers(store: CampaignStore, every: int) -> range:
     return range(1, store.summary.executed_scenarios + 1, every)
 
 
@@ -109,7 +109,7 @@ class _Source:
 
 class _Tester:
     def __init__(
-        self, store: Store, settings: Settings, suite: Suite, driver: Driver, seed: int
+        self, store: CampaignStore, settings: Settings, suite: Suite, driver: Driver, seed: int
     ) -> None:
         self._settings, self._suite, self._driver, self._seed = settings, suite, driver, seed
         self._tolerance = suite.relations[_RELATION]["tolerance"]

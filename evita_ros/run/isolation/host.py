@@ -1,7 +1,7 @@
 """An object that lives in a worker process, so that its hang or its death is only an error."""
 
 import contextlib
-import gc
+import functools
 import sys
 import threading
 from collections.abc import Callable, Mapping
@@ -9,13 +9,15 @@ from types import MappingProxyType
 from typing import Any
 
 from evita_ros import user_code
-from evita_ros.errors import EvitaError, SetupError
+from evita_ros.core.collector import spare_what_is_loaded
+from evita_ros.errors import EvitaError
 from evita_ros.run.isolation.child import Supervisor, plain
-from evita_ros.run.isolation.process import Timeout, WorkerProcess, giving_up
+from evita_ros.run.isolation.process import Timeout, WorkerProcess
+from evita_ros.run.isolation.worker_pool import WorkerPool, ended_on_error, new_worker
 
 
-class Host:
-    """For one thread. The object is made at the first call, and again after a death.
+class Host(WorkerPool):
+    """The object is made at the first call, again after a death, and for each call beside another.
 
     `make` and all arguments must pickle. `files` stand in for the user's. `timeout` holds for
     what the object does under `deadline.timed`. A call ends `grace` seconds after a `stop`.
@@ -31,51 +33,30 @@ class Host:
         grace: float = 0.0,
         defaults: Mapping[str, str] = MappingProxyType({}),
     ) -> None:
-        self._job, self._timeout, self._defaults = (make, dict(files)), timeout, defaults
-        self._stop, self._grace = stop, grace
-        self._worker: WorkerProcess | None = None
+        start = functools.partial(new_worker, __name__, defaults)
+        super().__init__(start, (make, dict(files)), lambda _: timeout, stop, grace)
 
     @property
     def is_running(self) -> bool:
-        return self._worker is not None and self._worker.is_alive
+        return any(worker.is_alive for worker in self._idle)
 
     def call(self, method: str, *arguments: object) -> Any:
         """Raises the object's EvitaError, or DiedError. What it prints goes to standard error."""
-        if not self._worker:
-            try:
-                self._worker = WorkerProcess(__name__, self._defaults)
-            except OSError as error:
-                raise SetupError(f"a worker could not start: {error}") from error
-            try:
-                self._ask(self._worker, self._job)
-            except EvitaError:
-                self.close()
-                raise
-            self._worker.is_loaded = True
-        return self._ask(self._worker, (method, arguments))
-
-    def _ask(self, worker: WorkerProcess, message: object) -> Any:
-        try:
-            if worker.has_job:
-                worker.send(message)
-            else:
-                worker.assign(message, lambda _: self._timeout)
-            answer = worker.receive(giving_up(self._stop, self._grace))
-        except BaseException:
-            self._worker = None
-            worker.close(at_once=True)
-            raise
-        if printed := worker.take_output():
-            with contextlib.suppress(OSError):
-                print(printed.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        worker = self._load(self._take(), self._giving_up())
+        with ended_on_error(worker):
+            worker.send((method, arguments))
+            answer = self._receive(worker, self._giving_up())
+        self._put_back(worker)
         if isinstance(answer, EvitaError):
             raise answer
         return answer
 
-    def close(self) -> None:
-        if worker := self._worker:
-            self._worker = None
-            worker.close(at_once=False)
+    def _receive(self, worker: WorkerProcess, is_given_up: Callable[[], bool]) -> Any:
+        answer = worker.receive(is_given_up)
+        if printed := worker.take_output():
+            with contextlib.suppress(OSError):
+                print(printed.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+        return answer
 
 
 def serve(supervisor: Supervisor) -> None:
@@ -89,7 +70,7 @@ def serve(supervisor: Supervisor) -> None:
         except EvitaError as error:
             supervisor.send(plain(error))
             return
-        gc.freeze()  # or each full collection would walk through all that was imported
+        spare_what_is_loaded()
         supervisor.send(None)
         while True:
             method, arguments = supervisor.receive()

@@ -71,7 +71,7 @@ class _Remote:
                 f"{self._last_death}; after {self._deaths} such drives in a row, it is not tried"
             )
         else:
-            self._host.close()
+            self._host.dismiss_idle()
             self._road = None
         return str(self._call("begin"))
 

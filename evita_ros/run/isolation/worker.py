@@ -1,7 +1,6 @@
 """The worker process that runs scenarios."""
 
 import contextlib
-import gc
 import itertools
 import os
 import pickle
@@ -13,6 +12,7 @@ from typing import Any
 from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.config.settings import RunSettings
+from evita_ros.core.collector import spare_what_is_loaded, tune_for_own_planners
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
@@ -30,8 +30,6 @@ from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
-
-_YOUNG_OBJECTS = 100_000  # a scenario's frames all live to its end, so collecting them is wasted
 
 
 class _Journalled(Simulator):
@@ -136,8 +134,8 @@ class _RemoteObserver:
 
 def _serve(supervisor: Supervisor, job: Job) -> None:
     road, settings = pickle.loads(job.payload)
-    if not settings.has_foreign_code:  # whose cycles may hold large arrays
-        gc.set_threshold(_YOUNG_OBJECTS)
+    if not settings.has_foreign_code:
+        tune_for_own_planners()
     road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])  # a large map takes seconds, which are no planner's
     files, clock = supervisor.files, supervisor.clock
     clock.start(ALL_PLANNERS, LOADING)
@@ -165,8 +163,8 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
         with contextlib.suppress(OSError):
             os.write(supervisor.standard_error, files.take_output())  # an oracle's
         supervisor.send(Answer(answer, simulator.is_spent))
-        if not number:  # all is imported by now, and no full collection need walk through it
-            gc.freeze()
+        if not number:  # all is imported by now
+            spare_what_is_loaded()
 
 
 def serve(supervisor: Supervisor) -> None:

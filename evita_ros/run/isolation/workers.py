@@ -1,27 +1,25 @@
 """Runs scenarios on worker processes, and says what a crash means."""
 
 import contextlib
-import os
-import resource
+import functools
 import threading
 from collections.abc import Callable, Iterator
 
 from evita_ros.analysis.oracle_calls import died_in
-from evita_ros.errors import EvitaError, InputError, SetupError, StoppedError
+from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.run.execution import Request, Result, Slots
 from evita_ros.run.isolation.messages import ALL_PLANNERS, Crash, Job, ObserverCall, WorkerRequest
-from evita_ros.run.isolation.process import (
-    ONE_THREAD,
-    STOP_GRACE_SECONDS,
-    DiedError,
-    WorkerProcess,
-    giving_up,
+from evita_ros.run.isolation.process import ONE_THREAD, STOP_GRACE_SECONDS, DiedError, WorkerProcess
+from evita_ros.run.isolation.worker_pool import (
+    WorkerPool,
+    allow_open_files,
+    ended_on_error,
+    new_worker,
 )
 from evita_ros.simulation.apollo.lease import SpentLeasesError
 from evita_ros.simulation.observer import Observer
 
-_FILES_FOR_EACH = 10
-_WORKER = f"{__package__}.worker"
+_new_worker = functools.partial(new_worker, f"{__package__}.worker", ONE_THREAD)
 
 
 class _Relay:
@@ -46,9 +44,7 @@ class _Relay:
             self._observer.abandon(error)
 
 
-class Workers(Slots):
-    """For any number of threads: each call has a process to itself."""
-
+class Workers(WorkerPool, Slots):
     def __init__(
         self,
         job: Job,
@@ -57,20 +53,17 @@ class Workers(Slots):
         grace: float = STOP_GRACE_SECONDS,
         spares: list[WorkerProcess] | None = None,
     ) -> None:
-        """Once `stop` is set, a call that goes on for `grace` seconds raises StoppedError.
-
-        It takes its processes out of `spares`, as far as they go.
-        """
-        self._job, self._closing, self._lock = job, threading.Event(), threading.Lock()
-        self._stop, self._grace = stop, grace
-        _allow_open_files(count)
-        self._idle = [spares.pop() if spares else _new_worker() for _ in range(count)]
+        """It takes its processes out of `spares`, as far as they go."""
+        allow_open_files(count)
+        idle = [spares.pop() if spares else _new_worker() for _ in range(count)]
+        super().__init__(_new_worker, job, job.timeout_for, stop, grace, idle)
+        self._job, self._must_clear_up = job, job.has_foreign_code
 
     def check(self) -> None:
         """Raises InputError if a planner or an oracle cannot be loaded."""
         if not self._job.has_foreign_code:  # which is tried on one worker first
             for worker in list(self._idle):
-                worker.assign(self._job, self._job.timeout_for)
+                worker.assign(*self._assignment)
         self._put_back(self._loaded(self._giving_up()))
 
     def execute(self, request: Request, observer: Observer | None = None) -> Result:
@@ -99,23 +92,6 @@ class Workers(Slots):
                     relay.abandon(f"its worker {error}")
                     message, is_retry = message._replace(crash=None), True
 
-    def close(self) -> None:
-        """Calls that are under way raise StoppedError."""
-        self._closing.set()
-        self.dismiss_idle()
-
-    def dismiss_idle(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for worker in idle:
-            worker.dismiss()
-        for worker in idle:  # our own planners have nothing to clear up
-            worker.close(at_once=not self._job.has_foreign_code)
-
-    def _giving_up(self) -> Callable[[], bool]:
-        is_stopped = giving_up(self._stop, self._grace)
-        return lambda: self._closing.is_set() or is_stopped()
-
     def _ask(
         self, message: WorkerRequest, relay: _Relay, is_given_up: Callable[[], bool]
     ) -> Result:
@@ -126,13 +102,10 @@ class Workers(Slots):
                 f"a new worker could not load what the first one did: {error}"
             ) from error
         relay.rewind()
-        try:
+        with ended_on_error(worker):
             worker.send(message)
             while isinstance(answer := worker.receive(is_given_up), ObserverCall):
                 relay.hear(answer)
-        except BaseException:
-            worker.close(at_once=True)
-            raise
         if answer.is_spent:
             worker.close(at_once=True)
         else:
@@ -143,17 +116,11 @@ class Workers(Slots):
         return value
 
     def _loaded(self, is_given_up: Callable[[], bool], *, is_retry: bool = False) -> WorkerProcess:
-        worker = self._take()
-        if worker.is_loaded:
-            return worker
+        while (worker := self._take()).is_loaded and not worker.is_alive:
+            worker.close(at_once=True)
         try:
-            worker.assign(self._job, self._job.timeout_for)
-            if refusal := worker.receive(is_given_up):
-                raise refusal
-        except BaseException as error:
-            worker.close(at_once=not isinstance(error, InputError))
-            if not isinstance(error, DiedError):
-                raise
+            return self._load(worker, is_given_up)
+        except DiedError as error:
             oracle = self._job.oracle_of(error.turn)
             if error.may_be_chance and not is_retry and not (oracle and error.is_late):
                 return self._loaded(is_given_up, is_retry=True)
@@ -162,31 +129,12 @@ class Workers(Slots):
             if error.turn and error.turn.who == ALL_PLANNERS:
                 raise InputError(f"a planner cannot be loaded: it {error}") from None
             raise SetupError(f"a worker could not start: it {error}") from None
-        worker.is_loaded = True
-        return worker
-
-    def _take(self) -> WorkerProcess:
-        with self._lock:
-            if self._closing.is_set():
-                raise StoppedError
-            while self._idle:
-                if (worker := self._idle.pop()).is_alive:
-                    return worker
-                worker.close(at_once=True)
-        return _new_worker()
-
-    def _put_back(self, worker: WorkerProcess) -> None:
-        with self._lock:
-            if not self._closing.is_set():
-                self._idle.append(worker)
-                return
-        worker.close(at_once=False)
 
 
 @contextlib.contextmanager
 def spare_workers(count: int) -> Iterator[list[WorkerProcess]]:
     """Processes with no job yet, whose imports go on while the caller prepares one."""
-    _allow_open_files(count)
+    allow_open_files(count)
     spares: list[WorkerProcess] = []
     try:
         spares.extend(_new_worker() for _ in range(count))
@@ -194,20 +142,3 @@ def spare_workers(count: int) -> Iterator[list[WorkerProcess]]:
     finally:
         for worker in spares:
             worker.close(at_once=True)
-
-
-def _new_worker() -> WorkerProcess:
-    try:
-        return WorkerProcess(_WORKER, ONE_THREAD)
-    except OSError as error:
-        raise SetupError(f"a worker could not start: {error}; try fewer workers") from error
-
-
-def _allow_open_files(workers: int) -> None:
-    """The usual limit of 1024 would end at some 140 workers."""
-    count = _FILES_FOR_EACH * max(workers, os.cpu_count() or 1)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < 2 * count:
-        with contextlib.suppress(ValueError, OSError):
-            wanted = 2 * count if hard < 0 else min(2 * count, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

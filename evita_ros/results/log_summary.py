@@ -1,9 +1,9 @@
 """What a user must know about analysed logs. The metrics are named as a campaign's are."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,20 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
 from evita_ros.analysis.oracles.off_road import OffRoadOracle
-from evita_ros.analysis.rows import finding_row, interaction_rows
+from evita_ros.analysis.rows import finding_row
 from evita_ros.core.needs import Lack, Need, in_words
+from evita_ros.core.outcome import PLANNER_FAILURE
 from evita_ros.core.vehicle import STEP
-from evita_ros.logs.result import DriveResult
 from evita_ros.results.counts import Counts, State, Totals
+from evita_ros.results.drive import DriveResult
+from evita_ros.results.gaps import Gap, cut_short, is_missed, loss_notes, waiver_for
+from evita_ros.results.map_losses import joined
+from evita_ros.results.notes import StoredNote
 
 _LEAST_OVERLAP = 2.0  # s
+_ANY_CHECK = HarshBrakingOracle.kind  # it needs the least
+_NOT_THE_PLANNERS = ("manual_driving", "after_collision")
+_LEAST_WAY = 1.0  # m
 
 
 class Progress(BaseModel):
@@ -34,12 +41,14 @@ class Progress(BaseModel):
     elapsed_seconds: float
     total_scenarios: int
     skipped_scenarios: int
-    warnings: tuple[str, ...]
+    warnings: tuple[StoredNote, ...]
     inputs: dict[str, str] = {}
 
 
 class LogSummary(Totals):
     """The totals of analysed logs, where a scenario is a drive, and their rows."""
+
+    is_campaign = False
 
     skipped_scenarios: int = Field(description="Drives that an earlier command had finished.")
     unread_parts: int = Field(description="Files and stretches that could not be read.")
@@ -50,31 +59,58 @@ class LogSummary(Totals):
     )
     results: list[DriveResult] = Field(exclude=True, repr=False)  # what each of `drives` words
 
+    def _own_gaps(self) -> Iterator[Gap]:
+        total, judged = self.executed_scenarios, [one for one in self.results if one.is_judged]
+        if not judged:
+            outcomes = (one.outcome for one in self.results)
+            causes = (one.error or one.not_judged.get(_ANY_CHECK) for one in outcomes)
+            yield Gap(None, f"no drive was judged: {next(filter(None, causes), 'none has a step')}")
+            return
+        failed = self.findings_by_kind.get(PLANNER_FAILURE, 0)
+        yield from cut_short(self.errors, failed, total, "drives")
+        rows = zip(self.results, self.drives, strict=True)
+        driven = sum(row["distance"] >= _LEAST_WAY for one, row in rows if one.is_judged)
+        if empty := total - self.errors - driven:
+            text = f"{empty:,} of {total:,} drives have no driving to judge"
+            yield Gap(waiver_for("empty_drives") if driven else None, text)
+        lacks = (item for one in judged for item in one.outcome.not_judged.items())
+        missed = [item for item in lacks if is_missed(*item)]
+        reasons = dict(reversed(missed))
+        for kind, count in Counter(kind for kind, _ in missed).items():
+            text = f"{kind} was not judged in {count:,} of {total:,} drives: {reasons[kind]}"
+            yield Gap(waiver_for(kind), text)
+        spans = Counter(span.reason for one in judged for span in one.left_out)
+        for reason, count in spans.items():
+            if reason not in _NOT_THE_PLANNERS:
+                yield Gap(waiver_for(reason), f"stretches left out as {reason}: {count:,}")
+        if self.unread_parts:
+            text = f"parts of the logs could not be read: {self.unread_parts:,}; see the warnings"
+            yield Gap(waiver_for("unread_parts"), text)
+
 
 def summarise(
     progress: Progress,
     sources: Iterable[tuple[int, list[DriveResult]]],
-    folder: Path | None,
+    folder: Path,
     *,
-    with_interactions: bool,
+    more: Sequence[str],
 ) -> LogSummary:
-    """`sources` has each finished one with its number, which names a drive that has no other."""
+    """`sources` has each finished one with its number, which names a drive that has no other.
+
+    `more` are further warnings, each of which counts as a part that was not read.
+    """
     counts, digests, drives = Counts("no drive was read"), [], []
     unjudged: list[tuple[int, DriveResult]] = []
     all_results: list[DriveResult] = []
     findings: list[dict[str, Any]] = []
-    interactions: list[dict[str, Any]] = []
     numbers, map_names, warnings = set(), set(), list[str]()
-    unread_parts = len(progress.warnings)
+    unread_parts = len(progress.warnings) + len(more)
     for number, result in ((number, result) for number, results in sources for result in results):
         outcome, scenario = result.outcome, result.scenario or number
         numbers.add(number)
-        warnings += result.warnings
+        warnings += map(str, result.warnings)
         unread_parts += result.unread_parts
         map_names.add(result.map_name)
-        if with_interactions:
-            rows = interaction_rows(scenario, outcome)
-            interactions += ({**r, "file": result.file_at(r["vehicle"], r["step"])} for r in rows)
         counts.add(outcome)
         findings += _finding_rows(scenario, result)
         drives.append(_drive_row(scenario, result))
@@ -85,27 +121,31 @@ def summarise(
                 unjudged.append((scenario, result))
     read = [drive for drive in drives if not drive["error"]]
     judged = len(read) - len(unjudged)
+    losses = joined(loss for result in all_results for loss in result.map_losses)
     return LogSummary(
         **progress.model_dump(include={"state", "elapsed_seconds", "skipped_scenarios"}),
         **counts.totals(has_result=bool(judged or findings)),
         map=progress.map or ", ".join(sorted(filter(None, map_names))) or None,
         # A bag counts as one until it has been read.
         total_scenarios=progress.total_scenarios - len(numbers) + len(drives),
-        folder=str(folder) if folder else None,
+        folder=str(folder),
         valid_scenarios=judged,
         vehicle_steps=sum(drive["vehicle_steps"] for drive in read),
         unread_parts=unread_parts,
+        map_losses=losses,
         warnings=(
             *_nothing_judged(unjudged, read),
             *_overlaps(read),
+            *map(str, loss_notes(losses, has_region=False)),
             *warnings,
-            *progress.warnings,
+            *map(str, progress.warnings),
+            *more,
         ),
         digest=hashlib.sha256(b"".join(sorted(digests))).hexdigest(),
         findings=findings,
         drives=drives,
         results=all_results,
-        interactions=interactions if with_interactions else None,
+        interactions=None,
     )
 
 
@@ -113,22 +153,12 @@ def _seconds(step: int) -> float:
     return round(step * STEP, 1)
 
 
-def _clock(result: DriveResult, step: int) -> str | None:
-    if result.start_time is None:
-        return None
-    seconds = result.step_times.get(step, result.start_time + step * STEP)
-    moment = datetime.fromtimestamp(round(seconds, 3), UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
 def _finding_rows(number: int, result: DriveResult) -> Iterator[dict[str, Any]]:
     for finding in result.outcome.findings:
-        # The recording vehicles have the lowest ids.
-        vehicle = min(finding.vehicles)
         yield {
             **finding_row(number, result.outcome, finding),
-            "file": result.file_at(vehicle, finding.step),
-            "utc": _clock(result, finding.step),
+            "file": result.file_of(finding),
+            "utc": result.utc_at(finding.step),
             "perceived_ids": [i for v in finding.vehicles for i in result.perceived_ids.get(v, ())],
         }
 
@@ -142,7 +172,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
         "files": result.files,
         "error": outcome.error,
         "oracle_failed": result.has_oracle_failed,
-        "utc": _clock(result, 0),
+        "utc": result.utc_at(0),
         "start_time": result.start_time,
         "duration": _seconds(max(result.num_steps - 1, 0)),
         "vehicle_count": len(outcome.drives),
@@ -158,7 +188,7 @@ def _drive_row(number: int, result: DriveResult) -> dict[str, Any]:
                 "file": result.file_at(omission.vehicle, omission.first_step),
                 "from_seconds": _seconds(omission.first_step),
                 "to_seconds": _seconds(omission.last_step + 1),
-                "utc": _clock(result, omission.first_step),
+                "utc": result.utc_at(omission.first_step),
             }
             for omission in result.left_out
         ],
@@ -182,7 +212,7 @@ def _nothing_judged(
     if (of_every_check := reasons.get(OffRoadOracle.kind)) and of_every_check.channels:
         cause = f"every check {of_every_check}"
     else:
-        cause = str(reasons.get(HarshBrakingOracle.kind, Lack(Need.MOTION)))
+        cause = str(reasons.get(_ANY_CHECK, Lack(Need.MOTION)))
     yield f"NOTHING WAS JUDGED in {which}: {cause}."
 
 

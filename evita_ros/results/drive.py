@@ -1,18 +1,33 @@
 """What is kept of a drive that was judged."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Annotated, Any, NamedTuple, get_args
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import BeforeValidator, TypeAdapter
 
 from apollo_bridge.mapmodel.model import Side
 from evita_ros.analysis.data_faults import FaultKind
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
-from evita_ros.core.outcome import Outcome
-from evita_ros.logs.clips import Clip
-from evita_ros.logs.log import Note, Omission
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.vehicle import STEP
+from evita_ros.results.map_losses import MapLoss
+from evita_ros.results.notes import StoredNote
+
+Reason: TypeAlias = Literal[
+    "manual_driving", "no_pose", "pose_jump", "false_speed", "doubtful_contact", "after_collision"
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Omission:
+    """Something about `vehicle` was left out, from `first_step` to `last_step` inclusive."""
+
+    reason: Reason
+    vehicle: int
+    first_step: int
+    last_step: int
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,8 +62,9 @@ class DriveResult:
     judged_steps: int = 0
     perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
-    notes: tuple[Note, ...] = ()
-    warnings: tuple[str, ...] = ()
+    notes: tuple[StoredNote, ...] = ()
+    warnings: tuple[StoredNote, ...] = ()
+    map_losses: tuple[MapLoss, ...] = ()
     has_oracle_failed: bool = False
     has_separate_runs: bool = False
     unread_parts: int = 0
@@ -68,6 +84,16 @@ class DriveResult:
         begun = (part for part in reversed(parts) if self.file_steps.get(part, math.inf) <= step)
         return next(begun, parts[0])
 
+    def file_of(self, finding: Finding) -> str:
+        return self.file_at(min(finding.vehicles), finding.step)  # recorders have the lowest ids
+
+    def utc_at(self, step: int) -> str | None:
+        if self.start_time is None:
+            return None
+        seconds = self.step_times.get(step, self.start_time + step * STEP)
+        moment = datetime.fromtimestamp(round(seconds, 3), UTC)
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
 
 def _from_release_0_1(stored: Any) -> Any:
     """It had a warning for each part that was lost, and one for a vehicle's faults of one kind."""
@@ -75,17 +101,11 @@ def _from_release_0_1(stored: Any) -> Any:
         return stored
     left_out = {(one["vehicle"], one["reason"]) for one in stored.get("left_out", ())}
     faults = sum(reason in get_args(FaultKind) for _, reason in left_out)
+    notes = (line.partition(": ") for line in stored.get("notes", ()))
     return stored | {
         "unread_parts": max(len(stored.get("warnings", ())) - faults, 0),
-        "notes": [asdict(Note.parsed(line)) for line in stored.get("notes", ())],
+        "notes": [{"file": file, "text": text} for file, _, text in notes],
     }
 
 
 RESULTS_JSON = TypeAdapter(list[Annotated[DriveResult, BeforeValidator(_from_release_0_1)]])
-
-
-class Judged(NamedTuple):
-    """One source's drives, and a clip for each signature in them."""
-
-    drives: list[DriveResult]
-    clips: Mapping[str, Clip]
