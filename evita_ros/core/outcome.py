@@ -30,6 +30,7 @@ DIRECTIONS = {
 """The signs of a displacement forwards and leftwards, in the order of the paper's vector."""
 _NAMES = {signs: name for name, signs in DIRECTIONS.items()}
 PLANNER_FAILURE = "planner_failure"
+NEAR_MISS = "near_miss"
 WRECK = "wreck"
 """The manoeuvre of one that has already collided."""
 
@@ -112,7 +113,8 @@ class Finding:
         """The manoeuvres that matter, in an order that does not depend on the ids."""
         if self.is_later_impact:
             return (WRECK,)
-        return tuple(sorted(self.manoeuvres)) if self.impact else self.manoeuvres[:2]
+        is_mutual = self.impact or self.kind == NEAR_MISS
+        return tuple(sorted(self.manoeuvres)) if is_mutual else self.manoeuvres[:2]
 
     @property
     def fault(self) -> str:

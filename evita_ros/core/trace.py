@@ -3,10 +3,9 @@
 import math
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, combinations, product
 from typing import Literal, TypeAlias, overload
 
 from evita_ros.core.geometry import boxes_overlap
@@ -28,6 +27,7 @@ class Frame:
     vehicles'. A light whose colour is not known is missing from `lights`. Unless it
     `has_perception`, nothing is known of other road users. `seen` has the road users as each
     vehicle's sensor gave them; logs and the traces of the first release lack it.
+    `seen_lights` has the colours as a vehicle saw them, where that was not as they were.
     """
 
     step: int
@@ -37,6 +37,7 @@ class Frame:
     lights: Mapping[int, Colour] = field(default_factory=dict)
     has_perception: bool = True
     seen: Mapping[int, tuple[VehicleState, ...]] | None = None
+    seen_lights: Mapping[int, Mapping[int, Colour]] | None = None
 
     @property
     def everyone(self) -> Mapping[int, VehicleState]:
@@ -47,6 +48,9 @@ class Frame:
         if self.seen is None:
             return perceived(self.vehicles[vehicle], self.everyone.values(), reach)
         return self.seen[vehicle]
+
+    def lights_seen_by(self, vehicle: int) -> Mapping[int, Colour]:
+        return (self.seen_lights or {}).get(vehicle, self.lights)
 
     def checksum(self) -> int:
         """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
@@ -131,17 +135,32 @@ class Trace:
         return replace(self, frames=frames)
 
 
+def close_pairs(
+    vehicles: Mapping[int, VehicleState], others: Collection[VehicleState], margin: float
+) -> Iterator[tuple[VehicleState, VehicleState]]:
+    """Each vehicle and whoever on its level may be within `margin` of its outline."""
+    rest = [*vehicles.values(), *others]
+    for first in vehicles.values():
+        del rest[0]
+        x, y, own_reach = first.x, first.y, first.length + margin
+        for second in rest:
+            reach = own_reach + second.length + second.width
+            is_near = -reach < x - second.x < reach and -reach < y - second.y < reach
+            if is_near and is_one_level(first.z, second.z):
+                yield first, second
+
+
 def touching_pairs(
-    vehicles: Mapping[int, VehicleState], others: Iterable[VehicleState] = ()
-) -> Iterator[tuple[int, int]]:
+    vehicles: Mapping[int, VehicleState], others: Collection[VehicleState] = ()
+) -> list[tuple[int, int]]:
     """The ids of each vehicle and whoever's outline it meets, the lower first."""
-    states = vehicles.values()
-    pairs = combinations(states, 2)
-    for first, second in chain(pairs, product(states, others)) if others else pairs:
-        reach = first.length + second.length
-        is_near = -reach < first.x - second.x < reach and -reach < first.y - second.y < reach
-        if is_near and is_one_level(first.z, second.z) and boxes_overlap(first.box, second.box):
-            yield min(first.id, second.id), max(first.id, second.id)
+    touching = (
+        (first.id, second.id)
+        for first, second in close_pairs(vehicles, others, 0.0)
+        if boxes_overlap(first.box, second.box)
+    )
+    # Those of two vehicles first.
+    return [(min(pair), max(pair)) for pair in sorted(touching, key=lambda p: p[1] not in vehicles)]
 
 
 def perceived(

@@ -32,6 +32,7 @@ class _Labels:
     plans: list[tuple[PlanStatus, tuple[tuple[Any, Any, int | str], ...]]]
     routes: dict[int, tuple[int, ...]]
     reasons: dict[int, str] = field(default_factory=dict)  # of the vehicles whose planner failed
+    seen_lights: dict[int, dict[int, dict[int, Colour]]] = field(default_factory=dict)
 
 
 _LABELS_JSON = TypeAdapter(_Labels)
@@ -53,6 +54,11 @@ def pack_trace(trace: Trace) -> bytes:
         plans=[(plan.status, plan.decisions) for _, _, plan in plans],
         routes=dict(trace.routes),
         reasons={i: plan.reason for _, i, plan in plans if plan.status == "failed"},
+        seen_lights={
+            frame.step: {i: dict(colours) for i, colours in frame.seen_lights.items()}
+            for frame in frames
+            if frame.seen_lights
+        },
     )
     point_steps = np.diff(np.rint(points * _PLAN_SCALE).astype(np.int64), prepend=0)
     is_small = np.abs(point_steps).max(initial=0) < 2**31
@@ -125,7 +131,14 @@ def unpack_trace(packed: bytes, drives: tuple[Drive, ...]) -> Trace:
         vehicles, others = states.at(index)
         lights = labels.lights.get(step, lights)
         frames.append(
-            Frame(step=step, vehicles=vehicles, plans=plans[step], others=others, lights=lights)
+            Frame(
+                step=step,
+                vehicles=vehicles,
+                plans=plans[step],
+                others=others,
+                lights=lights,
+                seen_lights=labels.seen_lights.get(step),
+            )
         )
     if "seen" in arrays:
         frames = _with_perception(frames, arrays["seen"], _with_heights(arrays["seen_states"]))

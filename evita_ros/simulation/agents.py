@@ -22,6 +22,7 @@ from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.simulation.dynamics import advance
 from evita_ros.simulation.sensors import Sensor
 from evita_ros.simulation.settings import SimulationSettings
+from evita_ros.simulation.weaving import Weaving
 
 
 @dataclass(slots=True)
@@ -77,19 +78,29 @@ class PlanFollower:
             seed=mission_seed(scenario, vehicle),
         )
         self.start_step, self.goal = av.start_step, goal_area(road, av.goal)
-        self.sensor = Sensor(road, spec.sensor or planner.sensor, settings)
-        self._tracking = spec.dynamics or planner.tracking
+        self.sensor = Sensor(road, spec.sensor or planner.sensor, settings, self.mission.seed)
+        errors = settings.imperfections
+        self._tracking, self._lag = spec.dynamics or planner.tracking, errors.control_lag
+        deviation = errors.tracking_error
+        self._weaving = Weaving(deviation, self.mission.seed) if deviation else None
+        self._believed = self.mission.start
         self.distance, self.clamped_steps = 0.0, 0
+
+    def believed(self, state: VehicleState) -> VehicleState:
+        """Its present state as its planner is told it, which knows of no tracking error."""
+        return replace(self._believed, z=state.z) if self._weaving else state
 
     def state_at(
         self, step: int, before: VehicleState | None, _vehicles: Collection[VehicleState], /
     ) -> VehicleState:
         if before is None:
             return self.mission.start
-        state, was_clamped = advance(before, self.plan, step * STEP, self._tracking)
+        before = self._believed
+        state, was_clamped = advance(before, self.plan, step * STEP, self._tracking, self._lag)
+        self._believed = state
         self.distance += math.hypot(state.x - before.x, state.y - before.y)
         self.clamped_steps += was_clamped
-        return state
+        return self._weaving.true_state(state, self.distance) if self._weaving else state
 
 
 def mission_seed(scenario: Scenario, vehicle: int) -> int:

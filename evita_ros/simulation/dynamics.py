@@ -22,9 +22,12 @@ _Motion: TypeAlias = tuple[float, float, float, float, float, float]
 
 
 def advance(
-    state: VehicleState, plan: Plan, time: float, tracking: Tracking = _EXACT
+    state: VehicleState, plan: Plan, time: float, tracking: Tracking = _EXACT, lag: float = 0.0
 ) -> tuple[VehicleState, bool]:
-    """The state at `time`, one step on, and whether the plan had to be clamped."""
+    """The state at `time`, one step on, and whether the plan had to be clamped.
+
+    With a `lag`, the acceleration and the curvature near their commands with that time constant.
+    """
     rear_axle, tolerance = tracking
     columns = _moved_back(plan.columns, rear_axle) if rear_axle else plan.columns
     x, y = state.x, state.y
@@ -33,10 +36,12 @@ def advance(
     is_possible, motion = _follow(
         columns, time, x, y, state.heading, state.speed, state.curvature, tolerance
     )
-    x, y, heading, speed, acceleration, curvature = (
-        motion if is_possible else _pursue(replace(state, x=x, y=y), columns, time)
-    )
-    if tolerance and not is_possible:
+    is_exact = is_possible and not lag
+    if not is_exact:
+        motion, is_limited = _pursue(replace(state, x=x, y=y), columns, time, lag)
+        is_possible = bool(lag) and not is_limited
+    x, y, heading, speed, acceleration, curvature = motion
+    if tolerance and not is_exact:
         x, y = _caught_up(x, y, columns, time, tolerance * min(speed, 1.0))
     if rear_axle:
         x, y = x + rear_axle * math.cos(heading), y + rear_axle * math.sin(heading)
@@ -101,27 +106,38 @@ def _steering_range(speed: float) -> float:
     return car.MAX_CURVATURE_RATE * STEP if speed > 0 else 2 * car.MAX_CURVATURE
 
 
-def _pursue(state: VehicleState, plan: Floats, time: float) -> _Motion:
-    """Take the planned speed and steer for a point further along the plan, within the limits."""
-    wanted = (max(interpolate(plan, time)[3], 0.0) - state.speed) / STEP
-    acceleration = _clamp(wanted, -car.MAX_DECELERATION, car.MAX_ACCELERATION)
+def _pursue(state: VehicleState, plan: Floats, time: float, lag: float) -> tuple[_Motion, bool]:
+    """Take the planned speed and steer for a point further along the plan, within the limits.
+
+    It looks ahead by the lag, as a real controller does, so that only a sudden change comes late.
+    Also returns whether the plan asked for more than a car can do.
+    """
+    kept = math.exp(-STEP / lag) if lag else 0.0  # of the last step's acceleration and curvature
+    preview = STEP * kept / (1 - kept)
+    ahead = max(interpolate(plan, time + 2 * preview)[3], 0.0)
+    wanted = (ahead - state.speed) / (STEP + 2 * preview)
+    acceleration = command = _clamp(wanted, -car.MAX_DECELERATION, car.MAX_ACCELERATION)
+    if lag:
+        acceleration = max(command + kept * (state.acceleration - command), -state.speed / STEP)
     speed = max(state.speed + acceleration * STEP, 0.0)
     mean_speed = (speed + state.speed) / 2
 
-    x, y, _, _ = interpolate(plan, time + _LOOKAHEAD)
+    x, y, _, _ = interpolate(plan, time + max(_LOOKAHEAD, 3 * preview))
     along, left = to_local(x - state.x, y - state.y, state.heading)
-    curvature = 2 * left / max(along**2 + left**2, 1.0)
+    aimed = 2 * left / max(along**2 + left**2, 1.0)
+    curvature = aimed + kept * (state.curvature - aimed)
     steering = _steering_range(state.speed)
     curvature = _clamp(curvature, state.curvature - steering, state.curvature + steering)
     grip = math.sqrt(car.MAX_GRIP**2 - acceleration**2) / max(mean_speed**2, 1e-9)
     tightest = min(car.MAX_CURVATURE, grip)
     curvature = _clamp(curvature, -tightest, tightest)
+    is_limited = abs(wanted - command) > 1e-6 or abs(aimed) > tightest
 
     distance = mean_speed * STEP
     turn = curvature * distance
     x = state.x + distance * math.cos(state.heading + turn / 2)
     y = state.y + distance * math.sin(state.heading + turn / 2)
-    return x, y, wrap_angle(state.heading + turn), speed, acceleration, curvature
+    return (x, y, wrap_angle(state.heading + turn), speed, acceleration, curvature), is_limited
 
 
 def _caught_up(x: float, y: float, plan: Floats, time: float, most: float) -> tuple[float, float]:

@@ -64,7 +64,9 @@ def simulate(
         driving, missions, observations, seen = [], {}, {}, {}
         for i, state in scene.items():
             av, follower = avs[i], followers[i]
-            observations[i] = follower.sensor.observe(step, state, everyone, lights)
+            observations[i] = follower.sensor.observe(
+                step, follower.believed(state), everyone, lights
+            )
             seen[i] = observations[i].others
             av.ending = av.ending or _ending(road, state, follower.goal, is_last=step == last_step)
             if av.ending is None:
@@ -83,8 +85,17 @@ def simulate(
             tracebacks[error.vehicle] = error.traceback
             for i in driving:
                 avs[i].ending = "failed" if i == error.vehicle else "interrupted"
+        misread = {i: one.lights for i, one in observations.items() if one.lights is not lights}
         frames.append(
-            Frame(step=step, vehicles=scene, plans=plans, others=others, lights=lights, seen=seen)
+            Frame(
+                step=step,
+                vehicles=scene,
+                plans=plans,
+                others=others,
+                lights=lights,
+                seen=seen,
+                seen_lights={i: colours for i, colours in misread.items() if colours != lights},
+            )
         )
         if observer:
             observer.step(frames[-1], [i for i in scene if avs[i].ending == "arrived"])

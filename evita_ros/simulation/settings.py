@@ -6,9 +6,10 @@ from pydantic import Field
 
 from evita_ros.core.durations import Seconds
 from evita_ros.core.settings import DrivingSettings
+from evita_ros.simulation.imperfections import ImperfectionSettings
 
 
-class SimulationSettings(DrivingSettings):
+class SimulationSettings(ImperfectionSettings, DrivingSettings):
     sensing_range: float = Field(
         100.0, ge=0, description="How far a vehicle sees, from centre to centre, m."
     )

@@ -21,6 +21,7 @@ _CLASSES = (
     "no_route:NoRouteOracle",
     "deadlock:DeadlockOracle",
     "no_progress:NoProgressOracle",
+    "near_miss:NearMissOracle",
 )
 ORACLES: dict[str, type[Oracle]] = {
     oracle.kind: oracle for oracle in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
