@@ -1,5 +1,26 @@
 """OpenDRIVE files, small enough to work out by hand."""
 
+from evita_ros.maps.reading import read_map_file
+
+
+class Read:
+    """A map, by the names of its file."""
+
+    def __init__(self, path):
+        file = read_map_file(path)
+        self.road, self.remarks = file.road, {one.text: one.elements for one in file.remarks}
+        self.losses = {one.code: one.elements for one in file.remarks if one.kind == "loss"}
+        self.lanes = {self.name(i): one for i, one in self.road.lanes.items()}
+        self.others = {self.name(i): one for i, one in self.road.other_lanes.items()}
+        self.limits = {name: one.speed_limit for name, one in self.lanes.items()}
+        self.held = {(self.name(at.id), self.name(at.position.lane)) for at in self.road.stop_lines}
+
+    def name(self, number):
+        return self.road.source_ids.get(number, str(number))
+
+    def after(self, name):
+        return set(map(self.name, self.lanes[name].successors))
+
 
 def lane(number, inside="", kind="driving", width='a="4"'):
     return f'<lane id="{number}" type="{kind}"><width sOffset="0" {width}/>{inside}</lane>'

@@ -5,19 +5,10 @@ from scipy.special import fresnel
 
 from evita_ros.errors import InputError
 from evita_ros.export.opendrive import opendrive_file
-from evita_ros.maps.reading import bundled_maps, read_map, read_map_file
-from maps.opendrive_samples import fork, lane, opendrive, road, section, signal, signals
+from evita_ros.maps.opendrive.remarks import OpenDriveRemark
+from evita_ros.maps.reading import bundled_maps, read_map
+from maps.opendrive_samples import Read, fork, lane, opendrive, road, section, signal, signals
 from maps.samples import written
-
-
-class Read:
-    def __init__(self, path):
-        file = read_map_file(path)
-        self.road, self.remarks = file.road, {one.text: one.elements for one in file.remarks}
-        self.lanes = {self.road.source_ids[i]: one for i, one in self.road.lanes.items()}
-
-    def after(self, name):
-        return {self.road.source_ids[i] for i in self.lanes[name].successors}
 
 
 @pytest.fixture
@@ -150,16 +141,10 @@ def test_a_crosswalk_runs_along_its_longer_side(read):
     assert sorted(crosswalk.ends.tolist()) == [[50, -7], [50, 3]]
 
 
-def test_faulty_roads_and_bridges_are_named_and_the_rest_is_read(read):
-    height = '<elevationProfile><elevation s="0" a="6"/></elevationProfile>'
-    found = read(road(1), road(2, shape="<bezier/>"), road(3, inside=height, start=(50, -50, 1.5)))
-    assert set(found.lanes) == {"1.0.-1", "3.0.-1"}
-    assert found.remarks == {
-        "roads left out for a <geometry> of no known shape": ("2",),
-        "lanes pass over others, but the simulation is flat, so vehicles there can meet": (
-            "3.0.-1",
-        ),
-    }
+def test_a_faulty_road_is_a_loss_and_the_rest_is_read(read):
+    found = read(road(1), road(2, shape="<bezier/>"))
+    assert set(found.lanes) == {"1.0.-1"}
+    assert found.losses == {OpenDriveRemark.UNUSABLE_ROAD: ("2",)}
 
 
 @pytest.mark.parametrize(

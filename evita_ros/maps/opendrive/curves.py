@@ -11,6 +11,7 @@ from evita_ros.core.geometry import Floats
 
 _FINE = 0.05  # m between the points at which a curve is integrated
 _LARGEST = 1e9
+_ROUNDING = 1e-3  # m
 
 
 class UnusableError(ValueError):
@@ -27,26 +28,46 @@ def number(element: Any, key: str, default: float | None = None) -> float:
     return value
 
 
+def word(element: Any, key: str) -> str:
+    """One of the standard's keywords, in lower case. Editors differ in how they spell them."""
+    return str(element.get(key, "")).strip().lower()
+
+
 def in_order(records: Iterable[Any], key: str, origin: float = 0.0) -> list[tuple[float, Any]]:
-    """Each record with the `s` from which it holds."""
-    return sorted(((origin + number(one, key, 0.0), one) for one in records), key=lambda p: p[0])
+    """Each record with the `s` from which it holds.
+
+    Of two that are out of order by a rounding error, the later in the file holds.
+    """
+    found: list[tuple[float, Any]] = []
+    for record in records:
+        s = origin + number(record, key, 0.0)
+        found.append((found[-1][0] if found and 0 < found[-1][0] - s < _ROUNDING else s, record))
+    return sorted(found, key=lambda pair: pair[0])
 
 
 def record_at(records: list[tuple[float, Any]], s: float) -> Any:
     return next((one for start, one in reversed(records) if start <= s), None)
 
 
-def cubics(records: list[tuple[float, Any]], s: Floats) -> Floats:
+class Cubics:
     """Widths, offsets and heights. Before its first record a function is 0."""
-    values = np.zeros(len(s))
-    for start, record in records:
-        later = s >= start - 1e-6
-        values[later] = _cubic(record)(s[later] - start)
-    return values
+
+    def __init__(self, records: list[tuple[float, Any]]) -> None:
+        rows = [[start, *_powers(record)] for start, record in records]
+        self._starts, *self._powers = np.array([[-_LARGEST, 0.0, 0.0, 0.0, 0.0], *rows]).T
+
+    def __call__(self, s: Floats) -> Floats:
+        which = np.searchsorted(self._starts[1:] - 1e-6, s, side="right")
+        ds, (a, b, c, d) = s - self._starts[which], (power[which] for power in self._powers)
+        return np.asarray(a + ds * (b + ds * (c + ds * d)))
+
+
+def _powers(record: Any, axis: str = "") -> list[float]:
+    return [number(record, power + axis, 0.0) for power in "abcd"]
 
 
 def _cubic(record: Any, axis: str = "") -> Polynomial:
-    return Polynomial([number(record, power + axis, 0.0) for power in "abcd"])
+    return Polynomial(_powers(record, axis))
 
 
 class ReferenceLine:
@@ -72,9 +93,9 @@ class ReferenceLine:
         return poses
 
     def points(self, s: Floats, t: Floats) -> Floats:
-        """`t` is to the left."""
+        """`t` is to the left, and may have a row for each of several lines."""
         x, y, heading = self.pose(s)
-        return np.column_stack([x - t * np.sin(heading), y + t * np.cos(heading)])
+        return np.stack([x - t * np.sin(heading), y + t * np.cos(heading)], axis=-1)
 
 
 def _sampled(start: float, piece: Any) -> Floats:
@@ -103,7 +124,7 @@ def _polynomial(shape: Any, along: Floats) -> tuple[Floats, Any, Floats]:
         curve, p = Polynomial([0, 1]) + 1j * _cubic(shape), along
     else:
         curve = _cubic(shape, "U") + 1j * _cubic(shape, "V")
-        p = along if shape.get("pRange") == "arcLength" else along / length
+        p = along if word(shape, "pRange") == "arclength" else along / length
     slope = curve.deriv()(p)
     driven = _integral(np.abs(slope), p)
     if not driven[-1] > 0:

@@ -1,198 +1,226 @@
-"""One OpenDRIVE road as lanes, each with one speed limit and one kind of line on either side."""
+"""One OpenDRIVE road as lanes, each with one limit, one set of users and one line a side."""
 
 import itertools
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import shapely
 
-from apollo_bridge.mapmodel.model import Lane, Neighbour
+from apollo_bridge.mapmodel.model import MOTOR_VEHICLES, Lane, Neighbour
 from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
-from evita_ros.maps.opendrive.curves import (
-    ReferenceLine,
-    UnusableError,
-    cubics,
-    in_order,
-    number,
-    record_at,
+from evita_ros.maps.opendrive.curves import ReferenceLine, UnusableError, in_order, record_at, word
+from evita_ros.maps.opendrive.remarks import OpenDriveRemark
+from evita_ros.maps.opendrive.sections import Borders, Section, Surface, inner, sections_of
+from evita_ros.maps.opendrive.signs import LINE_REACH, Sign, speed
+from evita_ros.maps.opendrive.usage import (
+    DRIVING_TYPES,
+    UNUSED_TYPES,
+    LaneType,
+    is_two_way,
+    runs_forward,
+    runs_forward_by_standard,
+    type_of,
+    users_at,
 )
-from evita_ros.maps.opendrive.signs import Sign, speed
 from evita_ros.maps.remarks import MapRemark
 
-_FOR_CARS = {
-    *("driving", "entry", "exit", "mwyEntry", "mwyExit"),
-    *("onRamp", "offRamp", "connectingRamp", "slipLane"),
-}
-_OPEN_MARKS = ("none", "broken", "broken broken", "botts dots")
-_SPACING = 0.25  # m
-_TOLERANCE = 0.01  # m
+_OPEN_MARKS = ("", "none", "broken", "broken broken", "botts dots")
+_HAIR = 0.01  # m
 _SHORTEST_CUT = 5.0  # m
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Stretch:
-    """A lane of a section from `start` to `end`. `middle` has heights, and runs as `s` does."""
+    """A lane of a section from `start` to `end`."""
 
     name: str
     id: int
     start: float
     end: float
     is_forward: bool
-    middle: Floats
     lane: Lane
+    stated_limit: float | None  # by the lane's or the road's record, whatever signs say
+    is_numbered_first: bool  # as 0.1.0 read it
+    was_forward: bool  # for 0.1.0
+
+    @property
+    def middle(self) -> Floats:
+        """It runs as `s` does."""
+        return self.lane.middle[:: 1 if self.is_forward else -1]
+
+    @property
+    def is_two_way(self) -> bool:
+        return "car" in self.lane.users_against
 
 
 class Road:
-    """`sections` has, for each lane section, the stretches of each lane for cars by its id."""
+    """`parts` has, for each lane section, the stretches of each lane that is kept, by its id.
 
-    def __init__(self, element: Any, signs: Sequence[Sign], remarks: Remarks) -> None:
+    Lanes are cut where their own road says, and at `more_cuts`.
+    """
+
+    def __init__(
+        self, element: Any, signs: Sequence[Sign], remarks: Remarks, more_cuts: Iterable[float] = ()
+    ) -> None:
         self.element, self.signs, self._remarks = element, signs, remarks
         self.id: str = element.get("id", "")
         self.line = ReferenceLine(element)
+        self._surface, self._more_cuts = Surface(element, self.line), set(more_cuts)
         self._types = in_order(element.iterfind("type"), "s")
-        found = in_order(element.iterfind("lanes/laneSection"), "s")
-        if not found:
-            raise UnusableError("lack of a <laneSection>")
-        starts = [min(max(start, 0.0), self.line.length) for start, _ in found]
-        self.lanes = [_lanes_of(section) for _, section in found]
-        self.sections = [
-            self._section(k, start, end)
-            for k, (start, end) in enumerate(itertools.pairwise([*starts, self.line.length]))
+        self._limit_signs = [sign for sign in signs if sign.meaning in ("limit", "end_of_limit")]
+        self.section_count = len(element.findall("lanes/laneSection"))
+        self.parts = {one: self._cut_up(one) for one in sections_of(element, self.line.length)}
+        self.stretches = [
+            one for lanes in self.parts.values() for lane in lanes.values() for one in lane
         ]
 
-    @property
-    def stretches(self) -> list[Stretch]:
-        return [one for section in self.sections for lane in section.values() for one in lane]
+    def point(self, s: float, t: float) -> Floats:
+        return np.asarray(self.line.points(np.array([s]), np.array([t]))[0])
 
-    def _is_forward(self, i: int, lane: Any) -> bool:
-        is_usual = (i < 0) != (self.element.get("rule") == "LHT")
-        return bool(is_usual != (lane.get("direction") == "reversed"))
+    def limit_signs(self, i: int, is_forward: bool) -> list[Sign]:
+        """In the order in which the lane's traffic passes them."""
+        held = (sign for sign in self._limit_signs if sign.holds(i, is_forward))
+        return sorted(held, key=lambda sign: sign.s if is_forward else -sign.s)
 
-    def _section(self, index: int, start: float, end: float) -> dict[int, list[Stretch]]:
-        lanes = self.lanes[index]
-        driven = {i: lane for i, lane in lanes.items() if lane.get("type") in _FOR_CARS}
-        for i, lane in lanes.items():
-            if i not in driven and (kind := lane.get("type", "none")) != "none":
-                self._remarks.add(
-                    MapRemark.UNUSED_TYPE, f"{self.id}.{index}.{i}", elements="lanes", type=kind
-                )
-        stretches: dict[int, list[Stretch]] = {i: [] for i in driven}
-        end = max(end, start + 1e-3)  # a section of no length still links its neighbours
-        for low, high in itertools.pairwise(self._cuts(driven, start, end) if driven else ()):
-            suffix = f"+{low - start:.0f}" if low > start else ""
-            names = {i: f"{self.id}.{index}.{i}{suffix}" for i in driven}
-            s, borders = self._borders(lanes, start, low, high)
-            for i in driven:
-                stretches[i].append(self._stretch(i, driven, names, start, s, borders))
-        return stretches
+    def last_limit_sign(self, i: int, is_forward: bool, s: float) -> Sign | None:
+        way = 1 if is_forward else -1
+        passed = (one for one in self.limit_signs(i, is_forward) if way * (s - one.s) >= -_HAIR / 2)
+        return max(passed, key=lambda sign: way * sign.s, default=None)
 
-    def _cuts(self, driven: dict[int, Any], start: float, end: float) -> list[float]:
-        """Where a limit or a line between two lanes changes."""
-        places = {s for s, _ in self._types} | {sign.s for sign in self.signs}
+    def _cut_up(self, section: Section) -> dict[int, list[Stretch]]:
+        kinds = {i: kind for i, lane in section.lanes.items() if (kind := type_of(lane))}
+        for i in section.lanes.keys() - kinds.keys():
+            self._remark_type(section, i)
+        stretches: dict[int, list[Stretch]] = {i: [] for i in kinds}
+        first_cuts = self._cuts(section)
+        for low, high in itertools.pairwise(self._with_more(first_cuts, section) if kinds else ()):
+            try:
+                borders = self._surface.borders(section, low, high)
+            except UnusableError:
+                if any("car" in kind.users for kind in kinds.values()):
+                    raise
+                return {}
+            suffix = f"+{low - section.start:.0f}" if low > section.start else ""
+            kept = (i for i in kinds if kinds[i].users or _has_width(borders, i))
+            names = {i: f"{self.id}.{section.index}.{i}{suffix}" for i in kept}
+            for i in names:
+                is_first = low in first_cuts and section.lanes[i].get("type") in DRIVING_TYPES
+                stretches[i].append(self._stretch(section, i, kinds[i], names, borders, is_first))
+        return {i: found for i, found in stretches.items() if found}
+
+    def _remark_type(self, section: Section, i: int) -> None:
+        lane, name = section.lanes[i], f"{self.id}.{section.index}.{i}"
+        if word(lane, "type") in UNUSED_TYPES:
+            self._remarks.add(MapRemark.UNUSED_TYPE, name, elements="lanes", type=lane.get("type"))
+        elif word(lane, "type") != "none":
+            middle = self.point((section.start + section.end) / 2, 0.0)
+            self._remarks.add(OpenDriveRemark.UNKNOWN_LANE, name, middle, type=lane.get("type", ""))
+
+    def _cuts(self, section: Section) -> list[float]:
+        """Where a limit or a line between two driving lanes changes."""
+        start = section.start
+        end = max(section.end, start + 1e-3)  # a section of no length still links its neighbours
+        driven = {i: one for i, one in section.lanes.items() if one.get("type") in DRIVING_TYPES}
+        places = {s for s, _ in self._types} | {sign.s for sign in self._limit_signs}
         for lane in driven.values():
             places |= {s for s, _ in in_order(lane.xpath("speed | roadMark"), "sOffset", start)}
 
         def rules(s: float) -> list[object]:
-            limits = (self._limit(i, lane, start, s) for i, lane in driven.items())
-            pairs = itertools.permutations(driven, 2)
-            near = ((i, k) for i, k in pairs if abs(i - k) == 1)
-            return [*limits, *(_can_change(driven, i, k, start, s) for i, k in near)]
+            limits = (self._limit(section, i, s) for i in driven)
+            near = ((i, k) for i, k in itertools.permutations(driven, 2) if abs(i - k) == 1)
+            return [*limits, *(_can_change(section, i, k, s) for i, k in near)]
 
         cuts = [start]
         for s in sorted(places):
             has_room = cuts[-1] + _SHORTEST_CUT <= s <= end - _SHORTEST_CUT
-            if has_room and rules(s - _TOLERANCE) != rules(s + _TOLERANCE):
+            if has_room and rules(s - _HAIR) != rules(s + _HAIR):
                 cuts.append(s)
         link = self.element.find("link/successor[@elementType='road']")
         is_ring = link is not None and link.get("elementId") == self.id
-        if is_ring and len(cuts) == len(self.lanes) == 1:  # no lane may follow itself
+        if is_ring and len(cuts) == self.section_count == 1:  # no lane may follow itself
             cuts.append((start + end) / 2)
         return [*cuts, end]
 
-    def _limit(self, i: int, lane: Any, start: float, s: float) -> float | None:
+    def _with_more(self, cuts: list[float], section: Section) -> list[float]:
+        """These come second, since stored scenarios name the parts between the first."""
+        access = (one for lane in section.lanes.values() for one in lane.iterfind("access"))
+        changes = (s for s, _ in in_order(access, "sOffset", cuts[0]))
+        found = [*cuts]
+        for s in sorted({*self._more_cuts, *changes, *self._between_stops(section, cuts)}):
+            if cuts[0] < s < cuts[-1] and all(abs(s - cut) >= _SHORTEST_CUT for cut in found):
+                found.append(s)
+        return sorted(found)
+
+    def _between_stops(self, section: Section, cuts: list[float]) -> Iterator[float]:
+        """A lane has one stop line."""
+        stops = [one for one in self.signs if one.meaning in ("signal", "stop_sign", "yield_sign")]
+        for i, lane in section.lanes.items() if len(stops) > 1 else ():
+            is_forward = runs_forward(self.element, i, lane)
+            held = (one.s for one in stops if one.holds(i, is_forward) and type_of(lane))
+            for low, high in itertools.pairwise(sorted(held)):
+                is_one_part = not any(low < cut < high for cut in cuts[1:-1])
+                is_inside = cuts[0] - _HAIR <= low and high <= cuts[-1] + _HAIR
+                if high - low >= LINE_REACH and is_one_part and is_inside:
+                    yield (low + high) / 2
+
+    def _limit(self, section: Section, i: int, s: float) -> float | None:
         """A sign's goes before the lane's, and that before the road's."""
-        way = 1 if self._is_forward(i, lane) else -1
-        passed = (
-            sign
-            for sign in self.signs
-            if sign.meaning in ("limit", "end_of_limit")
-            and sign.holds(i, way > 0)
-            and way * (s - sign.s) >= 0
-        )
-        if (last := max(passed, key=lambda sign: way * sign.s, default=None)) and last.limit:
-            return last.limit
-        record = record_at(in_order(lane.iterfind("speed"), "sOffset", start), s)
+        sign = self.last_limit_sign(i, runs_forward(self.element, i, section.lanes[i]), s)
+        return sign.limit if sign and sign.limit else self._stated_limit(section, i, s)
+
+    def _stated_limit(self, section: Section, i: int, s: float) -> float | None:
+        records = in_order(section.lanes[i].iterfind("speed"), "sOffset", section.start)
+        record = record_at(records, s)
         if record is None and (road_type := record_at(self._types, s)) is not None:
             record = road_type.find("speed")
         return None if record is None else speed(record, "max", "m/s")
 
-    def _borders(
-        self, lanes: dict[int, Any], start: float, low: float, high: float
-    ) -> tuple[Floats, dict[int, Floats]]:
-        """Each lane's outer border, at the fewest stations that keep all borders' shapes."""
-        s = np.linspace(low, high, math.ceil((high - low) / _SPACING) + 1)
-        inside = np.minimum(s, high - 1e-4)  # the next section's records begin at its end
-        offsets = {0: cubics(in_order(self.element.iterfind("lanes/laneOffset"), "s"), inside)}
-        for i in sorted(lanes, key=abs):
-            if _inner(i) not in offsets:
-                raise UnusableError("a gap in the ids of their lanes")
-            if widths := in_order(lanes[i].iterfind("width"), "sOffset", start):
-                width = np.maximum(cubics(widths, inside), 0)
-                offsets[i] = offsets[_inner(i)] + math.copysign(1, i) * width
-            elif border := in_order(lanes[i].iterfind("border"), "sOffset", start):
-                offsets[i] = cubics(border, inside)
-            else:
-                offsets[i] = offsets[_inner(i)]
-        borders = {i: self.line.points(s, t) for i, t in offsets.items()}
-        if not all(np.abs(points).max() < 1e8 for points in borders.values()):
-            raise UnusableError("lanes that reach beyond the earth")
-        numbered = [np.column_stack([points, np.arange(len(s))]) for points in borders.values()]
-        simple = shapely.simplify(
-            shapely.linestrings(numbered), _TOLERANCE, preserve_topology=False
-        )
-        kept = np.union1d(shapely.get_coordinates(simple, include_z=True)[:, 2], [0, len(s) - 1])
-        return s[kept.astype(int)], {i: at[kept.astype(int)] for i, at in borders.items()}
-
     def _stretch(
         self,
+        section: Section,
         i: int,
-        driven: dict[int, Any],
+        kind: LaneType,
         names: dict[int, str],
-        start: float,
-        s: Floats,
-        borders: dict[int, Floats],
+        borders: Borders,
+        is_numbered_first: bool,
     ) -> Stretch:
-        is_forward, middle = self._is_forward(i, driven[i]), (s[0] + s[-1]) / 2
-        way = 1 if is_forward else -1
+        lane, s = section.lanes[i], borders.s
+        is_forward, middle = runs_forward(self.element, i, lane), (s[0] + s[-1]) / 2
+        way, users = 1 if is_forward else -1, users_at(lane, kind.users, middle - section.start)
 
         def beside(k: int) -> Neighbour | None:
-            if k not in driven or self._is_forward(k, driven[k]) != is_forward:
+            if k not in names or runs_forward(self.element, k, section.lanes[k]) != is_forward:
                 return None
-            can_change = _can_change(driven, i, k, start, middle)
-            return Neighbour(lane=names[k], can_change=can_change)
+            return Neighbour(lane=names[k], can_change=_can_change(section, i, k, middle))
 
-        right, left = (borders[k][::way] for k in sorted((i, _inner(i)))[::way])
-        heights = cubics(in_order(self.element.iterfind("elevationProfile/elevation"), "s"), s)
+        right, left = (borders.points[k][::way] for k in sorted((i, inner(i)))[::way])
+        heights = (left[:, 2] + right[:, 2]) / 2
         junction, leaves = self.element.get("junction", "-1"), s[-1] if is_forward else s[0]
+        is_motor_lane = bool((users | kind.users) & MOTOR_VEHICLES)
+        is_bus_lane = kind.use == "unknown" and "bus" in users and not {"car", "truck"} & users
         return Stretch(
             name=names[i],
             id=i,
             start=s[0],
             end=s[-1],
             is_forward=is_forward,
-            middle=np.column_stack([((left + right) / 2)[::way], heights]),
+            stated_limit=self._stated_limit(section, i, middle) if is_motor_lane else None,
+            is_numbered_first=is_numbered_first,
+            was_forward=runs_forward_by_standard(self.element, i, lane),
             lane=Lane(
-                left=left,
-                right=right,
+                left=left[:, :2],
+                right=right[:, :2],
+                heights=heights if heights.any() else None,
                 left_neighbour=beside(i + way),
                 right_neighbour=beside(i - way),
-                speed_limit=self._limit(i, driven[i], start, middle),
+                use="busLane" if is_bus_lane else kind.use,
+                users=users,
+                users_against=users if is_two_way(lane, kind) else frozenset(),
+                speed_limit=self._limit(section, i, middle) if is_motor_lane else None,
                 has_priority=any(self._priority_signs(i, is_forward, leaves)),
-                junction=None if junction in ("-1", "") else junction,
+                junction=junction if is_motor_lane and junction not in ("-1", "") else None,
             ),
         )
 
@@ -203,22 +231,18 @@ class Road:
                 yield sign
 
 
-def _lanes_of(section: Any) -> dict[int, Any]:
-    lanes = {int(number(lane, "id")): lane for lane in section.xpath("left/lane | right/lane")}
-    return {i: lane for i, lane in sorted(lanes.items()) if i}
+def _has_width(borders: Borders, i: int) -> bool:
+    """Editors fill up their sections with shoulders of no width."""
+    return bool(np.abs(borders.points[i] - borders.points[inner(i)]).max() > _HAIR)
 
 
-def _inner(i: int) -> int:
-    return i - 1 if i > 0 else i + 1
-
-
-def _can_change(driven: dict[int, Any], i: int, to: int, start: float, s: float) -> bool:
+def _can_change(section: Section, i: int, to: int, s: float) -> bool:
     """A lane's mark is on its outer border. Double lines are named from the inside out."""
-    owner = driven[min(i, to, key=abs)]
-    mark = record_at(in_order(owner.iterfind("roadMark"), "sOffset", start), s)
+    owner = section.lanes[min(i, to, key=abs)]
+    mark = record_at(in_order(owner.iterfind("roadMark"), "sOffset", section.start), s)
     if mark is None:
         return True
-    if rule := mark.get("laneChange"):
+    if rule := word(mark, "laneChange"):
         return rule in ("both", "increase" if to > i else "decrease")
     one_sided = "broken solid" if abs(to) > abs(i) else "solid broken"
-    return mark.get("type", "none") in (*_OPEN_MARKS, one_sided)
+    return word(mark, "type") in (*_OPEN_MARKS, one_sided)

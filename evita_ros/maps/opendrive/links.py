@@ -7,11 +7,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from apollo_bridge.mapmodel.remarks import Remarks
+from evita_ros.core.geometry import Floats
+from evita_ros.maps.opendrive.curves import word
 from evita_ros.maps.opendrive.lanes import Road, Stretch
 from evita_ros.maps.opendrive.remarks import OpenDriveRemark
 
 _CLOSED = 1.0  # m; the width of a lane's end that nothing drives through
-_SIDES = {"predecessor": 0, "successor": -1}  # as indexes, of sections and of points
+_SIDES = {"predecessor": 0, "successor": -1}  # as indexes, of stretches and of points
 
 
 class _End(NamedTuple):
@@ -25,76 +27,100 @@ class _End(NamedTuple):
     @property
     def is_closed(self) -> bool:
         lane, k = self.stretch.lane, -self.is_exit
-        return math.dist(lane.left[k], lane.right[k]) < _CLOSED
+        return "car" in lane.users and math.dist(lane.left[k], lane.right[k]) < _CLOSED
+
+    @property
+    def place(self) -> Floats:
+        place: Floats = self.stretch.middle[self.side]
+        return place
+
+
+_Joint = tuple[_End | None, _End | None]
 
 
 def successors(root: Any, roads: Mapping[str, Road], remarks: Remarks) -> dict[str, list[str]]:
+    """A link of a two-way lane says only that the two join."""
     following = defaultdict(list)
-    pairs = itertools.chain(
+    joints = itertools.chain(
         *(_along(road, roads, remarks) for road in roads.values()),
         *(_through(one, roads, remarks) for one in root.iterfind("junction/connection")),
     )
-    for first, second in pairs:
+    for first, second in joints:
         # A lane that opens or closes is entered or left by a lane change.
         if not first or not second or first.is_closed != second.is_closed:
             continue
-        if first.is_exit == second.is_exit:
-            names = " and ".join(sorted((first.stretch.name, second.stretch.name)))
-            remarks.add(OpenDriveRemark.OPPOSED_LINK, names)
-        else:
-            before, after = (first, second) if first.is_exit else (second, first)
-            following[before.stretch.name].append(after.stretch.name)
+        one, other = first.stretch, second.stretch
+        shared = one.lane.users & other.lane.users
+        if not shared and one.lane.use != other.lane.use:
+            continue
+        if first.is_exit != second.is_exit or one.is_two_way or other.is_two_way:
+            before, after = (one, other) if first.is_exit else (other, one)
+            following[before.name].append(after.name)
+        elif "car" in shared:
+            remarks.add(OpenDriveRemark.OPPOSED_LINK, " and ".join(sorted((one.name, other.name))))
     return following
 
 
-def _end(road: Road, section: int, lane: str | int | None, side: int) -> _End | None:
-    """None for a lane that is absent, or not for cars."""
-    stretches = {str(i): found for i, found in road.sections[section].items()}.get(str(lane))
-    return _End(stretches[side], side) if stretches else None
+def _end(road: Road, border: int, lane: str | int | None, side: int) -> _End | None:
+    """Of the lane that begins or ends at the `border` before that section. None if none is kept."""
+    for section, lanes in road.parts.items():
+        if border == (section.until if side else section.index):
+            for i, stretches in lanes.items():
+                if str(i) == str(lane).strip().removeprefix("+"):
+                    return _End(stretches[side], side)
+    return None
 
 
-def _contact(link: Any) -> int:
-    return -1 if link.get("contactPoint") == "end" else 0
+def _road_end(road: Road, lane: str | None, side: int) -> _End | None:
+    return _end(road, road.section_count if side else 0, lane, side)
 
 
-def _along(
-    road: Road, roads: Mapping[str, Road], remarks: Remarks
-) -> Iterator[tuple[_End | None, _End | None]]:
-    for k, section in enumerate(road.sections):
-        for stretches in section.values():
+def _contact(link: Any, road: Road, near: Floats) -> int:
+    """The end of `road` that a link names, or without that the nearer one."""
+    if (named := word(link, "contactPoint")) in ("start", "end"):
+        return -1 if named == "end" else 0
+    start, end = (math.dist(road.point(s, 0.0), near) for s in (0.0, road.line.length))
+    return -1 if end < start else 0
+
+
+def _along(road: Road, roads: Mapping[str, Road], remarks: Remarks) -> Iterator[_Joint]:
+    for section, lanes in road.parts.items():
+        for stretches in lanes.values():
             yield from ((_End(a, -1), _End(b, 0)) for a, b in itertools.pairwise(stretches))
         for tag, side in _SIDES.items():
-            beyond, link = k + 1 if side else k - 1, road.element.find(f"link/{tag}")
-            if 0 <= beyond < len(road.sections):
-                other, its_section, its_side = road, beyond, -1 - side
-            elif link is None or link.get("elementType") == "junction":
+            border, link = (
+                section.until if side else section.index,
+                road.element.find(f"link/{tag}"),
+            )
+            if 0 < border < road.section_count:
+                other, its_border, its_side = road, border, -1 - side
+            elif link is None or word(link, "elementType") == "junction":
                 continue
             elif link.get("elementId") in roads:
-                other, its_section = roads[link.get("elementId")], _contact(link)
-                its_side = its_section
+                other = roads[link.get("elementId")]
+                its_side = _contact(link, other, road.point(section.end if side else 0.0, 0.0))
+                its_border = other.section_count if its_side else 0
             else:
                 named = f"{road.id} (names {link.get('elementId')})"
                 remarks.add(OpenDriveRemark.ABSENT_ROAD, named, elements="roads")
                 continue
-            for i in section:
-                for target in road.lanes[k][i].xpath(f"link/{tag}/@id"):
-                    yield _end(road, k, i, side), _end(other, its_section, target, its_side)
+            for i, stretches in lanes.items():
+                for target in section.lanes[i].iterfind(f"link/{tag}"):
+                    far = _end(other, its_border, target.get("id"), its_side)
+                    yield _End(stretches[side], side), far
 
 
-def _through(
-    connection: Any, roads: Mapping[str, Road], remarks: Remarks
-) -> Iterator[tuple[_End | None, _End | None]]:
+def _through(connection: Any, roads: Mapping[str, Road], remarks: Remarks) -> Iterator[_Joint]:
     junction = connection.getparent().get("id")
     incoming = roads.get(connection.get("incomingRoad"))
     onward = roads.get(connection.get("connectingRoad") or connection.get("linkedRoad"))
     if not incoming or not onward:
         remarks.add(OpenDriveRemark.ABSENT_ROAD, junction, elements="junctions")
         return
-    contact = _contact(connection)
+    contact = -1 if word(connection, "contactPoint") == "end" else 0
     for link in connection.iterfind("laneLink"):
-        if entered := _end(onward, contact, link.get("to"), contact):
+        if entered := _road_end(onward, link.get("to"), contact):
             # Both ends of a road may be at one junction.
-            place = entered.stretch.middle[contact]
-            ends = filter(None, (_end(incoming, side, link.get("from"), side) for side in (0, -1)))
-            gaps = {math.dist(end.stretch.middle[end.side, :2], place[:2]): end for end in ends}
+            ends = filter(None, (_road_end(incoming, link.get("from"), side) for side in (0, -1)))
+            gaps = {math.dist(end.place, entered.place): end for end in ends}
             yield gaps[min(gaps)] if gaps else None, entered
