@@ -34,10 +34,8 @@ def test_the_papers_table_is_the_defaults_with_three_hours():
 
 
 def test_its_urban_column_is_the_defaults_of_a_town_with_a_day_and_five_vehicles():
-    expected = Settings(budget=24 * 3600, max_vehicles=5, latest_start_step=100).for_map(town())
-    assert (
-        load_settings(share_folder() / "config/paper_urban.yaml", {}).for_search(town()) == expected
-    )
+    paper = load_settings(share_folder() / "config/paper_urban.yaml", {}).for_search(town())
+    assert paper == Settings(budget=24 * 3600, max_vehicles=5).for_map(town())
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,9 @@ class Driver(contextlib.ExitStack):
     def _pool(
         self, road: RoadMap, settings: RunSettings
     ) -> contextlib.AbstractContextManager[Pool]:
-        return open_pool(road, settings, None, files=self._files, stop=self._stop)
+        # What reseeds a built-in planner is our own code, and needs no worker.
+        is_own = settings.has_foreign_code and not self._settings.has_foreign_code
+        return open_pool(road, settings, None, files=self._files, debug=is_own, stop=self._stop)
 
 
 def _mapped_back(setup: Setup, trace: Trace, outcome: Outcome) -> Driven:
