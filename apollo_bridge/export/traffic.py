@@ -71,7 +71,7 @@ def placeholder_problem(hd_map: HdMap, id_: int) -> PlanningProblem:
     """The XSD demands a planning problem: to stand on the longest lane meets this one."""
     lane = max(
         hd_map._model.lanes.values(),
-        key=lambda lane: (lane.use in ("urban", "highway"), polylines.length(lane.centre)),
+        key=lambda lane: ("car" in lane.users, polylines.length(lane.centre)),
     )
     halfway = polylines.length(lane.centre) / 2
     east, north = polylines.direction_at(lane.centre, halfway)

@@ -36,6 +36,9 @@ def read_controls(
         housing = message.boundary if isinstance(message, hdmap_pb.Signal) else None
         places = [polylines.from_polygon(housing), *lines, *(stop.line for stop in stops)]
         place = next((points for points in places if points is not None and len(points)), None)
+        holds_cars = any("car" in lanes[stop.lane].users for stop in stops)
+        if not holds_cars and (at := _crossing(lines, lanes)) is not None:
+            source.remarks.add(HdMapRemark.UNTIED_CONTROL, " ".join(element), at=at)
         # commonroad-io opens a file with a light that no lanelet refers to, but not with a sign.
         if place is None or not (stops or isinstance(message, hdmap_pb.Signal)):
             source.remarks.add(HdMapRemark.UNPLACED_CONTROL, " ".join(element))
@@ -44,6 +47,13 @@ def read_controls(
             source.remarks.add(HdMapRemark.IDLE_SIGNAL, element[1])
         controls[element] = HdControl(position=place.mean(axis=0), stops=stops, exits=exits)
     return controls
+
+
+def _crossing(lines: list[Floats], lanes: Mapping[str, HdLane]) -> Floats | None:
+    """Where one of the lines crosses a lane for cars."""
+    centres = [shapely.LineString(lane.centre) for lane in lanes.values() if "car" in lane.users]
+    meetings = shapely.intersection(shapely.MultiLineString(lines), centres)
+    return next(iter(shapely.get_coordinates(meetings)), None)
 
 
 def _stops(

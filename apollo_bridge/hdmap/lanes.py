@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from apollo_bridge.hdmap import polylines
+from apollo_bridge.hdmap import polylines, routing
 from apollo_bridge.hdmap.model import HdLane
 from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource
-from apollo_bridge.mapmodel.model import CROSSABLE, Neighbour, Turn, users_of
+from apollo_bridge.mapmodel.model import MOTOR_VEHICLES, Neighbour, Side, Turn, User, users_of
 from apollo_bridge.schema import hdmap_pb
 from apollo_bridge.units import Floats
 
@@ -21,6 +21,7 @@ _LaneTurn = hdmap_pb.Lane.LaneTurn
 _Paint = hdmap_pb.LaneBoundaryType.Type
 
 _DEFAULT_WIDTH = 3.5  # m
+_LENGTH_TOLERANCE = 0.5  # m
 _TURN_ANGLE = math.radians(40)
 
 _USES = {
@@ -56,6 +57,11 @@ def read_lanes(source: MapSource) -> dict[str, HdLane]:
     return {id_: _lane(id_, source, shapes) for id_ in shapes}
 
 
+def is_point(lane: hdmap_pb.Lane) -> bool:
+    """Exports of OpenDRIVE have lanes of under a millimetre, which the router drives through."""
+    return len(polylines.from_curve(lane.central_curve)) == 1 and (lane.length or 1.0) < 0.01
+
+
 def _shape(id_: str, source: MapSource) -> _Shape | None:
     lane = source.lanes[id_]
     centre = polylines.from_curve(lane.central_curve)
@@ -64,7 +70,12 @@ def _shape(id_: str, source: MapSource) -> _Shape | None:
         for boundary in (lane.left_boundary, lane.right_boundary)
     )
     if len(centre) < 2:
-        source.remarks.add(HdMapRemark.NO_CENTRE, id_)
+        if is_point(lane):
+            source.remarks.add(HdMapRemark.NO_LENGTH, id_)
+        elif lane.type == _LaneType.CITY_DRIVING:
+            source.remarks.add(HdMapRemark.NO_CENTRE, id_, at=next(iter((*left, *right)), None))
+        else:
+            source.remarks.add(HdMapRemark.NO_CENTRE_NO_CARS, id_)
         return None
     if min(len(left), len(right)) < 2:
         source.remarks.add(HdMapRemark.NO_BOUNDARIES, id_, width=_DEFAULT_WIDTH)
@@ -88,48 +99,73 @@ def _lane(id_: str, source: MapSource, shapes: Mapping[str, _Shape]) -> HdLane:
     use = _USES.get(lane.type, "unknown")
     if use == "urban" and road and road.type == hdmap_pb.Road.Type.HIGHWAY:
         use = "highway"
-    if use == "unknown":
-        source.remarks.add(HdMapRemark.UNKNOWN_USE, id_)
-
-    def neighbour(
-        forward: list[hdmap_pb.Id], reverse: list[hdmap_pb.Id], marking: str
-    ) -> Neighbour | None:
-        for references, is_same_direction in ((forward, True), (reverse, False)):
-            known = [other.id for other in references if other.id in shapes and other.id != id_]
-            if len(known) < len(references):
-                source.remarks.add(HdMapRemark.ABSENT_NEIGHBOUR, id_)
-            if len(known) > 1:
-                source.remarks.add(HdMapRemark.SEVERAL_NEIGHBOURS, id_)
-                known.sort(key=lambda other: _mean_gap(shape.centre, shapes[other].centre))
-            if known:
-                return Neighbour(
-                    lane=known[0],
-                    is_same_direction=is_same_direction,
-                    can_change=marking in CROSSABLE,
-                )
-        return None
-
+    users = _users(id_, use, source)
     is_two_way = lane.direction == hdmap_pb.Lane.LaneDirection.BIDIRECTION
-    left_marking = _marking(lane.left_boundary, polylines.length(shape.left))
-    right_marking = _marking(lane.right_boundary, polylines.length(shape.right))
+    if is_two_way and "car" in users:
+        source.remarks.add(HdMapRemark.TWO_WAY, id_)
+    drawn = polylines.length(shape.centre)
+    stated = routing.stated_length(lane) or drawn
+    is_cut_short = "car" in users and stated < drawn - _LENGTH_TOLERANCE
+    if is_cut_short:
+        source.remarks.add(HdMapRemark.STATED_SHORTER, id_)
     return HdLane(
         centre=shape.centre,
+        stated_length=stated,
+        routable_share=stated / drawn if is_cut_short else 1.0,
         left=shape.left,
         right=shape.right,
+        heights=polylines.heights_of(lane.central_curve, (shape.left + shape.right) / 2),
         use=use,
-        users=users_of(use),
-        users_against=users_of(use) if is_two_way else frozenset(),
+        users=users,
+        users_against=users - MOTOR_VEHICLES if is_two_way else frozenset(),
         turn=_TURNS.get(lane.turn) or _turn_of(shape.centre),
         speed_limit=lane.speed_limit if 0 < lane.speed_limit < math.inf else None,
-        left_marking=left_marking,
-        right_marking=right_marking,
-        left_neighbour=neighbour(
-            lane.left_neighbor_forward_lane_id, lane.left_neighbor_reverse_lane_id, left_marking
-        ),
-        right_neighbour=neighbour(
-            lane.right_neighbor_forward_lane_id, lane.right_neighbor_reverse_lane_id, right_marking
-        ),
+        left_marking=_marking(lane.left_boundary, polylines.length(shape.left)),
+        right_marking=_marking(lane.right_boundary, polylines.length(shape.right)),
+        left_neighbour=_neighbour(id_, "left", source, shapes),
+        right_neighbour=_neighbour(id_, "right", source, shapes),
     )
+
+
+def _users(id_: str, use: str, source: MapSource) -> frozenset[User]:
+    """Cars drive only where Apollo's router would send them."""
+    if use == "unknown":
+        source.remarks.add(HdMapRemark.UNKNOWN_USE, id_)
+        return frozenset()
+    if "car" in users_of(use) and routing.is_tight_u_turn(source.lanes[id_]):
+        source.remarks.add(HdMapRemark.TIGHT_U_TURN, id_)
+        return frozenset()
+    return users_of(use)
+
+
+def _neighbour(
+    id_: str, side: Side, source: MapSource, shapes: Mapping[str, _Shape]
+) -> Neighbour | None:
+    lane, centre = source.lanes[id_], shapes[id_].centre
+    for way in ("forward", "reverse"):
+        references = getattr(lane, f"{side}_neighbor_{way}_lane_id")
+        known = [other.id for other in references if other.id in shapes and other.id != id_]
+        if len(known) < len(references):
+            source.remarks.add(HdMapRemark.ABSENT_NEIGHBOUR, id_)
+        if len(known) > 1:
+            source.remarks.add(HdMapRemark.SEVERAL_NEIGHBOURS, id_)
+            known.sort(key=lambda other: _mean_gap(centre, shapes[other].centre))
+        if known:
+            other, facing = known[0], "left" if side == "right" else "right"
+            can_change = routing.may_cross(getattr(lane, f"{side}_boundary"))
+            is_apart = (can_change and way == "forward") and routing.is_apart(
+                centre,
+                getattr(lane, f"{side}_sample"),
+                shapes[other].centre,
+                getattr(source.lanes[other], f"{facing}_sample"),
+            )
+            return Neighbour(
+                lane=other,
+                is_same_direction=way == "forward",
+                can_change=can_change,
+                is_apart=is_apart,
+            )
+    return None
 
 
 def _mean_gap(line: Floats, other: Floats) -> float:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import shapely
 
 from apollo_bridge.hdmap import polylines
+from apollo_bridge.hdmap.lanes import is_point
 from apollo_bridge.hdmap.model import HdLane, HdModel
 from apollo_bridge.hdmap.remarks import HdMapRemark
 from apollo_bridge.hdmap.source import MapSource
@@ -29,11 +30,15 @@ def declared_links(source: MapSource, lanes: Mapping[str, HdLane]) -> tuple[Link
     """Successors only: Apollo's router does not look at predecessors."""
     links = []
     for id_ in lanes:
-        for successor in source.lanes[id_].successor_id:
-            if successor.id in lanes:
-                links.append(Link(id_, successor.id))
+        following = [successor.id for successor in source.lanes[id_].successor_id]
+        for after in following:
+            if after in lanes:
+                links.append(Link(id_, after))
+            elif after in source.lanes and is_point(source.lanes[after]):
+                beyond = [successor.id for successor in source.lanes[after].successor_id]
+                following.extend(one for one in beyond if one not in following)
             else:
-                source.remarks.add(HdMapRemark.ABSENT_SUCCESSOR, Link(id_, successor.id))
+                source.remarks.add(HdMapRemark.ABSENT_SUCCESSOR, Link(id_, after))
     return tuple(dict.fromkeys(links))
 
 

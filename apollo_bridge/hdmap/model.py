@@ -12,6 +12,7 @@ from apollo_bridge.units import Floats
 @dataclass(frozen=True, eq=False, kw_only=True)
 class HdLane(Lane):
     centre: Floats  # Apollo's own, which can lie well off the middle
+    stated_length: float  # m, at which Apollo's router takes it to end
     turn: Turn
 
 
@@ -39,6 +40,7 @@ class HdMap:
         apollo_ids: The same table the other way round.
         centre_lines: Apollo's own centre line of each lane, by Apollo id. Apollo drives on it and
             measures `s` along it; it can lie well off the middle of the lane.
+        stated_lengths: The length that Apollo's router takes each lane to have, by Apollo id.
         junction_outlines: The polygon of each junction that has lanes and an area, by Apollo id.
         undeclared_links: Pairs of lanes of which the first ends where the second starts, without
             naming it as a successor. Apollo's router cannot use these.
@@ -52,6 +54,7 @@ class HdMap:
     commonroad_ids: Mapping[ElementId, int] = field(repr=False)
     apollo_ids: Mapping[int, ElementId] = field(repr=False)
     centre_lines: Mapping[str, Floats] = field(repr=False)
+    stated_lengths: Mapping[str, float] = field(repr=False)
     junction_outlines: Mapping[str, Floats] = field(repr=False)
     undeclared_links: tuple[tuple[str, str], ...]
     signal_groups: tuple[tuple[tuple[str, ...], ...], ...] = field(repr=False)

@@ -21,9 +21,27 @@ def from_points(points: Iterable[PointENU]) -> Floats:
     return np.asarray(line[is_new])
 
 
-def from_curve(curve: hdmap_pb.Curve | None) -> Floats:
+def curve_points(curve: hdmap_pb.Curve | None) -> list[PointENU]:
     segments = [segment.line_segment for segment in curve.segment] if curve else []
-    return from_points(point for segment in segments if segment for point in segment.point)
+    return [point for segment in segments if segment for point in segment.point]
+
+
+def from_curve(curve: hdmap_pb.Curve | None) -> Floats:
+    return from_points(curve_points(curve))
+
+
+def heights_of(curve: hdmap_pb.Curve | None, beside: Floats) -> Floats | None:
+    """At each point of a line that runs beside the curve. None if the curve is flat at 0."""
+    points = curve_points(curve)
+    if not any(point.z for point in points):
+        return None
+    spots = np.array([(point.x, point.y, point.z) for point in points])
+    spots = spots[(np.abs(spots) < MAX_COORDINATE).all(axis=1)]
+    if not len(spots):
+        return None
+    along = distances(spots[:, :2])
+    marks = distances(beside) * along[-1] / max(length(beside), _SAME_POINT)
+    return np.asarray(np.interp(marks, along, spots[:, 2]))
 
 
 def from_polygon(polygon: hdmap_pb.Polygon | None) -> Floats:

@@ -10,7 +10,7 @@ import shapely
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.hdmap.areas import in_junctions, read_crosswalks, read_junctions
 from apollo_bridge.hdmap.controls import read_controls
-from apollo_bridge.hdmap.lanes import read_lanes
+from apollo_bridge.hdmap.lanes import is_point, read_lanes
 from apollo_bridge.hdmap.links import LaneGraph, declared_links, undeclared_links, with_links
 from apollo_bridge.hdmap.model import HdMap, HdModel
 from apollo_bridge.hdmap.remarks import HdMapRemark
@@ -43,7 +43,8 @@ def read_map(path: str | PathLike[str]) -> HdMap:
     links = declared_links(source, lanes)
     undeclared = undeclared_links(lanes, links)
     for link in undeclared:
-        remarks.add(HdMapRemark.UNDECLARED_LINK, Link(*link))
+        if all("car" in lanes[id_].users for id_ in link):
+            remarks.add(HdMapRemark.UNDECLARED_LINK, Link(*link))
     for name in ("clear_area", "speed_bump", "parking_space"):
         if count := len(getattr(message, name)):
             remarks.add(HdMapRemark.UNSUPPORTED, f"{count} of {name}")
@@ -79,7 +80,8 @@ def read_map(path: str | PathLike[str]) -> HdMap:
         commonroad_ids=model.ids,
         apollo_ids=apollo_ids,
         centre_lines={id_: lane.centre for id_, lane in lanes.items()},
-        stated_lengths={id_: lane.stated_length for id_, lane in lanes.items()},
+        stated_lengths={id_: one.length for id_, one in source.lanes.items() if is_point(one)}
+        | {id_: lane.stated_length for id_, lane in lanes.items()},
         junction_outlines={
             id_: one.outline for id_, one in junctions.items() if one.outline is not None
         },
@@ -142,5 +144,6 @@ def _remark_unheld_approaches(model: HdModel, graph: LaneGraph, remarks: Remarks
         for id_ in (id_ for id_, lane in lanes.items() if lane.junction == junction):
             for before in graph.predecessors[id_]:
                 is_held = before in model.stops or id_ in model.stops
-                if lanes[before].junction != junction and not is_held:
+                is_for_cars = "car" in lanes[before].users & lanes[id_].users
+                if is_for_cars and lanes[before].junction != junction and not is_held:
                     remarks.add(HdMapRemark.UNHELD_APPROACH, before)

@@ -26,6 +26,6 @@ def waypoint_near(hd_map: HdMap, lanes: Iterable[str], x: float, y: float) -> Wa
 
 def _along(hd_map: HdMap, lane: str, s: float) -> Waypoint:
     line = hd_map.centre_lines[lane]
-    s = max(min(s, polylines.length(line) - _INSET), 0.0)
+    s = max(min(s, min(polylines.length(line), hd_map.stated_lengths[lane]) - _INSET), 0.0)
     (x, y), (east, north) = polylines.points_at(line, s), polylines.direction_at(line, s)
     return Waypoint(lane, s, float(x), float(y), math.atan2(north, east))

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 import networkx as nx
+import numpy as np
 from commonroad.common.common_lanelet import LaneletType, LineMarking, RoadUser, StopLine
 from commonroad.common.common_scenario import GeoTransformation, Location, MapMetaInformation
 from commonroad.common.writer import file_writer_xml
@@ -26,12 +27,22 @@ from commonroad.scenario.traffic_light import (
 from commonroad.scenario.traffic_sign import TrafficSign, TrafficSignElement, TrafficSignIDZamunda
 from lxml import etree
 
-from apollo_bridge.mapmodel.model import MapModel, Neighbour, Turn, predecessors
+from apollo_bridge.mapmodel.countries import country_with_german_signs
+from apollo_bridge.mapmodel.model import (
+    CROSSABLE,
+    MOTOR_VEHICLES,
+    Lane,
+    MapModel,
+    Neighbour,
+    Turn,
+    User,
+    predecessors,
+    users_of,
+)
 from apollo_bridge.units import Floats
 
 Phases = Iterable[tuple[str, int]]  # a colour, and its steps
 
-_USERS = {"bicycleLane": RoadUser.BICYCLE, "sidewalk": RoadUser.PEDESTRIAN}
 # German signs, as the XSD lacks those of most countries.
 _SIGNS = {"stop_sign": TrafficSignIDZamunda.STOP, "yield_sign": TrafficSignIDZamunda.YIELD}
 _ARROWS = {
@@ -53,7 +64,8 @@ def add_map(
     scenario: Scenario, model: MapModel, free_ids: Iterator[int], phases: Mapping[str, Phases]
 ) -> None:
     """A signal that has no `phases` is inactive."""
-    projection = "".join(filter(str.isprintable, model.projection))  # XML holds no controls
+    scenario.scenario_id.country_id = country_with_german_signs(model.side)
+    projection = model.projection
     network = LaneletNetwork(
         MapMetaInformation(scenario.scenario_id, scenario.file_information),
         Location(geo_transformation=GeoTransformation(projection) if projection else None),
@@ -74,7 +86,10 @@ def _lanelets(model: MapModel, before: Mapping[str, list[str]]) -> Iterator[Lane
     ids = model.ids
 
     def side(name: str, neighbour: Neighbour | None, marking: str | None) -> dict[str, object]:
-        marking = marking or ("dashed" if neighbour and neighbour.can_change else "solid")
+        is_open = bool(neighbour and neighbour.can_change)
+        is_decisive = neighbour and neighbour.is_same_direction  # as the line alone will tell
+        if marking is None or (is_decisive and is_open != (marking in CROSSABLE)):
+            marking = "dashed" if is_open else "solid"
         return {
             f"line_marking_{name}_vertices": LineMarking(marking),
             f"adjacent_{name}": neighbour and ids["lane", neighbour.lane],
@@ -82,19 +97,18 @@ def _lanelets(model: MapModel, before: Mapping[str, list[str]]) -> Iterator[Lane
         }
 
     for name, lane in model.lanes.items():
-        users = {_USERS.get(lane.use, RoadUser.VEHICLE)}
-        types = {LaneletType(lane.use)}
+        types = {LaneletType(_use(lane))}
         if lane.junction is not None:
             types = types - {LaneletType.UNKNOWN} | {LaneletType.INTERSECTION}
         yield Lanelet(
-            *_vertices(lane.left, lane.right),
+            *_vertices(lane.left, lane.right, lane.heights),
             ids["lane", name],
             predecessor=[ids["lane", other] for other in before[name]],
             successor=[ids["lane", other] for other in lane.successors],
             stop_line=_stop_line(model, name) if name in model.stops else None,
             lanelet_type=types,
-            user_one_way=None if lane.users_against else users,
-            user_bidirectional=users if lane.users_against else None,
+            user_one_way=_users(lane.users - lane.users_against),
+            user_bidirectional=_users(lane.users_against),
             **side("left", lane.left_neighbour, lane.left_marking),
             **side("right", lane.right_neighbour, lane.right_marking),
         )
@@ -107,7 +121,24 @@ def _lanelets(model: MapModel, before: Mapping[str, list[str]]) -> Iterator[Lane
         )
 
 
-def _vertices(left: Floats, right: Floats) -> tuple[Floats, Floats, Floats]:
+def _use(lane: Lane) -> str:
+    """A type must not say otherwise than the users: it may bar cars, or stand for all users."""
+    if "car" in lane.users:
+        return lane.use if "car" in users_of(lane.use) else "unknown"
+    is_anyones = lane.users or lane.users_against
+    return lane.use if is_anyones or not users_of(lane.use) else "restricted"
+
+
+def _users(users: frozenset[User]) -> set[RoadUser]:
+    words = {"vehicle", *users - MOTOR_VEHICLES} if users >= MOTOR_VEHICLES else users
+    return {RoadUser(word) for word in words}
+
+
+def _vertices(
+    left: Floats, right: Floats, heights: Floats | None = None
+) -> tuple[Floats, Floats, Floats]:
+    if heights is not None:
+        left, right = (np.column_stack([side, heights]) for side in (left, right))
     # The middle, not Apollo's line: XML holds no centre, so the scenario equals its file.
     return left.copy(), (left + right) / 2, right.copy()
 
@@ -196,7 +227,7 @@ def _add_lane_rules(network: LaneletNetwork, model: MapModel, free_ids: Iterator
             lanelets_with[(TrafficSignIDZamunda.PRIORITY,)].append(model.ids["lane", name])
     for (code, *values), lanelets in lanelets_with.items():
         elements = [TrafficSignElement(code, values)]
-        position = network.find_lanelet_by_id(lanelets[0]).right_vertices[0].copy()
+        position = network.find_lanelet_by_id(lanelets[0]).right_vertices[0, :2].copy()
         sign = TrafficSign(next(free_ids), elements, {lanelets[0]}, position, virtual=True)
         network.add_traffic_sign(sign, set(lanelets))
 

@@ -23,7 +23,12 @@ _USERS: dict[str, frozenset[User]] = {
     "sidewalk": frozenset({"pedestrian"}),
     "crosswalk": frozenset({"pedestrian"}),
     "bicycleLane": frozenset({"bicycle"}),
+    "busLane": frozenset({"bus"}),
+    "busStop": frozenset({"bus"}),
+    "shoulder": frozenset(),
+    "parking": frozenset(),
     "border": frozenset(),
+    "restricted": frozenset(),
     "restricted_area": frozenset(),
 }
 _PRECEDENCE = ("signal", "stop_sign", "yield_sign")
@@ -35,6 +40,7 @@ class Neighbour:
     lane: str
     is_same_direction: bool = True
     can_change: bool  # whether the line between them may be crossed
+    is_apart: bool = False  # so far, in places, that Apollo's planning does not change into it
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,6 +59,7 @@ class Lane:
     users: frozenset[User] = MOTOR_VEHICLES  # who may travel the way that the bounds run
     users_against: frozenset[User] = frozenset()  # and who the other way
     speed_limit: float | None = None  # m/s
+    routable_share: float = 1.0  # of its length; less where Apollo's router takes it to be shorter
     has_priority: bool = False
     junction: str | None = None  # "" in a junction that the file does not name
 

@@ -106,7 +106,7 @@ class LineSegment(Message[_LineSegmentFields]):
 
         point: list[PointENU]
 
-_CurveSegmentFields: TypeAlias = Literal["line_segment"]
+_CurveSegmentFields: TypeAlias = Literal["line_segment", "length"]
 
 class CurveSegment(Message[_CurveSegmentFields]):
     """
@@ -119,9 +119,13 @@ class CurveSegment(Message[_CurveSegmentFields]):
             ```proto
             optional apollo.hdmap.LineSegment line_segment = 1;
             ```
+        length:
+            ```proto
+            optional double length = 9;
+            ```
     """
 
-    __slots__ = ("line_segment",)
+    __slots__ = ("line_segment", "length")
 
     if TYPE_CHECKING:
 
@@ -129,10 +133,12 @@ class CurveSegment(Message[_CurveSegmentFields]):
             self,
             *,
             line_segment: LineSegment | None = None,
+            length: float | None = None,
         ) -> None:
             pass
 
         line_segment: LineSegment | None
+        length: float
 
 _CurveFields: TypeAlias = Literal["segment"]
 
@@ -281,7 +287,41 @@ class LaneBoundary(Message[_LaneBoundaryFields]):
         virtual: bool
         boundary_type: list[LaneBoundaryType]
 
-_LaneFields: TypeAlias = Literal["id", "central_curve", "left_boundary", "right_boundary", "speed_limit", "overlap_id", "predecessor_id", "successor_id", "left_neighbor_forward_lane_id", "right_neighbor_forward_lane_id", "type", "turn", "left_neighbor_reverse_lane_id", "right_neighbor_reverse_lane_id", "junction_id", "direction"]
+_LaneSampleAssociationFields: TypeAlias = Literal["s", "width"]
+
+class LaneSampleAssociation(Message[_LaneSampleAssociationFields]):
+    """
+    ```proto
+    message apollo.hdmap.LaneSampleAssociation
+    ```
+
+    Attributes:
+        s:
+            ```proto
+            optional double s = 1;
+            ```
+        width:
+            ```proto
+            optional double width = 2;
+            ```
+    """
+
+    __slots__ = ("s", "width")
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            s: float | None = None,
+            width: float | None = None,
+        ) -> None:
+            pass
+
+        s: float
+        width: float
+
+_LaneFields: TypeAlias = Literal["id", "central_curve", "left_boundary", "right_boundary", "length", "speed_limit", "overlap_id", "predecessor_id", "successor_id", "left_neighbor_forward_lane_id", "right_neighbor_forward_lane_id", "type", "turn", "left_neighbor_reverse_lane_id", "right_neighbor_reverse_lane_id", "junction_id", "left_sample", "right_sample", "direction"]
 
 class Lane(Message[_LaneFields]):
     """
@@ -305,6 +345,10 @@ class Lane(Message[_LaneFields]):
         right_boundary:
             ```proto
             optional apollo.hdmap.LaneBoundary right_boundary = 4;
+            ```
+        length:
+            ```proto
+            optional double length = 5;
             ```
         speed_limit:
             ```proto
@@ -350,13 +394,21 @@ class Lane(Message[_LaneFields]):
             ```proto
             optional apollo.hdmap.Id junction_id = 16;
             ```
+        left_sample:
+            ```proto
+            repeated apollo.hdmap.LaneSampleAssociation left_sample = 17;
+            ```
+        right_sample:
+            ```proto
+            repeated apollo.hdmap.LaneSampleAssociation right_sample = 18;
+            ```
         direction:
             ```proto
             optional apollo.hdmap.Lane.LaneDirection direction = 19;
             ```
     """
 
-    __slots__ = ("id", "central_curve", "left_boundary", "right_boundary", "speed_limit", "overlap_id", "predecessor_id", "successor_id", "left_neighbor_forward_lane_id", "right_neighbor_forward_lane_id", "type", "turn", "left_neighbor_reverse_lane_id", "right_neighbor_reverse_lane_id", "junction_id", "direction")
+    __slots__ = ("id", "central_curve", "left_boundary", "right_boundary", "length", "speed_limit", "overlap_id", "predecessor_id", "successor_id", "left_neighbor_forward_lane_id", "right_neighbor_forward_lane_id", "type", "turn", "left_neighbor_reverse_lane_id", "right_neighbor_reverse_lane_id", "junction_id", "left_sample", "right_sample", "direction")
 
     if TYPE_CHECKING:
 
@@ -367,6 +419,7 @@ class Lane(Message[_LaneFields]):
             central_curve: Curve | None = None,
             left_boundary: LaneBoundary | None = None,
             right_boundary: LaneBoundary | None = None,
+            length: float | None = None,
             speed_limit: float | None = None,
             overlap_id: list[Id] | None = None,
             predecessor_id: list[Id] | None = None,
@@ -378,6 +431,8 @@ class Lane(Message[_LaneFields]):
             left_neighbor_reverse_lane_id: list[Id] | None = None,
             right_neighbor_reverse_lane_id: list[Id] | None = None,
             junction_id: Id | None = None,
+            left_sample: list[LaneSampleAssociation] | None = None,
+            right_sample: list[LaneSampleAssociation] | None = None,
             direction: Lane.LaneDirection | None = None,
         ) -> None:
             pass
@@ -386,6 +441,7 @@ class Lane(Message[_LaneFields]):
         central_curve: Curve | None
         left_boundary: LaneBoundary | None
         right_boundary: LaneBoundary | None
+        length: float
         speed_limit: float
         overlap_id: list[Id]
         predecessor_id: list[Id]
@@ -397,6 +453,8 @@ class Lane(Message[_LaneFields]):
         left_neighbor_reverse_lane_id: list[Id]
         right_neighbor_reverse_lane_id: list[Id]
         junction_id: Id | None
+        left_sample: list[LaneSampleAssociation]
+        right_sample: list[LaneSampleAssociation]
         direction: Lane.LaneDirection
 
     class LaneType(Enum):
@@ -1119,7 +1177,7 @@ class Map(Message[_MapFields]):
 
 
 _DESC = file_desc(
-    b'\n\x0bhdmap.proto\x12\x0capollo.hdmap\x1a\x0ccommon.proto"\x14\n\x02Id\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id"8\n\x07Polygon\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"<\n\x0bLineSegment\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"L\n\x0cCurveSegment\x12<\n\x0cline_segment\x18\x01 \x01(\x0b2\x19.apollo.hdmap.LineSegmentR\x0blineSegment"=\n\x05Curve\x124\n\x07segment\x18\x01 \x03(\x0b2\x1a.apollo.hdmap.CurveSegmentR\x07segment"\xd5\x01\n\x10LaneBoundaryType\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x129\n\x05types\x18\x02 \x03(\x0e2#.apollo.hdmap.LaneBoundaryType.TypeR\x05types"x\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x11\n\rDOTTED_YELLOW\x10\x01\x12\x10\n\x0cDOTTED_WHITE\x10\x02\x12\x10\n\x0cSOLID_YELLOW\x10\x03\x12\x0f\n\x0bSOLID_WHITE\x10\x04\x12\x11\n\rDOUBLE_YELLOW\x10\x05\x12\x08\n\x04CURB\x10\x06"\x98\x01\n\x0cLaneBoundary\x12)\n\x05curve\x18\x01 \x01(\x0b2\x13.apollo.hdmap.CurveR\x05curve\x12\x18\n\x07virtual\x18\x03 \x01(\x08R\x07virtual\x12C\n\rboundary_type\x18\x04 \x03(\x0b2\x1e.apollo.hdmap.LaneBoundaryTypeR\x0cboundaryType"\xb9\t\n\x04Lane\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x128\n\rcentral_curve\x18\x02 \x01(\x0b2\x13.apollo.hdmap.CurveR\x0ccentralCurve\x12?\n\rleft_boundary\x18\x03 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\x0cleftBoundary\x12A\n\x0eright_boundary\x18\x04 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\rrightBoundary\x12\x1f\n\x0bspeed_limit\x18\x06 \x01(\x01R\nspeedLimit\x12/\n\noverlap_id\x18\x07 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x127\n\x0epredecessor_id\x18\x08 \x03(\x0b2\x10.apollo.hdmap.IdR\rpredecessorId\x123\n\x0csuccessor_id\x18\t \x03(\x0b2\x10.apollo.hdmap.IdR\x0bsuccessorId\x12R\n\x1dleft_neighbor_forward_lane_id\x18\n \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborForwardLaneId\x12T\n\x1eright_neighbor_forward_lane_id\x18\x0b \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborForwardLaneId\x12/\n\x04type\x18\x0c \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTypeR\x04type\x12/\n\x04turn\x18\r \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTurnR\x04turn\x12R\n\x1dleft_neighbor_reverse_lane_id\x18\x0e \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborReverseLaneId\x12T\n\x1eright_neighbor_reverse_lane_id\x18\x0f \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborReverseLaneId\x121\n\x0bjunction_id\x18\x10 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12>\n\tdirection\x18\x13 \x01(\x0e2 .apollo.hdmap.Lane.LaneDirectionR\tdirection"g\n\x08LaneType\x12\x08\n\x04NONE\x10\x01\x12\x10\n\x0cCITY_DRIVING\x10\x02\x12\n\n\x06BIKING\x10\x03\x12\x0c\n\x08SIDEWALK\x10\x04\x12\x0b\n\x07PARKING\x10\x05\x12\x0c\n\x08SHOULDER\x10\x06\x12\n\n\x06SHARED\x10\x07"B\n\x08LaneTurn\x12\x0b\n\x07NO_TURN\x10\x01\x12\r\n\tLEFT_TURN\x10\x02\x12\x0e\n\nRIGHT_TURN\x10\x03\x12\n\n\x06U_TURN\x10\x04";\n\rLaneDirection\x12\x0b\n\x07FORWARD\x10\x01\x12\x0c\n\x08BACKWARD\x10\x02\x12\x0f\n\x0bBIDIRECTION\x10\x03"\xc0\x01\n\x06Signal\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x121\n\x08boundary\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x08boundary\x12/\n\noverlap_id\x18\x04 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x120\n\tstop_line\x18\x06 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine"\x8f\x01\n\x08StopSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x90\x01\n\tYieldSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8e\x01\n\x08Junction\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8f\x01\n\tCrosswalk\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"?\n\x0fLaneOverlapInfo\x12\x17\n\x07start_s\x18\x01 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x02 \x01(\x01R\x04endS"\x80\x01\n\x11ObjectOverlapInfo\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12I\n\x11lane_overlap_info\x18\x03 \x01(\x0b2\x1d.apollo.hdmap.LaneOverlapInfoR\x0flaneOverlapInfo"d\n\x07Overlap\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x127\n\x06object\x18\x02 \x03(\x0b2\x1f.apollo.hdmap.ObjectOverlapInfoR\x06object"8\n\x0bRoadSection\x12)\n\x07lane_id\x18\x02 \x03(\x0b2\x10.apollo.hdmap.IdR\x06laneId"\xf8\x01\n\x04Road\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x123\n\x07section\x18\x02 \x03(\x0b2\x19.apollo.hdmap.RoadSectionR\x07section\x121\n\x0bjunction_id\x18\x03 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12+\n\x04type\x18\x04 \x01(\x0e2\x17.apollo.hdmap.Road.TypeR\x04type"9\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x0b\n\x07HIGHWAY\x10\x01\x12\r\n\tCITY_ROAD\x10\x02\x12\x08\n\x04PARK\x10\x03"\x0b\n\tClearArea"\x0b\n\tSpeedBump"\x0e\n\x0cParkingSpace" \n\nProjection\x12\x12\n\x04proj\x18\x01 \x01(\x0cR\x04proj"B\n\x06Header\x128\n\nprojection\x18\x03 \x01(\x0b2\x18.apollo.hdmap.ProjectionR\nprojection"\xe2\x04\n\x03Map\x12,\n\x06header\x18\x01 \x01(\x0b2\x14.apollo.hdmap.HeaderR\x06header\x125\n\tcrosswalk\x18\x02 \x03(\x0b2\x17.apollo.hdmap.CrosswalkR\tcrosswalk\x122\n\x08junction\x18\x03 \x03(\x0b2\x16.apollo.hdmap.JunctionR\x08junction\x12&\n\x04lane\x18\x04 \x03(\x0b2\x12.apollo.hdmap.LaneR\x04lane\x123\n\tstop_sign\x18\x05 \x03(\x0b2\x16.apollo.hdmap.StopSignR\x08stopSign\x12,\n\x06signal\x18\x06 \x03(\x0b2\x14.apollo.hdmap.SignalR\x06signal\x12-\n\x05yield\x18\x07 \x03(\x0b2\x17.apollo.hdmap.YieldSignR\x05yield\x12/\n\x07overlap\x18\x08 \x03(\x0b2\x15.apollo.hdmap.OverlapR\x07overlap\x126\n\nclear_area\x18\t \x03(\x0b2\x17.apollo.hdmap.ClearAreaR\tclearArea\x126\n\nspeed_bump\x18\n \x03(\x0b2\x17.apollo.hdmap.SpeedBumpR\tspeedBump\x12&\n\x04road\x18\x0b \x03(\x0b2\x12.apollo.hdmap.RoadR\x04road\x12?\n\rparking_space\x18\x0c \x03(\x0b2\x1a.apollo.hdmap.ParkingSpaceR\x0cparkingSpace',
+    b'\n\x0bhdmap.proto\x12\x0capollo.hdmap\x1a\x0ccommon.proto"\x14\n\x02Id\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id"8\n\x07Polygon\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"<\n\x0bLineSegment\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"d\n\x0cCurveSegment\x12<\n\x0cline_segment\x18\x01 \x01(\x0b2\x19.apollo.hdmap.LineSegmentR\x0blineSegment\x12\x16\n\x06length\x18\t \x01(\x01R\x06length"=\n\x05Curve\x124\n\x07segment\x18\x01 \x03(\x0b2\x1a.apollo.hdmap.CurveSegmentR\x07segment"\xd5\x01\n\x10LaneBoundaryType\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x129\n\x05types\x18\x02 \x03(\x0e2#.apollo.hdmap.LaneBoundaryType.TypeR\x05types"x\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x11\n\rDOTTED_YELLOW\x10\x01\x12\x10\n\x0cDOTTED_WHITE\x10\x02\x12\x10\n\x0cSOLID_YELLOW\x10\x03\x12\x0f\n\x0bSOLID_WHITE\x10\x04\x12\x11\n\rDOUBLE_YELLOW\x10\x05\x12\x08\n\x04CURB\x10\x06"\x98\x01\n\x0cLaneBoundary\x12)\n\x05curve\x18\x01 \x01(\x0b2\x13.apollo.hdmap.CurveR\x05curve\x12\x18\n\x07virtual\x18\x03 \x01(\x08R\x07virtual\x12C\n\rboundary_type\x18\x04 \x03(\x0b2\x1e.apollo.hdmap.LaneBoundaryTypeR\x0cboundaryType";\n\x15LaneSampleAssociation\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x12\x14\n\x05width\x18\x02 \x01(\x01R\x05width"\xdf\n\n\x04Lane\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x128\n\rcentral_curve\x18\x02 \x01(\x0b2\x13.apollo.hdmap.CurveR\x0ccentralCurve\x12?\n\rleft_boundary\x18\x03 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\x0cleftBoundary\x12A\n\x0eright_boundary\x18\x04 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\rrightBoundary\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x1f\n\x0bspeed_limit\x18\x06 \x01(\x01R\nspeedLimit\x12/\n\noverlap_id\x18\x07 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x127\n\x0epredecessor_id\x18\x08 \x03(\x0b2\x10.apollo.hdmap.IdR\rpredecessorId\x123\n\x0csuccessor_id\x18\t \x03(\x0b2\x10.apollo.hdmap.IdR\x0bsuccessorId\x12R\n\x1dleft_neighbor_forward_lane_id\x18\n \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborForwardLaneId\x12T\n\x1eright_neighbor_forward_lane_id\x18\x0b \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborForwardLaneId\x12/\n\x04type\x18\x0c \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTypeR\x04type\x12/\n\x04turn\x18\r \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTurnR\x04turn\x12R\n\x1dleft_neighbor_reverse_lane_id\x18\x0e \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborReverseLaneId\x12T\n\x1eright_neighbor_reverse_lane_id\x18\x0f \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborReverseLaneId\x121\n\x0bjunction_id\x18\x10 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12D\n\x0bleft_sample\x18\x11 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\nleftSample\x12F\n\x0cright_sample\x18\x12 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\x0brightSample\x12>\n\tdirection\x18\x13 \x01(\x0e2 .apollo.hdmap.Lane.LaneDirectionR\tdirection"g\n\x08LaneType\x12\x08\n\x04NONE\x10\x01\x12\x10\n\x0cCITY_DRIVING\x10\x02\x12\n\n\x06BIKING\x10\x03\x12\x0c\n\x08SIDEWALK\x10\x04\x12\x0b\n\x07PARKING\x10\x05\x12\x0c\n\x08SHOULDER\x10\x06\x12\n\n\x06SHARED\x10\x07"B\n\x08LaneTurn\x12\x0b\n\x07NO_TURN\x10\x01\x12\r\n\tLEFT_TURN\x10\x02\x12\x0e\n\nRIGHT_TURN\x10\x03\x12\n\n\x06U_TURN\x10\x04";\n\rLaneDirection\x12\x0b\n\x07FORWARD\x10\x01\x12\x0c\n\x08BACKWARD\x10\x02\x12\x0f\n\x0bBIDIRECTION\x10\x03"\xc0\x01\n\x06Signal\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x121\n\x08boundary\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x08boundary\x12/\n\noverlap_id\x18\x04 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x120\n\tstop_line\x18\x06 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine"\x8f\x01\n\x08StopSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x90\x01\n\tYieldSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8e\x01\n\x08Junction\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8f\x01\n\tCrosswalk\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"?\n\x0fLaneOverlapInfo\x12\x17\n\x07start_s\x18\x01 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x02 \x01(\x01R\x04endS"\x80\x01\n\x11ObjectOverlapInfo\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12I\n\x11lane_overlap_info\x18\x03 \x01(\x0b2\x1d.apollo.hdmap.LaneOverlapInfoR\x0flaneOverlapInfo"d\n\x07Overlap\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x127\n\x06object\x18\x02 \x03(\x0b2\x1f.apollo.hdmap.ObjectOverlapInfoR\x06object"8\n\x0bRoadSection\x12)\n\x07lane_id\x18\x02 \x03(\x0b2\x10.apollo.hdmap.IdR\x06laneId"\xf8\x01\n\x04Road\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x123\n\x07section\x18\x02 \x03(\x0b2\x19.apollo.hdmap.RoadSectionR\x07section\x121\n\x0bjunction_id\x18\x03 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12+\n\x04type\x18\x04 \x01(\x0e2\x17.apollo.hdmap.Road.TypeR\x04type"9\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x0b\n\x07HIGHWAY\x10\x01\x12\r\n\tCITY_ROAD\x10\x02\x12\x08\n\x04PARK\x10\x03"\x0b\n\tClearArea"\x0b\n\tSpeedBump"\x0e\n\x0cParkingSpace" \n\nProjection\x12\x12\n\x04proj\x18\x01 \x01(\x0cR\x04proj"B\n\x06Header\x128\n\nprojection\x18\x03 \x01(\x0b2\x18.apollo.hdmap.ProjectionR\nprojection"\xe2\x04\n\x03Map\x12,\n\x06header\x18\x01 \x01(\x0b2\x14.apollo.hdmap.HeaderR\x06header\x125\n\tcrosswalk\x18\x02 \x03(\x0b2\x17.apollo.hdmap.CrosswalkR\tcrosswalk\x122\n\x08junction\x18\x03 \x03(\x0b2\x16.apollo.hdmap.JunctionR\x08junction\x12&\n\x04lane\x18\x04 \x03(\x0b2\x12.apollo.hdmap.LaneR\x04lane\x123\n\tstop_sign\x18\x05 \x03(\x0b2\x16.apollo.hdmap.StopSignR\x08stopSign\x12,\n\x06signal\x18\x06 \x03(\x0b2\x14.apollo.hdmap.SignalR\x06signal\x12-\n\x05yield\x18\x07 \x03(\x0b2\x17.apollo.hdmap.YieldSignR\x05yield\x12/\n\x07overlap\x18\x08 \x03(\x0b2\x15.apollo.hdmap.OverlapR\x07overlap\x126\n\nclear_area\x18\t \x03(\x0b2\x17.apollo.hdmap.ClearAreaR\tclearArea\x126\n\nspeed_bump\x18\n \x03(\x0b2\x17.apollo.hdmap.SpeedBumpR\tspeedBump\x12&\n\x04road\x18\x0b \x03(\x0b2\x12.apollo.hdmap.RoadR\x04road\x12?\n\rparking_space\x18\x0c \x03(\x0b2\x1a.apollo.hdmap.ParkingSpaceR\x0cparkingSpace',
     [
         common_pb.desc(),
     ],
@@ -1132,6 +1190,7 @@ _DESC = file_desc(
         "LaneBoundaryType": LaneBoundaryType,
         "LaneBoundaryType.Type": LaneBoundaryType.Type,
         "LaneBoundary": LaneBoundary,
+        "LaneSampleAssociation": LaneSampleAssociation,
         "Lane": Lane,
         "Lane.LaneType": Lane.LaneType,
         "Lane.LaneTurn": Lane.LaneTurn,

@@ -84,6 +84,8 @@ class Lane:
     left: int | None = None
     right: int | None = None
     alongside: tuple[int, ...] = ()
+    apart: tuple[int, ...] = ()  # neighbours too far off for Apollo to change into
+    routable_share: float = 1.0  # of its length; Apollo's router may take it to be shorter
     speed_limit: float | None = None
     stop_lines: tuple[StopLine, ...] = ()
     has_priority: bool = False

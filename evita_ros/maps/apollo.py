@@ -29,6 +29,8 @@ def read_model(path: Path, remarks: Remarks) -> "MapModel":
         hd_map = read_map(path)
     except ApolloDataError as error:
         raise InputError(str(error)) from error
+    if not any("car" in lane.users for lane in hd_map._model.lanes.values()):
+        raise InputError(f"{path}: no lane is of the type CITY_DRIVING, and Apollo drives no other")
     remarks.extend(hd_map._remarks)
     return rounded(hd_map._model, _as_converted)
 

@@ -133,8 +133,8 @@ def _junctions(lanes: Mapping[str, Lane]) -> dict[str, Junction]:
     entries: dict[str, dict[str, Turn]] = {
         one.junction: {} for one in lanes.values() if one.junction
     }
-    for lane in lanes.values():
-        for name in lane.successors:
+    for lane in (one for one in lanes.values() if "car" in one.users):
+        for name in (name for name in lane.successors if "car" in lanes[name].users):
             if (after := lanes[name]).junction and after.junction != lane.junction:
                 entries[after.junction][name] = turn_between(lane, after)
     return {name: Junction(entries=ways) for name, ways in entries.items()}

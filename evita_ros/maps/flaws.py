@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from apollo_bridge.mapmodel.remarks import Link, Remark, Remarks
+from apollo_bridge.mapmodel.remarks import Link, Remark, RemarkCode, Remarks
 from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.junctions import junctions_of
 from evita_ros.core.road import Lane, RoadMap, StopLine
@@ -14,6 +14,11 @@ from evita_ros.maps.remarks import MapRemark
 _NARROWEST = 2.0  # m; a car and a little room
 _MEETING = 0.3  # m between an end and a start that were meant to be joined
 _SAME_WAY = 0.5  # rad
+_SAME_LINE = 0.1  # m
+
+
+class RoadFlaw(RemarkCode):
+    UNSHARED_LINE = "defect", "lanes that run side by side but are no neighbours, so none changes"
 
 
 def flaws_of(road: RoadMap) -> tuple[Remark, ...]:
@@ -29,6 +34,8 @@ def flaws_of(road: RoadMap) -> tuple[Remark, ...]:
             remarks.add(MapRemark.NARROW, name(i), width=_NARROWEST)
     for before, after in _unlinked(road):
         remarks.add(MapRemark.UNLINKED, Link(name(before), name(after)))
+    for lane_id, beside in _strangers(road):
+        remarks.add(RoadFlaw.UNSHARED_LINE, Link(name(lane_id), name(beside)))
     for approach in _unheld_approaches(road):
         remarks.add(MapRemark.UNHELD_APPROACH, name(approach))
     for line in _late_lines(road):
@@ -56,6 +63,23 @@ def _unlinked(road: RoadMap) -> Iterator[tuple[int, int]]:
         is_loose = not lane.successors or not road.predecessors[after.id]
         if i != k and is_loose and abs(turn) < _SAME_WAY:
             yield lane.id, after.id
+
+
+def _strangers(road: RoadMap) -> Iterator[tuple[int, int]]:
+    """Where a lane's left bound is drawn a second time, as another's right bound."""
+    lanes = [lane for lane in road.lanes.values() if not lane.is_in_junction]
+    if not lanes:
+        return
+    rights = shapely.STRtree(shapely.points([lane.right_bound[0] for lane in lanes]))
+    lefts = shapely.points([lane.left_bound[0] for lane in lanes])
+    for i, k in sorted(rights.query(lefts, predicate="dwithin", distance=_SAME_LINE).T.tolist()):
+        lane, beside = lanes[i], lanes[k]
+        is_same_way = abs(wrap_angle(beside.heading_at(0.0) - lane.heading_at(0.0))) < _SAME_WAY
+        is_known = i == k or beside.id in lane.alongside or lane.id in beside.alongside
+        if is_same_way and not is_known:
+            lines = map(shapely.LineString, (lane.left_bound, beside.right_bound))
+            if shapely.hausdorff_distance(*lines) < _SAME_LINE:
+                yield lane.id, beside.id
 
 
 def _unheld_approaches(road: RoadMap) -> Iterator[int]:

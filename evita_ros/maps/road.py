@@ -80,6 +80,8 @@ def _lane(model: MapModel, name: str, ids: Mapping[str, int], remarks: Remarks) 
         left=open_to(lane.left_neighbour),
         right=open_to(lane.right_neighbour),
         alongside=tuple(ids[one.lane] for one in alongside),
+        apart=tuple(ids[one.lane] for one in alongside if one.is_apart),
+        routable_share=lane.routable_share,
         speed_limit=lane.speed_limit,
         has_priority=lane.has_priority,
         use=lane.use,

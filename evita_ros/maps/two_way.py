@@ -13,7 +13,11 @@ _MEETING = 0.5  # m
 
 
 def reverse_name(name: str) -> str:
-    return name.removesuffix(_REVERSE) if is_reverse(name) else name + _REVERSE
+    return drawn_name(name) if is_reverse(name) else name + _REVERSE
+
+
+def drawn_name(name: str) -> str:
+    return name.removesuffix(_REVERSE)
 
 
 def is_reverse(name: str) -> bool:

@@ -12,7 +12,7 @@ from evita_ros.core.road import Lane, LanePosition, RoadMap
 from evita_ros.core.routes import explore
 from evita_ros.errors import InputError
 from evita_ros.search.contract import AVs
-from evita_ros.search.region import find_region
+from evita_ros.search.region import Stretch, find_region
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.validity import Rule, Validator
 
@@ -21,7 +21,14 @@ _DRAWS = 60  # for one vehicle, before the road counts as full
 _REPAIR_STEPS = 8
 _OUTBOUND_WEIGHT = 0.2  # a vehicle that starts beyond the last junction seldom meets anyone
 _WINDING = 4  # radii; a longer route does more than cross its region
-_ABOUT_GOAL = (Rule.NO_ROUTE, Rule.GOAL_TOO_NEAR, Rule.ROUTE_TOO_TIGHT, Rule.OUTSIDE_ODD)
+_ABOUT_GOAL = (
+    Rule.NO_ROUTE,
+    Rule.GOAL_TOO_NEAR,
+    Rule.ROUTE_TOO_TIGHT,
+    Rule.REFUSED_BY_APOLLO,
+    Rule.HEAD_ON,
+    Rule.OUTSIDE_ODD,
+)
 _ABOUT_SPEED = (Rule.SPEED_OUT_OF_RANGE, Rule.TOO_FAST_FOR_ROAD)
 
 
@@ -43,7 +50,7 @@ class Placer:
         self.planners = names if len(names) > 1 else []  # one alone is no gene
         self.validator = Validator(road, settings)
         self.region = find_region(road, settings)
-        parts = {i: list(self.region.stretches(lane)) for i, lane in road.lanes.items()}
+        parts = {i: self._stretches(lane) for i, lane in road.lanes.items()}
         self.domain = self.validator.domain
         self.lanes = {
             i: each for i, each in parts.items() if each and i not in self.domain.closed_lanes
@@ -59,6 +66,14 @@ class Placer:
                 for lane, start, end in self._starts
             ]
         )
+
+    def _stretches(self, lane: Lane) -> list[Stretch]:
+        """Those in the region, and short of where Apollo's router takes the lane to end."""
+        last = math.inf
+        if lane.routable_share < 1:
+            last = lane.routable_share * lane.length - self.settings.goal_distance_to_end
+        inside = (each for each in self.region.stretches(lane) if each.start < last)
+        return [each._replace(end=min(each.end, last)) for each in inside]
 
     def _lanes_to_junctions(self) -> set[int]:
         """Those from which a junction can be reached within the region."""

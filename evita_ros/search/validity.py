@@ -23,7 +23,9 @@ from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import LAST_CHANCE, Route, find_route, pass_on_one_level
 from evita_ros.core.scenario import FASTEST_START, Scenario, goal_area, has_arrived, start_state
 from evita_ros.core.vehicle import MAX_CURVATURE, STEP, VehicleState
+from evita_ros.planners import APOLLO
 from evita_ros.search.domain import Domain
+from evita_ros.search.route_rules import changes_across_a_gap, meet_head_on
 from evita_ros.search.settings import SearchSettings
 
 _LEAST_GAP = 2.0  # m between bumpers in a lane
@@ -41,10 +43,12 @@ class Rule(enum.StrEnum):
     START_OFF_ROAD = "start_off_road"
     START_IN_JUNCTION = "start_in_junction"
     ROUTE_TOO_TIGHT = "route_too_tight"
+    REFUSED_BY_APOLLO = "refused_by_apollo"
     SPEED_OUT_OF_RANGE = "speed_out_of_range"
     TOO_FAST_FOR_ROAD = "too_fast_for_road"
     GAP_TOO_SHORT = "gap_too_short"
     CONTACT_UNAVOIDABLE = "contact_unavoidable"
+    HEAD_ON = "head_on"
     VEHICLE_COUNT = "vehicle_count"
     OUTSIDE_ODD = "outside_odd"
 
@@ -64,6 +68,8 @@ class Validator:
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         self._road, self._settings = road, settings
         self.domain = Domain(road, settings.suite.odd)
+        # In a mixed fleet, a mutation may hand any task to Apollo.
+        self._has_apollo = any(choice.source == APOLLO for choice in settings.planners)
         # Offspring share most of their AVs with their parents.
         self._start = functools.lru_cache(maxsize=1024)(self._start)  # type: ignore[method-assign]
         self.own_fault = functools.lru_cache(maxsize=1024)(self.own_fault)  # type: ignore[method-assign]
@@ -97,6 +103,8 @@ class Validator:
             return Rule.START_IN_JUNCTION
         if not self.domain.allows_route(start.route.lanes):
             return Rule.OUTSIDE_ODD
+        if self._is_refused(av, start.route):
+            return Rule.REFUSED_BY_APOLLO
         if not self._is_passable(av, start.route):
             return Rule.ROUTE_TOO_TIGHT
         fastest = 0.0 if av.start_step else settings.max_speed
@@ -157,6 +165,13 @@ class Validator:
         speed = min(max(state.speed, 0.0), FASTEST_START)  # a mutation may leave the range
         return _Start(route, state, path, s, _brake(path.line, s, d, speed, deceleration))
 
+    def _is_refused(self, av: AV, route: Route) -> bool:
+        for at in (av.start, av.goal):
+            lane = self._road.lanes[at.lane]
+            if lane.routable_share < 1 and at.s > lane.routable_share * lane.length:
+                return True
+        return self._has_apollo and changes_across_a_gap(self._road, route)
+
     def _is_passable(self, av: AV, route: Route) -> bool:
         """Whether the car fits through every leg, and can steer round its bends."""
         for index, leg in enumerate(route.legs):
@@ -179,6 +194,8 @@ class Validator:
             return Rule.NO_ROUTE
         if self._is_tailgating(one, two) or self._is_tailgating(two, one):
             return Rule.GAP_TOO_SHORT
+        if meet_head_on(self._road, one.route, two.route):
+            return Rule.HEAD_ON
         _, _, _, length, width = _grown(one.state)
         is_met, x, y = _meet(one.braking, two.braking, length, width)
         return Rule.CONTACT_UNAVOIDABLE if is_met and self._are_level(one, two, x, y) else None

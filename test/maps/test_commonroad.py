@@ -104,8 +104,10 @@ def test_lanelet_0_gets_another_id_and_comes_back_as_0(read, exported):
     ("country", "codes", "new_country", "names"),
     [
         ("USA", ["R2-1", "R3-4"], "USA", ["MAX_SPEED", "U_TURN"]),
-        ("USA", ["R2-1", "R1-1"], "ZAM", ["MAX_SPEED", "STOP"]),
-        ("USA", ["R1-3"], "ZAM", ["STOP"]),
+        ("USA", ["R2-1", "R1-1"], "DEU", ["MAX_SPEED", "STOP"]),
+        ("USA", ["R1-3"], "DEU", ["STOP"]),
+        ("AUS", ["R1-2"], "GBR", ["YIELD"]),
+        ("CHN", ["274", "206"], "DEU", ["MAX_SPEED", "STOP"]),
         ("USA", ["R2-1", "R10-11", "made up"], "USA", ["MAX_SPEED"]),
         ("ARG", ["274"], "ARG", ["MAX_SPEED"]),
         ("DEU", ["274", "205"], "DEU", ["MAX_SPEED", "YIELD"]),

@@ -68,14 +68,10 @@ def test_any_declared_encoding_is_read(tmp_path, encoding):
         ("a.xml", document('<lanelet id="1"/>'), "a damaged CommonRoad file"),
         ("a.xml", document(lanelet(1, last="nan")), "not finite"),
         ("a.xml", document(lanelet(1, kind="sidewalk")), "no lanelet for cars"),
-        (
-            "a.xml",
-            document(lanelet(1, after='<trafficSignRef ref="5"/>'), sign(5, 274, "50 km/h")),
-            "sign 5 has the speed limit '50 km/h'",
-        ),
+        ("a.xml", document(lanelet(1), lanelet(1, y=9)), "2 lanelets have the id 1"),
         ("a.pb", "\n", "save it as XML"),
     ],
-    ids=["other format", "version", "hollow", "nan", "no lane", "limit", "protobuf"],
+    ids=["other format", "version", "hollow", "nan", "no lane", "id twice", "protobuf"],
 )
 def test_an_unusable_map_is_named_with_the_cause(tmp_path, name, text, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):

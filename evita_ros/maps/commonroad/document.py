@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from lxml import etree
 from apollo_bridge.mapmodel.remarks import Link, RemarkCode, Remarks
 from evita_ros.errors import InputError
 from evita_ros.maps.commonroad.lost_controls import fix_lost_controls
+from evita_ros.maps.commonroad.signs import fix_signs
 from evita_ros.maps.formats import read_root
 
 _VERSIONS = ("2018b", "2020a")
@@ -22,6 +24,8 @@ _UNLIT = "<cycle><cycleElement><duration>1</duration><color>inactive</color></cy
 
 class CommonRoadRemark(RemarkCode):
     DANGLING_LINK = "flaw", "links to absent elements were dropped"
+    UNREADABLE_LIMIT = "loss", "signs whose speed limit cannot be read"
+    UNKNOWN_SIGN = "loss", "signs whose code CommonRoad has for no country"
     OBSTACLE = "left_out", "obstacles and recorded cars"
     PLANNING_PROBLEM = "left_out", "planning problems, which `evita simulate` runs"
 
@@ -49,12 +53,21 @@ def read_tree(path: Path, remarks: Remarks) -> Any:
     root = read_root(path, "commonRoad")
     if (version := root.get("commonRoadVersion", "missing")) not in _VERSIONS:
         raise InputError(f"{path}: commonRoadVersion is {version}, not {' or '.join(_VERSIONS)}")
+    _refuse_twice_used_ids(root, path)
+    fix_signs(root)
     fix_lost_controls(root, remarks)
     for link in drop_dangling_links(root):
         remarks.add(CommonRoadRemark.DANGLING_LINK, link)
     for light in root.xpath("trafficLight[not(cycle)]"):
         light.insert(0, etree.fromstring(_UNLIT))
     return root
+
+
+def _refuse_twice_used_ids(root: Any, path: Path) -> None:
+    """commonroad-io would drop the second lanelet in silence."""
+    for name, count in Counter(root.xpath("lanelet/@id")).most_common(1):
+        if count > 1:
+            raise InputError(f"{path}: {count} lanelets have the id {name:.40}")
 
 
 def read_road_tree(path: Path, remarks: Remarks) -> Any:

@@ -1,26 +1,22 @@
-"""Lanelets that name a sign or light which their file lacks, as converted maps often do."""
+"""Lanelets that name a sign or light which their file lacks, and the reverse."""
 
-import functools
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
 
-from apollo_bridge.mapmodel.model import ElementKind
 from apollo_bridge.mapmodel.remarks import RemarkCode, Remarks
+from evita_ros.maps.commonroad.signs import LIMIT_SIGNS, SIGNS, sign_name
 
-SIGNS: dict[str, ElementKind] = {
-    "STOP": "stop_sign",
-    "STOP_4_WAY": "stop_sign",
-    "YIELD": "yield_sign",
-}
 _REFS = "trafficSignRef | trafficLightRef | stopLine/trafficSignRef | stopLine/trafficLightRef"
 
 
 class LostControl(RemarkCode):
     BORROWED = "defect", "stop lines name an absent sign or light, and take that of their approach"
     DROPPED = "defect", "lanelets name an absent sign or light, so that rule was dropped"
+    UNNAMED = "loss", "lights and signs that no lanelet names, and that so hold nobody"
 
 
 def fix_lost_controls(root: Any, remarks: Remarks) -> None:
@@ -38,6 +34,12 @@ def fix_lost_controls(root: Any, remarks: Remarks) -> None:
             if ref in elements:
                 _link(lanelet, elements[ref])
 
+    in_use = {element.get("id") for some in named.values() for element in some}
+    for i, element in elements.items():
+        names = set(map(sign_name, element.iterfind("trafficSignElement/trafficSignID")))
+        if i not in in_use and (_kind(element) or names & LIMIT_SIGNS):
+            remarks.add(LostControl.UNNAMED, i, at=_place(element))
+
     approaches = _approaches(lanelets) if lost else {}
     for i, absent in lost.items():
         if any(map(_kind, named[i])):
@@ -52,6 +54,11 @@ def fix_lost_controls(root: Any, remarks: Remarks) -> None:
             remarks.add(LostControl.BORROWED, taken)
         else:
             remarks.add(LostControl.DROPPED, subject)
+
+
+def _place(element: Any) -> list[float] | None:
+    place = [element.xpath(f"number(position/point/{axis})") for axis in "xy"]
+    return place if all(map(math.isfinite, place)) else None
 
 
 def _approaches(lanelets: dict[str, Any]) -> dict[str, set[str]]:
@@ -77,16 +84,8 @@ def _control(elements: list[Any]) -> Any:
 def _kind(element: Any) -> str | None:
     if element.tag == "trafficLight":
         return None if element.findtext("active") == "false" else "light"
-    codes = element.xpath("trafficSignElement/trafficSignID/text()")
-    return next(filter(None, map(_kinds_of_codes().get, codes)), None)
-
-
-@functools.cache
-def _kinds_of_codes() -> dict[str, str]:
-    from commonroad.scenario.traffic_sign import TrafficSignIDCountries
-
-    signs = (sign for country in TrafficSignIDCountries.values() for sign in country)
-    return {sign.value: SIGNS[sign.name] for sign in signs if sign.name in SIGNS}
+    names = map(sign_name, element.iterfind("trafficSignElement/trafficSignID"))
+    return next(filter(None, map(SIGNS.get, names)), None)
 
 
 def _link(lanelet: Any, element: Any) -> None:

@@ -1,15 +1,17 @@
 """A CommonRoad file, as commonroad-io opens it, in the map model."""
 
-import math
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
+from apollo_bridge.mapmodel.countries import side_in
 from apollo_bridge.mapmodel.model import (
     CROSSABLE,
+    MOTOR_VEHICLES,
     TURNS,
     Control,
     ElementId,
@@ -18,16 +20,19 @@ from apollo_bridge.mapmodel.model import (
     MapModel,
     Neighbour,
     Stop,
+    User,
     users_of,
 )
 from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
 from evita_ros.errors import InputError
-from evita_ros.maps.commonroad.document import open_tree, read_road_tree
-from evita_ros.maps.commonroad.lost_controls import SIGNS
+from evita_ros.maps.commonroad.document import CommonRoadRemark, open_tree, read_road_tree
+from evita_ros.maps.commonroad.signs import LIMIT_SIGNS, PRIORITY_SIGNS, SIGNS, USED_SIGNS, speed_of
 from evita_ros.maps.remarks import MapRemark
+from evita_ros.maps.two_way import is_reverse, with_reverse_lanes
 
-_PRIORITY_SIGNS = {"PRIORITY", "RIGHT_OF_WAY"}
+_USERS: dict[str, frozenset[User]] = {user: frozenset({user}) for user in get_args(User)}
+_USERS["vehicle"] = MOTOR_VEHICLES
 
 
 def read_model(path: Path, remarks: Remarks) -> MapModel:
@@ -47,11 +52,13 @@ def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
             crosswalks[str(i)] = _bounds(lanelet)
         if _not_for_cars(types) != {"crosswalk"}:
             lanes[str(i)] = _lane(lanelet, types - {"crosswalk"}, successors[i], network, name)
+            if "car" in lanes[str(i)].users:
+                _remark_unread_signs(lanelet, network, remarks)
     junctions = {str(one.intersection_id): _junction(one) for one in network.intersections}
     controls = _controls(network)
     for sign in network.traffic_signs:
         for kind in (one.traffic_sign_element_id.name for one in sign.traffic_sign_elements):
-            if kind not in {"MAX_SPEED", *SIGNS, *_PRIORITY_SIGNS}:
+            if kind not in {*USED_SIGNS, "UNKNOWN"}:
                 remarks.add(
                     MapRemark.UNUSED_TYPE, sign.traffic_sign_id, elements="signs", type=kind
                 )
@@ -59,12 +66,18 @@ def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
     elements: list[ElementId] = [("lane", one) for one in (*lanes, *entries)]
     elements += [("crosswalk", one) for one in crosswalks]
     elements += [("junction", one) for one in junctions]
+    ids = {element: int(element[1]) for element in (*elements, *controls)}
+    lanes = with_reverse_lanes(lanes)
+    free = itertools.count(max([0, *ids.values()]) + 1)
+    reverse = dict(zip(free, filter(is_reverse, lanes), strict=False))
     return MapModel(
         lanes=lanes,
-        ids={element: int(element[1]) for element in (*elements, *controls)},
+        ids=ids | {("lane", one): number for number, one in reverse.items()},
+        source_ids=reverse,
         controls=controls,
         crosswalks=crosswalks,
         junctions=junctions,
+        side=side_in(network.meta_information.scenario_id.country_id),
     )
 
 
@@ -80,21 +93,44 @@ def _bounds(lanelet: Any) -> tuple[Floats, Floats]:
 def _lane(lanelet: Any, types: set[str], successors: set[int], network: Any, name: str) -> Lane:
     left, right = _bounds(lanelet)
     use = min(_not_for_cars(types) or types - {"intersection"}, default="unknown")
+    users, users_against = _users(lanelet, use)
     return Lane(
         left=left,
         right=right,
+        heights=_heights(lanelet, name),
         successors=tuple(map(str, sorted(successors))),
         left_neighbour=_neighbour(lanelet, "left"),
         right_neighbour=_neighbour(lanelet, "right"),
         left_marking=lanelet.line_marking_left_vertices.value,
         right_marking=lanelet.line_marking_right_vertices.value,
         use=use,
-        users=users_of(use),
-        users_against=users_of(use) if lanelet.user_bidirectional else frozenset(),
-        speed_limit=_speed_limit(lanelet, network, name) if "car" in users_of(use) else None,
-        has_priority=any(kind in _PRIORITY_SIGNS for _, kind in _signs(lanelet, network)),
+        users=users,
+        users_against=users_against,
+        speed_limit=min(filter(None, _limits(lanelet, network).values()), default=None),
+        has_priority=any(kind in PRIORITY_SIGNS for _, kind in _signs(lanelet, network)),
         junction="" if "intersection" in types else None,
     )
+
+
+def _heights(lanelet: Any, name: str) -> Floats | None:
+    if lanelet.center_vertices.shape[1] < 3:
+        return None
+    heights = np.array(lanelet.center_vertices[:, 2], dtype=np.float64)
+    if not np.isfinite(heights).all():
+        raise InputError(f"{name}: lanelet {lanelet.lanelet_id} has a point that is not finite")
+    return heights
+
+
+def _users(lanelet: Any, use: str) -> tuple[frozenset[User], frozenset[User]]:
+    """Forwards and backwards. A type that bars cars does so whomever the lanelet names."""
+    one_way, two_way = (
+        frozenset(user for word in words for user in _USERS.get(word.value, ()))
+        for words in (lanelet.user_one_way, lanelet.user_bidirectional)
+    )
+    users, usual = one_way | two_way, users_of(use)
+    if not (lanelet.user_one_way or lanelet.user_bidirectional) or "car" in users - usual:
+        return usual, usual & two_way
+    return users, two_way
 
 
 def _neighbour(lanelet: Any, side: str) -> Neighbour | None:
@@ -107,19 +143,25 @@ def _neighbour(lanelet: Any, side: str) -> Neighbour | None:
     )
 
 
-def _speed_limit(lanelet: Any, network: Any, name: str) -> float | None:
-    limits = []
-    for sign in filter(None, map(network.find_traffic_sign_by_id, lanelet.traffic_signs)):
-        for element in sign.traffic_sign_elements:
-            if element.traffic_sign_element_id.name == "MAX_SPEED" and element.additional_values:
-                try:
-                    limits.append(float(element.additional_values[0]))
-                except ValueError as error:
-                    raise InputError(
-                        f"{name}: sign {sign.traffic_sign_id} has the speed limit "
-                        f"{element.additional_values[0]!r}, which is not a number of m/s"
-                    ) from error
-    return min((limit for limit in limits if 0 < limit < math.inf), default=None)
+def _limits(lanelet: Any, network: Any) -> dict[tuple[int, int], float | None]:
+    """By sign, and place on the sign. None is one that cannot be read."""
+    signs = filter(None, map(network.find_traffic_sign_by_id, sorted(lanelet.traffic_signs)))
+    return {
+        (sign.traffic_sign_id, index): speed_of(element.additional_values)
+        for sign in signs
+        for index, element in enumerate(sign.traffic_sign_elements)
+        if element.traffic_sign_element_id.name in LIMIT_SIGNS
+    }
+
+
+def _remark_unread_signs(lanelet: Any, network: Any, remarks: Remarks) -> None:
+    start, end = lanelet.center_vertices[[0, -1], :2]
+    for (number, _), limit in _limits(lanelet, network).items():
+        if limit is None:
+            remarks.add(CommonRoadRemark.UNREADABLE_LIMIT, number, at=start)
+    for number, kind in _signs(lanelet, network):
+        if kind == "UNKNOWN":
+            remarks.add(CommonRoadRemark.UNKNOWN_SIGN, number, at=end)
 
 
 def _signs(lanelet: Any, network: Any) -> Iterator[tuple[int, str]]:
@@ -157,7 +199,7 @@ def _control(element: ElementId, stops: list[Stop], network: Any) -> Control:
     position = found.position
     if position is None:
         position = network.find_lanelet_by_id(int(stops[0].lane)).right_vertices[-1]
-    return Control(position=position, stops=tuple(stops), turns=turns)
+    return Control(position=position[:2], stops=tuple(stops), turns=turns)
 
 
 def _junction(intersection: Any) -> Junction:

@@ -4,14 +4,17 @@ import itertools
 import re
 from typing import Any
 
-from commonroad.scenario.traffic_sign import TrafficSignIDCountries, TrafficSignIDZamunda
 from lxml import etree
 
 from apollo_bridge.mapmodel.commonroad import xsd
 from evita_ros.maps.commonroad.document import drop_dangling_links, map_ids
-
-_SPEED_LIMIT = TrafficSignIDZamunda.MAX_SPEED.value  # commonroad-io reads it in every country
-_GERMAN_NAMES = {"STOP_4_WAY": "STOP"}
+from evita_ros.maps.commonroad.signs import (
+    CODES,
+    SPEED_LIMIT,
+    german_code,
+    make_signs_german,
+    sign_name,
+)
 
 
 def positive_ids(root: Any) -> dict[int, int]:
@@ -32,33 +35,19 @@ def conform(root: Any) -> None:
 def _fix_signs(root: Any) -> set[str]:
     """Returns the names of the signs that had to go.
 
-    The XSD lacks the stop and yield signs of most countries. A map with such a sign moves to
-    CommonRoad's made-up country ZAM, whose signs are the German ones.
+    The XSD lacks the stop and yield signs of most countries, so a map with one gets German signs.
     """
-    accepted, benchmark = _accepted_signs(), root.get("benchmarkID")
-    country = benchmark.removeprefix("C-")[:3]
-    catalogue = TrafficSignIDCountries.get(country, TrafficSignIDZamunda)
-    names = {sign.value: sign.name for sign in catalogue}
-    german = {sign.name: sign.value for sign in TrafficSignIDZamunda if sign.value in accepted}
-    signs = [
-        (element, names.get(element.text, "UNKNOWN"))
-        for element in root.iterfind("trafficSign/trafficSignElement/trafficSignID")
-    ]
-    twins = {name: german.get(_GERMAN_NAMES.get(name, name)) for _, name in signs}
-    is_moved = any(
-        element.text not in accepted and twins[name] not in (None, _SPEED_LIMIT)
-        for element, name in signs
-    )
-    if is_moved:
-        root.set("benchmarkID", benchmark.replace(country, "ZAM", 1))
+    accepted = _accepted_signs()
+    twins = (german_code(sign_name(c)) for c in root.iterfind(CODES) if c.text not in accepted)
+    if any(twin in accepted and twin != SPEED_LIMIT for twin in twins):
+        make_signs_german(root)
     left_out = set()
-    for element, name in signs:
-        if is_moved or element.text not in accepted:
-            element.text = twins[name]
-        if element.text is None:
+    for code in [code for code in root.iterfind(CODES) if code.text not in accepted]:
+        if (name := sign_name(code)) == "MAX_SPEED":
+            code.text = SPEED_LIMIT
+        else:
             left_out.add(name)
-            sign_element = element.getparent()
-            sign_element.getparent().remove(sign_element)
+            code.getparent().getparent().remove(code.getparent())
     return left_out
 
 

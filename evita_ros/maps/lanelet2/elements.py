@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import shapely
 
 from apollo_bridge.mapmodel.remarks import RemarkCode, Remarks
 from evita_ros.core.geometry import Floats
@@ -22,15 +23,18 @@ _NULL_ISLAND = 1.0  # degrees; INTERACTION's maps, and others with no real place
 _FARTHEST = 1e8  # m
 
 Point = tuple[float, float]
+Tags = Mapping[str, str]
 
 
 class Lanelet2Remark(RemarkCode):
     UNPLACED_POINT = "flaw", "points left out for lack of a usable position"
     BROKEN_WAY = "flaw", "ways left out for lack of a point"
-    NO_BOUNDS = "defect", "lanelets left out for lack of a left and a right bound"
-    NOT_FOR_CARS = "left_out", "{subtype} lanelets, which are not for cars"
-    TWO_WAY = "left_out", "one direction of the two-way lanelets"
-    UNREADABLE_LIMIT = "defect", "lanelets have a speed limit that cannot be read"
+    NO_BOUNDS = "loss", "lanelets left out for lack of a left and a right bound"
+    NO_BOUNDS_NO_CARS = "flaw", "{subtype} lanelets left out for lack of a left and a right bound"
+    UNKNOWN_SUBTYPE = "loss", "lanelets of the unknown subtype {subtype}, which nobody drives"
+    UNNAMED_RULE = "loss", "lights and signs that no lanelet names, and that so hold nobody"
+    UNKNOWN_SIGN = "loss", "rules with a sign of the type {type}, which is not understood"
+    UNREADABLE_LIMIT = "loss", "lanelets have a speed limit that cannot be read"
     UNUSED_SUBTYPE = "left_out", "{elements} of the subtype {subtype}"
     ABSENT_RULE = "defect", "lanelets name an absent rule"
     DYNAMIC_RULE = "left_out", "rules that hold only at times"
@@ -47,10 +51,11 @@ class Way:
     id: str
     nodes: tuple[str, ...]
     points: Floats
+    heights: Floats
     tags: Mapping[str, str]
 
     def reversed(self) -> "Way":
-        return Way(self.id, self.nodes[::-1], self.points[::-1], self.tags)
+        return Way(self.id, self.nodes[::-1], self.points[::-1], self.heights[::-1], self.tags)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -81,12 +86,16 @@ def read_osm(path: Path, remarks: Remarks) -> OsmFile:
             f"{path}: no relation is a lanelet. OpenStreetMap's own data has no lanes; "
             "CommonRoad's scenario designer makes a map of it"
         )
-    places, projection = _places(dict(_elements(root, "node", remarks)), path, remarks)
+    points = dict(_elements(root, "node", remarks))
+    tags = {name: _tags(node) for name, node in points.items()}
+    places, projection = _places(points, tags, path, remarks)
+    heights = _heights(places, tags)
     ways = {}
     for name, element in _elements(root, "way", remarks):
         nodes = tuple(element.xpath("nd/@ref", smart_strings=False))
         if nodes and all(node in places for node in nodes):
-            ways[name] = Way(name, nodes, np.array([places[at] for at in nodes]), _tags(element))
+            plan, levels = (np.array([of[at] for at in nodes]) for of in (places, heights))
+            ways[name] = Way(name, nodes, plan, levels, _tags(element))
         else:
             remarks.add(Lanelet2Remark.BROKEN_WAY, name)
     by_type: dict[str, dict[str, Relation]] = defaultdict(dict)
@@ -138,12 +147,26 @@ def _pair(first: str | None, second: str | None, bounds: Point) -> Point | None:
     return pair if abs(pair[0]) <= bounds[0] and abs(pair[1]) <= bounds[1] else None
 
 
-def _places(nodes: Mapping[str, Any], path: Path, remarks: Remarks) -> tuple[dict[str, Point], str]:
+def _heights(places: Mapping[str, Point], tags: Mapping[str, Tags]) -> dict[str, float]:
+    """A node with no `ele` is at 0, as in the library, unless most have one: then it is a gap."""
+    pairs = {name: _pair(tags[name].get("ele"), "0", (_FARTHEST, 0.0)) for name in places}
+    known = {name: pair[0] for name, pair in pairs.items() if pair}
+    if not len(places) / 2 < len(known) < len(places):
+        return dict.fromkeys(places, 0.0) | known
+    levels = list(known.values())
+    index = shapely.STRtree(shapely.points([places[name] for name in known]))
+    nearest = index.nearest(shapely.points(list(places.values())))
+    return {name: levels[i] for name, i in zip(places, nearest, strict=True)} | known
+
+
+def _places(
+    nodes: Mapping[str, Any], tags: Mapping[str, Tags], path: Path, remarks: Remarks
+) -> tuple[dict[str, Point], str]:
     """All in one frame: Autoware's local one, unless more points have a latitude."""
     local, on_earth = {}, {}
     for name, node in nodes.items():
-        tags = _tags(node)
-        if pair := _pair(tags.get("local_x"), tags.get("local_y"), (_FARTHEST, _FARTHEST)):
+        own = tags[name]
+        if pair := _pair(own.get("local_x"), own.get("local_y"), (_FARTHEST, _FARTHEST)):
             local[name] = pair
         if pair := _pair(node.get("lat"), node.get("lon"), (90.0, 180.0)):
             on_earth[name] = pair

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from apollo_bridge import ApolloDataError, HdMap, VehicleShape, read_map
-from apollo_bridge.hdmap import polylines
 from apollo_bridge.live.messages import Waypoint, rear_axle
 from apollo_bridge.live.waypoints import waypoint_at, waypoint_near
 from apollo_bridge.schema.routing_pb import RoutingResponse
@@ -22,6 +21,7 @@ _log = logging.getLogger(__name__)
 _SHORT_OF_DESTINATION = 1.1  # m at which Apollo halts the car's front
 _RUN_OUT = 100.0  # m beyond the goal, or it would crawl there for a destination of our making
 _LENGTH_TOLERANCE = 1.0  # m
+_SHORTEST_LANE = 0.1  # m; the router cuts a lane at each waypoint, and drops parts of under 1 cm
 _ROUTING_MAPS = ("routing_map.bin", "routing_map.txt")
 
 
@@ -71,14 +71,16 @@ class ApolloMap:
         road, start, lane = self._road, mission.start, mission.start_position.lane
         # The rear axle may lie before the lane of the car's centre.
         x, y = rear_axle(start.x, start.y, start.heading, shape)
-        first = self._near((lane, *road.predecessors[lane]), x, y)
+        first = self._near((lane, *filter(self._takes_waypoint, road.predecessors[lane])), x, y)
         reach = shape.length / 2 + _SHORT_OF_DESTINATION
         # With more room it might change lanes only beyond the goal.
         last = self._beyond(mission.goal, reach, 0 if mission.route.lane_changes else _RUN_OUT)
         goal = self._near((mission.goal.lane,), *road.point_at(mission.goal))
         ends = [last] if last.lane == goal.lane else [goal, last]
         # In mid-lane, since Apollo 9 finds a waypoint's lane by its position alone.
-        forced = (road.source_ids[i] for i in self._forced(mission.route))
+        forced = (
+            road.source_ids[i] for i in self._forced(mission.route) if self._takes_waypoint(i)
+        )
         vias = (waypoint_at(self._hd_map, name, 0.5) for name in forced)
         return [first._replace(x=x, y=y, heading=start.heading), *vias, *ends]
 
@@ -87,9 +89,9 @@ class ApolloMap:
         passages = (passage for road in route.road for passage in road.passage)
         ends = {lane.id: lane.end_s for passage in passages for lane in passage.segment}
         for lane, end in ends.items():
-            if lane not in self._hd_map.centre_lines:
+            if lane not in self._hd_map.stated_lengths:
                 return f"it has another map: its route takes {lane!r}, which ours lacks"
-            length = polylines.length(self._hd_map.centre_lines[lane])
+            length = self._hd_map.stated_lengths[lane]
             if end > length + _LENGTH_TOLERANCE:
                 return (
                     f"it has another map: its {lane} is {end:.0f} m long, and ours {length:.0f} m"
@@ -101,13 +103,18 @@ class ApolloMap:
     def _beyond(self, goal: LanePosition, needed: float, wanted: float) -> Waypoint:
         """So far on. What is only `wanted` ends at a fork or a junction."""
         lane, s = self._road.lanes[goal.lane], goal.s + needed + wanted
+        last = lane
         while s > lane.length and lane.successors:
             after = self._road.lanes[lane.successors[0]]
             if len(lane.successors) > 1 or after.is_in_junction:
                 s, wanted = max(s - wanted, lane.length), 0.0
             if s > lane.length:
                 lane, s = after, s - lane.length
-        return self._near((lane.id,), *lane.point_at(min(s, lane.length)))
+                last = lane if self._takes_waypoint(lane.id) else last
+        return self._near((last.id,), *lane.point_at(min(s, lane.length)))
+
+    def _takes_waypoint(self, lane: int) -> bool:
+        return self._hd_map.stated_lengths[self._road.source_ids[lane]] >= _SHORTEST_LANE
 
     def _near(self, lanes: tuple[int, ...], x: float, y: float) -> Waypoint:
         return waypoint_near(self._hd_map, (self._road.source_ids[i] for i in lanes), x, y)
