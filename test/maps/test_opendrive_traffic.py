@@ -212,3 +212,13 @@ def test_a_straight_lane_follows_a_crest_and_the_roads_banking(read):
     for name, above in (("1.0.-1", -0.2), ("1.0.1", 0.2)):
         heights = [lanes[name].height_near(x, 0) - above for x in (0, 25, 50, 100)]
         assert heights == pytest.approx([1, 4.75, 6, 1], abs=0.05)
+
+
+def test_the_ways_out_of_one_lane_stop_at_the_nearest_of_their_lines(read):
+    light, again = signal(7, 1000001, 1), '<signalReference id="7" s="6" orientation="+"/>'
+    inside = {"more": 'junction="9"', "length": 30}
+    bend = '<arc curvature="0.05"/>'
+    found = read(
+        road(1, None, signals(light), **inside), road(2, None, signals(again), bend, **inside)
+    )
+    assert [at.position.s for at in found.road.stop_lines] == pytest.approx([1, 1], abs=0.1)

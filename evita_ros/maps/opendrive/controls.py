@@ -16,6 +16,7 @@ from evita_ros.maps.opendrive.remarks import OpenDriveRemark
 from evita_ros.maps.opendrive.signs import LINE_REACH, Sign
 from evita_ros.maps.two_way import reverse_name, reversed_lane
 
+_FORK = 0.1  # m
 _REPEAT_REACH = 50.0  # m within which a light that holds no lane repeats one that does
 
 
@@ -45,7 +46,7 @@ def controls_of(
             code = OpenDriveRemark.REPEATED_CONTROL if is_repeat else OpenDriveRemark.IDLE_CONTROL
             remarks.add(code, element[1], control.position)
     kept = {
-        element: _with_stops(control, tuple(stops[element].values()), lanes)
+        element: _with_stops(control, _abreast([*stops[element].values()], lanes), lanes)
         for element, control in controls.items()
         if stops[element] or element in numbered_first
     }
@@ -67,6 +68,22 @@ def _remark_unknown(road: Road, sign: Sign, remarks: Remarks) -> None:
     if any("car" in one.lane.users for one, _ in _held(road, sign)):
         at = road.point(sign.s, 0.0)
         remarks.add(OpenDriveRemark.UNKNOWN_SIGNAL, sign.name, at, type=sign.code)
+
+
+def _abreast(stops: list[Stop], lanes: Mapping[str, Lane]) -> tuple[Stop, ...]:
+    """The ways out of one lane overlap at first, so they all stop at the nearest of their lines."""
+    starts = {stop: lanes[stop.lane].middle[0] for stop in stops if stop.lane in lanes}
+
+    def moved(stop: Stop) -> Stop:
+        if stop not in starts or not lanes[stop.lane].junction:
+            return stop
+        fork = (one for one, start in starts.items() if math.dist(start, starts[stop]) < _FORK)
+        first = min(fork, key=lambda one: one.distance)
+        if first.line is None or stop.distance - first.distance < _FORK:
+            return stop
+        return stop_at(stop.lane, lanes[stop.lane], first.line.mean(axis=0))
+
+    return tuple(map(moved, stops))
 
 
 def _with_stops(control: Control, stops: tuple[Stop, ...], lanes: Mapping[str, Lane]) -> Control:
