@@ -17,8 +17,8 @@ def export(
         typer.Option(
             "--format",
             metavar="NAME",
-            help="commonroad, openscenario, csv, gif, bag, record (Apollo's), "
-            "or yaml to edit by hand.",
+            help="commonroad, openscenario, carla (for its ScenarioRunner), csv, gif, bag, "
+            "record (Apollo's), or yaml to edit by hand.",
         ),
     ] = "commonroad",
     everything: Annotated[
@@ -70,6 +70,9 @@ def export(
     elif files and file_format == "openscenario":
         print(f"Scenarios written to {to}: {len(files)}, with their road as OpenDRIVE.")
         print("To drive a vehicle yourself, set a file's parameter Ego to its name: vehicle_ID.")
+    elif files and file_format == "carla":
+        print(f"Scenarios written to {to}: {len(files)}, with their road as OpenDRIVE.")
+        print("Give one to ScenarioRunner's --openscenario. CARLA then runs the lights itself.")
     elif files and file_format == "csv":
         print(f"Folders of tables written to {to}: {len(files)}.")
         if not scenarios:

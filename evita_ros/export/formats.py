@@ -89,7 +89,7 @@ def _as_yaml(one: _Subject) -> dict[str, bytes]:
     return yaml_files(one.name, one.source)
 
 
-def _as_openscenario(one: _Subject) -> dict[str, bytes]:
+def _as_openscenario(one: _Subject, for_carla: bool = False) -> dict[str, bytes]:
     return openscenario_files(
         one.name,
         one.source,
@@ -97,6 +97,7 @@ def _as_openscenario(one: _Subject) -> dict[str, bytes]:
         one.outcome.findings,
         max_steps=one.max_steps,
         rear_overhang=one.store.settings.rear_overhang,
+        for_carla=for_carla,
     )
 
 
@@ -149,6 +150,7 @@ EXPORTERS: dict[str, Callable[[_Subject], dict[str, bytes]]] = {
     "commonroad": _as_commonroad,
     "yaml": _as_yaml,
     "openscenario": _as_openscenario,
+    "carla": lambda one: _as_openscenario(one, for_carla=True),
     "csv": _as_csv,
     "gif": _as_gif,
     "bag": _as_bag,

@@ -45,6 +45,23 @@ class Carriageway:
         found = [[-nearest_on_polyline(line, x, y)[2] for x, y in knots] for line in lines]
         return np.minimum.accumulate(found)
 
+    @cached_property
+    def heights(self) -> Floats:
+        """Of the reference line, at each knot."""
+        return self._heights_of(self.lanes[0])
+
+    @cached_property
+    def rolls(self) -> Floats:
+        """How the road is banked at each knot, by its outer lanes. Positive falls to the right."""
+        across = -(self.borders[-2] + self.borders[-1]) / 2
+        fall = self.heights - self._heights_of(self.lanes[-1])
+        return np.asarray(np.arctan2(fall, np.maximum(across, 1.0)))
+
+    def _heights_of(self, lane: Lane) -> Floats:
+        return np.array(
+            [lane.height_at(s) for s in np.linspace(0, lane.length, len(self.stations))]
+        )
+
     def station_of(self, x: float, y: float) -> float:
         first = self.lanes[0]
         return float(nearest_on_polyline(first.centre, x, y)[0] / first.length * self.stations[-1])

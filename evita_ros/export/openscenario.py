@@ -1,4 +1,7 @@
-"""Write a driven scenario as OpenSCENARIO 1.1, in which each road user repeats its run."""
+"""Write a driven scenario as OpenSCENARIO 1.0, in which each road user repeats its run.
+
+CARLA's ScenarioRunner takes no later version.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,8 +21,9 @@ from evita_ros.core.vehicle import (
     VehicleState,
 )
 from evita_ros.export.opendrive import opendrive_file
+from evita_ros.files.xml_reading import read_xml
 from evita_ros.files.xml_tree import add, document
-from evita_ros.maps.opendrive.signs import signal_id
+from evita_ros.maps.opendrive.signs import lamps_of, signal_id
 from evita_ros.maps.reading import map_format
 from evita_ros.pictures.headline import headline
 from evita_ros.scenarios.file import ScenarioFile
@@ -27,7 +31,7 @@ from evita_ros.scenarios.file import ScenarioFile
 _ROAD_FILE = "map.xodr"
 _SEAT, _NOBODY = "Ego", "none"  # the parameter that names the vehicle which a user's stack drives
 _DATE = "1970-01-01T00:00:00"  # required, but a true one would make each export differ
-_LAMPS = {"red": "on;off;off", "yellow": "off;on;off", "green": "off;off;on"}
+_LAMPS = ("red", "yellow", "green")
 # The format requires these, and a run has none of them.
 _CAR_HEIGHT, _WHEEL, _PEDESTRIAN_HEIGHT = 1.5, 0.65, 1.8  # m
 _FRONT_OVERHANG = 0.2  # of a car's length
@@ -48,7 +52,7 @@ class _Track:
     def add_position(self, parent: Any, state: VehicleState) -> None:
         x = state.x - self.centre * math.cos(state.heading)
         y = state.y - self.centre * math.sin(state.heading)
-        add(parent, "Position/WorldPosition", x=x, y=y, z=0, h=state.heading)
+        add(parent, "Position/WorldPosition", x=x, y=y, z=state.z, h=state.heading)
 
 
 def openscenario_files(
@@ -59,8 +63,13 @@ def openscenario_files(
     *,
     max_steps: int,
     rear_overhang: float,
+    for_carla: bool = False,
 ) -> dict[str, bytes]:
-    """`name`.xosc and the road that it refers to."""
+    """`name`.xosc and the road that it refers to.
+
+    ScenarioRunner cannot play a light by its id, a condition on a text or a late entry, so a file
+    `for_carla` has none of them.
+    """
     root = etree.Element("OpenSCENARIO")
     failures = (
         f"At {found.step * STEP:.1f} s, {headline(found, source.scenario)}. {found.detail}".strip()
@@ -68,10 +77,11 @@ def openscenario_files(
     )
     told = f"Scenario {name}. {' '.join(failures) or 'No finding.'}"
     add(
-        root, "FileHeader", revMajor=1, revMinor=1, date=_DATE, author="evita_ros", description=told
+        root, "FileHeader", revMajor=1, revMinor=0, date=_DATE, author="evita_ros", description=told
     )
     parameters = add(root, "ParameterDeclarations")
-    add(parameters, "ParameterDeclaration", name=_SEAT, parameterType="string", value=_NOBODY)
+    if not for_carla:
+        add(parameters, "ParameterDeclaration", name=_SEAT, parameterType="string", value=_NOBODY)
     add(root, "CatalogLocations")
     add(root, "RoadNetwork/LogicFile", filepath=_ROAD_FILE)
 
@@ -80,16 +90,22 @@ def openscenario_files(
     entities, board = add(root, "Entities"), add(root, "Storyboard")
     start, story = add(board, "Init/Actions"), add(board, "Story", name="run")
     has_own_file = map_format(source.map_path) == "OpenDRIVE"
-    _add_lights(start, story, trace, source.road.source_ids if has_own_file else {})
+    if not for_carla:
+        _add_lights(start, story, trace, source if has_own_file else None)
     end = trace.frames[-1].step
     for track in tracks:
         _add_entity(entities, track, source)
-        if track.first_step == 0:
+        enters_late = track.first_step > 0 and not for_carla
+        if not enters_late:
             _add_start(start, track)
-        _add_run(story, track, end)
+        trigger = _add_run(story, track, end, enters_late)
+        if not for_carla:
+            _unless_seated(trigger, track, tracks)
     stop = add(board, "StopTrigger")
-    _add_seat_condition(_add_time(stop, end + 1), "equalTo", _NOBODY)
-    _add_time(stop, max(max_steps, end) + 1)
+    at_end = _add_time(stop, end + 1)
+    if not for_carla:
+        _add_seat_condition(at_end, _NOBODY)
+        _add_time(stop, max(max_steps, end) + 1)
     road = source.map_path.read_bytes() if has_own_file else opendrive_file(source.road)
     return {f"{name}.xosc": document(root), _ROAD_FILE: road}
 
@@ -133,18 +149,22 @@ def _add_start(start: Any, track: _Track) -> None:
     track.add_position(add(own, "PrivateAction/TeleportAction"), track.first)
     speed = add(own, "PrivateAction/LongitudinalAction/SpeedAction")
     add(speed, "SpeedActionDynamics", dynamicsShape="step", dynamicsDimension="time", value=0)
-    add(speed, "SpeedActionTarget/AbsoluteTargetSpeed", value=track.first.speed)
+    add(
+        speed,
+        "SpeedActionTarget/AbsoluteTargetSpeed",
+        value=0.0 if track.first_step else track.first.speed,
+    )
 
 
-def _add_run(story: Any, track: _Track, end: int) -> None:
-    """It appears, moves and leaves as it did, unless the user's stack has its seat."""
+def _add_run(story: Any, track: _Track, end: int, enters_late: bool) -> Any:
+    """It appears, moves and leaves as it did. Returns the trigger that starts this."""
     maneuver = _add_act(story, track.name, track)
     actions = _add_event(maneuver, f"{track.name}_moves", track.first_step)
-    if track.first_step:
+    if enters_late:
         entry = _new_action(actions, "GlobalAction/EntityAction", entityRef=track.name)
         track.add_position(add(entry, "AddEntityAction"), track.first)
     follow = _new_action(actions, "PrivateAction/RoutingAction/FollowTrajectoryAction")
-    way = add(follow, "TrajectoryRef/Trajectory", name=f"{track.name}_driven", closed="false")
+    way = add(follow, "Trajectory", name=f"{track.name}_driven", closed="false")
     line = add(way, "Shape/Polyline")
     # It stands after its last state; a player would keep it going at its last speed.
     for step, state in (
@@ -158,23 +178,30 @@ def _add_run(story: Any, track: _Track, end: int) -> None:
         actions = _add_event(maneuver, f"{track.name}_leaves", track.last_step)
         leaving = _new_action(actions, "GlobalAction/EntityAction", entityRef=track.name)
         add(leaving, "DeleteEntityAction")
+    return story[-1].find("StartTrigger")
 
 
-def _add_lights(start: Any, story: Any, trace: Trace, names: Mapping[int, str]) -> None:
-    def named(light: int) -> str:
-        return signal_id(names.get(light, str(light)))
+def _add_lights(start: Any, story: Any, trace: Trace, own_file: ScenarioFile | None) -> None:
+    """With the `own_file` of an OpenDRIVE map, a light has that file's id and lamps."""
+    names = own_file.road.source_ids if own_file else {}
+    lamps = lamps_of(read_xml(own_file.map_path)) if own_file and trace.frames[0].lights else {}
+
+    def showing(light: int, colour: Colour) -> dict[str, str]:
+        name = signal_id(names.get(light, str(light)))
+        lit = ("on" if lamp == colour else "off" for lamp in lamps.get(name, _LAMPS))
+        return {"name": name, "state": ";".join(lit)}
 
     path = "GlobalAction/InfrastructureAction/TrafficSignalAction/TrafficSignalStateAction"
     shown: Mapping[int, Colour] = trace.frames[0].lights
     for light, colour in sorted(shown.items()):
-        add(start, path, name=named(light), state=_LAMPS[colour])
+        add(start, path, **showing(light, colour))
     maneuver = None
     for frame in trace.frames:
         if changes := sorted(frame.lights.items() - shown.items()):
             maneuver = _add_act(story, "lights") if maneuver is None else maneuver
             event = _add_event(maneuver, f"lights_at_step_{frame.step}", frame.step)
             for light, colour in changes:
-                _new_action(event, path, name=named(light), state=_LAMPS[colour])
+                _new_action(event, path, **showing(light, colour))
         shown = frame.lights
 
 
@@ -183,10 +210,9 @@ def _add_act(story: Any, name: str, track: _Track | None = None) -> Any:
     act = add(story, "Act", name=f"{name}_act")
     group = add(act, "ManeuverGroup", name=f"{name}_group", maximumExecutionCount=1)
     actors = add(group, "Actors", selectTriggeringEntities="false")
-    conditions = _add_time(add(act, "StartTrigger"), 0)
+    _add_time(add(act, "StartTrigger"), 0)
     if track:
         add(actors, "EntityRef", entityRef=track.name)
-        _add_seat_condition(conditions, "notEqualTo", track.name)
     return add(group, "Maneuver", name=f"{name}_maneuver")
 
 
@@ -206,13 +232,20 @@ def _add_time(trigger: Any, step: int) -> Any:
     """Returns the new group of conditions. It is a hair early, for a clock that sums its steps."""
     group = add(trigger, "ConditionGroup")
     condition = add(group, "Condition", name=f"step_{step}", delay=0, conditionEdge="none")
-    time = max(step * STEP - 1e-4, 0.0)
-    add(condition, "ByValueCondition/SimulationTimeCondition", rule="greaterOrEqual", value=time)
+    time = step * STEP - 1e-4
+    add(condition, "ByValueCondition/SimulationTimeCondition", rule="greaterThan", value=time)
     return group
 
 
-def _add_seat_condition(group: Any, rule: str, value: str) -> None:
+def _unless_seated(trigger: Any, own: _Track, tracks: Sequence[_Track]) -> None:
+    """The user's stack may have its seat. There is no rule for "not equal" in 1.0."""
+    _add_seat_condition(trigger[0], _NOBODY)
+    for other in tracks:
+        if other is not own and not other.is_pedestrian:
+            _add_seat_condition(add(trigger, "ConditionGroup"), other.name)
+
+
+def _add_seat_condition(group: Any, value: str) -> None:
     condition = add(group, "Condition", name=f"seat_{value}", delay=0, conditionEdge="none")
-    add(
-        condition, "ByValueCondition/ParameterCondition", parameterRef=_SEAT, rule=rule, value=value
-    )
+    test = {"parameterRef": _SEAT, "rule": "equalTo", "value": value}
+    add(condition, "ByValueCondition/ParameterCondition", **test)

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from scenariogeneration import xosc
@@ -10,7 +11,7 @@ from evita_ros.export.openscenario import openscenario_files
 from evita_ros.scenarios.file import ScenarioFile
 from export.schemas import valid_root
 
-XSD = "OpenSCENARIO_1_1.xsd"
+XSD = "OpenSCENARIO_1_0.xsd"
 
 
 @pytest.fixture
@@ -93,11 +94,32 @@ def test_the_lights_show_what_they_did(root, trace):
 def test_the_parameter_ego_frees_just_that_seat_and_waits_for_the_time_out(root):
     assert root.find(".//ParameterDeclaration[@name='Ego']").get("value") == "none"
     for act in root.xpath("//Act[.//EntityRef]"):
-        (seat,) = act.iterfind("StartTrigger/ConditionGroup//ParameterCondition")
+        seats = [group.xpath(".//ParameterCondition/@value") for group in act.find("StartTrigger")]
         own = act.find(".//EntityRef").get("entityRef")
-        assert seat.attrib == {"parameterRef": "Ego", "rule": "notEqualTo", "value": own}
+        assert seats == [[name] for name in ("none", *root.xpath("//Vehicle/@name")) if name != own]
     _, timed_out = root.find("Storyboard/StopTrigger")
     assert [float(one.get("value")) for one in timed_out.xpath(".//*[@rule]")] == [14.0999]
+
+
+def test_the_header_has_the_one_version_that_scenario_runner_takes(root):
+    assert [root.find("FileHeader").get(key) for key in ("revMajor", "revMinor")] == ["1", "0"]
+
+
+def test_a_file_for_carla_has_nothing_that_scenario_runner_cannot_play(store, root, tmp_path):
+    path = export(store, "carla", tmp_path / "carla", (), everything=False)[0]
+    plain = valid_root(path.read_bytes(), XSD)
+    assert not plain.xpath("//TrafficSignalAction | //ParameterCondition | //AddEntityAction")
+    assert plain.xpath("//Init//Private/@entityRef") == root.xpath("//ScenarioObject/@name")
+    assert plain.xpath("//Vertex//@*") == root.xpath("//Vertex//@*")
+
+
+def test_a_light_shows_the_lamps_that_its_map_gives_it(store, record, trace):
+    path = Path(__file__).parents[1] / "maps/inputs/other_light_types.xodr"
+    road = replace(store.road, source_ids={})
+    source = ScenarioFile(map_path=path, road=road, scenario=record.scenario, settings={})
+    red = replace(trace, frames=[replace(trace.frames[0], lights={50: "red", 51: "red"})])
+    files = openscenario_files("1", source, red, [], max_steps=1, rear_overhang=1.0)
+    assert valid_root(files["1.xosc"], XSD).xpath("//@state") == ["on", "off"]
 
 
 @pytest.mark.parametrize("frames", [1, 2, None])
