@@ -92,9 +92,11 @@ def _only_map(inputs: list[Path]) -> Path:
 
 
 def _find_map(name: Path) -> Path:
+    from evita_ros.files.openscenario import refuse_openscenario
     from evita_ros.maps.reading import bundled_maps, find_map
 
     path = find_map(name)
+    refuse_openscenario(path)
     if path.suffix.lower() == ".xml":
         is_bundled = path in bundled_maps().values()
         bundled = f"{name} is a bundled CommonRoad map already; " if is_bundled else ""

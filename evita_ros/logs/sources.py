@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evita_ros.errors import InputError
+from evita_ros.files.openscenario import refuse_openscenario
 from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.log import Parts
 from evita_ros.results.notes import Note, NoteCode
@@ -60,6 +61,7 @@ def _absolute(path: Path) -> Path:
 def _named(files: Sequence[Path]) -> Iterator[Source]:
     recordings = defaultdict(list)
     for file in files:
+        refuse_openscenario(file)
         claims = (name for name, known in LOG_FORMATS.items() if known.find([file]))
         name = next(claims, next(iter(LOG_FORMATS)))
         recordings[name].append(tuple(map(_absolute, LOG_FORMATS[name].parts_of(file))))

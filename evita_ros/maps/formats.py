@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evita_ros.errors import InputError
+from evita_ros.files.openscenario import refuse_openscenario
 from evita_ros.files.xml_reading import read_xml
 from evita_ros.maps.apollo import BASE_MAPS
 
@@ -53,6 +54,7 @@ def read_root(path: Path, root_tag: str) -> Any:
     """The root element of a map in XML. A file of another format is refused."""
     root, expected = read_xml(path), next(one for one in FORMATS if one.root_tag == root_tag)
     if (tag := root.tag.rpartition("}")[2]) != root_tag:
+        refuse_openscenario(path)
         message = f"{path}: not in the {expected.name} format: its root element is <{tag}>"
         if found := next((one for one in FORMATS if one.root_tag == tag), None):
             message += f". For {found.name}, end its name in {found.suffixes[0]}"

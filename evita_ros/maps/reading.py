@@ -9,6 +9,7 @@ from apollo_bridge.mapmodel.remarks import Remark, Remarks
 from evita_ros.core.spelling import closest
 from evita_ros.errors import InputError
 from evita_ros.files.home import expanded
+from evita_ros.files.openscenario import refuse_openscenario
 from evita_ros.files.xml_reading import check_map_size
 from evita_ros.maps.apollo import base_map_in
 from evita_ros.maps.formats import COMMONROAD, FORMATS, format_of, one_of, suffixes
@@ -111,6 +112,7 @@ def read_model(path: Path, remarks: Remarks) -> "MapModel":
                 f"{file} is YAML, not a map; `evita simulate` runs a scenario, "
                 "and --config reads settings"
             ) from None
+        refuse_openscenario(file)
         refuse_log(file)
         raise
     return model

@@ -24,6 +24,7 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
+from evita_ros.files.openscenario import refuse_openscenario
 from evita_ros.maps.reading import map_name, refuse_log
 from evita_ros.maps.side import with_side
 from evita_ros.results.exported_code import with_originals
@@ -68,6 +69,7 @@ def read_scenario(path: Path) -> ScenarioFile:
     if path.suffix.lower() == ".pb":
         return read_commonroad_scenario(path)  # which says how to convert it
     if path.suffix.lower() not in SCENARIO_READERS:
+        refuse_openscenario(path)
         refuse_log(path)
         raise InputError(
             f"{path}: a scenario's name must end in one of {', '.join(SCENARIO_READERS)}"
