@@ -19,6 +19,8 @@ def storable(text: object) -> str:
 
 def one_line(text: str) -> str:
     """With a space for each control character, which XML refuses and a table would break at."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 

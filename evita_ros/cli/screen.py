@@ -6,16 +6,17 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rich.table import Table
+from rich.cells import cell_len
 
 from evita_ros.analysis.rows import finding_row
 from evita_ros.cli.terminal import console_on
 from evita_ros.core.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.core.vehicle import STEP
-from evita_ros.printable import printable, unfiltered
+from evita_ros.printable import printable
 from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
 
@@ -37,15 +38,24 @@ def print_json(value: object) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]], headers: Sequence[str] = ()) -> None:
-    table = Table(*map(printable, headers), box=None, show_header=bool(headers), pad_edge=False)
-    for row in rows:
-        table.add_row(*map(printable, row))
-    # Names from users' files are not markup, and a command to copy is never cut or wrapped.
-    console = console_on(sys.stdout, width=10_000)
-    with console.capture() as capture:
-        console.print(table)
-    lines = (line.rstrip() for line in capture.get().splitlines())
-    print("\n".join(lines), file=unfiltered(sys.stdout))
+    """Nothing is cut or wrapped, as a cell may be a command to copy. Rich takes 1 ms for a row."""
+    lines = [
+        line
+        for row in ([headers, *rows] if headers else rows)
+        for line in zip_longest(*(printable(c).expandtabs().split("\n") for c in row), fillvalue="")
+    ]
+    widths = [max(map(_width, column)) for column in zip_longest(*lines, fillvalue="")]
+    texts = [
+        "  ".join(c + " " * (w - _width(c)) for c, w in zip(line, widths, strict=False)).rstrip()
+        for line in lines
+    ]
+    if headers and sys.stdout.isatty():
+        console_on(sys.stdout, soft_wrap=True).print(texts.pop(0), style="bold")
+    print("\n".join(texts))
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
 
 
 def listed(counts: Mapping[str, int]) -> str:
@@ -54,6 +64,8 @@ def listed(counts: Mapping[str, int]) -> str:
 
 def print_warnings(warnings: Sequence[str]) -> None:
     sys.stdout.flush()
+    if not warnings:  # which spares importing rich's console
+        return
     console = console_on(sys.stderr, soft_wrap=True)
     for warning in warnings:
         console.print(f"Warning: {printable(warning)}", style="bold red")
