@@ -18,6 +18,7 @@ from evita_ros.logs.sources import Source, find_drives
 from evita_ros.maps.reading import find_map
 from evita_ros.results.campaign_store import open_campaign
 from evita_ros.results.folder import is_campaign_folder
+from evita_ros.results.map_losses import losses_along
 from evita_ros.run.pool import open_pool
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import SCENARIO_READERS, open_scenario
@@ -107,12 +108,13 @@ def _from_file(path: Path, settings: LogSettings, stop: threading.Event | None) 
     map_file = MapData.read(source.map_path)
     with open_pool(source.road, own, source.map_path, stop=stop) as pool:
         trace, _ = pool.run(source.scenario)
+    losses = losses_along(source.map_remarks, trace)
     yield Piece(
         number=1,
         map_file=replace(map_file, data=source.map_content or map_file.data),
         thresholds=settings.thresholds_over(own.model_dump()),
         trace=trace,
-        notes=source.notes,
+        notes=(*source.notes, *(f"In the map, {loss}." for loss in losses)),
     )
 
 

@@ -88,6 +88,12 @@ class CampaignStore(Store):
         self._traced = Counter[str]()
         self._log_bytes = 0
 
+    def find(self, key: str) -> str | None:
+        if not self._database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return None
+        row = self._database.execute("SELECT value FROM campaign WHERE key = ?", [key]).fetchone()
+        return str(row[0]) if row else None
+
     def _get(self, key: str) -> str:
         if (value := self.find(key)) is None:
             raise InputError(f"{self.folder}: the campaign ended before it had started")

@@ -46,6 +46,9 @@ COMMIT;
 class LogStore(Store):
     """A drive keeps its number for good, and its result until there is a newer one."""
 
+    def find(self, key: str) -> None:
+        """Triage keeps nothing beside logs."""
+
     def _progress(self) -> Progress | None:
         row = self._database.execute("SELECT value FROM progress").fetchone()
         return Progress.model_validate_json(row[0]) if row else None

@@ -54,13 +54,9 @@ class Store(abc.ABC):
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder, self._database = folder, database
 
+    @abc.abstractmethod
     def find(self, key: str) -> str | None:
-        """What was `put`. Logs have no such table, nor has a campaign that did not start."""
-        execute = self._database.execute
-        if not execute("SELECT 1 FROM sqlite_master WHERE name = 'campaign'").fetchone():
-            return None
-        row = execute("SELECT value FROM campaign WHERE key = ?", [key]).fetchone()
-        return str(row[0]) if row else None
+        """What triage has put there, such as a baseline."""
 
     @property
     @abc.abstractmethod
