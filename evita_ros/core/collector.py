@@ -23,6 +23,17 @@ def spare_what_is_loaded() -> None:
 
 
 @contextlib.contextmanager
+def loading() -> Iterator[None]:
+    """For a process's imports, which all stay: collecting during them takes a sixth of the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextlib.contextmanager
 def sparing_what_is_loaded() -> Iterator[None]:
     """For a call from a user's own process, which is left as it was."""
     is_callers_choice = bool(gc.get_freeze_count())

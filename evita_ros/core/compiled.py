@@ -2,16 +2,19 @@
 
 import functools
 import hashlib
+import importlib
 import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., object])
 _LOCK = threading.Lock()  # numba's choice of a cache folder is global
+_BLAS = "scipy.linalg.cython_blas"
 
 
 def compiled(function: Function) -> Function:
@@ -45,9 +48,8 @@ class _Kernel:
 
 
 def _dispatcher_of(function: Callable[..., object]) -> Any:
-    import numba
-
-    config: Any = numba.config  # its names are made at run time
+    numba = _numba()
+    config = numba.config
     with _LOCK:
         users_folder = config.CACHE_DIR
         root = users_folder or platformdirs.user_cache_dir("evita_ros")
@@ -56,6 +58,22 @@ def _dispatcher_of(function: Callable[..., object]) -> Any:
             return numba.njit(cache=True, error_model="numpy")(function)
         finally:
             config.CACHE_DIR = users_folder
+
+
+@functools.cache
+def _numba() -> Any:
+    """numba imports all of scipy.linalg only to learn that it is there, which takes 0.2 s.
+
+    We depend on scipy, so an empty module can answer. Code that needs BLAS imports it later.
+    """
+    numba = importlib.import_module("numba")
+    if _BLAS not in sys.modules and threading.active_count() == 1:  # no other may see that module
+        sys.modules[_BLAS] = ModuleType(_BLAS)
+        try:
+            importlib.import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[_BLAS]
+    return numba
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Find a map by its path or by the name of a bundled one, and read it."""
 
+import functools
 import importlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -127,6 +128,16 @@ def refuse_log(path: Path) -> None:
 
 
 def read_map_file(path: Path) -> MapFile:
+    return _bundled_file(path) if path in bundled_maps().values() else _map_file(path)
+
+
+@functools.cache
+def _bundled_file(path: Path) -> MapFile:
+    """These never change, and a road keeps its paths and its surface for the next campaign."""
+    return _map_file(path)
+
+
+def _map_file(path: Path) -> MapFile:
     from evita_ros.maps.road import road_of  # here, as most commands only look for a map
 
     remarks = Remarks()

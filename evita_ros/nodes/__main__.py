@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+from evita_ros.core.collector import loading
 from evita_ros.errors import EvitaError
 from evita_ros.nodes.signals import stop_on_signals
 from evita_ros.printable import printable
@@ -19,7 +20,9 @@ def main(name: str) -> int:
     # rclpy's own handler would shut ROS down before the node has published its last message.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        importlib.import_module(f"evita_ros.nodes.{name}").run(stop)
+        with loading():
+            node = importlib.import_module(f"evita_ros.nodes.{name}")
+        node.run(stop)
     except EvitaError as error:
         get_logger(f"evita.{name}").error(printable(error))
         return error.exit_status

@@ -12,9 +12,13 @@ evita_ros.config.settings.Settings(planner="reference", algorithm="guided")
 print(sorted({"numba", "scipy", "shapely", "networkx", "pymoo"} & sys.modules.keys()))
 boxes = (0.0, 0.0, 0.0, 2.0, 2.0), (5.0, 0.0, 0.0, 2.0, 2.0)
 print(evita_ros.core.geometry.box_distance(*boxes), "numba" in sys.modules)
+print("scipy.linalg" in sys.modules)
+
+import numba, numpy
+print(numba.njit(lambda side: numpy.dot(side, side))(numpy.array([3.0, 4.0])))  # as a planner may
 """
 
 
 def test_no_heavy_library_is_imported_until_something_is_computed():
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True)
-    assert printed.splitlines() == ["[]", "3.0 True"]
+    assert printed.splitlines() == ["[]", "3.0 True", "False", "25.0"]

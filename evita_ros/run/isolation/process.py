@@ -85,8 +85,10 @@ class WorkerProcess:
         descriptors = (theirs.fileno(), *self._files)
         # PYTHONPATH would reach any other Python that a planner starts.
         program = (
-            f"import sys; sys.path[:] = {[*map(str, sys.path)]!a}; "
-            f"from {__package__}.child import main; from {module} import serve; main(serve)"
+            f"import sys; sys.path[:] = {[*map(str, sys.path)]!a}\n"
+            "from evita_ros.core.collector import loading\n"
+            f"with loading(): from {__package__}.child import main; from {module} import serve\n"
+            "main(serve)"
         )
         with theirs:
             self._reaper = subprocess.Popen(

@@ -12,7 +12,7 @@ from typing import Any
 from evita_ros import user_code
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.config.settings import RunSettings
-from evita_ros.core.collector import spare_what_is_loaded, tune_for_own_planners
+from evita_ros.core.collector import loading, spare_what_is_loaded, tune_for_own_planners
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
@@ -136,7 +136,8 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
     road, settings = pickle.loads(job.payload)
     if not settings.has_foreign_code:
         tune_for_own_planners()
-    road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])  # a large map takes seconds, which are no planner's
+    with loading():  # numba, and a large map, take seconds, which are no planner's
+        road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])
     files, clock = supervisor.files, supervisor.clock
     clock.start(ALL_PLANNERS, LOADING)
     try:
