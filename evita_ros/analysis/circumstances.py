@@ -86,7 +86,7 @@ class Circumstances:
         if not history:
             return "unseen"  # a user's oracle may name one that has left
         first, last = history[0], history[-1]
-        if last.kind != "vehicle":
+        if not last.is_motor_vehicle:
             return last.kind
         if abs(last.speed) < _CRAWL:
             return "standing"

@@ -237,7 +237,10 @@ class _Traffic:
 
     def _has_a_claim(self, own: _Driver, other: VehicleState) -> bool:
         """Whether a vehicle stands where this one must go, or could go first."""
-        if other.kind != "vehicle" or box_distance(own.state.box, other.box) > _ACROSS_A_JUNCTION:
+        if (
+            not other.is_motor_vehicle
+            or box_distance(own.state.box, other.box) > _ACROSS_A_JUNCTION
+        ):
             return False
         rival = self._driver(other)
         if own.wants_the_place_of(rival):

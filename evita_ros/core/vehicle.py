@@ -10,7 +10,11 @@ from evita_ros.core.geometry import Box
 STEP = 0.1  # s
 STANDING = 0.2  # m/s; slower than this is standing, as in Apollo
 
-UserKind: TypeAlias = Literal["vehicle", "pedestrian", "bicycle", "obstacle"]
+UserKind: TypeAlias = Literal[
+    "vehicle", "pedestrian", "bicycle", "obstacle", "truck", "bus", "motorcycle"
+]
+"""A `vehicle` is a car, or one of a log. Stored traces number these, so a new one goes last."""
+MOTOR_VEHICLES = frozenset({"vehicle", "truck", "bus", "motorcycle"})
 
 MAX_ACCELERATION = 5.0  # m/s²
 MAX_DECELERATION = 9.0  # m/s²
@@ -61,6 +65,10 @@ class VehicleState:
 
     def __hash__(self) -> int:
         return hash(self.x + self.y)  # caches ask several times a step, and this is enough for them
+
+    @property
+    def is_motor_vehicle(self) -> bool:
+        return self.kind in MOTOR_VEHICLES
 
     @property
     def box(self) -> Box:

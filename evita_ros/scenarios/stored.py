@@ -24,7 +24,8 @@ def stored_form(scenario: Scenario) -> dict[str, Any]:
     }
     for i, agent in scenario.agents.items():
         fields = asdict(agent.behaviour)
-        if (key := _KEYS.get(fields.pop("kind"))) and agent.is_usual:
+        key = _KEYS.get(fields.pop("kind"))
+        if key and agent.is_usual and not fields.get("first_step"):
             form[key][i] = fields["states"] if key == "scripts" else fields
         else:
             form.setdefault("agents", {})[i] = _AGENT.dump_python(agent)

@@ -9,8 +9,10 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from evita_ros.core.agents import AgentSpec
+from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.walker import Walker
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.vehicle import Tracking
@@ -59,6 +61,30 @@ def test_the_sizes_of_both_decide_when_they_touch():
     trace, seen = driven(scenario)
     assert (trace.drives[0].ending, trace.drives[0].last_step) == ("collided", 31)
     assert (seen[0].ego.length, seen[0].others[0].kind) == (6, "obstacle")
+
+
+def test_a_parked_truck_has_a_trucks_size():
+    truck = AgentSpec(behaviour=Parked(x=60, y=0, heading=0), type="truck")
+    trace, seen = driven(Scenario(agents={1: AgentSpec(behaviour=make_task()), 7: truck}), steps=50)
+    # 40 m between the centres, less half of 4.508 m and of 7.1 m, at 1 m a step.
+    assert (trace.drives[0].last_step, seen[0].others[0].kind) == (35, "truck")
+    assert STORED.validate_json(STORED.dump_json(Scenario(agents={7: truck}))).agents == {7: truck}
+
+
+def test_a_walker_waits_walks_round_its_corner_and_stays():
+    walker = Walker(points=((0, 20), (1, 20), (1, 22)), speed=2.0, start_step=5)
+    walk = driven(Scenario.of({1: make_task(), 7: walker}))[0].states_of(7)
+    places = np.array([(one.x, one.y, one.speed) for one in walk])
+    expected = [(0, 20, 0), (0.2, 20, 2), (1, 20.4, 2), (1, 22, 0)]
+    np.testing.assert_allclose(places[[5, 6, 12, -1]], expected, atol=1e-9)
+
+
+def test_a_recording_may_begin_late_and_is_stored_so():
+    scenario = Scenario.of(
+        {1: make_task(), 7: replace(PARKED, states=PARKED.states[:3], first_step=4)}
+    )
+    trace, _ = driven(STORED.validate_json(STORED.dump_json(scenario)))
+    assert [frame.step for frame in trace.frames if frame.others] == [4, 5, 6]
 
 
 def test_its_own_dynamics_replace_its_planners():

@@ -82,7 +82,7 @@ class CollisionOracle(Oracle):
 def _in_words(impact: Impact, first: VehicleState, second: VehicleState) -> str:
     striker, struck = (second, first) if first.id == impact.struck else (first, second)
     one, other = (f"{s.kind.replace('unknown', 'obstacle')} {s.id}" for s in (striker, struck))
-    part = f"the {ZONES[impact.point]} of " if struck.kind == "vehicle" else ""
+    part = f"the {ZONES[impact.point]} of " if struck.is_motor_vehicle else ""
     return (
         f"{one.capitalize()} hit {part}{other}, at a relative {impact.speed * 3.6:.0f} km/h "
         f"and {math.degrees(impact.angle):.0f} degrees."

@@ -122,7 +122,7 @@ def _threat(
     threats = []
     for other in scene.frame.everyone.values():
         closing = other.speed - state.speed * math.cos(state.heading - other.heading)
-        if other.kind not in ("vehicle", "bicycle") or closing < _LEAST_CLOSING:
+        if other.kind in ("pedestrian", "obstacle") or closing < _LEAST_CLOSING:
             continue
         ahead, _ = to_local(state.x - other.x, state.y - other.y, other.heading)
         gap = ahead - (state.length + other.length) / 2

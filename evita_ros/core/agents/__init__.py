@@ -6,12 +6,15 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.types import USER_TYPES
+from evita_ros.core.agents.walker import Walker
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.vehicle import Tracking, UserKind, VehicleState
 
-NpcBehaviour: TypeAlias = Pedestrian | RecordedTrajectory
+NpcBehaviour: TypeAlias = Parked | Pedestrian | RecordedTrajectory | Walker
 """Each is a frozen dataclass with a `kind` of its own, and makes its `controller`."""
 Behaviour: TypeAlias = AV | NpcBehaviour
 
@@ -20,7 +23,8 @@ Behaviour: TypeAlias = AV | NpcBehaviour
 class AgentSpec:
     """What is None is as usual: for its behaviour, or for an AV as its planner and settings say.
 
-    `size` is the length and the width. Only an AV has a `sensor` and `dynamics`.
+    `size` is the length and the width, by default its type's.
+    Only an AV has a `sensor` and `dynamics`.
     """
 
     behaviour: Annotated[Behaviour, Field(discriminator="kind")]
@@ -38,5 +42,8 @@ class AgentSpec:
         """The state with this road user's type and size."""
         if not (self.type or self.size):
             return state
-        length, width = self.size or (state.length, state.width)
-        return replace(state, kind=self.type or state.kind, length=length, width=width)
+        kind = self.type or state.kind
+        length, width = self.size or USER_TYPES[kind][:2]
+        if (state.kind, state.length, state.width) == (kind, length, width):
+            return state
+        return replace(state, kind=kind, length=length, width=width)

@@ -1,17 +1,18 @@
 """Pedestrians on crosswalks. They ignore lights, but never make a collision unavoidable."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from evita_ros.core.agents.controller import Controller
+from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.geometry import box_distance, to_local
 from evita_ros.core.heights import Heights, on_level_of
 from evita_ros.core.road import RoadMap
 from evita_ros.core.vehicle import STEP, VehicleState
 
-_SIZE = 0.5  # m
+_SIZE = USER_TYPES["pedestrian"].width
 _REACTION, _BRAKING = 1.0, 3.0  # s and m/s², that a pedestrian allows each driver
 _ELBOW_ROOM = 0.4  # m
 
@@ -78,9 +79,17 @@ class _Crossing:
             y=state.y + stride * math.sin(state.heading),
             speed=self._pedestrian.speed,
         )
-        for vehicle in vehicles:
-            gap = box_distance(after.box, vehicle.box)
-            if gap < _ELBOW_ROOM and gap < box_distance(state.box, vehicle.box):
-                return replace(state, speed=0.0)
+        if is_in_the_way(state, after, vehicles):
+            return replace(state, speed=0.0)
         self._rest -= stride
         return after if self._rest > 0 else None
+
+
+def is_in_the_way(
+    before: VehicleState, after: VehicleState, vehicles: Iterable[VehicleState]
+) -> bool:
+    """Whether a stride would take a pedestrian up against one of the vehicles."""
+    return any(
+        box_distance(after.box, one.box) < min(_ELBOW_ROOM, box_distance(before.box, one.box))
+        for one in vehicles
+    )

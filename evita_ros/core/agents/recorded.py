@@ -11,9 +11,10 @@ from evita_ros.core.vehicle import VehicleState
 
 @dataclass(frozen=True, slots=True)
 class RecordedTrajectory:
-    """A state for each step from 0, after which it has left. It reacts only to a collision."""
+    """A state for each step from `first_step` until it leaves. It reacts only to a collision."""
 
     states: tuple[VehicleState, ...]
+    first_step: int = 0
     kind: Literal["recorded"] = field(default="recorded", compare=False, repr=False)
 
     def controller(self, _number: int, _road: RoadMap, /) -> Controller:
@@ -22,4 +23,5 @@ class RecordedTrajectory:
     def state_at(
         self, step: int, _before: VehicleState | None, _vehicles: Collection[VehicleState], /
     ) -> VehicleState | None:
-        return self.states[step] if step < len(self.states) else None
+        index = step - self.first_step
+        return self.states[index] if 0 <= index < len(self.states) else None

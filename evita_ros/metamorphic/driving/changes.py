@@ -52,7 +52,7 @@ def nudge(road: RoadMap, number: int) -> Motion:
 def on_moved_map(source: Setup, motion: Motion, road: RoadMap) -> Setup:
     """`road` has been moved by `motion`. AVs and pedestrians name its elements, so they follow."""
     scripts = {
-        i: RecordedTrajectory(tuple(map(motion.of_state, one.states)))
+        i: replace(one, states=tuple(map(motion.of_state, one.states)))
         for i, one in source.scenario.behaviours(RecordedTrajectory).items()
     }
     scenario = source.scenario.with_behaviours(scripts)

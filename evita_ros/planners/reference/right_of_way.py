@@ -90,7 +90,7 @@ class RightOfWay:
     ) -> list[Hold]:
         """`speeds` are the safe ones along the path."""
         near = [p for p in passages if -_HEEDED < front - p.s < p.movement.length]
-        vehicles = [other for other in seen.others if other.kind == "vehicle"] if near else []
+        vehicles = [other for other in seen.others if other.is_motor_vehicle] if near else []
         self._note_standoffs(seen, vehicles)
         holds = []
         for passage in near:

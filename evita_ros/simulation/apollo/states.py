@@ -3,8 +3,19 @@
 from typing import Protocol
 
 from apollo_bridge import VehicleShape
+from apollo_bridge.drive.model import TrackKind
 from apollo_bridge.drive.sightings import Sighting
-from evita_ros.core.vehicle import VehicleState
+from evita_ros.core.vehicle import UserKind, VehicleState
+
+_KINDS: dict[UserKind, TrackKind] = {
+    "vehicle": "vehicle",
+    "truck": "vehicle",
+    "bus": "vehicle",
+    "motorcycle": "bicycle",
+    "bicycle": "bicycle",
+    "pedestrian": "pedestrian",
+    "obstacle": "unknown",
+}
 
 
 class Sized(Protocol):
@@ -42,7 +53,7 @@ def state_of(number: int, seen: Sighting) -> VehicleState:
 
 def sighting_of(state: VehicleState) -> Sighting:
     return Sighting(
-        "unknown" if state.kind == "obstacle" else state.kind,
+        _KINDS[state.kind],
         state.x,
         state.y,
         state.heading,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.geometry import box_distance, to_local
 from evita_ros.core.heights import on_level_of
-from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.outcome import NEAR_MISS, Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import STANDING, VehicleState
@@ -47,7 +47,7 @@ def blame(
         suspects = _suspects(road, frames[0], seen[0], finding)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
-    if finding.kind == "collision":
+    if finding.kind in ("collision", NEAR_MISS):
         return verdict or unclear("the trace does not show how they came together")
     if verdict and verdict.blamed:
         return verdict
@@ -77,7 +77,9 @@ def _between(
     for one, other in (encounter.parties, encounter.parties[::-1]):
         if (first := stepped_on(encounter, other)) is not None:
             return crosswalk_verdict(encounter, one, other, first, rss)
-    are_driving = all(party.state.kind in ("vehicle", "bicycle") for party in encounter.parties)
+    are_driving = all(
+        party.state.kind not in ("pedestrian", "obstacle") for party in encounter.parties
+    )
     if are_driving and (stretches := shared_stretches(encounter, rss)):
         return Crossing(encounter, stretches, rss).verdict()
     return SameRoad(encounter, rss).verdict()
