@@ -23,6 +23,7 @@ from evita_ros.core.geometry import (
 from evita_ros.core.ground import Outlines, Surface
 from evita_ros.core.lazy import shapely
 from evita_ros.core.levels import HEADROOM, SPACING, Levels, is_one_level
+from evita_ros.core.smoothing import unfolded
 from evita_ros.core.vehicle import VehicleState
 
 LEFT, RIGHT = 1, -1
@@ -100,7 +101,8 @@ class Lane:
 
     @cached_property
     def centre(self) -> Floats:
-        return _read_only(thinned((self.left_bound + self.right_bound) / 2, _POINT_SPACING))
+        middle = (self.left_bound + self.right_bound) / 2
+        return _read_only(unfolded(thinned(middle, _POINT_SPACING)))
 
     @cached_property
     def _distances(self) -> Floats:

@@ -1,5 +1,6 @@
 """Turn a surveyed centre line, with its kinks and noise, into a curve that a car can follow."""
 
+import itertools
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,25 @@ if TYPE_CHECKING:
 _SPACING = 1.0  # m between fitted points
 _STIFFNESS = 8.0**6  # evens out features shorter than about 8 m
 _TOLERANCE = 0.3  # m that the curve may leave the centre line by
+_REVERSAL = -0.7  # the cosine of the angle between two segments
+_LONGEST_FOLD = 5.0  # m
 _THIRD_DIFFERENCE = np.array([-1.0, 3.0, -3.0, 1.0])
+
+
+def unfolded(points: Floats) -> Floats:
+    """The polyline without the stretches on which it doubles back briefly, and then goes on.
+
+    Converted maps have such folds, and no car could follow one.
+    """
+    steps = np.diff(points, axis=0)
+    lengths = np.hypot(*steps.T)
+    turns = (steps[:-1] * steps[1:]).sum(axis=1) < _REVERSAL * lengths[:-1] * lengths[1:]
+    for tip, heel in itertools.pairwise(np.flatnonzero(turns) + 1):
+        if lengths[tip:heel].sum() < _LONGEST_FOLD:
+            ahead = np.flatnonzero((points[heel:] - points[tip]) @ steps[tip - 1] > 0)
+            if len(ahead):
+                return unfolded(np.concatenate([points[: tip + 1], points[heel + ahead[0] :]]))
+    return points
 
 
 def smooth_curve(points: Floats) -> "CubicSpline":

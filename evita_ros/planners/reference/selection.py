@@ -17,7 +17,7 @@ _COLLISION, _SKID, _OFF_ROAD = 1e4, 1e4, 3e3
 _SPEEDING = 200.0  # for each m/s above the tolerance
 _TOLERANCE = 1.04  # times a posted limit
 _SLOWING = 1.0  # m/s², at the least, for a car that is too fast already
-_OWN_LANE = 2.0  # m from the path, within which its limits hold
+_OWN_LANE = 2.0  # m from the path; further off, a lower limit ahead may be a slip road's
 _MARGIN = 0.15  # m around the outline that counts as contact
 _CLEARANCE = 0.8  # m that the driver likes to have beside it
 _RIGHT_OF_WAY = 15  # steps; later than this, a vehicle from behind is expected to give way
@@ -52,7 +52,7 @@ def _add_risks(
     width: float,
 ) -> float:
     """`cost` plus the candidate's risks, or any sum above `give_up`. No risk is negative."""
-    last_curvature = 0.0
+    last_curvature, present_limit = 0.0, limits[frenet.row_at(limits, motion[0, 0])]
     for k in range(HORIZON + 1):
         s, speed = motion[k, 0], motion[k, 1]
         d, slope, bend = lateral_state(move, s - motion[0, 0])
@@ -73,10 +73,10 @@ def _add_risks(
         ):
             cost += _SKID * urgency
         cost += 2.0 * max(abs(curvature) * speed**2 - 3.0, 0.0) ** 2 / HORIZON
-        if abs(d) < _OWN_LANE:
-            # A speed profile's cost knows neither the longer way of a move nor a firm limit.
-            allowed = max(_TOLERANCE * limits[row], motion[0, 1] - _SLOWING * k * STEP)
-            cost += _SPEEDING * max(speed * stretch - allowed, 0.0) / HORIZON
+        # A speed profile's cost knows neither the longer way of a move nor a firm limit.
+        limit = limits[row] if abs(d) < _OWN_LANE else max(limits[row], present_limit)
+        allowed = max(_TOLERANCE * limit, motion[0, 1] - _SLOWING * k * STEP)
+        cost += _SPEEDING * max(speed * stretch - allowed, 0.0) / HORIZON
 
         cos, sin = scale / stretch, abs(slope) / stretch
         reach_s, reach_d = (length * cos + width * sin) / 2, (length * sin + width * cos) / 2
