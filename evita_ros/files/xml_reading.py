@@ -1,11 +1,14 @@
 """The one way in for XML that users bring."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from evita_ros.errors import InputError
 
 LARGEST_MAP = 256 * 2**20  # bytes
+# A licence pasted above the declaration. XML forbids that, but CARLA and esmini read it.
+_LATE_DECLARATION = re.compile(rb"\A(<!--(?>.*?-->)\s*)(<\?xml[^>]*>)", re.DOTALL)
 
 
 def check_map_size(path: Path) -> None:
@@ -33,7 +36,7 @@ def read_xml(path: Path) -> Any:
         raise InputError(f"{path}: the file is empty")
     try:
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        root = etree.fromstring(content, parser)
+        root = etree.fromstring(_LATE_DECLARATION.sub(rb"\2\1", content), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"{path}: not valid XML: {' '.join(error.msg.split())}") from error
     # The parser would still expand them in attributes, where OpenDRIVE and Lanelet2 keep all.

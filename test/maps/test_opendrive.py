@@ -172,3 +172,8 @@ def test_our_own_export_is_read_back(tmp_path):
     )
     links = (len(one.successors) for one in back.lanes.values() if one.length > 0.1)
     assert sum(links) == sum(len(one.successors) for one in town.lanes.values())
+
+
+def test_a_licence_may_stand_above_the_xml_declaration(tmp_path):
+    text = f'<!-- MIT\n-->\n<?xml version="1.0"?>\n{opendrive(road())}'
+    assert len(read_map(written(tmp_path / "a.xodr", text)).lanes) == 1

@@ -222,3 +222,12 @@ def test_the_ways_out_of_one_lane_stop_at_the_nearest_of_their_lines(read):
         road(1, None, signals(light), **inside), road(2, None, signals(again), bend, **inside)
     )
     assert [at.position.s for at in found.road.stop_lines] == pytest.approx([1, 1], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("lanes", "losses"),
+    [(lane(1), {OpenDriveRemark.ABSENT_LANE: ("1.0.-1",)}), (lane(-1, kind="border"), {})],
+)
+def test_a_link_to_an_absent_lane_is_a_loss(read, lanes, losses):
+    first = road(1, section(lane(-1, ONWARD)), leading_to(2))
+    assert read(first, road(2, section(lanes), start=(100, 0, 0))).losses == losses

@@ -123,6 +123,8 @@ class Road:
         start = section.start
         end = max(section.end, start + 1e-3)  # a section of no length still links its neighbours
         driven = {i: one for i, one in section.lanes.items() if one.get("type") in DRIVING_TYPES}
+        kinds = {i: kind for i, one in section.lanes.items() if (kind := type_of(one))}
+        driven = driven or {i: section.lanes[i] for i in kinds if "car" in kinds[i].users}
         places = {s for s, _ in self._types} | {sign.s for sign in self._limit_signs}
         for lane in driven.values():
             places |= {s for s, _ in in_order(lane.xpath("speed | roadMark"), "sOffset", start)}

@@ -40,12 +40,15 @@ _Joint = tuple[_End | None, _End | None]
 
 def successors(root: Any, roads: Mapping[str, Road], remarks: Remarks) -> dict[str, list[str]]:
     """A link of a two-way lane says only that the two join."""
-    following = defaultdict(list)
+    following: dict[str, list[str]] = defaultdict(list)
+    loose: list[_End] = []
     joints = itertools.chain(
         *(_along(road, roads, remarks) for road in roads.values()),
         *(_through(one, roads, remarks) for one in root.iterfind("junction/connection")),
     )
     for first, second in joints:
+        if first and not second:
+            loose.append(first)
         # A lane that opens or closes is entered or left by a lane change.
         if not first or not second or first.is_closed != second.is_closed:
             continue
@@ -58,17 +61,31 @@ def successors(root: Any, roads: Mapping[str, Road], remarks: Remarks) -> dict[s
             following[before.name].append(after.name)
         elif "car" in shared:
             remarks.add(OpenDriveRemark.OPPOSED_LINK, " and ".join(sorted((one.name, other.name))))
+    for end in loose:
+        is_driven = end.is_exit and not end.is_closed and "car" in end.stretch.lane.users
+        if is_driven and not following[end.stretch.name]:
+            remarks.add(OpenDriveRemark.ABSENT_LANE, end.stretch.name, end.place)
     return following
 
 
-def _end(road: Road, border: int, lane: str | int | None, side: int) -> _End | None:
+def _end(road: Road, border: int, lane: str | None, side: int) -> _End | None:
     """Of the lane that begins or ends at the `border` before that section. None if none is kept."""
     for section, lanes in road.parts.items():
         if border == (section.until if side else section.index):
             for i, stretches in lanes.items():
-                if str(i) == str(lane).strip().removeprefix("+"):
+                if _is_named(i, lane):
                     return _End(stretches[side], side)
     return None
+
+
+def _has_lane(road: Road, border: int, lane: str | None, side: int) -> bool:
+    """Of any type."""
+    there = (one for one in road.parts if border == (one.until if side else one.index))
+    return any(_is_named(i, lane) for section in there for i in section.lanes)
+
+
+def _is_named(i: int, lane: str | None) -> bool:
+    return str(i) == str(lane).strip().removeprefix("+")
 
 
 def _road_end(road: Road, lane: str | None, side: int) -> _End | None:
@@ -107,7 +124,8 @@ def _along(road: Road, roads: Mapping[str, Road], remarks: Remarks) -> Iterator[
             for i, stretches in lanes.items():
                 for target in section.lanes[i].iterfind(f"link/{tag}"):
                     far = _end(other, its_border, target.get("id"), its_side)
-                    yield _End(stretches[side], side), far
+                    if far or not _has_lane(other, its_border, target.get("id"), its_side):
+                        yield _End(stretches[side], side), far
 
 
 def _through(connection: Any, roads: Mapping[str, Road], remarks: Remarks) -> Iterator[_Joint]:

@@ -9,6 +9,7 @@ class OpenDriveRemark(RemarkCode):
     UNKNOWN_LANE = "loss", "lanes of the unknown type '{type}'"
     UNKNOWN_SIGNAL = "loss", "signals for cars of the unknown type {type}"
     ABSENT_SIGNAL = "loss", "references name the absent signals"
+    ABSENT_LANE = "loss", "lanes that lead only to an absent lane"
     IDLE_CONTROL = "loss", "lights and signs that hold no lane"
     UNUSABLE_CROSSWALK = "flaw", "crosswalks left out for {cause}"
     ABSENT_ROAD = "flaw", "{elements} name an absent road"

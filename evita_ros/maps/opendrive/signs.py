@@ -32,7 +32,7 @@ _GERMAN: dict[str, Meaning] = {
 _GERMAN_COUNTRIES = ("", "opendrive", "de", "deu", "germany")
 _AMERICAN: dict[str, Meaning] = {"R1-1": "stop_sign", "R1-2": "yield_sign", "R2-1": "limit"}
 _AMERICAN_COUNTRIES = ("us", "usa")
-_NO_TYPE = ("", "-1", "NONE")
+_NO_TYPE = ("-1", "NONE")  # as of a direction sign, or a gantry's display
 
 _ROUND_LIGHTS = ("1000001", "1000009")
 # With an arrow by their subtype: heads of two and of three lamps, and single lamps.
@@ -160,7 +160,8 @@ def _meaning(signal: Any, is_controlled: bool) -> Meaning | None:
         return meaning
     if kind in _OTHER_LIGHTS or (kind in _NO_TYPE and not is_controlled):
         return None
-    return "unknown" if word(signal, "dynamic") in ("yes", "true") or not has_catalogue else None
+    is_foreign = bool(kind) and not has_catalogue
+    return "unknown" if word(signal, "dynamic") in ("yes", "true") or is_foreign else None
 
 
 def _was_known(signal: Any) -> bool:
