@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, count
 
 from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.human import Human
 from evita_ros.core.geometry import Box
 from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
@@ -13,6 +14,7 @@ from evita_ros.core.road import RoadMap, is_on_road
 from evita_ros.core.scenario import Scenario, has_arrived
 from evita_ros.core.signals import signal_plan
 from evita_ros.core.trace import Drive, Ending, Frame, Trace, touching_pairs
+from evita_ros.core.traffic.traffic import Traffic
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.contract import Planner
 from evita_ros.planners.loading import LoadedPlanner
@@ -44,8 +46,9 @@ def simulate(
     npcs = {
         i: Agent(spec, spec.behaviour.controller(i, road), heights)
         for i, spec in sorted(scenario.agents.items())
-        if not isinstance(spec.behaviour, AV)
+        if not isinstance(spec.behaviour, AV | Human)
     }
+    traffic = Traffic(road, scenario, settings)
     agents, signals = avs | npcs, signal_plan(road)
     if observer:
         observer.begin({i: one.mission.start for i, one in followers.items()}, routes)
@@ -58,7 +61,8 @@ def simulate(
         others = {
             i: state for i, npc in npcs.items() if (state := npc.move_to(step, scene.values()))
         }
-        for i in chain(*touching_pairs(scene, others.values())):
+        others |= traffic.move_to(step, (), {})
+        for i in agents.keys() & chain(*touching_pairs(scene, others.values())):
             agents[i].ending = agents[i].ending or "collided"
         lights, everyone = signals.colours(scenario.lights, step), scene | others
         driving, missions, observations, seen = [], {}, {}, {}

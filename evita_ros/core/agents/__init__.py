@@ -6,6 +6,7 @@ from typing import Annotated, TypeAlias
 from pydantic import Field
 
 from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.human import Human
 from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.agents.recorded import RecordedTrajectory
@@ -16,7 +17,7 @@ from evita_ros.core.vehicle import Tracking, UserKind, VehicleState
 
 NpcBehaviour: TypeAlias = Parked | Pedestrian | RecordedTrajectory | Walker
 """Each is a frozen dataclass with a `kind` of its own, and makes its `controller`."""
-Behaviour: TypeAlias = AV | NpcBehaviour
+Behaviour: TypeAlias = AV | Human | NpcBehaviour
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""Lawful human drivers and cyclists, who are moved together."""
