@@ -46,19 +46,19 @@ def is_apart(
     other_centre: Floats,
     other_widths: list[hdmap_pb.LaneSampleAssociation],
 ) -> bool:
-    """Whether a lane is anywhere too far from its neighbour for planning to change into it.
+    """Whether a lane lies anywhere beside its neighbour, but too far for planning to change.
 
     The widths are those on the sides that face each other.
     """
     length = polylines.length(centre)
     count = math.ceil(min(length / _SPACING, 1000))
     along = (np.arange(count) + 0.5) * length / count
-    points, other = (
-        shapely.points(polylines.points_at(centre, along)),
-        shapely.LineString(other_centre),
-    )
-    reach = _width(widths, along) + _width(other_widths, shapely.line_locate_point(other, points))
-    return bool((shapely.distance(points, other) > reach + _SEPARATION).any())
+    points = shapely.points(polylines.points_at(centre, along))
+    other = shapely.LineString(other_centre)
+    across = shapely.line_locate_point(other, points)
+    reach = _width(widths, along) + _width(other_widths, across) + _SEPARATION
+    is_beside = (across > 0) & (across < other.length)  # one of two may begin or end first
+    return bool((shapely.distance(points, other) > reach)[is_beside].any())
 
 
 def _width(samples: list[hdmap_pb.LaneSampleAssociation], along: Floats) -> Floats:

@@ -100,6 +100,12 @@ def test_apollo_gets_no_change_between_lanes_that_are_apart(tmp_path, gap, plann
     assert validator.own_fault(make_task(1, 10, 0, goal=(2, 150))) == rule
 
 
+def test_a_neighbour_that_begins_later_is_not_apart(tmp_path):
+    road = two_lanes(["DOTTED_WHITE"])
+    road.message.lane[1].central_curve.segment[0].line_segment.point[0].x = 20
+    assert read_map(saved(road, tmp_path)).lanes[1].apart == ()
+
+
 def test_a_route_passes_very_short_lanes_and_has_no_waypoint_on_them(tmp_path):
     builder = MapBuilder()
     builder.lane("a", [(0, 0), (60, 0)], ["point"], length=63)  # as measured up a slope

@@ -184,6 +184,11 @@ def test_a_node_with_no_height_has_that_of_the_nearest(read):
     assert read(Osm(place).lanelet(1)).road.lanes[1].heights.tolist() == [100, 105]
 
 
+def test_lanelets_lie_at_their_nodes_heights():
+    lanes = read_map(INPUTS / "overpass.osm").lanes
+    assert [lane.heights.tolist() for lane in lanes.values()] == [[0, 0], [8, 8]]
+
+
 def test_a_region_may_say_that_traffic_keeps_left(read):
     road = read(Osm().lanelet(1, region="jp-13")).road
     assert (road.side, road.side_source) == (LEFT, "file")
