@@ -38,11 +38,11 @@ def pile_up():
     return replace(trace, frames=frames)
 
 
-def told(*traces, new=new_message, map_file=None):
+def told(*traces, new=new_message, map_file=None, settings=SETTINGS):
     message_builder = MessageBuilder(new, shows_lights=True)
     posts = message_builder.open(map_file)
     for number, trace in enumerate(traces, 1):
-        posts += [post for batch in message_builder.tell(number, SETTINGS, trace) for post in batch]
+        posts += [post for batch in message_builder.tell(number, settings, trace) for post in batch]
     return posts
 
 

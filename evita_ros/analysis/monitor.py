@@ -1,11 +1,12 @@
 """The one analysis: fed frame by frame while driving, or with a whole trace afterwards."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from evita_ros.analysis.circumstances import Circumstances
 from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.data_faults import MotionCheck
+from evita_ros.analysis.excuses import Excuses
 from evita_ros.analysis.interactions import InteractionDetector
 from evita_ros.analysis.needs import MET_BY_STEP, met_by_map
 from evita_ros.analysis.oracle import JudgedScene
@@ -66,6 +67,7 @@ class Monitor:
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
         self._heights = Heights(road, self._routes) if road and road.levels else None
+        self._excuses, self.excused = Excuses(settings), list[Finding]()
         self._before = _UNSEEN
         self._tracks: Mapping[int, VehicleTrack] = {}
         self._collided: set[int] = set()
@@ -89,6 +91,7 @@ class Monitor:
         frame, trusted = self._screened(frame)
         scene, wrecks = self._advance(frame), self._collided
         self._circumstances.see(frame)
+        self._excuses.see(frame)
         findings = [
             *self._collisions.judge(scene if trusted is frame else replace(scene, frame=trusted)),
             *self._off_road.judge(scene),
@@ -101,7 +104,8 @@ class Monitor:
         self._tracks = scene.tracks
         for oracle in self._oracles:
             findings += oracle.judge(scene)
-        findings = [self._circumstances.described(found, wrecks) for found in findings]
+        if findings:
+            findings = self._counted(self._circumstances.described(one, wrecks) for one in findings)
         tracks = self._tracks.values()
         for need, is_met in list(self._awaited.items()):
             if is_met(frame, tracks):
@@ -109,6 +113,15 @@ class Monitor:
                 self._lacking.remove(need)
         interactions = [self._interactions.find(frame, track) for track in tracks]
         return list(filter(None, interactions)), findings
+
+    def _counted(self, findings: Iterable[Finding]) -> list[Finding]:
+        counted = []
+        for found in findings:
+            if excused := self._excuses.excused(found):
+                self.excused.append(excused)
+            else:
+                counted.append(found)
+        return counted
 
     def _screened(self, frame: Frame) -> tuple[Frame, Frame]:
         """With distrusted vehicles among the others, who can excuse a wait; and without them."""
@@ -150,11 +163,12 @@ def analyse(
     settings: AnalysisSettings,
     motion_check: MotionCheck | None = None,
 ) -> Outcome:
-    monitor = Monitor(road, settings, trace.routes, motion_check)
+    monitor = Monitor(road, settings.for_fleet(trace.planners), trace.routes, motion_check)
     verdicts = [monitor.feed(frame) for frame in trace.frames]
     return Outcome(
         interactions=tuple(found for interactions, _ in verdicts for found in interactions),
         findings=tuple(found for _, findings in verdicts for found in findings),
+        excused=tuple(monitor.excused),
         not_judged=monitor.not_judged,
         drives=trace.drives,
         closest_gap=closest_gap(trace),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -94,6 +94,16 @@ class AnalysisSettings(BaseSettings):
     no_route_time: Seconds = Field(
         3.0, ge=0, description="A planner may lack a route this long, s."
     )
+    under_test: str | None = Field(
+        None, description="The planners of a mixed fleet whose findings count; by default all."
+    )
+    untested_vehicles: tuple[int, ...] = Field(
+        (), description="The ids of vehicles whose findings do not count."
+    )
+    excuse_unavoidable: bool = Field(
+        False,
+        description="Whether to count no collision or near miss that others made unavoidable.",
+    )
     oracle: str | None = Field(
         None, description="Your own checks, as `file.py:Class` or `package.module:Class`."
     )
@@ -107,6 +117,27 @@ class AnalysisSettings(BaseSettings):
         if field.context == STORED or not isinstance(value, str | list | tuple):
             return value
         return normalised_oracles(value)
+
+    @field_validator("under_test", mode="before")
+    @classmethod
+    def _read_names(cls, value: object) -> object:
+        is_list = isinstance(value, str | list | tuple)
+        return ",".join(user_code.listed(value)) or None if is_list else value
+
+    @field_validator("untested_vehicles", mode="before")
+    @classmethod
+    def _read_ids(cls, value: object) -> object:
+        if isinstance(value, str | int):
+            return user_code.listed(str(value).strip("[]"))
+        return value
+
+    def for_fleet(self, planners: Mapping[int, str]) -> Self:
+        """With the vehicles, of these by their planners' names, that `under_test` leaves out."""
+        if not self.under_test:
+            return self
+        tested = {"", *self.under_test.split(",")}
+        untested = {*self.untested_vehicles, *(i for i in planners if planners[i] not in tested)}
+        return self.model_copy(update={"untested_vehicles": tuple(sorted(untested))})
 
     @property
     def oracles(self) -> list[str]:

@@ -124,7 +124,7 @@ def _submit(
 def _watched(
     pool: Pool, number: int, scenario: Scenario, quota: TraceQuota, watcher: Watcher
 ) -> Result:
-    watcher.expect(number)
+    watcher.expect(number, scenario)
     try:
         result = pool.execute(scenario, quota, watcher)
     except StoppedError as error:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import Outcome
+from evita_ros.core.scenario import Scenario
 from evita_ros.simulation.observer import Observer
 
 
@@ -17,8 +18,8 @@ class Watcher(Observer, Protocol):
 
     def open(self, map_path: Path, settings: RunSettings) -> None: ...
 
-    def expect(self, number: int) -> None:
-        """The scenario that begins next has this id."""
+    def expect(self, number: int, scenario: Scenario) -> None:
+        """The scenario that begins next, and its id."""
 
     def end(self, outcome: Outcome) -> None:
         """Also for a scenario that failed, even before it began."""

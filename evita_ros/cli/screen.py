@@ -130,10 +130,11 @@ def _by_planner(summary: Summary) -> list[tuple[str, ...]]:
 def _metrics(summary: Summary) -> list[tuple[str, str]]:
     generated = max(summary.total_scenarios, 1)
     unrepaired = summary.valid_scenarios - summary.repaired_scenarios
-    kinds = _kinds(summary.findings_by_kind)
+    kinds, excused = _kinds(summary.findings_by_kind), _kinds(summary.excused_by_kind)
     no_findings = "none" if summary.total_vehicles else "not judged"
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
+        "Not counted": f"{excused}; unavoidable, or of vehicles not under test" if excused else "",
         "Groups": f"{summary.total_groups:,}" if kinds else "",
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
         "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
@@ -274,6 +275,8 @@ def print_run(run: Run, picture: Path | None) -> None:
         print(f"{found.kind}{who} at step {found.step} ({found.step * STEP:.1f} s): {found.detail}")
     if not outcome.findings:
         print("No findings.")
+    for found in outcome.excused:
+        print(f"Not counted: {found.kind} at {found.step * STEP:.1f} s: {found.detail}")
     if picture:
         print(f"Drawn in {picture}.")
 

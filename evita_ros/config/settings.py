@@ -21,7 +21,12 @@ from evita_ros.files.yaml_text import read_yaml
 from evita_ros.maps.apollo import BASE_MAPS
 from evita_ros.maps.side import side_name, with_side
 from evita_ros.planners import APOLLO, PLANNERS
-from evita_ros.planners.settings import PlannerSettings, names_apollo, normalised_planners
+from evita_ros.planners.settings import (
+    PlannerSettings,
+    names_apollo,
+    normalised_planners,
+    normalised_pythons,
+)
 from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
 from evita_ros.search.narrowing import check_odd, narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
@@ -38,7 +43,11 @@ MOST_SCENARIOS = 10_000_000
 """Of one campaign. Shrunk scenarios have the numbers above."""
 MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
 """Where a scenario is run, which its file neither says nor may say."""
-AS_IN_OLDER_STORES: dict[str, object] = {"near_miss_gap": 0.0, "traffic_side": "right"}
+AS_IN_OLDER_STORES: dict[str, object] = {
+    "excuse_unavoidable": False,
+    "near_miss_gap": 0.0,
+    "traffic_side": "right",
+}
 """How a campaign ran that was stored without one of these settings."""
 OPTION_PREFIX = "planner_options."
 _COMMAND = "command"
@@ -61,6 +70,13 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     keep_traces: Literal["findings", "all"] = Field(
         "findings", description="Which traces are stored. On Apollo, all are."
+    )
+
+    # In a log, what perception missed would look unavoidable.
+    excuse_unavoidable: bool = Field(
+        True,
+        description="Whether to count no collision or near miss that others made unavoidable. "
+        "For logs, the default is false.",
     )
 
     @model_validator(mode="before")
@@ -103,6 +119,17 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         return self
 
     @model_validator(mode="after")
+    def _check_under_test(self) -> Self:
+        names = self.planner_names
+        for name in self.under_test.split(",") if self.under_test else ():
+            if name not in names:
+                hint = did_you_mean(name, names)
+                raise ValueError(
+                    f"under_test: the planners are {', '.join(names)}, not {name}{hint}"
+                )
+        return self
+
+    @model_validator(mode="after")
     def _check_apollos_planner(self) -> Self:
         choices = [choice for choice in self.planners if choice.source == APOLLO]
         if self.has_apollo and not choices:
@@ -133,8 +160,9 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     @property
     def commands(self) -> dict[str, object]:
-        """The planners' options that start a program, as `--set` names them."""
-        return commands_in(self.planner_options)
+        """The planners' settings that name a program of this machine, as `--set` names them."""
+        python = self.model_dump(include={"planner_python"}, exclude_none=True)
+        return commands_in(self.planner_options) | python
 
     @property
     def has_apollo(self) -> bool:
@@ -179,7 +207,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 
     def essentials(self) -> dict[str, object]:
         """What another run needs to repeat this one: the planner, and what is not a default."""
-        names = RunSettings.model_fields.keys() - MACHINE_SETTINGS
+        names = RunSettings.model_fields.keys() - MACHINE_SETTINGS - {"planner_python"}
         changed = self.model_dump(include=names, exclude_defaults=True)
         options = changed.pop("planner_options", {})
         for level in (options, *(own for own in options.values() if isinstance(own, dict))):
@@ -339,19 +367,23 @@ def overlaid(values: Mapping[str, object], overrides: Mapping[str, object]) -> d
 def with_planner_changes(
     values: Mapping[str, object], overrides: Mapping[str, object]
 ) -> dict[str, Any]:
-    """`overlaid`, but the options of some planners are not handed to others."""
+    """`overlaid`, but the options and interpreters of some planners are not handed to others."""
     with contextlib.suppress(ValueError):  # the setting's own check says what is wrong
         then = PlannerSettings(planner=values.get("planner", "reference"))
         now = PlannerSettings(planner=overrides.get("planner", then.planner))
         if set(then.planner_names) != set(now.planner_names):
-            values = {**values, "planner_options": {}}
+            values = {**values, "under_test": None, "planner_options": {}, "planner_python": None}
     return overlaid(values, overrides)
 
 
 def code_beside(values: Mapping[str, object], folder: Path) -> dict[str, object]:
     """A file's settings, with the files that they name sought first in its `folder`."""
     found = dict(values)
-    for key, normalised in {"planner": normalised_planners, "oracle": normalised_oracles}.items():
+    for key, normalised in (
+        ("planner", normalised_planners),
+        ("planner_python", normalised_pythons),
+        ("oracle", normalised_oracles),
+    ):
         if isinstance(found.get(key), str | list):
             with contextlib.suppress(ValueError):  # the setting's own check says what is wrong
                 found[key] = normalised(found[key], folder)

@@ -142,6 +142,7 @@ class Outcome:
     `not_judged` has each kind of finding that could not be checked, with what it lacked.
     `closest_gap` is the least distance that the outlines of any two vehicles had.
     `decisions` are the kinds that any plan had: a status, or an action and what it was for.
+    `excused` would be findings, but were unavoidable, or of vehicles that are not under test.
     """
 
     interactions: tuple[Interaction, ...] = ()
@@ -152,6 +153,7 @@ class Outcome:
     decisions: tuple[str, ...] = ()
     checksums: tuple[int, ...] = ()
     error: str | None = None
+    excused: tuple[Finding, ...] = ()
 
     @property
     def is_mixed(self) -> bool:

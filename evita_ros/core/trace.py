@@ -123,6 +123,10 @@ class Trace:
             return self.frames.states
         return States.of((frame.vehicles, frame.others) for frame in self.frames)
 
+    @property
+    def planners(self) -> dict[int, str]:
+        return {drive.vehicle: drive.planner for drive in self.drives}
+
     def states_of(self, vehicle: int) -> list[VehicleState]:
         return self.states.rows.states(self.states.rows.ids == vehicle)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import Outcome
+from evita_ros.core.scenario import Scenario
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.nodes.publishing import Publisher
@@ -17,7 +18,7 @@ class Republisher:
     def __init__(self, publisher: Publisher, on_begin: Callable[[], None]) -> None:
         self._on_begin = on_begin
         self._publisher, self._message_builder = publisher, publisher.message_builder
-        self._settings = RunSettings()
+        self._settings, self._planners = RunSettings(), dict[int, str]()
         self._number, self._has_begun = 0, False
 
     @property
@@ -28,13 +29,15 @@ class Republisher:
         self._settings = settings
         self._publisher.send(self._message_builder.open(MapData.of(map_path)))
 
-    def expect(self, number: int) -> None:
+    def expect(self, number: int, scenario: Scenario) -> None:
+        avs = scenario.avs.items()
+        self._planners = {i: self._settings.choice_for(av.planner, i).name for i, av in avs}
         self._number, self._has_begun = number, False
 
     def begin(
         self, vehicles: Mapping[int, VehicleState], routes: Mapping[int, tuple[int, ...]]
     ) -> None:
-        settings, self._has_begun = self._settings, True
+        settings, self._has_begun = self._settings.for_fleet(self._planners), True
         self._publisher.send(self._message_builder.begin(self._number, settings, vehicles, routes))
         self._on_begin()
 

@@ -17,6 +17,7 @@ from evita_ros.report.shell import words
 _BEFORE, _AFTER = 300, 50  # steps
 _MOST_USERS = 48
 _PLAN_POINTS = 13
+_VISIBLE = 0.1  # m
 _PLAN_INTERVAL = 3  # steps between the plans that are kept, unless one is an interaction
 
 _Track = dict[int, VehicleState]
@@ -29,7 +30,10 @@ def clip_data(trace: Trace, outcome: Outcome, finding: Finding) -> dict[str, Any
     interactions = [found for found in outcome.interactions if first <= found.step <= last]
     parties = list(dict.fromkeys([*finding.vehicles, *finding.parties]))
     judged = {drive.vehicle for drive in outcome.drives}
+    viewer = next((i for i in parties if i in judged), None)
+    sightings = _sightings(frames, viewer)
     return {
+        "viewer": viewer,
         "first": first,
         "last": last,
         "failure": {
@@ -40,6 +44,7 @@ def clip_data(trace: Trace, outcome: Outcome, finding: Finding) -> dict[str, Any
         "users": [
             {
                 **_motion(track),
+                **_misperceived(track, sightings),
                 "isParty": user in parties,
                 "isJudged": user in judged,
                 "plans": _plans(frames, user, {f.step for f in interactions if f.vehicle == user}),
@@ -77,6 +82,29 @@ def _motion(track: _Track) -> dict[str, Any]:
         "kind": state.kind,
         "size": packed([[state.length, state.width]]),
         "states": packed(rows),
+    }
+
+
+def _sightings(frames: Sequence[Frame], viewer: int | None) -> dict[int, dict[int, VehicleState]]:
+    """Everyone as it saw them, by step and id, where that is known."""
+    return {
+        frame.step: {one.id: one for one in (frame.vehicles[viewer], *frame.seen_by(viewer))}
+        for frame in frames
+        if frame.seen is not None and viewer is not None and viewer in frame.vehicles
+    }
+
+
+def _misperceived(track: _Track, sightings: dict[int, dict[int, VehicleState]]) -> dict[str, Any]:
+    """The steps at which it went unseen, and where it seemed to be when that was wrong."""
+    seen = {step: sightings[step].get(s.id) for step, s in track.items() if step in sightings}
+    wrong = [
+        (step / 100, one.x, one.y)
+        for step, one in seen.items()
+        if one and math.hypot(one.x - track[step].x, one.y - track[step].y) > _VISIBLE
+    ]
+    return {
+        "unseen": [step for step, one in seen.items() if one is None],
+        "seenAt": packed(wrong) if wrong else [],
     }
 
 

@@ -41,6 +41,9 @@ class Totals(BaseModel):
     )
     total_findings: int | None = Field(description="Findings.")
     findings_by_kind: dict[str, int] = Field(description="Counts by kind.")
+    excused_by_kind: dict[str, int] = Field(
+        {}, description="What is not counted: unavoidable, or of vehicles not under test."
+    )
     total_groups: int | None = Field(description="Distinct failures.")
     total_collisions: int | None = Field(description="Collisions, one for each pair.")
     unique_collisions: int | None = Field(description="Distinct collision classes.")
@@ -77,7 +80,7 @@ class Counts:
     def __init__(self, why_none: str) -> None:
         self.executed = self.errors = self._vehicles = 0
         self.kinds, self._causes = Counter[str](), Counter[str]()
-        self._why_none = why_none
+        self._why_none, self._excused = why_none, Counter[str]()
         self._reasons: dict[str, Counter[Lack]] | None = None  # of what was judged in none so far
         self._cells = interaction_map(())
         self._classes: set[tuple[str, int, int]] = set()
@@ -92,6 +95,7 @@ class Counts:
         self._cells += interaction_map(outcome.interactions)
         self._causes.update(found.cause.kind for found in outcome.interactions)
         self.kinds.update(finding.kind for finding in outcome.findings)
+        self._excused.update(finding.kind for finding in outcome.excused)
         self._classes.update(f.impact.collision_class for f in outcome.findings if f.impact)
         self._signatures.update(finding.signature for finding in outcome.findings)
         if self._reasons is None:
@@ -127,6 +131,7 @@ class Counts:
             "interaction_map": self._cells.tolist(),
             "total_findings": judged(self.kinds.total()),
             "findings_by_kind": dict(self.kinds.most_common()),
+            "excused_by_kind": dict(self._excused.most_common()),
             "total_groups": judged(len(self._signatures)),
             "total_collisions": of_kind("collision"),
             "unique_collisions": judged(len(self._classes), "collision"),

@@ -129,7 +129,7 @@ class MessageBuilder:
         """A finished trace: its beginning, each of its steps, and its end."""
         vehicles = {i: state for frame in trace.frames for i, state in frame.vehicles.items()}
         arrivals = [drive for drive in trace.drives if drive.ending == "arrived"]
-        yield self.begin(number, settings, vehicles, trace.routes)
+        yield self.begin(number, settings.for_fleet(trace.planners), vehicles, trace.routes)
         for frame in trace.frames:
             yield self.step(frame, [d.vehicle for d in arrivals if d.last_step == frame.step])
         yield self.end(trace.drives)

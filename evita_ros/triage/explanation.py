@@ -10,14 +10,16 @@ from evita_ros.triage.chain import chain_of
 from evita_ros.triage.rss.blame import blame, earlier_violations
 from evita_ros.triage.rss.closeness import closeness
 from evita_ros.triage.rss.settings import RssSettings
+from evita_ros.triage.unseen import unseen_parties
 
 _CLOSE = 3.0  # s to a collision
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Explanation:
-    """`chain` is in order of time. `responsibility` has the verdict first, then its numbers.
+    """`chain` is in order of time, and ends with who did not see whom.
 
+    `responsibility` has the verdict first, then its numbers.
     With nobody `blamed` it is unclear, and there is no `rule`. That is `lengthwise`, `sideways`,
     `right_of_way`, or `own` for one vehicle's own doing. `dangerous_step` is the step of RSS's
     danger threshold. `closeness` is empty if nobody was near.
@@ -41,7 +43,10 @@ def explain(
     near = closeness(road, trace, finding, users, verdict.dangerous_step)
     is_beside_the_point = verdict.rule == "own" and (near.least_time or 0) > _CLOSE
     return Explanation(
-        chain=chain_of(trace, outcome.interactions, users, finding.step),
+        chain=(
+            *chain_of(trace, outcome.interactions, users, finding.step),
+            *unseen_parties(trace, users, finding.step),
+        ),
         responsibility=(*verdict.sentences, *earlier_violations(outcome, finding)),
         closeness=() if is_beside_the_point else near.sentences,
         blamed=verdict.blamed,

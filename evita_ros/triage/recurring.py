@@ -15,7 +15,7 @@ def finding_with(outcome: Outcome, signature: str) -> Finding | None:
 
 def cut_short(outcome: Outcome, vehicles: Collection[int], step: int) -> Finding | None:
     """The failure that kept one of the vehicles from driving on beyond `step`."""
-    for found in outcome.findings:
+    for found in (*outcome.findings, *outcome.excused):
         is_theirs = found.kind == PLANNER_FAILURE or not set(vehicles).isdisjoint(found.vehicles)
         if found.kind in FATAL and found.step <= step and is_theirs:
             return found

@@ -106,7 +106,7 @@ def _solo_scripts(
 def _same_failure(outcome: Outcome, finding: Finding, vehicle: int) -> Finding | None:
     """At any place, since scripted cars keep another time."""
     kinds = STUCK if finding.kind in STUCK else {finding.kind}
-    for again in outcome.findings:
+    for again in (*outcome.findings, *outcome.excused):  # a script is often beyond avoiding
         is_same_pair = not finding.impact or set(again.vehicles) == set(finding.vehicles)
         is_own = vehicle in again.vehicles and again.fault == finding.fault
         if again.kind in kinds and is_own and is_same_pair:

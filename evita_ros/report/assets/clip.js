@@ -12,6 +12,8 @@ class RoadUser {
       return { step: Math.round(step * 100), x, y, heading, speed, z };
     });
     this.byStep = new Map(this.states.map((state) => [state.step, state]));
+    this.unseen = new Set(data.unseen);
+    this.seenAt = new Map(unpack(data.seenAt, 3).map(([step, x, y]) => [Math.round(step * 100), [x, y]]));
   }
 
   /** Undefined while it is not in the scene. */
@@ -63,6 +65,8 @@ class Clip {
       const found = user.interactions.findLast(([step]) => step <= time && time - step < 10);
       if (found) return `Vehicle ${user.id} replans near ${found[1]}`;
     }
-    return "";
+    const step = Math.floor(time);
+    if (this.parties.some((user) => user.unseen.has(step))) return `Vehicle ${this.viewer} does not see the faint ones`;
+    return this.parties.some((user) => user.seenAt.has(step)) ? `Dotted: where vehicle ${this.viewer} sees them` : "";
   }
 }

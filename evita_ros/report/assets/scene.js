@@ -40,7 +40,17 @@ function drawWay(pen, view, user, time) {
 function drawBody(pen, view, user, time) {
   const state = user.at(time);
   const [length, width] = [user.length, user.width].map((side) => Math.max(side * view.scale, 6));
+  const seenAt = user.seenAt.get(Math.floor(time));
+  if (seenAt) {
+    pen.save();
+    pen.translate(...view.toScreen(seenAt));
+    pen.rotate(-state.heading);
+    const corners = [[1, 1], [-1, 1], [-1, -1], [1, -1], [1, 1]];
+    strokeLine(pen, corners.map(([a, b]) => [(a * length) / 2, (b * width) / 2]), user.colour, 1.2, { dash: [2, 2] });
+    pen.restore();
+  }
   pen.save();
+  if (user.unseen.has(Math.floor(time))) pen.globalAlpha = 0.35;
   pen.translate(...view.toScreen([state.x, state.y]));
   pen.rotate(-state.heading);
   Object.assign(pen, { fillStyle: colour(user.colour), strokeStyle: colour("panel"), lineWidth: 1 });
@@ -49,7 +59,7 @@ function drawBody(pen, view, user, time) {
   else pen.roundRect(-length / 2, -width / 2, length, width, [0.14, 0.34, 0.34, 0.14].map((k) => k * width));
   pen.fill();
   pen.stroke();
-  if (user.kind === "vehicle" && length > 14) {
+  if (["vehicle", "truck", "bus"].includes(user.kind) && length > 14) {
     const windscreen = [[0.17 * length, -0.34 * width], [0.21 * length, 0], [0.17 * length, 0.34 * width]];
     strokeLine(pen, windscreen, "panel", 0.11 * length, { alpha: 0.7 });
   }

@@ -63,7 +63,9 @@ def _between(
     rss: RssSettings,
 ) -> Verdict | None:
     """None if the two were in no danger."""
-    collisions = [each for each in (*outcome.findings, finding) if each.kind == "collision"]
+    collisions = [
+        each for each in (*outcome.findings, *outcome.excused, finding) if each.kind == "collision"
+    ]
     theirs = [each for each in collisions if set(each.vehicles) & set(pair)]
     end = min((each.step for each in theirs if each.step >= finding.step), default=None)
     encounter = encounter_of(road, trace, pair, finding.step, end)

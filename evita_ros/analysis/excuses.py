@@ -1,0 +1,116 @@
+"""Findings that do not count: those of vehicles not under test, and what none could avoid."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.compiled import compiled
+from evita_ros.core.geometry import Floats, arc_lengths, box_distance
+from evita_ros.core.outcome import NEAR_MISS, Finding
+from evita_ros.core.trace import Frame
+from evita_ros.core.vehicle import STEP, VehicleState
+
+_MEMORY = 80  # steps; enough to stop from any speed
+_FORESIGHT = 30  # steps for which a driver expects another to go straight on
+_REACTION = 3  # steps
+_BRAKING = 6.0  # m/s²
+_AFTERMATH = 10  # steps; a blow that braking only puts off by so little is not avoided
+
+
+class Excuses:
+    """Of one scenario. It only keeps the latest frames, and works once there is a finding."""
+
+    def __init__(self, settings: AnalysisSettings) -> None:
+        self._settings, self._untested = settings, set(settings.untested_vehicles)
+        self._frames = deque[Frame](maxlen=_MEMORY)
+
+    def see(self, frame: Frame) -> None:
+        if self._frames and frame.step != self._frames[-1].step + 1:
+            self._frames.clear()
+        self._frames.append(frame)
+
+    def excused(self, finding: Finding) -> Finding | None:
+        """The finding with its excuse in words, or None if it counts."""
+        judged = self._frames[-1].vehicles
+        tested = [i for i in finding.vehicles if i in judged and i not in self._untested]
+        if not tested and self._untested.intersection(finding.vehicles):
+            return replace(finding, detail=f"{finding.detail} No vehicle under test had a part.")
+        is_meeting = finding.impact or finding.kind == NEAR_MISS
+        if not (self._settings.excuse_unavoidable and is_meeting and len(tested) == 1):
+            return None
+        (own,), (other,) = tested, set(finding.vehicles) - set(tested)
+        room = 0.0 if finding.impact else self._settings.near_miss_gap
+        if could_avoid(list(self._together(own, other))[::-1], room):
+            return None
+        why = f"Vehicle {own} could not have avoided it by braking, once it could foresee it."
+        return replace(finding, detail=f"{finding.detail} {why}")
+
+    def _together(self, own: int, other: int) -> Iterator[tuple[VehicleState, VehicleState]]:
+        for frame in reversed(self._frames):
+            everyone = frame.everyone
+            if own not in everyone or other not in everyone:
+                return
+            yield everyone[own], everyone[other]
+
+
+def could_avoid(history: Sequence[tuple[VehicleState, VehicleState]], room: float) -> bool:
+    """Whether the first, by braking on its way, would have kept over `room` from the second.
+
+    It may begin a reaction's time after the second, going straight on, would first have come onto
+    that way. This goes by where both truly were, whatever the first one's sensors showed.
+    """
+    gaps = [box_distance(first.box, second.box) for first, second in history]
+    history = history[: gaps.index(min(gaps)) + 1]  # a near miss is told after it has passed
+    own, other = (
+        np.array([(*s.box, s.speed) for s in states]) for states in zip(*history, strict=True)
+    )
+    own[:, 2] = np.unwrap(own[:, 2])
+    return bool(_could_avoid(own, arc_lengths(own[:, :2]), other, room))
+
+
+@compiled
+def _could_avoid(own: Floats, way: Floats, other: Floats, room: float) -> bool:
+    foreseen = 0
+    while foreseen < len(own) and not _is_threat(own[foreseen:], other[foreseen], room):
+        foreseen += 1
+    for start in range(foreseen + _REACTION, len(own)):
+        if _gap_when_braking(own, way, other, start) > room:
+            return True
+    return False
+
+
+@compiled
+def _is_threat(way_on: Floats, other: Floats, room: float) -> bool:
+    for steps in range(_FORESIGHT + 1):
+        box = _carried_on(other, steps)
+        for pose in way_on:
+            if box_distance((pose[0], pose[1], pose[2], pose[3], pose[4]), box) <= room:
+                return True
+    return False
+
+
+@compiled
+def _gap_when_braking(own: Floats, way: Floats, other: Floats, start: int) -> float:
+    """The least, from the step `start` on. It is never further on than it really was."""
+    speed, last, least = abs(own[start, 5]), len(own) - 1, math.inf
+    for step in range(start, last + _AFTERMATH + 1):
+        time = min((step - start) * STEP, speed / _BRAKING)
+        s = way[start] + speed * time - _BRAKING * time**2 / 2
+        s = min(s, way[step]) if step <= last else s
+        heading, beyond = np.interp(s, way, own[:, 2]), max(s - way[last], 0.0)
+        x = np.interp(s, way, own[:, 0]) + beyond * math.cos(heading)
+        y = np.interp(s, way, own[:, 1]) + beyond * math.sin(heading)
+        its = _carried_on(other[min(step, last)], max(step - last, 0))
+        least = min(least, box_distance((x, y, heading, own[0, 3], own[0, 4]), its))
+    return least
+
+
+@compiled
+def _carried_on(state: Floats, steps: int) -> tuple[float, float, float, float, float]:
+    way = state[5] * steps * STEP
+    x, y = state[0] + way * math.cos(state[2]), state[1] + way * math.sin(state[2])
+    return x, y, state[2], state[3], state[4]

@@ -1,0 +1,45 @@
+"""Whether a vehicle had failed to see another party to a finding, as a sentence."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from evita_ros.core.sight import hindrances
+from evita_ros.core.trace import Frame, Trace
+from evita_ros.triage.rss.encounter import frames_between
+from evita_ros.triage.rss.verdict import name, seconds
+
+_RECENT = 40  # steps before a finding
+_BLIND = 5  # steps; a shorter gap is a flicker
+
+
+def unseen_parties(trace: Trace, users: Sequence[int], step: int) -> Iterator[str]:
+    """A log does not tell what was there and went unseen."""
+    frames = [one for one in frames_between(trace, step - _RECENT, step) if one.seen is not None]
+    for own in users:
+        for other in (i for i in users if i != own):
+            shared = [one for one in frames if own in one.vehicles and other in one.everyone]
+            missed = [one for one in shared if all(s.id != other for s in one.seen_by(own))]
+            if missed:
+                yield _in_words(shared, missed, own, other)
+
+
+def _in_words(shared: Sequence[Frame], missed: Sequence[Frame], own: int, other: int) -> str:
+    whom = name(shared[-1].everyone[other])
+    start = f"Vehicle {own} did not see {whom}"
+    unseen = {frame.step for frame in missed}
+    blind = [one for one in missed if unseen.issuperset(range(one.step - _BLIND + 1, one.step + 1))]
+    if not blind:
+        return f"{start} in {len(missed)} of the last {len(shared)} steps."
+    last = first = blind[-1].step
+    while first - 1 in unseen:
+        first -= 1
+    middle = next(one for one in missed if one.step == (first + last) // 2)
+    return f"{start} from {seconds(first)} to {seconds(last)}, {_where(middle, own, other)}."
+
+
+def _where(frame: Frame, own: int, other: int) -> str:
+    ego, its = frame.vehicles[own], frame.everyone[other]
+    around = [its, *(one for one in frame.everyone.values() if one.id not in (own, other))]
+    if (hider := hindrances(ego, around, math.tau, occlusion=True)[0]) >= 0:
+        return f"when it was behind {name(around[hider])}"
+    return f"when it was about {math.hypot(its.x - ego.x, its.y - ego.y):.0f} m away"
