@@ -21,9 +21,8 @@ from evita_ros.core.vehicle import (
     VehicleState,
 )
 from evita_ros.export.opendrive import opendrive_file
-from evita_ros.files.xml_reading import read_xml
+from evita_ros.export.opendrive_copy import Light, opendrive_copy
 from evita_ros.files.xml_tree import add, document
-from evita_ros.maps.opendrive.signs import lamps_of, signal_id
 from evita_ros.maps.reading import map_format
 from evita_ros.pictures.headline import headline
 from evita_ros.scenarios.file import ScenarioFile
@@ -31,7 +30,6 @@ from evita_ros.scenarios.file import ScenarioFile
 _ROAD_FILE = "map.xodr"
 _SEAT, _NOBODY = "Ego", "none"  # the parameter that names the vehicle which a user's stack drives
 _DATE = "1970-01-01T00:00:00"  # required, but a true one would make each export differ
-_LAMPS = ("red", "yellow", "green")
 # The format requires these, and a run has none of them.
 _CAR_HEIGHT, _WHEEL, _PEDESTRIAN_HEIGHT = 1.5, 0.65, 1.8  # m
 _FRONT_OVERHANG = 0.2  # of a car's length
@@ -89,9 +87,9 @@ def openscenario_files(
     tracks = [_Track(trace, user, rear_overhang) for user in users]
     entities, board = add(root, "Entities"), add(root, "Storyboard")
     start, story = add(board, "Init/Actions"), add(board, "Story", name="run")
-    has_own_file = map_format(source.map_path) == "OpenDRIVE"
+    road, lights = _road_file(source, for_carla)
     if not for_carla:
-        _add_lights(start, story, trace, source if has_own_file else None)
+        _add_lights(start, story, trace, lights)
     end = trace.frames[-1].step
     for track in tracks:
         _add_entity(entities, track, source)
@@ -106,8 +104,16 @@ def openscenario_files(
     if not for_carla:
         _add_seat_condition(at_end, _NOBODY)
         _add_time(stop, max(max_steps, end) + 1)
-    road = source.map_path.read_bytes() if has_own_file else opendrive_file(source.road)
     return {f"{name}.xosc": document(root), _ROAD_FILE: road}
+
+
+def _road_file(source: ScenarioFile, for_carla: bool) -> tuple[bytes, Mapping[int, Light]]:
+    """With those lights that the file names otherwise than we do, or gives other lamps."""
+    if map_format(source.map_path) != "OpenDRIVE":
+        return opendrive_file(source.road), {}
+    if for_carla:  # which keeps its own town loaded only if the text is the same
+        return source.map_path.read_bytes(), {}
+    return opendrive_copy(source.map_path, source.road)
 
 
 def _add_entity(entities: Any, track: _Track, source: ScenarioFile) -> None:
@@ -181,15 +187,11 @@ def _add_run(story: Any, track: _Track, end: int, enters_late: bool) -> Any:
     return story[-1].find("StartTrigger")
 
 
-def _add_lights(start: Any, story: Any, trace: Trace, own_file: ScenarioFile | None) -> None:
-    """With the `own_file` of an OpenDRIVE map, a light has that file's id and lamps."""
-    names = own_file.road.source_ids if own_file else {}
-    lamps = lamps_of(read_xml(own_file.map_path)) if own_file and trace.frames[0].lights else {}
-
-    def showing(light: int, colour: Colour) -> dict[str, str]:
-        name = signal_id(names.get(light, str(light)))
-        lit = ("on" if lamp == colour else "off" for lamp in lamps.get(name, _LAMPS))
-        return {"name": name, "state": ";".join(lit)}
+def _add_lights(start: Any, story: Any, trace: Trace, lights: Mapping[int, Light]) -> None:
+    def showing(number: int, colour: Colour) -> dict[str, str]:
+        light = lights.get(number, Light(str(number)))
+        lit = ("on" if lamp == colour else "off" for lamp in light.lamps)
+        return {"name": light.id, "state": ";".join(lit)}
 
     path = "GlobalAction/InfrastructureAction/TrafficSignalAction/TrafficSignalStateAction"
     shown: Mapping[int, Colour] = trace.frames[0].lights

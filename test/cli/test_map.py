@@ -70,7 +70,9 @@ def test_a_campaign_on_another_format_replays_and_exports_without_the_users_file
         assert evita(f"export night --format {kind} --scenario 2 --to {kind}").status == 0
     assert evita("simulate yaml/2.yaml").status == evita("simulate commonroad/2.xml").status == 0
     if not is_lanelet2:
-        assert Path("openscenario/map.xodr").read_bytes() == (real_data / name).read_bytes()
+        files = (Path("openscenario/map.xodr"), real_data / name)
+        copy, original = (re.findall(r'<geometry s="(.*?)"', one.read_text()) for one in files)
+        assert copy == original != []
         shown = re.findall(r'StateAction name="(.*?)"', Path("openscenario/2.xosc").read_text())
         assert set(shown) == {"10", "12", "20", "22", "30", "32", "40", "42"}
 

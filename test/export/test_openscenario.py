@@ -3,11 +3,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from lxml import etree
 from scenariogeneration import xosc
 
 from evita_ros.core.scenario import goal_area
 from evita_ros.export.formats import export
 from evita_ros.export.openscenario import openscenario_files
+from evita_ros.maps.reading import read_map
 from evita_ros.scenarios.file import ScenarioFile
 from export.schemas import valid_root
 
@@ -113,13 +115,23 @@ def test_a_file_for_carla_has_nothing_that_scenario_runner_cannot_play(store, ro
     assert plain.xpath("//Vertex//@*") == root.xpath("//Vertex//@*")
 
 
-def test_a_light_shows_the_lamps_that_its_map_gives_it(store, record, trace):
-    path = Path(__file__).parents[1] / "maps/inputs/other_light_types.xodr"
-    road = replace(store.road, source_ids={})
-    source = ScenarioFile(map_path=path, road=road, scenario=record.scenario, settings={})
-    red = replace(trace, frames=[replace(trace.frames[0], lights={50: "red", 51: "red"})])
-    files = openscenario_files("1", source, red, [], max_steps=1, rear_overhang=1.0)
-    assert valid_root(files["1.xosc"], XSD).xpath("//@state") == ["on", "off"]
+def test_a_copied_maps_lights_are_ones_that_esmini_can_switch(record, trace, tmp_path):
+    text = (Path(__file__).parents[1] / "maps/inputs/other_light_types.xodr").read_text()
+    path = tmp_path / "a.xodr"
+    path.write_text(text.replace('id="50"', 'id="north" value="-1.0e+0" countryRevision="2013"'))
+    road = read_map(path)
+    source = ScenarioFile(
+        map_path=path, road=road, scenario=replace(record.scenario, agents={}), settings={}
+    )
+    first = replace(trace.frames[0], lights={line.id: "red" for line in road.stop_lines})
+    files = openscenario_files(
+        "1", source, replace(trace, frames=[first]), [], max_steps=1, rear_overhang=1.0
+    )
+    actions = valid_root(files["1.xosc"], XSD).iter("TrafficSignalStateAction")
+    assert {one.get("name"): one.get("state") for one in actions} == {"52": "on", "51": "off"}
+    copy = etree.fromstring(files["map.xodr"])
+    assert copy.xpath("//signal/@id") == ["52", "51"]
+    assert not copy.xpath("//signal[@value or @countryRevision]")
 
 
 @pytest.mark.parametrize("frames", [1, 2, None])

@@ -39,15 +39,6 @@ _ROUND_LIGHTS = ("1000001", "1000009")
 _ARROW_LIGHTS = ("1000010", "1000011", "1000008", "1000012", "1000020")
 # For pedestrians, cyclists and trams, and those that open and close a lane.
 _OTHER_LIGHTS = {f"10000{k:02}" for k in (2, 7, *range(13, 20), 21, 22, 23)} | {"F", "W", "A"}
-_LAMPS = {
-    "1000009-10": ("red", "yellow"),
-    "1000009-20": ("yellow", "green"),
-    "1000009": ("red", "green"),
-    "1000010": ("yellow", "green"),
-    "1000020": ("red",),
-    "1000008": ("yellow",),
-    "1000012": ("green",),
-}
 _ARROWS: dict[str, frozenset[Turn]] = {
     **dict.fromkeys(("10", "60", "80"), frozenset({"left"})),
     **dict.fromkeys(("20", "70", "90"), frozenset({"right"})),
@@ -92,16 +83,6 @@ class Sign:
 def signal_id(name: str) -> str:
     """The id in the file of the light or sign that we know by `name`."""
     return name.partition(_REPEAT)[0]
-
-
-def lamps_of(root: Any) -> dict[str, tuple[str, ...]]:
-    """The colours, from the top, of each light that has not the usual three lamps."""
-    found = {}
-    for signal in root.iterfind("{*}road/{*}signals/{*}signal"):
-        kind = _type(signal)
-        if lamps := _LAMPS.get(f"{kind}-{word(signal, 'subtype')}") or _LAMPS.get(kind):
-            found[signal.get("id", "")] = lamps
-    return found
 
 
 def speed(element: Any, key: str, usual_unit: str) -> float | None:
