@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>evita_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Search for scenarios in which self-driving cars fail when they meet each other.</description>
   <maintainer email="maintainers@example.invalid">The EVITA for ROS 2 maintainers</maintainer>
   <license>Apache-2.0</license>

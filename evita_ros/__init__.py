@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # In a checkout, the generated messages lie in another folder of the same name.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Decision",
     "InputError",

@@ -29,6 +29,10 @@ def element_id(
     for number in known:
         if road.source_ids.get(number) == str(name):
             return number
+    for lane in road.other_lanes.values() if kind == "lane" else ():
+        if str(name) in (str(lane.id), road.source_ids.get(lane.id)):
+            users = ", ".join(sorted(lane.users)) or "nobody"
+            raise InputError(f"{subject} lane {name}, which is of the type {lane.use}, for {users}")
     names = (f"{i} ({road.source_ids[i]})" if i in road.source_ids else str(i) for i in known)
     listed = textwrap.shorten(", ".join(names), 120, placeholder=" ...")
     offer = f"the map's {kind}s are {listed}" if known else f"the map has no {kind}s"

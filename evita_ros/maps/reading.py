@@ -2,7 +2,8 @@
 
 import functools
 import importlib
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -143,6 +144,19 @@ def _map_file(path: Path) -> MapFile:
     remarks = Remarks()
     road = road_of(read_model(path, remarks), str(path), remarks)
     return MapFile(road=road, remarks=remarks.all())
+
+
+def read_map_with(path: Path, uses: Collection[str]) -> "RoadMap":
+    """With the lanes of these types open to cars, whatever the file says."""
+    from evita_ros.maps.road import road_of
+
+    model = read_model(path, Remarks())
+    opened = {
+        name: replace(lane, users=lane.users | {"car"})
+        for name, lane in model.lanes.items()
+        if lane.use in uses
+    }
+    return road_of(replace(model, lanes={**model.lanes, **opened}), str(path), Remarks())
 
 
 def read_map(path: Path) -> "RoadMap":

@@ -60,10 +60,12 @@ def _lane(model: MapModel, name: str, ids: Mapping[str, int], remarks: Remarks) 
     lane, successors = model.lanes[name], []
     for after in sorted({one for one in lane.successors if one in ids}, key=ids.__getitem__):
         gap = math.dist(lane.middle[-1], model.lanes[after].middle[0])
-        if gap <= _WIDEST_JOINT and after != name:
-            successors.append(ids[after])
+        if after == name:
+            remarks.add(MapRemark.SELF_LINK, name)
+        elif gap > _WIDEST_JOINT:
+            remarks.add(MapRemark.UNJOINED, Link(name, after), lane.middle[-1], gap=_WIDEST_JOINT)
         else:
-            remarks.add(MapRemark.UNJOINED, Link(name, after), gap=_WIDEST_JOINT)
+            successors.append(ids[after])
     sides = (lane.left_neighbour, lane.right_neighbour)
     alongside = [one for one in sides if one and one.is_same_direction and one.lane in ids]
 

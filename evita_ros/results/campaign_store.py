@@ -28,7 +28,7 @@ from evita_ros.files.documents import validated
 from evita_ros.files.own_files import OwnFiles
 from evita_ros.files.sealed_files import REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
-from evita_ros.maps.reading import MapFile, map_name, read_map_file
+from evita_ros.maps.reading import MapFile, map_name, read_map_file, read_map_with
 from evita_ros.maps.side import with_side
 from evita_ros.results.counts import State
 from evita_ros.results.database import FORMAT_VERSION, mark_format, opened
@@ -195,7 +195,15 @@ class CampaignStore(Store):
 
     @cached_property
     def road(self) -> RoadMap:
-        return with_side(self.map_file.road, self.settings.traffic_side)
+        road = self.map_file.road
+        if self.version == "0.1.0" and road.other_lanes:  # which put cars on shoulders and the like
+            avs = (
+                av for one in self.records(only_findings=False) for av in one.scenario.avs.values()
+            )
+            named = {at.lane for av in avs for at in (av.start, av.goal)}
+            if uses := {road.other_lanes[i].use for i in named & road.other_lanes.keys()}:
+                road = read_map_with(self.map_path, uses)
+        return with_side(road, self.settings.traffic_side)
 
     @property
     def shown_settings(self) -> Mapping[str, object]:

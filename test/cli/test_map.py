@@ -43,7 +43,9 @@ def test_it_names_what_is_left_out_and_the_defects_by_the_ids_of_the_file(evita)
     )
     Path("a.xodr").write_text(opendrive(*roads))
     facts = evita("map a.xodr --json").json
-    assert facts["left_out"] == [{"what": "lanes of the type sidewalk", "ids": ["a.0.-2"]}]
+    assert [(one["use"], one["users"]) for one in facts["other_lanes"]] == [
+        ("sidewalk", ["pedestrian"])
+    ]
     assert [(one["ids"], one["lanes"]) for one in facts["defects"]] == [
         (["b.0.-1 to c.0.-1"], [2, 3]),
         (["a.0.-1 to b.0.-1"], [1, 2]),

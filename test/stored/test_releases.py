@@ -5,6 +5,7 @@ planner on `town` with one shrunk scenario, its scenario 3 as a bag and as YAML,
 what the commands printed of the campaign with `--json`.
 
 0.1.0-apollo has only a campaign and `printed`. It was driven in real time, by a stand-in.
+0.1.0-shoulders has a campaign whose cars drove on lanes that are now closed to them.
 """
 
 import csv
