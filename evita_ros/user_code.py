@@ -55,9 +55,14 @@ def normalised(source: str, folder: Path | None = None) -> str:
         raise ValueError(f"expected {FORMS}{form_hint(source)}")
     if not is_file_name(match["place"]):
         return match[0]
-    path = os.path.expanduser(match["place"])  # noqa: PTH111 - Path's raises for ~nobody
+    return f"{absolute(match['place'], folder)}:{match['name']}"
+
+
+def absolute(place: str, folder: Path | None = None) -> str:
+    """Of a file that is sought first in `folder`."""
+    path = os.path.expanduser(place)  # noqa: PTH111 - Path's raises for ~nobody
     beside = folder / path if folder and (folder / path).exists() else path
-    return f"{os.path.abspath(beside)}:{match['name']}"  # noqa: PTH100 - Path's keeps `..`
+    return os.path.abspath(beside)  # noqa: PTH100 - Path's keeps `..`
 
 
 def read_files(

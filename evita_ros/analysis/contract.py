@@ -1,13 +1,17 @@
 """What a user's oracle is shown, and what it must answer."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
-from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STEP, VehicleState
+
+if TYPE_CHECKING:  # a file with a planner and an oracle imports this under planner_python too
+    from evita_ros.core.signals import Colour
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)

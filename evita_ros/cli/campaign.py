@@ -17,11 +17,13 @@ from evita_ros.cli.options import (
     InstanceCount,
     JsonFlag,
     Oracles,
+    PlannerPythons,
     Planners,
     Scheduler,
     TrustFlag,
     WorkerCount,
     assigned,
+    code_flags,
     consent_to,
 )
 from evita_ros.errors import InputError, StoppedError
@@ -45,6 +47,7 @@ def campaign(
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     planners: Planners = None,
+    pythons: PlannerPythons = None,
     oracles: Oracles = None,
     backend: Annotated[
         str | None, typer.Option(metavar="NAME", help="What drives: embedded, or apollo.")
@@ -99,8 +102,7 @@ def campaign(
         "scenarios": scenarios,
         "budget": budget,
         "seed": seed,
-        "planner": planners or None,
-        "oracle": oracles or None,
+        **code_flags(planners, pythons, oracles),
         "backend": backend,
         "apollo": apollo,
         "instances": instances,

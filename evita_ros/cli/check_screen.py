@@ -63,7 +63,8 @@ def _as_flags(overrides: Mapping[str, object]) -> list[object]:
     words: list[object] = []
     for key, value in overrides.items():
         if isinstance(value, list):
-            words += (word for each in value for word in (f"--{key}", each))
+            flag = f"--{key.replace('_', '-')}"
+            words += (word for each in value for word in (flag, each))
         else:
             words += ["--set", f"{key}={value}"]
     return words

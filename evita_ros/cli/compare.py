@@ -12,11 +12,13 @@ from evita_ros.cli.options import (
     ConfigFile,
     JsonFlag,
     Oracles,
+    PlannerPythons,
     Planners,
     Scheduler,
     TrustFlag,
     WorkerCount,
     assigned,
+    code_flags,
     consent_to,
 )
 from evita_ros.errors import InputError
@@ -54,6 +56,7 @@ def compare(
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     planners: Planners = None,
+    pythons: PlannerPythons = None,
     oracles: Oracles = None,
     config: ConfigFile = None,
     assignments: Annotated[
@@ -85,8 +88,7 @@ def compare(
         "scenarios": scenarios,
         "budget": budget,
         "seed": seed,
-        "planner": planners or None,
-        "oracle": oracles or None,
+        **code_flags(planners, pythons, oracles),
     }
     overrides = assigned(assignments, flags)
     if maps:

@@ -33,6 +33,15 @@ Planners = Annotated[
         "before it names it. Several make a mixed fleet.",
     ),
 ]
+PlannerPythons = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--planner-python",
+        metavar="PATH",
+        help="Run planner classes under this Python, which needs only numpy; with NAME= before "
+        "it, only that planner. May be repeated.",
+    ),
+]
 DebugFlag = Annotated[
     bool,
     typer.Option("--debug", help="Run the planner in this process, with no deadline."),
@@ -108,6 +117,13 @@ def assigned(
             raise InputError(f"--set {assignment}: expected KEY=VALUE")
         values[key.strip()] = value.strip()
     return values | {key: value for key, value in (flags or {}).items() if value is not None}
+
+
+def code_flags(
+    planners: list[str] | None, pythons: list[str] | None, oracles: list[str] | None
+) -> dict[str, object]:
+    named = {"planner": planners, "planner_python": pythons, "oracle": oracles}
+    return {key: value or None for key, value in named.items()}
 
 
 def consent_to(context: typer.Context, given: Mapping[str, object], *, trust: bool) -> None:

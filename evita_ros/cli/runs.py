@@ -15,9 +15,11 @@ from evita_ros.cli.options import (
     JsonFlag,
     Oracles,
     PictureFile,
+    PlannerPythons,
     Planners,
     TrustFlag,
     assigned,
+    code_flags,
     consent_to,
 )
 from evita_ros.errors import DiskFullError, InputError
@@ -32,6 +34,7 @@ def simulate(
         Path, typer.Argument(metavar="SCENARIO", help="A CommonRoad .xml or a short .yaml file.")
     ],
     planners: Planners = None,
+    pythons: PlannerPythons = None,
     oracles: Oracles = None,
     debug: DebugFlag = False,
     config: ConfigFile = None,
@@ -61,7 +64,7 @@ def simulate(
     from evita_ros.results.folder import discard
     from evita_ros.run import single
 
-    overrides = assigned(assignments, {"planner": planners or None, "oracle": oracles or None})
+    overrides = assigned(assignments, code_flags(planners, pythons, oracles))
     overrides = (read_config(config) if config else {}) | overrides
     consent_to(context, {}, trust=trust)
     with interrupt_on_signal():
@@ -86,6 +89,7 @@ def replay(
     folder: CampaignFolder,
     scenario: Annotated[int, typer.Argument(metavar="ID", help="The scenario's number.")],
     planners: Planners = None,
+    pythons: PlannerPythons = None,
     oracles: Oracles = None,
     debug: DebugFlag = False,
     picture: PictureFile = None,
@@ -114,7 +118,9 @@ def replay(
 
     Example: evita replay campaigns/first 17 --picture crash.png
     """
+    from evita_ros import __version__
     from evita_ros.cli.replay_screen import print_repetition, print_replay, report_run
+    from evita_ros.cli.screen import print_warnings
     from evita_ros.interrupts import interrupt_on_signal, stop_on_signal
     from evita_ros.results.campaign_store import open_campaign
     from evita_ros.run import recurrence
@@ -122,7 +128,7 @@ def replay(
     from evita_ros.run.replay import Replayer, replay_settings
     from evita_ros.triage.variants import varied_record
 
-    flags = {"planner": planners or None, "oracle": oracles or None}
+    flags = code_flags(planners, pythons, oracles)
     overrides = assigned(assignments, {**flags, "apollo": apollo, "instances": instances})
     consent_to(context, overrides, trust=trust)
     with open_campaign(folder) as store:
@@ -138,6 +144,8 @@ def replay(
                 run, step = replayer.replay(record)
             _draw(run, title, picture)
             print_replay(folder, scenario, run, step, picture, variant, as_json=as_json)
+            if step is not None and not variant and store.version != __version__:
+                print_warnings([f"It was stored by evita_ros {store.version}; see CHANGELOG.md."])
             return
         with (
             stop_on_signal() as stop,

@@ -14,11 +14,13 @@ from evita_ros.cli.options import (
     InstanceCount,
     JsonFlag,
     Oracles,
+    PlannerPythons,
     Planners,
     ResultsFolder,
     TrustFlag,
     WorkerCount,
     assigned,
+    code_flags,
     consent_to,
 )
 from evita_ros.errors import InputError, SetupError
@@ -228,6 +230,7 @@ def check(
     context: typer.Context,
     folder: CampaignFolder,
     planners: Planners = None,
+    pythons: PlannerPythons = None,
     baselines: Baselines = None,
     junit: JunitFile = None,
     signature: _Signature = None,
@@ -266,8 +269,8 @@ def check(
     from evita_ros.triage.selection import with_signature
 
     started, seconds = time.monotonic(), seconds_of(budget)
-    flags = {"planner": planners or None, "oracle": oracles or None, **_fleet(apollo, instances)}
-    overrides = assigned(assignments, flags)
+    code = code_flags(planners, pythons, oracles)
+    overrides = assigned(assignments, code | _fleet(apollo, instances))
     consent_to(context, overrides, trust=trust)
     with open_campaign(folder) as store, interrupt_on_signal(), counter("groups") as on_progress:
         settings, suite = replay_settings(store, overrides), f"evita.{store.summary.map}"

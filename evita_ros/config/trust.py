@@ -19,7 +19,7 @@ from evita_ros.config.settings import RunSettings, commands_in, overlaid
 from evita_ros.errors import InputError
 from evita_ros.files.ledger import ledger_entry
 from evita_ros.planners import APOLLO, PLANNERS
-from evita_ros.planners.settings import PlannerSettings
+from evita_ros.planners.settings import PlannerSettings, normalised_pythons, pythons_in
 from evita_ros.printable import one_line
 
 # A bridge is no code, but whoever writes to one drives the vehicle behind it.
@@ -28,7 +28,7 @@ _COPY = " (the folder's copy of the file, which `evita show DIR --code` prints)"
 
 
 class Code(NamedTuple):
-    """`role` is planner, oracle, command or a setting of the Apollo fleet."""
+    """`role` is planner, planner_python, oracle, command or a setting of the Apollo fleet."""
 
     role: str
     text: str
@@ -69,6 +69,7 @@ def code_in(settings: RunSettings) -> list[Code]:
     for choice in settings.planners:
         if choice.source not in (*PLANNERS, APOLLO):
             found += [Code("command", str(text)) for text in commands_in(choice.options).values()]
+    found += [Code("planner_python", one.python) for one in settings.planners if one.python]
     found += oracles_in(settings)
     for key in _OF_THE_FLEET if settings.has_apollo else ():
         value = getattr(settings, key)
@@ -143,6 +144,8 @@ def _is_named(code: Code, given: Mapping[str, object]) -> bool:
     if named and code.role == "planner":
         planners = PlannerSettings.model_validate({"planner": named}).planners
         return any(one.source == code.text for one in planners)
+    if named and code.role == "planner_python":
+        return code.text in pythons_in(normalised_pythons(named)).values()
     if named and code.role == "oracle":
         return code.text in AnalysisSettings.model_validate({"oracle": named}).oracles
     if code.role == "command":

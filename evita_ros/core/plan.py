@@ -1,7 +1,9 @@
 """What a planner intends to drive."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, wrap_angle
 from evita_ros.core.road import ControlKind
 from evita_ros.core.vehicle import STEP, UserKind, VehicleState
+
+if TYPE_CHECKING:  # a planner's own interpreter may be Python 3.10
+    from typing import Self
 
 Action: TypeAlias = Literal["stop", "follow", "yield", "overtake", "nudge", "cruise"]
 ElementKind: TypeAlias = UserKind | ControlKind | Literal["crosswalk", "route"]
@@ -123,12 +128,9 @@ def _shape(column: object) -> tuple[int, ...]:
 
 @compiled
 def _check(table: Floats) -> tuple[bool, bool]:
-    is_finite = is_rising = True
-    for value in table.flat:
-        is_finite &= bool(abs(value) <= 1e12)
-    for i in range(1, table.shape[1]):
-        is_rising &= table[TIME, i] > table[TIME, i - 1]
-    return is_finite, is_rising
+    # With no loop, as under another interpreter this is not compiled.
+    is_finite, is_rising = np.abs(table) <= 1e12, table[TIME, 1:] > table[TIME, :-1]
+    return bool(is_finite.all()), bool(is_rising.all())
 
 
 @compiled

@@ -95,6 +95,12 @@ GENERATOR = NodeSpec(
             "file.py:Class. Several, separated by commas, make a mixed fleet. "
             "Empty: as in the settings.",
         ),
+        Argument(
+            "planner_python",
+            "",
+            "Another Python for planner classes, or NAME=PATH,NAME=PATH. "
+            "Empty: as in the settings.",
+        ),
         _ORACLE,
         Argument("backend", "", "What drives: embedded, or apollo. Empty: as in the settings."),
         Argument("apollo", "", "Running Apollo instances' bridges, as HOST:PORT,HOST:PORT."),

@@ -1,16 +1,20 @@
 """What a planner is told, and what it must answer."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.routes import Route
-from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STEP, VehicleState
+
+if TYPE_CHECKING:  # it needs apollo_bridge, which another interpreter is not given
+    from evita_ros.core.signals import Colour
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

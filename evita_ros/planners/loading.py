@@ -15,7 +15,9 @@ from evita_ros.core.spelling import did_you_mean
 from evita_ros.core.vehicle import Tracking
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.planners import ADAPTERS, PLANNERS
+from evita_ros.planners.calls import failure_of, parameter_for, parameters_of, release
 from evita_ros.planners.contract import Planner
+from evita_ros.planners.remote.planner import RemoteClass
 from evita_ros.planners.settings import Choice
 
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)
@@ -39,9 +41,12 @@ def load_planner(choice: Choice) -> LoadedPlanner:
     parameters: Mapping[str, inspect.Parameter] = {}
     if source in PLANNERS:
         make = PLANNERS[source]
+    elif choice.python:
+        make = remote = RemoteClass(choice.python, source)
+        parameters = remote.parameters
     else:
         make = user_code.load_class(source, "reset", "plan")
-        parameters = _parameters(make)
+        parameters = parameters_of(make)
     options = {k: v for k, v in choice.options.items() if k in parameters or k not in sensed}
     arguments = _arguments(choice.name, parameters, options)
 
@@ -54,32 +59,17 @@ def load_planner(choice: Choice) -> LoadedPlanner:
     except EvitaError:
         raise
     except (Exception, SystemExit) as error:
-        cause = user_code.described(error)
+        cause = failure_of(error).cause
         raise InputError(f"the planner {choice.name} cannot be made: {cause}") from error
     return LoadedPlanner(choice.name, new, sensor)
-
-
-def release(planner: Planner) -> None:
-    if close := getattr(planner, "close", None):
-        close()
-
-
-def _parameters(make: type) -> Mapping[str, inspect.Parameter]:
-    try:
-        return inspect.signature(make, eval_str=True).parameters
-    except NameError:  # an annotation that only a type checker can resolve
-        return inspect.signature(make).parameters
-    except ValueError:  # a compiled class does not say what it takes
-        return {"options": inspect.Parameter("options", inspect.Parameter.VAR_KEYWORD)}
 
 
 def _arguments(
     name: str, parameters: Mapping[str, inspect.Parameter], options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    rest = next((each for each in parameters.values() if each.kind is each.VAR_KEYWORD), None)
     arguments = {}
     for key, value in options.items():
-        if not (parameter := parameters.get(key, rest)):
+        if not (parameter := parameter_for(key, parameters)):
             names = [*parameters, *SensorSettings.model_fields]
             known = ", ".join(names) + did_you_mean(key, names)
             hint = "An option for one planner of several goes under that one's name"

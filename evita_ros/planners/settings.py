@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import re
+import shutil
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,11 +21,15 @@ _NAMED = re.compile(r"(?:(\w[\w-]*)\s*=\s*)?(.*)", re.DOTALL)
 
 
 class Choice(NamedTuple):
-    """`source` is a built-in planner's name, or a class as `user_code` takes it."""
+    """`source` is a built-in planner's name, or a class as `user_code` takes it.
+
+    `python` is the interpreter that such a class runs under, if it is not ours.
+    """
 
     name: str
     source: str
     options: dict[str, Any]
+    python: str | None = None
 
 
 class PlannerSettings(BaseSettings):
@@ -33,6 +39,10 @@ class PlannerSettings(BaseSettings):
     planner_options: dict[str, JsonValue] = Field(
         default_factory=dict,
         description="Options for every planner or, under a planner's name, for that one.",
+    )
+    planner_python: str | None = Field(
+        None,
+        description="Another Python, with numpy, for planner classes. `NAME=PATH` is for one.",
     )
     planner_timeout: Seconds = Field(
         10.0, ge=0.01, le=86_400, description="A planner that is silent this long has failed, s."
@@ -46,10 +56,32 @@ class PlannerSettings(BaseSettings):
             return value
         return normalised_planners(value)
 
+    @field_validator("planner_python", mode="before")
+    @classmethod
+    def _read_pythons(cls, value: object, field: ValidationInfo) -> object:
+        if field.context == STORED or not isinstance(value, str | Path | list | tuple):
+            return value
+        return normalised_pythons(value)
+
     @field_validator("planner_options")
     @classmethod
     def _read_options(cls, options: dict[str, Any]) -> Any:
         return _typed(options)
+
+    @model_validator(mode="after")
+    def _check_pythons(self) -> Self:
+        classes = [choice.name for choice in self.planners if ":" in choice.source]
+        for name in pythons_in(self.planner_python):
+            if not classes:
+                raise ValueError(
+                    f"planner_python is for a planner given as {user_code.FORMS}, but the planner "
+                    f"is {self.planner}"
+                )
+            if name and name not in classes:
+                raise ValueError(
+                    f"planner_python names {name}, but the planner classes are {', '.join(classes)}"
+                )
+        return self
 
     @model_validator(mode="after")
     def _check_senses(self) -> Self:
@@ -70,7 +102,16 @@ class PlannerSettings(BaseSettings):
         options = self.planner_options
         own = {k: v for k, v in options.items() if k in sources and isinstance(v, dict)}
         shared = {key: value for key, value in options.items() if key not in own}
-        return [Choice(name, sources[name], shared | own.get(name, {})) for name in sources]
+        pythons = pythons_in(self.planner_python)
+        return [
+            Choice(
+                name,
+                source,
+                shared | own.get(name, {}),
+                pythons.get(name, pythons.get("")) if ":" in source else None,
+            )
+            for name, source in sources.items()
+        ]
 
     @property
     def planner_names(self) -> list[str]:
@@ -120,6 +161,30 @@ def normalised_planners(value: Any, folder: Path | None = None) -> str:
     if not entries:
         raise ValueError("name at least one")
     return ",".join(entries.values())
+
+
+def pythons_in(value: str | None) -> dict[str, str]:
+    """Of the setting `planner_python`, by planner. The one for all the others has no name."""
+    entries = (_NAMED.split(entry, maxsplit=1) for entry in user_code.listed(value or ""))
+    return {name or "": path for _, name, path, _ in entries}
+
+
+def normalised_pythons(value: Any, folder: Path | None = None) -> str | None:
+    """With absolute paths, sought first in `folder`. A bare name is sought as a shell would."""
+    entries = {}
+    for entry in user_code.listed([value] if isinstance(value, Path) else value):
+        ((name, given),) = pythons_in(entry).items()
+        if not given:
+            raise ValueError(f"{entry} lacks a path")
+        if name in entries:
+            raise ValueError(f"there are two for {name or 'all planners'}; NAME=PATH is for one")
+        found = None if os.sep in given else shutil.which(given)
+        # A link is not followed: that would lead out of a virtual environment.
+        path = user_code.absolute(found or given, folder)
+        if "," in path:
+            raise ValueError(f"the path {path} has a comma, which separates interpreters")
+        entries[name] = f"{name}={path}" if name else path
+    return ",".join(entries.values()) or None
 
 
 def _name_and_source(entry: str) -> tuple[str, str]:

@@ -2,11 +2,8 @@
 
 import contextlib
 import functools
-import random
 import threading
 from collections.abc import Mapping
-
-import numpy as np
 
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.road import RoadMap
@@ -16,7 +13,9 @@ from evita_ros.core.trace import Trace
 from evita_ros.errors import SetupError
 from evita_ros.maps.side import with_side
 from evita_ros.planners import APOLLO
+from evita_ros.planners.calls import seed_global_generators
 from evita_ros.planners.loading import LoadedPlanner, load_planner
+from evita_ros.planners.remote.interpreter import seed_guests
 from evita_ros.simulation import loop
 from evita_ros.simulation.apollo.lease import NO_LEASES, Leases
 from evita_ros.simulation.drivers import Drivers, PlannerError
@@ -43,9 +42,8 @@ class Simulator:
         """Each vehicle that Apollo drives needs a lease."""
         planners = {i: self._planner_of(i, av.planner, leases) for i, av in scenario.avs.items()}
         if self.settings.has_foreign_code:
-            # Planners that use these instead of their mission's seed should repeat too.
-            random.seed(scenario.seed)
-            np.random.seed(scenario.seed % 2**32)  # noqa: NPY002
+            seed_global_generators(scenario.seed)
+            seed_guests(scenario.seed)
         drivers = self.drivers(planners)
         try:
             trace = loop.simulate(self.road, scenario, drivers, self.settings, observer)

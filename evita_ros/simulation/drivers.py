@@ -2,19 +2,18 @@
 
 import bdb
 import math
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from evita_ros import user_code
 from evita_ros.core.plan import Decision, Plan
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import DiskFullError, SetupError
+from evita_ros.planners.calls import failure_of, release
 from evita_ros.planners.contract import Concurrent, Mission, Observation, Planner
-from evita_ros.planners.loading import LoadedPlanner, release
+from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.printable import storable
 
 _DECISIONS = TypeAdapter(tuple[Decision, ...])
@@ -89,10 +88,8 @@ class Drivers:
             raise KeyboardInterrupt from None
         except BaseException as error:
             DiskFullError.raise_for(error)
-            frames = error.__traceback__ and error.__traceback__.tb_next
-            text = "".join(traceback.format_exception(type(error), error, frames))
-            reason = f"raised {user_code.described(error, with_function=True)}"
-            raise PlannerError(vehicle, reason, text) from error
+            failure = failure_of(error)
+            raise PlannerError(vehicle, failure.reason, failure.traceback) from error
 
 
 def _starts_at(plan: Plan, ego: VehicleState) -> bool:

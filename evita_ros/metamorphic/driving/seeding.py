@@ -9,8 +9,9 @@ from evita_ros.config.settings import RunSettings
 from evita_ros.core.plan import Plan
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.settings import SensorSettings
+from evita_ros.planners.calls import release
 from evita_ros.planners.contract import Concurrent, Mission, Observation
-from evita_ros.planners.loading import LoadedPlanner, load_planner, release
+from evita_ros.planners.loading import LoadedPlanner, load_planner
 from evita_ros.planners.settings import Choice
 from evita_ros.simulation.agents import mission_seed
 
@@ -20,7 +21,7 @@ def seeds_of(scenario: Scenario) -> dict[int, int]:
 
 
 def with_seeds(settings: RunSettings, seeds: Mapping[int, int]) -> RunSettings:
-    """Each planner keeps its name, options and senses."""
+    """Each planner keeps its name, options, senses and interpreter."""
     options = {
         choice.name: {
             **{
@@ -34,7 +35,8 @@ def with_seeds(settings: RunSettings, seeds: Mapping[int, int]) -> RunSettings:
         for choice in settings.planners
     }
     planner = ",".join(f"{name}={__name__}:{Reseeded.__name__}" for name in options)
-    return settings.model_copy(update={"planner": planner, "planner_options": options})
+    changes = {"planner": planner, "planner_options": options, "planner_python": None}
+    return settings.model_copy(update=changes)
 
 
 @functools.cache

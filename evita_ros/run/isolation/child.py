@@ -2,11 +2,8 @@
 
 import contextlib
 import copyreg
-import ctypes
-import faulthandler
 import os
 import pickle
-import signal
 import sys
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
@@ -14,11 +11,10 @@ from types import MappingProxyType
 from typing import Any
 
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
+from evita_ros.planners import fate
 from evita_ros.planners.deadline import share_clock
 from evita_ros.run.isolation import memory
 from evita_ros.run.isolation.journal import Files
-
-_SET_PARENT_DEATH_SIGNAL = 1
 
 
 class Supervisor:
@@ -49,8 +45,7 @@ def _as_dict(view: Mapping[Any, Any]) -> Any:
 def main(serve: Callable[[Supervisor], None]) -> None:
     socket, *descriptors = map(int, sys.argv[1:])
     del sys.argv[1:]  # a planner may parse them
-    if sys.platform == "linux":  # should the reaper itself be killed
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
+    fate.end_with_parent()  # should the reaper itself be killed
     memory.go_first()
     files = Files(*descriptors)
     supervisor = Supervisor(socket, files)
@@ -58,9 +53,7 @@ def main(serve: Callable[[Supervisor], None]) -> None:
         os.set_inheritable(descriptor, False)
     for stream in (1, 2):
         os.dup2(files.output, stream)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    faulthandler.enable(files.traceback)
-    faulthandler.register(signal.SIGUSR1, files.traceback, chain=True)
+    fate.trace_deaths(files.traceback)
     copyreg.pickle(MappingProxyType, _as_dict)
     with contextlib.suppress(EOFError, ConnectionError):
         serve(supervisor)

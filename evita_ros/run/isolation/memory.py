@@ -4,6 +4,8 @@ import contextlib
 import re
 from pathlib import Path
 
+from evita_ros.run.isolation.reaper import descendants
+
 _SCARCE = 0.05  # of the machine's memory
 _HOG = 0.5
 
@@ -15,14 +17,14 @@ def go_first() -> None:
 
 
 def is_exhausting_memory(pid: int) -> bool:
-    """The kernel would act only after the machine has been swapping for minutes."""
+    """It, or a process below it. The kernel would act only after minutes of swapping."""
     try:
         machine = _sizes(Path("/proc/meminfo"))
         whole = machine["MemTotal"]
         if machine["MemAvailable"] > _SCARCE * whole:
             return False
-        process = _sizes(Path(f"/proc/{pid}/status"))
-        return process["RssAnon"] + process["VmSwap"] > _HOG * whole
+        processes = (_sizes(Path(f"/proc/{each}/status")) for each in (pid, *descendants(pid)))
+        return any(its.get("RssAnon", 0) + its.get("VmSwap", 0) > _HOG * whole for its in processes)
     except (OSError, KeyError):
         return False
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from evita_ros import user_code
 from evita_ros.errors import StoppedError
+from evita_ros.planners import fate
 from evita_ros.planners.deadline import LOADING, CallClock, Turn
 from evita_ros.run.isolation.journal import CrashDump, Files, last_words
 from evita_ros.run.isolation.memory import is_exhausting_memory
@@ -144,7 +145,7 @@ class WorkerProcess:
         self._next_check = time.monotonic() + _POLL_SECONDS
         self._files.curb_output()
         if (turn := self._clock.turn) and self._clock.seconds > self._timeout_for(turn).of(turn):
-            self._signal(signal.SIGUSR1)  # it writes its traceback, and dies
+            self._signal(fate.LATE)  # it writes its traceback, and dies
             raise self._died(late=turn)
         if self._pid and is_exhausting_memory(self._pid):
             self._signal(signal.SIGKILL)

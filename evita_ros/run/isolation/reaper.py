@@ -32,8 +32,9 @@ def adopt_orphans() -> None:
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
-def descendants() -> list[int]:
-    found = [os.getpid()]
+def descendants(parent: int | None = None) -> list[int]:
+    """By default, this process's."""
+    found = [parent or os.getpid()]
     for pid in found:
         with contextlib.suppress(OSError):  # it has just ended
             for thread in Path(f"/proc/{pid}/task").iterdir():

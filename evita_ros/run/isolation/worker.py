@@ -22,6 +22,7 @@ from evita_ros.errors import EvitaError
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.deadline import LOADING, CallClock
 from evita_ros.planners.loading import LoadedPlanner
+from evita_ros.planners.remote.interpreter import share_fate
 from evita_ros.run.execution import InProcess, Result
 from evita_ros.run.isolation.child import Supervisor, plain
 from evita_ros.run.isolation.journal import LONGEST_LOG, Files, last_words, read_journal
@@ -139,6 +140,7 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
     with loading():  # numba, and a large map, take seconds, which are no planner's
         road.on_road([(0.0, 0.0, 0.0, 1.0, 1.0)])
     files, clock = supervisor.files, supervisor.clock
+    share_fate(files.clock, files.traceback)
     clock.start(ALL_PLANNERS, LOADING)
     try:
         simulator = _Journalled(road, settings, files, clock)
