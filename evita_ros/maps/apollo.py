@@ -23,7 +23,7 @@ def base_map_in(folder: Path) -> Path | None:
 
 def read_model(path: Path, remarks: Remarks) -> "MapModel":
     from apollo_bridge import ApolloDataError, read_map
-    from evita_ros.maps.assembly import rounded
+    from evita_ros.maps.assembly import rounded, with_one_line_a_lane
 
     try:
         hd_map = read_map(path)
@@ -32,7 +32,7 @@ def read_model(path: Path, remarks: Remarks) -> "MapModel":
     if not any("car" in lane.users for lane in hd_map._model.lanes.values()):
         raise InputError(f"{path}: no lane is of the type CITY_DRIVING, and Apollo drives no other")
     remarks.extend(hd_map._remarks)
-    return rounded(hd_map._model, _as_converted)
+    return rounded(with_one_line_a_lane(hd_map._model, remarks), _as_converted)
 
 
 def _as_converted(value: float) -> float:

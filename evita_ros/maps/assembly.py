@@ -94,7 +94,7 @@ def assembled(
         projection=projection,
         side=side,
     )
-    return rounded(_with_one_line_a_lane(model, remarks), _round)
+    return rounded(with_one_line_a_lane(model, remarks), _round)
 
 
 def _without_loose_ends(lanes: Mapping[str, Lane], remarks: Remarks) -> dict[str, Lane]:
@@ -151,12 +151,12 @@ def _numbered(elements: list[ElementId], earlier: Mapping[ElementId, int]) -> di
     return {element: own.get(element) or next(free) for element in (*earlier, *elements)}
 
 
-def _with_one_line_a_lane(model: MapModel, remarks: Remarks) -> MapModel:
+def with_one_line_a_lane(model: MapModel, remarks: Remarks) -> MapModel:
     stops = defaultdict(list)
     for name in (name for name in model.lanes if name in model.stops):
         _, controls = model.stop_line(name)
-        if len(controls) < len(model.stops[name]):
-            remarks.add(MapRemark.SEVERAL_STOP_LINES, name)
+        for lost in (element for element in model.stops[name] if element not in controls):
+            remarks.add(MapRemark.SEVERAL_STOP_LINES, lost[1], model.controls[lost].position[:2])
         for element in controls:
             stops[element].append(model.stops[name][element])
     kept = {key: replace(one, stops=tuple(stops[key])) for key, one in model.controls.items()}

@@ -13,7 +13,7 @@ _BEARING = 30.0  # m; a light may hang so far from the line at which it holds th
 class MapRemark(RemarkCode):
     UNUSED_TYPE = "left_out", "{elements} of the type {type}"
     DUPLICATE_ID = "defect", "ids are used twice, and the first counts"
-    SEVERAL_STOP_LINES = "left_out", "all but one stop line of the lanes"
+    SEVERAL_STOP_LINES = "loss", "lights and signs whose lane has another stop line, which counts"
     SELF_LINK = "flaw", "lanes whose link to themselves is dropped"
     UNJOINED = "loss", "links dropped, as their ends are over {gap:g} m apart"
     CROSSED_OUTLINE = "flaw", "lanes whose outline crosses itself"

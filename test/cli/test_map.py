@@ -7,8 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from apollo_bridge.mapmodel.model import Control, Lane
+from apollo_bridge.mapmodel.remarks import Remarks
+from evita_ros.maps.assembly import assembled, stop_at
+from evita_ros.maps.remarks import losses_in
 from evita_ros.pictures.viewport import Viewport
-from maps.opendrive_samples import lane, opendrive, road, section
+from maps.opendrive_samples import lane, opendrive, road, section, signal, signals
 
 ACROSS_TOWN = """\
 map: town
@@ -52,6 +56,29 @@ def test_it_names_what_is_left_out_and_the_defects_by_the_ids_of_the_file(evita)
     ]
     told = "not linked: a.0.-1 to b.0.-1\n    in pictures and results, the lanes: 1, 2\n"
     assert told in evita("map a.xodr").out
+
+
+def test_a_light_that_was_not_understood_fails_the_gate_of_its_region_alone(evita):
+    unknown = signals(signal(7, "1000099", more='dynamic="yes" orientation="+"'))
+    roads = road(1, inside=unknown, length=300), road(2, start=(2000, 0, 0), length=300)
+    Path("a.xodr").write_text(opendrive(*roads))
+    assert [one["ids"] for one in evita("map a.xodr --json").json["defects"] if one["is_loss"]] == [
+        ["7"]
+    ]
+    line = "campaign a.xodr --scenarios 1 --workers 1 --set max_vehicles=2 --fail-on any"
+    near, far = (evita(f"{line} --set region={x},0,150 --out {x}") for x in (150, 2150))
+    assert (near.status, "Not understood" in near.out, far.status) == (3, True, 0)
+
+
+def test_the_second_stop_line_of_a_lane_is_a_loss():
+    own = Lane(left=np.array([[0.0, 2], [99, 2]]), right=np.array([[0.0, -2], [99, -2]]))
+    controls = {
+        (kind, kind): Control(position=at, stops=(stop_at("1", own, at),))
+        for kind, at in (("stop_sign", np.array([20.0, 0])), ("signal", np.array([90.0, 0])))
+    }
+    assembled({"1": own}, remarks := Remarks(), controls=controls)
+    (lost,) = losses_in(remarks.all(), [(0, 0)], 0)
+    assert (lost.elements, losses_in([lost], [(99, 0)], 0)) == (("stop_sign",), [])
 
 
 @pytest.mark.slow
