@@ -1,5 +1,5 @@
 # The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults
-# on a map without lights or signs.
+# on the paper's five CommonRoad maps.
 # Use it with `evita campaign MAP --config paper.yaml`. docs/reference.md lists every setting.
 
 budget: 3h                # generation_budget
