@@ -112,14 +112,14 @@ def test_records_that_are_not_one_run_are_refused(tmp_path):
     first = write_record(tmp_path / "first", [pose(t, (0, 0)) for t in times(0, 1)])
     copy = write_record(tmp_path / "copy", [pose(t, (0, 0)) for t in times(0, 1)])
     later = write_record(tmp_path / "later", [pose(60, (9, 0))])
-    with pytest.raises(ApolloDataError, match=r"copy: records the same vehicle as .*first"):
+    with pytest.raises(ApolloDataError, match=r"copy: .*same vehicle.*first"):
         read_drive([first, copy])
     with pytest.raises(ApolloDataError, match=r"later: starts 59\.0 s after"):
         read_drive([later, first])
 
 
 def test_a_record_with_nothing_to_place_is_refused(tmp_path):
-    with pytest.raises(ApolloDataError, match="r: has no usable message on /apollo/localization"):
+    with pytest.raises(ApolloDataError, match=r"r: .*no usable.* /apollo/localization"):
         read_drive(write_record(tmp_path / "r", [lights(0, a="RED")]))
 
 

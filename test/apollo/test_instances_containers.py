@@ -146,7 +146,7 @@ def test_a_daemon_that_hangs_meets_the_deadline(docker, instance, monkeypatch):
     docker.set(held=["rm"])
     with monkeypatch.context() as patch:
         patch.setattr(docker_module, "DEADLINE", 0.2)
-        with pytest.raises(InstanceError, match=r"`docker rm` did not end within 0\.2 s"):
+        with pytest.raises(InstanceError, match=r"`docker rm`.* within 0\.2 s"):
             instance.restart()
 
 

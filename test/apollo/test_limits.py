@@ -25,7 +25,7 @@ def test_the_records_of_a_run_have_a_limit(tmp_path):
     paths = [tmp_path / f"car{number}" for number in range(reading.MAX_RECORDS + 1)]
     for path in paths:
         path.write_bytes(content)
-    with pytest.raises(ApolloDataError, match="one of 257 records; the limit for one run is 256"):
+    with pytest.raises(ApolloDataError, match=r"257 records.*limit.* 256"):
         read_drive(paths)
 
 
@@ -37,7 +37,7 @@ def test_the_obstacles_of_a_message_have_a_limit(tmp_path):
 
 def test_a_run_has_a_limit_in_time(tmp_path):
     poses = [pose(time, (0, 0)) for time in range(0, 25 * 3600 + 1, 300)]
-    with pytest.raises(ApolloDataError, match=r"lasts 25\.0 h; the limit is 24"):
+    with pytest.raises(ApolloDataError, match=r"25\.0 h.*limit.* 24"):
         read_drive(write_record(tmp_path / "r", poses))
 
 

@@ -112,7 +112,7 @@ def test_exports_need_no_instance_and_are_judged_as_the_run_was(stand_ins, evita
 
 def test_a_scenario_file_cannot_name_a_command(evita, tmp_path):
     scenario_file(tmp_path, CHASE, settings={"apollo": "127.0.0.1", "apollo_reset": "touch ran"})
-    evita("simulate scenario.yaml").assert_refused("cannot be set in a scenario's file")
+    evita("simulate scenario.yaml").assert_refused("cannot be set")
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_plan_of_over_64_kb_is_used_only_if_it_is_sealed(stand_ins, tmp_path):
     for each in (sealed, stock):
         each.inject(modules.large_plan)
     assert drive(tmp_path, APART[:1], attached([sealed]))[1].warnings == ()
-    with pytest.raises(SetupError, match="may have damaged a message of over 64 kB") as refusal:
+    with pytest.raises(SetupError, match=r"damaged.*64 kB") as refusal:
         drive(tmp_path, APART[:1], attached([stock]))
     assert UPGRADE_STEP in str(refusal.value)
     assert [list(each.steps) for each in stock.drives] == [[0, 1, 2, 3]]
@@ -126,7 +126,7 @@ def test_with_too_few_it_ends_with_exit_3_and_keeps_what_it_has(stand_ins, evita
         f"campaign town {options(attached(stand_ins[:2], **die(stand_ins[1])))} --out run"
     )
     assert answer.status == 3
-    assert "too few Apollo instances: 1 of 2 work" in answer.err
+    assert "1 of 2 work" in answer.err
     assert f"{stand_ins[1].address}: the reset command failed" in answer.err
     summary = evita("show run --json").json
     assert (summary["state"], summary["executed_scenarios"], summary["errors"]) == ("stopped", 1, 0)

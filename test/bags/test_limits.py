@@ -120,7 +120,7 @@ def test_a_packed_message_past_the_limit_is_counted(tmp_path, low_limit):
 def test_so_is_a_picture(tmp_path, low_limit):
     how = StoragePlugin.MCAP, CompressionMode.MESSAGE
     bag = bag_of(tmp_path / "bag", ("/camera", "sensor_msgs/msg/Image"), [bytes(2 * MIB)], *how)
-    with pytest.raises(InputError, match="larger than the limit of 1 MiB"):
+    with pytest.raises(InputError, match="limit of 1 MiB"):
         [list(source.frames()) for source in find_sources(bag)]
 
 

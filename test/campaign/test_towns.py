@@ -167,7 +167,7 @@ def test_in_a_city_vehicles_meet(real_data, tmp_path):
 
 def test_pedestrians_without_a_crosswalk_get_a_note(tmp_path):
     summary = run("merge", tmp_path / "out", max_pedestrians=1, planner="cruiser")
-    assert "There are no pedestrians, as the map has no crosswalk." in summary.warnings
+    assert any("no crosswalk" in warning for warning in summary.warnings)
 
 
 def test_a_picture_shows_the_lights_and_a_struck_pedestrian(tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 import sys
 from typing import NamedTuple
 
@@ -44,7 +45,21 @@ def evita(tmp_path, monkeypatch, capfd):
     return run
 
 
+def result_of(evita, line, folder, tmp_path_factory):
+    """A command's JSON, with the `folder` that it writes. After the first test, both are copies."""
+    kept = tmp_path_factory.getbasetemp() / "made once" / folder
+    answer = kept.with_suffix(".json")
+    if answer.exists():
+        shutil.copytree(kept, folder)
+    else:
+        result = evita(f"{line} --json").json
+        shutil.copytree(folder, kept)
+        answer.write_text(json.dumps(result))
+    return json.loads(answer.read_text())
+
+
 @pytest.fixture
-def night(evita):
+def night(evita, tmp_path_factory):
     """The summary of a campaign with collisions, in the folder `night`."""
-    return evita("campaign merge --config blind.yaml --workers 1 --out night --json").json
+    line = "campaign merge --config blind.yaml --workers 1 --out night"
+    return result_of(evita, line, "night", tmp_path_factory)

@@ -44,7 +44,7 @@ def test_a_bad_map_is_refused_and_leaves_no_folder(evita, text, cause):
         ("campaign --planner apolo", ["planner", "reference"]),
         ("campaign --config absent.yaml", ["absent.yaml"]),
         ("campaign --config crash.yaml", ["crash.yaml", "unknown key map"]),
-        ("campaign --out crash.yaml/below", ["crash.yaml/below", "cannot be written"]),
+        ("campaign --out crash.yaml/below --workers 1", ["crash.yaml/below", "cannot be written"]),
         ("campaign .", ["is a folder"]),
         ("simulate absent.xml", ["absent.xml"]),
         ("simulate crash.txt", ["crash.txt", ".yaml"]),

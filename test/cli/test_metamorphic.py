@@ -20,6 +20,9 @@ from metamorphic.tiny_diffusion import save_tiny_pipeline
 FAULTY = Path(__file__).parents[1] / "metamorphic" / "faulty_subjects.py"
 RELATIONS = "relation path; relation mirrored_path; relation detections; relation temporal"
 
+# Only their answers matter, so they run in this process. Each of the others gets a worker.
+PLAIN = ("steady", "biased_to_the_left", "blind_in_the_dark", "doubtful_in_the_dark")
+
 
 @pytest.fixture
 def sensors(real_data):
@@ -53,6 +56,7 @@ def run(evita, tmp_path):
     def run_suite(source, suite, subject=None, more="", out="out", relations=RELATIONS):
         (tmp_path / "my.suite").write_text(f"{suite}\n{relations}")
         chosen = f"--subject {FAULTY}:{subject}" if subject else ""
+        chosen += " --debug" * (subject in PLAIN and "--subject-timeout" not in more)
         return evita(f"metamorphic {source} --suite my.suite {chosen} --out {out} --json {more}")
 
     return run_suite
@@ -320,7 +324,8 @@ def test_ten_times_the_frames_take_the_same_memory(run, clip, monkeypatch):
         video = clip(frames)
         tracemalloc.start()
         try:
-            assert run(video, "transform identity", "steady", out=frames).json["cases"] == frames
+            answer = run(video, "transform identity", "steady", "--subject-timeout 60", out=frames)
+            assert answer.json["cases"] == frames
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -41,17 +41,19 @@ def shaky(frame):
     return {"path": [(80, 80), (80, 50)]}
 """
 FORMATS = ("commonroad", "yaml", "openscenario", "csv", "gif", "bag", "record")
+unexplained = pytest.mark.parametrize("home", ["--set explain_time=0"], indirect=True, ids=[""])
 
 
 @pytest.fixture
-def home(evita, tmp_path):
+def home(request, evita, tmp_path):
     """The sender's folder, with the campaign `night`. Every path that they give is absolute."""
     (folder := tmp_path / "Telltale project" / "telltale").mkdir(parents=True)
     for name, text in {"mine.py": PLANNER, "nosy.py": ORACLE, "shaky.py": SUBJECT}.items():
         (folder / name).write_text(text)
     shutil.copy(find_map("merge"), folder / "road.xml")
     at = shlex.quote(str(folder))
-    answer = evita(f"campaign {search(at)} --out {at}/night --junit {at}/sent/campaign.xml")
+    more = f"--junit {at}/sent/campaign.xml {getattr(request, 'param', '')}"
+    answer = evita(f"campaign {search(at)} --out {at}/night {more}")
     assert answer.status == 0, answer.err
     return folder
 
@@ -133,6 +135,7 @@ def test_the_receiver_runs_the_exports_and_the_reports_commands(evita, home, tmp
         assert answer.status == 0, answer.err
 
 
+@unexplained
 def test_a_baseline_from_when_signatures_held_folders_still_excuses(evita, home):
     with open_store(home / "night") as store:
         findings = [one for at in store.records(only_findings=True) for one in at.outcome.findings]
@@ -143,6 +146,7 @@ def test_a_baseline_from_when_signatures_held_folders_still_excuses(evita, home)
     assert [group["is_new"] for group in groups] == [False] * len(groups) != []
 
 
+@unexplained
 def test_the_senders_export_tests_todays_planner_and_not_its_copy(evita, home):
     assert evita(f"export {shlex.quote(str(home))}/night --format yaml --to out").status == 0
 

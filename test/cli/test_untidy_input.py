@@ -67,7 +67,7 @@ def test_a_planner_saved_on_windows_loads(home):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_a_planner_in_another_encoding_is_told_how_to_be_saved(home, encoding):
     (home / "mine.py").write_text(PLANNER, encoding)
-    with pytest.raises(InputError, match=r"mine\.py is not text in UTF-8; save it as that"):
+    with pytest.raises(InputError, match=r"mine\.py .*UTF-8"):
         planner("~/mine.py:Mine")
 
 

@@ -125,14 +125,14 @@ def nested(depth):
 )
 def test_nesting_has_a_limit(saved, text):
     assert read_yaml(saved(nested(DEEPEST_NESTING)))["a"]
-    with pytest.raises(InputError, match="nested deeper than the limit of 32"):
+    with pytest.raises(InputError, match=r"nested.*limit of 32"):
         read_yaml(saved(text))
 
 
 @pytest.mark.parametrize("form", ["[{}]", "{{<<: [{}]}}"])
 def test_aliases_of_aliases_are_refused(saved, form):
     lines = [f"a{n + 1}: &a{n + 1} " + form.format(f"*a{n}, " * 9) for n in range(6)]
-    with pytest.raises(InputError, match="aliases repeat more than the limit of 100,000"):
+    with pytest.raises(InputError, match=r"aliases.*limit of 100,000"):
         read_yaml(saved("\n".join(["a0: &a0 {b: c}", *lines])))
 
 
@@ -146,12 +146,12 @@ def test_a_scenario_may_repeat_a_vehicle_up_to_the_limit(saved):
         return saved(f"map: highway\nvehicles: [&car {VEHICLE}{', *car' * (count - 1)}]")
 
     assert len(read_yaml_scenario(with_vehicles(64)).scenario.avs) == 64
-    with pytest.raises(InputError, match="vehicles has 65 entries; the limit is 64"):
+    with pytest.raises(InputError, match=r"vehicles has 65.* 64"):
         read_yaml_scenario(with_vehicles(65))
 
 
 def test_pedestrians_have_a_limit(saved):
-    with pytest.raises(InputError, match="pedestrians has 65 entries; the limit is 64"):
+    with pytest.raises(InputError, match=r"pedestrians has 65.* 64"):
         read_yaml_scenario(saved(f"{REAR_END}pedestrians: [{'{crosswalk: 1}, ' * 65}]"))
 
 

@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import random
 import re
-import subprocess
 import sys
 import types
 
@@ -92,9 +91,3 @@ def test_a_format_is_one_module_and_one_entry(tmp_path, monkeypatch):
     (tmp_path / "road.line").write_text("0,0\n80,0")
     road = read_map(tmp_path)
     assert (road.source_ids, road.lanes[1].length) == ({1: "a"}, 80)
-
-
-def test_looking_for_a_map_imports_no_reader():
-    code = "import sys, evita_ros.maps.reading as r; r.find_map('town'); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"commonroad", "lxml", "networkx", "protobuf", "scipy", "shapely"}.isdisjoint(loaded)

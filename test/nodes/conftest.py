@@ -136,7 +136,8 @@ def ros(monkeypatch, tmp_path_factory):
         pytest.skip(str(error))
     monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     monkeypatch.delenv("ROS_STATIC_PEERS", raising=False)
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + os.getpid() % 100))
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(1 + (os.getppid() + worker) % 100))
     monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("ros")))
 
 
@@ -185,7 +186,7 @@ def node(ros, start):
 @pytest.fixture
 def short(tmp_path):
     """A launch argument that makes scenarios quick."""
-    (tmp_path / "short.yaml").write_text("{max_steps: 20, max_vehicles: 3}")
+    (tmp_path / "short.yaml").write_text("{max_steps: 20, max_vehicles: 3, explain_time: 1}")
     return "config:=short.yaml"
 
 

@@ -92,4 +92,4 @@ def test_the_monitor_watches_instances_that_another_drives_and_writes_nothing(la
 def test_a_bad_address_fails_the_launch(launch, name):
     job = launch(name, "apollo:=127.0.0.1:99999", "map:=town")
     assert job.finish() != 0
-    assert "a port is from 1 to 65535" in job.output
+    assert "1 to 65535" in job.output

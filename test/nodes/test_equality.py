@@ -26,6 +26,7 @@ population_size: 4
 cumulative_threshold: 2
 harsh_acceleration: 1
 seed: 1
+explain_time: 1
 """
 TAILGATING = f"{Path(__file__).parents[2]}/examples/headway_oracle.py:Tailgating"
 # Its words change with any difference in what it is shown.

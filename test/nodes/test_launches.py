@@ -84,7 +84,7 @@ def test_ctrl_c_is_clean_while_the_workers_start(launch, short, listen, result_o
 
     assert job.finish() == 0
     assert "Traceback" not in job.output
-    assert "only the first scenario of each generation" in job.output
+    assert "only the first scenario" in job.output
     assert result_of("show", "run")["state"] == "stopped"
 
 

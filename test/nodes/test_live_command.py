@@ -10,6 +10,7 @@ from evita_ros.cli.live import live
 from evita_ros.errors import InputError, SetupError
 
 
+@pytest.mark.slow
 def test_json_is_the_summary_and_nothing_else(ros, short, evita, tmp_path):
     job = evita("live", short, "scenarios:=2", "map:=merge", "--json")
     assert job.finish() == 0

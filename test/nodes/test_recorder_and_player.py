@@ -20,6 +20,7 @@ from logs.recording import cruising
 pytestmark = pytest.mark.slow
 
 SHORT = "--set max_steps=40 --set cumulative_threshold=2 --set harsh_acceleration=0.5"
+SHORT += " --set explain_time=1"
 
 
 @pytest.fixture

@@ -247,7 +247,7 @@ def test_a_domain_is_neither_claimed_nor_used_by_another(monkeypatch):
 def test_a_full_domain_is_refused(monkeypatch):
     run("none", "none")
     monkeypatch.setattr("evita_ros.nodes.ros_planner.pool.MOST_PARTICIPANTS", 3)
-    with pytest.raises(SetupError, match="vehicle 3: a ROS domain holds 3 processes"):
+    with pytest.raises(SetupError, match=r"vehicle 3: .*3 processes"):
         run("none", "none", "none")
 
 

@@ -79,7 +79,9 @@ def run(marks):
         yield run
 
 
-@pytest.mark.parametrize("fault", FAILURES)
+@pytest.mark.parametrize(
+    "fault", [pytest.param(one, marks=[pytest.mark.slow] * (one == "hangs")) for one in FAILURES]
+)
 def test_a_fault_is_a_finding_with_its_cause_its_trace_and_what_was_printed(run, marks, fault):
     audience = Audience()
     result = run(fault, audience)

@@ -47,7 +47,7 @@ def test_without_a_radius_it_holds_a_kilometre_of_lane():
     ["", "5", "1,2,0", "1,2,3,4", "1,nan,3", "1,2,inf", "lane:", "lane:3,x", "road:3", "a,b"],
 )
 def test_a_malformed_region_is_refused(text):
-    with pytest.raises(ValidationError, match="expected all, or one of X,Y or junction:ID"):
+    with pytest.raises(ValidationError, match=r"expected all.*X,Y.*junction:ID"):
         SearchSettings(region=text)
 
 

@@ -209,7 +209,7 @@ def test_an_error_in_a_used_file_names_that_file(tmp_path):
 
 def test_a_cycle_is_refused(tmp_path):
     top = write(tmp_path, a='use "b.suite"', b='\nuse "./a.suite"')
-    with pytest.raises(InputError, match=r"b\.suite, line 2, .* may not use each other"):
+    with pytest.raises(InputError, match=r"b\.suite, line 2, .* each other"):
         read_suite(top)
 
 

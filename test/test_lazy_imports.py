@@ -22,3 +22,9 @@ print(numba.njit(lambda side: numpy.dot(side, side))(numpy.array([3.0, 4.0])))  
 def test_no_heavy_library_is_imported_until_something_is_computed():
     printed = subprocess.check_output([sys.executable, "-c", PROGRAM], text=True)
     assert printed.splitlines() == ["[]", "3.0 True", "False", "25.0"]
+
+
+def test_looking_for_a_map_imports_no_reader():
+    code = "import sys, evita_ros.maps.reading as r; r.find_map('town'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"commonroad", "lxml", "networkx", "protobuf", "scipy", "shapely"}.isdisjoint(loaded)
