@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-from evita_ros.core.collector import loading
+from evita_ros.core.collector import loading, tune_for_a_command
 from evita_ros.errors import EvitaError
 from evita_ros.nodes.signals import stop_on_signals
 from evita_ros.printable import printable
@@ -12,6 +12,7 @@ from evita_ros.printable import printable
 def main(name: str) -> int:
     # Before the slow imports, so that an early Ctrl-C ends as cleanly as a late one.
     stop = stop_on_signals()
+    tune_for_a_command()
 
     import rclpy
     from rclpy.logging import get_logger
