@@ -1,6 +1,7 @@
 """The worker process that runs scenarios."""
 
 import contextlib
+import importlib
 import itertools
 import os
 import pickle
@@ -171,6 +172,9 @@ def _serve(supervisor: Supervisor, job: Job) -> None:
 
 
 def serve(supervisor: Supervisor) -> None:
+    with loading():  # every scenario needs these, and the job may not be ready yet
+        for library in ("networkx", "numba", "scipy.interpolate", "shapely"):
+            importlib.import_module(library)
     job: Job = supervisor.receive()
     with user_code.provided(job.files):
         _serve(supervisor, job)
