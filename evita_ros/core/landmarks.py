@@ -41,6 +41,17 @@ class Landmarks:
         return bool(self.stops or self.passages or self.crossings)
 
 
+def movement_at(road: RoadMap, lanes: tuple[int, ...], index: int) -> Movement | None:
+    """The way through a junction that a chain of lanes begins to take with `lanes[index]`."""
+    approach, onward = lanes[index - 1] if index else None, lanes[index:]
+    taken = (
+        movement
+        for movement, _ in junctions_of(road).movements_from(lanes[index])
+        if movement.approach == approach and movement.lanes == onward[: len(movement.lanes)]
+    )
+    return max(taken, key=lambda movement: movement.length, default=None)
+
+
 @functools.lru_cache(maxsize=512)
 def landmarks_on(road: RoadMap, path: ReferencePath) -> Landmarks:
     stops, passages = [], []
@@ -51,14 +62,8 @@ def landmarks_on(road: RoadMap, path: ReferencePath) -> Landmarks:
             for line in road.lanes[lane].stop_lines
             if line.holds(onward[1] if len(onward) > 1 else None)
         ]
-        approach = path.lanes[index - 1] if index else None
-        taken = [
-            movement
-            for movement, _ in junctions_of(road).movements_from(lane)
-            if movement.approach == approach and movement.lanes == onward[: len(movement.lanes)]
-        ]
-        if taken:
-            passages.append(Passage(path.s_on(index, 0.0), max(taken, key=lambda m: m.length)))
+        if movement := movement_at(road, path.lanes, index):
+            passages.append(Passage(path.s_on(index, 0.0), movement))
     crossings = []
     rows = path.line[:, [X, Y]] + TIE * path.line[:, [COS, SIN]]
     for crosswalk in road.crosswalks.values():

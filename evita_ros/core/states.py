@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple, Self, TypeAlias, get_args
+from typing import Any, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,25 @@ Integers: TypeAlias = NDArray[np.int64]
 FIELDS = ("x", "y", "heading", "speed", "acceleration", "curvature", "length", "width", "z")
 KINDS: tuple[UserKind, ...] = get_args(UserKind)
 _values_of = operator.attrgetter(*FIELDS)
+
+
+class _Unfrozen:
+    """Laid out as a `VehicleState`, whose own `__init__` takes four times as long."""
+
+    __slots__ = VehicleState.__slots__
+
+
+def states_from(
+    labels: Iterable[tuple[int, UserKind]], rows: Iterable[Sequence[float]]
+) -> dict[int, VehicleState]:
+    """By id, from each one's id and kind, and its values of FIELDS."""
+    states = {}
+    for (number, kind), row in zip(labels, rows, strict=True):
+        s: Any = _Unfrozen()
+        s.x, s.y, s.heading, s.speed, s.acceleration, s.curvature, s.length, s.width, s.z = row
+        s.id, s.kind, s.__class__ = number, kind, VehicleState
+        states[number] = s
+    return states
 
 
 class StateRows(NamedTuple):

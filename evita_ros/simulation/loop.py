@@ -7,12 +7,14 @@ from itertools import chain, count
 
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.human import Human
+from evita_ros.core.agents.parked import Parked
 from evita_ros.core.geometry import Box
 from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap, is_on_road
 from evita_ros.core.scenario import Scenario, has_arrived
 from evita_ros.core.signals import signal_plan
+from evita_ros.core.states import Users
 from evita_ros.core.trace import Drive, Ending, Frame, Trace, touching_pairs
 from evita_ros.core.traffic.traffic import Traffic
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
@@ -24,6 +26,8 @@ from evita_ros.simulation.observer import Observer
 from evita_ros.simulation.queues import waiting_at_lights
 from evita_ros.simulation.settings import SimulationSettings
 
+_WAITED_FOR = 25.0  # m
+
 
 def simulate(
     road: RoadMap,
@@ -34,7 +38,7 @@ def simulate(
 ) -> Trace:
     """Run until every AV has arrived, collided or left the road, or the time is up.
 
-    A planner that fails ends the run.
+    A planner that fails ends the run. With no AV, it lasts while anyone is in the scene.
     """
     followers = {
         i: PlanFollower(road, scenario, i, av, drivers.planners[i], settings)
@@ -48,7 +52,9 @@ def simulate(
         for i, spec in sorted(scenario.agents.items())
         if not isinstance(spec.behaviour, AV | Human)
     }
-    traffic = Traffic(road, scenario, settings)
+    traffic = Traffic(road, scenario, settings) if scenario.behaviours(Human) else None
+    fixed = set(scenario.behaviours(Parked))
+    strangers: dict[int, VehicleState] = {}
     agents, signals = avs | npcs, signal_plan(road)
     if observer:
         observer.begin({i: one.mission.start for i, one in followers.items()}, routes)
@@ -58,13 +64,19 @@ def simulate(
     still_since, patience = 0, (settings.max_standstill or math.inf) / STEP
     for step in count():
         scene = {i: state for i, av in avs.items() if (state := av.move_to(step))}
-        others = {
-            i: state for i, npc in npcs.items() if (state := npc.move_to(step, scene.values()))
-        }
-        others |= traffic.move_to(step, (), {})
-        for i in agents.keys() & chain(*touching_pairs(scene, others.values())):
-            agents[i].ending = agents[i].ending or "collided"
-        lights, everyone = signals.colours(scenario.lights, step), scene | others
+        lights = signals.colours(scenario.lights, step)
+        humans = traffic.move_to(step, strangers, fixed, lights) if traffic else {}
+        vehicles = [*scene.values(), *humans.values()] if npcs else []
+        others = {i: state for i, npc in npcs.items() if (state := npc.move_to(step, vehicles))}
+        strangers = scene | others
+        others |= humans
+        for i in chain(*touching_pairs(scene, others.values())):
+            fixed.add(i)
+            if i in agents:
+                agents[i].ending = agents[i].ending or "collided"
+            elif traffic:
+                traffic.stop(i)
+        everyone = scene | others
         driving, missions, observations, seen = [], {}, {}, {}
         for i, state in scene.items():
             av, follower = avs[i], followers[i]
@@ -103,11 +115,11 @@ def simulate(
         )
         if observer:
             observer.step(frames[-1], [i for i in scene if avs[i].ending == "arrived"])
-        if tracebacks or not plans:
+        if tracebacks or (not plans if avs else step == last_step or not others):
             break
-        if not settings.max_standstill:
+        if not (settings.max_standstill and avs):
             continue
-        if len(missions) < len(driving) or any(s.speed >= STANDING for s in everyone.values()):
+        if len(missions) < len(driving) or _is_astir(strangers, humans, driving):
             still_since = step
         elif step - still_since >= patience:
             still_since = _last_wait(road, frames, {i: routes[i] for i in driving}, still_since)
@@ -140,6 +152,15 @@ def drive(
     """With planners that have no name in the settings. They are made in the vehicles' order."""
     drivers = Drivers(dict.fromkeys(scenario.avs, LoadedPlanner("", new_planner)))
     return simulate(road, scenario, drivers, settings)
+
+
+def _is_astir(strangers: Users, humans: Users, driving: list[int]) -> bool:
+    """Humans drive on for ever, so they count only where an AV may be waiting for them."""
+    if any(state.speed >= STANDING for state in strangers.values()):
+        return True
+    places = [(strangers[i].x, strangers[i].y) for i in driving]
+    moving = ((one.x, one.y) for one in humans.values() if one.speed >= STANDING)
+    return any(math.dist(one, place) < _WAITED_FOR for one in moving for place in places)
 
 
 def _last_wait(

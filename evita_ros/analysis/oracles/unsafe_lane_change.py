@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.tracks import VehicleTrack, places_of
-from evita_ros.core.geometry import nearest_on_polyline, to_local
+from evita_ros.core.geometry import box_distance, nearest_on_polyline, to_local
 from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import Lane, RoadMap
@@ -16,6 +16,7 @@ from evita_ros.core.vehicle import STEP, VehicleState
 _CENTRED = 0.4  # m from a lane's centre line
 _OVER_THE_LINE = 0.15  # m; less is jitter, or the width of the paint
 _MOVING = 1.0  # m/s
+_SAME_WAY = 0.7  # the cosine of the angle between two headings
 _CLEAR = 5  # steps off the line that end a straddle
 _LEAST_CLOSING = 1.0  # m/s; at a small gap, jitter of the speeds would seem to need any braking
 
@@ -126,6 +127,8 @@ def _threat(
             continue
         ahead, _ = to_local(state.x - other.x, state.y - other.y, other.heading)
         gap = ahead - (state.length + other.length) / 2
+        if gap > 0 and math.cos(state.heading - other.heading) < _SAME_WAY:
+            gap = max(gap, box_distance(state.box, other.box))  # it has a corner to turn first
         if gap > 0 and any(place.lane.id in lanes for place in places_of(road, other)[:1]):
             threats.append(_Threat(other.id, gap, closing**2 / (2 * gap)))
     return max(threats, key=lambda threat: threat.braking, default=None)

@@ -1,9 +1,4 @@
-"""Who goes first in a junction. Nobody signals, so every way open to another vehicle counts.
-
-Signs and lights rank the approaches. Among equals, vehicles that have stopped go in order of
-arrival, a left turn gives way to oncoming traffic, and otherwise the one from the right goes.
-In left-hand traffic, left and right change places.
-"""
+"""Who goes first in a junction. Nobody signals, so every way open to another vehicle counts."""
 
 import functools
 import math
@@ -11,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from evita_ros.core.frenet import row_at
-from evita_ros.core.geometry import Floats, wrap_angle
+from evita_ros.core.geometry import Floats
 from evita_ros.core.junctions import Conflict, Movement, conflict_between, junctions_of
 from evita_ros.core.landmarks import Passage
 from evita_ros.core.plan import Decision
+from evita_ros.core.precedence import Standing, has_precedence, rank_of, time_to
 from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING, VehicleState
@@ -27,9 +23,6 @@ _GAP_AHEAD, _GAP_BEHIND = 1.5, 0.7  # s between our passing and another's
 _BRISK, _GENTLE = 2.2, 1.3  # m/s², for the earliest and the latest that a car gets somewhere
 _TOWN_SPEED = 14.0  # m/s, where no limit is posted
 _PATIENCE = 40  # steps that we wait for a vehicle which does not take its turn
-_PARALLEL, _ONCOMING = 0.45, 2.4  # rad between two approaches
-_STOP_SIGN, _YIELD_SIGN, _UNSIGNED, _MAIN_ROAD = range(4)
-_RANKS = {"stop_sign": _STOP_SIGN, "yield_sign": _YIELD_SIGN, "light": _MAIN_ROAD}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +47,11 @@ class _Claim:
         speed = self.state.speed
         return speed > 2.0 and speed**2 > 2 * (FIRM_STOP + 0.8) * (self.to_line + _OVER_THE_LINE)
 
-    @property
-    def rank(self) -> int:
-        unsigned = _MAIN_ROAD if self.movement.has_priority else _UNSIGNED
-        return min((_RANKS[line.kind] for _, line in self.movement.stop_lines), default=unsigned)
+    def standing(self, side: int) -> Standing:
+        way = self.movement
+        turn = float(way.is_offside_turn(side))
+        arrival = float(self.arrival)
+        return rank_of(way), arrival, way.entry_heading, turn, self.to_line, self.state.id
 
     def is_held(self, lights: Mapping[int, Colour]) -> bool:
         return any(
@@ -149,13 +143,13 @@ class RightOfWay:
     def _would_meet(self, own: _Claim, rival: _Claim, conflict: Conflict, pace: float) -> bool:
         ego, other = own.state, rival.state
         limit = self._road.lanes[rival.movement.lanes[0]].speed_limit or _TOWN_SPEED
-        own_in = _time_to(conflict.start - own.front, ego.speed, _BRISK, max(pace, ego.speed))
-        own_out = _time_to(conflict.end + ego.length - own.front, ego.speed, _GENTLE, pace)
+        own_in = time_to(conflict.start - own.front, ego.speed, _BRISK, max(pace, ego.speed))
+        own_out = time_to(conflict.end + ego.length - own.front, ego.speed, _GENTLE, pace)
         its_way_in = conflict.other_start - rival.front
-        its_in = _time_to(its_way_in, other.speed, _BRISK, max(limit, other.speed))
+        its_in = time_to(its_way_in, other.speed, _BRISK, max(limit, other.speed))
         its_way_out = conflict.other_end + other.length - rival.front
         pull = min(max(other.acceleration, 0.0), _GENTLE)
-        its_out = _time_to(its_way_out, other.speed, pull, max(other.speed, 6.0))
+        its_out = time_to(its_way_out, other.speed, pull, max(other.speed, 6.0))
         return own_out + _GAP_AHEAD > its_in and its_out + _GAP_BEHIND > own_in
 
     def _place_to_wait(self, own: _Claim, conflict: Conflict) -> float | None:
@@ -173,34 +167,9 @@ def _goes_first(
     if rival.front >= conflict.other_start + _OVER_THE_LINE:
         return True
     if rival.is_inside and not own.is_inside:
-        return not own.is_past_stopping or _has_precedence(rival, own, side)
+        return not own.is_past_stopping or has_precedence(
+            rival.standing(side), own.standing(side), side
+        )
     if not rival.is_inside and (own.is_inside or rival.is_held(lights)):
         return rival.is_past_stopping
-    return _has_precedence(rival, own, side)
-
-
-def _has_precedence(rival: _Claim, own: _Claim, side: int) -> bool:
-    if rival.rank != own.rank:
-        return rival.rank > own.rank
-    if own.rank == _STOP_SIGN or max(rival.arrival, own.arrival) < math.inf:
-        return rival.arrival < math.inf and (
-            (rival.arrival, rival.state.id) < (own.arrival, own.state.id)
-        )
-    angle = wrap_angle(rival.movement.entry_heading - own.movement.entry_heading)
-    if _PARALLEL < abs(angle) < _ONCOMING:
-        return angle * side < 0
-    is_turning = own.movement.is_offside_turn(side)
-    if abs(angle) >= _ONCOMING and rival.movement.is_offside_turn(side) != is_turning:
-        return is_turning
-    return (rival.to_line, rival.state.id) < (own.to_line, own.state.id)
-
-
-def _time_to(distance: float, speed: float, acceleration: float, top_speed: float) -> float:
-    """Seconds to cover `distance`, changing from `speed` towards `top_speed`."""
-    if distance <= 0:
-        return 0.0
-    if speed >= top_speed or acceleration == 0:
-        return distance / max((speed + min(speed, top_speed)) / 2, 0.1)
-    run_up = (top_speed**2 - speed**2) / (2 * acceleration)
-    reached = math.sqrt(speed**2 + 2 * acceleration * min(distance, run_up))
-    return (reached - speed) / acceleration + max(distance - run_up, 0.0) / top_speed
+    return has_precedence(rival.standing(side), own.standing(side), side)
