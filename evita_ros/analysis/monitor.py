@@ -146,7 +146,10 @@ class Monitor:
                 track = tracks[i] = self._tracks.get(i) or self._new_track(frame.step, state)
                 track.advance(state, frame.plans.get(i))
                 self._last_tracks[i] = frame.step, track
-        return JudgedScene(road=self._road, before=before, frame=frame, tracks=tracks)
+        distrusted = self._motion_check.distrusted if self._motion_check else ()
+        return JudgedScene(
+            road=self._road, before=before, frame=frame, tracks=tracks, distrusted=distrusted
+        )
 
     def _new_track(self, step: int, state: VehicleState) -> VehicleTrack:
         track = VehicleTrack(self._road, self._routes.get(state.id, ()), state, self._reach)

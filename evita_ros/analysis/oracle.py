@@ -1,7 +1,7 @@
 """What an oracle is, and what it is shown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -29,6 +29,7 @@ class JudgedScene:
     before: Frame
     frame: Frame
     tracks: Mapping[int, VehicleTrack]
+    distrusted: Collection[int] = ()  # among the frame's others, as their poses are false
 
     @cached_property
     def standing(self) -> set[int]:

@@ -63,7 +63,7 @@ class ImperfectionSettings(BaseSettings):
         None, ge=0, le=10, description="What a vehicle perceives is this old, s."
     )
     control_lag: Seconds | None = Field(
-        None, ge=0, le=1, description="The time constant of the brakes, throttle and steering, s."
+        None, ge=0, le=2, description="The time constant of the brakes, throttle and steering, s."
     )
     tracking_error: float | None = Field(
         None, ge=0, le=1, description="The standard deviation of a vehicle beside its plan, m."

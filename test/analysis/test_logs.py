@@ -46,6 +46,7 @@ def test_without_a_map_interactions_collisions_comfort_and_status_remain():
     lacking = not_judged(None, wavering())
     assert set(lacking.values()) == {"no map"}
     assert NEEDS.keys() - lacking.keys() == {
+        "near_miss",
         *("interactions", "collision", "harsh_acceleration", "harsh_braking"),
         *("emergency_stop", "no_route"),
     }

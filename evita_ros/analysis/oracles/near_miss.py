@@ -16,15 +16,19 @@ from evita_ros.core.vehicle import VehicleState
 _SUBSTEPS = 10
 _TRAVEL = 5.0  # m by which two can part within a step
 _PARTING = 0.2  # m beyond the limit, so that one pass makes one finding
+_CLOSER = 0.001  # m; less is a rounding error
+_LINGERING = 10  # steps after the least gap
+_SAME_PASS = 20  # steps apart or unseen, as perception jitters and drops out
 
 
 class _Pass(NamedTuple):
     gap: float
     speed: float
+    step: int
 
 
 class NearMissOracle(Oracle):
-    """It is told once the two have parted, as only then is it known to be no collision."""
+    """It is told once the two have parted or come no closer, and so it is no collision."""
 
     kind = NEAR_MISS
     severity = 45
@@ -36,6 +40,7 @@ class NearMissOracle(Oracle):
         super().__init__(settings)
         self._limit = settings.near_miss_gap - settings.position_tolerance
         self._passes: dict[tuple[int, int], _Pass] = {}
+        self._told: dict[tuple[int, int], int] = {}  # the step at which each pair was last near
 
     def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         if self._limit <= 0:
@@ -46,29 +51,35 @@ class NearMissOracle(Oracle):
                 own, other = other, own  # noqa: PLW2901
             if own.id not in scene.tracks or not (now := self._pass(scene, own, other)):
                 continue
-            if closest := earlier.get((own.id, other.id)):
-                if now.gap > self._limit + _PARTING:
+            pair, has_parted = (own.id, other.id), now.gap > self._limit + _PARTING
+            if now.step - self._told.get(pair, -math.inf) <= _SAME_PASS:
+                if not has_parted:
+                    self._told[pair] = now.step
+                continue
+            if closest := earlier.get(pair):
+                if has_parted or now.step - closest.step > _LINGERING:
+                    self._told[pair] = now.step
                     yield self.finding(scene, _in_words(own, other, closest), own.id, other.id)
                     continue
-                self._passes[own.id, other.id] = closest
-            is_near = now.gap < (closest.gap if closest else self._limit)
+                self._passes[pair] = closest
+            is_near = now.gap < (closest.gap - _CLOSER if closest else self._limit)
             if is_near and now.speed >= self.settings.near_miss_speed:
-                self._passes[own.id, other.id] = now
+                self._passes[pair] = now
 
     def _pass(self, scene: JudgedScene, own: VehicleState, other: VehicleState) -> _Pass | None:
         """The least gap since the step before. None if they touch, or one was not there."""
-        before = scene.before
+        before, step = scene.before, scene.frame.step
         first = before.vehicles.get(own.id)
         second = before.vehicles.get(other.id) or before.others.get(other.id)
-        if first is None or second is None:
+        if first is None or second is None or other.id in scene.distrusted:
             return None
         gap = _least_gap(first.box, own.box, second.box, other.box, self._limit + _PARTING)
         if gap > self._limit:
-            return _Pass(gap, 0.0)
+            return _Pass(gap, 0.0, step)
         if gap == 0 and boxes_overlap(own.box, other.box):
             return None
         relative = math.dist(own.velocity, other.velocity)
-        return _Pass(gap, max(relative, abs(own.speed), abs(other.speed)))
+        return _Pass(gap, max(relative, abs(own.speed), abs(other.speed)), step)
 
 
 def _in_words(own: VehicleState, other: VehicleState, closest: _Pass) -> str:
