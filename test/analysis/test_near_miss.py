@@ -36,6 +36,15 @@ def test_it_names_the_least_gap_and_has_one_signature_whoever_passes():
     assert one.signature == other.signature == "near_miss:standing+straight"
 
 
+@pytest.mark.parametrize("gaps", [[0.2] * 60, [0.2, 0.2, 1.0, 1.0] * 15], ids=["steady", "jitter"])
+def test_two_that_never_part_for_long_make_one_finding(gaps):
+    frames = [
+        make_frame(k, make_state(1, k, speed=10), make_state(2, k, 2 + gap, speed=10))
+        for k, gap in enumerate(gaps)
+    ]
+    assert [found.kind for found in findings(frames)] == ["near_miss"]
+
+
 def test_the_setting_turns_it_off():
     assert findings(passing(0.01, 13), near_miss_gap=0) == ()
 

@@ -73,7 +73,7 @@ def test_the_vehicles_shape_can_be_set(tmp_path):
 
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("speed", [0.0, 10.0])
-def test_noise_adds_no_finding_in_close_traffic(tmp_path, seed, speed):
+def test_noise_adds_no_collision_and_repeats_no_near_miss(tmp_path, seed, speed):
     """One car keeps 0.35 m to the left, one 0.8 m ahead, and one passes 0.35 m to the right."""
 
     def seen(time):
@@ -84,7 +84,9 @@ def test_noise_adds_no_finding_in_close_traffic(tmp_path, seed, speed):
         ]
 
     messages = list(noisy(cruising(10, seen, speed), seed))
-    assert found(analysed(write_record(tmp_path / "r", messages))) == []
+    findings = analysed(write_record(tmp_path / "r", messages)).outcome.findings
+    assert {one.kind for one in findings} <= {"near_miss"}
+    assert len({one.vehicles for one in findings}) == len(findings)
 
 
 def test_a_real_collision_is_found_once_in_the_same_noise_or_else_listed(tmp_path):
