@@ -121,8 +121,9 @@ class AnalysisSettings(BaseSettings):
     @field_validator("under_test", mode="before")
     @classmethod
     def _read_names(cls, value: object) -> object:
-        is_list = isinstance(value, str | list | tuple)
-        return ",".join(user_code.listed(value)) or None if is_list else value
+        if isinstance(value, str | list | tuple):
+            return ",".join(user_code.listed(value)) or None
+        return value
 
     @field_validator("untested_vehicles", mode="before")
     @classmethod

@@ -230,7 +230,7 @@ def _trials(group: Group, variants: int) -> Iterator[tuple[Trial, Member]]:
 
 
 def _evidence(run: Rerun, stored: Finding) -> Evidence:
-    if any(_takes_the_place_of(found, stored) for found in run.lacked):
+    if any(_takes_the_place_of(found, stored) for found in (*run.lacked, *run.excused)):
         return "other_failure"
     if stored.signature in run.passed:
         return "came_through"

@@ -45,7 +45,7 @@ def explain(
     return Explanation(
         chain=(
             *chain_of(trace, outcome.interactions, users, finding.step),
-            *unseen_parties(trace, users, finding.step),
+            *unseen_parties(road, trace, users, finding.step),
         ),
         responsibility=(*verdict.sentences, *earlier_violations(outcome, finding)),
         closeness=() if is_beside_the_point else near.sentences,

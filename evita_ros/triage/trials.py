@@ -51,6 +51,7 @@ class Rerun:
 
     findings: tuple[Finding, ...] = ()
     lacked: tuple[Finding, ...] = ()
+    excused: tuple[Finding, ...] = ()
     passed: frozenset[str] = frozenset()
     max_steps: int | None = None
     error: str | None = None
@@ -108,6 +109,7 @@ def _shown(run: Run, setup: Setup, max_steps: int | None) -> Rerun:
     return Rerun(
         findings=findings,
         lacked=tuple(lacked),
+        excused=run.outcome.excused,
         passed=frozenset(signatures - missed),
         max_steps=max_steps,
     )

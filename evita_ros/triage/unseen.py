@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from evita_ros.core.heights import on_level_of
+from evita_ros.core.road import RoadMap
 from evita_ros.core.sight import hindrances
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.triage.rss.encounter import frames_between
@@ -12,7 +14,9 @@ _RECENT = 40  # steps before a finding
 _BLIND = 5  # steps; a shorter gap is a flicker
 
 
-def unseen_parties(trace: Trace, users: Sequence[int], step: int) -> Iterator[str]:
+def unseen_parties(
+    road: RoadMap | None, trace: Trace, users: Sequence[int], step: int
+) -> Iterator[str]:
     """A log does not tell what was there and went unseen."""
     frames = [one for one in frames_between(trace, step - _RECENT, step) if one.seen is not None]
     for own in users:
@@ -20,10 +24,12 @@ def unseen_parties(trace: Trace, users: Sequence[int], step: int) -> Iterator[st
             shared = [one for one in frames if own in one.vehicles and other in one.everyone]
             missed = [one for one in shared if all(s.id != other for s in one.seen_by(own))]
             if missed:
-                yield _in_words(shared, missed, own, other)
+                yield _in_words(road, shared, missed, own, other)
 
 
-def _in_words(shared: Sequence[Frame], missed: Sequence[Frame], own: int, other: int) -> str:
+def _in_words(
+    road: RoadMap | None, shared: Sequence[Frame], missed: Sequence[Frame], own: int, other: int
+) -> str:
     whom = name(shared[-1].everyone[other])
     start = f"Vehicle {own} did not see {whom}"
     unseen = {frame.step for frame in missed}
@@ -34,12 +40,15 @@ def _in_words(shared: Sequence[Frame], missed: Sequence[Frame], own: int, other:
     while first - 1 in unseen:
         first -= 1
     middle = next(one for one in missed if one.step == (first + last) // 2)
-    return f"{start} from {seconds(first)} to {seconds(last)}, {_where(middle, own, other)}."
+    return f"{start} from {seconds(first)} to {seconds(last)}, {_where(road, middle, own, other)}."
 
 
-def _where(frame: Frame, own: int, other: int) -> str:
+def _where(road: RoadMap | None, frame: Frame, own: int, other: int) -> str:
     ego, its = frame.vehicles[own], frame.everyone[other]
-    around = [its, *(one for one in frame.everyone.values() if one.id not in (own, other))]
+    level = {one.id: one for one in on_level_of(road, ego, frame.everyone.values())}
+    if other not in level:
+        return "when it was on another level"
+    around = [its, *(one for i, one in level.items() if i not in (own, other))]
     if (hider := hindrances(ego, around, math.tau, occlusion=True)[0]) >= 0:
         return f"when it was behind {name(around[hider])}"
     return f"when it was about {math.hypot(its.x - ego.x, its.y - ego.y):.0f} m away"

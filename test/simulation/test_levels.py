@@ -19,6 +19,7 @@ from evita_ros.pictures.viewport import Viewport, Window
 from evita_ros.results.trace_arrays import pack_trace, unpack_trace
 from evita_ros.run.single import Run
 from evita_ros.simulation.loop import drive
+from evita_ros.triage.unseen import unseen_parties
 from support import (
     Scripted,
     line,
@@ -65,6 +66,12 @@ def test_vehicles_on_two_levels_neither_see_nor_hit_each_other(heights):
     assert not any(seen for frame in trace.frames for seen in frame.seen.values())
     assert (kinds(outcome), [one.ending for one in outcome.drives]) == ([], ["arrived"] * 2)
     assert outcome.closest_gap is None or outcome.closest_gap > 10
+
+
+def test_an_explanation_says_that_the_unseen_was_on_another_level():
+    road = overpass(8)
+    sentences = list(unseen_parties(road, driven(road, MEETING)[0], (1, 2), 50))
+    assert ["another level" in one for one in sentences] == [True, True]
 
 
 def test_on_one_level_they_collide():

@@ -64,6 +64,14 @@ def test_a_failure_that_comes_after_a_shrunk_runs_end_is_not_fixed(evita):
     assert replayed(evita, rows[REAR_END]) == [REAR_END]
 
 
+def test_a_near_miss_that_is_only_excused_is_not_fixed(evita, monkeypatch):
+    cars = [car(1, 2, 5, 18), car(2, 3, 50, 8)]
+    assert stored(evita, cars, near_miss_gap=2, untested_vehicles=[2])["findings"]
+    monkeypatch.setattr("evita_ros.analysis.excuses.could_avoid", lambda *_: False)
+    status, rows, _ = checked(evita, "--variants 1")
+    assert (status, [row["state"] for row in rows.values()]) == (3, ["not_reproduced"])
+
+
 def test_a_planner_that_crashes_has_fixed_nothing(evita):
     stored(evita)
     status, rows, cases = checked(evita, "--planner raising")
