@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from apollo_bridge.mapmodel.remarks import Link, Remark
-from evita_ros.core.junctions import Movement, declared_id, junctions_of
+from evita_ros.core.junctions import Movement, declared_id, junction_ids, junctions_of
+from evita_ros.core.lazy import nx
 from evita_ros.core.places import place_at
 from evita_ros.core.road import RoadMap
 from evita_ros.core.signals import signal_plan
@@ -22,7 +23,7 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
     road, junctions = map_file.road, _junctions(map_file)
     counts = {
         "lanes": len(road.lanes),
-        "junctions": sum(bool(junction["lanes"]) for junction in junctions),
+        "junctions": len({tuple(one["lanes"]) for one in junctions if one["lanes"]}),
         **{
             f"{kind}s": len({line.id for line in road.stop_lines if line.kind == kind})
             for kind in ("light", "stop_sign", "yield_sign")
@@ -76,24 +77,33 @@ def _lanes_of(remark: Remark, lanes: Mapping[str, int]) -> list[int]:
     return [lanes[name] for name in names if name in lanes]
 
 
+def _ways_by_junction(road: RoadMap) -> list[list[Movement]]:
+    """As the file declares them, whichever of their ways touch; the rest by which do."""
+    touching, found = nx.utils.groups(junction_ids(road)), defaultdict(list)
+    for way in junctions_of(road).movements:
+        declared = declared_id(road, set(way.lanes))
+        if declared is None:
+            declared = declared_id(road, touching[way.junction])
+        found[declared, way.junction if declared is None else None].append(way)
+    return list(found.values())
+
+
 def _junctions(map_file: MapFile) -> list[dict[str, Any]]:
-    road, rows = map_file.road, []
-    by_junction = defaultdict(list)
-    for movement in junctions_of(road).movements:
-        by_junction[movement.junction].append(movement)
+    """One whose lights have several cycles is listed with each."""
+    road, rows = map_file.road, list[dict[str, Any]]()
     cycles = [
         [{light for group in phase for light in group} for phase in cycle]
         for cycle in signal_plan(road).cycles
     ]
     unplaced = list(cycles)
-    for ways in by_junction.values():
+    for ways in _ways_by_junction(road):
         lanes = {lane for way in ways for lane in way.lanes}
         lines = [line for way in ways for _, line in way.stop_lines]
         lights = {line.id for line in lines if line.kind == "light"}
-        cycle = next((cycle for cycle in cycles if any(phase & lights for phase in cycle)), [])
-        unplaced = [other for other in unplaced if other is not cycle]
+        own = [cycle for cycle in cycles if any(phase & lights for phase in cycle)]
+        unplaced = [other for other in unplaced if other not in own]
         x, y = np.concatenate([way.points for way in ways]).mean(axis=0).round(1).tolist()
-        rows.append(
+        rows += (
             {
                 "id": declared_id(road, lanes),
                 "place": place_at(road, min(lanes), x, y),
@@ -103,6 +113,7 @@ def _junctions(map_file: MapFile) -> list[dict[str, Any]]:
                 "signs": {line.id: line.kind for line in lines if line.kind != "light"},
                 "phases": [_phase(phase & lights, ways, road) for phase in cycle],
             }
+            for cycle in own or [[]]
         )
     for cycle in unplaced:  # lights on the open road, as at a crosswalk
         x, y = road.point_at(next(on.position for on in road.stop_lines if on.id in cycle[0]))

@@ -7,7 +7,7 @@ import shapely
 
 from apollo_bridge.mapmodel.remarks import Link, Remark, RemarkCode, Remarks
 from evita_ros.core.geometry import wrap_angle
-from evita_ros.core.junctions import junctions_of
+from evita_ros.core.junctions import Movement, declared_id, junctions_of
 from evita_ros.core.road import Lane, RoadMap, StopLine
 from evita_ros.maps.remarks import MapRemark
 
@@ -84,11 +84,19 @@ def _strangers(road: RoadMap) -> Iterator[tuple[int, int]]:
 
 def _unheld_approaches(road: RoadMap) -> Iterator[int]:
     ways = junctions_of(road).movements
-    lit = {way.junction for way in ways if any(line.kind == "light" for _, line in way.stop_lines)}
+    lit = [way for way in ways if any(line.kind == "light" for _, line in way.stop_lines)]
     held = {way.approach for way in ways if way.stop_lines}
     for way in ways:
-        if way.junction in lit and way.approach is not None and way.approach not in held:
+        if way.approach is None or way.approach in held:
+            continue
+        if any(_share_a_junction(road, way, other) for other in lit):
             yield way.approach
+
+
+def _share_a_junction(road: RoadMap, *ways: Movement) -> bool:
+    """Two that the file tells apart may lie so close that their ways touch."""
+    declared = (declared_id(road, set(way.lanes)) for way in ways)
+    return len({way.junction for way in ways}) == 1 and len(set(declared) - {None}) <= 1
 
 
 def _late_lines(road: RoadMap) -> Iterator[StopLine]:

@@ -1,10 +1,12 @@
 import math
+from dataclasses import replace
 
 import pytest
 
 from evita_ros.core.junctions import conflict_between, junctions_of, with_junctions
-from evita_ros.core.road import RIGHT
-from evita_ros.maps.reading import bundled_maps, read_map
+from evita_ros.core.road import RIGHT, LanePosition, StopLine
+from evita_ros.maps.facts import map_facts
+from evita_ros.maps.reading import MapFile, bundled_maps, read_map
 from support import line, make_lane, make_road
 from towns import AACHEN, PEACH, road_at, town
 
@@ -31,6 +33,26 @@ def crossing(length, angle=math.pi / 2):
 )
 def test_short_lanes_that_cross_steeply_are_a_junction_though_undeclared(lanes, expected):
     assert [lane.is_in_junction for lane in with_junctions(lanes, []).values()] == [expected] * 2
+
+
+@pytest.mark.parametrize(
+    ("declared", "junctions", "unheld"),
+    [({10: {2, 6}, 11: {4}}, {10: [2, 6], 11: [4]}, []), ({10: {2, 4, 6}}, {10: [2, 4, 6]}, [[3]])],
+)
+def test_a_map_lists_its_junctions_as_declared_whichever_ways_touch(declared, junctions, unheld):
+    """Only a metre of street, lane 3, parts the lit way 2 from 4. Way 6 touches neither."""
+    light = StopLine(kind="light", id=9, position=LanePosition(1, 20.0))
+    lanes = [
+        make_lane(1, line((0, 0), (20, 0)), successors=(2,), stop_lines=(light,)),
+        make_lane(2, line((20, 0), (40, 0)), successors=(3,), is_in_junction=True),
+        make_lane(3, line((40, 0), (41, 0)), successors=(4,)),
+        make_lane(4, line((41, 0), (60, 0)), is_in_junction=True),
+        make_lane(6, line((40, 8), (20, 8)), is_in_junction=True),
+    ]
+    road = replace(make_road(*lanes), declared_junctions=declared)
+    facts = map_facts(MapFile(road=road, remarks=()), "")
+    assert {one["id"]: one["lanes"] for one in facts["junctions"]} == junctions
+    assert [one["lanes"] for one in facts["defects"]] == unheld
 
 
 def test_a_conflict_by_hand():
