@@ -8,6 +8,7 @@ import numpy as np
 
 from evita_ros.core.lazy import shapely
 from evita_ros.core.road import Lane, RoadMap
+from evita_ros.maps.side import side_name
 
 Fact = float | str | None
 """A value that occurs; None where the map does not say."""
@@ -62,6 +63,11 @@ def _crosswalks(road: RoadMap, lane: Lane) -> list[Fact]:
     return ["present"] if is_crossed else []
 
 
+def _direction_of_travel(road: RoadMap, _lane: Lane) -> list[Fact]:
+    """A side that is set is not the map's word: older campaigns keep right on every map."""
+    return [f"{side_name(road)}_hand" if road.side_source in ("file", "lanes") else None]
+
+
 MEASURES: dict[str, Callable[[RoadMap, Lane], list[Fact]]] = {
     "speed_limit": _speed_limit,
     "lane_width": _lane_width,
@@ -69,6 +75,7 @@ MEASURES: dict[str, Callable[[RoadMap, Lane], list[Fact]]] = {
     "junction": _junction,
     "traffic_lights": _traffic_lights,
     "crosswalks": _crosswalks,
+    "direction_of_travel": _direction_of_travel,
 }
 
 
