@@ -1,5 +1,5 @@
-# The paper's Table 1, as set for FrenetiX. Apart from the budget, these are the defaults
-# on the paper's five CommonRoad maps.
+# The paper's Table 1, as set for FrenetiX. Apart from the budget and the last two, these are the
+# defaults on the paper's five CommonRoad maps.
 # Use it with `evita campaign MAP --config paper.yaml`. docs/reference.md lists every setting.
 
 budget: 3h                # generation_budget
@@ -14,5 +14,7 @@ max_speed: 25             # max_velocity, m/s
 min_start_speed: 5        # min_init_vel, m/s
 max_start_speed: 10       # max_init_vel, m/s
 
+near_miss_gap: 0          # the paper has no near misses
+excuse_unavoidable: false # and counts every collision
 # max_emergency_slowdown has no setting: it is part of FrenetiX.
 # paper_urban.yaml has the paper's values for a town.

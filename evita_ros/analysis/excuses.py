@@ -7,24 +7,31 @@ from dataclasses import replace
 
 import numpy as np
 
+from evita_ros.analysis.oracles import ORACLES
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.analysis.tracks import places_of
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, arc_lengths, box_distance
 from evita_ros.core.outcome import NEAR_MISS, Finding
+from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STEP, VehicleState
 
-_MEMORY = 80  # steps; enough to stop from any speed
-_FORESIGHT = 30  # steps for which a driver expects another to go straight on
+_MEMORY = 100  # steps; enough to foresee it and to stop
+_FORESIGHT = 50  # steps for which a driver expects another to go straight on
 _REACTION = 3  # steps
 _BRAKING = 6.0  # m/s²
 _AFTERMATH = 10  # steps; a blow that braking only puts off by so little is not avoided
+_OFFENCES = {kind for kind, one in ORACLES.items() if one.effect in ("violation", "risk")} - {
+    NEAR_MISS
+}
 
 
 class Excuses:
     """Of one scenario. It only keeps the latest frames, and works once there is a finding."""
 
-    def __init__(self, settings: AnalysisSettings) -> None:
+    def __init__(self, road: RoadMap | None, settings: AnalysisSettings) -> None:
+        self._road, self._offences = road, dict[int, int]()  # the step of each vehicle's latest
         self._settings, self._untested = settings, set(settings.untested_vehicles)
         self._frames = deque[Frame](maxlen=_MEMORY)
 
@@ -36,6 +43,8 @@ class Excuses:
     def excused(self, finding: Finding) -> Finding | None:
         """The finding with its excuse in words, or None if it counts."""
         judged = self._frames[-1].vehicles
+        if finding.kind in _OFFENCES:
+            self._offences[finding.vehicles[0]] = finding.step
         tested = [i for i in finding.vehicles if i in judged and i not in self._untested]
         if not tested and self._untested.intersection(finding.vehicles):
             return replace(finding, detail=f"{finding.detail} No vehicle under test had a part.")
@@ -44,10 +53,17 @@ class Excuses:
             return None
         (own,), (other,) = tested, set(finding.vehicles) - set(tested)
         room = 0.0 if finding.impact else self._settings.near_miss_gap
+        if self._was_at_fault(judged[own], finding.step):
+            return None
         if could_avoid(list(self._together(own, other))[::-1], room):
             return None
         why = f"Vehicle {own} could not have avoided it by braking, once it could foresee it."
         return replace(finding, detail=f"{finding.detail} {why}")
+
+    def _was_at_fault(self, state: VehicleState, step: int) -> bool:
+        """Whether it has just broken a rule, or is on no lane of its direction."""
+        is_astray = self._road is not None and not places_of(self._road, state)
+        return is_astray or step - self._offences.get(state.id, -math.inf) <= _FORESIGHT
 
     def _together(self, own: int, other: int) -> Iterator[tuple[VehicleState, VehicleState]]:
         for frame in reversed(self._frames):

@@ -59,7 +59,9 @@ class Monitor:
         self._road, self._routes = road, routes or {}
         self._reach = max(settings.light_cause_range, settings.sign_cause_range, _LEAST_REACH)
         self._lacking = set(Need) - met_by_map(road)
+        untested = set(settings.untested_vehicles)
         self._awaited = dict(MET_BY_STEP)
+        self._awaited[Need.VEHICLES] = lambda frame, _: not untested.issuperset(frame.vehicles)
         self._collisions, self._off_road = CollisionOracle(settings), OffRoadOracle(settings)
         self._failures = PlannerFailureOracle(settings)
         possible = met_by_map(road).union(MET_BY_STEP)
@@ -67,7 +69,7 @@ class Monitor:
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
         self._heights = Heights(road, self._routes) if road and road.levels else None
-        self._excuses, self.excused = Excuses(settings), list[Finding]()
+        self._excuses, self.excused = Excuses(road, settings), list[Finding]()
         self._before = _UNSEEN
         self._tracks: Mapping[int, VehicleTrack] = {}
         self._collided: set[int] = set()

@@ -16,12 +16,24 @@ from evita_ros.core.agents.walker import Walker
 from evita_ros.core.scenario import Scenario
 from evita_ros.planners.loading import LoadedPlanner
 from evita_ros.report.clip import clip_data
+from evita_ros.results.record import Record
+from evita_ros.results.summary import Tally
+from evita_ros.search.contract import Attempts
 from evita_ros.simulation.drivers import Drivers
 from evita_ros.simulation.loop import drive, simulate
 from evita_ros.topics import decoding, table
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
-from support import Cruiser, make_scenario, make_state, make_task, straight_road
+from support import (
+    Cruiser,
+    line,
+    make_lane,
+    make_road,
+    make_scenario,
+    make_state,
+    make_task,
+    straight_road,
+)
 from telling import told
 
 ROAD = straight_road()
@@ -66,6 +78,30 @@ COUNTED, EXCUSED = (["collision"], []), ([], ["collision"])
 )
 def test_only_what_braking_could_have_avoided_counts(other, expected):
     assert kinds(run(other)[1]) == expected
+
+
+def test_a_planner_whose_every_run_ends_in_an_excused_collision_passes_no_gate():
+    tally, outcome = Tally(folder="", map_name="", planner="p"), run(replayed(0, 0, 20))[1]
+    run_of = {"scenario": make_scenario(make_task()), "attempts": Attempts(), "fitness": None}
+    for number in range(10):
+        tally.add(Record(id=number, outcome=outcome, **run_of))
+    assert [gap.waiver for gap in tally.summary("finished", 0).gaps()] == ["not_judged:arrivals"]
+
+
+def test_one_that_is_speeding_or_in_the_oncoming_lane_has_no_excuse():
+    scenario = Scenario(
+        agents={1: AgentSpec(behaviour=make_task(speed=13)), 101: replayed(0, 0, 20)}
+    )
+    trace, oncoming = (
+        drive(ROAD, scenario, Cruiser, RunSettings()),
+        make_lane(1, line((300, 0), (-9, 0))),
+    )
+    for road in (straight_road(speed_limit=10.0), make_road(oncoming)):
+        assert "collision" in kinds(analyse(road, trace, RunSettings()))[0]
+
+
+def test_nothing_is_judged_if_no_vehicle_is_under_test():
+    assert "collision" in run(untested_vehicles=[1], max_steps=9)[1].not_judged
 
 
 def test_in_a_log_every_collision_counts():

@@ -29,13 +29,18 @@ def test_overrides_win_over_the_file_and_an_empty_value_is_no_limit(tmp_path):
     assert (settings.scenario_limit, Settings().scenario_limit) == (None, 100)
 
 
+AS_IN_THE_PAPER = {"near_miss_gap": 0, "excuse_unavoidable": False}
+
+
 def test_the_papers_table_is_the_defaults_with_three_hours():
-    assert load_settings(share_folder() / "config/paper.yaml", {}) == Settings(budget=3 * 3600)
+    assert load_settings(share_folder() / "config/paper.yaml", {}) == Settings(
+        budget=3 * 3600, **AS_IN_THE_PAPER
+    )
 
 
 def test_its_urban_column_is_the_defaults_of_a_town_with_a_day_and_five_vehicles():
     paper = load_settings(share_folder() / "config/paper_urban.yaml", {}).for_search(town())
-    assert paper == Settings(budget=24 * 3600, max_vehicles=5).for_map(town())
+    assert paper == Settings(budget=24 * 3600, max_vehicles=5, **AS_IN_THE_PAPER).for_map(town())
 
 
 @pytest.mark.parametrize(
