@@ -62,7 +62,7 @@ A shrunk scenario:
   about: "`shrink` prints a list of these."
   keys:
     scenario, original, signature: The result or `null`, its source, and the failure.
-    vehicles_before, vehicles_after, pedestrians_before, pedestrians_after: Road users.
+    vehicles_before, vehicles_after, pedestrians_before, pedestrians_after, others_before, others_after: Road users.
     seconds_before, seconds_after: The time until the failure.
     is_minimal, note: Whether shrinking ran to its end, and if not, why.
     failed_runs, runs: How many fresh runs of the result failed, of how many.

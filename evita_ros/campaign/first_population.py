@@ -9,9 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from evita_ros.config.settings import RunSettings, Settings
+from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.human import Human
 from evita_ros.core.road import RoadMap
-from evita_ros.core.scenario import Scenario
+from evita_ros.core.scenario import FASTEST_START, Scenario
 from evita_ros.core.settings import STORED
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
@@ -22,29 +26,64 @@ from evita_ros.results.notes import Note, NoteCode
 from evita_ros.results.record import Record
 from evita_ros.run.single import SCENARIO_READERS, read_scenario
 from evita_ros.search.contract import Algorithm, Genome
+from evita_ros.search.fairness import fairness_of
+from evita_ros.search.region import Region
 
 _ONE_OF_A_CAMPAIGN = re.compile(r"(.+):(\d+)")
 _SAME_PLACE = 0.1  # m
-_ONLY_PLANNED = "and a search has only planned vehicles and pedestrians on crosswalks"
+_AROUND = 60.0  # m of region beyond the given starts and goals
 
 
-class _Offer(NamedTuple):
-    """`scenario` is the reason if it could not be read."""
+class Offer(NamedTuple):
+    """`scenario` is the reason if it could not be read. `settings` are its file's."""
 
     name: str
     scenario: Scenario | str
     road: RoadMap | None = None
     notes: tuple[str, ...] = ()
+    settings: Mapping[str, object] | None = None
 
 
-def include(search: Algorithm, scenario: Scenario) -> str | None:
+def read(sources: Sequence[str | Path], settings: Settings) -> list[Offer]:
+    """Raises InputError."""
+    return [offer for source in sources for offer in _offers(str(source), settings)]
+
+
+def suited_to(offers: Sequence[Offer], road: RoadMap, settings: Settings) -> Settings:
+    """To search around scenarios with traffic, what the user has not set follows them."""
+    scenarios = [
+        scenario
+        for _, scenario, own, *_ in offers
+        if isinstance(scenario, Scenario) and own and _is_on(road, scenario, own)
+    ]
+    if not any(one.others or one.lights.recorded for one in scenarios):
+        return settings
+    avs, sizes = (
+        [av for one in scenarios for av in one.avs.values()],
+        [len(one.avs) for one in scenarios],
+    )
+    points = np.array([road.point_at(at) for av in avs for at in (av.start, av.goal)])
+    x, y = np.round((points.min(axis=0) + points.max(axis=0)) / 2, 1).tolist()
+    radius = math.ceil(np.hypot(*(points - (x, y)).T).max() + _AROUND)
+    given = settings.model_fields_set
+    least = settings.min_vehicles if "min_vehicles" in given else min(*sizes, settings.max_vehicles)
+    changes = {
+        "min_vehicles": least,
+        "max_vehicles": max(least, *sizes),
+        "max_speed": min(max(settings.max_speed, *(av.speed for av in avs)), FASTEST_START),
+        "max_pedestrians": max(settings.max_pedestrians, *(len(s.pedestrians) for s in scenarios)),
+        "region": str(Region(x, y, radius)),
+    }
+    return settings.model_copy(update={key: changes[key] for key in changes.keys() - given})
+
+
+def include(search: Algorithm, scenario: Scenario, settings: Settings) -> str | None:
     """Why the search cannot take it, or None once it has."""
-    tasks, walks = tuple(scenario.avs.values()), tuple(scenario.pedestrians.values())
-    return search.include(Genome(avs=tasks, lights=scenario.lights, pedestrians=walks))
+    return search.include(Genome.of(scenario, settings))
 
 
 def gather(
-    sources: Sequence[str | Path], search: Algorithm, road: RoadMap, settings: Settings
+    offers: Sequence[Offer], search: Algorithm, road: RoadMap, settings: Settings
 ) -> tuple[list[Scenario], list[Note]]:
     """The scenarios that `search` has taken, and notes on all that it has not.
 
@@ -52,19 +91,18 @@ def gather(
     """
     taken: list[Scenario] = []
     refusals, remarks = [], defaultdict[str, list[str]](list)
-    for source in sources:
-        for name, scenario, own_road, notes in _offers(str(source), settings):
-            if isinstance(scenario, str) or own_road is None:
-                refusals.append(str(scenario))
-                continue
-            fitted = _with_planners(scenario, settings.planner_names)
-            if why := _misfit(fitted, own_road, road, settings) or include(search, fitted):
-                refusals.append(f"{name}: {why}")
-            else:
-                taken.append(fitted)
-                for note in notes:
-                    remarks[note].append(name)
-    if sources and not taken:
+    for name, scenario, own_road, notes, own_settings in offers:
+        if isinstance(scenario, str) or own_road is None:
+            refusals.append(str(scenario))
+            continue
+        fitted = _with_planners(scenario, settings.planner_names)
+        if why := _misfit(fitted, own_road, road, settings) or include(search, fitted, settings):
+            refusals.append(f"{name}: {why}")
+            continue
+        taken.append(fitted)
+        for note in (*notes, *_own_notes(fitted, own_settings or {}, road, settings)):
+            remarks[note].append(name)
+    if offers and not taken:
         raise InputError(f"--from has no scenario that can be used: {'; '.join(refusals[:5])}")
     told = [NoteCode.FROM_LEFT_OUT(refusal=refusal) for refusal in refusals]
     for note, (first, *others) in remarks.items():
@@ -75,7 +113,26 @@ def gather(
     return taken, told
 
 
-def _offers(source: str, settings: Settings) -> Iterator[_Offer]:
+def _own_notes(
+    scenario: Scenario, own: Mapping[str, object], road: RoadMap, settings: Settings
+) -> Iterator[str]:
+    if unused := _differing(own, settings):
+        yield f"The campaign's settings replace the file's: {', '.join(unused)}."
+    if not (scenario.others or scenario.lights.recorded):
+        return
+    if count := len(scenario.others):
+        yield (
+            f"The scenarios around it keep its other road users ({count:,}), but may leave one "
+            "out, and may skip the first seconds of what was recorded."
+        )
+    if rules := sorted(set(fairness_of(road, settings)(scenario).values())):
+        yield (
+            f"Its start breaks the rule {' and '.join(rules)}, as may those near it, so a failure "
+            "may not be the planner's fault."
+        )
+
+
+def _offers(source: str, settings: Settings) -> Iterator[Offer]:
     path, number = expanded(source), None
     if not path.exists() and (match := _ONE_OF_A_CAMPAIGN.fullmatch(source)):
         path, number = expanded(match[1]), int(match[2])
@@ -88,11 +145,11 @@ def _offers(source: str, settings: Settings) -> Iterator[_Offer]:
                 records = _most_telling(store.records(only_findings=has_findings), most)
             else:
                 records = [store.record(number)]
-            offers = [_Offer(f"{path}:{one.id}", one.scenario, store.road) for one in records]
+            offers = [Offer(f"{path}:{one.id}", one.scenario, store.road) for one in records]
     else:
         files = _scenario_files(path) if path.is_dir() else [path]
-        offers = [_read(file, settings) for file in files]
-    yield from offers or [_Offer(source, f"{source}: it holds no scenario")]
+        offers = [_read(file) for file in files]
+    yield from offers or [Offer(source, f"{source}: it holds no scenario")]
 
 
 def _scenario_files(folder: Path) -> list[Path]:
@@ -100,18 +157,12 @@ def _scenario_files(folder: Path) -> list[Path]:
     return [file for file in files if file.suffix.lower() in (*SCENARIO_READERS, ".pb")]
 
 
-def _read(file: Path, settings: Settings) -> _Offer:
+def _read(file: Path) -> Offer:
     try:
         source = read_scenario(file)
     except InputError as error:
-        return _Offer(str(file), str(error))
-    if source.num_lost_obstacles:
-        traffic = f"it has recorded traffic or other obstacles ({source.num_lost_obstacles:,})"
-        return _Offer(str(file), f"{file}: {traffic}, {_ONLY_PLANNED}")
-    notes = source.notes
-    if unused := _differing(source.settings, settings):
-        notes += (f"The campaign's settings replace the file's: {', '.join(unused)}.",)
-    return _Offer(str(file), source.scenario, source.road, notes)
+        return Offer(str(file), str(error))
+    return Offer(str(file), source.scenario, source.road, source.notes, source.settings)
 
 
 def _differing(own: Mapping[str, object], settings: Settings) -> list[str]:
@@ -149,18 +200,29 @@ def _with_planners(scenario: Scenario, names: Sequence[str]) -> Scenario:
     return scenario.with_behaviours(tasks)
 
 
+def _is_on(road: RoadMap, scenario: Scenario, own: RoadMap) -> bool:
+    """Whether all that it names on its `own` map is at the same place on `road`."""
+    lanes, own_lanes = ({**one.lanes, **one.other_lanes} for one in (road, own))
+    drivers: list[AV | Human] = [*scenario.avs.values(), *scenario.behaviours(Human).values()]
+    for one in drivers:
+        known = road.lanes if isinstance(one, AV) else lanes
+        for at in filter(None, (one.start, one.goal)):
+            if at.lane not in known:
+                return False
+            if (
+                math.dist(*(its[at.lane].point_at(at.s) for its in (lanes, own_lanes)))
+                > _SAME_PLACE
+            ):
+                return False
+    return all(walk.crosswalk in road.crosswalks for walk in scenario.pedestrians.values())
+
+
 def _misfit(scenario: Scenario, own: RoadMap, road: RoadMap, settings: Settings) -> str | None:
-    if scripted := scenario.agents.keys() - scenario.avs.keys() - scenario.pedestrians.keys():
-        return f"it has scripted cars ({len(scripted)}), {_ONLY_PLANNED}"
+    if not _is_on(road, scenario, own):
+        return "it is on another map"
     for vehicle, task in scenario.avs.items():
-        for place in (task.start, task.goal):
-            is_known = place.lane in road.lanes
-            if not is_known or math.dist(own.point_at(place), road.point_at(place)) > _SAME_PLACE:
-                return "it is on another map"
         if task.planner and task.planner not in settings.planner_names:
             return f"vehicle {vehicle} has the planner {task.planner}, which this campaign lacks"
-    if any(walk.crosswalk not in road.crosswalks for walk in scenario.pedestrians.values()):
-        return "it is on another map"
     if len(scenario.pedestrians) > settings.max_pedestrians:
         return f"it has more pedestrians than max_pedestrians, {settings.max_pedestrians}"
     return None

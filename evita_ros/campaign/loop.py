@@ -90,6 +90,8 @@ def run_search(
         spares = stack.enter_context(spare_workers(count if count > 1 and not scheduler else 0))
         map_path = find_map(road)
         map_file = read_map_file(map_path)
+        offers = first_population.read(start_from, settings)
+        settings = first_population.suited_to(offers, map_file.road, settings)
         settings = suited_to_map(settings, map_path, map_file)
         if store:
             check_same(store, settings, map_path)
@@ -99,7 +101,7 @@ def run_search(
                 warn_of_spent_limits(store.summary)
                 return store.mark("finished")
         search = new_search(map_file.road, settings)
-        beginning = _begin(search, start_from, map_file, settings, store)
+        beginning = _begin(search, offers, map_file, settings, store)
 
         pool = stack.enter_context(
             open_pool(
@@ -263,20 +265,20 @@ def _worker_count(asked: int | None, settings: Settings) -> int:
 
 def _begin(
     search: Algorithm,
-    sources: Sequence[str | Path],
+    offers: Sequence[first_population.Offer],
     map_file: MapFile,
     settings: Settings,
     store: CampaignStore | None,
 ) -> Beginning:
     """Gives the search its first scenarios."""
-    scenarios, notes = first_population.gather(sources, search, map_file.road, settings)
+    scenarios, notes = first_population.gather(offers, search, map_file.road, settings)
     if store:
-        if sources and scenarios != store.beginning.scenarios:
+        if offers and scenarios != store.beginning.scenarios:
             raise InputError(f"{store.folder} cannot be resumed with other scenarios in --from")
         for scenario in store.beginning.scenarios[len(scenarios) :]:
-            first_population.include(search, scenario)
+            first_population.include(search, scenario, settings)
         return store.beginning
-    notes += relayed(odd_notes(map_file.road, settings))
+    notes += relayed(odd_notes(with_side(map_file.road, settings.traffic_side), settings))
     _said_now(notes)
     if settings.max_pedestrians and not map_file.road.crosswalks:
         notes.append(NoteCode.NO_CROSSWALK())

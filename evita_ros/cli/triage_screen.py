@@ -156,6 +156,9 @@ def _shrunk_row(result: Shrunk) -> tuple[object, ...]:
         f"pedestrians {result.pedestrians_before} to {result.pedestrians_after}"
         if result.pedestrians_before
         else "",
+        f"other road users {result.others_before} to {result.others_after}"
+        if result.others_before
+        else "",
         f"fails in {result.failed_runs} of {result.runs} runs" if result.runs > 1 else "",
         result.note,
     ]

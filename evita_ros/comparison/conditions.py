@@ -14,7 +14,10 @@ from evita_ros.simulation.apollo.settings import FleetSettings
 STORAGE = frozenset({"explain_time", "max_stored_traces", "keep_traces"})
 """They change what a run's folder keeps, and none of its results."""
 _LEFT_OUT = {"seed", "algorithm", *STORAGE, *FleetSettings.model_fields} - {"apollo_preset"}
-_UNSET = {"odd": None, "visibility": None, "planner_python": None}
+_UNSET = {
+    **dict.fromkeys(("odd", "visibility", "planner_python")),
+    **dict.fromkeys(("max_humans", "max_parked", "max_walkers"), 0),
+}
 """A comparison names these only if they are set."""
 _FOLDER = re.compile(r"(?<![\w.:/])/(?:[^\s/,:'\"]+/)+")
 

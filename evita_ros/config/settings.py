@@ -274,6 +274,15 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
             raise ValueError(f"the choices are {', '.join(ALGORITHMS)}{hint}")
         return name
 
+    @model_validator(mode="after")
+    def _check_apollos_car(self) -> Self:
+        if self.has_apollo and self.av_types != "car":
+            raise ValueError(
+                f"av_types is {self.av_types}, but Apollo plans for the one car that it was set "
+                "up for; apollo_vehicle names another"
+            )
+        return self
+
     def for_map(self, road: RoadMap) -> Self:
         """Within the ODD. Unless `latest_start_step` was given, it is half of a usual run."""
         settings = super().for_map(road).model_copy(update=narrowed_to_odd(road, self))
@@ -286,10 +295,11 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         from evita_ros.search.sizing import sized  # here, as it loads slowly
 
         settings, given = self.for_map(road), self.model_fields_set
+        road = with_side(road, settings.traffic_side)
         check_odd(road, settings)
         if "max_steps" in given or self.has_apollo:
             return settings
-        road, may_shorten = with_side(road, settings.traffic_side), "max_route_length" not in given
+        may_shorten = "max_route_length" not in given
         return settings.model_copy(update=sized(road, settings, may_shorten=may_shorten))
 
     @property

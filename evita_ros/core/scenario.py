@@ -56,6 +56,12 @@ class Scenario:
     def pedestrians(self) -> dict[int, Pedestrian]:
         return self.behaviours(Pedestrian)
 
+    @property
+    def others(self) -> dict[int, AgentSpec]:
+        """The traffic: all but the AVs and the pedestrians on crosswalks."""
+        agents = self.agents.items()
+        return {i: one for i, one in agents if not isinstance(one.behaviour, AV | Pedestrian)}
+
     def with_behaviours(self, behaviours: Mapping[int, Behaviour]) -> Self:
         """These road users keep all else that they have. A new id adds one."""
         changed = {

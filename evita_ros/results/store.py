@@ -35,11 +35,14 @@ class Entry(NamedTuple):
     origin: Origin | None = None
     source: int | None = None
     drive: DriveResult | None = None
+    others: int = 0
 
     @classmethod
     def of_record(cls, record: Record) -> Self:
-        pedestrians = len(record.scenario.pedestrians)
-        return cls(record.id, record.outcome, pedestrians, record.fitness, record.origin)
+        pedestrians, others = len(record.scenario.pedestrians), len(record.scenario.others)
+        return cls(
+            record.id, record.outcome, pedestrians, record.fitness, record.origin, others=others
+        )
 
 
 class StoredRun(NamedTuple):

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -53,6 +53,11 @@ class Summary(Totals):
         description="How many vehicles `arrived`, `collided`, went `off_road`, `timed_out`, "
         "`failed` or were `interrupted`."
     )
+    traffic: dict[str, int] = Field(
+        {},
+        description="The other road users, summed over scenarios: `human`, `parked`, `walker` "
+        "and `recorded`.",
+    )
     waiting_at_lights: int = Field(
         0, description="Vehicles that timed out at a red light. Raise `max_steps` for them."
     )
@@ -85,13 +90,16 @@ class Summary(Totals):
         for kind, reason in self.lacks.items():
             if is_missed(kind, reason):
                 yield Gap(waiver_for(kind), f"{kind} was not judged: {reason}")
-        endings = {name: its.endings for name, its in self.by_planner.items()}
-        for planner, its in (endings or {self.planner: self.endings}).items():
-            arrived = its.get("arrived", 0)
-            vehicles = arrived + its.get("timed_out", 0)  # any other ending comes with a finding
+        planners: Mapping[str, PlannerCounts | Summary] = self.by_planner or {self.planner: self}
+        for planner, its in planners.items():
+            arrived, collided = (its.endings.get(key, 0) for key in ("arrived", "collided"))
+            # Any other ending comes with a finding, and a collision ends at most two.
+            excused = max(collided - 2 * its.findings_by_kind.get("collision", 0), 0)
+            vehicles = arrived + its.endings.get("timed_out", 0) + excused
             if vehicles >= _VEHICLES_PER_ARRIVAL and arrived * _VEHICLES_PER_ARRIVAL < vehicles:
-                late = vehicles - arrived
+                late = vehicles - arrived - excused
                 text = f"only {arrived:,} vehicles of {planner} arrived; {late} timed out"
+                text += f", and {excused:,} had a collision that is not counted" if excused else ""
                 yield Gap(waiver_for("arrivals"), text)
                 return
         if self.has_stalled:
@@ -123,7 +131,7 @@ class Tally:
         self._outcomes = Counts("no scenario ran without an error")
         self._counts = Counter[str]()
         self._broken_rules = Counter[str]()
-        self._endings = Counter[str]()
+        self._endings, self._traffic = Counter[str](), Counter[str]()
         self._endings_of = defaultdict[str, Counter[str]](Counter)
         self._kinds_of = defaultdict[str, Counter[str]](Counter)
         self._interactions_of = Counter[str]()
@@ -138,6 +146,7 @@ class Tally:
         self._counts.update(total=attempts.total, valid=attempts.valid, repaired=attempts.repaired)
         self._broken_rules.update(attempts.broken_rules)
         self._outcomes.add(outcome)
+        self._traffic.update(one.behaviour.kind for one in record.scenario.others.values())
         if outcome.error and not self._first_error:
             self._first_error = {"scenario": record.id, "error": outcome.error}
         for drive in outcome.drives:
@@ -183,6 +192,7 @@ class Tally:
             repaired_scenarios=counts["repaired"],
             broken_rules=dict(self._broken_rules.most_common()),
             endings=dict(self._endings.most_common()),
+            traffic=dict(self._traffic.most_common()),
             waiting_at_lights=counts["waiting"],
             has_stalled=self._has_stalled,
             vehicle_steps=counts["steps"],

@@ -15,6 +15,13 @@ from evita_ros.search.validity import Rule
 _PATIENCE = 200  # offspring in a row that may fail before the search gives up
 _FIRST_TRIES = 12  # to fill the road, before a map counts as unusable
 _CROSSWALK_TRIES = 50  # to find a scenario with the pedestrians that an ODD asks for
+_NO_ROOM = {
+    "human": "max_humans is {max_humans}, but no lane near the AVs has room for a {human_types}; "
+    "cyclists keep off lanes with a limit of 80 km/h or more",
+    "parked": "max_parked is {max_parked}, but nothing can park at a kerb, or where there is a way "
+    "round it; block_lanes=true allows it in any lane",
+    "walker": "max_walkers is {max_walkers}, but none could reach an AV's lane before the AV does",
+}
 
 
 class Admission:
@@ -27,6 +34,17 @@ class Admission:
         self._included: list[Candidate] = []
         if not breeder.placer.domain.allows("pedestrians", 0):
             self._check_crosswalks()
+        self._check_traffic()
+
+    def _check_traffic(self) -> None:
+        rng, breeder = np.random.default_rng(0), self._breeder
+        missing = set(breeder.traffic.most)
+        for _ in range(_FIRST_TRIES):
+            if missing:
+                missing -= {one.behaviour.kind for one in breeder.new(rng).others}
+        if missing:
+            cause = _NO_ROOM[min(missing)].format_map(dict(breeder.settings))
+            raise InputError(f"{_where(breeder.placer)}: {cause}")
 
     def _check_crosswalks(self) -> None:
         rng, placer = np.random.default_rng(0), self._breeder.placer
@@ -38,9 +56,17 @@ class Admission:
 
     def include(self, genome: Genome) -> str | None:
         """The next generation begins with it, as it is. Says why not, if it cannot."""
-        if not (refusal := self._refusal(genome)):
-            self._included.append(Candidate(genome, Attempts(total=1, valid=1)))
-        return refusal
+        breeder, validator = self._breeder, self._breeder.placer.validator
+        before = len(validator.given)
+        if genome.given:
+            validator.add_given(genome.avs)
+            genome = breeder.traffic.excusing(genome)
+        if refusal := self._refusal(genome):
+            del validator.given[before:]
+            return refusal
+        self._included.append(Candidate(genome, Attempts(total=1, valid=1)))
+        breeder.origins += [genome] if genome.given else []
+        return None
 
     def generation(self, offspring: Iterator[Genome], rng: np.random.Generator) -> list[Candidate]:
         """It is short of `population_size` only if no more new ones can be found."""
@@ -66,7 +92,8 @@ class Admission:
         return None
 
     def _repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        return self._breeder.with_allowed_counts(self._breeder.repaired(genome, rng), rng)
+        genome = self._breeder.with_allowed_counts(self._breeder.repaired(genome, rng), rng)
+        return self._breeder.traffic.repaired(genome, rng)
 
     def _refusal(self, genome: Genome) -> str | None:
         settings, count = self._breeder.settings, len(genome.avs)
@@ -80,7 +107,8 @@ class Admission:
         return None if self._is_new(genome) else "it repeats an earlier one"
 
     def _is_new(self, genome: Genome) -> bool:
-        key = hash((*sorted(genome.avs), genome.lights, *sorted(genome.pedestrians)))
+        users = frozenset(genome.avs), *sorted(genome.pedestrians), frozenset(genome.others)
+        key = hash((*users, genome.lights, genome.given))
         is_new = key not in self._seen
         self._seen.add(key)
         return is_new
@@ -88,11 +116,10 @@ class Admission:
     def _broken_rules(self, genome: Genome) -> list[str]:
         settings = self._breeder.settings
         rules = {rule for _, rule in self._breeder.placer.validator.faults(genome.avs)}
+        rules = rules or self._breeder.traffic.broken_rules(genome)
         if not settings.min_vehicles <= len(genome.avs) <= settings.max_vehicles:
             rules.add(Rule.VEHICLE_COUNT)
-        elif not self._breeder.placer.domain.allows_counts(
-            len(genome.avs), len(genome.pedestrians)
-        ):
+        elif not self._breeder.placer.domain.allows_counts(genome.scenario(0)):
             rules.add(Rule.OUTSIDE_ODD)
         return sorted(rule.value for rule in rules)
 
@@ -102,11 +129,18 @@ def _where(placer: Placer) -> str:
     return name if placer.region == EVERYWHERE else f"{name}, region {placer.region}"
 
 
+def _check_shapes(placer: Placer, rng: np.random.Generator) -> None:
+    for shape in placer.shapes if len(placer.shapes) > 1 else ():
+        if not any(placer.new_av((), rng, shape) for _ in range(_FIRST_TRIES)):
+            raise InputError(f"{_where(placer)}: av_types has {shape}, which fits through no route")
+
+
 def _check_room(placer: Placer) -> None:
     rng, settings, most = np.random.default_rng(0), placer.settings, 0
     for _ in range(_FIRST_TRIES):
         most = max(most, len(placer.filled((), settings.min_vehicles, rng)))
         if most == settings.min_vehicles:
+            _check_shapes(placer, rng)
             return
     where, within = _where(placer), placer.domain.in_words
     if most:

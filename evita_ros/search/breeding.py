@@ -1,4 +1,4 @@
-"""Whole genomes: the AVs, the lights' timing and the pedestrians together."""
+"""Whole genomes: the AVs, the lights' timing, the pedestrians and the traffic together."""
 
 from dataclasses import replace
 
@@ -10,17 +10,29 @@ from evita_ros.search.lights import LightGenes
 from evita_ros.search.pedestrians import CrossingGenes
 from evita_ros.search.placement import Placer, pick
 from evita_ros.search.settings import SearchSettings
-from evita_ros.search.variation import cross_avs, mutate_avs
+from evita_ros.search.traffic.genes import TrafficGenes
+from evita_ros.search.variation import avs_near, cross_avs, mutate_avs
 
 
 class Breeder:
+    """`origins` are the given scenarios that have traffic. New ones are then drawn near those."""
+
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
         self.settings = settings
         self.placer = Placer(road, settings)
         self.lights = LightGenes(road, self.placer.lanes, settings)
         self.pedestrians = CrossingGenes(self.placer)
+        self.traffic = TrafficGenes(self.placer)
+        self.origins: list[Genome] = []
 
     def new(self, rng: np.random.Generator) -> Genome:
+        if not self.origins:
+            return self.traffic.new(self.without_traffic(rng), rng)
+        origin = pick(self.origins, rng)
+        near = replace(origin, avs=avs_near(origin.avs, self.placer, rng))
+        return self.traffic.mutated(self.traffic.new(near, rng), rng)
+
+    def without_traffic(self, rng: np.random.Generator) -> Genome:
         avs = self.placer.new_avs(rng)
         return Genome(
             avs=avs, lights=self.lights.new(rng), pedestrians=self.pedestrians.new(avs, rng)
@@ -35,7 +47,11 @@ class Breeder:
             parts.append("lights")
         if self.pedestrians.can_vary:
             parts.append("pedestrians")
+        if self.traffic.most:
+            parts.append("others")
         match pick(parts, rng):
+            case "others":
+                return self.traffic.crossed(first, second), self.traffic.crossed(second, first)
             case "lights":
                 return replace(first, lights=second.lights), replace(second, lights=first.lights)
             case "pedestrians":
@@ -47,11 +63,13 @@ class Breeder:
 
     def mutated(self, genome: Genome, rng: np.random.Generator) -> Genome:
         avs = mutate_avs(genome.avs, self.placer, rng)
-        return Genome(
+        mutant = replace(
+            genome,
             avs=avs,
             lights=self.lights.mutated(genome.lights, rng),
             pedestrians=self.pedestrians.mutated(genome.pedestrians, avs, rng),
         )
+        return self.traffic.mutated(mutant, rng)
 
     def repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
         avs = self.placer.repaired(genome.avs, rng)
@@ -62,11 +80,12 @@ class Breeder:
     def with_allowed_counts(self, genome: Genome, rng: np.random.Generator) -> Genome:
         """With fewer road users, or more pedestrians, if the ODD excludes their numbers."""
         domain = self.placer.domain
-        if domain.allows_counts(len(genome.avs), len(genome.pedestrians)):
+        if genome.given or domain.allows_counts(genome.scenario(0)):
             return genome
         avs = genome.avs[: self.placer.allowed_size(len(genome.avs))]
         counts = range(self.settings.max_pedestrians + 1)
-        count = domain.nearest_count("pedestrians", len(genome.pedestrians), counts)
+        walkers = self.settings.max_walkers
+        count = domain.nearest_count("pedestrians", len(genome.pedestrians), counts, walkers)
         pedestrians = self.pedestrians.filled(genome.pedestrians[:count], count, avs, rng)
         return replace(genome, avs=avs, pedestrians=pedestrians)
 

@@ -1,32 +1,61 @@
 """What a campaign needs from a search algorithm."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, TypeAlias
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import NamedTuple, Protocol, Self, TypeAlias
 
+from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.scenario import FIRST_PEDESTRIAN, Scenario
 from evita_ros.core.signals import LightTiming
+from evita_ros.search.settings import SearchSettings
+from evita_ros.search.shapes import av_gene, av_spec
+from evita_ros.search.traffic.given import GivenTraffic, renumbered
 
 AVs: TypeAlias = tuple[AV, ...]
+_FIRST_OTHER = 201  # above the id of any pedestrian of a campaign
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Genome:
-    """Section 4.2's individual, and pedestrians."""
+    """Section 4.2's individual, and pedestrians. The search has drawn the `others`."""
 
     avs: AVs
     lights: LightTiming = field(default_factory=LightTiming)
     pedestrians: tuple[Pedestrian, ...] = ()
+    others: tuple[AgentSpec, ...] = ()
+    given: GivenTraffic = field(default_factory=GivenTraffic)
+
+    @classmethod
+    def of(cls, scenario: Scenario, settings: SearchSettings) -> Self:
+        """Its other road users keep their ids, unless an AV or a pedestrian may need them."""
+        others = scenario.others
+        needed = {
+            *range(1, settings.max_vehicles + 1),
+            *range(FIRST_PEDESTRIAN, FIRST_PEDESTRIAN + settings.max_pedestrians),
+        }
+        free = (i for i in count(_FIRST_OTHER) if i not in others)
+        ids = {i: next(free) if i in needed else i for i in others}
+        agents = tuple((ids[i], renumbered(one, ids[i])) for i, one in others.items())
+        return cls(
+            avs=tuple(av_gene(scenario.agents[i]) for i in scenario.avs),
+            lights=replace(scenario.lights, recorded=()),
+            pedestrians=tuple(scenario.pedestrians.values()),
+            given=GivenTraffic(agents=agents, lights=scenario.lights.recorded),
+        )
+
+    def numbered_others(self) -> dict[int, AgentSpec]:
+        taken = dict(self.given.agents)
+        free = (i for i in count(_FIRST_OTHER) if i not in taken)
+        return dict(zip(free, self.others, strict=False))
 
     def scenario(self, seed: int) -> Scenario:
-        return Scenario.of(
-            dict(enumerate(self.avs, 1)),
-            dict(enumerate(self.pedestrians, FIRST_PEDESTRIAN)),
-            lights=self.lights,
-            seed=seed,
-        )
+        agents = {i: av_spec(av) for i, av in enumerate(self.avs, 1)}
+        agents |= Scenario.of(dict(enumerate(self.pedestrians, FIRST_PEDESTRIAN))).agents
+        agents |= self.given.road_users() | self.numbered_others()
+        return Scenario(agents=agents, lights=self.given.timing(self.lights), seed=seed)
 
 
 @dataclass(slots=True)

@@ -5,6 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from evita_ros.core.agents.parked import Parked
+from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.walker import Walker
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import Scenario
@@ -56,8 +60,8 @@ class Domain:
             for fact in route_facts(self._road, lanes, name)
         )
 
-    def allows_counts(self, vehicles: int, pedestrians: int) -> bool:
-        return self.allows("vehicles", vehicles) and self.allows("pedestrians", pedestrians)
+    def allows_counts(self, scenario: Scenario) -> bool:
+        return all(self.allows(*count) for count in counts_of(scenario).items())
 
     def allows_scenario(self, scenario: Scenario, lane_change_room: float) -> bool:
         return self.judge(scenario, lane_change_room, {}).status != "outside"
@@ -73,9 +77,13 @@ class Domain:
         order = ("outside", "unknown", "inside")
         return min(verdicts, key=lambda one: order.index(one.status), default=Membership("inside"))
 
-    def nearest_count(self, attribute: str, count: int, counts: range) -> int:
-        """The greatest allowed one of `counts` up to `count`, or else the least."""
-        allowed = [n for n in counts if self.allows(attribute, n)]
+    def nearest_count(self, attribute: str, count: int, counts: range, others: int) -> int:
+        """The greatest allowed one of `counts` up to `count`, or else the least.
+
+        From one to so many `others`, if any, count with them.
+        """
+        added = range(min(others, 1), others + 1)
+        allowed = [n for n in counts if any(self.allows(attribute, n + more) for more in added)]
         return max((n for n in allowed if n <= count), default=allowed[0])
 
     def speed_up_to(self, speed: float) -> float:
@@ -83,6 +91,20 @@ class Domain:
         if self.allows("speed", speed) or not (below := self.spans("speed", 0.0, speed)):
             return speed
         return below[-1].high
+
+
+def counts_of(scenario: Scenario) -> dict[str, int]:
+    """By attribute. A vehicle is whatever is driven or ridden, and not what is parked."""
+    counts = {"vehicles": 0, "pedestrians": 0}
+    for spec in scenario.agents.values():
+        one, kind = spec.behaviour, spec.type
+        if isinstance(one, RecordedTrajectory) and one.states:
+            kind = kind or one.states[0].kind
+        if isinstance(one, Pedestrian | Walker) or kind == "pedestrian":
+            counts["pedestrians"] += 1
+        elif not (isinstance(one, Parked) or kind == "obstacle"):
+            counts["vehicles"] += 1
+    return counts
 
 
 def _as_value(fact: float | str) -> Value:
@@ -102,8 +124,7 @@ def _scenario_facts(
 ) -> dict[str, set[Fact]]:
     """By attribute, every value that occurs at the start or on a vehicle's route."""
     facts = defaultdict[str, set[Fact]](set)
-    facts["vehicles"].add(len(scenario.agents) - len(scenario.pedestrians))
-    facts["pedestrians"].add(len(scenario.pedestrians))
+    facts |= {attribute: {count} for attribute, count in counts_of(scenario).items()}
     names = list(road_attributes)
     for av in scenario.avs.values():
         facts["speed"].add(av.speed)

@@ -20,6 +20,12 @@ def direction_counts(interactions: Sequence[Interaction]) -> Floats:
     return np.array([counts[direction] for direction in DIRECTIONS], dtype=np.float64)
 
 
+def _rewarded(outcome: Outcome) -> list[Interaction]:
+    """Not those between two whose meeting does not count, or the search would breed such traps."""
+    pairs = [set(found.vehicles) for found in outcome.excused]
+    return [one for one in outcome.interactions if {one.vehicle, one.cause.id} not in pairs]
+
+
 class _Archive:
     """Finds the nearest of n points in about log² n steps, however they come in.
 
@@ -61,10 +67,11 @@ class Scorer:
     def score(self, outcome: Outcome) -> Fitness | None:
         if outcome.error is not None:
             return None
-        counts = self._counts(outcome.interactions)
+        interactions = _rewarded(outcome)
+        counts = self._counts(interactions)
         # Equation 4. The first scenario is measured against one with no interaction.
         archive = self._archive
         diversity = archive.distance_to(counts) if archive else float(np.linalg.norm(counts))
         if diversity > 0 or not archive:
             archive.add(counts)
-        return Fitness(len(outcome.interactions), diversity, len(outcome.drives))
+        return Fitness(len(interactions), diversity, len(outcome.drives))

@@ -21,11 +21,16 @@ def narrowed_to_odd(road: RoadMap, settings: SearchSettings) -> dict[str, float]
     """The settings that the ODD changes. Raises InputError for one that contradicts it."""
     domain, changes = Domain(road, settings.suite.odd), dict[str, float]()
     constrained = domain.odd.allowed
-    if "vehicles" in constrained:
+    if "vehicles" in constrained and settings.max_humans:
+        keys = ("max_vehicles", "max_humans")
+        changes |= _shared(domain, settings, "vehicles", keys, "min_vehicles")
+    elif "vehicles" in constrained:
         keys = ("min_vehicles", "max_vehicles")
         low, high = _fitted(domain, settings, "vehicles", keys, Span(1, MOST_VEHICLES))
         changes |= {"min_vehicles": int(low), "max_vehicles": int(high)}
-    if "pedestrians" in constrained:
+    if "pedestrians" in constrained and settings.max_walkers:
+        changes |= _shared(domain, settings, "pedestrians", ("max_pedestrians", "max_walkers"))
+    elif "pedestrians" in constrained:
         every = Span(0, MOST_PEDESTRIANS)
         _, high = _fitted(domain, settings, "pedestrians", ("", "max_pedestrians"), every)
         changes["max_pedestrians"] = int(high)
@@ -58,6 +63,20 @@ def _fitted(
         raise _contradiction(domain, settings, attribute, *given)
     possible = worded(every, ATTRIBUTES[attribute].unit)
     raise InputError(f"{_rule(domain, attribute)}, but a scenario can only have {possible}")
+
+
+def _shared(
+    domain: Domain, settings: SearchSettings, attribute: str, keys: tuple[str, str], least: str = ""
+) -> dict[str, float]:
+    """The ODD bounds the sum of two kinds, and there is to be at least one of the second."""
+    low, (first, second) = getattr(settings, least, 0), (getattr(settings, key) for key in keys)
+    if not (parts := domain.spans(attribute, low + 1, first + second)):
+        is_too_many = bool(least and domain.spans(attribute, 0, low))
+        raise _contradiction(
+            domain, settings, attribute, least if is_too_many else keys[0], keys[1]
+        )
+    high = int(parts[-1].high)
+    return {keys[0]: min(first, high - 1), keys[1]: min(second, high - low)}
 
 
 def _start_speeds(domain: Domain, settings: SearchSettings, valid: Span) -> dict[str, float]:
@@ -116,18 +135,21 @@ def _obstacles(
             yield name, f"the map's lanes have {worded(found, ATTRIBUTES[name].unit)}{gap}"
         if name in NOTHING and not any(domain.allows(name, f) for f in (*facts, NOTHING[name])):
             yield name, "the map has none"
-    if not domain.allows("pedestrians", 0):
+    if not (domain.allows("pedestrians", 0) or settings.max_walkers):
         if not road.crosswalks:
-            yield "pedestrians", "the map has no crosswalk"
+            yield "pedestrians", "the map has no crosswalk, and max_walkers is 0"
         if not domain.allows("crosswalks", "present"):
-            yield "pedestrians", "they walk only on crosswalks, which it excludes"
+            yield (
+                "pedestrians",
+                "with no max_walkers they walk only on crosswalks, which it excludes",
+            )
     if "speed" in domain.odd.allowed:
         usable = [road.lanes[i] for i in streets if i not in domain.closed_lanes]
         limits = [lane.speed_limit or settings.default_speed_limit for lane in usable]
         if limits and settings.min_speed > max(limits) + 1e-6:
             limit = worded(max(limits), "m/s")
             yield "speed", f"no lane's limit, or default_speed_limit for it, is above {limit}"
-        if settings.min_speed > (fair := fastest_in_sight(settings)):
+        if settings.min_speed > (fair := fastest_in_sight(settings, settings.vehicle_length)):
             cause = f"at a visibility of {settings.visibility:g} m no start above"
             yield "speed", f"{cause} {worded(fair, 'm/s')} can stop in sight"
 

@@ -14,6 +14,7 @@ from evita_ros.errors import InputError
 from evita_ros.search.contract import AVs
 from evita_ros.search.region import Stretch, find_region
 from evita_ros.search.settings import SearchSettings
+from evita_ros.search.shapes import Shape, shapes_in, with_shape
 from evita_ros.search.validity import Rule, Validator
 
 Item = TypeVar("Item")
@@ -48,6 +49,7 @@ class Placer:
         self.road, self.settings = road, settings
         names = settings.planner_names
         self.planners = names if len(names) > 1 else []  # one alone is no gene
+        self.shapes = shapes_in(settings.av_types)
         self.validator = Validator(road, settings)
         self.region = find_region(road, settings)
         parts = {i: self._stretches(lane) for i, lane in road.lanes.items()}
@@ -154,12 +156,19 @@ class Placer:
             distance -= lane.length
         return LanePosition(chain[0], 0.0)
 
-    def new_av(self, placed: Sequence[AV], rng: np.random.Generator) -> AV | None:
+    def shaped(self, av: AV, rng: np.random.Generator) -> AV:
+        """With one of `av_types`. One alone is no gene."""
+        return with_shape(av, pick(self.shapes, rng) if len(self.shapes) > 1 else self.shapes[0])
+
+    def new_av(
+        self, placed: Sequence[AV], rng: np.random.Generator, shape: Shape | None = None
+    ) -> AV | None:
         """A random AV that is valid among those `placed`, if there is room for one."""
         for _ in range(_DRAWS):
             start = self.random_position(rng)
             speed = rng.uniform(self.settings.min_start_speed, self.settings.max_start_speed)
             av = AV(start=start, speed=hundredths(speed), goal=pick(self.goals_from(start), rng))
+            av = with_shape(av, shape) if shape else self.shaped(av, rng)
             if self.validator.own_fault(av) in _ABOUT_SPEED:
                 av = self._with_fair_speed(av)
             if not self.validator.fault(av, placed):
@@ -180,7 +189,7 @@ class Placer:
     def allowed_size(self, count: int) -> int:
         """The number of vehicles itself or, from a gap in the ODD, the next lower one."""
         sizes = range(self.settings.min_vehicles, self.settings.max_vehicles + 1)
-        return self.domain.nearest_count("vehicles", count, sizes)
+        return self.domain.nearest_count("vehicles", count, sizes, self.settings.max_humans)
 
     def repaired(self, offspring: AVs, rng: np.random.Generator) -> AVs:
         """Valid AVs stay. Each other one is changed as little as will do, or else dropped."""

@@ -4,17 +4,23 @@ import contextlib
 import math
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from evita_ros.core.durations import Seconds
 from evita_ros.core.scenario import FASTEST_START, FASTEST_WALK, MOST_PEDESTRIANS, MOST_VEHICLES
 from evita_ros.core.settings import DrivingSettings
 from evita_ros.core.signals import LONGEST_GREEN
 from evita_ros.planners.settings import PlannerSettings
+from evita_ros.search.shapes import MOTOR_TYPES, shapes_in
 from evita_ros.suites.setting import OddSettings
 
 WHOLE_MAP = "all"
 _AHEAD = 4  # scenarios for each worker, so that none waits behind a long one
+_TYPES = {
+    "av_types": MOTOR_TYPES,
+    "human_types": (*MOTOR_TYPES, "bicycle"),
+    "parked_types": (*MOTOR_TYPES, "bicycle", "obstacle"),
+}
 _ORDERED = (
     ("min_vehicles", "max_vehicles"),
     ("min_speed", "max_speed"),
@@ -56,10 +62,35 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         description="Scenarios in flight at once, if more than a generation.",
     )
     min_vehicles: int = Field(
-        2, ge=1, le=MOST_VEHICLES, description="The fewest vehicles in a scenario."
+        2, ge=1, le=MOST_VEHICLES, description="The fewest AVs in a scenario."
     )
-    max_vehicles: int = Field(
-        8, ge=1, le=MOST_VEHICLES, description="The most vehicles in a scenario."
+    max_vehicles: int = Field(8, ge=1, le=MOST_VEHICLES, description="The most AVs in a scenario.")
+    av_types: str = Field(
+        "car",
+        description="What an AV may be: a list of `car`, `truck`, `bus` and `motorcycle`. "
+        "A size may follow, as in `truck:9x2.5`.",
+    )
+    max_humans: int = Field(
+        0, ge=0, le=400, description="The most human drivers and cyclists in a scenario."
+    )
+    human_types: str = Field(
+        "car,car,car,car,truck,bus,motorcycle,bicycle",
+        description="What they ride. A type that is named twice is drawn twice as often.",
+    )
+    max_parked: int = Field(
+        0, ge=0, le=64, description="The most parked vehicles and obstacles in a scenario."
+    )
+    parked_types: str = Field(
+        "car,car,truck,obstacle", description="What they may be. A size may follow each."
+    )
+    block_lanes: bool = Field(
+        False, description="Whether what is parked may shut an AV's only way, or stand on its goal."
+    )
+    max_walkers: int = Field(
+        0,
+        ge=0,
+        le=MOST_PEDESTRIANS,
+        description="The most pedestrians who cross anywhere, and without looking.",
     )
     min_start_speed: float = Field(
         5.0, ge=0, description="The least speed drawn for a new vehicle, m/s."
@@ -103,7 +134,10 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         150, ge=1, le=LONGEST_GREEN, description="The longest green phase, in steps."
     )
     max_pedestrians: int = Field(
-        0, ge=0, le=MOST_PEDESTRIANS, description="The most pedestrians in a scenario."
+        0,
+        ge=0,
+        le=MOST_PEDESTRIANS,
+        description="The most pedestrians on crosswalks in a scenario.",
     )
     min_walk_speed: float = Field(0.8, gt=0, description="A pedestrian's least speed, m/s.")
     max_walk_speed: float = Field(
@@ -168,6 +202,25 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
                     if fit(default, limit) != default:
                         fitted[name] = limit
         return fitted | values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_one_vehicle(cls, values: Any) -> Any:
+        """So `max_vehicles=1` is enough for a single AV in traffic."""
+        is_single = isinstance(values, dict) and str(values.get("max_vehicles")) == "1"
+        has_traffic = is_single and values.keys() & {"max_humans", "max_parked", "max_walkers"}
+        return {"min_vehicles": 1} | values if has_traffic else values
+
+    @field_validator(*_TYPES, mode="before")
+    @classmethod
+    def _check_types(cls, value: object, field: ValidationInfo) -> object:
+        text = ",".join(map(str, value)) if isinstance(value, list | tuple) else value
+        if not isinstance(text, str):
+            return text
+        shapes = shapes_in(text, _TYPES[str(field.field_name)])
+        if field.field_name == "human_types" and any(shape.size for shape in shapes):
+            raise ValueError("a search gives humans the usual size of their type")
+        return ",".join(map(str, shapes))
 
     @field_validator("region", mode="before")
     @classmethod

@@ -7,8 +7,9 @@ generator's.
 import enum
 import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -21,18 +22,20 @@ from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.route_speeds import route_speeds
 from evita_ros.core.routes import LAST_CHANCE, Route, find_route, pass_on_one_level
-from evita_ros.core.scenario import FASTEST_START, Scenario, goal_area, has_arrived, start_state
+from evita_ros.core.scenario import FASTEST_START, goal_area, has_arrived, start_state
 from evita_ros.core.vehicle import MAX_CURVATURE, STEP, VehicleState
 from evita_ros.planners import APOLLO
 from evita_ros.search.domain import Domain
 from evita_ros.search.route_rules import changes_across_a_gap, meet_head_on
 from evita_ros.search.settings import SearchSettings
+from evita_ros.search.shapes import av_spec
 
-_LEAST_GAP = 2.0  # m between bumpers in a lane
+LEAST_GAP = 2.0  # m between bumpers in a lane
 _REACTION = 0.3  # s before the brakes bite
 _FAIR_REACTION = 0.6  # s, before an unhurried stop
 _SHORT_OF_LINE = 1.0  # m
 _MARGIN = 0.2  # m around an outline
+_LIKE_GIVEN = 10.0  # m from the start of an AV that a search was given
 
 
 class Rule(enum.StrEnum):
@@ -51,10 +54,26 @@ class Rule(enum.StrEnum):
     HEAD_ON = "head_on"
     VEHICLE_COUNT = "vehicle_count"
     OUTSIDE_ODD = "outside_odd"
+    UNFAIR_HUMAN = "unfair_human"
+    HUMAN_HAS_NO_WAY = "human_has_no_way"
+    OTHER_TOO_NEAR = "other_too_near"
+    OTHER_TOO_FAR = "other_too_far"
+    WAY_BLOCKED = "way_blocked"
+
+
+_EXCUSABLE = frozenset(
+    {
+        Rule.GOAL_TOO_NEAR,
+        Rule.START_OFF_ROAD,
+        Rule.START_IN_JUNCTION,
+        Rule.ROUTE_TOO_TIGHT,
+        Rule.TOO_FAST_FOR_ROAD,
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
-class _Start:
+class Start:
     """An AV on its route."""
 
     route: Route
@@ -71,8 +90,10 @@ class Validator:
         # In a mixed fleet, a mutation may hand any task to Apollo.
         self._has_apollo = any(choice.source == APOLLO for choice in settings.planners)
         # Offspring share most of their AVs with their parents.
-        self._start = functools.lru_cache(maxsize=1024)(self._start)  # type: ignore[method-assign]
-        self.own_fault = functools.lru_cache(maxsize=1024)(self.own_fault)  # type: ignore[method-assign]
+        self.start_of = functools.lru_cache(maxsize=1024)(self._start)
+        self._own_faults = functools.lru_cache(maxsize=1024)(self._all_own_faults)
+        self.given: list[AV] = []
+        """Those of real traffic. What starts near one, and no faster, may break the same rules."""
 
     def faults(self, avs: Sequence[AV]) -> Iterator[tuple[int, Rule]]:
         """The index of each AV that is invalid by itself or beside the valid ones before it."""
@@ -89,33 +110,59 @@ class Validator:
         return self.own_fault(av) or next(filter(None, clashes), None)
 
     def own_fault(self, av: AV) -> Rule | None:
-        settings, start = self._settings, self._start(av)
+        rules = self._own_faults(av)
+        for model in self._models_of(av) if rules else ():
+            excused = _EXCUSABLE.intersection(self._own_faults(model))
+            rules = [rule for rule in rules if rule not in excused]
+        return rules[0] if rules else None
+
+    def is_like_given(self, av: AV) -> bool:
+        return any(self._models_of(av))
+
+    def _models_of(self, av: AV) -> Iterator[AV]:
+        for model in self.given:
+            apart = math.dist(self._road.point_at(av.start), self._road.point_at(model.start))
+            if apart <= _LIKE_GIVEN and av.speed <= model.speed:
+                yield model
+
+    def _all_own_faults(self, av: AV) -> list[Rule]:
+        """The first will do, unless it may have an excuse."""
+        return list(islice(self._broken(av), None if self.given else 1))
+
+    def _broken(self, av: AV) -> Iterator[Rule]:
+        settings, start = self._settings, self.start_of(av)
         if start is None:
-            return Rule.NO_ROUTE
+            yield Rule.NO_ROUTE
+            return
         changes = start.route.lane_changes * settings.lane_change_room
         if start.route.length < settings.min_goal_distance + changes:
-            return Rule.GOAL_TOO_NEAR
+            yield Rule.GOAL_TOO_NEAR
         if has_arrived(start.state, goal_area(self._road, av.goal)):  # on a loop
-            return Rule.GOAL_TOO_NEAR
+            yield Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
-            return Rule.START_OFF_ROAD
+            yield Rule.START_OFF_ROAD
         if self._road.lanes[av.start.lane].is_in_junction or self._room_to_stop(start) < 0:
-            return Rule.START_IN_JUNCTION
+            yield Rule.START_IN_JUNCTION
         if not self.domain.allows_route(start.route.lanes):
-            return Rule.OUTSIDE_ODD
+            yield Rule.OUTSIDE_ODD
         if self._is_refused(av, start.route):
-            return Rule.REFUSED_BY_APOLLO
-        if not self._is_passable(av, start.route):
-            return Rule.ROUTE_TOO_TIGHT
+            yield Rule.REFUSED_BY_APOLLO
+        if not self._is_passable(av, start):
+            yield Rule.ROUTE_TOO_TIGHT
         fastest = 0.0 if av.start_step else settings.max_speed
         is_in_range = settings.min_speed <= av.speed <= fastest
         if not (is_in_range and self.domain.allows("speed", av.speed)):
-            return Rule.SPEED_OUT_OF_RANGE
-        return Rule.TOO_FAST_FOR_ROAD if av.speed > self.fastest_fair_speed(av) else None
+            yield Rule.SPEED_OUT_OF_RANGE
+        if av.speed > self.fastest_fair_speed(av):
+            yield Rule.TOO_FAST_FOR_ROAD
+
+    def add_given(self, avs: Sequence[AV]) -> None:
+        self.given += avs
+        self._own_faults.cache_clear()
 
     def fastest_fair_speed(self, av: AV) -> float:
         """Within the limit, and slow enough for a bend, a lane change, a wait or the fog."""
-        settings, start = self._settings, self._start(av)
+        settings, start = self._settings, self.start_of(av)
         if start is None:
             return 0.0
         speeds, _ = route_speeds(
@@ -124,18 +171,18 @@ class Validator:
         lag = settings.fair_deceleration * _FAIR_REACTION
         room = max(self._room_to_stop(start), 0.0)
         stoppable = math.sqrt(lag**2 + 2 * settings.fair_deceleration * room) - lag
-        stoppable = min(stoppable, fastest_in_sight(settings))
+        stoppable = min(stoppable, fastest_in_sight(settings, start.state.length))
         # Rounding errors must not put a start at exactly the limit above it.
         return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable) + 1e-6
 
     def outline(self, av: AV) -> Box:
         """At the start of an AV that has a route."""
-        start = self._start(av)
+        start = self.start_of(av)
         assert start
         return start.state.box
 
     def crosswalks_on_route(self, av: AV) -> Iterator[int]:
-        start = self._start(av)
+        start = self.start_of(av)
         for index, leg in enumerate(start.route.legs if start else ()):
             path = path_along(self._road, leg.lanes)
             first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else av.start)
@@ -143,7 +190,7 @@ class Validator:
                 if first <= s <= path.s_of_end(leg.end):
                     yield crosswalk.id
 
-    def _room_to_stop(self, start: _Start) -> float:
+    def _room_to_stop(self, start: Start) -> float:
         """From the front to the next light, sign, junction or crosswalk; negative within one."""
         marks, half = landmarks_on(self._road, start.path), start.state.length / 2
         stretches = [
@@ -154,16 +201,16 @@ class Validator:
         first = min((s for s, end in stretches if end > start.s - half), default=math.inf)
         return first - start.s - half - _SHORT_OF_LINE
 
-    def _start(self, av: AV) -> _Start | None:
+    def _start(self, av: AV) -> Start | None:
         route = find_route(self._road, av.start, av.goal, self._settings.lane_change_room)
         if route is None:
             return None
-        state = start_state(self._road, 0, av, route, self._settings)
+        state = av_spec(av).shaped(start_state(self._road, 0, av, route, self._settings))
         path = path_along(self._road, route.legs[0].lanes)
         s, d = path.project(state.x, state.y, path.s_of(av.start))
         deceleration = self._settings.fair_emergency_deceleration
         speed = min(max(state.speed, 0.0), FASTEST_START)  # a mutation may leave the range
-        return _Start(route, state, path, s, _brake(path.line, s, d, speed, deceleration))
+        return Start(route, state, path, s, _brake(path.line, s, d, speed, deceleration))
 
     def _is_refused(self, av: AV, route: Route) -> bool:
         for at in (av.start, av.goal):
@@ -172,8 +219,9 @@ class Validator:
                 return True
         return self._has_apollo and changes_across_a_gap(self._road, route)
 
-    def _is_passable(self, av: AV, route: Route) -> bool:
-        """Whether the car fits through every leg, and can steer round its bends."""
+    def _is_passable(self, av: AV, start: Start) -> bool:
+        """Whether the vehicle fits through every leg, and can steer round its bends."""
+        route, own = start.route, start.state
         for index, leg in enumerate(route.legs):
             path = path_along(self._road, leg.lanes)
             first = path.s_of(LanePosition(leg.lanes[0], 0.0) if index else av.start)
@@ -182,58 +230,47 @@ class Validator:
                 x, y = self._road.point_at(route.legs[index - 1].end)
                 rows &= path.s >= path.project(x, y, first)[0] - LAST_CHANCE
             curvature = np.abs(path.line[rows, frenet.CURVATURE])
-            overhang = curvature * self._settings.vehicle_length**2 / 8
-            spare = path.room[rows].min(axis=1) - self._settings.vehicle_width / 2 - overhang
+            overhang = curvature * own.length**2 / 8
+            spare = path.room[rows].min(axis=1) - own.width / 2 - overhang
             if (spare < 0.05).any() or (curvature > 0.9 * MAX_CURVATURE).any():
                 return False
         return True
 
     def _clash(self, av: AV, other: AV) -> Rule | None:
-        one, two = self._start(av), self._start(other)
+        one, two = self.start_of(av), self.start_of(other)
         if one is None or two is None:
             return Rule.NO_ROUTE
         if self._is_tailgating(one, two) or self._is_tailgating(two, one):
             return Rule.GAP_TOO_SHORT
         if meet_head_on(self._road, one.route, two.route):
             return Rule.HEAD_ON
-        _, _, _, length, width = _grown(one.state)
-        is_met, x, y = _meet(one.braking, two.braking, length, width)
+        is_met, x, y = _meet(one.braking, two.braking, _grown(one.state), _grown(two.state))
         return Rule.CONTACT_UNAVOIDABLE if is_met and self._are_level(one, two, x, y) else None
 
-    def _are_level(self, one: _Start, other: _Start, x: float, y: float) -> bool:
+    def _are_level(self, one: Start, other: Start, x: float, y: float) -> bool:
         return pass_on_one_level(self._road, one.path.lanes, other.path.lanes, x, y)
 
-    def _is_tailgating(self, follower: _Start, leader: _Start) -> bool:
-        state = leader.state
-        reach = state.length + max(self._settings.start_headway * follower.state.speed, _LEAST_GAP)
+    def _is_tailgating(self, follower: Start, leader: Start) -> bool:
+        state, own = leader.state, follower.state
+        gap = max(self._settings.start_headway * own.speed, LEAST_GAP)
+        reach, width = (state.length + own.length) / 2 + gap, (state.width + own.width) / 2
         s, d = follower.path.project(state.x, state.y, follower.s)
         turn = wrap_angle(state.heading - frenet.sample(follower.path.line, s)[2])
-        is_in_lane = abs(d) < state.width + 2 * _MARGIN and abs(turn) < math.pi / 2
+        is_in_lane = abs(d) < width + 2 * _MARGIN and abs(turn) < math.pi / 2
         is_close = is_in_lane and 0 <= s - follower.s < reach
         return is_close and self._are_level(follower, leader, state.x, state.y)
 
 
-def fastest_in_sight(settings: SearchSettings) -> float:
+def fastest_in_sight(settings: SearchSettings, length: float) -> float:
     """From which an emergency stop ends short of a vehicle that stands just out of sight."""
-    room = (settings.visibility or math.inf) - settings.vehicle_length - _LEAST_GAP
+    room = (settings.visibility or math.inf) - (length + settings.vehicle_length) / 2 - LEAST_GAP
     lag = settings.fair_emergency_deceleration * _REACTION
     return math.sqrt(lag**2 + 2 * settings.fair_emergency_deceleration * max(room, 0.0)) - lag
 
 
-def fairness_of(road: RoadMap, settings: SearchSettings) -> Callable[[Scenario], dict[int, Rule]]:
-    """Gives each vehicle's broken rule, for scenarios that no search has made."""
-    # These bounds shape a search, but make no start unfair.
-    lenient = {"min_speed": 0.0, "max_speed": FASTEST_START, "min_goal_distance": 0.0}
-    validator = Validator(road, settings.model_copy(update=lenient))
-
-    def broken_rules(scenario: Scenario) -> dict[int, Rule]:
-        vehicles, avs = zip(*scenario.avs.items(), strict=True)
-        broken = {vehicles[i]: rule for i, rule in validator.faults(avs)}
-        if not validator.domain.allows_scenario(scenario, settings.lane_change_room):
-            broken[vehicles[0]] = Rule.OUTSIDE_ODD
-        return broken
-
-    return broken_rules
+def stopping_distance(speed: float, settings: SearchSettings) -> float:
+    """Unhurried."""
+    return speed * _FAIR_REACTION + speed**2 / (2 * settings.fair_deceleration)
 
 
 def _grown(state: VehicleState) -> tuple[float, float, float, float, float]:
@@ -252,10 +289,10 @@ def _brake(line: Floats, s: float, d: float, speed: float, deceleration: float) 
 
 
 @compiled
-def _meet(one: Floats, two: Floats, length: float, width: float) -> tuple[bool, float, float]:
+def _meet(one: Floats, two: Floats, own: Box, its: Box) -> tuple[bool, float, float]:
     """Whether two touch as they brake, and where the first then is."""
     for k in range(max(len(one), len(two))):
         a, b = one[min(k, len(one) - 1)], two[min(k, len(two) - 1)]
-        if boxes_overlap((a[0], a[1], a[2], length, width), (b[0], b[1], b[2], length, width)):
+        if boxes_overlap((a[0], a[1], a[2], own[3], own[4]), (b[0], b[1], b[2], its[3], its[4])):
             return True, a[0], a[1]
     return False, 0.0, 0.0

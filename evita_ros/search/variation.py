@@ -10,6 +10,8 @@ from evita_ros.search.placement import Placer, hundredths, pick
 from evita_ros.search.settings import SearchSettings
 
 _LANE_DRAWS = 20
+_NEAR_DRAWS = 10
+_NEAR, _NEAR_SPEED = 5.0, 0.1  # standard deviations: m, and a share of the speed
 
 
 def mutate_avs(parent: AVs, placer: Placer, rng: np.random.Generator) -> AVs:
@@ -26,7 +28,7 @@ def mutate_avs(parent: AVs, placer: Placer, rng: np.random.Generator) -> AVs:
 
 def mutate_av(av: AV, placer: Placer, rng: np.random.Generator) -> AV:
     """With 1/3 each: the start (along its road, or to another lane), the speed, the goal,
-    and in a mixed fleet the planner.
+    in a mixed fleet the planner, and of several `av_types` the type.
     """
     settings = placer.settings
     if rng.random() < 1 / 3:
@@ -46,7 +48,23 @@ def mutate_av(av: AV, placer: Placer, rng: np.random.Generator) -> AV:
     if placer.planners and rng.random() < 1 / 3:
         others = [name for name in placer.planners if name != av.planner]
         av = replace(av, planner=pick(others, rng))
+    if len(placer.shapes) > 1 and rng.random() < 1 / 3:
+        av = placer.shaped(av, rng)
     return av
+
+
+def avs_near(parent: AVs, placer: Placer, rng: np.random.Generator) -> AVs:
+    """Each a little further on or back, and faster or slower. Valid ones stay so."""
+    avs = list(parent)
+    for i, av in enumerate(parent):
+        for _ in range(_NEAR_DRAWS):
+            start = placer.moved(av.start, rng.normal(0.0, _NEAR), rng)
+            speed = hundredths(av.speed * rng.normal(1.0, _NEAR_SPEED))
+            near = replace(av, start=start, speed=speed)
+            if not placer.validator.fault(near, avs[:i] + avs[i + 1 :]):
+                avs[i] = near
+                break
+    return tuple(avs)
 
 
 def splice(first: AVs, second: AVs, i: int, k: int) -> tuple[AVs, AVs]:

@@ -31,6 +31,7 @@ class Member:
     finding: Finding
     vehicles: int
     pedestrians: int = 0
+    others: int = 0
     planners: tuple[str, ...] = ()
     shrunk_from: int | None = None
     source: int | None = None
@@ -41,7 +42,8 @@ class Member:
     def rank(self) -> tuple[int, ...]:
         """The least is the simplest."""
         is_as_found = self.shrunk_from is None
-        return self.vehicles, self.pedestrians, is_as_found, self.finding.step, self.scenario
+        users = self.vehicles, self.pedestrians, self.others
+        return *users, is_as_found, self.finding.step, self.scenario
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +120,7 @@ def members_of(entry: Entry) -> Iterator[Member]:
                 finding=finding,
                 vehicles=len(outcome.drives),
                 pedestrians=entry.pedestrians,
+                others=entry.others,
                 planners=tuple(planners[i] for i in finding.vehicles if i in planners),
                 shrunk_from=origin.scenario if origin else None,
                 source=entry.source,

@@ -17,7 +17,7 @@ from evita_ros.run.pool import Pool, check_workers, open_pool
 from evita_ros.run.recurrence import USUAL_REPEATS, drives_the_same
 from evita_ros.run.replay import vanished_files
 from evita_ros.run.single import Run
-from evita_ros.search.validity import fairness_of
+from evita_ros.search.fairness import fairness_of
 
 _PROBES = 30  # scenarios, of which the smallest shows whether runs repeat
 

@@ -1,10 +1,10 @@
 """The paper's Figure 1 as a test: does a failure need the other vehicles to react?
 
 Single-vehicle testing surrounds one planner with cars on fixed trajectories. Here each of those is
-what its planner drives alone.
+what its planner drives with no other AV. The traffic stays as it is, and humans go on reacting.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -42,15 +42,15 @@ def scripted_test(
 ) -> ScriptedTest:
     """It is emergent if none of the `tested` fails among scripts."""
     if len(scenario.avs) == 1:
-        return ScriptedTest(
-            tested, "remains", "It needs no other vehicle: single-vehicle testing finds it."
-        )
+        other = "vehicle under test" if scenario.others else "vehicle"
+        sentence = f"It needs no other {other}: single-vehicle testing finds it."
+        return ScriptedTest(tested, "remains", sentence)
     scenario = replace(scenario, max_steps=None)  # among scripts it may fail later
     scripts = dict(_solo_scripts(runner, scenario, tested))
     doubt = None
     for vehicle in (i for i in tested for _ in range(runner.repeats)):
         others = {i: script for i, script in scripts.items() if i != vehicle}
-        outcome = _among_scripts(runner, scenario.with_behaviours(others), vehicle, finding)
+        outcome = _among_scripts(runner, scenario, others, vehicle, finding)
         setup = f"With {_cars(list(others))}, vehicle {vehicle}"
         if again := _same_failure(outcome, finding, vehicle):
             return ScriptedTest(
@@ -82,12 +82,18 @@ def scripted_test(
     )
 
 
-def _among_scripts(runner: "Runner", scenario: Scenario, vehicle: int, finding: Finding) -> Outcome:
+def _among_scripts(
+    runner: "Runner",
+    scenario: Scenario,
+    scripts: Mapping[int, RecordedTrajectory],
+    vehicle: int,
+    finding: Finding,
+) -> Outcome:
     """A script is blind, so a bystander may run into the vehicle first. Then it is left out."""
+    scenario = scenario.with_behaviours(scripts)
     while True:
         outcome = runner.run(scenario).outcome
         end = cut_short(outcome, [vehicle], finding.step)
-        scripts = scenario.behaviours(RecordedTrajectory)
         intruders = scripts.keys() & set(end.vehicles if end else ()) - set(finding.parties)
         if not intruders or _same_failure(outcome, finding, vehicle):
             return outcome

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from evita_ros.core.outcome import Finding
 from evita_ros.core.scenario import Scenario
@@ -14,6 +15,7 @@ from evita_ros.results.trace_arrays import pack_trace
 from evita_ros.run.single import Run
 from evita_ros.search.contract import Attempts
 from evita_ros.triage.groups import Member
+from evita_ros.triage.less_traffic import with_a_car, with_less_traffic
 from evita_ros.triage.recurring import finding_with
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.simpler import (
@@ -39,6 +41,8 @@ class Shrunk:
     vehicles_after: int | None = None
     pedestrians_before: int
     pedestrians_after: int | None = None
+    others_before: int = 0
+    others_after: int | None = None
     seconds_before: float
     seconds_after: float | None = None
     is_minimal: bool = False
@@ -97,6 +101,9 @@ class _Shrinker:
         self._take_first(with_no_common_wait(self._run, least_green))
         later = with_later_start(self._run, self._finding, least_green)
         self._take_first(later, last_step=self._finding.step - 1)
+        for user in self._run.scenario.agents:
+            car = with_a_car(self._run.scenario, user)
+            self._take_first(car, last_step=self._finding.step + _LEEWAY)
         is_changed = True
         while is_changed:
             for number in list(numbers_of(self._run.scenario)):
@@ -109,7 +116,12 @@ class _Shrinker:
     def _remove_users(self) -> bool:
         """With the campaign's whole time, as fewer may fail later."""
         has_removed = False
-        while self._take_first(with_fewer_users(self._run.scenario, self._finding)):
+        while self._take_first(
+            chain(
+                with_less_traffic(self._run, self._finding),
+                with_fewer_users(self._run.scenario, self._finding),
+            )
+        ):
             has_removed = True
         return has_removed
 
@@ -151,7 +163,8 @@ class _Shrinker:
 
 
 def _size(scenario: Scenario, finding: Finding) -> tuple[int, ...]:
-    return len(scenario.avs), len(scenario.pedestrians), finding.step, scenario.max_steps or 0
+    users = len(scenario.avs), len(scenario.pedestrians), len(scenario.others)
+    return *users, finding.step, scenario.max_steps or 0
 
 
 def shrink(store: CampaignStore, runner: Runner, members: Sequence[Member]) -> Iterator[Shrunk]:
@@ -180,6 +193,7 @@ def _stored(store: CampaignStore, member: Member, shrinker: _Shrinker) -> Shrunk
         signature=member.finding.signature,
         vehicles_before=member.vehicles,
         pedestrians_before=member.pedestrians,
+        others_before=member.others,
         seconds_before=round(member.finding.step * STEP, 1),
         simulations=shrinker.simulations,
         errors=len(shrinker.errors),
@@ -205,6 +219,7 @@ def _stored(store: CampaignStore, member: Member, shrinker: _Shrinker) -> Shrunk
         scenario=number,
         vehicles_after=len(run.scenario.avs),
         pedestrians_after=len(run.scenario.pedestrians),
+        others_after=len(run.scenario.others),
         seconds_after=round(finding.step * STEP, 1),
         is_minimal=is_minimal,
         failed_runs=sum(confirmations),

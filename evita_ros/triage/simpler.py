@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from apollo_bridge.mapmodel.signals import ALL_RED_STEPS, YELLOW_STEPS
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.pedestrian import Pedestrian
+from evita_ros.core.agents.walker import Walker
 from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import LightTiming, signal_plan
 from evita_ros.run.single import Run
+from evita_ros.triage.less_traffic import with_traffic_at
 
 _User = TypeVar("_User", AV, Pedestrian)
 _LEADS = (30, 50, 80, 120)  # steps from a later start to the failure
@@ -28,6 +30,18 @@ _GRAINS: dict[str, tuple[float, ...]] = {
     "start_step": (2**32, 10),  # the first rounds any delay away
 }
 _WALK_GRAINS: dict[str, tuple[float, ...]] = {"start_step": (10,), "speed": (1, 0.1)}
+_GRAINS_OF: dict[str, dict[str, tuple[float, ...]]] = {
+    "av": _GRAINS,
+    "pedestrian": _WALK_GRAINS,
+    "walker": _WALK_GRAINS,
+    "human": {
+        "start": (10, 1),
+        "speed": (1,),
+        "offset": (100, 0.1),
+        "eagerness": (1, 0.1),
+        "time_gap": (1.5, 0.1),
+    },
+}
 
 
 def with_fewer_users(scenario: Scenario, finding: Finding) -> Iterator[Scenario]:
@@ -59,25 +73,23 @@ def with_later_start(run: Run, finding: Finding, least_green: int) -> Iterator[S
                 avs[i] = replace(av, start=start, speed=round(state.speed, 2))
         if avs:
             later = scenario.without(scenario.avs.keys() - avs.keys()).with_behaviours(avs)
-            yield _sooner(run.road, later, step, least_green)
+            yield _sooner(run, later, step, least_green)
 
 
 def with_no_common_wait(run: Run, least_green: int) -> Iterator[Scenario]:
     """The run starts when its first vehicle sets off."""
-    if step := min(av.start_step for av in run.scenario.avs.values()):
-        yield _sooner(run.road, run.scenario, step, least_green)
+    if 0 < (step := min(av.start_step for av in run.scenario.avs.values())) < len(run.trace.frames):
+        yield _sooner(run, run.scenario, step, least_green)
 
 
-def _sooner(road: RoadMap, scenario: Scenario, steps: int, least_green: int) -> Scenario:
+def _sooner(run: Run, scenario: Scenario, steps: int, least_green: int) -> Scenario:
     def shifted(users: Mapping[int, _User]) -> dict[int, _User]:
         return {i: replace(u, start_step=max(u.start_step - steps, 0)) for i, u in users.items()}
 
-    return replace(
-        scenario.with_behaviours(shifted(scenario.avs)).with_behaviours(
-            shifted(scenario.pedestrians)
-        ),
-        lights=_from_step(road, scenario.lights, steps, least_green),
-    )
+    lights = _from_step(run.road, scenario.lights, steps, least_green)
+    scenario = scenario.with_behaviours(shifted(scenario.avs))
+    scenario = scenario.with_behaviours(shifted(scenario.pedestrians))
+    return with_traffic_at(run, replace(scenario, lights=lights), steps)
 
 
 def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) -> LightTiming:
@@ -88,30 +100,28 @@ def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) 
     return LightTiming(
         green_steps=max(timing.green_steps - within, min(timing.green_steps, least_green)),
         first_phase=(timing.first_phase + turn) % plan.first_phases,
+        recorded=timing.recorded_since(step),
     )
 
 
 class Number(NamedTuple):
     """One of a scenario's numbers, and the multiples to round it to, the coarsest first."""
 
-    part: Literal["avs", "pedestrians", "lights"]
-    user: int
+    user: int | None  # None for the lights
     name: str
     grains: tuple[float, ...]
 
 
 def numbers_of(scenario: Scenario) -> Iterator[Number]:
-    for i in scenario.avs:
-        yield from (Number("avs", i, *each) for each in _GRAINS.items())
-    for i in scenario.pedestrians:
-        yield from (Number("pedestrians", i, *each) for each in _WALK_GRAINS.items())
-    yield Number("lights", 0, "green_steps", (50, 10))
+    for i, spec in scenario.agents.items():
+        yield from (Number(i, *each) for each in _GRAINS_OF.get(spec.behaviour.kind, {}).items())
+    yield Number(None, "green_steps", (50, 10))
 
 
 def with_rounder(road: RoadMap, scenario: Scenario, number: Number) -> Iterator[Scenario]:
-    part, user, name, grains = number
-    whole: Any = getattr(scenario, part)
-    owner = whole if part == "lights" else whole[user]
+    user, name, grains = number
+    owner: Any = scenario.lights if user is None else scenario.agents[user].behaviour
+    lanes = {**road.lanes, **road.other_lanes}
     old = getattr(owner, name)
     is_place = name in ("start", "goal")
     value = old.s if is_place else old
@@ -119,11 +129,12 @@ def with_rounder(road: RoadMap, scenario: Scenario, number: Number) -> Iterator[
         new = type(value)(round(round(value / grain) * grain, 2))
         if new == value:
             return
-        is_needed = name == "green_steps" or (part, name) == ("pedestrians", "speed")
-        if (is_needed and not new) or (is_place and new > road.lanes[old.lane].length):
+        is_pace = name == "speed" and isinstance(owner, Pedestrian | Walker)
+        is_needed = is_pace or name in ("green_steps", "eagerness", "time_gap")
+        if (is_needed and not new) or (is_place and new > lanes[old.lane].length):
             continue
         changed = replace(owner, **{name: replace(old, s=new) if is_place else new})
-        if part == "lights":
+        if user is None:
             yield replace(scenario, lights=changed)
         else:
             yield scenario.with_behaviours({user: changed})

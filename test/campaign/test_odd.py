@@ -20,9 +20,10 @@ from evita_ros.run.odd import membership_of
 from evita_ros.run.replay import Replayer
 from evita_ros.run.single import simulate
 from evita_ros.search import ALGORITHMS
+from evita_ros.search.fairness import fairness_of
 from evita_ros.search.narrowing import check_odd, odd_notes
 from evita_ros.search.road_facts import route_facts
-from evita_ros.search.validity import Rule, fairness_of
+from evita_ros.search.validity import Rule
 from evita_ros.share import share_folder
 from support import arc, line, make_lane, make_road, make_scenario, make_task, straight_road
 from towns import town

@@ -2,20 +2,25 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from evita_ros.config.settings import Settings
+from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.walker import Walker
+from evita_ros.core.geometry import corners
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import signal_plan
 from evita_ros.metamorphic.driving.changes import CHANGES, source_of
 from evita_ros.metamorphic.driving.difference import difference_in_words, greatest_gap
 from evita_ros.metamorphic.driving.runs import Driven, Driver, Way
 from evita_ros.planners import PLANNERS
-from support import Cruiser, make_scenario, make_state, make_task, straight_road
+from evita_ros.simulation.loop import drive
+from support import Cruiser, line, make_lane, make_scenario, make_state, make_task, straight_road
 from towns import town
 
 IN_TOWN = Scenario.of(
@@ -37,6 +42,20 @@ def changed(kind, seed=0, source=None, **parameters):
 def driven(xs, ending="arrived", findings=()):
     way = Way([make_state(x=x) for x in xs], ending)
     return Driven(ways={7: way}, findings=Counter(findings), failure=None)
+
+
+def test_parked_vehicles_walkers_and_cycle_lanes_move_with_the_map():
+    def points(setup):
+        frame = drive(setup.road, setup.scenario, Cruiser, Settings(max_steps=9)).frames[-1]
+        boxes = [corners(state.box) for state in frame.others.values()]
+        return np.concatenate([*boxes, setup.road.other_lanes[9].ring])
+
+    road = replace(straight_road(), other_lanes={9: make_lane(9, line((0, -3), (50, -3)))})
+    walker = Walker(points=((90.0, -3.0), (90.0, 7.0)), speed=1.0)
+    others = {2: Parked(x=70.0, y=-3.0, heading=0.1), 3: walker}
+    source = source_of(road, make_scenario(make_task()).with_behaviours(others))
+    moved = changed("move_map", source=source, distance=500.0, angle=1.0)
+    assert np.allclose(points(moved), moved.motion(points(source)))
 
 
 def test_everything_moves_with_the_map():

@@ -70,23 +70,16 @@ def test_those_that_cannot_be_used_are_named(evita):
     evita(f"{line} nowhere").assert_refused("nowhere: no such file")
 
 
-def test_a_file_is_not_used_without_its_traffic(evita):
-    Path("pair.yaml").write_text(PAIR)
-    evita("simulate pair.yaml --planner cruiser --out one")
-    evita("export one --scenario 1 --format commonroad --to files")
-    line = "campaign highway --planner cruiser --scenarios 1 --set max_steps=10 --from files"
-    assert evita(f"{line} --json").json["executed_scenarios"] == 1
-    (sidecar,) = Path("files").glob("*.evita.json")
-    sidecar.unlink()  # which said that the obstacles are the planned vehicles' own runs
-    evita(line).assert_refused("recorded traffic or other obstacles (2)")
-
-
-def test_a_scenario_is_not_used_without_its_scripted_cars(evita, monkeypatch):
+def test_a_search_goes_around_a_files_traffic_also_when_resumed(evita, monkeypatch):
     Path("pair.yaml").write_text(PAIR)
     source = read_scenario(Path("pair.yaml"))
-    scripted = source.scenario.with_behaviours({3: RecordedTrajectory((make_state(3),))})
-    monkeypatch.setitem(SCENARIO_READERS, ".yaml", lambda _: replace(source, scenario=scripted))
-    evita("campaign highway --from pair.yaml").assert_refused("scripted cars (1)")
+    recorded = source.scenario.with_behaviours({2: RecordedTrajectory((make_state(2, y=50),))})
+    monkeypatch.setitem(SCENARIO_READERS, ".yaml", lambda _: replace(source, scenario=recorded))
+    line = "campaign highway --planner cruiser --set max_steps=10 --workers 1 --from pair.yaml"
+    evita(f"{line} --scenarios 2 --out around")
+    summary = evita("campaign --resume --out around --scenarios 4 --workers 1 --json").json
+    assert (summary["total_vehicles"], list(summary["traffic"])) == (4, ["recorded"])
+    assert scenarios("around")[0].agents == recorded.agents
 
 
 def test_a_campaign_is_judged_alike_by_its_own_settings_and_stays_as_it_is(evita, night):

@@ -8,7 +8,11 @@ from itertools import count
 import numpy as np
 
 from evita_ros.config.settings import Settings
+from evita_ros.core.agents import Behaviour
+from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.walker import Walker
+from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import MOST_VEHICLES, Scenario
@@ -16,8 +20,9 @@ from evita_ros.core.settings import SensorSettings
 from evita_ros.metamorphic.driving.roads import Motion, moved, points_of, with_copy
 from evita_ros.metamorphic.driving.seeding import seeds_of
 from evita_ros.metamorphic.samples import Parameters, RejectedError
+from evita_ros.search.fairness import fairness_of
 from evita_ros.search.road_facts import with_lanes_abreast
-from evita_ros.search.validity import fairness_of
+from evita_ros.triage.variants import has_seeded_ways
 
 _NUDGE, _NUDGE_TURN = 1e-6, 1e-9  # m and rad
 _GOLDEN_ANGLE = 2.4  # rad; no two nudges go the same way
@@ -50,17 +55,38 @@ def nudge(road: RoadMap, number: int) -> Motion:
 
 
 def on_moved_map(source: Setup, motion: Motion, road: RoadMap) -> Setup:
-    """`road` has been moved by `motion`. AVs and pedestrians name its elements, so they follow."""
-    scripts = {
-        i: replace(one, states=tuple(map(motion.of_state, one.states)))
-        for i, one in source.scenario.behaviours(RecordedTrajectory).items()
-    }
-    scenario = source.scenario.with_behaviours(scripts)
+    """`road` has been moved by `motion`. Who names its elements follows by that alone."""
+    others = {i: _moved(one.behaviour, motion) for i, one in source.scenario.others.items()}
+    scenario = source.scenario.with_behaviours(others)
     return replace(source, road=road, scenario=scenario, motion=motion)
+
+
+def _moved(one: Behaviour, motion: Motion) -> Behaviour:
+    match one:
+        case RecordedTrajectory():
+            return replace(one, states=tuple(map(motion.of_state, one.states)))
+        case Parked():
+            x, y = motion((one.x, one.y)).tolist()
+            return replace(one, x=x, y=y, heading=wrap_angle(one.heading + motion.angle))
+        case Walker():
+            return replace(one, points=tuple((x, y) for x, y in motion(one.points).tolist()))
+    return one
+
+
+def _points_off_the_map(scenario: Scenario) -> list[tuple[float, float]]:
+    """Of those who are not bound to its lanes."""
+    recordings = scenario.behaviours(RecordedTrajectory).values()
+    return [
+        *((state.x, state.y) for one in recordings for state in one.states),
+        *((one.x, one.y) for one in scenario.behaviours(Parked).values()),
+        *(point for one in scenario.behaviours(Walker).values() for point in one.points),
+    ]
 
 
 def with_other_global_seed(setup: Setup, number: int) -> Setup:
     """Vehicles take turns at `random` and `numpy.random`, so their order changes what each gets."""
+    if has_seeded_ways(setup.scenario):
+        return setup
     scenario = replace(setup.scenario, seed=setup.scenario.seed + number)
     return replace(setup, scenario=scenario, seeds=seeds_of(setup.scenario))
 
@@ -116,19 +142,22 @@ def _far_vehicle(
     lanes = _with_surroundings(road, route.lanes)
     bearing = random.uniform(-math.pi, math.pi)
     outwards = np.array([math.cos(bearing), math.sin(bearing)])
-    occupied = [points_of(road.lanes.values()), *(one.ends for one in road.crosswalks.values())]
-    scripts = scenario.behaviours(RecordedTrajectory).values()
-    occupied += [np.array([[s.x, s.y]]) for script in scripts for s in script.states]
+    occupied = [
+        points_of([*road.lanes.values(), *road.other_lanes.values()]),
+        *(one.ends for one in road.crosswalks.values()),
+        np.reshape(_points_off_the_map(scenario), (-1, 2)),
+    ]
     nearest = (points_of([road.lanes[i] for i in lanes]) @ outwards).min()
     overlap = float((np.concatenate(occupied) @ outwards).max() - nearest)
     larger, shift = with_copy(road, lanes, Motion.of_map(road, overlap + distance, bearing))
     start, goal = (replace(place, lane=place.lane + shift) for place in (av.start, av.goal))
     far = next(i for i in count(1) if i not in scenario.agents)
-    added = {far: replace(av, start=start, goal=goal)}
+    added = {far: replace(scenario.agents[twin], behaviour=replace(av, start=start, goal=goal))}
     # An ODD judges the follow-up as a whole, later, and not this vehicle alone.
-    if broken := fairness_of(larger, settings.model_copy(update={"odd": None}))(Scenario.of(added)):
+    broken_rules = fairness_of(larger, settings.model_copy(update={"odd": None}))
+    if broken := broken_rules(Scenario(agents=added)):
         raise RejectedError(f"the far vehicle breaks the rule {broken[far]}")
-    scenario = scenario.with_behaviours(added)
+    scenario = replace(scenario, agents=scenario.agents | added)
     return replace(source, road=larger, scenario=scenario, drawn={"twin_of": f"vehicle {twin}"})
 
 

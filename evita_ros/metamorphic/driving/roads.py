@@ -54,11 +54,14 @@ def moved(road: RoadMap, motion: Motion) -> RoadMap:
         i: replace(one, ends=motion(one.ends), outline=shapely.transform(one.outline, motion))
         for i, one in road.crosswalks.items()
     }
-    lanes = {i: _moved_lane(lane, motion) for i, lane in road.lanes.items()}
+    lanes, other_lanes = (
+        {i: _moved_lane(lane, motion) for i, lane in some.items()}
+        for some in (road.lanes, road.other_lanes)
+    )
     area = shapely.transform(road.drivable_area, motion)
     outlines = tuple(map(motion, road.junction_outlines))
-    road = replace(road, lanes=lanes, crosswalks=crosswalks, junction_outlines=outlines)
-    return _paved(road, area)
+    road = replace(road, lanes=lanes, other_lanes=other_lanes, crosswalks=crosswalks)
+    return _paved(replace(road, junction_outlines=outlines), area)
 
 
 def with_copy(road: RoadMap, lanes: Collection[int], motion: Motion) -> tuple[RoadMap, int]:
@@ -66,7 +69,8 @@ def with_copy(road: RoadMap, lanes: Collection[int], motion: Motion) -> tuple[Ro
 
     The copy has no lights or signs, since more lights could change the phases of the others.
     """
-    shift = 1 + max(*road.lanes, *road.crosswalks, *(line.id for line in road.stop_lines), 0)
+    lines = (line.id for line in road.stop_lines)
+    shift = 1 + max(*road.lanes, *road.other_lanes, *road.crosswalks, *lines, 0)
     new_id: dict[int | None, int] = {i: i + shift for i in lanes}
     copies = {
         new_id[i]: replace(

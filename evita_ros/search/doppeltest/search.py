@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evita_ros.core.outcome import Outcome
+from evita_ros.core.outcome import NEAR_MISS, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.signals import LightTiming
 from evita_ros.search.breeding import Breeder, from_step_0
@@ -26,12 +26,14 @@ class DoppelTestBreeder(Breeder):
         can_vary = {"pedestrians": self._pedestrians.can_vary, "lights": self.lights.can_vary}
         self._others = [part for part in can_vary if can_vary[part]]
 
-    def new(self, rng: np.random.Generator) -> Genome:
+    def without_traffic(self, rng: np.random.Generator) -> Genome:
         avs, pedestrians = self.vehicles.new(rng), self._pedestrians.new(rng)
         return from_step_0(Genome(avs=avs, lights=self.lights.new(rng), pedestrians=pedestrians))
 
     def child(self, own: Genome, mate: Genome, rng: np.random.Generator) -> Genome:
-        match pick(["avs"] * 3 + self._others, rng):
+        match pick(["avs"] * 3 + self._others + ["others"] * bool(self.traffic.most), rng):
+            case "others":
+                return self.traffic.crossed(own, mate)
             case "pedestrians":
                 return replace(
                     own,
@@ -42,7 +44,10 @@ class DoppelTestBreeder(Breeder):
         return from_step_0(replace(own, avs=self.vehicles.crossed(own.avs, mate.avs, rng)))
 
     def mutated(self, genome: Genome, rng: np.random.Generator) -> Genome:
-        match pick(["avs", *self._others], rng):
+        traffic = ["others"] if self.traffic.most or genome.given else []
+        match pick(["avs", *self._others, *traffic], rng):
+            case "others":
+                return self.traffic.mutated(genome, rng)
             case "pedestrians":
                 return replace(
                     genome, pedestrians=self._pedestrians.mutated(genome.pedestrians, rng)
@@ -83,5 +88,9 @@ class DoppelTestSearch(Nsga2Search):
 
     def objectives(self, genome: Genome, outcome: Outcome, _fitness: Fitness) -> Sequence[float]:
         closest = _NEVER_MET if outcome.closest_gap is None else outcome.closest_gap
+        avs = {drive.vehicle for drive in outcome.drives}
+        if any(len(avs.intersection(found.vehicles)) > 1 for found in outcome.excused):
+            closest = _NEVER_MET  # or a meeting that does not count would be the best of all
         conflicts = self._breeder.vehicles.conflicts(genome.avs)
-        return closest, -len(outcome.decisions), -conflicts, -len(outcome.findings)
+        violations = sum(found.kind != NEAR_MISS for found in outcome.findings)  # it knows none
+        return closest, -len(outcome.decisions), -conflicts, -violations

@@ -131,7 +131,7 @@ class VehicleGenes:
             goal=LanePosition(last, hundredths(max(s, begin))),
             planner=pick(planners, rng) if planners else "",
         )
-        return self._redrawn(av, rng)
+        return self._redrawn(self._placer.shaped(av, rng), rng)
 
     def _redrawn(self, av: AV, rng: np.random.Generator) -> AV:
         stretches = self._placer.lanes.get(av.start.lane)  # `--from` may start outside the region

@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,7 +20,9 @@ from evita_ros.core.routes import Route, find_route, pass_on_one_level
 from evita_ros.core.scenario import start_state
 from evita_ros.core.vehicle import STEP
 from evita_ros.search.settings import SearchSettings
+from evita_ros.search.shapes import av_spec
 
+Size: TypeAlias = tuple[float, float]
 X, Y, HEADING, SPEED, IS_CHANGING = range(5)
 _MOST_STEPS = 120
 _ACCELERATION, _BRAKING = 2.0, 2.0  # m/s²
@@ -53,8 +55,8 @@ class Rehearsal:
         return [met for i, av in enumerate(avs) for met in self.meetings(av, avs[:i])]
 
     def _meeting(self, one: AV, other: AV) -> Meeting | None:
-        first, second, settings = self._course(one), self._course(other), self._settings
-        step = _first_touch(first, second, settings.vehicle_length, settings.vehicle_width)
+        (first, size), (second, its_size) = self._course(one), self._course(other)
+        step = _first_touch(first, second, size, its_size)
         if step < 0:
             return None
         a, b = first[step].tolist(), second[step].tolist()
@@ -75,10 +77,10 @@ class Rehearsal:
         assert route  # only valid AVs are rehearsed
         return route
 
-    def _course(self, av: AV) -> Floats:
+    def _course(self, av: AV) -> tuple[Floats, Size]:
         """A row for each step, until the goal. It changes lanes early, and stops for nothing."""
         road, settings, route = self._road, self._settings, self._route(av)
-        state = start_state(road, 0, av, route, settings)
+        state = av_spec(av).shaped(start_state(road, 0, av, route, settings))
         path = path_along(road, route.legs[0].lanes)
         limits = route_speeds(road, route.legs, settings.default_speed_limit, _BRAKING)[1]
         s = path.s_of(av.start)
@@ -98,7 +100,7 @@ class Rehearsal:
             course[k:, :SPEED] = np.transpose(path.steer(there, driven[k:] - driven[k], within, s))
             course[k:, IS_CHANGING] = driven[k:] < driven[k] + within
             free_from = driven[k] + 0.8 * within
-        return course
+        return course, (float(state.length), float(state.width))
 
 
 @compiled
@@ -125,11 +127,12 @@ def _beside(line: Floats, begin: float, course: Floats, first: int) -> tuple[int
 
 
 @compiled
-def _first_touch(one: Floats, other: Floats, length: float, width: float) -> int:
+def _first_touch(one: Floats, other: Floats, size: Size, its: Size) -> int:
+    reach = (size[0] + size[1] + its[0] + its[1]) / 2
     for k in range(min(len(one), len(other))):
         a, b = one[k], other[k]
-        if math.hypot(a[X] - b[X], a[Y] - b[Y]) < length + width and boxes_overlap(
-            (a[X], a[Y], a[HEADING], length, width), (b[X], b[Y], b[HEADING], length, width)
+        if math.hypot(a[X] - b[X], a[Y] - b[Y]) < reach and boxes_overlap(
+            (a[X], a[Y], a[HEADING], size[0], size[1]), (b[X], b[Y], b[HEADING], its[0], its[1])
         ):
             return k
     return -1

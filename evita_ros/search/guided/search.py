@@ -56,10 +56,16 @@ class GuidedSearch:
 
     def _offspring(self) -> Iterator[Genome]:
         rng, least, most = self._rng, self._settings.min_vehicles, self._settings.max_vehicles
+        breeder = self._breeder
         while True:
             size = least + int((most - least) * _SIZE + rng.random())
             has_parent = self._archive and rng.random() >= _FRESH
-            genome = from_step_0(self._child(size) if has_parent else self._fresh(size))
+            if has_parent:
+                genome = breeder.traffic.mutated(from_step_0(self._child(size)), rng)
+            elif breeder.origins:
+                genome = breeder.new(rng)
+            else:
+                genome = breeder.traffic.new(from_step_0(self._fresh(size)), rng)
             # Counted before it has run, or a generation would try one meeting over and over.
             self._prospects.tried(self._rehearsal.meetings_among(genome.avs))
             yield genome

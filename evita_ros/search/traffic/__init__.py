@@ -1,0 +1,1 @@
+"""The road users beside the AVs, as genes that every search shares."""
