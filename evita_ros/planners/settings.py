@@ -58,10 +58,8 @@ class PlannerSettings(BaseSettings):
 
     @field_validator("planner_python", mode="before")
     @classmethod
-    def _read_pythons(cls, value: object, field: ValidationInfo) -> object:
-        if field.context == STORED or not isinstance(value, str | Path | list | tuple):
-            return value
-        return normalised_pythons(value)
+    def _read_pythons(cls, value: object) -> object:
+        return normalised_pythons(value) if isinstance(value, str | Path | list | tuple) else value
 
     @field_validator("planner_options")
     @classmethod

@@ -279,10 +279,10 @@ def test_a_campaign_resumes_and_replays_and_elsewhere_needs_trust(evita, python,
     assert evita(f"{line} --scenarios 3 --out there --planner-python '{python}'").status == 0
     there = evita("campaign --resume --out there --scenarios 6 --workers 1 --json").json
     assert there["digest"] == home["digest"]
+    assert evita(f"replay home 2 --planner-python '{python}'").status == 0
     monkeypatch.setenv("XDG_STATE_HOME", str(Path("another user").absolute()))
     refused = evita(f"replay there 2 --planner {EXAMPLE}")
     assert (refused.status, f"planner_python: {python}" in refused.err) == (2, True)
-    assert evita(f"replay there 2 --planner {EXAMPLE} --planner-python '{python}'").status == 0
 
 
 @pytest.mark.slow
