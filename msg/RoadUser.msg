@@ -1,7 +1,8 @@
 # A vehicle, pedestrian or other object at one instant, in the frame of the message that holds it.
 
 int64 id
-string kind            # "vehicle", "pedestrian", "bicycle" or "obstacle"; others count as "obstacle"
+string kind            # "vehicle" (a car), "truck", "bus", "motorcycle", "bicycle", "pedestrian"
+                       # or "obstacle"; others count as "obstacle"
 float64 x              # m, of its centre
 float64 y              # m
 float64 heading        # rad, anticlockwise from the x axis

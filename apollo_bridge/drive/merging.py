@@ -118,6 +118,7 @@ def _fill_gaps(track: Track, other: Track) -> Track:
     return replace(
         track,
         kind=other.kind if track.kind == "unknown" else track.kind,
+        subtype=other.subtype if track.kind == "unknown" else track.subtype,
         steps=steps,
         positions=np.concatenate([track.positions, other.positions])[rows],
         headings=np.concatenate([track.headings, other.headings])[rows],

@@ -13,6 +13,7 @@ from apollo_bridge.mapmodel.remarks import Remark
 from apollo_bridge.units import Flags, Floats, Steps
 
 TrackKind = Literal["vehicle", "pedestrian", "bicycle", "unknown"]
+Subtype = Literal["truck", "bus", "motorcycle"]
 Colour = Literal["unknown", "red", "yellow", "green", "off"]
 Action = Literal["stop", "follow", "yield", "overtake", "nudge", "avoid", "side_pass"]
 Cause = Literal[
@@ -61,7 +62,8 @@ class Track:
 
     Speeds and accelerations are along the heading. Only a recording vehicle's speed can be
     negative, since perception may report a heading backwards. `is_measured` is false for the rows
-    that only bridge a dropout.
+    that only bridge a dropout. `subtype` is for a "vehicle" that perception calls a truck or a
+    bus, and a "bicycle" that it calls a motorcycle.
     """
 
     kind: TrackKind
@@ -73,6 +75,7 @@ class Track:
     speeds: Floats = field(repr=False)
     accelerations: Floats = field(repr=False)
     is_measured: Flags = field(repr=False)
+    subtype: Subtype | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,10 +126,14 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class Routing:
-    """A request for a route, whose `lanes` are None, or a response: without lanes, it failed."""
+    """A request for a route, whose `lanes` are None, or a response: without lanes, it failed.
+
+    `end_s` is how far along the last lane it ends, if the response says.
+    """
 
     step: int
     lanes: tuple[str, ...] | None
+    end_s: float | None = None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

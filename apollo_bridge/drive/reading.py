@@ -226,8 +226,8 @@ def _recording(
         plans=plans,
         manual_steps=tuple(steps for steps, value in runs(is_manual) if value),
         routings=tuple(
-            Routing(step=max(timeline.step_at(time), 0), lanes=lanes)
-            for time, lanes in record.routings
+            Routing(step=max(timeline.step_at(time), 0), lanes=lanes, end_s=end_s)
+            for time, lanes, end_s in record.routings
         ),
         message_counts=record.message_counts,
     )

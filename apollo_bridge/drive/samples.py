@@ -44,7 +44,7 @@ class RecordSamples:
         self.colours: dict[str, list[Spell[int]]] = defaultdict(list)
         self.manual_driving: list[Spell[int]] = []
         self.plans: list[PlanMessage] = []
-        self.routings: list[tuple[float, tuple[str, ...] | None]] = []
+        self.routings: list[tuple[float, tuple[str, ...] | None, float | None]] = []
         self.scene_times: list[float] = []  # of the messages that place something
         self.part_times: dict[Path, float] = {}  # the first of those in each file
         self._times: dict[str, array[float]] = {channel: array("d") for channel in _CHANNELS}
@@ -113,12 +113,13 @@ class RecordSamples:
             case ADCTrajectory():
                 self.plans.append(read_plan(message, time))
             case RoutingRequest():
-                self.routings.append((time, None))
+                self.routings.append((time, None, None))
             case RoutingResponse():
                 passages = (passage for road in message.road for passage in road.passage)
-                lanes = tuple(lane.id for passage in passages for lane in passage.segment)
+                segments = [lane for passage in passages for lane in passage.segment]
+                lanes, end = tuple(lane.id for lane in segments), segments and segments[-1].end_s
                 if not self.routings or self.routings[-1][1] != lanes:  # the history repeats it
-                    self.routings.append((time, lanes))
+                    self.routings.append((time, lanes, end if end and end > 0 else None))
         return True
 
     def _add_obstacles(self, message: PerceptionObstacles, time: float) -> None:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from apollo_bridge.drive.model import TrackKind, VehicleShape
+from apollo_bridge.drive.model import Subtype, TrackKind, VehicleShape
 from apollo_bridge.schema.common_pb import Point3D
 from apollo_bridge.schema.localization_pb import Pose
 from apollo_bridge.schema.perception_pb import PerceptionObstacle
@@ -16,6 +16,11 @@ _KINDS: dict[PerceptionObstacle.Type, TrackKind] = {
     PerceptionObstacle.Type.VEHICLE: "vehicle",
     PerceptionObstacle.Type.PEDESTRIAN: "pedestrian",
     PerceptionObstacle.Type.BICYCLE: "bicycle",
+}
+_SUBTYPES: dict[tuple[TrackKind, PerceptionObstacle.SubType], Subtype] = {
+    ("vehicle", PerceptionObstacle.SubType.ST_TRUCK): "truck",
+    ("vehicle", PerceptionObstacle.SubType.ST_BUS): "bus",
+    ("bicycle", PerceptionObstacle.SubType.ST_MOTORCYCLIST): "motorcycle",
 }
 _OUTLINE_TOLERANCE = 0.05  # m
 
@@ -31,11 +36,13 @@ class Sighting(NamedTuple):
     acceleration: float
     length: float
     width: float
+    subtype: Subtype | None = None
 
     def repaired(self) -> "Sighting":
         """With no nonsense, for a reader that cannot wait for later sightings."""
-        speed, acceleration, length, width = (v if _is_sane(v) else 0.0 for v in self[4:])
-        return Sighting(*self[:4], speed, acceleration, max(length, MIN_SIZE), max(width, MIN_SIZE))
+        speed, acceleration, length, width = (v if _is_sane(v) else 0.0 for v in self[4:8])
+        size = max(length, MIN_SIZE), max(width, MIN_SIZE)
+        return Sighting(*self[:4], speed, acceleration, *size, self.subtype)
 
     def toward(self, later: "Sighting", share: float) -> "Sighting":
         turn = math.remainder(later.heading - self.heading, math.tau)
@@ -80,10 +87,10 @@ def obstacle_sighting(obstacle: PerceptionObstacle) -> Sighting | None:
         return None
     cos, sin = math.cos(obstacle.theta), math.sin(obstacle.theta)
     x, y = _centre_of_outline(obstacle, cos, sin) or (obstacle.position.x, obstacle.position.y)
-    velocity = obstacle.velocity or Point3D()
+    kind, velocity = _KINDS.get(obstacle.type, "unknown"), obstacle.velocity or Point3D()
     return _if_placed(
         Sighting(
-            _KINDS.get(obstacle.type, "unknown"),
+            kind,
             x,
             y,
             obstacle.theta,
@@ -91,6 +98,7 @@ def obstacle_sighting(obstacle: PerceptionObstacle) -> Sighting | None:
             _along(obstacle.acceleration, cos, sin),
             obstacle.length,
             obstacle.width,
+            _SUBTYPES.get((kind, obstacle.sub_type)),
         )
     )
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from apollo_bridge.drive.model import Track, TrackKind
+from apollo_bridge.drive.model import Subtype, Track, TrackKind
 from apollo_bridge.drive.sightings import MAX_MAGNITUDE, MIN_SIZE, Sighting
 from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, split_at_gaps, unit_vectors, wrap
 from apollo_bridge.units import STEP, Floats, Steps
@@ -22,10 +22,12 @@ class Sightings:
     def __init__(self) -> None:
         self._rows = array("d")
         self._kinds: Counter[TrackKind] = Counter()
+        self._subtypes: Counter[tuple[TrackKind, Subtype | None]] = Counter()
 
     def add(self, seen: Sighting, time: float) -> None:
-        self._rows.extend((time, *seen[1:]))
+        self._rows.extend((time, *seen[1:8]))
         self._kinds[seen.kind] += 1
+        self._subtypes[seen.kind, seen.subtype] += 1
 
     def resample(self, timeline: Timeline) -> Track | None:
         """None if no sample lies within the drive."""
@@ -43,8 +45,10 @@ class Sightings:
         steps = np.concatenate([steps for steps, _ in pieces])
         # A clock that ticks halfway between two steps measures both.
         after = np.searchsorted(rows[:, 0], (steps - _NEAR) * STEP).clip(max=len(rows) - 1)
+        kind = self._kinds.most_common(1)[0][0]
         return Track(
-            kind=self._kinds.most_common(1)[0][0],
+            kind=kind,
+            subtype=next(its for (of, its), _ in self._subtypes.most_common() if of == kind),
             length=_typical_size(rows[:, 6]),
             width=_typical_size(rows[:, 7]),
             steps=steps,

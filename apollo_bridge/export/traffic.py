@@ -22,6 +22,9 @@ from apollo_bridge.units import Floats
 
 _TYPES = {
     "vehicle": ObstacleType.CAR,
+    "truck": ObstacleType.TRUCK,
+    "bus": ObstacleType.BUS,
+    "motorcycle": ObstacleType.MOTORCYCLE,
     "pedestrian": ObstacleType.PEDESTRIAN,
     "bicycle": ObstacleType.BICYCLE,
     "unknown": ObstacleType.UNKNOWN,
@@ -39,7 +42,11 @@ def obstacles(track: Track, free_ids: Iterator[int]) -> Iterator[DynamicObstacle
         if states:
             prediction = TrajectoryPrediction(Trajectory(states[0].time_step, states), shape)
         yield DynamicObstacle(
-            next(free_ids), _TYPES[track.kind], shape, InitialState(**first), prediction
+            next(free_ids),
+            _TYPES[track.subtype or track.kind],
+            shape,
+            InitialState(**first),
+            prediction,
         )
 
 

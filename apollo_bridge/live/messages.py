@@ -21,6 +21,14 @@ MODULE_NAME = b"evita"
 
 # Planning is flat, so any likely height will do.
 _HEIGHTS = {"vehicle": 1.48, "pedestrian": 1.75, "bicycle": 1.75, "unknown": 1.0}
+_HEIGHTS |= {"truck": 2.4, "bus": 3.4, "motorcycle": 1.5}
+# The type says all about a car or a pedestrian.
+_SUB_TYPES = {
+    "truck": PerceptionObstacle.SubType.ST_TRUCK,
+    "bus": PerceptionObstacle.SubType.ST_BUS,
+    "motorcycle": PerceptionObstacle.SubType.ST_MOTORCYCLIST,
+    "bicycle": PerceptionObstacle.SubType.ST_CYCLIST,
+}
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))  # ahead and leftward: anticlockwise
 
 
@@ -48,10 +56,11 @@ def obstacles(stamp: Header, seen: Mapping[int, Sighting]) -> PerceptionObstacle
                 velocity=_vector(one.speed, one.heading),
                 length=one.length,
                 width=one.width,
-                height=_HEIGHTS[one.kind],
+                height=_HEIGHTS[one.subtype or one.kind],
                 polygon_point=[_corner(one, *signs) for signs in _CORNERS],
                 tracking_time=1.0,
                 type=PerceptionObstacle.Type[one.kind.upper()],
+                sub_type=_SUB_TYPES.get(one.subtype or one.kind),
                 timestamp=stamp.timestamp_sec,
                 acceleration=_vector(one.acceleration, one.heading),
             )

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .common_pb import Header, Point3D
 
 
-_PerceptionObstacleFields: TypeAlias = Literal["id", "position", "theta", "velocity", "length", "width", "height", "polygon_point", "tracking_time", "type", "timestamp", "acceleration"]
+_PerceptionObstacleFields: TypeAlias = Literal["id", "position", "theta", "velocity", "length", "width", "height", "polygon_point", "tracking_time", "type", "timestamp", "acceleration", "sub_type"]
 
 class PerceptionObstacle(Message[_PerceptionObstacleFields]):
     """
@@ -79,9 +79,13 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
             ```proto
             optional apollo.common.Point3D acceleration = 16;
             ```
+        sub_type:
+            ```proto
+            optional apollo.perception.PerceptionObstacle.SubType sub_type = 19;
+            ```
     """
 
-    __slots__ = ("id", "position", "theta", "velocity", "length", "width", "height", "polygon_point", "tracking_time", "type", "timestamp", "acceleration")
+    __slots__ = ("id", "position", "theta", "velocity", "length", "width", "height", "polygon_point", "tracking_time", "type", "timestamp", "acceleration", "sub_type")
 
     if TYPE_CHECKING:
 
@@ -100,6 +104,7 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
             type: PerceptionObstacle.Type | None = None,
             timestamp: float | None = None,
             acceleration: Point3D | None = None,
+            sub_type: PerceptionObstacle.SubType | None = None,
         ) -> None:
             pass
 
@@ -115,6 +120,7 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
         type: PerceptionObstacle.Type
         timestamp: float
         acceleration: Point3D | None
+        sub_type: PerceptionObstacle.SubType
 
     class Type(Enum):
         """
@@ -155,6 +161,76 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
         PEDESTRIAN = 3
         BICYCLE = 4
         VEHICLE = 5
+
+    class SubType(Enum):
+        """
+        ```proto
+        enum apollo.perception.PerceptionObstacle.SubType
+        ```
+
+        Attributes:
+            ST_UNKNOWN:
+                ```proto
+                ST_UNKNOWN = 0
+                ```
+            ST_UNKNOWN_MOVABLE:
+                ```proto
+                ST_UNKNOWN_MOVABLE = 1
+                ```
+            ST_UNKNOWN_UNMOVABLE:
+                ```proto
+                ST_UNKNOWN_UNMOVABLE = 2
+                ```
+            ST_CAR:
+                ```proto
+                ST_CAR = 3
+                ```
+            ST_VAN:
+                ```proto
+                ST_VAN = 4
+                ```
+            ST_TRUCK:
+                ```proto
+                ST_TRUCK = 5
+                ```
+            ST_BUS:
+                ```proto
+                ST_BUS = 6
+                ```
+            ST_CYCLIST:
+                ```proto
+                ST_CYCLIST = 7
+                ```
+            ST_MOTORCYCLIST:
+                ```proto
+                ST_MOTORCYCLIST = 8
+                ```
+            ST_TRICYCLIST:
+                ```proto
+                ST_TRICYCLIST = 9
+                ```
+            ST_PEDESTRIAN:
+                ```proto
+                ST_PEDESTRIAN = 10
+                ```
+            ST_TRAFFICCONE:
+                ```proto
+                ST_TRAFFICCONE = 11
+                ```
+        """
+
+        ST_UNKNOWN = 0
+        ST_UNKNOWN_MOVABLE = 1
+        ST_UNKNOWN_UNMOVABLE = 2
+        ST_CAR = 3
+        ST_VAN = 4
+        ST_TRUCK = 5
+        ST_BUS = 6
+        ST_CYCLIST = 7
+        ST_MOTORCYCLIST = 8
+        ST_TRICYCLIST = 9
+        ST_PEDESTRIAN = 10
+        ST_TRAFFICCONE = 11
 
 _PerceptionObstaclesFields: TypeAlias = Literal["perception_obstacle", "header"]
 
@@ -301,13 +377,14 @@ class TrafficLightDetection(Message[_TrafficLightDetectionFields]):
 
 
 _DESC = file_desc(
-    b'\n\x10perception.proto\x12\x11apollo.perception\x1a\x0ccommon.proto"\xcf\x04\n\x12PerceptionObstacle\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x122\n\x08position\x18\x02 \x01(\x0b2\x16.apollo.common.Point3DR\x08position\x12\x14\n\x05theta\x18\x03 \x01(\x01R\x05theta\x122\n\x08velocity\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x08velocity\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x14\n\x05width\x18\x06 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x07 \x01(\x01R\x06height\x12;\n\rpolygon_point\x18\x08 \x03(\x0b2\x16.apollo.common.Point3DR\x0cpolygonPoint\x12#\n\rtracking_time\x18\t \x01(\x01R\x0ctrackingTime\x12>\n\x04type\x18\n \x01(\x0e2*.apollo.perception.PerceptionObstacle.TypeR\x04type\x12\x1c\n\ttimestamp\x18\x0b \x01(\x01R\ttimestamp\x12:\n\x0cacceleration\x18\x10 \x01(\x0b2\x16.apollo.common.Point3DR\x0cacceleration"i\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x13\n\x0fUNKNOWN_MOVABLE\x10\x01\x12\x15\n\x11UNKNOWN_UNMOVABLE\x10\x02\x12\x0e\n\nPEDESTRIAN\x10\x03\x12\x0b\n\x07BICYCLE\x10\x04\x12\x0b\n\x07VEHICLE\x10\x05"\x9c\x01\n\x13PerceptionObstacles\x12V\n\x13perception_obstacle\x18\x01 \x03(\x0b2%.apollo.perception.PerceptionObstacleR\x12perceptionObstacle\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"\xbf\x01\n\x0cTrafficLight\x12;\n\x05color\x18\x01 \x01(\x0e2%.apollo.perception.TrafficLight.ColorR\x05color\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12!\n\nconfidence\x18\x03 \x01(\x01:\x011R\nconfidence"?\n\x05Color\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x07\n\x03RED\x10\x01\x12\n\n\x06YELLOW\x10\x02\x12\t\n\x05GREEN\x10\x03\x12\t\n\x05BLACK\x10\x04"\x8c\x01\n\x15TrafficLightDetection\x12D\n\rtraffic_light\x18\x01 \x03(\x0b2\x1f.apollo.perception.TrafficLightR\x0ctrafficLight\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header',
+    b'\n\x10perception.proto\x12\x11apollo.perception\x1a\x0ccommon.proto"\xf8\x06\n\x12PerceptionObstacle\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x122\n\x08position\x18\x02 \x01(\x0b2\x16.apollo.common.Point3DR\x08position\x12\x14\n\x05theta\x18\x03 \x01(\x01R\x05theta\x122\n\x08velocity\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x08velocity\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x14\n\x05width\x18\x06 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x07 \x01(\x01R\x06height\x12;\n\rpolygon_point\x18\x08 \x03(\x0b2\x16.apollo.common.Point3DR\x0cpolygonPoint\x12#\n\rtracking_time\x18\t \x01(\x01R\x0ctrackingTime\x12>\n\x04type\x18\n \x01(\x0e2*.apollo.perception.PerceptionObstacle.TypeR\x04type\x12\x1c\n\ttimestamp\x18\x0b \x01(\x01R\ttimestamp\x12:\n\x0cacceleration\x18\x10 \x01(\x0b2\x16.apollo.common.Point3DR\x0cacceleration\x12H\n\x08sub_type\x18\x13 \x01(\x0e2-.apollo.perception.PerceptionObstacle.SubTypeR\x07subType"i\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x13\n\x0fUNKNOWN_MOVABLE\x10\x01\x12\x15\n\x11UNKNOWN_UNMOVABLE\x10\x02\x12\x0e\n\nPEDESTRIAN\x10\x03\x12\x0b\n\x07BICYCLE\x10\x04\x12\x0b\n\x07VEHICLE\x10\x05"\xdc\x01\n\x07SubType\x12\x0e\n\nST_UNKNOWN\x10\x00\x12\x16\n\x12ST_UNKNOWN_MOVABLE\x10\x01\x12\x18\n\x14ST_UNKNOWN_UNMOVABLE\x10\x02\x12\n\n\x06ST_CAR\x10\x03\x12\n\n\x06ST_VAN\x10\x04\x12\x0c\n\x08ST_TRUCK\x10\x05\x12\n\n\x06ST_BUS\x10\x06\x12\x0e\n\nST_CYCLIST\x10\x07\x12\x13\n\x0fST_MOTORCYCLIST\x10\x08\x12\x11\n\rST_TRICYCLIST\x10\t\x12\x11\n\rST_PEDESTRIAN\x10\n\x12\x12\n\x0eST_TRAFFICCONE\x10\x0b"\x9c\x01\n\x13PerceptionObstacles\x12V\n\x13perception_obstacle\x18\x01 \x03(\x0b2%.apollo.perception.PerceptionObstacleR\x12perceptionObstacle\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"\xbf\x01\n\x0cTrafficLight\x12;\n\x05color\x18\x01 \x01(\x0e2%.apollo.perception.TrafficLight.ColorR\x05color\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12!\n\nconfidence\x18\x03 \x01(\x01:\x011R\nconfidence"?\n\x05Color\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x07\n\x03RED\x10\x01\x12\n\n\x06YELLOW\x10\x02\x12\t\n\x05GREEN\x10\x03\x12\t\n\x05BLACK\x10\x04"\x8c\x01\n\x15TrafficLightDetection\x12D\n\rtraffic_light\x18\x01 \x03(\x0b2\x1f.apollo.perception.TrafficLightR\x0ctrafficLight\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header',
     [
         common_pb.desc(),
     ],
     {
         "PerceptionObstacle": PerceptionObstacle,
         "PerceptionObstacle.Type": PerceptionObstacle.Type,
+        "PerceptionObstacle.SubType": PerceptionObstacle.SubType,
         "PerceptionObstacles": PerceptionObstacles,
         "TrafficLight": TrafficLight,
         "TrafficLight.Color": TrafficLight.Color,

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from evita_ros.core.durations import Seconds
 from evita_ros.core.needs import Need
-from evita_ros.core.road import RoadMap
+from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.settings import BaseSettings
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
@@ -69,6 +69,7 @@ class Log:
         scenario: Its number, if the log tells scenarios apart.
         thresholds: The analysis settings that it was recorded with, if its format has them.
         step_times: When each step was recorded, if that need not follow from `start_time`.
+        destinations: For each vehicle, where it was routed to from some steps on.
         error: The fault of the set-up that ended it.
     """
 
@@ -86,6 +87,7 @@ class Log:
     scenario: int | None = None
     thresholds: Mapping[str, object] | None = None
     step_times: Mapping[int, float] = field(default_factory=dict)
+    destinations: Mapping[int, Mapping[int, LanePosition]] = field(default_factory=dict)
     error: str | None = None
 
 

@@ -11,7 +11,7 @@ from evita_ros.run.execution import Request, Result, Slots
 from evita_ros.simulation.apollo.fleet import Fleet, TooFewInstancesError
 from evita_ros.simulation.apollo.lease import InstanceFaultError, Lease, SpentLeasesError
 from evita_ros.simulation.apollo.settings import ApolloSettings
-from evita_ros.simulation.apollo.states import shape_of
+from evita_ros.simulation.apollo.states import check_sizes, shape_of
 from evita_ros.simulation.observer import Observer
 
 _TRIES = 3
@@ -72,6 +72,7 @@ class FleetSlots(Slots):
     def _tried(self, request: Request, observer: Observer | None) -> Result:
         """An instance that does not come up uses no try of the scenario's, only its own."""
         fleet, vehicles = self._fleet, self._settings.apollo_vehicles(request.scenario)
+        check_sizes(request.scenario, vehicles, self._settings)
         earlier: dict[int, InstanceFaultError] = {}
         causes: list[str] = []
         has_lost_worker = False

@@ -15,6 +15,7 @@ from evita_ros.core.signals import Colour
 from evita_ros.core.states import FIELDS, KINDS, StateRows, States, Users
 from evita_ros.core.trace import Frame, FrameView
 from evita_ros.core.vehicle import VehicleState
+from evita_ros.simulation.apollo.states import kind_of
 
 
 def frames_of(
@@ -42,7 +43,7 @@ def frames_of(
         own = free[track.steps]
         free[track.steps] += 1
         rows.ids[own], rows.values[own] = i, _values(track, is_own=i in is_judged)
-        rows.kinds[own] = KINDS.index("obstacle" if track.kind == "unknown" else track.kind)
+        rows.kinds[own] = KINDS.index(kind_of(track.kind, track.subtype))
         if i in is_judged:
             judged[own] = is_judged[i][track.steps]
     return FrameView(States(starts=starts, rows=rows, is_judged=judged), frame_of)

@@ -16,7 +16,7 @@ from apollo_bridge.record.remarks import file_of
 from apollo_bridge.schema import channels
 from evita_ros.core.needs import Need
 from evita_ros.core.plan import Plan
-from evita_ros.core.road import RoadMap
+from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.trace import Drive, Trace
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import InputError
@@ -140,6 +140,7 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
         notes=(*map(_note, drive.remarks), *_notes(drive, road, names)),
         warnings=tuple(_note(remark) for remark in drive.remarks if remark.kind == "loss"),
         road=road,
+        destinations={i: _destinations(one, names) for i, one in recorders.items()},
     )
 
 
@@ -197,6 +198,14 @@ def _route(recorder: _Recorder, names: Names) -> tuple[int, ...]:
     routes = (routing.lanes or () for routing in recorder.recording.routings)
     lanes = (names.id_of("lane", name) for route in routes for name in route)
     return tuple(lane for lane in lanes if lane is not None)
+
+
+def _destinations(recorder: _Recorder, names: Names) -> dict[int, LanePosition]:
+    return {
+        one.step: LanePosition(lane, one.end_s)
+        for one in recorder.recording.routings
+        if one.lanes and one.end_s and (lane := names.id_of("lane", one.lanes[-1])) is not None
+    }
 
 
 def _lacks(

@@ -8,6 +8,7 @@ from apollo_bridge.drive.plans import read_plan, resample_plan
 from apollo_bridge.drive.timeline import Timeline
 from apollo_bridge.schema.planning_pb import ADCTrajectory
 from evita_ros.core.vehicle import VehicleState
+from evita_ros.simulation.apollo.states import sighting_of
 
 
 def plan_at(
@@ -22,6 +23,9 @@ def plan_at(
     def identify(decision: apollo.Decision) -> apollo.Decision:
         is_real = decision.cause == "obstacle"
         user = perceived.get(int(decision.object_id)) if is_real else None
-        return replace(decision, track=user.id, cause=user.kind) if user else decision
+        if user is None:
+            return decision
+        kind = sighting_of(user).kind
+        return replace(decision, track=user.id, cause="obstacle" if kind == "unknown" else kind)
 
     return resample_plan(read_plan(message, time), step, Timeline(0.0, step + 1), shape, identify)
