@@ -127,6 +127,12 @@ def _by_planner(summary: Summary) -> list[tuple[str, ...]]:
     ]
 
 
+def _traffic(summary: Summary) -> str:
+    runs = max(summary.executed_scenarios, 1)
+    means = (f"{kind} {round(count / runs, 1):g}" for kind, count in summary.traffic.items())
+    return f"{', '.join(means)} in a scenario, on average" if summary.traffic else ""
+
+
 def _metrics(summary: Summary) -> list[tuple[str, str]]:
     generated = max(summary.total_scenarios, 1)
     unrepaired = summary.valid_scenarios - summary.repaired_scenarios
@@ -145,6 +151,7 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "Region": f"{summary.region} (x, y and radius, m)" if summary.region else "",
         "Broken rules": listed(summary.broken_rules),
         "Vehicles": listed(summary.endings),
+        "Traffic": _traffic(summary),
         "Timed out": f"{summary.waiting_at_lights:,} of them waited at a light or in its queue; "
         + _MORE_STEPS
         if summary.waiting_at_lights
@@ -247,6 +254,8 @@ def print_logs(run: Run) -> None:
 
 
 def print_run(run: Run, picture: Path | None) -> None:
+    from evita_ros.cli import traffic_screen  # commands that only read must start quickly
+
     outcome = run.outcome
     print_table(
         [
@@ -267,6 +276,9 @@ def print_run(run: Run, picture: Path | None) -> None:
     if run.scenario.pedestrians:
         rows = [_pedestrian_row(run, pedestrian) for pedestrian in run.scenario.pedestrians]
         print_table(rows, ("pedestrian", "ending", "crosswalk", "on it"))
+        print()
+    if rows := list(traffic_screen.traffic_rows(run)):
+        print_table(rows, traffic_screen.HEADERS)
         print()
     if any(drive.is_waiting_at_light for drive in outcome.drives):
         print(f"The run ended while vehicles waited at a light; {_MORE_STEPS}.")

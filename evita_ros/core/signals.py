@@ -1,10 +1,11 @@
 """Which lights show one colour, which must take turns, and what each shows at a step."""
 
+import bisect
 import functools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 from types import MappingProxyType
 from typing import Literal, TypeAlias
@@ -16,16 +17,42 @@ from evita_ros.core.road import RoadMap
 Colour: TypeAlias = Literal["red", "yellow", "green"]
 Group: TypeAlias = tuple[int, ...]
 """Lights that always show one colour."""
+Recorded: TypeAlias = tuple[tuple[int, tuple[tuple[int, Colour], ...]], ...]
+"""Lights, each with the steps at which it changes, from 0, and its colour from then on."""
 
 LONGEST_GREEN = 36_000  # steps
 
 
 @dataclass(frozen=True, slots=True, order=True, kw_only=True)
 class LightTiming:
-    """Every phase is green equally long. `first_phase` counts round each junction's cycle."""
+    """Every phase is green equally long. `first_phase` counts round each junction's cycle.
+
+    A light that is `recorded` leaves that cycle, and keeps its last colour for good. The others
+    are red while a recorded one that they conflict with is not.
+    """
 
     green_steps: int = GREEN_STEPS
     first_phase: int = 0
+    recorded: Recorded = field(default=(), repr=False)
+
+    def recorded_since(self, start: int) -> Recorded:
+        """For a scenario that begins at that step."""
+        return recorded_colours(
+            {
+                light: {max(step - start, 0): colour for step, colour in changes}
+                for light, changes in self.recorded
+            }
+        )
+
+
+def recorded_colours(colours: Mapping[int, Mapping[int, Colour]]) -> Recorded:
+    """From each light's colour at some steps. Its first holds from step 0."""
+    recorded = []
+    for light, known in sorted(colours.items()):
+        changes = [next(run) for _, run in groupby(sorted(known.items()), key=lambda at: at[1])]
+        if changes:
+            recorded.append((light, ((0, changes[0][1]), *changes[1:])))
+    return tuple(recorded)
 
 
 class SignalPlan:
@@ -37,7 +64,7 @@ class SignalPlan:
 
     def __init__(self, road: RoadMap) -> None:
         lines = [line for line in road.stop_lines if line.kind == "light"]
-        lights = sorted({line.id for line in lines})
+        self.lights = lights = sorted({line.id for line in lines})
         self._released: dict[int, list[Movement]] = defaultdict(list)
         by_way: dict[Hashable, list[int]] = defaultdict(list)
         by_junction: dict[int, list[int]] = defaultdict(list)
@@ -79,8 +106,19 @@ class SignalPlan:
         """How many values of `first_phase` differ in their effect."""
         return math.lcm(*map(len, self.cycles))
 
-    def sequences(self, timing: LightTiming) -> dict[int, list[tuple[Colour, int]]]:
-        """For each light, its colours from step 0 and their steps, until they repeat."""
+    def sequences(
+        self, timing: LightTiming, steps: int = LONGEST_GREEN
+    ) -> dict[int, list[tuple[Colour, int]]]:
+        """For each light, its colours from step 0 and their steps, until they repeat.
+
+        Recorded ones never do, and are given for so many `steps`.
+        """
+        if timing.recorded:
+            scenes = [self.colours(timing, step) for step in range(steps)]
+            return {
+                light: [(c, len(list(run))) for c, run in groupby(one[light] for one in scenes)]
+                for light in self.lights
+            }
         parts = (timing.green_steps, YELLOW_STEPS, ALL_RED_STEPS)
         found = {}
         for cycle in self.cycles:
@@ -99,7 +137,14 @@ class SignalPlan:
         turn, within = divmod(step, timing.green_steps + YELLOW_STEPS + ALL_RED_STEPS)
         past_green = within - timing.green_steps
         colour = "green" if past_green < 0 else "yellow" if past_green < YELLOW_STEPS else "red"
-        return _colours(self, (timing.first_phase + turn) % self.first_phases, colour)
+        turn = (timing.first_phase + turn) % self.first_phases
+        if not timing.recorded:
+            return _colours(self, turn, colour)
+        fixed = tuple(
+            (light, changes[bisect.bisect(changes, step, key=lambda at: at[0]) - 1][1])
+            for light, changes in timing.recorded
+        )
+        return _with_recorded(self, turn, colour, fixed)
 
 
 @functools.lru_cache(maxsize=256)
@@ -112,6 +157,21 @@ def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour
         for light in group
     }
     return MappingProxyType(shown)  # planners get it, and must not change later scenarios
+
+
+@functools.lru_cache(maxsize=256)
+def _with_recorded(
+    plan: SignalPlan, turn: int, colour: Colour, recorded: tuple[tuple[int, Colour], ...]
+) -> Mapping[int, Colour]:
+    shown, fixed = dict(_colours(plan, turn, colour)), dict(recorded)
+    for groups in ([group for phase in cycle for group in phase] for cycle in plan.cycles):
+        going = tuple(i for group in groups for i in group if fixed.get(i, "red") != "red")
+        for group in groups:
+            if known := [fixed[light] for light in group if light in fixed]:
+                shown |= dict.fromkeys(group, known[0])
+            elif going and plan.in_conflict(group, going):
+                shown |= dict.fromkeys(group, "red")
+    return MappingProxyType({light: fixed.get(light, usual) for light, usual in shown.items()})
 
 
 @functools.lru_cache(maxsize=8)

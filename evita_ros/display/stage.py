@@ -1,11 +1,13 @@
 """What is on show: the newest frame of a scenario, and what has just happened in it."""
 
 from collections import deque
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from evita_ros.core.geometry import Floats
 from evita_ros.core.outcome import Finding, Interaction
+from evita_ros.core.states import KINDS
 from evita_ros.core.trace import Frame
 from evita_ros.display.road import Controls
 from evita_ros.display.shapes import Shape
@@ -26,6 +28,8 @@ class Stage:
         self._frames: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self._interactions: deque[Interaction] = deque(maxlen=_KEPT_VERDICTS)
         self._findings: deque[Finding] = deque(maxlen=_KEPT_VERDICTS)
+        self.seen: Mapping[int, Collection[int]] = {}
+        """Whom each vehicle perceives in the newest frame."""
         self.focus: Floats | None = None
         """Where to look: it glides after the busiest part of the traffic."""
 
@@ -52,7 +56,7 @@ class Stage:
             return []
         past = [found for found in self._findings if found.step <= frame.step]
         wrecks = {vehicle for found in past if found.impact for vehicle in found.vehicles}
-        shapes = frame_shapes(frame, wrecks)
+        shapes = frame_shapes(frame, wrecks, self._unseen(frame))
         if self._controls:
             shapes += self._controls.light_shapes(frame.lights, self.focus)
         latest = {
@@ -64,6 +68,13 @@ class Stage:
             shapes += self._interaction_shapes(latest[vehicle], frame)
         shown = [f for f in past if f.impact or frame.step - f.step < _FINDING_STEPS]
         return shapes + finding_shapes(shown)
+
+    def _unseen(self, frame: Frame) -> Collection[int]:
+        """The others that no vehicle sees; around a finding, those that its vehicle does not."""
+        recent = (f for f in self._findings if abs(frame.step - f.step) < _FINDING_STEPS)
+        observers = [i for found in recent for i in found.vehicles if i in self.seen][:1]
+        views = [self.seen[i] for i in observers or self.seen]
+        return set(frame.others).difference(*views) if views else ()
 
     def _interaction_shapes(self, interaction: Interaction, now: Frame) -> list[Shape]:
         plans = {
@@ -78,7 +89,7 @@ class Stage:
         if self._controls:
             place = self._controls.place_of(cause.kind, cause.id, state.x, state.y)
         for other in now.everyone.values():
-            if (other.kind, other.id) == (cause.kind, cause.id):
+            if other.id == cause.id and cause.kind in KINDS:
                 place = other.x, other.y
         return interaction_shapes(interaction, old, new, state, place)
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
+from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.geometry import Floats, arc_lengths
 from evita_ros.core.outcome import Finding, Interaction
 from evita_ros.core.plan import Plan
@@ -31,12 +32,13 @@ _VEHICLES = ("#4da3ff", "#2fd6c3", "#b58cff", "#9bdc4f", "#7fd8ff", "#6f7bff", "
 NEW_PLAN, OLD_PLAN, CAUSE = rgba("#ffb020"), rgba("#ffffff"), rgba("#ff5fd2")
 CRASH, _FAULT = rgba("#ff3b30"), rgba("#ff8a3d")
 _OTHER, _PEDESTRIAN, _GLASS = rgba("#9aa3af"), rgba("#ffe9a8"), rgba("#1b2330")
+_UNSEEN = 0.25  # the opacity of one that is not seen
 _TEXT = rgba("#ffffff")
 _LABEL_ROOM = 15.0  # m
 _LONGEST_PLAN = 1000.0  # m that are drawn; dashes along a wild plan would fill the memory
 
 
-def frame_shapes(frame: Frame, wrecks: Collection[int]) -> list[Shape]:
+def frame_shapes(frame: Frame, wrecks: Collection[int], unseen: Collection[int]) -> list[Shape]:
     shapes = []
     for vehicle, state in frame.vehicles.items():
         colour = CRASH if vehicle in wrecks else rgba(_VEHICLES[vehicle % len(_VEHICLES)])
@@ -48,7 +50,8 @@ def frame_shapes(frame: Frame, wrecks: Collection[int]) -> list[Shape]:
         if plan := frame.plans.get(vehicle):
             shapes += painted("plans", (*colour[:3], 0.5), [ribbon(_path(plan), 1.0)], 0.02)
     for state in frame.others.values():
-        shapes += _body("others", state, _OTHER if state.kind != "pedestrian" else _PEDESTRIAN)
+        colour = _PEDESTRIAN if state.kind in ("pedestrian", "bicycle") else _OTHER
+        shapes += _body("others", state, (*colour[:3], _UNSEEN) if state.id in unseen else colour)
     return shapes
 
 
@@ -118,6 +121,8 @@ def _body(layer: str, state: VehicleState, colour: Rgba) -> list[Shape]:
     # Perception may give a size of 0, which rviz would not draw.
     length, width = max(state.length, 0.5), max(state.width, 0.5)
 
+    height, glass = USER_TYPES[state.kind].height, (*_GLASS[:3], colour[3])
+
     def part(kind: Kind, colour: Rgba, scale: Triple, z: float, ahead: float = 0.0) -> Shape:
         x, y = state.x + ahead * math.cos(state.heading), state.y + ahead * math.sin(state.heading)
         return Shape(
@@ -134,11 +139,28 @@ def _body(layer: str, state: VehicleState, colour: Rgba) -> list[Shape]:
             part("CYLINDER", colour, (length, width, 1.4), 0.7),
             part("SPHERE", colour, (0.45, 0.45, 0.45), 1.65),
         ]
+    if state.kind in ("bicycle", "motorcycle"):  # a frame, and its rider
+        return [
+            part("CUBE", colour, (length, 0.4 * width, 0.8), 0.4),
+            part("CYLINDER", colour, (0.5, min(width, 0.6), 0.7), 1.1),
+            part("SPHERE", colour, (0.35, 0.35, 0.35), 1.6),
+        ]
+    if state.kind == "bus":  # with a band of windows
+        return [
+            part("CUBE", colour, (length, width, height - 0.3), (height + 0.3) / 2),
+            part("CUBE", glass, (0.9 * length, width + 0.04, 0.9), 2.2, 0.053 * length),
+        ]
+    if state.kind == "truck":  # its load, and a lower cab
+        return [
+            part("CUBE", colour, (0.72 * length, width, height), height / 2 + 0.3, -0.14 * length),
+            part("CUBE", colour, (0.25 * length, width, 1.2), 0.9, 0.375 * length),
+            part("CUBE", glass, (0.22 * length, 0.95 * width, 0.7), 1.85, 0.37 * length),
+        ]
     if state.kind != "vehicle":
         return [part("CUBE", colour, (length, width, 1.2), 0.6)]
     # The cabin sits towards the rear, which shows where the vehicle is headed.
     return [
         part("CUBE", colour, (length, width, 0.8), 0.5),
-        part("CUBE", _GLASS, (0.55 * length, 0.88 * width, 0.5), 1.15, -0.08 * length),
+        part("CUBE", glass, (0.55 * length, 0.88 * width, 0.5), 1.15, -0.08 * length),
         part("CUBE", colour, (0.4 * length, 0.84 * width, 0.08), 1.44, -0.12 * length),
     ]

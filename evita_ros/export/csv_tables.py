@@ -39,7 +39,7 @@ def _state_rows(scenario: int, road: RoadMap, trace: Trace) -> Iterator[_Row]:
     planners = {drive.vehicle: drive.planner for drive in trace.drives}
     for frame in trace.frames:
         for i, state in frame.everyone.items():
-            places = lanes_under(road, state) if i in frame.vehicles else ()
+            places = lanes_under(road, state) if state.kind != "pedestrian" else ()
             lane = places[0].lane if places else None
             yield (
                 *(scenario, frame.step, frame.step * STEP, i, state.kind, planners.get(i)),

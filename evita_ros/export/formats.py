@@ -198,9 +198,9 @@ def export(
 
         # Chosen scenarios get no such table, so that more can be added to their folder.
         if file_format == "csv" and not scenarios and any(subjects()):
-            _write(folder, {FINDINGS_TABLE: _all_findings(subjects())})
+            write_files(folder, {FINDINGS_TABLE: _all_findings(subjects())})
         copies = code.files if code else {}
-        written = [_write(folder, EXPORTERS[file_format](one) | copies) for one in subjects()]
+        written = [write_files(folder, EXPORTERS[file_format](one) | copies) for one in subjects()]
         files = list(dict.fromkeys(written))
     if code and files:
         code.note_origins(folder)
@@ -214,7 +214,8 @@ def _all_findings(subjects: Iterable[_Subject]) -> bytes:
     return findings_table(outcomes.items())
 
 
-def _write(folder: Path, contents: dict[str, bytes]) -> Path:
+def write_files(folder: Path, contents: dict[str, bytes]) -> Path:
+    """Returns the first. Nothing is overwritten."""
     files = {folder / name: content for name, content in contents.items()}
     with writing_to(folder):
         new = {path: content for path, content in files.items() if not _holds(path, content)}

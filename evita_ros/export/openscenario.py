@@ -9,6 +9,8 @@ from typing import Any
 
 from lxml import etree
 
+from evita_ros.core.agents.parked import Parked
+from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.outcome import Finding
 from evita_ros.core.scenario import FASTEST_START, goal_area
 from evita_ros.core.signals import Colour
@@ -31,9 +33,16 @@ _ROAD_FILE = "map.xodr"
 _SEAT, _NOBODY = "Ego", "none"  # the parameter that names the vehicle which a user's stack drives
 _DATE = "1970-01-01T00:00:00"  # required, but a true one would make each export differ
 # The format requires these, and a run has none of them.
-_CAR_HEIGHT, _WHEEL, _PEDESTRIAN_HEIGHT = 1.5, 0.65, 1.8  # m
-_FRONT_OVERHANG = 0.2  # of a car's length
-_PEDESTRIAN_MASS = 75  # kg
+_WHEEL, _PEDESTRIAN_HEIGHT = 0.65, 1.8  # m
+_OVERHANG = 0.2  # of a vehicle's length; at the rear, a car's is a setting
+_PEDESTRIAN_MASS, _OBSTACLE_MASS = 75, 100  # kg
+_CATEGORIES = {
+    "vehicle": "car",
+    "truck": "truck",
+    "bus": "bus",
+    "motorcycle": "motorbike",
+    "bicycle": "bicycle",
+}
 
 
 class _Track:
@@ -43,9 +52,13 @@ class _Track:
         self.states = {f.step: state for f in trace.frames if (state := f.everyone.get(user))}
         self.first_step, self.last_step = min(self.states), max(self.states)
         self.first = self.states[self.first_step]
-        self.is_pedestrian = self.first.kind == "pedestrian"
-        self.name = f"{self.first.kind}_{user}"
-        self.centre = 0.0 if self.is_pedestrian else self.first.length / 2 - rear_overhang
+        kind, half = self.first.kind, self.first.length / 2
+        self.is_av = user in trace.frames[0].vehicles
+        self.name = f"{'vehicle' if self.is_av else kind}_{user}"
+        self.category = _CATEGORIES.get(kind)
+        is_car = self.is_av or (kind == "vehicle" and rear_overhang < half)
+        overhang = rear_overhang if is_car else _OVERHANG * self.first.length
+        self.centre = half - overhang if self.category else 0.0
 
     def add_position(self, parent: Any, state: VehicleState) -> None:
         x = state.x - self.centre * math.cos(state.heading)
@@ -70,7 +83,7 @@ def openscenario_files(
     """
     root = etree.Element("OpenSCENARIO")
     failures = (
-        f"At {found.step * STEP:.1f} s, {headline(found, source.scenario)}. {found.detail}".strip()
+        f"At {found.step * STEP:.1f} s, {headline(found, trace)}. {found.detail}".strip()
         for found in findings
     )
     told = f"Scenario {name}. {' '.join(failures) or 'No finding.'}"
@@ -90,15 +103,18 @@ def openscenario_files(
     road, lights = _road_file(source, for_carla)
     if not for_carla:
         _add_lights(start, story, trace, lights)
-    end = trace.frames[-1].step
+    end, parked = trace.frames[-1].step, source.scenario.behaviours(Parked)
+    seats = [track for track in tracks if track.is_av]
     for track in tracks:
         _add_entity(entities, track, source)
         enters_late = track.first_step > 0 and not for_carla
         if not enters_late:
             _add_start(start, track)
+        if track.first.id in parked:
+            continue
         trigger = _add_run(story, track, end, enters_late)
         if not for_carla:
-            _unless_seated(trigger, track, tracks)
+            _unless_seated(trigger, track, seats)
     stop = add(board, "StopTrigger")
     at_end = _add_time(stop, end + 1)
     if not for_carla:
@@ -118,16 +134,20 @@ def _road_file(source: ScenarioFile, for_carla: bool) -> tuple[bytes, Mapping[in
 
 def _add_entity(entities: Any, track: _Track, source: ScenarioFile) -> None:
     entity, state = add(entities, "ScenarioObject", name=track.name), track.first
-    if track.is_pedestrian:
+    height = USER_TYPES[state.kind].height
+    if track.category:
+        body = add(entity, "Vehicle", name=track.name, vehicleCategory=track.category)
+    elif state.kind == "pedestrian":
+        height = _PEDESTRIAN_HEIGHT
         kind = {"pedestrianCategory": "pedestrian", "mass": _PEDESTRIAN_MASS}
         body = add(entity, "Pedestrian", name=track.name, model="pedestrian", **kind)
     else:
-        body = add(entity, "Vehicle", name=track.name, vehicleCategory="car")
-    height = _PEDESTRIAN_HEIGHT if track.is_pedestrian else _CAR_HEIGHT
+        kind = {"miscObjectCategory": "obstacle", "mass": _OBSTACLE_MASS}
+        body = add(entity, "MiscObject", name=track.name, **kind)
     box = add(body, "BoundingBox")
     add(box, "Center", x=track.centre, y=0, z=height / 2)
     add(box, "Dimensions", width=state.width, length=state.length, height=height)
-    if not track.is_pedestrian:
+    if track.category:
         _add_chassis(body, track)
     properties = add(body, "Properties")
     if task := source.scenario.avs.get(state.id):
@@ -142,7 +162,7 @@ def _add_chassis(body: Any, track: _Track) -> None:
     limits = {"maxAcceleration": MAX_ACCELERATION, "maxDeceleration": MAX_DECELERATION}
     fastest = max(FASTEST_START, *(state.speed for state in track.states.values()))
     add(body, "Performance", maxSpeed=fastest, **limits)
-    wheelbase = max(track.centre + track.first.length * (0.5 - _FRONT_OVERHANG), _WHEEL)
+    wheelbase = max(track.centre + track.first.length * (0.5 - _OVERHANG), _WHEEL)
     lock = math.atan(MAX_CURVATURE * wheelbase)
     wheels = {"wheelDiameter": _WHEEL, "trackWidth": track.first.width, "positionZ": _WHEEL / 2}
     axles = add(body, "Axles")
@@ -153,6 +173,8 @@ def _add_chassis(body: Any, track: _Track) -> None:
 def _add_start(start: Any, track: _Track) -> None:
     own = add(start, "Private", entityRef=track.name)
     track.add_position(add(own, "PrivateAction/TeleportAction"), track.first)
+    if track.first.kind == "obstacle":  # which has no speed of its own
+        return
     speed = add(own, "PrivateAction/LongitudinalAction/SpeedAction")
     add(speed, "SpeedActionDynamics", dynamicsShape="step", dynamicsDimension="time", value=0)
     add(
@@ -239,11 +261,11 @@ def _add_time(trigger: Any, step: int) -> Any:
     return group
 
 
-def _unless_seated(trigger: Any, own: _Track, tracks: Sequence[_Track]) -> None:
+def _unless_seated(trigger: Any, own: _Track, seats: Sequence[_Track]) -> None:
     """The user's stack may have its seat. There is no rule for "not equal" in 1.0."""
     _add_seat_condition(trigger[0], _NOBODY)
-    for other in tracks:
-        if other is not own and not other.is_pedestrian:
+    for other in seats:
+        if other is not own:
             _add_seat_condition(add(trigger, "ConditionGroup"), other.name)
 
 

@@ -91,6 +91,7 @@ class _Visualiser:
                 self._begin(event)
             elif isinstance(event, Stepped):
                 self._show.stage.add(event.frame)
+                self._show.stage.seen = event.seen
                 self._stamp, self._has_news = event.info.stamp(event.frame.step), True
             elif isinstance(event, Ended):
                 stamp = event.info.stamp(event.last_step)

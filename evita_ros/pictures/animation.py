@@ -114,7 +114,7 @@ class _Stage:
                 fixed = {*scene.get_children(), *page.get_children()}
             canvas.restore_region(backdrop)  # type: ignore[no-untyped-call]
             self._scenery.draw_bridges(scene)
-            draw_traffic(scene, self._run, frame, self._view, id_size=9)
+            draw_traffic(scene, self._run, frame, self._view, self._finding, id_size=9)
             self._mark(scene, frame)
             self._draw_gauges(page, frame)
             for axes in (scene, page):
@@ -137,7 +137,7 @@ class _Stage:
         _fill(page, height - _HEAD, _HEAD, _WIDTH, _INK)
         title, detail = "No finding", ""
         if finding:
-            title = headline(finding, self._run.scenario).replace("_", " ")
+            title = headline(finding, self._run.trace).replace("_", " ")
             title, detail = f"{title[0].upper()}{title[1:]}", finding.detail
         _write(page, _MARGIN, height - 20, _cut(title, _TITLE_LETTERS), "w", 13, weight="bold")
         _write(page, _MARGIN, height - 43, _cut(detail, _DETAIL_LETTERS), _FAINT, 9)

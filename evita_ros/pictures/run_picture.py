@@ -10,14 +10,16 @@ from matplotlib.figure import Figure
 
 from evita_ros.core.geometry import Floats, corners
 from evita_ros.core.junctions import junctions_of
+from evita_ros.core.outcome import Finding
 from evita_ros.core.scenario import goal_area
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STEP
 from evita_ros.pictures.figure import WIDTH, road_key, save
 from evita_ros.pictures.scenery import Scenery
-from evita_ros.pictures.traffic import colour_of, draw_traffic
+from evita_ros.pictures.traffic import colour_of, draw_traffic, has_traffic, observer_of
 from evita_ros.pictures.viewport import BORDER, Viewport, Window
 from evita_ros.run.single import Run
+from evita_ros.scenarios.entries import type_name
 
 _LEAD_UP = (25, 10, 0)  # steps before a finding that are shown
 _REASON_RANGE = 20.0  # m around a lone vehicle, to show what it reacted to
@@ -38,7 +40,7 @@ def draw_run(run: Run, title: str, path: Path) -> None:
     points = _whole_scene(run)
     view = Viewport(points)
     whole = Window.around(view(points))
-    moments = _lead_up(run) if run.outcome.findings else _highlights(run)
+    moments = _lead_up(run, shown) if (shown := _shown(run)) else _highlights(run)
     wide = WIDTH - _PANEL_MARGIN
     overview = wide, float(np.clip(wide * whole.size[1] / whole.size[0], 1.6, 7.0))
     close = WIDTH / max(len(moments), 2) - _PANEL_MARGIN, min(overview[1] + 0.6, 3.6)
@@ -57,28 +59,46 @@ def draw_run(run: Run, title: str, path: Path) -> None:
         scenery.name_elements(axes, inches[0], frame.everyone.values())
         _draw_frame(axes, run, frame, view, caption)
     _draw_speeds(figure.add_subplot(grid[2, :]), run)
-    key = _KEY + (", dot: pedestrian" if run.scenario.pedestrians else "")
-    save(figure, [title, key, road_key(run.road)], path)
+    save(figure, [title, _key(run), road_key(run.road)], path)
+
+
+def _shown(run: Run) -> Finding | None:
+    return next(iter(run.outcome.findings or run.outcome.excused), None)
+
+
+def _key(run: Run) -> str:
+    kinds = {state.kind for frame in run.trace.frames for state in frame.others.values()}
+    observer = observer_of(run, _shown(run))
+    parts = {
+        _KEY: True,
+        "dot: pedestrian": run.scenario.pedestrians or "pedestrian" in kinds,
+        "pale: not under test": kinds - {"pedestrian"},
+        f"faint: not seen by {observer}": observer,
+    }
+    return ", ".join(text for text, is_shown in parts.items() if is_shown)
 
 
 def _whole_scene(run: Run) -> Floats:
-    """Where everyone went, the goals, and all of each junction on a route."""
+    """Where everyone went, the goals, and all of each junction on a route.
+
+    Traffic may be all over the map, and does not widen the scene.
+    """
     road, frames = run.road, run.trace.frames
+    scenes = (frame.vehicles if has_traffic(run) else frame.everyone for frame in frames)
     routes = {lane for route in run.trace.routes.values() for lane in route}
     ways = junctions_of(road).movements
     crossed = {way.junction for way in ways if routes.intersection(way.lanes)}
     return np.concatenate(
         [
-            np.array([(one.x, one.y) for frame in frames for one in frame.everyone.values()]),
+            np.array([(one.x, one.y) for scene in scenes for one in scene.values()]),
             *(corners(goal_area(road, task.goal)) for task in run.scenario.avs.values()),
             *(way.points for way in ways if way.junction in crossed),
         ]
     )
 
 
-def _lead_up(run: Run) -> list[_Moment]:
+def _lead_up(run: Run, finding: Finding) -> list[_Moment]:
     """To the first finding, all in one window."""
-    finding = run.outcome.findings[0]
     steps = sorted({max(finding.step - lead, 0) for lead in _LEAD_UP})
     frames = run.trace.frames[steps[0] : finding.step + 1]
     states = [s for frame in frames for i, s in frame.everyone.items() if i in finding.vehicles]
@@ -104,16 +124,17 @@ def _highlights(run: Run) -> list[_Moment]:
 
 
 def _draw_frame(axes: Axes, run: Run, frame: Frame, view: Viewport, caption: str) -> None:
-    draw_traffic(axes, run, frame, view)
+    draw_traffic(axes, run, frame, view, _shown(run))
     label = f"{frame.step * STEP:.1f} s" + (f": {caption}" if caption else "")
-    for finding in run.outcome.findings:
+    for finding in run.outcome.findings or run.outcome.excused:
         if finding.step == frame.step:
             axes.plot(*view((finding.x, finding.y)), "o", ms=30, mfc="none", mec="red", zorder=4)
             names = (
-                ("pedestrian " if i in run.scenario.pedestrians else "") + str(i)
+                f"{type_name(frame.others[i].kind)} {i}" if i in frame.others else str(i)
                 for i in finding.vehicles
             )
             label += f": {finding.kind} of {' and '.join(names)}"
+            label += "" if run.outcome.findings else ", not counted"
     axes.set_title(label, loc="left", size=10)
 
 

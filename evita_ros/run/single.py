@@ -20,7 +20,7 @@ from evita_ros.core.agents.av import AV
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
-from evita_ros.core.scenario import Scenario
+from evita_ros.core.scenario import MOST_VEHICLES, Scenario
 from evita_ros.core.trace import Trace
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
@@ -40,11 +40,13 @@ from evita_ros.run.odd import membership_of
 from evita_ros.run.pool import open_pool
 from evita_ros.scenarios.commonroad import read_commonroad_scenario
 from evita_ros.scenarios.file import ScenarioFile
-from evita_ros.scenarios.lights_and_pedestrians import LightsEntry
+from evita_ros.scenarios.lights import LightsEntry
+from evita_ros.scenarios.starts import check_room
 from evita_ros.scenarios.yaml_file import read_yaml_scenario
 from evita_ros.search.contract import Attempts
+from evita_ros.search.fairness import fairness_of
 from evita_ros.search.narrowing import odd_notes
-from evita_ros.search.validity import Rule, fairness_of
+from evita_ros.search.validity import Rule
 
 SCENARIO_READERS = {
     ".xml": read_commonroad_scenario,
@@ -149,7 +151,7 @@ def simulate(
     tally.map_losses = losses_along(source.map_remarks, trace)
     tally.notes += loss_notes(tally.map_losses, has_region=False)
     tally.notes += relayed([*source.notes, *odd_notes(source.road, settings), *pool.notes])
-    tally.notes += (NoteCode.UNFAIR(vehicle=i, rule=rule) for i, rule in broken.items())
+    tally.notes += [NoteCode.UNFAIR(vehicle=i, rule=r) for i, r in broken.items()][:MOST_VEHICLES]
     tally.notes += _late_users(source.scenario, trace)
     summary = tally.summary("finished", time.monotonic() - started)
     if out:
@@ -197,6 +199,7 @@ def _broken_rules(source: ScenarioFile, settings: Settings, path: Path) -> dict[
         if rule == Rule.NO_ROUTE:
             cause = _why_no_route(source.road, source.scenario.avs[vehicle], settings)
             raise InputError(f"{path}: vehicle {vehicle} has no route to its goal{cause}")
+    check_room(source.road, source.scenario, settings, path)
     return broken
 
 

@@ -1,5 +1,6 @@
-"""Read a CommonRoad file's planning problems as a scenario."""
+"""Read a CommonRoad file's planning problems and obstacles as a scenario."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
@@ -9,11 +10,11 @@ import numpy as np
 from lxml import etree
 
 from apollo_bridge.mapmodel.remarks import Remarks
+from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.av import AV
-from evita_ros.core.geometry import to_local, wrap_angle
 from evita_ros.core.road import LanePosition, RoadMap
-from evita_ros.core.routes import Route, explore, find_route
-from evita_ros.core.scenario import FASTEST_START, MOST_VEHICLES, Scenario, start_state
+from evita_ros.core.routes import explore, find_route
+from evita_ros.core.scenario import FASTEST_START, MOST_VEHICLES, Scenario
 from evita_ros.core.settings import DrivingSettings
 from evita_ros.core.signals import signal_plan
 from evita_ros.core.vehicle import STEP
@@ -23,16 +24,21 @@ from evita_ros.maps.commonroad.document import open_tree, read_tree, renumber, t
 from evita_ros.maps.commonroad.reading import model_of
 from evita_ros.maps.remarks import warnings_of
 from evita_ros.maps.road import road_of
+from evita_ros.scenarios.entries import spec_of
 from evita_ros.scenarios.file import ScenarioFile, check_late_starts
-from evita_ros.scenarios.lights_and_pedestrians import read_lights, read_pedestrians
+from evita_ros.scenarios.lights import read_lights
+from evita_ros.scenarios.obstacles import Clock
+from evita_ros.scenarios.poses import DECIMALS, LARGEST_TURN, posed
+from evita_ros.scenarios.recorded_traffic import cycles_of, traffic_of
 from evita_ros.scenarios.sidecar import SUFFIX, Sidecar, SidecarVehicle, read_sidecar
+from evita_ros.scenarios.traffic import check_others, read_traffic
 
-_DECIMALS = 3  # undoes the rounding errors of going to x and y and back
+_SHORTEST_STEP, _LONGEST_STEP = 0.001, 10.0  # s
 _GOAL_INSET = 10.0  # m before the end of a lane, where a problem names no place in it
 
 
 def read_commonroad_scenario(path: Path) -> ScenarioFile:
-    """One vehicle for each planning problem. Obstacles, recorded cars included, are left out."""
+    """One vehicle for each planning problem. The obstacles stand or replay."""
     remarks = Remarks()
     root = read_tree(path, remarks)
     if not 1 <= (count := len(root.findall("planningProblem"))) <= MOST_VEHICLES:
@@ -43,7 +49,9 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     beside = _sidecar_of(path)
     sidecar = read_sidecar(beside) if beside.exists() else Sidecar()
     renumber(root, sidecar.original_ids)
-    obstacles = take_obstacles(root)
+    ours = sidecar.own_obstacles
+    obstacles = [one for one in take_obstacles(root) if one.get("id") not in ours]
+    check_others(len(obstacles), path)
     scene, problem_set = open_tree(root, path)
     road = road_of(model_of(scene.lanelet_network, str(path), remarks), str(path), remarks)
     problems = dict(sorted(problem_set.planning_problem_dict.items()))
@@ -51,26 +59,27 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}
     settings = validated(DrivingSettings, shared, beside)
 
-    avs = {}
+    agents: dict[int, AgentSpec] = {}
     for number, problem in problems.items():
         vehicle = known.get(number)
-        subject = f"{path}: planning problem {number}"
-        avs[vehicle.id if vehicle else number] = _av(road, problem, vehicle, settings, subject)
-    if len(avs) < len(problems):
+        av = _av(road, problem, vehicle, settings, f"{path}: planning problem {number}")
+        agents[vehicle.id if vehicle else number] = (
+            spec_of(av, vehicle.type, vehicle.size) if vehicle else AgentSpec(behaviour=av)
+        )
+    if len(agents) < len(problems):
         raise InputError(f"{beside}: two vehicles have the same id")
-    check_late_starts(avs, beside)
-    scenario = Scenario.of(
-        avs,
-        read_pedestrians(sidecar.pedestrians, road, avs, beside),
-        lights=read_lights(sidecar.lights, road, beside),
-        seed=sidecar.seed,
-    )
-    ours = {str(vehicle.obstacle) for vehicle in sidecar.vehicles}
-    ours |= {str(pedestrian.obstacle) for pedestrian in sidecar.pedestrians}
-    notes = list(warnings_of(remarks.all()))
-    if ignored := sum(obstacle not in ours for obstacle in obstacles):
-        notes.append(f"The file's obstacles were left out: {ignored}.")
-    if signal_plan(road).groups and not sidecar.lights:
+    others = (sidecar.pedestrians, sidecar.humans, sidecar.parked, sidecar.recorded)
+    agents |= read_traffic(others, road, agents, beside)
+    lights, notes = read_lights(sidecar.lights, road, beside), list[str]()
+    if obstacles:
+        clock = _clock(scene, problems, path)
+        traffic, notes = traffic_of(obstacles, problems, agents, clock)
+        agents |= traffic
+        if traffic and not sidecar.lights:
+            lights = cycles_of(scene.lanelet_network, road, clock)
+    scenario = Scenario(agents=agents, lights=lights, seed=sidecar.seed)
+    check_late_starts(scenario.avs, beside)
+    if signal_plan(road).groups and not (sidecar.lights or lights.recorded):
         notes.append(
             "The file's light cycles were not used. Each junction's phases take turns, with "
             f"{scenario.lights.green_steps * STEP:g} s of green; `lights` in {beside.name} "
@@ -82,10 +91,19 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
         road=road,
         scenario=scenario,
         settings=sidecar.settings,
-        notes=tuple(notes),
+        notes=(*warnings_of(remarks.all()), *notes),
         map_remarks=remarks.all(),
-        num_lost_obstacles=ignored,
     )
+
+
+def _clock(scene: Any, problems: Mapping[int, Any], path: Path) -> Clock:
+    if not _SHORTEST_STEP <= scene.dt <= _LONGEST_STEP:
+        raise InputError(
+            f"{path}: timeStepSize is {scene.dt:g}: expected {_SHORTEST_STEP:g} to "
+            f"{_LONGEST_STEP:g} s"
+        )
+    starts = [problem.initial_state.time_step for problem in problems.values()]
+    return Clock(scene.dt, min((one for one in starts if isinstance(one, int)), default=0))
 
 
 def _sidecar_of(path: Path) -> Path:
@@ -118,8 +136,8 @@ def _av(
         for goal in _preferring(goals, known.goal_lane if known else None):
             if route := find_route(road, start, goal, settings.lane_change_room):
                 av = AV(start=start, speed=float(initial.velocity), goal=goal)
-                av = _with_offsets(road, av, route, (x, y, heading), settings)
-                if abs(av.heading_offset) <= 1.2:
+                av = posed(road, av, route, (x, y, heading), settings)
+                if abs(av.heading_offset) <= LARGEST_TURN:
                     planner, step = (known.planner, known.start_step) if known else ("", 0)
                     return replace(av, planner=planner, start_step=step)
     raise InputError(
@@ -129,7 +147,7 @@ def _av(
 
 
 def _preferring(positions: list[LanePosition], lane: int | None) -> list[LanePosition]:
-    rounded = (LanePosition(found.lane, round(found.s, _DECIMALS)) for found in positions)
+    rounded = (LanePosition(found.lane, round(found.s, DECIMALS)) for found in positions)
     return sorted(rounded, key=lambda position: position.lane != lane)
 
 
@@ -147,17 +165,3 @@ def _goals(
         lanes = [lane for lane in reached if not road.lanes[lane].successors] or reached[-1:]
     lengths = {lane: road.lanes[lane].length for lane in lanes if lane in road.lanes}
     return [LanePosition(lane, max(end - _GOAL_INSET, end / 2)) for lane, end in lengths.items()]
-
-
-def _with_offsets(
-    road: RoadMap,
-    av: AV,
-    route: Route,
-    pose: tuple[float, float, float],
-    settings: DrivingSettings,
-) -> AV:
-    centred = start_state(road, 0, av, route, settings)
-    lane_heading = road.lanes[av.start.lane].heading_at(av.start.s)
-    _, offset = to_local(pose[0] - centred.x, pose[1] - centred.y, lane_heading)
-    turn = wrap_angle(pose[2] - centred.heading)
-    return replace(av, offset=round(offset, _DECIMALS), heading_offset=round(turn, 6))

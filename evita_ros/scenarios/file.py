@@ -1,14 +1,19 @@
 """What every scenario format reads into and writes from."""
 
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from apollo_bridge.mapmodel.remarks import Remark
 from evita_ros.core.agents.av import AV
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
+from evita_ros.files.yaml_text import LARGEST_FILE, read_yaml
+
+_WRITTEN_BY_HAND = 30_000  # bytes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,7 +21,6 @@ class ScenarioFile:
     """A scenario, its map, and the settings that it is to be run with.
 
     `map_content` stands in for the file at `map_path`, if that has other ids than `road`.
-    `num_lost_obstacles` are in the file, but not in `scenario`.
     """
 
     map_path: Path
@@ -26,7 +30,6 @@ class ScenarioFile:
     settings: Mapping[str, object]
     notes: tuple[str, ...] = ()
     map_remarks: tuple[Remark, ...] = ()
-    num_lost_obstacles: int = 0
 
 
 def check_late_starts(avs: Mapping[int, AV], source: Path) -> None:
@@ -38,11 +41,19 @@ def check_late_starts(avs: Mapping[int, AV], source: Path) -> None:
             )
 
 
-def refuse_unusual(scenario: Scenario, kinds: tuple[type, ...], form: str) -> None:
-    """A file that holds only these behaviours must not lose another road user in silence."""
-    for i, agent in scenario.agents.items():
-        if not (isinstance(agent.behaviour, kinds) and agent.is_usual):
-            raise InputError(
-                f"{form} has no place for road user {i}, whose behaviour is "
-                f"{agent.behaviour.kind}; OpenSCENARIO, CSV, bags and records hold what it drove"
-            )
+def read_scenario_text(path: Path) -> dict[str, Any]:
+    """A large file was written by a program, and so can be read fast."""
+    with contextlib.suppress(OSError):  # reading it will say so
+        if path.stat().st_size > _WRITTEN_BY_HAND:
+            return read_yaml(path, fast=True)
+    return read_yaml(path)
+
+
+def readable(content: bytes) -> bytes:
+    """No file is written that could not be read again."""
+    if len(content) > LARGEST_FILE:
+        raise InputError(
+            f"the scenario's road users take {len(content) / 1e6:.1f} MB, and its file may have "
+            f"{LARGEST_FILE / 1e6:g} MB"
+        )
+    return content

@@ -22,6 +22,8 @@ def stored_form(scenario: Scenario) -> dict[str, Any]:
         "max_steps": scenario.max_steps,
         "scripts": {},
     }
+    if not scenario.lights.recorded:
+        del form["lights"]["recorded"]
     for i, agent in scenario.agents.items():
         fields = asdict(agent.behaviour)
         key = _KEYS.get(fields.pop("kind"))

@@ -14,11 +14,15 @@ class Began(NamedTuple):
 
 
 class Stepped(NamedTuple):
-    """Steps rise. `heard` has, for each plan, the caller's time at which it arrived."""
+    """Steps rise. `heard` has, for each plan, the caller's time at which it arrived.
+
+    `seen` has the frame's ids of the road users that each vehicle says it perceives.
+    """
 
     info: ScenarioInfo
     frame: Frame
     heard: dict[int, float]
+    seen: dict[int, set[int]]
 
 
 class Gap(NamedTuple):

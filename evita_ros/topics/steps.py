@@ -110,8 +110,7 @@ class Step:
                 vehicles[i] = (
                     perception.ego if perception.ego.id == i else replace(perception.ego, id=i)
                 )
-        judged = {i: i for i in known if i not in info.vehicles}
-        judged |= {member.perception_id: i for i, member in info.vehicles.items()}
+        judged = _judged(info, known)
         unreadable, others, lights = 0, {}, {}
         if world := self.world:
             order, others, lights = list(world.vehicles), world.others, world.lights
@@ -142,6 +141,19 @@ class Step:
             has_perception=bool(world or perceptions),
         )
         return frame, unreadable
+
+    def seen(self, info: ScenarioInfo, known: set[int]) -> dict[int, set[int]]:
+        ids = {i: i + _APART for i in known} | _judged(info, known)
+        return {
+            i: {ids.get(user.id, user.id) for user in perception.users}
+            for i, perception in self.on(table.OBSTACLES).items()
+        }
+
+
+def _judged(info: ScenarioInfo, known: set[int]) -> dict[int, int]:
+    """The vehicles under test, by the ids under which they are perceived."""
+    judged = {i: i for i in known if i not in info.vehicles}
+    return judged | {member.perception_id: i for i, member in info.vehicles.items()}
 
 
 def _completed(

@@ -118,9 +118,8 @@ class Stream:
         frame, unreadable = step.frame(self.info, number, self._before, self._known)
         self._drops["invalid"] += unreadable
         self._before, self.next_step = frame, number + 1
-        yield Stepped(
-            self.info, frame, {i: step.parts[table.PLANNING, i].heard for i in frame.plans}
-        )
+        heard = {i: step.parts[table.PLANNING, i].heard for i in frame.plans}
+        yield Stepped(self.info, frame, heard, step.seen(self.info, self._known))
 
     def finish(self) -> Iterator[Event]:
         while self.steps:

@@ -56,11 +56,6 @@ def test_a_planning_problem_becomes_a_task(read, goal, expected):
     assert source.scenario.avs == {9: make_task(1, 10, 8, goal=expected, offset=0.5)}
 
 
-def test_obstacles_are_left_out_with_a_note(read):
-    source = read(TWO_LANELETS, '<dynamicObstacle id="5"/>', problem(9))
-    assert source.notes == ("The file's obstacles were left out: 1.",)
-
-
 @pytest.mark.parametrize(
     ("element", "cause"),
     [

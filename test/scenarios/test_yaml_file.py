@@ -122,10 +122,10 @@ def test_lights_pedestrians_and_apollos_ids_are_read(tmp_path):
     ("text", "cause"),
     [
         (TOWN.replace("58", "13"), "pedestrian 9 is on crosswalk 13, but .* crosswalks are 55 "),
-        (TOWN.replace("id: 9", "id: 4"), "a vehicle and a pedestrian have the id 4"),
-        (TOWN.replace("{crosswalk", "{id: 9, crosswalk"), "two pedestrians have the id 9"),
+        (TOWN.replace("id: 9", "id: 4"), "a vehicle and another road user have the id 4"),
+        (TOWN.replace("{crosswalk", "{id: 9, crosswalk"), "two road users have the id 9"),
         (TOWN.replace("0.9", "0"), r"pedestrians\.2\.speed is '0'"),
-        (TOWN.replace("58", ""), r"pedestrians\.2\.crosswalk has no value$"),
+        (TOWN.replace("58", ""), r"pedestrians\.2 .* either a crosswalk or a path$"),
         (TOWN.replace("70}", "0}"), r"lights\.green_steps is '0'"),
         (REAR_END + "pedestrians: [{crosswalk: 1}]", "but the map has no crosswalks"),
         (REAR_END + "lights: {first_phase: 1}", "lights are given, but the map has none"),

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,12 +15,8 @@ from evita_ros.core.agents.walker import Walker
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.settings import SensorSettings
 from evita_ros.core.vehicle import Tracking
-from evita_ros.errors import InputError
-from evita_ros.export.commonroad import commonroad_files
 from evita_ros.results.trace_arrays import pack_trace, unpack_trace
-from evita_ros.scenarios.file import ScenarioFile
 from evita_ros.scenarios.stored import StoredScenario
-from evita_ros.scenarios.yaml_file import yaml_files
 from evita_ros.simulation.loop import drive
 from evita_ros.simulation.settings import SimulationSettings
 from evita_ros.topics import table
@@ -149,14 +144,3 @@ def test_every_road_user_is_stored_and_the_usual_ones_as_the_first_release_did()
     }
     with pytest.raises(ValidationError, match="not listed by their ids"):
         STORED.validate_json('{"tasks": [1]}')
-
-
-@pytest.mark.parametrize(
-    "write", [yaml_files, lambda name, source: commonroad_files(name, source, make_trace(), 10)]
-)
-def test_a_scenario_file_does_not_lose_a_scripted_car_in_silence(write):
-    source = ScenarioFile(
-        map_path=Path("road.xml"), road=straight_road(), scenario=behind_a_parked_one(), settings={}
-    )
-    with pytest.raises(InputError, match="no place for road user 7"):
-        write("1", source)

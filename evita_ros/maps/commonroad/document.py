@@ -74,7 +74,7 @@ def read_road_tree(path: Path, remarks: Remarks) -> Any:
     """The road alone, so that a faulty recorded car or planning problem does no harm."""
     root = read_tree(path, remarks)
     for obstacle in take_obstacles(root):
-        remarks.add(CommonRoadRemark.OBSTACLE, obstacle)
+        remarks.add(CommonRoadRemark.OBSTACLE, obstacle.get("id"))
     for problem in remove(root, "planningProblem"):
         remarks.add(CommonRoadRemark.PLANNING_PROBLEM, problem.get("id"))
     return root
@@ -102,9 +102,9 @@ def remove(root: Any, xpath: str) -> list[Any]:
     return elements
 
 
-def take_obstacles(root: Any) -> list[str]:
-    """Remove the obstacles, and return their ids."""
-    return [obstacle.get("id") for obstacle in remove(root, _OBSTACLES)]
+def take_obstacles(root: Any) -> list[Any]:
+    """Remove the obstacles, and return them."""
+    return remove(root, _OBSTACLES)
 
 
 def map_ids(root: Any) -> list[str]:
