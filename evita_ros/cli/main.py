@@ -15,6 +15,7 @@ from evita_ros.cli.compare import compare
 from evita_ros.cli.convert import convert
 from evita_ros.cli.doctor import doctor
 from evita_ros.cli.export import export
+from evita_ros.cli.incident import incident
 from evita_ros.cli.live import live
 from evita_ros.cli.map import describe_map
 from evita_ros.cli.metamorphic import metamorphic
@@ -50,6 +51,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     export,
     simulate,
     analyze,
+    incident,
     compare,
     metamorphic,
     describe_map,
