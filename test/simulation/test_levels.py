@@ -10,7 +10,7 @@ from evita_ros.analysis.monitor import analyse
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.bridges import decks_of
-from evita_ros.core.heights import on_level_of
+from evita_ros.core.heights import Heights, on_level_of
 from evita_ros.core.lazy import shapely
 from evita_ros.core.road import Crosswalk
 from evita_ros.pictures.scenery import Scenery
@@ -107,6 +107,24 @@ def test_leaving_a_bridge_over_its_side_is_off_the_road_though_another_lies_belo
     road = make_road(lane_at(1, (0, 0), (200, 0), [0], width=40), lane_at(2, (0, 0), (200, 0), [6]))
     _, outcome = driven(road, make_scenario(make_task(2, heading_offset=0.1)))
     assert [(found.kind, found.step) for found in outcome.findings] == [("off_road", 19)]
+
+
+def bridge_with(use):
+    beside = lane_at(3, (3.5, -100), (3.5, 100), [8], use=use, users=frozenset())
+    return replace(overpass(8), other_lanes={3: beside})
+
+
+def test_a_vehicle_on_the_shoulder_of_a_bridge_does_not_drop_to_the_road_below():
+    swerving = make_task(2, 50, heading_offset=-0.07)
+    trace, outcome = driven(bridge_with("shoulder"), make_scenario(make_task(1, 53), swerving))
+    assert {state.z for state in trace.states_of(2)} == {8}
+    assert "collision" not in kinds(outcome)
+
+
+def test_a_pedestrian_on_the_pavement_of_a_bridge_stays_on_it():
+    heights = Heights(bridge_with("sidewalk"), {})
+    walk = [replace(make_state(101, 3.5, y), kind="pedestrian") for y in range(-10, 10)]
+    assert {heights.placed(state).z for state in walk} == {8}
 
 
 def test_a_pedestrian_under_a_bridge_neither_waits_for_its_traffic_nor_is_hit():
