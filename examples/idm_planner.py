@@ -25,16 +25,28 @@ class IdmPlanner:
         wanted_gap = 2.0 + rear.speed * max(self.headway + closing, 0.0)
         return self.acceleration * (wanted_gap / max(distance - front.length, 0.1)) ** 2
 
+    def metres_into_next_leg(self) -> float:
+        """Along the lanes, as on a cloverleaf the next leg passes below long before it begins."""
+        lanes, target = self.mission.road.lanes, self.legs[1].lanes[0]
+        begin = self.path.s_of(LanePosition(self.legs[0].lanes[0], 0.0))
+        for lane in (lanes[i] for i in self.legs[0].lanes):
+            if target in (lane.left, lane.right):
+                break
+            begin += lane.length
+        return self.s - begin
+
     def change_lanes(self, seen: Observation, room: float) -> None:
         """Take the next leg once it has begun, if nobody must brake hard (MOBIL's safety rule)."""
         ego, path = seen.ego, self.mission.path(self.legs[1].lanes)
-        s, aside = path.project(ego.x, ego.y)
+        begin = path.s_of(LanePosition(self.legs[1].lanes[0], 0.0))
+        into = self.metres_into_next_leg()
+        s, aside = path.project(ego.x, ego.y, near=begin + into)
         for other in seen.others:
             at, d = path.project(other.x, other.y, near=s)
             rear, front = (ego, other) if at > s else (other, ego)
             if abs(d) < 2.5 and self.pressure(rear, front, abs(at - s)) > self.braking:
                 return
-        if abs(aside) < 6.0 and s >= path.s_of(LanePosition(self.legs[1].lanes[0], 0.0)):
+        if into > -ROOM and abs(aside) < 6.0 and s >= begin:
             self.legs, self.path, self.s = self.legs[1:], path, s
             self.settled = s + max(min(4.0 * ego.speed, room), ROOM)
 

@@ -7,7 +7,16 @@ import pytest
 from evita_ros import Settings
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.search.placement import Placer
-from support import LANE_WIDTH, Cruiser, make_scenario, make_task, straight_road
+from support import (
+    LANE_WIDTH,
+    Cruiser,
+    line,
+    make_lane,
+    make_road,
+    make_scenario,
+    make_task,
+    straight_road,
+)
 from towns import town
 
 IdmPlanner = runpy.run_path(Path(__file__).parents[2] / "examples/idm_planner.py")["IdmPlanner"]
@@ -34,6 +43,22 @@ def test_alone_it_arrives_cleanly_on_the_papers_maps(run, real_data):
     assert len(maps) == 5
     for path in maps:
         assert_drives_cleanly_alone(run, read_map(path))
+
+
+@pytest.mark.parametrize(("start", "goal"), [((1, 10), (4, 90)), ((5, 60), (3, 50))])
+def test_it_keeps_to_a_loop_that_crosses_its_own_route(run, start, goal):
+    turned = np.linspace(0, 1.5 * np.pi, 200)
+    loop = np.column_stack([50 + 50 * np.sin(turned), -50 + 50 * np.cos(turned)])
+    road = make_road(
+        make_lane(1, line((-60, 0), (50, 0)), successors=(2,), left=5),
+        make_lane(2, loop, successors=(3,)),
+        make_lane(3, line((0, -50), (0, 100)), left=4),
+        make_lane(4, line((-LANE_WIDTH, -50), (-LANE_WIDTH, 100)), right=3),
+        make_lane(5, line((-60, LANE_WIDTH), (50, LANE_WIDTH)), right=1),
+    )
+    trace, outcome = run(road, make_scenario(make_task(*start, goal=goal)), {1: IdmPlanner()})
+    assert max(state.x for state in trace.states_of(1)) > 95
+    assert outcome.findings == ()
 
 
 @pytest.mark.parametrize("headway", [1.0, 2.0])
