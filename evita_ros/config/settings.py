@@ -303,6 +303,10 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         return settings.model_copy(update=sized(road, settings, may_shorten=may_shorten))
 
     @property
+    def tested_planners(self) -> list[str]:
+        return self.under_test.split(",") if self.under_test else self.planner_names
+
+    @property
     def scenario_limit(self) -> int | None:
         return self.scenarios or (None if self.budget else DEFAULT_SCENARIOS)
 

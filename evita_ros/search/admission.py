@@ -87,7 +87,7 @@ class Admission:
                 continue
             attempts.valid += 1
             attempts.repaired += bool(broken)
-            if self._is_new(genome):
+            if self._is_new(genome := self._breeder.with_one_under_test(genome, rng)):
                 return Candidate(genome, attempts)
         return None
 

@@ -77,6 +77,13 @@ class Breeder:
             genome, avs=avs, pedestrians=self.pedestrians.in_the_way(genome.pedestrians, avs, rng)
         )
 
+    def with_one_under_test(self, genome: Genome, rng: np.random.Generator) -> Genome:
+        """Or nothing in its run would count."""
+        tested, (first, *others) = self.settings.tested_planners, genome.avs
+        if any(not av.planner or av.planner in tested for av in genome.avs):
+            return genome
+        return replace(genome, avs=(replace(first, planner=pick(tested, rng)), *others))
+
     def with_allowed_counts(self, genome: Genome, rng: np.random.Generator) -> Genome:
         """With fewer road users, or more pedestrians, if the ODD excludes their numbers."""
         domain = self.placer.domain

@@ -176,6 +176,10 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
     def scenarios_at_once(self) -> int:
         return self.open_generations * self.population_size
 
+    @property
+    def tested_planners(self) -> list[str]:
+        return self.planner_names
+
     def at_any_speed(self) -> Self:
         """New vehicles then start at any valid speed."""
         whole = {"min_start_speed": self.min_speed, "max_start_speed": self.max_speed}

@@ -16,6 +16,7 @@ from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.agents.walker import Walker
 from evita_ros.core.geometry import boxes_overlap
 from evita_ros.core.outcome import Cause, Finding
+from evita_ros.core.road import LanePosition
 from evita_ros.core.signals import LightTiming
 from evita_ros.search import ALGORITHMS
 from evita_ros.search.admission import Admission
@@ -78,6 +79,14 @@ def test_one_av_in_traffic_is_a_campaign(algorithm):
     assert all(len(genome.avs) == 1 and genome.others for genome in found)
 
 
+def test_every_scenario_has_a_vehicle_under_test():
+    fleet = {"planner": "a=reference,b=reference,c=reference", "under_test": "b"}
+    found = genomes(new_search("evita", ROAD, max_vehicles=2, **fleet)[0])
+    planners = [{av.planner for av in genome.avs} for genome in found]
+    assert all("b" in names for names in planners)
+    assert set().union(*planners) == {"a", "b", "c"}
+
+
 def test_with_no_traffic_its_genes_draw_no_number():
     breeder, rng = Breeder(ROAD, Settings()), np.random.default_rng(0)
     genome = breeder.new(rng)
@@ -124,6 +133,22 @@ def test_validity_goes_by_each_vehicles_own_size():
 def test_a_start_leaves_the_av_a_way_out(road, other, rule):
     scenario = make_scenario(make_task()).with_behaviours({2: other})
     assert fairness_of(road, Settings(max_parked=1, **SIZE))(scenario).get(2) == rule
+
+
+@pytest.mark.parametrize(
+    ("other", "rules"),
+    [
+        (Human(start=LanePosition(1, 44.0), speed=10.0), {Rule.OTHER_TOO_NEAR}),  # 2 s and 4.5 m
+        (Human(start=LanePosition(1, 45.0), speed=10.0), set()),
+        (Human(start=LanePosition(1, 200.0), speed=10.0), {Rule.OTHER_TOO_FAR}),
+        (Walker(points=((44.0, -3.0), (44.0, 7.0)), speed=1.0), {Rule.OTHER_TOO_NEAR}),
+        (Walker(points=((45.0, -3.0), (45.0, 7.0)), speed=1.0), set()),
+        (Parked(x=200.0, y=0.0, heading=0.0), {Rule.OTHER_TOO_FAR}),
+    ],
+)
+def test_what_is_drawn_matters_and_calls_for_no_sudden_braking(other, rules):
+    genome = Genome(avs=(make_task(),), others=(AgentSpec(behaviour=other),))
+    assert Breeder(ROAD, Settings(**SIZE)).traffic.broken_rules(genome) == rules
 
 
 @pytest.mark.parametrize("block_lanes", [False, True])

@@ -100,16 +100,14 @@ class TrafficGenes:
         return faults
 
     def _misplaced(self, genome: Genome) -> dict[int, Rule]:
-        """The drawn ones that are too far from the AVs, or too near to one before them."""
-        placed, found = list(genome.given.road_users().values()), {}
+        """The drawn ones that are too far from the AVs, or too near to one or to each other."""
+        placed, found = list(genome.given.road_users().values()), dict[int, Rule]()
         for i, spec in genome.numbered_others().items():
-            is_human = isinstance(spec.behaviour, Human)
-            if not (self._humans if is_human else self._roadside).matters(spec, genome.avs):
-                found[i] = Rule.OTHER_TOO_FAR
-            elif not is_human and self._roadside.is_crowded(spec, placed):
-                found[i] = Rule.OTHER_TOO_NEAR
-            else:
+            if isinstance(spec.behaviour, Human):
+                rule = self._humans.misplaced(spec, genome.avs)
+            elif not (rule := self._roadside.misplaced(spec, genome.avs, placed)):
                 placed.append(spec)
+            found |= {i: rule} if rule else {}
         return found
 
     def _fitted(

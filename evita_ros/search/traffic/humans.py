@@ -19,6 +19,7 @@ from evita_ros.search.placement import Placer, hundredths, pick
 from evita_ros.search.region import Stretch
 from evita_ros.search.shapes import shapes_in
 from evita_ros.search.traffic.rules import TrafficRules
+from evita_ros.search.validity import Rule
 
 _ON_THE_WAY, _AROUND = 6.0, 50.0  # m; the first takes in the next lane, the second side roads
 _AHEAD = 120.0  # m; whoever starts further along an AV's way is seldom caught up with
@@ -50,6 +51,7 @@ class Humans:
                 pieces = sorted({one for av in avs for one in self._near(av, is_around=is_around)})
                 if pieces := [one for one in pieces if not is_cyclist or self._is_slow(one.lane)]:
                     new = self._with_goals(scenario, types, _joined(pieces), rng)
+                    new = {i: one for i, one in new.items() if not self.misplaced(one, avs)}
                     scenario = replace(scenario, agents=scenario.agents | new)
                     found += new.values()
         return found
@@ -67,12 +69,12 @@ class Humans:
             human = replace(human, speed=hundredths(max(human.speed + rng.normal(0, 2), 0.0)))
         return replace(spec, behaviour=human)
 
-    def matters(self, spec: AgentSpec, avs: Sequence[AV]) -> bool:
-        assert isinstance(spec.behaviour, Human)
-        start = spec.behaviour.start
-        x, y = self._lane(start.lane).point_at(start.s)
-        ways = (self._rules.way(av) for av in avs)
-        return any(way and way.distance_to(x, y) <= _AROUND + _PIECE for way in ways)
+    def misplaced(self, spec: AgentSpec, avs: Sequence[AV]) -> Rule | None:
+        state, ways = self._rules.first_state(spec), map(self._rules.way, avs)
+        assert state
+        if not any(way and way.distance_to(state.x, state.y) <= _AROUND + _PIECE for way in ways):
+            return Rule.OTHER_TOO_FAR
+        return Rule.OTHER_TOO_NEAR if self._rules.is_sudden(spec, state.box, avs) else None
 
     def _with_goals(
         self,

@@ -21,7 +21,7 @@ from evita_ros.search.placement import Placer, hundredths, pick
 from evita_ros.search.shapes import shapes_in
 from evita_ros.search.traffic.rules import PASSING_GAP, TrafficRules
 from evita_ros.search.traffic.ways import Part, Way
-from evita_ros.search.validity import stopping_distance
+from evita_ros.search.validity import Rule
 
 _DRAWS = 20  # for one road user, before there counts as no room
 _IN_LANE = 0.4  # share of the draws; the others are at the kerb
@@ -53,14 +53,14 @@ class Roadside:
         self, avs: Sequence[AV], placed: Sequence[AgentSpec], rng: np.random.Generator
     ) -> AgentSpec | None:
         draws = (self._parked(pick(self._ways(avs), rng), rng) for _ in range(_DRAWS))
-        return next((one for one in draws if one and self.fits(one, avs, placed)), None)
+        return next((one for one in draws if one and self._fits(one, avs, placed)), None)
 
     def walker(
         self, avs: Sequence[AV], placed: Sequence[AgentSpec], rng: np.random.Generator
     ) -> AgentSpec | None:
         screens = [self._outline(one) for one in placed if isinstance(one.behaviour, Parked)]
         draws = (self._walker(pick(avs, rng), screens, rng) for _ in range(_DRAWS))
-        return next((one for one in draws if one and self.fits(one, avs, placed)), None)
+        return next((one for one in draws if one and self._fits(one, avs, placed)), None)
 
     def nudged(self, spec: AgentSpec, rng: np.random.Generator) -> AgentSpec:
         """A walker sets out at another time or pace, and what is parked moves along."""
@@ -76,14 +76,19 @@ class Roadside:
         step = max(one.start_step + round(rng.normal(0.0, 7.0)), 0)
         return replace(spec, behaviour=replace(one, start_step=step))
 
-    def fits(self, spec: AgentSpec, avs: Sequence[AV], placed: Sequence[AgentSpec]) -> bool:
-        return (
-            self.matters(spec, avs)
-            and not self._rules.fault(spec, avs)
-            and not self.is_crowded(spec, placed)
-        )
+    def misplaced(
+        self, spec: AgentSpec, avs: Sequence[AV], placed: Sequence[AgentSpec]
+    ) -> Rule | None:
+        if not self._matters(spec, avs):
+            return Rule.OTHER_TOO_FAR
+        is_walker = isinstance(spec.behaviour, Walker)
+        is_sudden = is_walker and self._rules.is_sudden(spec, self._outline(spec), avs)
+        return Rule.OTHER_TOO_NEAR if is_sudden or self._is_crowded(spec, placed) else None
 
-    def matters(self, spec: AgentSpec, avs: Sequence[AV]) -> bool:
+    def _fits(self, spec: AgentSpec, avs: Sequence[AV], placed: Sequence[AgentSpec]) -> bool:
+        return not (self.misplaced(spec, avs, placed) or self._rules.fault(spec, avs))
+
+    def _matters(self, spec: AgentSpec, avs: Sequence[AV]) -> bool:
         """Whether it is by an AV's way. What stands on the road must be in one."""
         box, ways = self._outline(spec), self._ways(avs)
         if isinstance(spec.behaviour, Walker):
@@ -92,7 +97,7 @@ class Roadside:
             return any(one.gap < PASSING_GAP for way in ways for one in way.passings(box))
         return any(way.distance_to(box[0], box[1]) < _BESIDE for way in ways)
 
-    def is_crowded(self, spec: AgentSpec, placed: Sequence[AgentSpec]) -> bool:
+    def _is_crowded(self, spec: AgentSpec, placed: Sequence[AgentSpec]) -> bool:
         """Nobody may walk or be replayed through what is parked, and no two may shut a road."""
         box, is_parked = self._outline(spec), isinstance(spec.behaviour, Parked)
         for other in placed:
@@ -165,9 +170,8 @@ class Roadside:
         else:
             (part, s), side = way.random_place(rng), pick((LEFT, RIGHT), rng)
             begin = self._verge(part, s, side)
-        end, own = self._verge(part, s, -side), way.start.state
-        is_near = s - part.zero < own.length + stopping_distance(own.speed, settings)
-        if is_near or math.isnan(begin + end) or not self._is_on_one_level(part, s):
+        end = self._verge(part, s, -side)
+        if math.isnan(begin + end) or not self._is_on_one_level(part, s):
             return None
         speed = hundredths(rng.uniform(settings.min_walk_speed, settings.max_walk_speed))
         speed = max(speed, settings.min_walk_speed)

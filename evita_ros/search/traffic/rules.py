@@ -65,6 +65,23 @@ class TrafficRules:
                     return Rule.OTHER_TOO_NEAR
         return None
 
+    def is_sudden(self, spec: AgentSpec, box: Box, avs: Sequence[AV]) -> bool:
+        """Whether an AV is too close behind a human, or cannot stop gently for a walker's way.
+
+        A search draws no such start. A real one may be fair all the same.
+        """
+        for way in filter(None, map(self.way, avs)):
+            own = way.start.state
+            needed = own.length / 2 + stopping_distance(own.speed, self._settings)
+            if isinstance(spec.behaviour, Human):
+                needed = (own.length + box[3]) / 2 + self._settings.start_headway * own.speed
+            if math.hypot(box[0] - own.x, box[1] - own.y) < needed + box[3] and any(
+                part is way.parts[0] and gap < 0 and s - part.zero < needed
+                for part, s, gap in way.passings(box)
+            ):
+                return True
+        return False
+
     def first_state(self, spec: AgentSpec) -> VehicleState | None:
         """None for one that comes later."""
         if isinstance(spec.behaviour, Human):
@@ -89,8 +106,8 @@ class TrafficRules:
         reach = (own.length + state.length) / 2
         for passing in (one for one in way.passings(state.box) if one.gap < PASSING_GAP):
             room = passing.s - passing.part.zero - reach
-            is_own_lane = passing.part is way.parts[0]
-            if is_own_lane and room < LEAST_GAP + stopping_distance(own.speed, self._settings):
+            is_near = room < LEAST_GAP + stopping_distance(own.speed, self._settings)
+            if is_near and (passing.part is way.parts[0] or not self._settings.block_lanes):
                 return Rule.OTHER_TOO_NEAR
             if not (self._settings.block_lanes or self._has_way_round(way, passing, reach)):
                 return Rule.WAY_BLOCKED
