@@ -21,7 +21,7 @@ from commonroad_rp.state import ReactivePlannerState
 from commonroad_rp.utility.config import ReactivePlannerConfiguration, VehicleConfiguration
 from commonroad_rp.utility.utils_coordinate_system import CoordinateSystem
 
-from evita_ros import LanePosition, Mission, Observation, Plan, RoadMap
+from evita_ros import LanePosition, Mission, Observation, Plan, RoadMap, VehicleState
 
 AHEAD = np.arange(31) / 10  # s
 WHEELBASE = 2.579  # m, of its default car
@@ -69,11 +69,17 @@ class Reactive:
         """Once the next leg has begun it is the reference, and the planner finds its way there."""
         ego = seen.ego
         self.s, d = self.path.project(ego.x, ego.y, near=self.s)
-        if self.legs[0].side and abs(d) < 0.5:
+        if self.legs[0].side and abs(d) < 0.5 and self.is_beside_next_leg(ego):
             path = self.mission.path(self.legs[1].lanes)
             s, d = path.project(ego.x, ego.y)
             if abs(d) < 6.0 and s >= path.s_of(LanePosition(self.legs[1].lanes[0], 0.0)):
                 self.legs, self.path, self.s = self.legs[1:], path, s
+
+    def is_beside_next_leg(self, ego: VehicleState) -> bool:
+        """On a cloverleaf, that leg passes below long before it begins."""
+        road = self.mission.road
+        lanes = (road.lanes[at.lane] for at in road.locate(ego.x, ego.y, z=ego.z))
+        return any({lane.left, lane.right} & set(self.legs[1].lanes) for lane in lanes)
 
     def obstacles(self, seen: Observation) -> pycrcc.CollisionChecker:
         """The others keep their velocity. One that follows is left to keep its own distance."""

@@ -2,8 +2,9 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STEP, VehicleState
 
-_MEMORY = 100  # steps; enough to foresee it and to stop
+MEMORY = 100  # steps; enough to foresee it and to stop
 _FORESIGHT = 50  # steps for which a driver expects another to go straight on
 _REACTION = 3  # steps
 _BRAKING = 6.0  # m/s²
@@ -33,7 +34,7 @@ class Excuses:
     def __init__(self, road: RoadMap | None, settings: AnalysisSettings) -> None:
         self._road, self._offences = road, dict[int, int]()  # the step of each vehicle's latest
         self._settings, self._untested = settings, set(settings.untested_vehicles)
-        self._frames = deque[Frame](maxlen=_MEMORY)
+        self._frames = deque[Frame](maxlen=MEMORY)
 
     def see(self, frame: Frame) -> None:
         if self._frames and frame.step != self._frames[-1].step + 1:
@@ -55,7 +56,7 @@ class Excuses:
         room = 0.0 if finding.impact else self._settings.near_miss_gap
         if self._was_at_fault(judged[own], finding.step):
             return None
-        if could_avoid(list(self._together(own, other))[::-1], room):
+        if could_avoid(self._frames, own, other, room):
             return None
         why = f"Vehicle {own} could not have avoided it by braking, once it could foresee it."
         return replace(finding, detail=f"{finding.detail} {why}")
@@ -65,20 +66,16 @@ class Excuses:
         is_astray = self._road is not None and not places_of(self._road, state)
         return is_astray or step - self._offences.get(state.id, -math.inf) <= _FORESIGHT
 
-    def _together(self, own: int, other: int) -> Iterator[tuple[VehicleState, VehicleState]]:
-        for frame in reversed(self._frames):
-            everyone = frame.everyone
-            if own not in everyone or other not in everyone:
-                return
-            yield everyone[own], everyone[other]
 
+def could_avoid(frames: Sequence[Frame], vehicle: int, user: int, room: float) -> bool:
+    """Whether the vehicle, by braking on its way, would have kept over `room` from the user.
 
-def could_avoid(history: Sequence[tuple[VehicleState, VehicleState]], room: float) -> bool:
-    """Whether the first, by braking on its way, would have kept over `room` from the second.
-
-    It may begin a reaction's time after the second, going straight on, would first have come onto
-    that way. This goes by where both truly were, whatever the first one's sensors showed.
+    It may begin a reaction's time after the user, going straight on, would first have come onto
+    that way. This goes by where both truly were, whatever the vehicle's sensors showed.
     """
+    recent = (frame.everyone for frame in reversed(frames))
+    together = takewhile(lambda everyone: vehicle in everyone and user in everyone, recent)
+    history = [(everyone[vehicle], everyone[user]) for everyone in together][::-1]
     gaps = [box_distance(first.box, second.box) for first, second in history]
     history = history[: gaps.index(min(gaps)) + 1]  # a near miss is told after it has passed
     own, other = (

@@ -8,14 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from evita_ros.core.geometry import nearest_on_polyline
-from evita_ros.core.ground import Outlines
 from evita_ros.core.levels import is_one_level
-from evita_ros.core.road import Crosswalk, Lane, LanePosition, RoadMap
+from evita_ros.core.road import Crosswalk, LanePosition, RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 
 _ON_CROSSWALK = 3.0  # m from its middle line
-_JOINT = 0.1  # m between two lanes of one surface
 
 
 class Heights:
@@ -40,14 +38,15 @@ class Heights:
 
     def _height_of(self, state: VehicleState) -> float:
         road, user = self._road, state.id
+        if not state.speed and user in self._latest:  # so a wreck hangs on a bridge's edge
+            return self._latest[user]
         if state.kind == "pedestrian":
             for crosswalk in road.crosswalks.values():
                 if abs(nearest_on_polyline(crosswalk.ends, state.x, state.y)[2]) < _ON_CROSSWALK:
                     return _height_across(road, crosswalk)
         positions = road.locate(state.x, state.y, state.heading)
         under = {at.lane: road.lanes[at.lane].height_at(at.s) for at in positions}
-        lanes, outlines = _other_lanes(road)  # a bridge's shoulder or pavement carries one too
-        for lane in (lanes[i] for i in outlines.around(state.x, state.y)):
+        for lane in road.other_lanes_under(state.x, state.y):  # a bridge's shoulder carries one too
             under[lane.id] = lane.height_near(state.x, state.y)
         if user in self._on_lane:
             if level := [z for z in under.values() if is_one_level(z, self._latest[user])]:
@@ -61,12 +60,6 @@ class Heights:
         if user in self._latest:
             return self._latest[user]
         return road.lanes[road.nearest_lane(state.x, state.y)].height_near(state.x, state.y)
-
-
-@functools.lru_cache(maxsize=8)
-def _other_lanes(road: RoadMap) -> tuple[list[Lane], Outlines]:
-    lanes = list(road.other_lanes.values())
-    return lanes, Outlines([lane.ring for lane in lanes], _JOINT)
 
 
 @functools.lru_cache(maxsize=256)

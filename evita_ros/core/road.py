@@ -280,6 +280,18 @@ class RoadMap:
         fits.sort()
         return [position for misfit, position in fits if misfit <= fits[0][0] + margin]
 
+    @cached_property
+    def _other_lane_index(self) -> tuple[list[Lane], Outlines]:
+        lanes = list(self.other_lanes.values())
+        return lanes, Outlines([lane.ring for lane in lanes], 2 * _SLIVER)
+
+    def other_lanes_under(self, x: float, y: float, z: float | None = None) -> list[Lane]:
+        lanes, outlines = self._other_lane_index
+        under = [lanes[i] for i in outlines.around(x, y)]
+        if z is None or not self.levels:
+            return under
+        return [lane for lane in under if is_one_level(z, lane.height_near(x, y))]
+
     def nearest_lane(self, x: float, y: float, z: float | None = None) -> int:
         lanes, outlines = self._lane_index
         nearest = [lanes[int(i)] for i in outlines.index.query_nearest(shapely.points(x, y))]
@@ -289,6 +301,13 @@ class RoadMap:
 
     def point_at(self, position: LanePosition) -> tuple[float, float]:
         return self.lanes[position.lane].point_at(position.s)
+
+
+def has_lane_alongside(road: RoadMap, lane: Lane, side: int) -> bool:
+    """Whether one of the same direction lies on that side, be it open for a change or not."""
+    x, y = lane.point_at(lane.length / 2)
+    beside = (road.lanes.get(i) or road.other_lanes[i] for i in lane.alongside)
+    return any(nearest_on_polyline(one.centre, x, y)[2] * side < 0 for one in beside)
 
 
 def _read_only(points: Floats) -> Floats:
@@ -309,12 +328,8 @@ def is_on_road(road: RoadMap, box: Box, z: float) -> bool:
     """False once a vehicle has left the road: the lanes and junctions, by more than an overhang."""
     x, y, heading, length, width = box
     if road.levels and road.locate(x, y) and not road.locate(x, y, z=z):
-        return any(  # or else it has gone over the side of a bridge
-            lane.is_carriageway
-            and shapely.contains_xy(lane.outline, x, y)
-            and is_one_level(z, lane.height_near(x, y))
-            for lane in road.other_lanes.values()
-        )
+        # Unless it is on a shoulder, it has gone over the side of a bridge.
+        return any(lane.is_carriageway for lane in road.other_lanes_under(x, y, z))
     core = x, y, heading, max(length - 2 * OVERHANG, 0.0), max(width - 2 * OVERHANG, 0.0)
     return road._surface.covers(core) or road._paved_surface.covers(core)
 

@@ -40,7 +40,8 @@ class RoadTable:
         return self._indices[road]
 
     def _nearest_lanes(self, road: RoadMap) -> list[Lane]:
-        lanes = list(road.lanes.values())
+        shoulders = (lane for lane in road.other_lanes.values() if lane.is_carriageway)
+        lanes = [*road.lanes.values(), *shoulders]
         if len(lanes) <= MOST_LANES or not self._places:
             return lanes[:MOST_LANES]
         _, gaps = shapely.STRtree(shapely.points(self._places)).query_nearest(
@@ -81,7 +82,7 @@ def _line(points: Floats) -> list[int]:
 
 def _paint(lane: Lane) -> str:
     """Of its left bound and its right one: solid, dashed, or none as the neighbour draws it."""
-    if lane.is_in_junction:
+    if lane.is_in_junction or "car" not in lane.users:
         return "--"
     return ("s" if lane.left is None else "d") + ("s" if lane.right is None else "-")
 

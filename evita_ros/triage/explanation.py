@@ -1,7 +1,9 @@
 """One finding in plain sentences: what led to it, who is responsible, and how close it was."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from evita_ros.analysis.excuses import MEMORY, could_avoid
 from evita_ros.core.heights import with_heights
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
@@ -9,6 +11,7 @@ from evita_ros.core.trace import Trace
 from evita_ros.triage.chain import chain_of
 from evita_ros.triage.rss.blame import blame, earlier_violations
 from evita_ros.triage.rss.closeness import closeness
+from evita_ros.triage.rss.encounter import frames_between
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.unseen import unseen_parties
 
@@ -47,10 +50,25 @@ def explain(
             *chain_of(trace, outcome.interactions, users, finding.step),
             *unseen_parties(road, trace, users, finding.step),
         ),
-        responsibility=(*verdict.sentences, *earlier_violations(outcome, finding)),
+        responsibility=(
+            *verdict.sentences,
+            *earlier_violations(outcome, finding),
+            *_still_avoidable(trace, finding, verdict.blamed),
+        ),
         closeness=() if is_beside_the_point else near.sentences,
         blamed=verdict.blamed,
         rule=verdict.rule,
         least_time_to_collision=near.least_time,
         dangerous_step=verdict.dangerous_step,
     )
+
+
+def _still_avoidable(trace: Trace, finding: Finding, blamed: tuple[int, ...]) -> Iterator[str]:
+    """Why a collision that RSS lays on the traffic counts all the same."""
+    if not finding.impact or len(blamed) != 1 or blamed[0] not in finding.vehicles:
+        return
+    frames = frames_between(trace, finding.step - MEMORY, finding.step)
+    if frames and blamed[0] in frames[-1].others:
+        (own,) = set(finding.vehicles) - set(blamed)
+        if could_avoid(frames, own, blamed[0], 0.0):
+            yield f"Vehicle {own} could still have avoided it by braking, so it counts."

@@ -104,6 +104,12 @@ def test_nothing_is_judged_if_no_vehicle_is_under_test():
     assert "collision" in run(untested_vehicles=[1], max_steps=9)[1].not_judged
 
 
+def test_an_explanation_that_blames_a_walker_says_why_the_collision_counts():
+    trace, outcome = run(walker(-3, 23))
+    told_of = explain(ROAD, trace, outcome, outcome.findings[0], RssSettings())
+    assert (told_of.blamed, "avoided it by braking" in told_of.responsibility[-1]) == ((101,), True)
+
+
 def test_in_a_log_every_collision_counts():
     trace, _ = run(replayed(0, 0, 20))
     assert kinds(analyse(ROAD, trace, AnalysisSettings())) == COUNTED

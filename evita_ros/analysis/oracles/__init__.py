@@ -22,6 +22,7 @@ _CLASSES = (
     "deadlock:DeadlockOracle",
     "no_progress:NoProgressOracle",
     "near_miss:NearMissOracle",
+    "closed_lane:ClosedLaneOracle",
 )
 ORACLES: dict[str, type[Oracle]] = {
     oracle.kind: oracle for oracle in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
