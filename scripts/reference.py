@@ -165,7 +165,8 @@ def json_output() -> Iterator[str]:
     yield "## JSON output"
     yield (
         "With `--json`, standard output holds one JSON value, and all else goes to standard "
-        "error. A count that was not judged is `null`. `export` and `report` print paths."
+        "error. A count that was not judged is `null`. `export`, `incident` and `report` print "
+        "paths."
     )
     yield "### The summary of a campaign"
     yield "`campaign` and `show` print this. `simulate` and `analyze DIR` add `findings`."

@@ -217,6 +217,18 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
                 ```proto
                 ST_TRAFFICCONE = 11
                 ```
+            ST_SMALLMOT:
+                ```proto
+                ST_SMALLMOT = 12
+                ```
+            ST_BIGMOT:
+                ```proto
+                ST_BIGMOT = 13
+                ```
+            ST_NONMOT:
+                ```proto
+                ST_NONMOT = 14
+                ```
         """
 
         ST_UNKNOWN = 0
@@ -231,6 +243,9 @@ class PerceptionObstacle(Message[_PerceptionObstacleFields]):
         ST_TRICYCLIST = 9
         ST_PEDESTRIAN = 10
         ST_TRAFFICCONE = 11
+        ST_SMALLMOT = 12
+        ST_BIGMOT = 13
+        ST_NONMOT = 14
 
 _PerceptionObstaclesFields: TypeAlias = Literal["perception_obstacle", "header"]
 
@@ -377,7 +392,7 @@ class TrafficLightDetection(Message[_TrafficLightDetectionFields]):
 
 
 _DESC = file_desc(
-    b'\n\x10perception.proto\x12\x11apollo.perception\x1a\x0ccommon.proto"\xf8\x06\n\x12PerceptionObstacle\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x122\n\x08position\x18\x02 \x01(\x0b2\x16.apollo.common.Point3DR\x08position\x12\x14\n\x05theta\x18\x03 \x01(\x01R\x05theta\x122\n\x08velocity\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x08velocity\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x14\n\x05width\x18\x06 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x07 \x01(\x01R\x06height\x12;\n\rpolygon_point\x18\x08 \x03(\x0b2\x16.apollo.common.Point3DR\x0cpolygonPoint\x12#\n\rtracking_time\x18\t \x01(\x01R\x0ctrackingTime\x12>\n\x04type\x18\n \x01(\x0e2*.apollo.perception.PerceptionObstacle.TypeR\x04type\x12\x1c\n\ttimestamp\x18\x0b \x01(\x01R\ttimestamp\x12:\n\x0cacceleration\x18\x10 \x01(\x0b2\x16.apollo.common.Point3DR\x0cacceleration\x12H\n\x08sub_type\x18\x13 \x01(\x0e2-.apollo.perception.PerceptionObstacle.SubTypeR\x07subType"i\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x13\n\x0fUNKNOWN_MOVABLE\x10\x01\x12\x15\n\x11UNKNOWN_UNMOVABLE\x10\x02\x12\x0e\n\nPEDESTRIAN\x10\x03\x12\x0b\n\x07BICYCLE\x10\x04\x12\x0b\n\x07VEHICLE\x10\x05"\xdc\x01\n\x07SubType\x12\x0e\n\nST_UNKNOWN\x10\x00\x12\x16\n\x12ST_UNKNOWN_MOVABLE\x10\x01\x12\x18\n\x14ST_UNKNOWN_UNMOVABLE\x10\x02\x12\n\n\x06ST_CAR\x10\x03\x12\n\n\x06ST_VAN\x10\x04\x12\x0c\n\x08ST_TRUCK\x10\x05\x12\n\n\x06ST_BUS\x10\x06\x12\x0e\n\nST_CYCLIST\x10\x07\x12\x13\n\x0fST_MOTORCYCLIST\x10\x08\x12\x11\n\rST_TRICYCLIST\x10\t\x12\x11\n\rST_PEDESTRIAN\x10\n\x12\x12\n\x0eST_TRAFFICCONE\x10\x0b"\x9c\x01\n\x13PerceptionObstacles\x12V\n\x13perception_obstacle\x18\x01 \x03(\x0b2%.apollo.perception.PerceptionObstacleR\x12perceptionObstacle\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"\xbf\x01\n\x0cTrafficLight\x12;\n\x05color\x18\x01 \x01(\x0e2%.apollo.perception.TrafficLight.ColorR\x05color\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12!\n\nconfidence\x18\x03 \x01(\x01:\x011R\nconfidence"?\n\x05Color\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x07\n\x03RED\x10\x01\x12\n\n\x06YELLOW\x10\x02\x12\t\n\x05GREEN\x10\x03\x12\t\n\x05BLACK\x10\x04"\x8c\x01\n\x15TrafficLightDetection\x12D\n\rtraffic_light\x18\x01 \x03(\x0b2\x1f.apollo.perception.TrafficLightR\x0ctrafficLight\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header',
+    b'\n\x10perception.proto\x12\x11apollo.perception\x1a\x0ccommon.proto"\xa7\x07\n\x12PerceptionObstacle\x12\x0e\n\x02id\x18\x01 \x01(\x05R\x02id\x122\n\x08position\x18\x02 \x01(\x0b2\x16.apollo.common.Point3DR\x08position\x12\x14\n\x05theta\x18\x03 \x01(\x01R\x05theta\x122\n\x08velocity\x18\x04 \x01(\x0b2\x16.apollo.common.Point3DR\x08velocity\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x14\n\x05width\x18\x06 \x01(\x01R\x05width\x12\x16\n\x06height\x18\x07 \x01(\x01R\x06height\x12;\n\rpolygon_point\x18\x08 \x03(\x0b2\x16.apollo.common.Point3DR\x0cpolygonPoint\x12#\n\rtracking_time\x18\t \x01(\x01R\x0ctrackingTime\x12>\n\x04type\x18\n \x01(\x0e2*.apollo.perception.PerceptionObstacle.TypeR\x04type\x12\x1c\n\ttimestamp\x18\x0b \x01(\x01R\ttimestamp\x12:\n\x0cacceleration\x18\x10 \x01(\x0b2\x16.apollo.common.Point3DR\x0cacceleration\x12H\n\x08sub_type\x18\x13 \x01(\x0e2-.apollo.perception.PerceptionObstacle.SubTypeR\x07subType"i\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x13\n\x0fUNKNOWN_MOVABLE\x10\x01\x12\x15\n\x11UNKNOWN_UNMOVABLE\x10\x02\x12\x0e\n\nPEDESTRIAN\x10\x03\x12\x0b\n\x07BICYCLE\x10\x04\x12\x0b\n\x07VEHICLE\x10\x05"\x8b\x02\n\x07SubType\x12\x0e\n\nST_UNKNOWN\x10\x00\x12\x16\n\x12ST_UNKNOWN_MOVABLE\x10\x01\x12\x18\n\x14ST_UNKNOWN_UNMOVABLE\x10\x02\x12\n\n\x06ST_CAR\x10\x03\x12\n\n\x06ST_VAN\x10\x04\x12\x0c\n\x08ST_TRUCK\x10\x05\x12\n\n\x06ST_BUS\x10\x06\x12\x0e\n\nST_CYCLIST\x10\x07\x12\x13\n\x0fST_MOTORCYCLIST\x10\x08\x12\x11\n\rST_TRICYCLIST\x10\t\x12\x11\n\rST_PEDESTRIAN\x10\n\x12\x12\n\x0eST_TRAFFICCONE\x10\x0b\x12\x0f\n\x0bST_SMALLMOT\x10\x0c\x12\r\n\tST_BIGMOT\x10\r\x12\r\n\tST_NONMOT\x10\x0e"\x9c\x01\n\x13PerceptionObstacles\x12V\n\x13perception_obstacle\x18\x01 \x03(\x0b2%.apollo.perception.PerceptionObstacleR\x12perceptionObstacle\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header"\xbf\x01\n\x0cTrafficLight\x12;\n\x05color\x18\x01 \x01(\x0e2%.apollo.perception.TrafficLight.ColorR\x05color\x12\x0e\n\x02id\x18\x02 \x01(\tR\x02id\x12!\n\nconfidence\x18\x03 \x01(\x01:\x011R\nconfidence"?\n\x05Color\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x07\n\x03RED\x10\x01\x12\n\n\x06YELLOW\x10\x02\x12\t\n\x05GREEN\x10\x03\x12\t\n\x05BLACK\x10\x04"\x8c\x01\n\x15TrafficLightDetection\x12D\n\rtraffic_light\x18\x01 \x03(\x0b2\x1f.apollo.perception.TrafficLightR\x0ctrafficLight\x12-\n\x06header\x18\x02 \x01(\x0b2\x15.apollo.common.HeaderR\x06header',
     [
         common_pb.desc(),
     ],

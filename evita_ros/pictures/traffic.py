@@ -134,12 +134,14 @@ def _draw_body(
         chevron = view([back + left, tip, back - left])
         axes.plot(*chevron.T, color=_INK, lw=0.6, alpha=alpha, zorder=layer)
     if id_size:
+        (x, y), (right, top) = body.mean(axis=0), body.max(axis=0)
+        is_upright = top - y > right - x  # the name goes beside it, and not before its nose
         axes.annotate(
             f"{type_name(state.kind)} {state.id}",
-            (body[:, 0].mean(), body[:, 1].max()),
-            (0, 2),
+            (right, y) if is_upright else (x, top),
+            (2, -3) if is_upright else (0, 2),
             textcoords="offset points",
-            ha="center",
+            ha="left" if is_upright else "center",
             c=_INK,
             size=id_size - 1,
             alpha=alpha and 2 * alpha,

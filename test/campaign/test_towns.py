@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from commonroad.common.file_reader import CommonRoadFileReader
@@ -7,13 +9,14 @@ from commonroad.common.file_reader import CommonRoadFileReader
 import apollo_bridge
 from evita_ros import InputError, Settings, run_campaign
 from evita_ros.config.settings import load_settings
+from evita_ros.core.signals import signal_plan
 from evita_ros.export.formats import export
 from evita_ros.maps.reading import read_map
 from evita_ros.pictures.run_picture import draw_run
 from evita_ros.results.folder import map_copy
 from evita_ros.results.store import open_store
 from evita_ros.run.replay import Replayer
-from evita_ros.run.single import simulate
+from evita_ros.run.single import read_scenario, simulate
 from maps.samples import assert_fits_xsd, written
 from towns import AACHEN, APOLLO_TOWN, BORREGAS, PEACH, SAN_FRANCISCO
 
@@ -70,10 +73,13 @@ def test_an_export_with_pedestrians_runs_the_same(exported):
     assert [text.split(":")[0] for text in summary.warnings] == ["Pedestrian 103 never set out"]
 
 
-def test_without_the_sidecar_a_note_says_how_the_lights_run(exported, tmp_path):
-    shutil.copy(exported[1], tmp_path / "foreign.xml")
-    _, summary = simulate(tmp_path / "foreign.xml", {"max_steps": 1}, None)
-    assert any("light cycles were not used" in n and "10 s of green" in n for n in summary.warnings)
+def test_without_the_sidecar_the_files_cycles_hold_among_its_obstacles(exported, tmp_path):
+    driven, foreign = exported[0], Path(shutil.copy(exported[1], tmp_path / "foreign.xml"))
+    source = read_scenario(foreign)
+    plan, frames = signal_plan(source.road), driven.trace.frames
+    assert all(plan.colours(source.scenario.lights, one.step) == one.lights for one in frames)
+    foreign.write_text(re.sub("(?s)<dynamicObstacle.*</dynamicObstacle>", "", foreign.read_text()))
+    assert any("light cycles were not used" in note for note in read_scenario(foreign).notes)
 
 
 def test_a_sidecar_with_an_unknown_crosswalk_is_named(exported, tmp_path):

@@ -76,9 +76,12 @@ def test_driven_again_it_stays_close_to_the_bag(moment):
     trace = drive(moment.road, found.scenario, ReferencePlanner, SimulationSettings(max_steps=40))
     for ours, theirs in zip(trace.frames, moment.trace.frames[10:51], strict=True):
         assert ours.lights == theirs.lights
-        for i, state in ours.everyone.items():
-            assert state.kind == theirs.everyone[i].kind
-            assert math.dist(state.box[:2], theirs.everyone[i].box[:2]) < 2.0
+        assert ours.everyone.keys() >= theirs.everyone.keys()
+        for i, state in theirs.everyone.items():
+            assert state.kind == ours.everyone[i].kind
+            # An AV that was speeding up begins again with no acceleration.
+            most = 0.01 + (0.08 * ours.step if i in ours.vehicles else 0)
+            assert math.dist(state.box[:2], ours.everyone[i].box[:2]) < most
 
 
 def test_whoever_is_asked_for_is_an_av_and_the_others_replay_or_react(moment):

@@ -49,7 +49,7 @@ def test_one_drive_spans_its_pauses_or_says_what_does_not_fit(tmp_path):
 def test_a_cut_record_gets_a_warning_and_a_whole_one_none(tmp_path):
     record = write_record(tmp_path / "r", cruising(5))
     assert analysed(record).warnings == ()
-    record.write_bytes(record.read_bytes()[: record.stat().st_size * 3 // 4])
+    record.write_bytes(record.read_bytes()[: record.stat().st_size * 2 // 3])
     summary = analysed(record)
     assert any("is cut off" in warning for warning in summary.warnings)
     assert summary.unread_parts

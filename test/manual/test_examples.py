@@ -64,6 +64,12 @@ def test_the_town_scenario_is_a_fair_one_with_a_pedestrian(tmp_path):
     assert any(frame.others for frame in run.trace.frames)
 
 
+def test_the_scenario_with_traffic_has_five_others(tmp_path):
+    (tmp_path / "a.yaml").write_text(examples("scenarios.md", "yaml")[2])
+    run, _ = simulate(tmp_path / "a.yaml", {"max_steps": 20}, None)
+    assert len(run.trace.frames[20].others) == 5
+
+
 def cruise_round_a_corner(evita, options=""):
     Path("cruise.py").write_text(*examples("planners.md", "python"), encoding="utf-8")
     right_turn = "{start: {lane: 13, s: 30}, speed: 8, goal: {lane: 8, s: 30}}"
