@@ -91,12 +91,20 @@ def judged(road: RoadMap, scenario: Scenario, trace: Trace) -> list[Finding]:
     return [f for f in findings if f.kind != "off_road" or f.vehicles[0] not in in_own_lanes]
 
 
-def fates(scenario: Scenario, trace: Trace) -> dict[int, str]:
+def fates(road: RoadMap, scenario: Scenario, trace: Trace) -> dict[int, str]:
     last = trace.frames[-1].others
-    found = {}
+    every = [*road.lanes.values(), *road.other_lanes.values()]
+    found, ends = {}, [lane.centre[-1] for lane in every if not lane.successors]
     for i, human in scenario.behaviours(Human).items():
         if i not in last:
-            found[i] = "arrived" if human.goal else "left the map"
+            gone = next(frame.others[i] for frame in reversed(trace.frames) if i in frame.others)
+            here, near = (gone.x, gone.y), gone.length / 2 + 9.0
+            if human.goal and math.dist(here, road.point_at(human.goal)) < 5.0:
+                found[i] = "arrived"
+            elif any(math.dist(here, end) < near for end in ends):
+                found[i] = "left where its lane ends"
+            else:
+                found[i] = "left where it could not go on"
         elif any(frame.others[i].speed > 1.0 for frame in trace.frames[-100:]):
             found[i] = "moved in the last 10 s"
         else:
@@ -122,7 +130,7 @@ def main() -> None:
             trace = simulate(road, scenario, Drivers({}), settings)
             total["scenarios"] += 1
             total["km"] += sum(s.speed for f in trace.frames for s in f.others.values()) / 1e4
-            ends.update(fates(scenario, trace).values())
+            ends.update(fates(road, scenario, trace).values())
             for found in judged(road, scenario, trace):
                 kinds[found.kind] += 1
                 print(f"{road.name}, seed {seed}, step {found.step}: {found.kind} {found.vehicles}")

@@ -17,6 +17,7 @@ from evita_ros.core.vehicle import VehicleState
 
 Ending: TypeAlias = Literal["arrived", "collided", "off_road", "timed_out", "failed", "interrupted"]
 """A run ends when a planner has `failed`, and so the other vehicles are `interrupted`."""
+_pose = struct.Struct("<q4d").pack
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -54,10 +55,8 @@ class Frame:
 
     def checksum(self) -> int:
         """Changes with any bit of a vehicle's pose or speed, or of a planned position."""
-        crc = 0
-        for state in self.everyone.values():
-            pose = struct.pack("<q4d", state.id, state.x, state.y, state.heading, state.speed)
-            crc = zlib.crc32(pose, crc)
+        states = self.everyone.values()
+        crc = zlib.crc32(b"".join([_pose(s.id, s.x, s.y, s.heading, s.speed) for s in states]))
         for plan in self.plans.values():
             crc = zlib.crc32(plan.columns[X : Y + 1].data, crc)
         return crc
@@ -144,11 +143,13 @@ def close_pairs(
 ) -> Iterator[tuple[VehicleState, VehicleState]]:
     """Each vehicle and whoever on its level may be within `margin` of its outline."""
     rest = [*vehicles.values(), *others]
+    largest = max([one.length + one.width for one in rest], default=0.0) / 2
     for first in vehicles.values():
         del rest[0]
-        x, y, own_reach = first.x, first.y, first.length + margin
-        for second in rest:
-            reach = own_reach + second.length + second.width
+        x, y, own_reach = first.x, first.y, (first.length + first.width) / 2 + margin
+        west, east = x - own_reach - largest, x + own_reach + largest
+        for second in [one for one in rest if west < one.x < east]:
+            reach = own_reach + (second.length + second.width) / 2
             is_near = -reach < x - second.x < reach and -reach < y - second.y < reach
             if is_near and is_one_level(first.z, second.z):
                 yield first, second

@@ -19,7 +19,10 @@ if TYPE_CHECKING:  # it needs apollo_bridge, which another interpreter is not gi
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mission:
-    """One vehicle's planning problem. `start` has its id and size; `route` leads to the goal."""
+    """One vehicle's planning problem. `start` has its id and size; `route` leads to the goal.
+
+    It `has_traffic` if the scenario has more than AVs, scripted ones and pedestrians on crosswalks.
+    """
 
     road: RoadMap
     start: VehicleState
@@ -28,6 +31,7 @@ class Mission:
     route: Route
     default_speed_limit: float
     seed: int
+    has_traffic: bool = False
 
     def path(self, lanes: Sequence[int]) -> ReferencePath:
         """A smooth line along successive lanes, such as a leg's."""

@@ -9,6 +9,7 @@ import numpy as np
 from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.controller import Controller
+from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
@@ -76,6 +77,7 @@ class PlanFollower:
             route=route,
             default_speed_limit=settings.default_speed_limit,
             seed=mission_seed(scenario, vehicle),
+            has_traffic=not all(map(_is_scripted_av, scenario.others.values())),
         )
         self.start_step, self.goal = av.start_step, goal_area(road, av.goal)
         self.sensor = Sensor(road, spec.sensor or planner.sensor, settings, self.mission.seed)
@@ -101,6 +103,12 @@ class PlanFollower:
         self.distance += math.hypot(state.x - before.x, state.y - before.y)
         self.clamped_steps += was_clamped
         return self._weaving.true_state(state, self.distance) if self._weaving else state
+
+
+def _is_scripted_av(spec: AgentSpec) -> bool:
+    """An explanation replaces an AV by what it drove, and the others must then plan as before."""
+    driven = spec.behaviour
+    return isinstance(driven, RecordedTrajectory) and not driven.first_step and not spec.type
 
 
 def mission_seed(scenario: Scenario, vehicle: int) -> int:

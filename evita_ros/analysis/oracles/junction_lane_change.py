@@ -48,6 +48,7 @@ class JunctionLaneChangeOracle(Oracle):
             if any(place.lane.is_in_junction for place in places):
                 if passage:
                     passage.has_entered, passage.steps_astray = True, 0
+                    passage.entries += _onward(scene.road, passage.entries, places)
                 continue
             if passage and passage.has_entered and _is_astray(scene.road, passage.entries, places):
                 passage.steps_astray += 1
@@ -59,6 +60,15 @@ class JunctionLaneChangeOracle(Oracle):
                 )
                 yield self.finding(scene, detail, i)
             self._passages[i] = _Passage(places)
+
+
+def _onward(
+    road: RoadMap, entries: tuple[Place, ...], places: tuple[Place, ...]
+) -> tuple[Place, ...]:
+    """The lanes after the junction that it has rightly reached, where another of it runs too."""
+    known = {entry.lane.id for entry in entries}
+    reached = frozenset().union(*(_through_junction(road, i) for i in known)) - known
+    return tuple(p for p in places if p.lane.id in reached and not p.lane.is_in_junction)
 
 
 def _is_astray(road: RoadMap, entries: tuple[Place, ...], exits: tuple[Place, ...]) -> bool:

@@ -1,5 +1,6 @@
 """Oracle: the centre passes a stop sign's line, and the vehicle has not stood before it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.ways import Stop
 from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
-from evita_ros.core.vehicle import STANDING
+from evita_ros.core.vehicle import STANDING, VehicleState
 
 _LEFT_BEHIND = 2.0  # m beyond the line or the zone, so that jitter starts no second approach
 
@@ -36,17 +37,25 @@ class StopSignOracle(Oracle):
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)
         self._approaches: dict[int, _Approach] = {}
+        self._halts: dict[int, VehicleState] = {}
 
     def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         zone = self.settings.stop_sign_zone
         for i, track in scene.tracks.items():
             if track.age == 0:
                 self._approaches.pop(i, None)
+                self._halts.pop(i, None)
+            if track.speeds[-1] < STANDING:
+                self._halts[i] = track.state
             stop, approach = track.next_stop("stop_sign", zone), self._approaches.get(i)
             if approach is None:
                 if stop:
                     is_known = track.age or _is_simulated_start(scene, track)
-                    self._approaches[i] = _Approach(stop, track.speeds[-1] if is_known else 0.0)
+                    # A long vehicle stands at a second sign before its centre has left the first.
+                    halt = self._halts.get(i)
+                    has_stood = halt and _is_at(halt, stop)
+                    speed = track.speeds[-1] if is_known and not has_stood else 0.0
+                    self._approaches[i] = _Approach(stop, speed)
                 continue
             passed = approach.stop.passed_by(track.state)
             approach.least_speed = min(approach.least_speed, track.speeds[-1])
@@ -63,6 +72,11 @@ class StopSignOracle(Oracle):
             has_turned_off = stop is None and track.places and 0 < to_line < zone - _LEFT_BEHIND
             if passed > _LEFT_BEHIND or to_line > zone + _LEFT_BEHIND or has_turned_off:
                 del self._approaches[i]
+
+
+def _is_at(state: VehicleState, stop: Stop) -> bool:
+    is_near = math.hypot(state.x - stop.x, state.y - stop.y) < state.length / 2 + _LEFT_BEHIND
+    return is_near and stop.passed_by(state) < 0
 
 
 def _is_simulated_start(scene: JudgedScene, track: VehicleTrack) -> bool:

@@ -5,13 +5,15 @@ import math
 from evita_ros.core.compiled import compiled
 from evita_ros.core.precedence import has_precedence, time_to
 from evita_ros.core.traffic.following import FIRM, GENTLE
-from evita_ros.core.traffic.scene import PARALLEL, WAYS, Record, Records, first_touch
+from evita_ros.core.traffic.scene import PARALLEL, WAYS, Record, Records, first_touch, may_reach
 
 FREE, CROSSED, REFUSED = range(3)  # CROSSED is free now, but no place to stand
 NOBODY, BY_RIGHT, ALL = range(3)  # to whom a driver gives way
 _SPARE_TIME = 2.0  # s between our leaving a place and the arrival of one who has precedence
 _BRISK = 2.0  # m/s²
 _PATIENCE = 40  # steps that we wait for a vehicle which does not take its turn
+_LEEWAY = 0.8  # m of its margins that a driver gives up rather than brake harshly
+_ROUND_A_RING = 20  # m, at least, to one ahead who may come round to where we are
 _STRANGERS_TIME = 1.2  # s; one who gets to a place so long after we have left it is no danger
 
 
@@ -41,12 +43,13 @@ def verdict_on(
     marks: Records,
     yields_to: int,
     side: int,
+    until: float,
 ) -> int:
-    """Whether road user `j` leaves this one free to drive to `mark`."""
+    """Whether `j`, in its next `until` metres, leaves this one free to drive to `mark`."""
     verdict, margin = FREE, max(user.margin, other.margin)
     for index in range(j * WAYS, j * WAYS + other.ways):
         k = first_touch(marks, index, ways[index], other, mark, user, margin)
-        if k < 0:
+        if k < 0 or marks[index, k].ahead > until:
             continue
         its = marks[index, k]
         if its.ahead <= ways[index].claim + 0.5:
@@ -58,13 +61,21 @@ def verdict_on(
         if yields_to == ALL:
             is_first = is_across
         else:
-            is_first = other.stood < _PATIENCE and _goes_first(other, its, user, mark, side)
+            is_first = other.idle < _PATIENCE and _goes_first(other, its, user, mark, side)
         if is_first:
             own = time_to(mark.ahead + 1.0, user.speed, 0.7 * user.pull, max(user.top, 2.0))
             its_time = time_to(its.ahead, other.speed, _BRISK, max(other.top, other.speed))
             if its_time < own + _SPARE_TIME:
                 return REFUSED
     return verdict
+
+
+@compiled
+def _apart(gap: int) -> float:
+    """How much of a follower's way can conflict with its leader's. The rest they share."""
+    if not gap:
+        return math.inf
+    return gap - 8.0 if gap > _ROUND_A_RING else 0.0
 
 
 @compiled
@@ -97,9 +108,13 @@ def extend_claim(
         # One mark further, so that it never waits with its nose at another's way.
         verdict, onward = FREE, mark if mark.ahead > end else marks[own, min(k + 1, count - 1)]
         for j in near:
-            if not (follows[i, j] or follows[j, i] or verdict == REFUSED):
-                found = verdict_on(onward, user, j, users[j], ways, marks, BY_RIGHT, side)
+            is_near = may_reach(users[j], onward.x, onward.y, user.length / 2)
+            until = _apart(follows[j, i])
+            if is_near and verdict != REFUSED and until and onward.ahead < _apart(follows[i, j]):
+                found = verdict_on(onward, user, j, users[j], ways, marks, BY_RIGHT, side, until)
                 verdict = max(verdict, found)
+                if found == REFUSED and (users[j].speed > 0.0 or users[j].acceleration > 0.0):
+                    user.idle = 0
         if verdict == REFUSED:
             return
         if mark.ahead > end:  # a line may lie where nobody should stand, and is driven up to
@@ -132,12 +147,17 @@ def heed_stranger(i: int, j: int, users: Records, ways: Records, marks: Records)
     """Gives up a claim that a stranger is about to cross, as strangers ask for none."""
     user, other, own = users[i], users[j], i * WAYS
     margin, speed = max(user.margin, other.margin), max(abs(other.speed), 0.1)
-    first = -1
+    first, reach = -1, 0.0
+    for index in range(j * WAYS, j * WAYS + other.ways):
+        reach = max(reach, ways[index].claim + other.length + user.length + 2.0)
+    if math.hypot(other.x - user.x, other.y - user.y) > reach + user.claim:
+        return
     for k in range(ways[own].count):
         mark = marks[own, k]
         if mark.ahead > user.claim:
             return
-        for index in range(j * WAYS, j * WAYS + other.ways):
+        is_near = abs(mark.x - other.x) < reach and abs(mark.y - other.y) < reach
+        for index in range(j * WAYS, j * WAYS + other.ways * is_near):
             at = first_touch(marks, index, ways[index], other, mark, user, margin)
             if at < 0 or marks[index, at].ahead > ways[index].claim:
                 continue
@@ -149,5 +169,6 @@ def heed_stranger(i: int, j: int, users: Records, ways: Records, marks: Records)
                 before = max(marks[own, first - 1].ahead - 0.5, 0.0)
                 if not withdraw_claim(user, marks, own, first, before):
                     can_stop = user.speed**2 < 2 * user.braking * (before + 1.0)
-                    user.claim = before if can_stop or speed < 5.0 else user.claim
+                    firm = min(user.speed**2 / (2 * FIRM), before + _LEEWAY, user.claim)
+                    user.claim = max(before, firm) if can_stop or speed < 5.0 else user.claim
                 return

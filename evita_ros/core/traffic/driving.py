@@ -34,7 +34,7 @@ from evita_ros.core.vehicle import STANDING, STEP
 # A `request` is a side to change lanes to, or one of these.
 RENEW, GIVE_UP, LEAVE = 2, 3, 4
 _FULL_STOP, _AT_THE_SIGN = 6, 5.0  # steps, and m
-_WAIT_FOR_A_GAP = 150  # steps
+_WAIT_FOR_A_GAP = 70  # steps, while nobody there moves
 _GLANCES = 4  # steps between two looks for a gap
 _JERK = 5.0  # m/s³, unless it is urgent
 _SLOWER = 2.5  # m/s below what a driver would like, at which it wants to get past
@@ -79,6 +79,7 @@ def _neighbours(users: Records, ways: Records, marks: Records) -> tuple[Records,
                 mark = marks[index, min(k, ways[index].count - 1)]
                 west[i], east[i] = min(west[i], mark.x - pad), max(east[i], mark.x + pad)
                 south[i], north[i] = min(south[i], mark.y - pad), max(north[i], mark.y + pad)
+        user.west, user.east, user.south, user.north = west[i], east[i], south[i], north[i]
     near, counts = np.empty((count, count), np.int32), np.zeros(count, np.int32)
     for i in range(count):
         for j in range(i + 1, count):
@@ -96,6 +97,7 @@ def _hold(user: Record, table: Floats, lights: Floats, step: int) -> float:
     hold, is_sign = next_hold(user, table, user.s, lights)
     is_standing = user.speed < STANDING / 2
     user.stood = user.stood + 1 if is_standing and (is_sign or hold > _AT_THE_SIGN) else 0
+    user.idle = min(user.idle + 1, user.stood)
     if user.speed > 3.0 or (hold <= _AT_THE_SIGN and not is_sign):
         user.arrival = math.inf
     elif user.stood > 2 and user.limit > user.claim + 1.5:
@@ -174,7 +176,10 @@ def _move(user: Record, table: Floats) -> None:
     if user.request:
         return
     user.is_changing &= user.s < user.move_from + user.move_length
-    is_stranded = user.stood > _WAIT_FOR_A_GAP and user.s > user.wait - 3.0
+    is_stranded = (
+        user.idle > (_WAIT_FOR_A_GAP if user.is_asking else 2 * _GLANCES)
+        and user.s > user.wait - 3.0
+    )
     if user.s >= user.leave:
         user.request = LEAVE
     elif user.s + max(reach_at(speed), user.claim) > user.renew:
@@ -198,7 +203,7 @@ def drive(
         if users[i].is_driven:
             _lay_own(i, users[i], ways, marks, tables[i, : users[i].rows])
     near, counts = _neighbours(users, ways, marks)
-    follows = np.zeros((len(users), len(users)), np.bool_)
+    follows = np.zeros((len(users), len(users)), np.uint8)
     for i in range(len(users)):
         user = users[i]
         if user.is_present and (user.is_driven or user.ways > 1):
@@ -214,7 +219,8 @@ def drive(
         hold = _hold(user, table, lights, step)
         is_settled = user.s >= user.move_from + user.move_length and user.move_back == math.inf
         user.pause = max(user.pause - 1, 0)
-        if (step + user.id) % _GLANCES == 0 and is_settled and not user.pause:
+        is_glancing, was_free = (step + user.id) % _GLANCES == 0, user.free
+        if is_glancing and is_settled and not user.pause:
             _steer(i, users, ways, marks, table, follows, hold, side)
         to_wait = user.wait - user.s
         if user.move_back == math.inf and user.speed**2 < 2 * FIRM * (to_wait + 2.0):
@@ -225,7 +231,10 @@ def drive(
         for j in others:
             if not (users[j].is_driven or users[j].is_still or follows[i, j] or follows[j, i]):
                 heed_stranger(i, j, users, ways, marks)
-        extend_claim(i, users, ways, marks, others, follows, hold, side)
+        if user.stood < _GLANCES or user.acceleration > 0.0 or is_glancing:
+            extend_claim(i, users, ways, marks, others, follows, hold, side)
+        else:
+            user.free = min(user.free, was_free)
         ways[own].claim = user.claim
         user.room = user.claim if user.claim < wanted_claim(user.speed) else user.free
     for i in range(len(tables)):

@@ -7,7 +7,7 @@ from evita_ros.core.frenet import SPACING, row_at
 from evita_ros.core.geometry import Floats
 from evita_ros.core.traffic.courses import STOP_SIGN
 from evita_ros.core.traffic.lanes import KEEP_CLEAR, NEXT_STOP, STOP
-from evita_ros.core.traffic.scene import PARALLEL, WAYS, Record, Records, gap_to
+from evita_ros.core.traffic.scene import PARALLEL, WAYS, Record, Records, gap_to, may_reach
 from evita_ros.core.vehicle import STEP
 
 GREEN, YELLOW, RED = 0.0, 1.0, 2.0
@@ -78,13 +78,14 @@ def is_inside(table: Floats, front: float) -> bool:
 def look_ahead(
     i: int, users: Records, ways: Records, marks: Records, near: Records, follows: Records
 ) -> None:
-    """Notes whose bodies are on the ways of `i`, and whom it `follows`."""
+    """Notes whose bodies are on the ways of `i`, and the metres at which it `follows` each."""
     user = users[i]
     user.limit = user.escort = user.gap = user.following = math.inf
     user.leader = -1
     for j in near:
         other = users[j]
-        for own in range(i * WAYS, i * WAYS + user.ways):
+        pad = other.length / 2 + 4.0 * (other.is_changing or other.is_asking)
+        for own in range(i * WAYS, i * WAYS + user.ways * may_reach(user, other.x, other.y, pad)):
             for body in range(2 if other.is_changing or other.is_asking else 1):
                 gap, cos = gap_to(marks, own, ways[own], user, marks[j * WAYS + body, 0], other)
                 if gap == math.inf:
@@ -96,10 +97,11 @@ def look_ahead(
                     continue
                 limit = gap - standstill_gap(user, other)
                 if cos > PARALLEL:
-                    follows[i, j] = True
+                    follows[i, j] = min(gap + 1.0, follows[i, j] or 255.0)
                     limit += other.room
                     user.escort = min(user.escort, gap + other.claim)
-                user.limit = min(user.limit, limit)
+                if cos > PARALLEL or abs(other.speed) < 1.0:  # one who crosses will soon be gone
+                    user.limit = min(user.limit, limit)
                 if cos > PARALLEL or gap < user.claim + 1.0:
                     user.following = min(user.following, acceleration)
                 if gap < user.gap and (cos > PARALLEL or other.is_still):

@@ -22,6 +22,7 @@ from evita_ros.core.road import (
     LanePosition,
     RoadMap,
     StopLine,
+    has_lane_alongside,
     is_on_road,
 )
 from evita_ros.core.vehicle import UserKind
@@ -131,7 +132,7 @@ def table_of(road: RoadMap, number: int, is_cyclist: bool) -> Floats:
         table[:, RANK] = YIELD_SIGN
     for column, side in enumerate((LEFT, RIGHT)):
         room = path.room[rows, column] if number in road.lanes else half
-        is_open = side != road.side and not _has_lane_alongside(road, lane, side)
+        is_open = side != road.side and not has_lane_alongside(road, lane, side)
         table[:, ROOM + column] = room - side * d
         table[:, PASSING_ROOM + column] = (room if is_open else np.minimum(half, room)) - side * d
         table[:, BESIDE + column] = np.nan
@@ -140,12 +141,6 @@ def table_of(road: RoadMap, number: int, is_cyclist: bool) -> Floats:
             points = shapely.points(path.line[rows][:, [X, Y]])
             table[:, BESIDE + column] = side * shapely.distance(centre, points)
     return table
-
-
-def _has_lane_alongside(road: RoadMap, lane: Lane, side: int) -> bool:
-    x, y = lane.point_at(lane.length / 2)
-    offsets = (nearest_on_polyline(lane_of(road, i).centre, x, y)[2] for i in lane.alongside)
-    return any(offset * side < 0 for offset in offsets)
 
 
 @functools.lru_cache(maxsize=8192)

@@ -44,12 +44,13 @@ USER = _record(
     "free "  # the same, with its lights and signs
     "room "  # the same, with a claim that was refused
     "escort "  # how far those ahead have claimed
+    "west east south north "  # of the rectangle round its ways
     "arrival "  # the step at which it stopped to give way
     # The rest is of humans alone. `pull` is the acceleration that it likes.
     "pull braking time_gap s claim gap following "
     "move_from move_length move_d move_slope move_to move_back "
     "change_to wait leave renew signs_passed",
-    "id ways rows stood leader side request pause",
+    "id ways rows stood idle leader side request pause",
     "is_present is_driven is_still is_inside is_changing is_asking is_cyclist",
 )
 
@@ -141,6 +142,12 @@ def lay_straight(marks: Records, way: Record, user: Record, reach: float) -> Non
         mark = marks[k]
         mark.x, mark.y, mark.z = user.x + k * step * cos, user.y + k * step * sin, user.z
         mark.cos, mark.sin, mark.ahead, mark.may_stand = cos, sin, k * abs(step), True
+
+
+@compiled
+def may_reach(user: Record, x: float, y: float, pad: float) -> bool:
+    """Whether a point may be within `pad` of a road user's ways."""
+    return bool(user.west - pad < x < user.east + pad and user.south - pad < y < user.north + pad)
 
 
 @compiled

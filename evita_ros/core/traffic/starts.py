@@ -236,7 +236,7 @@ def _fastest_start(road: RoadMap, human: Human, body: Body, default_limit: float
     lanes, start = open_to(road, body.kind).lanes, human.start
     if start.lane not in lanes or body.kind not in (*MOTOR_VEHICLES, "bicycle"):
         return Unfair.LANE_CLOSED
-    if human.goal and not (route := route_of(road, body, start, human.goal)):
+    if human.goal and not route_of(road, body, start, human.goal):
         return Unfair.NO_ROUTE
     state, half = first_state(road, 0, human, body), body.length / 2
     is_at_edge = (
@@ -245,11 +245,6 @@ def _fastest_start(road: RoadMap, human: Human, body: Body, default_limit: float
     is_off = start.lane in road.lanes and not is_on_road(road, state.box, state.z)
     if is_at_edge or is_off or fits_until(road, start.lane, body, start.s - 1.0) < start.s + 1.0:
         return Unfair.START_OFF_ROAD
-    if human.goal and route:
-        for index, leg in enumerate(route.legs):
-            inner = leg.lanes[1 : -1 if leg.side or index + 1 == len(route.legs) else None]
-            if any(fits_until(road, lane, body) < math.inf for lane in inner):
-                return Unfair.ROUTE_TOO_TIGHT
     before = open_to(road, body.kind).predecessors[start.lane]
     if start.s < half and any(lanes[i].is_in_junction for i in before):
         return Unfair.START_IN_JUNCTION

@@ -24,6 +24,7 @@ from evita_ros.core.traffic.scene import (
     lay,
     reach_at,
 )
+from evita_ros.core.vehicle import STANDING
 
 _TRIAL, _TARGET = 2, 1  # among a human's ways. The second is the lane that it changes into
 _CHANGE_TIME, _QUICKEST_CHANGE = 3.5, 2.3  # s
@@ -87,6 +88,7 @@ def try_change(
         if j == i or not other.is_present or is_far:
             continue
         if not _leaves_a_gap(i, j, users, ways, marks, follows, length, claim, least, is_needed):
+            user.idle *= other.speed < STANDING
             return
     user.request, user.move_length, user.claim = side, length, claim
     user.change_to = offset
@@ -109,7 +111,7 @@ def _leaves_a_gap(
 ) -> bool:
     user, other = users[i], users[j]
     trial, target = i * WAYS + _TRIAL, i * WAYS + _TARGET
-    is_in_line = follows[i, j] or follows[j, i]
+    is_in_line = bool(follows[i, j] or follows[j, i])
     for body in range(2 if other.is_changing else 1):
         place = marks[j * WAYS + body, 0]
         if first_touch(marks, target, ways[target], user, place, other, 0.4) == 0:
@@ -134,7 +136,7 @@ def _leaves_a_gap(
         mark = marks[trial, k]
         if mark.ahead > max(claim, length):
             break
-        if verdict_on(mark, user, j, other, ways, marks, NOBODY, 0) == REFUSED:
+        if verdict_on(mark, user, j, other, ways, marks, NOBODY, 0, math.inf) == REFUSED:
             return False
     return True
 
@@ -209,7 +211,10 @@ def try_pass(
         if j == i or not other.is_present or follows[j, i]:
             continue
         for k in range(ways[trial].count):
-            if verdict_on(marks[trial, k], user, j, other, ways, marks, ALL, 0) == REFUSED:
+            if (
+                verdict_on(marks[trial, k], user, j, other, ways, marks, ALL, 0, math.inf)
+                == REFUSED
+            ):
                 return
     user.move_from, user.move_length, user.move_d, user.move_slope = user.s, length, 0.0, 0.0
     user.move_to, user.move_back, user.claim = out, back, whole

@@ -77,7 +77,7 @@ def _place(
     user.length, user.width, user.margin, seconds = values[6:]
     speed = abs(user.speed)
     is_waiting = user.ways > 1 and (user.free < 25.0 or user.is_inside)
-    user.stood = user.stood + 1 if speed < STANDING else 0
+    user.stood = user.idle = user.stood + 1 if speed < STANDING else 0
     user.is_still = is_fixed or (user.stood > _STALLED and not is_waiting)
     if speed > 3.0 or user.stood == 1:
         user.arrival = float(step) if user.stood else math.inf

@@ -38,6 +38,15 @@ def route_of(road: RoadMap, body: Body, start: LanePosition, goal: LanePosition)
     return next(filter(None, (find_route(lanes, start, goal, room) for room in rooms)), None)
 
 
+def _fits_along(road: RoadMap, body: Body, route: Route) -> bool:
+    """A leg is joined somewhere on its first lane, and left before its end for a lane change."""
+    return all(
+        fits_until(road, lane, body) >= (leg.end.s if lane == leg.end.lane else math.inf)
+        for leg in route.legs
+        for lane in leg.lanes[1 : -1 if leg.side else None]
+    )
+
+
 @functools.lru_cache(maxsize=32768)
 def _leads_on(road: RoadMap, lane: int, body: Body, depth: int) -> int:
     """For how many lanes, up to `depth`. All of them, where the map ends."""
@@ -115,6 +124,7 @@ class Wayfinder:
             leave = leave if side else min(leg_end, leave)
         wait = change_by - shortest_move(body.length) - body.length / 2 - 3.0 if side else math.inf
         is_tight = fits < min(wait, end if leg is None else leave)
+        is_tight = is_tight or bool(route and not _fits_along(road, body, route))
         changes = route.lane_changes if route else abs(side)
         s = course.s_on(first, at.s)
         return Itinerary(course, first, s, side, wait, leave, is_tight, changes)

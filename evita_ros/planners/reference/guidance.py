@@ -36,7 +36,7 @@ _SETTLED = 0.7  # m from the centre, within which a new lane change may begin
 # Costs are in m/s of mean speed given up.
 _COSTS = (0.0, 1.0, 1.0, 8.0, 8.0)
 _OVERTAKING_COSTS = (2.5, 4.0)  # on the offside and on the nearside
-_ESCAPE_COST = 40.0
+_ESCAPE_COST, _PASSING_REWARD = 40.0, 2.0
 _ROUTE_REWARD, _URGENT_REWARD = 3.5, 12.0
 
 
@@ -122,7 +122,10 @@ def _lanes_beside(path: ReferencePath, offside: int) -> Floats:
 
 
 @compiled
-def options_at(layout: Layout, s: float, d: float, speed: float, last_target: int) -> Options:
+def options_at(
+    layout: Layout, s: float, d: float, speed: float, last_target: int, passing: float
+) -> Options:
+    """`passing` is the d at which to get past something with no lane to change into, or 0."""
     lanes, junctions, offside, needed_side, end, stop = layout
     offsets, costs = offside * np.array(_OFFSETS), np.array(_COSTS)
     room, is_lane_change = np.full(len(costs), math.inf), np.zeros(len(costs))
@@ -150,4 +153,6 @@ def options_at(layout: Layout, s: float, d: float, speed: float, last_target: in
             costs[target] = _ESCAPE_COST
         if d * side < -_SETTLED:
             costs[target] += _ESCAPE_COST
+    if passing:
+        offsets[OFFSIDE_LANE], costs[OFFSIDE_LANE] = passing, -_PASSING_REWARD
     return Options(offsets, room, costs, is_lane_change, needed, urgency, stop)

@@ -13,11 +13,13 @@ from evita_ros.core.road import LanePosition
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.reference import costs, decisions, sampling
+from evita_ros.planners.reference.attention import surroundings
 from evita_ros.planners.reference.guidance import Guidance, Layout, options_at
 from evita_ros.planners.reference.holds import Hold, room_to_halt
+from evita_ros.planners.reference.passing import Passing
 from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predict
 from evita_ros.planners.reference.right_of_way import RightOfWay
-from evita_ros.planners.reference.rules import Rules
+from evita_ros.planners.reference.rules import Rules, holds_for_jaywalkers
 from evita_ros.planners.reference.sampling import HORIZON
 from evita_ros.planners.reference.selection import cheapest
 
@@ -37,6 +39,7 @@ class _FrenetState(NamedTuple):
 class ReferencePlanner:
     """Weighs 896 candidates over 3 s at every step. It uses no randomness.
 
+    In traffic it heeds only those who can matter, and passes what is parked and cyclists.
     `prune=False` checks every candidate to its end, which is slower and picks the same winner.
     """
 
@@ -47,6 +50,7 @@ class ReferencePlanner:
         self._road = mission.road
         self._guidance = Guidance(mission, mission.start_position, mission.route)
         self._rules, self._right_of_way = Rules(), RightOfWay(mission.road)
+        self._passing = Passing(mission.road) if mission.has_traffic else None
         self._state = self._measure(mission.start, self._guidance.first_s)
         self._expected = mission.start.x, mission.start.y
         self._profile = np.array([HORIZON * STEP, self._state.speed, 0.0])
@@ -56,8 +60,12 @@ class ReferencePlanner:
         ego = observation.ego
         self._follow(ego)
         state, guidance, path = self._state, self._guidance, self._guidance.path
-        forecasts = [predict(self._road, other, observation.lights) for other in observation.others]
-        holds, hold = self._holds(observation), math.inf
+        heeded, points, passing = observation.others, None, 0.0
+        if self._passing:
+            heeded, places, points = surroundings(path.line, state.s, state.d, ego, heeded)
+            passing = self._passing.offset(observation, places, guidance, state.s, state.d)
+        forecasts = [predict(self._road, other, observation.lights) for other in heeded]
+        holds, hold = self._holds(observation, points), math.inf
         if holds:
             to_line = min(line for line, _ in holds) - state.s - ego.length / 2
             hold = state.s + room_to_halt(state.speed, to_line)
@@ -74,6 +82,7 @@ class ReferencePlanner:
             guidance.layout,
             guidance.goal,
             hold,
+            passing,
             ego.length,
             ego.width,
             self._prune,
@@ -83,21 +92,23 @@ class ReferencePlanner:
         self._expected = world.item(X, 1), world.item(Y, 1)
 
         stated = dict.fromkeys(decision for _, decision in sorted(holds)) if holds else {}
-        for other, code in zip(observation.others, actions.tolist(), strict=True):
+        for other, code in zip(heeded, actions.tolist(), strict=True):
             if action := decisions.ACTIONS[int(code)]:
                 stated[Decision(action, other.kind, other.id)] = None
         status: PlanStatus = "driving" if guidance.has_route else "no_route"
         return Plan.of_columns(world, tuple(stated), "emergency_stop" if is_emergency else status)
 
-    def _holds(self, seen: Observation) -> list[Hold]:
+    def _holds(self, seen: Observation, points: Floats | None) -> list[Hold]:
         guidance, front = self._guidance, self._state.s + seen.ego.length / 2
         marks = guidance.landmarks
-        if not marks:
+        if not (marks or self._passing):
             return []
         holds = [
             *self._rules.holds(seen, guidance.path, marks, front),
-            *self._right_of_way.holds(seen, marks.passages, front, guidance.speeds[0]),
+            *self._right_of_way.holds(seen, marks.passages, front, guidance.speeds[0], points),
         ]
+        if self._passing:
+            holds += [*self._passing.holds, *holds_for_jaywalkers(seen, guidance.path, front)]
         return [hold for hold in holds if hold.line < guidance.goal + seen.ego.length]
 
     def _follow(self, ego: VehicleState) -> None:
@@ -147,6 +158,7 @@ def _cycle(
     layout: Layout,
     goal: float,
     hold: float,
+    passing: float,
     length: float,
     width: float,
     prune: bool,
@@ -157,7 +169,7 @@ def _cycle(
     to each stage would cost as much as the stages.
     """
     others = into_frame(line, s, forecasts)
-    options = options_at(layout, s, d, speed, int(last_move[sampling.TARGET]))
+    options = options_at(layout, s, d, speed, int(last_move[sampling.TARGET]), passing)
     wanted = speeds[0, frenet.row_at(line, s + 2.0 * speed)]
     profiles = sampling.speed_profiles(speed, acceleration, wanted, hold - s, last_profile)
     motions = sampling.roll_out(profiles, s, speed, acceleration)

@@ -31,6 +31,7 @@ _SWAY = 0.5  # m further sideways that a vehicle gets if it is not changing lane
 _ASKEW = 0.7  # rad; a vehicle further off its lane's direction goes straight on
 _HARDEST_STOP = 4.5  # m/s²
 _PULLING_AWAY = 0.3  # m/s²
+_BERTHS = {"bicycle": 1.2}  # m that it is taken to be wider, so that nobody squeezes past
 
 
 class _Course(NamedTuple):
@@ -97,7 +98,12 @@ def _aim(path: ReferencePath, s: float, d: float, turn: float, speed: float) -> 
 
 def _forecast(course: _Course, state: VehicleState, stop: float) -> Floats:
     if stop not in course.forecasts:
-        own = state.speed, state.acceleration, state.length, state.width
+        own = (
+            state.speed,
+            state.acceleration,
+            state.length,
+            state.width + _BERTHS.get(state.kind, 0.0),
+        )
         course.forecasts[stop] = _follow(*course[:5], stop, *own)
     return course.forecasts[stop]
 

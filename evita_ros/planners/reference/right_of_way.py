@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evita_ros.core.frenet import row_at
@@ -15,6 +15,7 @@ from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING, VehicleState
 from evita_ros.planners.contract import Observation
+from evita_ros.planners.reference.attention import rivals_at
 from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
 
 _HEEDED = 70.0  # m before a junction
@@ -80,11 +81,21 @@ class RightOfWay:
         self._was_waiting = False
 
     def holds(
-        self, seen: Observation, passages: tuple[Passage, ...], front: float, speeds: Floats
+        self,
+        seen: Observation,
+        passages: tuple[Passage, ...],
+        front: float,
+        speeds: Floats,
+        points: Floats | None,
     ) -> list[Hold]:
-        """`speeds` are the safe ones along the path."""
+        """`speeds` are the safe ones along the path. In traffic, `points` place the others."""
         near = [p for p in passages if -_HEEDED < front - p.s < p.movement.length]
-        vehicles = [other for other in seen.others if other.is_motor_vehicle] if near else []
+        others: Sequence[VehicleState] = seen.others if near else ()
+        if points is not None:
+            near = [p for p in near if _is_due(seen, p.movement, front - p.s)]
+            rivals_of = (rivals_at(p.movement.points, seen.ego, others, points) for p in near)
+            others = list({one.id: one for some in rivals_of for one in some}.values())
+        vehicles = [one for one in others if one.is_motor_vehicle or one.kind == "bicycle"]
         self._note_standoffs(seen, vehicles)
         holds = []
         for passage in near:
@@ -159,6 +170,13 @@ class RightOfWay:
             return own.movement.waiting_line
         braking = braking_needed(own.state.speed, conflict.start + _OVER_THE_LINE - own.front)
         return conflict.start if braking < HARD_STOP else None
+
+
+def _is_due(seen: Observation, movement: Movement, front: float) -> bool:
+    """Whether it is time to look for those to whom it must give way."""
+    own = _Claim(seen.ego, movement, front, math.inf)
+    is_held = own.is_held(seen.lights) and own.to_line > own.state.speed
+    return not is_held and own.to_line < 15.0 + seen.ego.speed * (2.0 + seen.ego.speed / 3.0)
 
 
 def _goes_first(

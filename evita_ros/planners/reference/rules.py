@@ -19,6 +19,7 @@ _AT_THE_SIGN = 4.0  # m
 _FULL_STOP = 5  # steps
 _SPARE_YELLOW = 0.3  # s
 _KERB_ROOM = 1.5  # m beside the car that a pedestrian is given
+_NEAR_KERB = 4.0  # m beyond that; who is further off may yet halt or turn
 _WALKING_MARGIN = 2.0  # s
 
 
@@ -72,6 +73,21 @@ class Rules:
             return False
         self._stopping_for.add(light)
         return True
+
+
+def holds_for_jaywalkers(seen: Observation, path: ReferencePath, front: float) -> Iterator[Hold]:
+    """Before each pedestrian who is walking into our way, on a crosswalk or not."""
+    ego = seen.ego
+    for walker in seen.others:
+        if walker.kind == "pedestrian" and walker.speed > STANDING:
+            s, d = path.project(walker.x, walker.y, front)
+            sideways = walker.speed * math.sin(walker.heading - frenet.sample(path.line, s)[2])
+            line, outside = s - _KERB_ROOM, abs(d) - ego.width / 2 - _KERB_ROOM
+            gone = (s + ego.length - front) / max(ego.speed, 2.5)
+            is_coming = sideways * d < 0 and outside < min(abs(sideways) * (gone + 1.0), _NEAR_KERB)
+            is_crossing = abs(sideways) > STANDING and (is_coming or outside < -_KERB_ROOM / 2)
+            if is_crossing and s > front:
+                yield Hold(line, Decision("stop", "pedestrian", walker.id))
 
 
 def _is_in_the_way(
