@@ -18,7 +18,7 @@ def incident(
         Path, typer.Option(metavar="OUT", help="The folder to write the scenario and its map to.")
     ],
     drive: Annotated[
-        int | None, typer.Argument(metavar="[ID]", help="The drive's number, if there are several.")
+        int | None, typer.Argument(metavar="ID", help="The drive's number, if there are several.")
     ] = None,
     at: Annotated[
         str | None,

@@ -140,7 +140,7 @@ def test_apollos_text_format_is_read_with_its_ids(real_data):
 
 @pytest.mark.parametrize(
     ("road", "given", "expected"),
-    [("town", {}, 300), ("merge", {}, 200), ("town", {"max_steps": 200}, 200)],
+    [("town", {}, 900), ("merge", {}, 200), ("town", {"max_steps": 200}, 200)],
 )
 def test_the_time_out_follows_the_map_unless_given(tmp_path, road, given, expected):
     settings = Settings(scenarios=1, max_vehicles=2, planner="cruiser", **given)

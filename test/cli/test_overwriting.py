@@ -12,6 +12,7 @@ import pytest
 from lxml import etree
 from PIL import Image
 
+from evita_ros import __version__
 from evita_ros.maps.reading import find_map
 from evita_ros.results.store import open_store
 
@@ -225,7 +226,7 @@ def test_a_file_with_no_seal_is_ours_only_in_the_first_releases_form(evita, line
     unsealed = Path(name).read_bytes().rpartition(b"<!-- evita_ros")[0]
     Path(name).write_bytes(unsealed)
     assert_changes_nothing(evita, line, name)
-    Path(name).write_bytes(unsealed.replace(new, old))
+    Path(name).write_bytes(unsealed.replace(new, old).replace(__version__.encode(), b"0.1.0"))
     assert evita(line).status == 0
 
 

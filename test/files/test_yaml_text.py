@@ -151,8 +151,8 @@ def test_a_scenario_may_repeat_a_vehicle_up_to_the_limit(saved):
 
 
 def test_pedestrians_have_a_limit(saved):
-    with pytest.raises(InputError, match=r"pedestrians has 65.* 64"):
-        read_yaml_scenario(saved(f"{REAR_END}pedestrians: [{'{crosswalk: 1}, ' * 65}]"))
+    with pytest.raises(InputError, match=r"pedestrians has 2,?001.* 2,?000"):
+        read_yaml_scenario(saved(f"{REAR_END}pedestrians: [{'{crosswalk: 1}, ' * 2001}]"))
 
 
 @pytest.mark.parametrize(

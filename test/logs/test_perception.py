@@ -65,7 +65,7 @@ def test_the_vehicles_shape_can_be_set(tmp_path):
     def parked(time):
         return [car(5, (24.5, WIDTH + 0.1))]
 
-    assert found(with_others(tmp_path, parked)) == []
+    assert found(with_others(tmp_path, parked)) == [("near_miss", 31)]
     assert found(with_others(tmp_path, parked, vehicle_width=2.4)) == [("collision", 20)]
     longer = {"vehicle_width": 2.4, "vehicle_length": LENGTH + 3, "rear_overhang": 2.043}
     assert found(with_others(tmp_path, parked, **longer)) == [("collision", 18)]

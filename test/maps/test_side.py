@@ -14,6 +14,7 @@ from evita_ros.maps.side import side_of, with_side
 from evita_ros.results.store import open_store
 from evita_ros.results.writing import reopen_store
 from evita_ros.run.single import simulate
+from evita_ros.search.narrowing import odd_notes
 from support import line, make_lane
 from towns import BORREGAS, map_file, town
 
@@ -97,3 +98,16 @@ def test_a_campaign_stored_without_a_side_was_driven_on_the_right(campaign):
         store.put(settings=json.dumps(store.settings.model_dump(exclude={"traffic_side"})))
     with open_store(campaign) as store:
         assert store.road.side == RIGHT
+
+
+def test_an_odds_direction_of_travel_is_held_against_the_map():
+    road = read_map_file(INPUTS / "turn_left_hand.xodr").road
+
+    def fitted(side, **given):
+        odd = f"odd {{ infrastructure {{ include direction_of_travel {side}_hand }} }}"
+        return Settings(odd=odd, max_steps=100, **given).for_search(road)
+
+    assert odd_notes(road, fitted("left")) == []
+    assert fitted("right", traffic_side="right").traffic_side == "right"
+    with pytest.raises(InputError, match="direction_of_travel"):
+        fitted("right")

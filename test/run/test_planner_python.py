@@ -1,6 +1,7 @@
 """A planner class under another interpreter, which has numpy and nothing of ours."""
 
 import ast
+import copyreg
 import json
 import os
 import signal
@@ -136,6 +137,11 @@ def test_the_map_answers_as_at_home(pair, python, guest, does):
     there = probed(pair, python, does)
     assert "Traceback" not in there
     assert there == probed(pair, None, does)
+
+
+def test_an_error_passes_whatever_else_has_been_told_to_pickle(pair, python, guest, monkeypatch):
+    monkeypatch.setitem(copyreg.dispatch_table, AttributeError, lambda _: (print, (np.ufunc,)))
+    assert probed(pair, python, "hasattr(road, 'nothing')") == "False"
 
 
 def test_what_cannot_be_had_there_is_refused(pair, python, guest):

@@ -6,7 +6,7 @@ import pytest
 from lxml import etree, html
 
 from apollo_bridge.mapmodel.remarks import RemarkCode
-from evita_ros.maps import road
+from evita_ros.maps import reading, road
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.topics import facts
 
@@ -31,6 +31,7 @@ def _lossy(monkeypatch):
 
     monkeypatch.setattr(road, "road_of", with_losses)
     monkeypatch.setattr(facts, "_read", facts._read.__wrapped__)  # it remembers maps
+    monkeypatch.setattr(reading, "_bundled_file", reading._bundled_file.__wrapped__)  # likewise
 
 
 def lost(summary):

@@ -184,7 +184,8 @@ class _Pickler(pickle.Pickler):
                 if isinstance(value, base):
                     return _same, (plain(value),)
         if _is_on_both_sides(kind):
-            return NotImplemented
+            # Dask has pickle take an error's traceback along, which is of this side alone.
+            return value.__reduce__() if isinstance(value, Exception) else NotImplemented
         raise TypeError(
             f"under planner_python, a {kind.__name__} cannot pass between the two interpreters; "
             "numbers, texts, arrays and the planner's documented types can"
