@@ -76,7 +76,9 @@ def _is_astray(road: RoadMap, entries: tuple[Place, ...], exits: tuple[Place, ..
     reached = [_through_junction(road, entry.lane.id) for entry in entries]
     if not any(road.lanes[i].is_in_junction for lanes in reached for i in lanes):
         return False
-    return not any(place.lane.id in lanes for place in exits for lanes in reached)
+    # A lane that is about to merge with its own may fit better than that for a moment.
+    onward = [i for place in exits for i in (place.lane.id, *place.lane.successors)]
+    return not any(i in lanes for i in onward for lanes in reached)
 
 
 @functools.lru_cache(maxsize=4096)

@@ -110,7 +110,9 @@ def extend_claim(
         for j in near:
             is_near = may_reach(users[j], onward.x, onward.y, user.length / 2)
             until = _apart(follows[j, i])
-            if is_near and verdict != REFUSED and until and onward.ahead < _apart(follows[i, j]):
+            # Short of its leader, a follower must still keep clear of a tail that swings out.
+            is_apart = not follows[i, j] or onward.ahead < follows[i, j] - 1.5 - ways[own].spacing
+            if is_near and verdict != REFUSED and until and is_apart:
                 found = verdict_on(onward, user, j, users[j], ways, marks, BY_RIGHT, side, until)
                 verdict = max(verdict, found)
                 if found == REFUSED and (users[j].speed > 0.0 or users[j].acceleration > 0.0):

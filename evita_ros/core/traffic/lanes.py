@@ -40,6 +40,7 @@ _FASTEST_FOR_CYCLISTS = 22.5  # m/s, of a posted limit
 _MOTORWAYS = ("highway", "interstate", "accessRamp", "exitRamp")
 _SHARPEST = 0.45  # 1/m; beyond full lock, since many maps draw a corner that drivers round off
 _SPARE = 0.15  # m round a vehicle that fits
+_SWING = 0.03  # m more for each that it is longer than a car, as courses differ a little in heading
 _SHARED_LINE = 5.5  # m from a lane for cars, whose lights and signs hold the lane beside it too
 
 
@@ -57,6 +58,21 @@ class Body(NamedTuple):
 
 def lane_of(road: RoadMap, lane: int) -> Lane:
     return road.lanes.get(lane) or road.other_lanes[lane]
+
+
+@functools.lru_cache(maxsize=8192)
+def is_two_way(road: RoadMap, number: int) -> bool:
+    """Whether oncoming cars use the same lane, so that two who meet there can only stand."""
+    lane = lane_of(road, number)
+    if lane.is_in_junction or "car" in lane.users_against:
+        return not lane.is_in_junction
+    (x, y), heading = lane.point_at(lane.length / 2), lane.heading_at(lane.length / 2)
+    under = road.locate(x, y, z=lane.height_at(lane.length / 2))
+    return any(
+        math.cos(road.lanes[at.lane].heading_at(at.s) - heading) < -0.9
+        for at in under
+        if not road.lanes[at.lane].is_in_junction
+    )
 
 
 @functools.lru_cache(maxsize=64)
@@ -180,7 +196,8 @@ def _tight_spots(road: RoadMap, number: int, body: Body) -> tuple[float, ...]:
         d = _cyclists_offsets(road, lane, _half_widths(lane, line[:, [X, Y]]))
         d *= (s >= first) & (s <= last)
         line[:, X], line[:, Y] = line[:, X] - d * line[:, SIN], line[:, Y] + d * line[:, COS]
-    size = body.length + 2 * _SPARE, body.width + 2 * _SPARE
+    spare = _SPARE + _SWING * max(body.length - USER_TYPES["vehicle"].length, 0.0)
+    size = body.length + 2 * spare, body.width + 2 * spare
     is_on = is_on_road.__wrapped__  # these boxes would only crowd its cache
     return tuple(
         at

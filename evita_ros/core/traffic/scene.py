@@ -206,14 +206,16 @@ def gap_to(
 ) -> tuple[float, float]:
     """How far `user` gets before it is up against `other`, and the cosine between the two."""
     margin = max(user.margin, other.margin) - 0.05  # less than claims keep, or those would jam
-    k = first_touch(marks, index, way, user, place, other, margin)
-    if k == 0:  # it is that near already, which must not keep the two from parting
+    k, now = first_touch(marks, index, way, user, place, other, margin), marks[index, 0]
+    is_behind = (place.x - now.x) * now.cos + (place.y - now.y) * now.sin < 0.0
+    # One who is that near already, or beside its tail, must not keep the two from parting.
+    if k == 0 or (k > 0 and is_behind and marks[index, k].ahead < user.length):
         margin = 0.05
         k = first_touch(marks, index, way, user, place, other, margin)
     if k < 0:
         return math.inf, 0.0
     before, mark = marks[index, max(k - 1, 0)], marks[index, k]
-    if k == 0 and (place.x - mark.x) * mark.cos + (place.y - mark.y) * mark.sin < 0.0:
+    if k == 0 and is_behind:
         return math.inf, 0.0
     low, high, halves = 0.0, 1.0, _halves(way, user, other, margin)
     for _ in range(6):

@@ -32,6 +32,7 @@ from evita_ros.core.traffic.lanes import (
     SAFE,
     Body,
     fits_until,
+    is_two_way,
     open_to,
 )
 from evita_ros.core.traffic.scene import (
@@ -182,7 +183,7 @@ def _places_for(
     usable = [
         (i, first, last)
         for i, first, last in stretches
-        if i in lanes and not lanes[i].is_in_junction and "car" not in lanes[i].users_against
+        if i in lanes and not lanes[i].is_in_junction and not is_two_way(road, i)
     ]
     return usable, list(accumulate(last - first for _, first, last in usable))
 

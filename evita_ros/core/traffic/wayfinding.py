@@ -8,7 +8,7 @@ from typing import NamedTuple
 from evita_ros.core.road import LEFT, RIGHT, LanePosition, RoadMap
 from evita_ros.core.routes import LAST_CHANCE, Route, find_route
 from evita_ros.core.traffic.courses import Course, course_along
-from evita_ros.core.traffic.lanes import RAGGED_END, Body, fits_until, lane_of, open_to
+from evita_ros.core.traffic.lanes import RAGGED_END, Body, fits_until, is_two_way, lane_of, open_to
 from evita_ros.core.traffic.scene import shortest_move
 
 _FORESIGHT = 4  # lanes, for which a choice must be known to lead on
@@ -65,10 +65,14 @@ def _choices(road: RoadMap, lane: int, body: Body) -> tuple[int, ...]:
     if len(onward) < 2:
         return onward
     merits = [
-        (_leads_on(road, i, body, _FORESIGHT), "car" not in lane_of(road, i).users_against)
-        for i in onward
+        (_leads_on(road, i, body, _FORESIGHT), not _leads_to_two_way(road, i)) for i in onward
     ]
     return tuple(i for i, merit in zip(onward, merits, strict=True) if merit == max(merits))
+
+
+def _leads_to_two_way(road: RoadMap, number: int) -> bool:
+    lane = lane_of(road, number)
+    return any(is_two_way(road, i) for i in (lane.successors if lane.is_in_junction else (number,)))
 
 
 class Wayfinder:
