@@ -19,6 +19,7 @@ from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, require_a_judged_scenario
 from evita_ros.run.capabilities import capabilities_of
+from evita_ros.triage.causes.investigation import announce, causes_of, settle
 from evita_ros.triage.examination import examine
 from evita_ros.triage.groups import groups_of
 from evita_ros.triage.rss.settings import RssSettings
@@ -63,20 +64,22 @@ def run_campaign(
             on_progress=on_progress,
             stop=stop,
         )
-        conclude(Path(summary.folder), stop)
+        summary = conclude(Path(summary.folder), stop)
     require_a_judged_scenario(summary)
     return summary
 
 
 def conclude(
     folder: Path, stop: threading.Event | None = None, known: Collection[str] | None = None
-) -> None:
+) -> Summary:
     """`known` are the baselines' signatures, which later reports of the folder remember."""
     with _only_a_warning("The groups were not examined"), open_campaign(folder) as store:
         if known is not None:
             store.put(**{_BASELINE: json.dumps(sorted(known))})
         _examine_groups(store, stop)
     report_or_warn(folder)
+    with open_campaign(folder) as store:
+        return store.summary
 
 
 def report_or_warn(folder: Path) -> None:
@@ -105,15 +108,19 @@ def _examine_groups(store: CampaignStore, stop: threading.Event | None) -> None:
     settings = store.settings
     is_measured = capabilities_of(settings).is_repeatable is None
     is_exact = not is_measured or store.summary.has_repeated
+    repeats, deadline = 1 if is_measured else None, time.monotonic() + settings.explain_time
     if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
+        announce(store, causes_of(store))
         return
+    budget = settings.explain_time / 2  # the other half is for the explanations
+    settle(store, settings, workers=1, repeats=repeats, budget=budget, stop=stop, shrinks=False)
     # A planner that hangs or crashes is not made to do so again unasked.
     firsts = [group.first for group in groups_of(store) if not group.first.finding.fault]
-    repeats = 1 if is_measured else None
+    left = max(deadline - time.monotonic(), budget)
     opened = functools.partial(
-        open_runner, store, settings, repeats=repeats, budget=settings.explain_time, stop=stop
+        open_runner, store, settings, repeats=repeats, budget=left, stop=stop
     )
-    deadline = time.monotonic() + settings.explain_time
+    deadline = time.monotonic() + left
     for _ in examine(store, firsts, opened, RssSettings()):
         if time.monotonic() > deadline or (stop and stop.is_set()):
             break

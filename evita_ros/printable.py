@@ -12,6 +12,10 @@ def printable(text: object) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], str(text).replace("\r\n", "\n"))
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def storable(text: object) -> str:
     """A message cannot carry a null, nor a store half of a character, as a file's name may have."""
     return str(text).replace("\0", "").encode(errors="backslashreplace").decode()

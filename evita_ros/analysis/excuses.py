@@ -68,7 +68,11 @@ class Excuses:
 
 
 def could_avoid(frames: Sequence[Frame], vehicle: int, user: int, room: float) -> bool:
-    """Whether the vehicle, by braking on its way, would have kept over `room` from the user.
+    return last_chance(frames, vehicle, user, room) is not None
+
+
+def last_chance(frames: Sequence[Frame], vehicle: int, user: int, room: float) -> int | None:
+    """The last step at which braking on its way would have kept over `room` from the user.
 
     It may begin a reaction's time after the user, going straight on, would first have come onto
     that way. This goes by where both truly were, whatever the vehicle's sensors showed.
@@ -77,23 +81,25 @@ def could_avoid(frames: Sequence[Frame], vehicle: int, user: int, room: float) -
     together = takewhile(lambda everyone: vehicle in everyone and user in everyone, recent)
     history = [(everyone[vehicle], everyone[user]) for everyone in together][::-1]
     gaps = [box_distance(first.box, second.box) for first, second in history]
+    begin = frames[-len(history)].step
     history = history[: gaps.index(min(gaps)) + 1]  # a near miss is told after it has passed
     own, other = (
         np.array([(*s.box, s.speed) for s in states]) for states in zip(*history, strict=True)
     )
     own[:, 2] = np.unwrap(own[:, 2])
-    return bool(_could_avoid(own, arc_lengths(own[:, :2]), other, room))
+    start = _last_chance(own, arc_lengths(own[:, :2]), other, room)
+    return None if start < 0 else begin + start
 
 
 @compiled
-def _could_avoid(own: Floats, way: Floats, other: Floats, room: float) -> bool:
+def _last_chance(own: Floats, way: Floats, other: Floats, room: float) -> int:
     foreseen = 0
     while foreseen < len(own) and not _is_threat(own[foreseen:], other[foreseen], room):
         foreseen += 1
-    for start in range(foreseen + _REACTION, len(own)):
+    for start in range(len(own) - 1, foreseen + _REACTION - 1, -1):
         if _gap_when_braking(own, way, other, start) > room:
-            return True
-    return False
+            return start
+    return -1
 
 
 @compiled

@@ -136,7 +136,7 @@ def campaign(
                 on_progress=on_progress,
                 stop=stop,
             )
-        conclude(Path(summary.folder), stop, gate.known)
+        summary = conclude(Path(summary.folder), stop, gate.known)
     print_summary(summary, as_json=as_json)
     gate.judge(Path(summary.folder))
     require_a_judged_scenario(summary)

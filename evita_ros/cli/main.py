@@ -11,6 +11,7 @@ import typer
 from evita_ros import __version__
 from evita_ros.cli.analyze import analyze
 from evita_ros.cli.campaign import campaign
+from evita_ros.cli.causes import causes
 from evita_ros.cli.compare import compare
 from evita_ros.cli.convert import convert
 from evita_ros.cli.doctor import doctor
@@ -41,6 +42,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     campaign,
     show,
     report,
+    causes,
     groups,
     explain,
     shrink,

@@ -16,7 +16,7 @@ from evita_ros.analysis.rows import finding_row
 from evita_ros.cli.terminal import console_on
 from evita_ros.core.outcome import CENTRE, MAP_SIZE, Outcome
 from evita_ros.core.vehicle import STEP
-from evita_ros.printable import printable
+from evita_ros.printable import counted, printable
 from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from evita_ros.results.counts import Totals
     from evita_ros.run.single import Run
 
+_MOST_CAUSES = 10
 _SHADES = " ░▒▓█"
 _MORE_STEPS = "a larger max_steps lets them drive on"
 STATES = {
@@ -82,6 +83,7 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
     else:
         state = f"{STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
         print(f"{summary.map} with the {summary.planner} planner, {state}\n")
+        _print_causes(summary)
         print_table(_metrics(summary))
         if len(summary.by_planner) > 1:
             print()
@@ -91,6 +93,22 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
             print(f"\n{stored_in(summary.folder)} Next:")
             print_table(_next_steps(summary, can_resume))
     print_warnings(summary.warnings)
+
+
+def _print_causes(summary: Summary) -> None:
+    rows = [
+        (
+            f"{number:>3}.",
+            cause.title + ("" if cause.is_settled else " (not examined)"),
+            counted(cause.finding_count, "finding"),
+        )
+        for number, cause in enumerate(summary.causes[:_MOST_CAUSES], 1)
+    ]
+    if rows:
+        is_cut = len(rows) < len(summary.causes)
+        print(counted(len(summary.causes), "cause") + (", of which the worst:" if is_cut else ":"))
+        print_table(rows)
+        print()
 
 
 def stored_in(folder: str) -> str:
@@ -195,6 +213,7 @@ def _next_steps(summary: Summary, can_resume: bool) -> list[tuple[str, str]]:
         ]
     else:
         steps = [
+            ("find the bugs", command_line("causes", folder)),
             ("list the failures", command_line("groups", folder)),
             ("make them small", command_line("shrink", folder)),
             ("see the simplest", command_line("replay", folder, simplest, "--picture", "run.png")),

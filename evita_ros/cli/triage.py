@@ -41,8 +41,11 @@ _Repeats = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="Runs of each scenario; 5 where runs do not repeat."),
 ]
-_Budget = Annotated[
+Budget = Annotated[
     str | None, typer.Option(metavar="TIME", help="Start no run after a time: 90s, 10m, 1h30m.")
+]
+FleetAssignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change an Apollo setting.")
 ]
 
 
@@ -110,7 +113,7 @@ def explain(
     scenario: _OneScenario = None,
     signature: _Signature = None,
     repeats: _Repeats = None,
-    budget: _Budget = None,
+    budget: Budget = None,
     apollo: Bridges = None,
     instances: InstanceCount = None,
     assignments: Annotated[
@@ -149,9 +152,9 @@ def explain(
                 )
             print_examined(examined_logs(store, scenario, signature, rss), as_json=as_json)
             return
-        given |= assigned(None, _fleet(apollo, instances))
+        given |= assigned(None, fleet_flags(apollo, instances))
         consent_to(context, given, trust=trust)
-        settings = _fleet_settings(store, given)
+        settings = fleet_settings(store, given)
         opened = functools.partial(open_runner, store, settings, repeats=repeats, budget=seconds)
         members = chosen_members(store, scenario, signature)
         found = examine(store, members, opened, rss, afresh=repeats is not None)
@@ -166,14 +169,11 @@ def shrink(
     scenario: _OneScenario = None,
     signature: _Signature = None,
     repeats: _Repeats = None,
-    budget: _Budget = None,
+    budget: Budget = None,
     workers: WorkerCount = None,
     apollo: Bridges = None,
     instances: InstanceCount = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Change an Apollo setting."),
-    ] = None,
+    assignments: FleetAssignments = None,
     trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -195,14 +195,14 @@ def shrink(
     from evita_ros.triage.selection import chosen_members
 
     seconds, results = seconds_of(budget), []
-    overrides = assigned(assignments, _fleet(apollo, instances))
+    overrides = assigned(assignments, fleet_flags(apollo, instances))
     consent_to(context, overrides, trust=trust)
     with (
         open_campaign(folder) as store,
         stop_on_signal() as stop,
         counter("failures") as on_progress,
     ):
-        settings = _fleet_settings(store, overrides)
+        settings = fleet_settings(store, overrides)
         members = chosen_members(store, scenario, signature)[: 1 if scenario else None]
         if members:
             if not store.is_writable:
@@ -238,7 +238,7 @@ def check(
         int, typer.Option(metavar="N", min=1, help="Near variants that a fixed group must pass.")
     ] = 10,
     repeats: _Repeats = None,
-    budget: _Budget = None,
+    budget: Budget = None,
     workers: WorkerCount = None,
     oracles: Oracles = None,
     apollo: Bridges = None,
@@ -270,7 +270,7 @@ def check(
 
     started, seconds = time.monotonic(), seconds_of(budget)
     code = code_flags(planners, pythons, oracles)
-    overrides = assigned(assignments, code | _fleet(apollo, instances))
+    overrides = assigned(assignments, code | fleet_flags(apollo, instances))
     consent_to(context, overrides, trust=trust)
     with open_campaign(folder) as store, interrupt_on_signal(), counter("groups") as on_progress:
         settings, suite = replay_settings(store, overrides), f"evita.{store.summary.map}"
@@ -299,11 +299,11 @@ def check(
         )
 
 
-def _fleet(apollo: str | None, instances: int | None) -> dict[str, object]:
+def fleet_flags(apollo: str | None, instances: int | None) -> dict[str, object]:
     return {"apollo": apollo, "instances": instances}
 
 
-def _fleet_settings(store: "CampaignStore", overrides: dict[str, object]) -> "RunSettings":
+def fleet_settings(store: "CampaignStore", overrides: dict[str, object]) -> "RunSettings":
     """What is stored beside a campaign's scenarios must be of its planners."""
     from evita_ros.campaign.resume import edit_notes
     from evita_ros.cli.screen import print_warnings

@@ -233,7 +233,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         None, gt=0, description="Stop after this time: seconds, or `90s`, `10m`, `1h30m`."
     )
     explain_time: Seconds = Field(
-        20.0, ge=0, description="The time for the scripted-car tests after a campaign, s."
+        20.0, ge=0, description="The time for experiments on causes after a campaign, s."
     )
     max_stored_traces: int = Field(
         1000, ge=0, description="Traces kept for findings. Others are simulated when needed."

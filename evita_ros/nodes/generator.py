@@ -92,7 +92,7 @@ def _generate(
         watcher=Republisher(publisher, on_begin=lambda: status.report_driving(settings)),
     )
     publisher.drain()
-    conclude(Path(summary.folder), stop)
+    summary = conclude(Path(summary.folder), stop)
     for warning in summary.warnings:
         log.warning(printable(warning))
     require_a_judged_scenario(summary)

@@ -10,9 +10,11 @@ PLANNERS: dict[str, Callable[[], Planner]] = {
 }
 """Those that are all our own code, and so need no process of their own."""
 
+ROS = "ros"
+
 ADAPTERS = {
     "frenetix": "evita_ros.planners.frenetix.planner:FrenetixPlanner",
-    "ros": "evita_ros.nodes.ros_planner.planner:RosPlanner",
+    ROS: "evita_ros.nodes.ros_planner.planner:RosPlanner",
 }
 """These are loaded and isolated as a user's class is."""
 

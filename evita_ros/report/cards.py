@@ -14,7 +14,8 @@ from evita_ros.report.shell import as_json
 from evita_ros.results.store import Store
 from evita_ros.triage.commands import command_line
 from evita_ros.triage.evidence import Evidence, evidence_of
-from evita_ros.triage.explanation import Explanation, explain
+from evita_ros.triage.examination import examined
+from evita_ros.triage.explanation import Explanation
 from evita_ros.triage.groups import Member
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.scripted import ScriptedTest
@@ -65,7 +66,7 @@ def _card_with_player(
     row: Row, evidence: Evidence, road_table: RoadTable, rss: RssSettings
 ) -> Card:
     finding, outcome = evidence.member.finding, evidence.outcome
-    explanation = explain(evidence.road, evidence.trace, outcome, finding, rss)
+    explanation = examined(evidence, rss).explanation
     clip = clip_data(evidence.trace, outcome, finding)
     clip["road"] = road_table.index_of(evidence.road)
     clip["dangerousFrom"] = explanation.dangerous_step

@@ -15,14 +15,10 @@ from markupsafe import Markup
 from evita_ros import __version__
 from evita_ros.files.sealed_files import REPORT
 from evita_ros.local_paths import without_folders
-from evita_ros.printable import printable
+from evita_ros.printable import counted, printable
 
 _HERE = Path(__file__).parent
 _SHARED_ASSETS = ("shell.css", "parts.css", "charts.css", "shell.js")
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def words(name: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from evita_ros.printable import counted
 from evita_ros.report.rows import Row
-from evita_ros.report.shell import counted, words
+from evita_ros.report.shell import words
 from evita_ros.report.survey import Survey
 from evita_ros.results.counts import Totals
 from evita_ros.results.gaps import UNFINISHED

@@ -7,7 +7,7 @@ import sqlite3
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -30,7 +30,7 @@ from evita_ros.files.sealed_files import REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.maps.reading import MapFile, map_name, read_map_file, read_map_with
 from evita_ros.maps.side import with_side
-from evita_ros.results.counts import State
+from evita_ros.results.counts import CauseCount, State
 from evita_ros.results.database import FORMAT_VERSION, mark_format, opened
 from evita_ros.results.folder import (
     DATABASE,
@@ -172,6 +172,11 @@ class CampaignStore(Store):
             notes=_NOTES_JSON.dump_json(summary.notes).decode(),
             **values,
         )
+
+    def put_causes(self, causes: Sequence[CauseCount]) -> None:
+        """A campaign that still runs would have others a moment later."""
+        if (summary := self.summary).state != "running" and summary.causes != tuple(causes):
+            self.put_summary(summary.model_copy(update={"causes": tuple(causes)}))
 
     def mark(self, state: State) -> Summary:
         summary = self.summary.model_copy(update={"state": state})

@@ -15,6 +15,17 @@ from evita_ros.results.map_losses import MapLoss
 State: TypeAlias = Literal["running", "finished", "stopped"]
 
 
+class CauseCount(BaseModel):
+    """A root cause, as a summary tells of it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    title: str
+    finding_count: int
+    is_settled: bool
+
+
 class Totals(BaseModel):
     """What every folder of results tells. A count of None was not judged."""
 

@@ -13,7 +13,7 @@ from evita_ros.core.outcome import Outcome
 from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
-from evita_ros.results.counts import Counts, State, Totals
+from evita_ros.results.counts import CauseCount, Counts, State, Totals
 from evita_ros.results.gaps import Gap, cut_short, is_missed, waiver_for
 from evita_ros.results.map_losses import MapLoss
 from evita_ros.results.notes import Note, NoteCode
@@ -69,6 +69,11 @@ class Summary(Totals):
     by_planner: dict[str, PlannerCounts] = Field(
         default_factory=dict,
         description="Vehicles, endings, interactions and findings for each planner.",
+    )
+    causes: tuple[CauseCount, ...] = Field(
+        (),
+        description="The distinct bugs, the worst first, each with its `id`, `title`, "
+        "`finding_count` and `is_settled`. Empty until the campaign has ended.",
     )
     reruns: int = Field(0, description="On Apollo, scenarios that were run twice.")
     equal_reruns: int = Field(0, description="Reruns that drove the same.")

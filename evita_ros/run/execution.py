@@ -16,6 +16,7 @@ from evita_ros.results.trace_quota import ANY_TRACE, TraceQuota
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.observer import Observer
+from evita_ros.simulation.replanning import Showing
 
 
 class Request(NamedTuple):
@@ -25,6 +26,7 @@ class Request(NamedTuple):
     quota: TraceQuota = ANY_TRACE
     wants_trace: bool = False
     leases: Leases | None = None  # a fleet adds them
+    showing: Showing | None = None  # then only plans are made, and nothing is judged
 
 
 class Result(NamedTuple):
@@ -93,7 +95,10 @@ class InProcess(Slots):
     def _run(self, request: Request, observer: Observer | None) -> tuple[Trace, Outcome]:
         simulator = self._simulator
         try:
-            trace = simulator.drive(request.scenario, observer, request.leases or NO_LEASES)
+            leases = request.leases or NO_LEASES
+            trace = simulator.drive(request.scenario, observer, leases, request.showing)
+            if request.showing:
+                return trace, Outcome()
             return trace, analyse(simulator.road, trace, simulator.settings)
         except EvitaError:
             raise

@@ -25,6 +25,7 @@ from evita_ros.run.isolation.process import STOP_GRACE_SECONDS, WorkerProcess
 from evita_ros.run.isolation.workers import Workers
 from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.observer import Observer
+from evita_ros.simulation.replanning import Showing
 
 if TYPE_CHECKING:
     from evita_ros.run.cluster import Cluster
@@ -91,9 +92,9 @@ class Pool:
         """At once, ahead of what was submitted."""
         return self._slots.execute(Request(scenario, quota), observer)
 
-    def run(self, scenario: Scenario) -> tuple[Trace, Outcome]:
+    def run(self, scenario: Scenario, showing: Showing | None = None) -> tuple[Trace, Outcome]:
         """As `execute`, for whoever looks into the trace. Every error is raised."""
-        return self._slots.execute(Request(scenario, wants_trace=True)).whole()
+        return self._slots.execute(Request(scenario, wants_trace=True, showing=showing)).whole()
 
     def map(self, work: Callable[[_Item], _Answer], items: Iterable[_Item]) -> Iterator[_Answer]:
         """For `work` that calls `run` again and again: in order, with each slot on one item."""

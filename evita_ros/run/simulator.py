@@ -20,6 +20,7 @@ from evita_ros.simulation import loop
 from evita_ros.simulation.apollo.lease import NO_LEASES, Leases
 from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
+from evita_ros.simulation.replanning import Showing, replan
 
 
 class Simulator:
@@ -37,16 +38,23 @@ class Simulator:
         }
 
     def drive(
-        self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
+        self,
+        scenario: Scenario,
+        observer: Observer | None = None,
+        leases: Leases = NO_LEASES,
+        showing: Showing | None = None,
     ) -> Trace:
-        """Each vehicle that Apollo drives needs a lease."""
+        """Each vehicle that Apollo drives needs a lease. With a `showing`, nothing moves."""
         planners = {i: self._planner_of(i, av.planner, leases) for i, av in scenario.avs.items()}
         if self.settings.has_foreign_code:
             seed_global_generators(scenario.seed)
             seed_guests(scenario.seed)
         drivers = self.drivers(planners)
         try:
-            trace = loop.simulate(self.road, scenario, drivers, self.settings, observer)
+            if showing:
+                trace = replan(self.road, scenario, drivers, self.settings, showing)
+            else:
+                trace = loop.simulate(self.road, scenario, drivers, self.settings, observer)
         except SetupError:
             with contextlib.suppress(PlannerError):  # the first error says more
                 drivers.dismiss()

@@ -1,29 +1,34 @@
 """The chain of interactions that leads to a finding, as a few sentences."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import get_args
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from evita_ros.core.outcome import Cause, Interaction
 from evita_ros.core.trace import Trace
-from evita_ros.core.vehicle import STANDING, UserKind
+from evita_ros.core.vehicle import STANDING
+from evita_ros.triage.reasons import Replanning, is_road_user, stated_reason
 from evita_ros.triage.rss.encounter import frames_between
 from evita_ros.triage.rss.verdict import listed, seconds
 
+Tested: TypeAlias = Callable[[Replanning], Cause | None]
+"""What an experiment shows a replanning to be for."""
+
 _HISTORY = 150  # steps before a finding
-_AT_HAND = 50  # steps; an earlier light or sign lies behind
+_AT_HAND = 50  # steps; an earlier replanning matters only if it was for a road user
 _PAUSE = 10  # steps without a replanning that end a burst
-_MOST_LINKS = 5
+_MOST_LINKS, _MOST_TRIED = 5, 8
 _NOTABLE = 0.3  # m, and m/s
 _HALF_LIFE = 20  # steps after which a change of plan counts half, when links must be left out
 
 
 @dataclass(frozen=True, slots=True)
 class _Link:
-    """One vehicle's consecutive replannings with one cause."""
+    """One vehicle's consecutive replannings near one element, and their true `reason`."""
 
     burst: list[Interaction]
+    reason: Cause | None = None
 
     @property
     def first(self) -> Interaction:
@@ -35,8 +40,7 @@ class _Link:
 
     @property
     def causer(self) -> int | str | None:
-        """The road user that caused it. A light may have the same id as a vehicle."""
-        return self.first.cause.id if self.first.cause.kind in get_args(UserKind) else None
+        return self.reason.id if self.reason and is_road_user(self.reason) else None
 
     def weight(self, step: int) -> float:
         moves = ((math.hypot(each.forward, each.left), step - each.step) for each in self.burst)
@@ -44,19 +48,26 @@ class _Link:
 
 
 def chain_of(
-    trace: Trace, interactions: Iterable[Interaction], users: tuple[int, ...], step: int
+    trace: Trace,
+    interactions: Iterable[Interaction],
+    users: tuple[int, ...],
+    step: int,
+    tested: Tested,
 ) -> tuple[str, ...]:
     """What leads to the `users` at `step`, in order of time."""
     links = _links(each for each in interactions if step - _HISTORY <= each.step <= step)
-    links = [one for one in links if one.causer is not None or step - one.last.step <= _AT_HAND]
     chosen: list[_Link] = []
     # Each link is taken only once it leads to the finding through those already taken.
-    while len(chosen) < _MOST_LINKS:
+    for _ in range(_MOST_TRIED):
         leading = [link for link in links if _leads_on(link, chosen, users)]
-        if not leading:
+        if not leading or len(chosen) == _MOST_LINKS:
             break
-        chosen.append(max(leading, key=lambda link: link.weight(step)))
-        links.remove(chosen[-1])
+        links.remove(link := max(leading, key=lambda link: link.weight(step)))
+        first, last = link.first, link.last
+        replanning = Replanning(first.vehicle, first.step, last.step, first.cause)
+        link = replace(link, reason=stated_reason(trace, replanning) or tested(replanning))
+        if link.causer is not None or step - last.step <= _AT_HAND:
+            chosen.append(link)
     chosen.sort(key=lambda link: (link.first.step, link.first.vehicle))
     return tuple(_in_words(trace, link) for link in chosen)
 
@@ -91,10 +102,9 @@ def _in_words(trace: Trace, link: _Link) -> str:
     if count > 1:
         when = f"From {seconds(first.step)} to {seconds(last.step)}"
         how_often = " twice" if count == 2 else f" {count} times"
-    # A light or sign is taken for the cause merely because it lay ahead.
-    why = "before" if link.causer is None else "for"
+    why = f" for {_cause(link.reason)}" if link.reason else ""
     return (
-        f"{when}, vehicle {first.vehicle} replanned{how_often} {why} {_cause(first.cause)}: "
+        f"{when}, vehicle {first.vehicle} replanned{how_often}{why}: "
         f"{_movement(link)}{_speeds(trace, link)}."
     )
 

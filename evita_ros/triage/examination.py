@@ -7,13 +7,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from evita_ros.config.trust import UntrustedError
-from evita_ros.errors import EvitaError, SetupError, StoppedError
+from evita_ros.errors import EvitaError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
+from evita_ros.results.store import StoredRun
 from evita_ros.results.trace_arrays import pack_trace
-from evita_ros.run.sameness import step_driven_differently
-from evita_ros.triage.evidence import Evidence, evidence_of, keep_test, stored_test
+from evita_ros.run.capabilities import capabilities_of
+from evita_ros.triage.evidence import Evidence, evidence_of, evidence_with, keep_reasons, keep_test
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member
+from evita_ros.triage.reasons import Reasons
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.scripted import scripted_test, vehicles_to_test
@@ -27,10 +29,9 @@ class Examined(NamedTuple):
 
 
 def examined(evidence: Evidence, rss: RssSettings) -> Examined:
-    finding = evidence.member.finding
-    return Examined(
-        evidence, explain(evidence.road, evidence.trace, evidence.outcome, finding, rss)
-    )
+    finding, reasons = evidence.member.finding, evidence.reasons or {}
+    run = evidence.road, evidence.trace, evidence.outcome
+    return Examined(evidence, explain(*run, finding, rss, lambda one: reasons.get(one.key)))
 
 
 class _LazyRunner(contextlib.ExitStack):
@@ -72,6 +73,9 @@ def examine(
             try:
                 evidence = evidence_of(store, member) or _driven_again(store, member, runner.get())
                 found = examined(evidence, rss)
+                if evidence.reasons is None and found.explanation.chain:
+                    evidence = _with_reasons(store, evidence, runner.get())
+                    found = examined(evidence, rss)
                 scenario, test = store.record(member.scenario).scenario, evidence.scripted
                 tested = vehicles_to_test(scenario, member.finding, found.explanation.blamed)
                 if afresh or not test or test.vehicles != tested:
@@ -95,9 +99,19 @@ def examine(
 
 def _driven_again(store: CampaignStore, member: Member, runner: Runner) -> Evidence:
     record = store.record(member.scenario)
-    run = runner.run(record.scenario)
-    if step_driven_differently(record.outcome, run.outcome) is not None:
-        raise SetupError("it has no stored trace, and now runs differently; see keep_traces")
+    trace = runner.trace_of(record)
     if store.settings.max_stored_traces and store.is_writable:
-        store.keep_trace(record, pack_trace(run.trace))
-    return Evidence(member, store.road, run.trace, record.outcome, stored_test(store, member))
+        store.keep_trace(record, pack_trace(trace))
+    return evidence_with(store, member, StoredRun(store.road, trace, record.outcome))
+
+
+def _with_reasons(store: CampaignStore, evidence: Evidence, runner: Runner) -> Evidence:
+    """Where runs do not repeat, a changed plan would prove nothing."""
+    member, trace = evidence.member, evidence.trace
+    if runner.repeats > 1 and not capabilities_of(store.settings).is_repeatable:
+        return evidence
+    reasons = Reasons(runner, store.record(member.scenario).scenario, trace)
+    explain(evidence.road, trace, evidence.outcome, member.finding, RssSettings(), reasons.of)
+    if store.is_writable:
+        keep_reasons(store, member, reasons.found)
+    return replace(evidence, reasons=reasons.found)

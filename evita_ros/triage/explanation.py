@@ -8,7 +8,7 @@ from evita_ros.core.heights import with_heights
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
-from evita_ros.triage.chain import chain_of
+from evita_ros.triage.chain import Tested, chain_of
 from evita_ros.triage.rss.blame import blame, earlier_violations
 from evita_ros.triage.rss.closeness import closeness
 from evita_ros.triage.rss.encounter import frames_between
@@ -38,7 +38,12 @@ class Explanation:
 
 
 def explain(
-    road: RoadMap | None, trace: Trace, outcome: Outcome, finding: Finding, rss: RssSettings
+    road: RoadMap | None,
+    trace: Trace,
+    outcome: Outcome,
+    finding: Finding,
+    rss: RssSettings,
+    tested: Tested = lambda _: None,
 ) -> Explanation:
     trace = with_heights(road, trace)
     verdict = blame(road, trace, outcome, finding, rss)
@@ -47,7 +52,7 @@ def explain(
     is_beside_the_point = verdict.rule == "own" and (near.least_time or 0) > _CLOSE
     return Explanation(
         chain=(
-            *chain_of(trace, outcome.interactions, users, finding.step),
+            *chain_of(trace, outcome.interactions, users, finding.step, tested),
             *unseen_parties(road, trace, users, finding.step),
         ),
         responsibility=(

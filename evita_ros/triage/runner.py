@@ -10,14 +10,18 @@ from itertools import islice
 from evita_ros import user_code
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.scenario import Scenario
-from evita_ros.errors import InputError, StoppedError
+from evita_ros.core.trace import Trace
+from evita_ros.errors import InputError, SetupError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
+from evita_ros.results.record import Record
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.pool import Pool, check_workers, open_pool
 from evita_ros.run.recurrence import USUAL_REPEATS, drives_the_same
 from evita_ros.run.replay import vanished_files
+from evita_ros.run.sameness import step_driven_differently
 from evita_ros.run.single import Run
 from evita_ros.search.fairness import fairness_of
+from evita_ros.simulation.replanning import Showing
 
 _PROBES = 30  # scenarios, of which the smallest shows whether runs repeat
 
@@ -48,6 +52,19 @@ class Runner:
             raise StoppedError
         trace, outcome = self.pool.run(scenario)
         return Run(road=self.road, scenario=scenario, trace=trace, outcome=outcome)
+
+    def replan(self, scenario: Scenario, showing: Showing) -> Trace:
+        """Raises as `run` does."""
+        if self.is_over:
+            raise StoppedError
+        return self.pool.run(scenario, showing)[0]
+
+    def trace_of(self, record: Record) -> Trace:
+        """Of a scenario whose trace was not stored."""
+        run = self.run(record.scenario)
+        if step_driven_differently(record.outcome, run.outcome) is not None:
+            raise SetupError("it has no stored trace, and now runs differently; see keep_traces")
+        return run.trace
 
 
 def _todays_files(store: CampaignStore, settings: RunSettings) -> dict[str, bytes]:

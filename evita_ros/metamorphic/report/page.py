@@ -7,7 +7,8 @@ from pathlib import Path
 from evita_ros.metamorphic.report import captions
 from evita_ros.metamorphic.report.selection import choose_cases, choose_omissions
 from evita_ros.metamorphic.results import Case, Omission, Summary
-from evita_ros.report.shell import counted, write_page
+from evita_ros.printable import counted
+from evita_ros.report.shell import write_page
 from evita_ros.suites.wording import worded
 
 

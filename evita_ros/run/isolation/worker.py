@@ -32,6 +32,7 @@ from evita_ros.run.simulator import Simulator
 from evita_ros.simulation.apollo.lease import NO_LEASES, InstanceFaultError, Leases
 from evita_ros.simulation.drivers import Drivers, PlannerError
 from evita_ros.simulation.observer import Observer
+from evita_ros.simulation.replanning import Showing
 
 
 class _Journalled(Simulator):
@@ -59,11 +60,15 @@ class _Journalled(Simulator):
         del self._printed[vehicle][:-LONGEST_LOG]
 
     def drive(
-        self, scenario: Scenario, observer: Observer | None = None, leases: Leases = NO_LEASES
+        self,
+        scenario: Scenario,
+        observer: Observer | None = None,
+        leases: Leases = NO_LEASES,
+        showing: Showing | None = None,
     ) -> Trace:
         self._printed.clear()
         self.files.clear_journal()
-        trace = super().drive(scenario, observer, leases)
+        trace = super().drive(scenario, observer, leases, showing)
         logs = {i: text.decode(errors="replace") for i, text in self._printed.items() if text}
         return replace(trace, logs=logs)
 

@@ -1,0 +1,1 @@
+"""Root causes: the few bugs behind many findings."""

@@ -1,0 +1,209 @@
+"""The root causes of a folder, from what has been examined of its findings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from pydantic import TypeAdapter
+
+from evita_ros.analysis.oracles import oracle_of
+from evita_ros.results.store import Store
+from evita_ros.triage.causes.mechanism import (
+    Diagnosis,
+    Mechanism,
+    by_the_finding,
+    needs_examining,
+)
+from evita_ros.triage.causes.origins import origin_of
+from evita_ros.triage.groups import Group, Member, grouped, members_of
+
+Diagnoses: TypeAlias = dict[str, Diagnosis]
+"""By the key of the origin that was examined."""
+DIAGNOSES_KEY, DIAGNOSES_JSON = "diagnoses", TypeAdapter[Diagnoses](Diagnoses)
+
+
+class Chain(NamedTuple):
+    """A finding that follows from no other, and all that follow from it. Itself is among them."""
+
+    origin: Member
+    members: tuple[Member, ...]
+
+    @property
+    def key(self) -> str:
+        finding = self.origin.finding
+        where = f"{self.origin.source} " if self.origin.source is not None else ""
+        return (
+            f"{where}{self.origin.scenario} {finding.step} {finding.kind} {list(finding.vehicles)}"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RootCause:
+    """One bug. `examined` has those of its origins that were; the others are taken to be alike.
+
+    `signatures` are the groups in which most findings are its own, or else all that it is in.
+    """
+
+    mechanism: Mechanism
+    chains: tuple[Chain, ...]
+    examined: Mapping[str, Diagnosis]
+    signatures: tuple[str, ...]
+    is_mixed: bool = False  # whether other planners have causes too
+
+    @property
+    def id(self) -> str:
+        """The same in any campaign, unlike its place in the list."""
+        code, subject, planner = astuple(self.mechanism)
+        return ":".join(filter(None, (code, subject))) + (f"@{planner}" if self.is_mixed else "")
+
+    @property
+    def title(self) -> str:
+        title = self.mechanism.title
+        return f"{title} ({self.mechanism.planner})" if self.is_mixed else title
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """With only its own members."""
+        return grouped(member for chain in self.chains for member in chain.members)
+
+    @cached_property
+    def found(self) -> list[Member]:
+        return [member for group in self.groups for member in group.found]
+
+    @property
+    def scenarios(self) -> set[int]:
+        return {member.scenario for member in self.found}
+
+    @property
+    def is_settled(self) -> bool:
+        """If not, a look at its runs may part it, or join it with another."""
+        return bool(self.examined) or not needs_examining(self.chains[0].origin.finding)
+
+    @cached_property
+    def smallest(self) -> Member:
+        """Of a finding that was examined, if any was, and not of a consequence."""
+        chains = [chain for chain in self.chains if chain.key in self.examined] or self.chains
+        alike = (
+            member
+            for chain in chains
+            for member in chain.members
+            if member.finding.signature == chain.origin.finding.signature
+            and (member is chain.origin or member.shrunk_from)
+        )
+        return min(alike, key=lambda member: member.rank)
+
+    @cached_property
+    def worst(self) -> Member:
+        return max(self.found, key=_harm)
+
+    @property
+    def evidence(self) -> str:
+        """Of the scenario that `smallest` is, or was shrunk from."""
+        chain = next(chain for chain in self.chains if self.smallest in chain.members)
+        told = self.examined.get(chain.key)
+        return (
+            f"Scenario {chain.origin.scenario}: {told.evidence}" if told and told.evidence else ""
+        )
+
+    @property
+    def needs(self) -> list[str]:
+        """What all of its origins had, as far as they tell."""
+        origins = [chain.origin for chain in self.chains]
+        needs = [self.mechanism.need] if self.mechanism.subject != "nothing" else []
+        places = {origin.finding.place for origin in origins}
+        if len(origins) >= _ENOUGH_TO_TELL and "" not in places:
+            if len(places) == 1:
+                needs.append(f"the place {min(places)}")
+            elif all(place.startswith("junction") for place in places):
+                needs.append("a junction")
+            shared = set.intersection(*(set(origin.finding.manoeuvres) for origin in origins))
+            needs += [f"a {move.replace('_', ' ')}" for move in sorted(shared & _MOVES)]
+        if self.smallest.source is None:
+            count = self.smallest.vehicles
+            needs.append("one AV" if count == 1 else f"no more than {count} AVs")
+        return [need for need in needs if need]
+
+
+_ENOUGH_TO_TELL = 5  # origins
+_MOVES = {"left_turn", "right_turn", "lane_change"}
+
+
+def _harm(member: Member) -> tuple[bool, int, float]:
+    finding = member.finding
+    speed = finding.impact.speed if finding.impact else 0.0
+    return not finding.is_later_impact, oracle_of(finding.kind).severity, speed
+
+
+def chains_of(store: Store) -> list[Chain]:
+    """A shrunk scenario's finding joins the chain of the one that it was shrunk for."""
+    chains: dict[Member, list[Member]] = defaultdict(list)
+    homes: dict[tuple[int, str], list[Member]] = {}
+    for entry in store.entries(only_findings=True):
+        members = {member.finding: member for member in members_of(entry)}
+        for finding, member in members.items():
+            if member.shrunk_from is None:
+                chain = chains[members[origin_of(finding, entry.outcome.findings)]]
+            elif not (chain := homes.get((member.shrunk_from, finding.signature), [])):
+                continue
+            chain.append(member)
+            homes.setdefault((member.scenario, finding.signature), chain)
+    return [Chain(origin, tuple(members)) for origin, members in chains.items()]
+
+
+def alike(chains: Sequence[Chain]) -> list[list[Chain]]:
+    """Those whose origins have one signature and the same planners, the simplest first."""
+    strata = defaultdict[tuple[str, ...], list[Chain]](list)
+    for chain in sorted(chains, key=lambda chain: chain.origin.rank):
+        strata[chain.origin.finding.signature, *sorted(chain.origin.planners)].append(chain)
+    return list(strata.values())
+
+
+def stored_diagnoses(store: Store) -> Diagnoses:
+    return DIAGNOSES_JSON.validate_json(store.find(DIAGNOSES_KEY) or "{}")
+
+
+def root_causes(chains: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]) -> list[RootCause]:
+    """The one with the worst outcome first."""
+    by_mechanism = defaultdict[Mechanism, list[Chain]](list)
+    for stratum in alike(chains):
+        for chain, mechanism in _mechanisms(stratum, diagnoses):
+            by_mechanism[mechanism].append(chain)
+    shares = defaultdict[str, Counter[Mechanism]](Counter)
+    for mechanism, its in sorted(by_mechanism.items()):
+        for member in (member for chain in its for member in chain.members):
+            shares[member.finding.signature][mechanism] += member.shrunk_from is None
+    is_mixed = len({mechanism.planner for mechanism in by_mechanism}) > 1
+    causes = [
+        RootCause(
+            mechanism=mechanism,
+            is_mixed=is_mixed,
+            chains=tuple(its),
+            examined={chain.key: diagnoses[chain.key] for chain in its if chain.key in diagnoses},
+            signatures=_signatures(mechanism, shares),
+        )
+        for mechanism, its in sorted(by_mechanism.items())
+    ]
+    return sorted(
+        causes, key=lambda cause: (_harm(cause.worst)[:2], len(cause.found)), reverse=True
+    )
+
+
+def _mechanisms(
+    stratum: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]
+) -> Iterator[tuple[Chain, Mechanism]]:
+    """One that was not examined gets what most of the others had."""
+    known = Counter(diagnoses[chain.key].mechanism for chain in stratum if chain.key in diagnoses)
+    first = stratum[0].origin
+    usual = max(known, key=known.__getitem__, default=None) or by_the_finding(
+        first.finding, next(iter(first.planners), "")
+    )
+    for chain in stratum:
+        yield chain, diagnoses[chain.key].mechanism if chain.key in diagnoses else usual
+
+
+def _signatures(mechanism: Mechanism, shares: Mapping[str, Counter[Mechanism]]) -> tuple[str, ...]:
+    its: Collection[str] = [name for name, share in shares.items() if mechanism in share]
+    chiefly = [name for name in its if shares[name].most_common(1)[0][0] == mechanism]
+    return tuple(sorted(chiefly or its, key=lambda name: (-shares[name][mechanism], name)))

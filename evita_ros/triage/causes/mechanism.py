@@ -1,0 +1,132 @@
+"""How a planner went wrong, as codes, and those codes in words."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from evita_ros.analysis.oracles import oracle_of
+from evita_ros.core.outcome import NEAR_MISS, Finding
+
+Code: TypeAlias = Literal[
+    "ignores",
+    "is_late",
+    "cannot_see",
+    "brakes_weakly",
+    "misjudges",
+    "brakes_for",
+    "waits_for",
+    "meets",
+    "crashes",
+    "does",
+]
+
+_SUBJECTS = {
+    "light": "a red or yellow light",
+    "stop_sign": "a stop sign",
+    "yield_sign": "a yield sign",
+    "everyone": "every other road user",
+    "standing": "a road user that stands",
+    "crowded": "a road user while others are near",
+    "closing": "a vehicle that it closes in on fast",
+    "far": "a road user until it is near",
+    "ahead": "a road user ahead on its way",
+    "beside": "a road user beside it or merging with it",
+    "crossing": "a road user whose way crosses its own",
+    "road_user": "another road user",
+    "nothing": "nothing that it is shown",
+}
+_TITLES: dict[Code, str] = {
+    "ignores": "Ignores {}",
+    "is_late": "Reacts late to what it is shown",
+    "cannot_see": "Drives on where its sensors miss a road user",
+    "brakes_weakly": "Brakes too weakly",
+    "misjudges": "Heeds {}, but does not keep clear",
+    "brakes_for": "Brakes harshly for {}",
+    "waits_for": "Gets stuck for {}",
+    "meets": "Does not keep clear of {}",
+    "crashes": "Its planner fails: {}",
+    "does": "{}",
+}
+_OWN_TITLES = {
+    ("misjudges", "light"): "Heeds a light, but crosses at red",
+    ("misjudges", "stop_sign"): "Heeds a stop sign, but does not come to a halt",
+    ("ignores", "ahead"): "Heeds a road user ahead on its way too late, or never",
+    ("ignores", "beside"): "Heeds a road user beside it or merging with it too late, or never",
+    ("ignores", "crossing"): "Heeds a road user whose way crosses its own too late, or never",
+    ("does", "red_light"): "Runs a red light",
+    ("does", "stop_sign"): "Does not stop at a stop sign",
+    ("does", "speeding"): "Drives too fast",
+    ("does", "off_road"): "Leaves the road",
+    ("does", "harsh_acceleration"): "Speeds up harshly",
+    ("does", "harsh_braking"): "Brakes harshly",
+    ("does", "unsafe_lane_change"): "Changes lanes unsafely",
+    ("does", "junction_lane_change"): "Changes lanes in a junction",
+    ("does", "closed_lane"): "Drives in a lane that is closed to it",
+    ("does", "no_route"): "Has no route",
+    ("does", "stuck"): "Gets stuck",
+}
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Mechanism:
+    """Findings with equal ones have one cause. `planner` is empty in logs.
+
+    `subject` is a key of `_SUBJECTS`, a kind of road user, a kind of finding, or a planner's fault.
+    """
+
+    code: Code
+    subject: str = ""
+    planner: str = ""
+
+    @property
+    def title(self) -> str:
+        if own := _OWN_TITLES.get((self.code, self.subject)):
+            return own
+        if self.code == "crashes":
+            return _TITLES[self.code].format(self.subject.replace("-", " "))
+        if self.code == "does":
+            return f"Fails the check {self.subject}"
+        return _TITLES[self.code].format(self.need)
+
+    @property
+    def need(self) -> str:
+        """What must be there, if that is known."""
+        if self.code in ("crashes", "does") or not self.subject:
+            return ""
+        article = "an" if self.subject[0] in "aeiou" else "a"
+        return _SUBJECTS.get(self.subject, f"{article} {self.subject}")
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """`evidence` says what was tried or seen, of this one finding."""
+
+    mechanism: Mechanism
+    evidence: str = ""
+
+
+def by_the_finding(finding: Finding, planner: str) -> Mechanism:
+    """All that the finding itself tells."""
+    if finding.fault:
+        return Mechanism("crashes", finding.fault, planner)
+    if finding.impact or finding.kind == NEAR_MISS:
+        moves = set(finding.manoeuvres)
+        if moves <= {"straight", "standing", "obstacle", "wreck"}:
+            return Mechanism("meets", "ahead", planner)
+        is_beside = "lane_change" in moves
+        return Mechanism("meets", "beside" if is_beside else "crossing", planner)
+    if oracle_of(finding.kind).effect == "stuck" and finding.kind != "no_route":
+        return Mechanism("does", "stuck", planner)
+    kind = "harsh_braking" if finding.kind == "emergency_stop" else finding.kind
+    return Mechanism("does", kind, planner)
+
+
+def needs_examining(finding: Finding) -> bool:
+    """Whether a look at its run may tell more than `by_the_finding`."""
+    mechanism = by_the_finding(finding, "")
+    return mechanism.code == "meets" or mechanism.subject in (
+        "red_light",
+        "stop_sign",
+        "harsh_braking",
+        "unsafe_lane_change",
+        "stuck",
+    )
