@@ -61,12 +61,12 @@ def incident(
     from evita_ros.cli.screen import print_json, print_table, print_warnings
     from evita_ros.core.vehicle import STEP
     from evita_ros.export.formats import write_files
+    from evita_ros.export.incident import incident_files
     from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.logs.incident.cutting import cut
     from evita_ros.logs.incident.moment import moment_of
     from evita_ros.results.log_store import LogStore
     from evita_ros.results.store import open_store
-    from evita_ros.scenarios.yaml_file import yaml_text
     from evita_ros.triage.commands import command_line
 
     for name, seconds in (("--before", before), ("--after", after)):
@@ -81,12 +81,8 @@ def incident(
         moment = moment_of(store, drive, at, signature, log)
         steps = round(before / STEP), round(after / STEP)
         found = cut(moment, vehicles or (), *steps, reacting=react)
-    scenario, road = found.scenario, f"map{moment.map_file.suffix}"
-    settings = {**moment.settings, "max_steps": len(found.steps) - 1}
-    text = yaml_text(scenario, moment.road, road, settings)
-    file = write_files(
-        to, {f"{moment.number}-{moment.step}.yaml": text, road: moment.map_file.data}
-    )
+    files = incident_files(f"{moment.number}-{moment.step}", moment, found)
+    scenario, file, (_, road) = found.scenario, write_files(to, files), files
     if as_json:
         print_json(str(file))
     else:

@@ -48,9 +48,15 @@ class ExportedCode:
             self._originals[key, sent] = text
         return sent
 
-    def note_origins(self, folder: Path) -> None:
-        """Once it is exported to `folder`."""
-        notes = {_note(folder, name, self.files[name]): path for path, name in self._names.items()}
+    @property
+    def left_out(self) -> list[tuple[str, str]]:
+        """Each option that names a file of this machine, and its value as it is sent."""
+        return list(self._originals)
+
+    def note_origins(self, folder: Path, *, of_code: bool = True) -> None:
+        """Once it is exported to `folder`. Without `of_code`, the copies run here too."""
+        names = self._names if of_code else {}
+        notes = {_note(folder, name, self.files[name]): path for path, name in names.items()}
         for (key, sent), text in self._originals.items():
             notes[_note(folder, key, sent.encode(errors="replace"))] = text
             _log.warning(f"{key} names {sent}, which is not in the export; send it along.")
