@@ -61,6 +61,26 @@ FAULTS = {
 }
 
 
+class Mix(NamedTuple):
+    map: str
+    faults: tuple[str, ...]
+    settings: dict
+
+
+_IN_TOWN = {"algorithm": "guided", "max_vehicles": 5, "max_steps": 300}
+MIXES = (
+    Mix(
+        BORREGAS,
+        ("blind_to_standing", "ignores_lights", "blind_to_pedestrians"),
+        _IN_TOWN | {"max_pedestrians": 2},
+    ),
+    Mix(BORREGAS, ("blind_to_crossing", "follows_through_stops", "misreads_limits"), _IN_TOWN),
+    Mix(US101_23, ("blind_spot", "drops_fast_approaches", "weak_brakes"), {"algorithm": "guided"}),
+    Mix(US101_15, ("late_cut_ins", "tracks_two", "blind_to_standing"), {"algorithm": "guided"}),
+    Mix(CHO, ("stale_tracks", "weak_brakes", "blind_to_standing"), {"algorithm": "random"}),
+)
+
+
 class Planted:
     """Its options are the names of `FAULTS`."""
 

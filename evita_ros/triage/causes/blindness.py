@@ -1,29 +1,34 @@
 """Why a planner does not heed a road user: what must be different for it to do so?"""
 
 import math
-from collections.abc import Callable, Iterator
+import statistics
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from evita_ros.core.geometry import arc_lengths, to_local
-from evita_ros.core.trace import Trace
+from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.planners.contract import Observation
-from evita_ros.triage.withholding import Change, Experiments, altered, moved, only
+from evita_ros.triage.withholding import Experiments, Plans, altered, moved, only
+
+_Disguise: TypeAlias = Callable[[Observation, VehicleState], VehicleState]
 
 _ROLLING = 1.0  # m/s
-_GENTLE_CLOSING = 4.0  # m/s
+_GENTLE_CLOSING, _GENTLE_SHARE = 4.0, 0.4  # m/s, or this share of the true speed if that is more
 _DECOY = 9_999  # its id
 _PATIENCE, _PROMPT = 15, 4  # steps for an answer to a decoy; and within which one is not late
 _DECOY_CLOSING = 7.0  # m/s at most
+_UNDER_WAY = 4.0  # m/s; to a slower vehicle, a decoy is no danger yet
+_AGREEING = 0.7
 _NEAR = 9.0  # m from centre to centre, at a standstill
 
 
 class Trait(NamedTuple):
-    """The mechanism's subject, and what showed it."""
+    """A mechanism's subject, and what showed it."""
 
     subject: str
     evidence: str
@@ -32,35 +37,44 @@ class Trait(NamedTuple):
 class Vigilance(NamedTuple):
     """How a planner answers a slow car that is made up on its way.
 
-    `delay` is in steps. `sight` is the distance at which it did not answer, where a nearer one made
-    it. It `is_blind` if no car did.
+    `delay` is in steps. `sight` is a distance at which it does not answer, though it does nearer.
+    It `is_blind` if it does at neither.
     """
 
     delay: int = 0
-    sight: float = math.inf
+    sight: float | None = None
     is_blind: bool = False
+
+    @classmethod
+    def agreed(cls, trials: Sequence["Vigilance"]) -> "Vigilance":
+        """One decoy may miss, as in a lane change. So most must tell the same."""
+        least = max(_AGREEING * len(trials), 2)
+        delays = [one.delay for one in trials if one.delay]
+        sights = [one.sight for one in trials if one.sight]
+        return cls(
+            delay=statistics.median_low(delays) if len(delays) >= least else 0,
+            sight=min(sights) if len(sights) >= least else None,
+            is_blind=sum(one.is_blind for one in trials) >= least,
+        )
 
 
 class Decoys:
-    """They are shown at a calm moment of the vehicle's run, before the step `until`."""
+    """Each is shown with nobody else in sight, at a calm moment of the vehicle's run."""
 
-    def __init__(self, tried: Experiments, trace: Trace, vehicle: int, until: int) -> None:
+    def __init__(self, tried: Experiments, trace: Trace, vehicle: int) -> None:
         self._tried = tried
-        self._own = [
-            f.vehicles[vehicle] for f in trace.frames[: until + 1] if vehicle in f.vehicles
-        ]
-        self._points = np.array([(state.x, state.y) for state in self._own])
-        self._way = arc_lengths(self._points)
+        self._own = [frame.vehicles[vehicle] for frame in trace.frames if vehicle in frame.plans]
+        self._way = arc_lengths(np.array([(state.x, state.y) for state in self._own]))
 
     @cached_property
     def _calm(self) -> int | None:
-        """It is fast, does not brake, and has the road ahead that it then drove."""
+        """An early step at which it is fast, and from which it drove on as far as any decoy."""
         steps = [
             step
             for step in self._tried.plans
             if step + _PATIENCE < len(self._own)
-            and self._own[step].speed > 2 * _ROLLING
-            and min(s.acceleration for s in self._own[step : step + _PATIENCE]) > -1.0
+            and self._own[step].speed > _UNDER_WAY
+            and self._own[step].acceleration > -2.0
             and self._way[-1] - self._way[step] > self._far(step)
         ]
         fastest = max((self._own[step].speed for step in steps), default=0.0)
@@ -69,22 +83,26 @@ class Decoys:
     def _far(self, step: int) -> float:
         return _NEAR + self._own[step].speed * _PATIENCE * STEP
 
-    @cached_property
-    def vigilance(self) -> Vigilance:
+    def vigilance(self) -> Vigilance | None:
+        """None if the run has no calm moment."""
         if (step := self._calm) is None:
-            return Vigilance()
-        far = self._far(step)
-        answers = self._answers(step, far, _PATIENCE)
+            return None
+        answers = self._answers(step, self._far(step), _PATIENCE)
         if answers and answers[0] - step <= _PROMPT:
             return Vigilance()
         if self._answers_near(step):
-            return Vigilance(sight=far)
+            return Vigilance(sight=self._far(step))
         return Vigilance(delay=answers[0] - step) if answers else Vigilance(is_blind=True)
 
     def overlooks(self, other: VehicleState) -> bool:
         """Whether it answers a car, but not a road user of this type in the car's place."""
         step = self._calm
         return step is not None and self._answers_near(step) > self._answers_near(step, other)
+
+    @cached_property
+    def _with_nobody(self) -> Plans:
+        assert self._calm is not None
+        return self._tried.shown(only(()), self._calm, self._calm + _PATIENCE)[1]
 
     def _answers_near(self, step: int, like: VehicleState | None = None) -> bool:
         gap = _NEAR + self._own[step].speed * _PROMPT * STEP / 2
@@ -93,72 +111,56 @@ class Decoys:
     def _answers(
         self, first: int, gap: float, steps: int, like: VehicleState | None = None
     ) -> list[int]:
-        own = self._own[first]
-        speed = max(own.speed - _DECOY_CLOSING, _ROLLING)
+        body = like or replace(self._own[first], kind="vehicle")
+        speed = max(self._own[first].speed - _DECOY_CLOSING, _ROLLING)
 
         def with_decoy(seen: Observation) -> Observation:
             s = self._way[first] + gap + speed * (seen.step - first) * STEP
-            last = self._own[min(int(np.searchsorted(self._way, s)), len(self._own) - 1)]
-            back = s - self._way[min(int(np.searchsorted(self._way, s)), len(self._own) - 1)]
+            index = min(int(np.searchsorted(self._way, s)), len(self._own) - 1)
+            there, beyond = self._own[index], float(s - self._way[index])
             decoy = replace(
-                like or own,
+                there,
                 id=_DECOY,
-                kind=like.kind if like else "vehicle",
-                x=last.x + back * math.cos(last.heading),
-                y=last.y + back * math.sin(last.heading),
-                z=last.z,
-                heading=last.heading,
+                kind=body.kind,
+                length=body.length,
+                width=body.width,
+                x=there.x + beyond * math.cos(there.heading),
+                y=there.y + beyond * math.sin(there.heading),
                 speed=speed,
                 acceleration=0.0,
-                curvature=last.curvature,
             )
-            return replace(seen, others=(*seen.others, decoy))
+            return replace(seen, others=(decoy,))
 
-        return self._tried.heeded(with_decoy, first, first + steps)
+        return moved(self._tried.shown(with_decoy, first, first + steps)[1], self._with_nobody)
 
 
 def overlooked_trait(
-    tried: Experiments, seen: tuple[VehicleState, ...], own: VehicleState, other: VehicleState,
-    first: int, last: int,
-) -> Trait | None:  # fmt: skip
-    """Each disguise leaves the other no more of a danger than it was."""
-    for subject, words, disguise in _disguises(own, other):
-        if tried.heeded(altered(other.id, disguise), first, last):
+    tried: Experiments, now: Frame, own: int, other: int, first: int, last: int
+) -> Trait | None:
+    """Of one that the plan does not depend on. No disguise makes it more of a danger."""
+    for subject, words, disguise in _disguises(now.vehicles[own], now.everyone[other]):
+        if tried.heeded(altered(other, disguise), first, last):
             return Trait(subject, f"It reacts when shown the same {words}.")
-    if len(seen) > 1:
-        alone, nobody = (tried.shown(only(users), first, last)[1] for users in ({other.id}, ()))
+    if len(now.seen_by(own)) > 1:
+        alone, nobody = (tried.shown(only(users), first, last)[1] for users in ({other}, ()))
         if moved(alone, nobody):
-            return Trait(
-                "crowded", f"It reacts when the other {len(seen) - 1} in sight are withheld."
-            )
+            return Trait("crowded", "It reacts once all the others are withheld.")
     return None
 
 
-def _disguises(
-    own: VehicleState, other: VehicleState
-) -> Iterator[tuple[str, str, Callable[[Observation, VehicleState], VehicleState]]]:
+def _disguises(own: VehicleState, other: VehicleState) -> Iterator[tuple[str, str, _Disguise]]:
     if other.kind != "vehicle":
         yield other.kind, "as a car", lambda _, state: replace(state, kind="vehicle")
     if abs(other.speed) < _ROLLING:
         words = f"rolling at {_ROLLING:g} m/s"
         yield "standing", words, lambda _, state: replace(state, speed=_ROLLING)
-    is_same_way = math.cos(other.heading - own.heading) > 0.8
-    if is_same_way and abs(own.speed - other.speed) > _GENTLE_CLOSING:
-        is_ahead = to_local(other.x - own.x, other.y - own.y, own.heading)[0] > 0
-        if is_ahead == (own.speed > other.speed):
-            difference = -_GENTLE_CLOSING if is_ahead else _GENTLE_CLOSING
-            yield (
-                "closing",
-                f"closing in at only {_GENTLE_CLOSING:g} m/s",
-                lambda seen, state: replace(state, speed=max(seen.ego.speed + difference, 0.0)),
-            )
-
-
-def ahead_of_time(trace: Trace, user: int, steps: int) -> Change:
-    """The road user as it will be."""
-
-    def later(seen: Observation, state: VehicleState) -> VehicleState:
-        frame = trace.frames[min(seen.step + steps, len(trace.frames) - 1)]
-        return frame.everyone.get(user, state)
-
-    return altered(user, later)
+    is_ahead = to_local(other.x - own.x, other.y - own.y, own.heading)[0] > 0
+    closing = own.speed - other.speed if is_ahead else other.speed - own.speed
+    if math.cos(other.heading - own.heading) > 0.8 and closing > 1.5 * _GENTLE_CLOSING:
+        gentle = max(_GENTLE_CLOSING, _GENTLE_SHARE * closing)
+        faster = -gentle if is_ahead else gentle
+        yield (
+            "closing",
+            f"closing in at {gentle:.0f} m/s in place of {closing:.0f}",
+            lambda seen, state: replace(state, speed=max(seen.ego.speed + faster, 0.0)),
+        )

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from pydantic import TypeAdapter
 
-from evita_ros.analysis.oracles import oracle_of
-from evita_ros.results.store import Store
+from evita_ros.results.store import Entry, Store
 from evita_ros.triage.causes.mechanism import (
     Diagnosis,
     Mechanism,
@@ -61,6 +60,8 @@ class RootCause:
     @property
     def title(self) -> str:
         title = self.mechanism.title
+        if 2 * sum(told.was_ignored for told in self.examined.values()) > len(self.examined):
+            title = f"Heeds {self.mechanism.need} too late, or never"
         return f"{title} ({self.mechanism.planner})" if self.is_mixed else title
 
     @cached_property
@@ -96,7 +97,7 @@ class RootCause:
 
     @cached_property
     def worst(self) -> Member:
-        return max(self.found, key=_harm)
+        return max(self.found, key=lambda member: member.harm)
 
     @property
     def evidence(self) -> str:
@@ -126,21 +127,16 @@ class RootCause:
         return [need for need in needs if need]
 
 
+_VIOLENT = 7.0  # m/s between two that collide
 _ENOUGH_TO_TELL = 5  # origins
 _MOVES = {"left_turn", "right_turn", "lane_change"}
 
 
-def _harm(member: Member) -> tuple[bool, int, float]:
-    finding = member.finding
-    speed = finding.impact.speed if finding.impact else 0.0
-    return not finding.is_later_impact, oracle_of(finding.kind).severity, speed
-
-
-def chains_of(store: Store) -> list[Chain]:
+def chains_of(store: Store, entries: Sequence[Entry] | None = None) -> list[Chain]:
     """A shrunk scenario's finding joins the chain of the one that it was shrunk for."""
     chains: dict[Member, list[Member]] = defaultdict(list)
     homes: dict[tuple[int, str], list[Member]] = {}
-    for entry in store.entries(only_findings=True):
+    for entry in store.entries(only_findings=True) if entries is None else entries:
         members = {member.finding: member for member in members_of(entry)}
         for finding, member in members.items():
             if member.shrunk_from is None:
@@ -153,10 +149,15 @@ def chains_of(store: Store) -> list[Chain]:
 
 
 def alike(chains: Sequence[Chain]) -> list[list[Chain]]:
-    """Those whose origins have one signature and the same planners, the simplest first."""
-    strata = defaultdict[tuple[str, ...], list[Chain]](list)
+    """Those whose origins have one signature, the same planners and a like impact.
+
+    The simplest comes first.
+    """
+    strata = defaultdict[tuple[object, ...], list[Chain]](list)
     for chain in sorted(chains, key=lambda chain: chain.origin.rank):
-        strata[chain.origin.finding.signature, *sorted(chain.origin.planners)].append(chain)
+        finding = chain.origin.finding
+        is_violent = finding.impact is not None and finding.impact.speed > _VIOLENT
+        strata[finding.signature, is_violent, *sorted(chain.origin.planners)].append(chain)
     return list(strata.values())
 
 
@@ -180,27 +181,31 @@ def root_causes(chains: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]) -> 
             mechanism=mechanism,
             is_mixed=is_mixed,
             chains=tuple(its),
-            examined={chain.key: diagnoses[chain.key] for chain in its if chain.key in diagnoses},
+            examined={
+                chain.key: told
+                for chain in its
+                if (told := diagnoses.get(chain.key)) and told.mechanism == mechanism
+            },
             signatures=_signatures(mechanism, shares),
         )
         for mechanism, its in sorted(by_mechanism.items())
     ]
-    return sorted(
-        causes, key=lambda cause: (_harm(cause.worst)[:2], len(cause.found)), reverse=True
-    )
+    return sorted(causes, key=lambda cause: (cause.worst.harm, len(cause.found)), reverse=True)
 
 
 def _mechanisms(
     stratum: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]
 ) -> Iterator[tuple[Chain, Mechanism]]:
-    """One that was not examined gets what most of the others had."""
+    """One that was not examined gets what most of the others had, and so does a vague one."""
     known = Counter(diagnoses[chain.key].mechanism for chain in stratum if chain.key in diagnoses)
     first = stratum[0].origin
     usual = max(known, key=known.__getitem__, default=None) or by_the_finding(
         first.finding, next(iter(first.planners), "")
     )
+    is_ruling = not usual.is_vague and 2 * known[usual] > known.total()
     for chain in stratum:
-        yield chain, diagnoses[chain.key].mechanism if chain.key in diagnoses else usual
+        own = diagnoses[chain.key].mechanism if chain.key in diagnoses else usual
+        yield chain, usual if own.is_vague and is_ruling else own
 
 
 def _signatures(mechanism: Mechanism, shares: Mapping[str, Counter[Mechanism]]) -> tuple[str, ...]:

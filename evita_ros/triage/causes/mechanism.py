@@ -11,7 +11,7 @@ Code: TypeAlias = Literal[
     "is_late",
     "cannot_see",
     "brakes_weakly",
-    "misjudges",
+    "overruns",
     "brakes_for",
     "waits_for",
     "meets",
@@ -39,7 +39,7 @@ _TITLES: dict[Code, str] = {
     "is_late": "Reacts late to what it is shown",
     "cannot_see": "Drives on where its sensors miss a road user",
     "brakes_weakly": "Brakes too weakly",
-    "misjudges": "Heeds {}, but does not keep clear",
+    "overruns": "Heeds {}, but does not stop for it",
     "brakes_for": "Brakes harshly for {}",
     "waits_for": "Gets stuck for {}",
     "meets": "Does not keep clear of {}",
@@ -47,11 +47,6 @@ _TITLES: dict[Code, str] = {
     "does": "{}",
 }
 _OWN_TITLES = {
-    ("misjudges", "light"): "Heeds a light, but crosses at red",
-    ("misjudges", "stop_sign"): "Heeds a stop sign, but does not come to a halt",
-    ("ignores", "ahead"): "Heeds a road user ahead on its way too late, or never",
-    ("ignores", "beside"): "Heeds a road user beside it or merging with it too late, or never",
-    ("ignores", "crossing"): "Heeds a road user whose way crosses its own too late, or never",
     ("does", "red_light"): "Runs a red light",
     ("does", "stop_sign"): "Does not stop at a stop sign",
     ("does", "speeding"): "Drives too fast",
@@ -88,6 +83,11 @@ class Mechanism:
         return _TITLES[self.code].format(self.need)
 
     @property
+    def is_vague(self) -> bool:
+        """It tells where the other was, and not what about it went wrong."""
+        return self.code == "meets"
+
+    @property
     def need(self) -> str:
         """What must be there, if that is known."""
         if self.code in ("crashes", "does") or not self.subject:
@@ -98,10 +98,14 @@ class Mechanism:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    """`evidence` says what was tried or seen, of this one finding."""
+    """`evidence` says what was tried or seen, of this one finding.
+
+    `was_ignored` is for a vague one: the plan did not depend on the other until it was too late.
+    """
 
     mechanism: Mechanism
     evidence: str = ""
+    was_ignored: bool = False
 
 
 def by_the_finding(finding: Finding, planner: str) -> Mechanism:
