@@ -19,14 +19,24 @@ from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, require_a_judged_scenario
 from evita_ros.run.capabilities import capabilities_of
-from evita_ros.triage.causes.investigation import announce, causes_of, settle
+from evita_ros.triage.causes.investigation import (
+    announce,
+    causes_of,
+    has_more_to_examine,
+    investigate,
+)
+from evita_ros.triage.causes.listing import chains_of, root_causes, stored_diagnoses
+from evita_ros.triage.coverage.measure import coverage_of
+from evita_ros.triage.coverage.stopping import RiskRule
 from evita_ros.triage.examination import examine
 from evita_ros.triage.groups import groups_of
 from evita_ros.triage.rss.settings import RssSettings
-from evita_ros.triage.runner import open_runner
+from evita_ros.triage.runner import Runner, open_runner
 
 _BASELINE = "baseline"
 _log = logging.getLogger("evita_ros")
+search = functools.partial(run_search, new_rule=RiskRule)
+"""A campaign but for what `conclude` does."""
 
 
 def run_campaign(
@@ -53,7 +63,7 @@ def run_campaign(
     or within seconds if that takes longer.
     """
     with consent(settings.model_dump(exclude_unset=True), trust=trust):
-        summary = run_search(
+        summary = search(
             road,
             settings,
             out,
@@ -77,6 +87,9 @@ def conclude(
         if known is not None:
             store.put(**{_BASELINE: json.dumps(sorted(known))})
         _examine_groups(store, stop)
+    with _only_a_warning("The coverage was not counted"), open_campaign(folder) as store:
+        if store.is_writable:
+            store.amend(coverage=coverage_of(store).counts)
     report_or_warn(folder)
     with open_campaign(folder) as store:
         return store.summary
@@ -105,22 +118,32 @@ def _only_a_warning(consequence: str) -> Iterator[None]:
 
 
 def _examine_groups(store: CampaignStore, stop: threading.Event | None) -> None:
-    settings = store.settings
+    settings, started = store.settings, time.monotonic()
     is_measured = capabilities_of(settings).is_repeatable is None
     is_exact = not is_measured or store.summary.has_repeated
-    repeats, deadline = 1 if is_measured else None, time.monotonic() + settings.explain_time
     if not (settings.explain_time and is_exact) or (stop and stop.is_set()):
         announce(store, causes_of(store))
         return
-    budget = settings.explain_time / 2  # the other half is for the explanations
-    settle(store, settings, workers=1, repeats=repeats, budget=budget, stop=stop, shrinks=False)
-    # A planner that hangs or crashes is not made to do so again unasked.
-    firsts = [group.first for group in groups_of(store) if not group.first.finding.fault]
-    left = max(deadline - time.monotonic(), budget)
-    opened = functools.partial(
-        open_runner, store, settings, repeats=repeats, budget=left, stop=stop
-    )
-    deadline = time.monotonic() + left
-    for _ in examine(store, firsts, opened, RssSettings()):
-        if time.monotonic() > deadline or (stop and stop.is_set()):
-            break
+    half = settings.explain_time / 2  # for the causes, and the rest is for the explanations
+    with contextlib.ExitStack() as stack:
+
+        @functools.cache
+        def runner() -> Runner:
+            """The planners are loaded once, and only if there is work for them."""
+            repeats = 1 if is_measured else None
+            return stack.enter_context(open_runner(store, settings, repeats=repeats, stop=stop))
+
+        chains, diagnoses = chains_of(store), stored_diagnoses(store)
+        if has_more_to_examine(chains, diagnoses):
+            diagnoses = investigate(store, runner().until(started + half), chains)
+        announce(store, root_causes(chains, diagnoses))
+        # A planner that hangs or crashes is not made to do so again unasked.
+        firsts = [group.first for group in groups_of(store) if not group.first.finding.fault]
+        deadline = max(started + half, time.monotonic()) + half
+
+        def opened() -> contextlib.nullcontext[Runner]:
+            return contextlib.nullcontext(runner().until(deadline))
+
+        for _ in examine(store, firsts, opened, RssSettings()):
+            if time.monotonic() > deadline or (stop and stop.is_set()):
+                break

@@ -96,6 +96,7 @@ def _evolve(
                 attempts=attempts,
                 outcome=result.outcome,
                 fitness=search.tell(result.outcome),
+                reached=result.reached,
             )
             told.append((record, result))
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from evita_ros import user_code
 from evita_ros.campaign import first_population
 from evita_ros.campaign.evolution import evolve, until_an_outage
+from evita_ros.campaign.limits import NewRule, StoppingRule, limit_reached, limit_reached_before
 from evita_ros.campaign.resume import (
     change_notes,
     check_lock_step,
@@ -20,7 +21,7 @@ from evita_ros.campaign.resume import (
     warn_of_spent_limits,
 )
 from evita_ros.campaign.watcher import Watcher
-from evita_ros.config.settings import MACHINE_SETTINGS, MOST_SCENARIOS, Settings, without_replaced
+from evita_ros.config.settings import MACHINE_SETTINGS, Settings, without_replaced
 from evita_ros.core.collector import sparing_what_is_loaded
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import STORED
@@ -32,6 +33,7 @@ from evita_ros.maps.remarks import listing
 from evita_ros.maps.side import with_side
 from evita_ros.results.campaign_store import CampaignStore, has_started, original_name
 from evita_ros.results.counts import State
+from evita_ros.results.coverage import EndedBy
 from evita_ros.results.folder import check_unused, is_campaign_folder
 from evita_ros.results.gaps import loss_notes
 from evita_ros.results.map_losses import MapLoss, losses_around
@@ -66,8 +68,12 @@ def run_search(
     on_progress: Callable[[Summary], None] | None = None,
     stop: threading.Event | None = None,
     watcher: Watcher | None = None,
+    new_rule: NewRule | None = None,
 ) -> Summary:
-    """The search of `evita_ros.run_campaign`, which explains the arguments, with no report."""
+    """The search of `evita_ros.run_campaign`, which explains the arguments, with no report.
+
+    The setting `residual_risk` needs a `new_rule`.
+    """
     started, stop = time.monotonic(), stop or threading.Event()
     folder = expanded(out) if out else None
     if script := user_code.loading.get():  # or each worker would start a campaign of its own
@@ -96,10 +102,10 @@ def run_search(
         if store:
             check_same(store, settings, map_path)
             store.require_trust(settings, store.beginning.files)
-            if _is_over(store.summary, settings):
+            if limit := limit_reached_before(store, settings):
                 store.change_limits(settings)
                 warn_of_spent_limits(store.summary)
-                return store.mark("finished")
+                return store.mark("finished", limit)
         search = new_search(map_file.road, settings)
         beginning = _begin(search, offers, map_file, settings, store)
 
@@ -133,7 +139,11 @@ def run_search(
         seeds = [scenario.seed for scenario in beginning.scenarios]
         results = until_an_outage(evolve(search, pool, settings, store, seeds, watcher), stop)
         stack.enter_context(sparing_what_is_loaded())
-        return campaign.run(results, on_progress, stop)
+        rule = None
+        if settings.residual_risk:
+            assert new_rule
+            rule = new_rule(store, pool, settings.residual_risk, stop)
+        return campaign.run(results, rule, on_progress, stop)
 
 
 class _Campaign:
@@ -156,7 +166,7 @@ class _Campaign:
         self._notes = [*store.beginning.notes, *of_today]
         self._tally = Tally(folder=str(store.folder), map_name=map_name, planner=settings.driver)
         self._tally.region = None if settings.region == WHOLE_MAP else settings.region
-        self._tally.map_losses = losses
+        self._tally.map_losses, self._tally.cause_source = losses, settings.cause_source
         self._started = started
         if not store.has_summary:
             store.put_summary(self._summary("running"))
@@ -188,14 +198,23 @@ class _Campaign:
                     tally.reruns += 1
                     tally.equal_reruns += is_same
 
+    def _is_risk_low(self, rule: StoppingRule | None, scenarios: int) -> bool:
+        if not (rule and rule.is_due(scenarios)):
+            return False
+        summary, settings = self._summary("running"), self._settings
+        left = (settings.budget or math.inf) - summary.elapsed_seconds
+        risk = self._tally.risk = rule.look(summary, time.monotonic() + left)
+        return bool(risk and risk.upper_bound <= (settings.residual_risk or 0))
+
     def run(
         self,
         results: Iterator[tuple[Record, Result | None]],
+        rule: StoppingRule | None,
         on_progress: Callable[[Summary], None] | None,
         stop: threading.Event,
     ) -> Summary:
         store, done = self._store, self._stored.executed_scenarios
-        state: State = "stopped"
+        limit: EndedBy | None = None
         if not done:
             self._take_over()
         with store.stopped_on_error(), _forgiving(stop):
@@ -209,22 +228,24 @@ class _Campaign:
                     self._started = time.monotonic() - self._stored.elapsed_seconds
                     if record.id == done:
                         self._take_over()
-                    continue
-                summary = self._summary("running")
-                store.add_logs(record, result.logs or {}, self._pool.logs)
-                store.add(record, result.packed_trace, summary)
-                if on_progress:
-                    on_progress(summary)
-                self._rerun_if_due(record, stop)
-                if _is_over(summary, self._settings):
-                    state = "finished"
-                    break
-                if stop.is_set():
+                else:
+                    summary = self._summary("running")
+                    store.add_logs(record, result.logs or {}, self._pool.logs)
+                    store.add(record, result.packed_trace, summary)
+                    if on_progress:
+                        on_progress(summary)
+                    self._rerun_if_due(record, stop)
+                    limit = limit_reached(summary, self._settings)
+                # The rule also looks while a resumed campaign catches up, to take the same course.
+                if not limit and self._is_risk_low(rule, record.id) and record.id >= done:
+                    limit = "residual_risk"
+                if limit or stop.is_set():
                     break
             else:
-                state = "finished"
+                limit = "exhausted"
                 self._notes.append(NoteCode.EXHAUSTED())
-        summary = self._summary(state)
+        self._tally.ended_by = limit
+        summary = self._summary("finished" if limit else "stopped")
         if summary.executed_scenarios < done:  # stopped while it caught up
             self._take_over()
             return store.mark("stopped")
@@ -237,12 +258,6 @@ def _said_now(notes: list[Note]) -> list[Note]:
     for note in notes:
         _log.warning(str(note))
     return notes
-
-
-def _is_over(summary: Summary, settings: Settings) -> bool:
-    is_out_of_time = summary.elapsed_seconds >= (settings.budget or math.inf)
-    has_run = summary.executed_scenarios
-    return bool(has_run and is_out_of_time) or has_run in (settings.scenario_limit, MOST_SCENARIOS)
 
 
 def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Settings:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evita_ros import user_code
+from evita_ros.analysis.coverage.reached import reached_in
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.settings import AnalysisSettings, normalised_oracles
 from evita_ros.campaign.loop import losses_of_region
@@ -57,7 +58,7 @@ def rejudge(
     store.provenance.require_trust(code, files)
     tally = Tally(folder=str(out or ""), map_name=old.map, planner=old.planner)
     tally.region, tally.reruns, tally.equal_reruns = old.region, old.reruns, old.equal_reruns
-    tally.map_losses = old.map_losses
+    tally.map_losses, tally.cause_source = old.map_losses, settings.cause_source
     if is_search := store.beginning.is_search:  # an older store has none noted
         tally.map_losses = losses_of_region(store.map_file, settings)
     tally.notes = loss_notes(tally.map_losses, has_region=is_search)
@@ -77,7 +78,7 @@ def rejudge(
             copy.put_summary(begun, **{COPY_STATE: "running"})
         for stored, driven in _driven_again(store, pool, _AHEAD * workers):
             result = _judged(store, stored, driven, settings)
-            record = replace(stored, outcome=result.outcome)
+            record = replace(stored, outcome=result.outcome, reached=result.reached)
             tally.add(record)
             if copy:
                 copy.add_logs(record, result.logs or {}, {})
@@ -153,7 +154,8 @@ def _judged(
         outcome = replace(analyse(store.road, trace, settings), checksums=then.checksums)
     except SetupError as error:
         return Result(record.scenario, Outcome(error=str(error)))
-    return Result(record.scenario, outcome, pack_trace(trace))
+    reached = reached_in(store.road, trace, settings)
+    return Result(record.scenario, outcome, pack_trace(trace), reached=reached)
 
 
 def _with_tasks(frame: Frame, record: Record) -> Frame:

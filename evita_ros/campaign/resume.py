@@ -14,7 +14,8 @@ from evita_ros.results.summary import Summary
 from evita_ros.simulation.apollo.settings import FleetSettings
 
 _FREE = frozenset(
-    {"scenarios", "budget", "explain_time", "oracle_timeout", *FleetSettings.model_fields}
+    {"scenarios", "budget", "residual_risk", "explain_time", "oracle_timeout"}
+    | FleetSettings.model_fields.keys()
 )
 _SHOWN = 3
 REAL_TIME = (

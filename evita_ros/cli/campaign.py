@@ -36,10 +36,17 @@ def campaign(
     ] = None,
     scenarios: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Stop after N scenarios; 100 if no budget is set."),
+        typer.Option(metavar="N", help="Stop after N scenarios; 100 with no other limit."),
     ] = None,
     budget: Annotated[
         str | None, typer.Option(metavar="TIME", help="Stop after a time: 90s, 10m, 1h30m.")
+    ] = None,
+    residual_risk: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CHANCE",
+            help="Stop once a scenario is no more likely than this to show a new cause: 1%.",
+        ),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The same seed gives the same results.")
@@ -101,6 +108,7 @@ def campaign(
     flags = {
         "scenarios": scenarios,
         "budget": budget,
+        "residual_risk": residual_risk,
         "seed": seed,
         **code_flags(planners, pythons, oracles),
         "backend": backend,
@@ -117,15 +125,14 @@ def campaign(
     settings = given.settings(base)
     consent_to(context, given.values, trust=trust)
     # Only now, so that a typing error is answered at once.
-    from evita_ros.api import conclude
-    from evita_ros.campaign.loop import run_search
+    from evita_ros.api import conclude, search
     from evita_ros.cli.progress import progress_bar
     from evita_ros.cli.screen import print_summary
 
     gate = gate_of(baselines, fail_on, junit, lambda: [read_map(find_map(road))])
     with stop_on_signal() as stop:
         with progress_bar(settings) as on_progress, _on_dask(scheduler):
-            summary = run_search(
+            summary = search(
                 road,
                 settings,
                 out,

@@ -18,6 +18,7 @@ from rich.progress import (
 
 from evita_ros.cli.terminal import console_on, printable_streams
 from evita_ros.config.settings import Settings
+from evita_ros.results.coverage import fewest_scenarios_for
 from evita_ros.results.summary import Summary
 
 _QUIET_SECONDS = 60
@@ -50,6 +51,7 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
             done = max(
                 summary.executed_scenarios / (settings.scenario_limit or math.inf),
                 summary.elapsed_seconds / (settings.budget or math.inf),
+                _share_of_risk(summary, settings.residual_risk),
             )
             text = (
                 f"scenarios {summary.executed_scenarios}, "
@@ -62,6 +64,16 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
             bar.update(task, completed=done, description=text)
 
         yield update
+
+
+def _share_of_risk(summary: Summary, bound: float | None) -> float:
+    """If no new cause turns up."""
+    if not bound:
+        return 0.0
+    needed: float = fewest_scenarios_for(bound)
+    if risk := summary.residual_risk:
+        needed = max(needed, risk.scenario_count * risk.upper_bound / bound)
+    return summary.executed_scenarios / needed
 
 
 @contextlib.contextmanager

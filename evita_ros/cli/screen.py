@@ -21,6 +21,7 @@ from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
 
 if TYPE_CHECKING:
+    from evita_ros.analysis.settings import CauseSource
     from evita_ros.results.counts import Totals
     from evita_ros.run.single import Run
 
@@ -31,6 +32,11 @@ STATES = {
     "finished": "finished in",
     "stopped": "stopped after",
     "running": "still running, or killed, after",
+}
+_ENDINGS = {
+    "budget": ", when its time was up",
+    "residual_risk": ", when a new cause had become unlikely",
+    "exhausted": ", when it found no new scenario",
 }
 
 
@@ -82,6 +88,7 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
         print_json(summary.model_dump())
     else:
         state = f"{STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
+        state += _ENDINGS.get(summary.ended_by or "", "")
         print(f"{summary.map} with the {summary.planner} planner, {state}\n")
         _print_causes(summary)
         print_table(_metrics(summary))
@@ -129,6 +136,16 @@ def interaction_count(total: int | None, cells: int | None) -> str:
     return "not judged" if total is None else f"{total:,}, in {cells} of {MAP_SIZE**2} cells"
 
 
+def interaction_causes(counts: Mapping[str, int], source: CauseSource | None) -> dict[str, str]:
+    """A row of a summary. What was near need not be why a plan changed, so it is no cause."""
+    if source == "ground_truth":
+        return {"By nearness": listed(counts)}
+    is_mixed = counts and source in (None, "changed_decisions")
+    return {
+        "By decision": listed(counts) + ("; by nearness where none was stated" * bool(is_mixed))
+    }
+
+
 def _kinds(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{kind} {count:,}" for kind, count in counts.items())
 
@@ -162,7 +179,9 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "Groups": f"{summary.total_groups:,}" if kinds else "",
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
         "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
-        "Caused by": listed(summary.interactions_by_cause),
+        **interaction_causes(summary.interactions_by_cause, summary.cause_source),
+        "Coverage": str(summary.coverage or ""),
+        "New cause": str(summary.residual_risk or ""),
         "Scenarios": f"{summary.executed_scenarios:,} run, {summary.errors:,} with an error",
         "Valid": f"{summary.valid_scenarios / generated:.1%} of {summary.total_scenarios:,} "
         f"generated, {unrepaired / generated:.1%} before repair",
@@ -222,6 +241,8 @@ def _next_steps(summary: Summary, can_resume: bool) -> list[tuple[str, str]]:
                 command_line("export", folder, "--format", "yaml", "--to", export_folder(folder)),
             ),
         ]
+    if summary.coverage and summary.errors < summary.executed_scenarios:
+        steps.append(("see what is left", command_line("coverage", folder)))
     if can_resume and summary.state != "finished":
         steps.append(("go on", command_line("campaign", "--resume", "--out", folder)))
     return [(f"  {purpose}", line) for purpose, line in steps]

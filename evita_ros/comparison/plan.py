@@ -96,7 +96,10 @@ def make_plan(
         # A limit in the file or on the command line takes the place of this one.
         base = {**_LEAN, "scenarios": DEFAULT_SCENARIOS}
         own = {**shared, **changes, "algorithm": algorithm}
-        return given._replace(overrides=own).settings(base)
+        settings = given._replace(overrides=own).settings(base)
+        if settings.residual_risk:
+            raise InputError("residual_risk would give the searches unequal budgets; leave it out")
+        return settings
 
     settings = settings_for(Settings().algorithm, {})
     validated(Settings, {"seed": settings.seed + repetitions - 1}, "the last repetition")

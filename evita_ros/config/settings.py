@@ -51,7 +51,7 @@ AS_IN_OLDER_STORES: dict[str, object] = {
 """How a campaign ran that was stored without one of these settings."""
 OPTION_PREFIX = "planner_options."
 _COMMAND = "command"
-_LIMITS = frozenset({"scenarios", "budget"})
+_LIMITS = frozenset({"scenarios", "budget", "residual_risk"})
 _ONLY_FOR_APOLLO = (*WAYS_TO_INSTANCES, "instances", "apollo_vehicle")
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 # Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
@@ -227,10 +227,17 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         None,
         ge=1,
         le=MOST_SCENARIOS,
-        description=f"Stop after this many; {DEFAULT_SCENARIOS} if there is no budget.",
+        description=f"Stop after this many; {DEFAULT_SCENARIOS} if there is no other limit.",
     )
     budget: Seconds | None = Field(
         None, gt=0, description="Stop after this time: seconds, or `90s`, `10m`, `1h30m`."
+    )
+    residual_risk: float | None = Field(
+        None,
+        ge=1e-6,
+        lt=1,
+        description="Stop once the chance that a scenario shows a new cause is at most this, "
+        "with 95% confidence: `0.01` or `1%`.",
     )
     explain_time: Seconds = Field(
         20.0, ge=0, description="The time for experiments on causes after a campaign, s."
@@ -265,6 +272,14 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
                 )
             values["max_vehicles"] = min(asked.max_vehicles, size)
         return values
+
+    @field_validator("residual_risk", mode="before")
+    @classmethod
+    def _read_percent(cls, value: object) -> object:
+        if isinstance(value, str) and value.endswith("%"):
+            with contextlib.suppress(ValueError):  # the field's own check says what is wrong
+                return float(value[:-1]) / 100
+        return value
 
     @field_validator("algorithm")
     @classmethod
@@ -308,7 +323,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
 
     @property
     def scenario_limit(self) -> int | None:
-        return self.scenarios or (None if self.budget else DEFAULT_SCENARIOS)
+        return self.scenarios or (None if self.budget or self.residual_risk else DEFAULT_SCENARIOS)
 
 
 class Given(NamedTuple):
@@ -351,7 +366,7 @@ def read_config(path: Path) -> dict[str, object]:
 
 
 def without_replaced(stored: Mapping[str, object], given: Collection[str]) -> dict[str, object]:
-    """A new limit replaces both old ones, of which one may have been reached. And a new way to
+    """A new limit replaces all old ones, of which one may have been reached. And a new way to
     have Apollo instances replaces the old way."""
     dropped = set(_LIMITS if _LIMITS.intersection(given) else ())
     ways = {way for way in WAYS_TO_INSTANCES if way in given}

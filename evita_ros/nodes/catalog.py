@@ -114,6 +114,11 @@ GENERATOR = NodeSpec(
         Argument("algorithm", "", "The search, such as guided. Empty: as in the settings."),
         Argument("scenarios", "", "How many scenarios to execute. Empty: as in the settings."),
         Argument("budget", "", "How long to search, such as 10m. Empty: as in the settings."),
+        Argument(
+            "residual_risk",
+            "",
+            "End once a new cause is this unlikely, such as 0.01. Empty: as in the settings.",
+        ),
         Argument("seed", "", "The seed of the search. Empty: as in the settings."),
         Argument("odd", "", "A suite, whose ODD all scenarios are in. Empty: as in the settings."),
         Argument("traffic_side", "", "left or right. Empty: as in the settings, or on the map."),

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from rclpy.node import Node
 
-from evita_ros.api import conclude
-from evita_ros.campaign.loop import run_search
+from evita_ros.api import conclude, search
 from evita_ros.campaign.resume import default_map, stored_settings
 from evita_ros.config.settings import Given, Settings
 from evita_ros.config.trust import consent
@@ -81,7 +80,7 @@ def _generate(
         log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
         publisher.pace.wait_while_paused()
 
-    summary = run_search(
+    summary = search(
         road,
         settings,
         parameters["out"] or None,
@@ -98,6 +97,8 @@ def _generate(
     require_a_judged_scenario(summary)
     status.report(summary, settings)
     log.info(f"Campaign {summary.state}: {_counts(summary)}. Stored in {summary.folder}")
+    if summary.ended_by == "residual_risk":
+        log.info(f"It ended as a new cause had become unlikely: {summary.residual_risk}.")
     if summary_file := os.environ.get(SUMMARY_FILE_VARIABLE):
         Path(summary_file).write_text(summary.model_dump_json(), encoding="utf-8")
 

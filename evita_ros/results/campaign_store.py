@@ -7,7 +7,7 @@ import sqlite3
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -30,7 +30,8 @@ from evita_ros.files.sealed_files import REPORT_FILE
 from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.maps.reading import MapFile, map_name, read_map_file, read_map_with
 from evita_ros.maps.side import with_side
-from evita_ros.results.counts import CauseCount, State
+from evita_ros.results.counts import State
+from evita_ros.results.coverage import EndedBy
 from evita_ros.results.database import FORMAT_VERSION, mark_format, opened
 from evita_ros.results.folder import (
     DATABASE,
@@ -173,13 +174,14 @@ class CampaignStore(Store):
             **values,
         )
 
-    def put_causes(self, causes: Sequence[CauseCount]) -> None:
-        """A campaign that still runs would have others a moment later."""
-        if (summary := self.summary).state != "running" and summary.causes != tuple(causes):
-            self.put_summary(summary.model_copy(update={"causes": tuple(causes)}))
+    def amend(self, **fields: object) -> None:
+        """Of its summary, unless it still runs, and would have others a moment later."""
+        summary = self.summary
+        if summary.state != "running" and (new := summary.model_copy(update=fields)) != summary:
+            self.put_summary(new)
 
-    def mark(self, state: State) -> Summary:
-        summary = self.summary.model_copy(update={"state": state})
+    def mark(self, state: State, ended_by: EndedBy | None = None) -> Summary:
+        summary = self.summary.model_copy(update={"state": state, "ended_by": ended_by})
         self.put_summary(summary)
         return summary
 
@@ -222,6 +224,8 @@ class CampaignStore(Store):
             self.find("notes") or json.dumps(fields.get("warnings", []))
         )
         fields |= {"folder": "", "notes": notes, "warnings": tuple(map(str, notes))}
+        if "cause_source" not in fields:
+            fields["cause_source"] = json.loads(self._get("settings"))["cause_source"]
         stored = Summary.model_validate(fields)
         if stored.errors == stored.executed_scenarios:  # release 0.1.0 stored 0
             stored = stored.model_copy(update=dict.fromkeys(("total_findings", "total_groups")))

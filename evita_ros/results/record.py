@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
+from evita_ros.analysis.coverage.reached import Reached
 from evita_ros.core.outcome import Outcome
 from evita_ros.results.notes import StoredNote
 from evita_ros.scenarios.stored import StoredScenario
@@ -28,6 +29,7 @@ class Record:
     outcome: Outcome
     fitness: Fitness | None
     origin: Origin | None = None
+    reached: Reached | None = None  # earlier releases kept none
 
     @property
     def has_failed_planner(self) -> bool:

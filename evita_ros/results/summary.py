@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
+from evita_ros.analysis.settings import CauseSource
 from evita_ros.core.agents.av import AV
 from evita_ros.core.needs import Lacks
 from evita_ros.core.outcome import Outcome
@@ -14,6 +15,7 @@ from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
 from evita_ros.results.counts import CauseCount, Counts, State, Totals
+from evita_ros.results.coverage import CoverageCounts, EndedBy, Risk
 from evita_ros.results.gaps import Gap, cut_short, is_missed, waiver_for
 from evita_ros.results.map_losses import MapLoss
 from evita_ros.results.notes import Note, NoteCode
@@ -75,6 +77,25 @@ class Summary(Totals):
         description="The distinct bugs, the worst first, each with its `id`, `title`, "
         "`finding_count` and `is_settled`. Empty until the campaign has ended.",
     )
+    coverage: CoverageCounts | None = Field(
+        None,
+        description="How many `conflicts`, `manoeuvres` and parts of the `odd` were `reached`, of "
+        "their `total`. `null` until the campaign has ended.",
+    )
+    residual_risk: Risk | None = Field(
+        None,
+        description="The chance that the next scenario shows a new cause: its `estimate` and "
+        "`upper_bound`, with the counts behind them.",
+    )
+    ended_by: EndedBy | None = Field(
+        None,
+        description="Why it finished: `scenarios`, `budget`, `residual_risk`, or `exhausted` if "
+        "the search found no new scenario.",
+    )
+    cause_source: CauseSource = Field(
+        "ground_truth",
+        description="What `interactions_by_cause` goes by. `ground_truth` is nearness.",
+    )
     reruns: int = Field(0, description="On Apollo, scenarios that were run twice.")
     equal_reruns: int = Field(0, description="Reruns that drove the same.")
     lacks: Lacks = Field({}, exclude=True, repr=False)  # the codes that `not_judged` words
@@ -130,6 +151,9 @@ class Tally:
     def __init__(self, *, folder: str, map_name: str, planner: str) -> None:
         self._names = {"folder": folder, "map": map_name, "planner": planner}
         self.region: str | None = None
+        self.cause_source: CauseSource = "ground_truth"
+        self.ended_by: EndedBy | None = None
+        self.risk: Risk | None = None
         self.notes: list[Note] = []
         self.map_losses: tuple[MapLoss, ...] = ()
         self.reruns = self.equal_reruns = 0
@@ -191,6 +215,9 @@ class Tally:
             **outcomes.totals(has_result=outcomes.errors < outcomes.executed),
             region=self.region,
             state=state,
+            ended_by=self.ended_by,
+            residual_risk=self.risk,
+            cause_source=self.cause_source,
             elapsed_seconds=round(elapsed_seconds, 3),
             total_scenarios=counts["total"],
             valid_scenarios=counts["valid"],

@@ -1,10 +1,13 @@
 """What is asked of whatever runs scenarios, and the plainest answer: this process runs them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol, Self
 
 from evita_ros import user_code
+from evita_ros.analysis.coverage.reached import Reached, reached_in
 from evita_ros.analysis.monitor import analyse
+from evita_ros.analysis.rides import rides_of
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
@@ -38,6 +41,7 @@ class Result(NamedTuple):
     logs: Mapping[int, str] | None = None
     trace: Trace | None = None  # if it was wanted
     error: EvitaError | None = None
+    reached: Reached | None = None  # unless the trace was wanted
 
     @classmethod
     def of_error(cls, scenario: Scenario, error: EvitaError) -> Self:
@@ -89,8 +93,10 @@ class InProcess(Slots):
             return Result.of_error(request.scenario, error)
         if request.wants_trace:
             return Result(request.scenario, outcome, trace=trace)
-        is_kept = self._simulator.settings.keeps_every_trace or request.quota.takes(outcome)
-        return Result(request.scenario, outcome, pack_trace(trace) if is_kept else None, trace.logs)
+        road, settings = self._simulator.road, self._simulator.settings
+        is_kept = settings.keeps_every_trace or request.quota.takes(outcome)
+        packed, reached = pack_trace(trace) if is_kept else None, reached_in(road, trace, settings)
+        return Result(request.scenario, outcome, packed, trace.logs, reached=reached)
 
     def _run(self, request: Request, observer: Observer | None) -> tuple[Trace, Outcome]:
         simulator = self._simulator
@@ -99,7 +105,8 @@ class InProcess(Slots):
             trace = simulator.drive(request.scenario, observer, leases, request.showing)
             if request.showing:
                 return trace, Outcome()
-            return trace, analyse(simulator.road, trace, simulator.settings)
+            outcome = analyse(simulator.road, trace, simulator.settings)
+            return trace, replace(outcome, rides=rides_of(trace))
         except EvitaError:
             raise
         except Exception as error:  # a fault of ours must not cost the night's campaign either

@@ -1,0 +1,1 @@
+"""What a map offers to be driven and met, and how much of that one run reached."""

@@ -1,0 +1,83 @@
+"""The chance that the next scenario shows a root cause that no scenario has shown yet.
+
+Causes are species and scenarios are samples, as in Böhme's "STADS: Software Testing as Species
+Discovery". docs/coverage.md gives the reasoning.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from evita_ros.core.lazy import deferred
+from evita_ros.printable import counted
+from evita_ros.results.coverage import CONFIDENCE, Risk, percent
+from evita_ros.triage.causes.listing import RootCause
+
+KIN = 30  # scenarios, within which a search's repeats of a find are taken for its offspring
+ASSUMPTIONS = (
+    "The next scenarios are of the same search, region, settings and planner.",
+    "A fault counts only if that search can reach it, and an oracle finds it.",
+    "The search does not get better at finding new causes than it was in its later half.",
+    "A finding that was not examined has the cause of most others of its group.",
+)
+_NEXT = 100  # scenarios
+_gamma_quantile = deferred("scipy.special:gammaincinv")
+
+
+def risk_of(causes: Sequence[RootCause], executed: int, errors: int) -> Risk:
+    sightings = [{chain.origin.scenario for chain in cause.chains} for cause in causes]
+    return risk_from(sightings, executed, errors, sum(not one.is_settled for one in causes))
+
+
+def risk_from(
+    sightings: Sequence[Collection[int]], executed: int, errors: int = 0, unsettled: int = 0
+) -> Risk:
+    """`sightings` has the scenarios that showed each cause, counted from 1.
+
+    The estimate is Good and Turing's, with Laplace's one more, so that it is never 0. The bound
+    also takes the rate of the later half, which needs no independence between scenarios.
+    """
+    judged, half = executed - errors, executed // 2
+    firsts = {min(seen) for seen in sightings}
+    rare = len({min(seen) for seen in sightings if max(seen) - min(seen) <= KIN})
+    late = sum(first > half for first in firsts)
+    return Risk(
+        estimate=(rare + 1) / (judged + 2),
+        # Any error may have come in the later half.
+        upper_bound=max(_highest_rate(rare, judged), _highest_rate(late, judged - half)),
+        scenario_count=judged,
+        cause_count=len(sightings),
+        rare_count=rare,
+        late_count=late,
+        unsettled_count=unsettled,
+        last_new_scenario=max(firsts, default=None),
+    )
+
+
+def grounds_of(risk: Risk) -> str:
+    return " ".join(_sentences(risk))
+
+
+def _sentences(risk: Risk) -> Iterator[str]:
+    if risk.upper_bound < 1:
+        likely, most = (percent(chance_within(p, _NEXT)) for p in (risk.estimate, risk.upper_bound))
+        yield f"For the next {_NEXT} together, that makes {likely}, or at worst {most}."
+    scenarios = counted(risk.scenario_count, "scenario")
+    if not risk.cause_count:
+        yield f"{scenarios} showed no cause, which does not prove that there is none."
+        return
+    yield (
+        f"{scenarios} showed {counted(risk.cause_count, 'cause')}, and the last new one came in "
+        f"scenario {risk.last_new_scenario:,}. Of those scenarios, {risk.rare_count:,} found one "
+        f"that was not seen again more than {KIN} scenarios later, and {risk.late_count:,} found "
+        "one in the later half."
+    )
+    if risk.unsettled_count:
+        yield f"Not examined, so perhaps more or fewer: {counted(risk.unsettled_count, 'cause')}."
+
+
+def chance_within(chance: float, scenarios: int) -> float:
+    return 1 - (1 - chance) ** scenarios
+
+
+def _highest_rate(events: int, tries: int) -> float:
+    """Poisson's upper limit, which is wider than the binomial one and lets the tries differ."""
+    return min(float(_gamma_quantile(events + 1, CONFIDENCE)) / tries, 1.0) if tries > 0 else 1.0
