@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from evita_ros.analysis.plan_change import compare_plans
 from evita_ros.core.geometry import arc_lengths, to_local
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import STEP, VehicleState
@@ -71,7 +72,7 @@ class Decoys:
         """An early step at which it is fast, and from which it drove on as far as any decoy."""
         steps = [
             step
-            for step in self._tried.plans
+            for step in list(self._tried.plans)[_PATIENCE:]  # before that, no delay has built up
             if step + _PATIENCE < len(self._own)
             and self._own[step].speed > _UNDER_WAY
             and self._own[step].acceleration > -2.0
@@ -135,17 +136,28 @@ class Decoys:
 
 
 def overlooked_trait(
-    tried: Experiments, now: Frame, own: int, other: int, first: int, last: int
+    tried: Experiments, now: Frame, own: int, other: int, first: int, last: int, *, is_late: bool
 ) -> Trait | None:
-    """Of one that the plan does not depend on. No disguise makes it more of a danger."""
+    """Of one that the plan does not depend on. No disguise makes it more of a danger.
+
+    A planner that `is_late` takes the others to be elsewhere, so only type and standing can tell.
+    """
     for subject, words, disguise in _disguises(now.vehicles[own], now.everyone[other]):
-        if tried.heeded(altered(other, disguise), first, last):
+        is_telling = not (is_late and subject == "closing")
+        if is_telling and tried.heeded(altered(other, disguise), first, last):
             return Trait(subject, f"It reacts when shown the same {words}.")
-    if len(now.seen_by(own)) > 1:
-        alone, nobody = (tried.shown(only(users), first, last)[1] for users in ({other}, ()))
-        if moved(alone, nobody):
+    if len(now.seen_by(own)) > 1 and not is_late:
+        usual, alone = tried.shown(only({other}), first, last)
+        nobody = tried.shown(only(()), first, last)[1]
+        if any(not _does_as_much(usual, alone, nobody, step) for step in moved(alone, nobody)):
             return Trait("crowded", "It reacts once all the others are withheld.")
     return None
+
+
+def _does_as_much(usual: Plans, alone: Plans, nobody: Plans, step: int) -> bool:
+    """One who brakes harder for another already has nothing more to do for this one."""
+    done, due = (compare_plans(nobody[step], plans[step], step) for plans in (usual, alone))
+    return done.forward * due.forward + done.left * due.left >= (due.forward**2 + due.left**2) / 2
 
 
 def _disguises(own: VehicleState, other: VehicleState) -> Iterator[tuple[str, str, _Disguise]]:

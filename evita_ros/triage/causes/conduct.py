@@ -17,7 +17,7 @@ _MOMENT = 3  # steps to either side of one that is looked at
 _EARLIER = (0, 10, 20)  # steps before the one that decided it
 _APPROACH = 60  # steps before a line
 _BRAKING, _FIRM_BRAKING = 1.5, 4.5  # m/s²
-_LEAST_BRAKING = 5  # steps
+_LEAST_BRAKING, _NEARLY = 5, 0.85  # steps at this share of its hardest
 _HEADWAY = 3.0  # s; one who is further off need not be seen yet
 _CRAWL = 0.5  # m/s
 _CROSSING, _BEND = 0.6, 1.2  # rad between two headings
@@ -94,7 +94,8 @@ class Conduct:
         if vigilance.is_blind:
             evidence = f"{same} Nor does it react to a slow car put right ahead of it."
             return self.found("ignores", "everyone", evidence)
-        if trait := overlooked_trait(tried, now, own, other, first, last):
+        is_late = bool(vigilance.delay)
+        if trait := overlooked_trait(tried, now, own, other, first, last, is_late=is_late):
             return self.found("ignores", trait.subject, f"{same} {trait.evidence}")
         if its.kind != "vehicle" and Decoys(tried, self._trace, own).overlooks(its):
             evidence = f"{same} Put right ahead of it, a car makes it react, and that does not."
@@ -117,10 +118,14 @@ class Conduct:
         return None
 
     def weak_braking(self, first: int, last: int, before: str) -> Diagnosis | None:
+        """Whether it kept to its limit, which no vehicle of its planner passed in this run."""
         states = (frame.vehicles[self._id] for frame in self.frames(first, last))
         rates = [-state.acceleration for state in states if state.speed > _CRAWL]
-        if sum(rate > _BRAKING for rate in rates) >= _LEAST_BRAKING and max(rates) < _FIRM_BRAKING:
-            evidence = f"{before} It braked at no more than {max(rates):.1f} m/s²."
+        fleet = [i for i, planner in self._trace.planners.items() if planner == self._planner]
+        limit = max(-s.acceleration for i in fleet for s in self._trace.states_of(i))
+        at_limit = sum(rate > _NEARLY * limit for rate in rates)
+        if _BRAKING < limit < _FIRM_BRAKING and at_limit >= _LEAST_BRAKING:
+            evidence = f"{before} It never braked at more than {limit:.1f} m/s²."
             return self.found("brakes_weakly", "", evidence)
         return None
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from evita_ros.analysis.excuses import MEMORY, last_chance
-from evita_ros.core.geometry import box_distance
+from evita_ros.core.geometry import to_local
 from evita_ros.core.outcome import NEAR_MISS, Cause, Finding
 from evita_ros.results.store import StoredRun
 from evita_ros.triage.causes.blindness import Vigilance
@@ -23,6 +23,7 @@ _ONSET = 5  # steps by which harsh braking precedes its finding
 _BEFORE_BRAKING = 6  # steps
 _EMERGENCY = 10  # steps in which an emergency stop must bite
 _STOOD = 20  # steps
+_HEADWAY = 3.0  # s
 _NEAR_MISS_ROOM = 0.3  # m
 _SIGNALS = {"red_light": "light", "stop_sign": "stop_sign"}
 _WITHHELD = "whichever road user, light or sign is withheld"
@@ -59,7 +60,7 @@ class Examiner:
     def _meeting(self, finding: Finding) -> Diagnosis | None:
         """Blame says who broke a rule of the road. But the other may be the one with the bug."""
         verdict = self._blame(finding)
-        pair = verdict.parties or self._with_nearest(finding)
+        pair = verdict.parties or self._with_follower(finding)
         if len(pair) != 2:
             return None
         vague = []
@@ -71,13 +72,17 @@ class Examiner:
                 vague.append(found)
         return vague[0] if vague else None
 
-    def _with_nearest(self, finding: Finding) -> tuple[int, ...]:
+    def _with_follower(self, finding: Finding) -> tuple[int, ...]:
+        """A lane change is unsafe for the one that comes up soonest from behind."""
         if len(finding.vehicles) > 1:
             return finding.vehicles
         frame = frames_between(self._run.trace, finding.step, finding.step)[0]
-        own = frame.everyone[finding.vehicles[0]]
-        gaps = ((box_distance(own.box, s.box), i) for i, s in frame.everyone.items() if i != own.id)
-        return own.id, *(i for gap, i in sorted(gaps)[:1] if gap < own.length + own.speed)
+        own, headways = frame.everyone[finding.vehicles[0]], []
+        for other in frame.everyone.values():
+            ahead, left = to_local(other.x - own.x, other.y - own.y, own.heading)
+            if -_HEADWAY * other.speed - own.length < ahead < 0 and abs(left) < 2 * own.width:
+                headways.append((-ahead / max(other.speed, 1.0), other.id))
+        return own.id, *(i for _, i in sorted(headways)[:1])
 
     def _encounter(
         self, own: int, other: int, finding: Finding, *, is_blamed: bool

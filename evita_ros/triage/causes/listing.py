@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from pydantic import TypeAdapter
 
+from evita_ros.printable import counted
 from evita_ros.results.store import Entry, Store
 from evita_ros.triage.causes.mechanism import (
     Diagnosis,
@@ -110,20 +111,20 @@ class RootCause:
 
     @property
     def needs(self) -> list[str]:
-        """What all of its origins had, as far as they tell."""
-        origins = [chain.origin for chain in self.chains]
+        """What the experiments name, what all origins had, and whom shrinking could not remove."""
+        origins, least = [chain.origin.finding for chain in self.chains], self.smallest
         needs = [self.mechanism.need] if self.mechanism.subject != "nothing" else []
-        places = {origin.finding.place for origin in origins}
+        places = {origin.place for origin in origins}
         if len(origins) >= _ENOUGH_TO_TELL and "" not in places:
-            if len(places) == 1:
-                needs.append(f"the place {min(places)}")
-            elif all(place.startswith("junction") for place in places):
+            is_at_signal = origins[0].kind in ("red_light", "stop_sign")
+            if all(place.startswith("junction") for place in places) and not is_at_signal:
                 needs.append("a junction")
-            shared = set.intersection(*(set(origin.finding.manoeuvres) for origin in origins))
+            shared = set.intersection(*(set(origin.manoeuvres) for origin in origins))
             needs += [f"a {move.replace('_', ' ')}" for move in sorted(shared & _MOVES)]
-        if self.smallest.source is None:
-            count = self.smallest.vehicles
-            needs.append("one AV" if count == 1 else f"no more than {count} AVs")
+        if least.shrunk_from:
+            users = {"AV": least.vehicles, "pedestrian": least.pedestrians}
+            users["other road user"] = least.others
+            needs += [counted(count, noun) for noun, count in users.items() if count]
         return [need for need in needs if need]
 
 

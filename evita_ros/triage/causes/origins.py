@@ -10,6 +10,11 @@ ESTOP, BRAKING, LANE_CHANGE = "emergency_stop", "harsh_braking", "unsafe_lane_ch
 REACTIONS = (ESTOP, BRAKING)
 _RUN_SIGNALS = ("red_light", "stop_sign")
 _MEETING_WAYS = {"left_turn", "right_turn", "crossing", "oncoming", "pedestrian", "bicycle"}
+_LEADING_TO = {
+    "off_road": ("speeding", LANE_CHANGE, "junction_lane_change", "closed_lane", *REACTIONS),
+    "speeding": ("harsh_acceleration",),
+    "harsh_acceleration": REACTIONS,
+}
 _SOON, _THROUGH_A_JUNCTION = 30, 80  # steps
 _AT_ONCE = 15  # steps; a run light is found only once the vehicle's centre is over the line
 _NEAR = 50.0  # m
@@ -104,6 +109,11 @@ def _braked_before(source: Finding, finding: Finding) -> bool:
     )
 
 
+def _led_on(source: Finding, finding: Finding) -> bool:
+    is_soon = source.vehicles == finding.vehicles and 0 <= finding.step - source.step <= _SOON
+    return is_soon and source.kind in _LEADING_TO.get(finding.kind, ())
+
+
 _RULES: tuple[Callable[[Finding, Finding], bool], ...] = (
     _left_a_wreck,
     _blocked_the_way,
@@ -112,4 +122,5 @@ _RULES: tuple[Callable[[Finding, Finding], bool], ...] = (
     _cut_in,
     _declared_an_emergency,
     _braked_before,
+    _led_on,
 )
