@@ -61,7 +61,9 @@ class Inventory:
         return [*self._ways.values(), *self._changes]
 
     def conflicts(self) -> list[Item]:
-        changes = (replace(one, name=f"{one.name} meets one in that lane") for one in self._changes)
+        changes = (
+            replace(one, name=f"{one.name} meets a road user there") for one in self._changes
+        )
         return [*self._meetings(), *changes, *self._crosswalks()]
 
     def _point(self, way: Way, s: float) -> tuple[float, float]:

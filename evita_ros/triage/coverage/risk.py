@@ -57,21 +57,22 @@ def grounds_of(risk: Risk) -> str:
 
 
 def _sentences(risk: Risk) -> Iterator[str]:
-    if risk.upper_bound < 1:
-        likely, most = (percent(chance_within(p, _NEXT)) for p in (risk.estimate, risk.upper_bound))
-        yield f"For the next {_NEXT} together, that makes {likely}, or at worst {most}."
     scenarios = counted(risk.scenario_count, "scenario")
     if not risk.cause_count:
         yield f"{scenarios} showed no cause, which does not prove that there is none."
-        return
-    yield (
-        f"{scenarios} showed {counted(risk.cause_count, 'cause')}, and the last new one came in "
-        f"scenario {risk.last_new_scenario:,}. Of those scenarios, {risk.rare_count:,} found one "
-        f"that was not seen again more than {KIN} scenarios later, and {risk.late_count:,} found "
-        "one in the later half."
-    )
+    else:
+        causes, last = counted(risk.cause_count, "cause"), risk.last_new_scenario
+        yield f"{scenarios} showed {causes}, and the last new one came in scenario {last:,}."
+        yield (
+            f"Of those scenarios, {risk.rare_count:,} found one that was not seen again more than "
+            f"{KIN} scenarios later, and {risk.late_count:,} found one in the later half."
+        )
     if risk.unsettled_count:
         yield f"Not examined, so perhaps more or fewer: {counted(risk.unsettled_count, 'cause')}."
+    if risk.upper_bound < 1:
+        likely, most = (percent(chance_within(p, _NEXT)) for p in (risk.estimate, risk.upper_bound))
+        at_worst = f", or at worst {most}" * (most != likely)
+        yield f"For the next {_NEXT} scenarios together, the chance is {likely}{at_worst}."
 
 
 def chance_within(chance: float, scenarios: int) -> float:
