@@ -8,7 +8,7 @@ from typing import Any
 from evita_ros.cli.screen import print_json, print_table
 from evita_ros.files.junit import Case
 from evita_ros.triage.check import Check, GroupCheck, Occurrence
-from evita_ros.triage.commands import command_line
+from evita_ros.triage.commands import as_flags, command_line
 
 _STATES = ("still_failing", "new", "not_reproduced", "fixed")
 
@@ -21,7 +21,7 @@ def check_rows(
             return dict.fromkeys(("scenario", "variant", "detail", "replay"))
         (scenario, variant), finding, max_steps, _ = occurrence
         given = {**overrides, "max_steps": max_steps} if max_steps else overrides
-        words = [*(["--variant", variant] if variant else []), *_as_flags(given)]
+        words = [*(["--variant", variant] if variant else []), *as_flags(given)]
         replay = command_line("replay", folder, scenario, *words)
         return {
             "scenario": scenario,
@@ -57,17 +57,6 @@ def check_rows(
     results = check.results(accepted)
     rows = [{**row, "result": results[row["signature"]]} for row in rows]
     return sorted(rows, key=lambda row: _STATES.index(row["state"]))
-
-
-def _as_flags(overrides: Mapping[str, object]) -> list[object]:
-    words: list[object] = []
-    for key, value in overrides.items():
-        if isinstance(value, list):
-            flag = f"--{key.replace('_', '-')}"
-            words += (word for each in value for word in (flag, each))
-        else:
-            words += ["--set", f"{key}={value}"]
-    return words
 
 
 def _reason(one: GroupCheck) -> str:

@@ -2,6 +2,7 @@
 
 import enum
 import sys
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from evita_ros.files.junit import Case
     from evita_ros.results.counts import Totals
     from evita_ros.results.gaps import Gap
+    from evita_ros.results.store import Store
+    from evita_ros.triage.baseline import Rulings
     from evita_ros.triage.groups import Group
 
 GATE_FAILED = 1
@@ -48,7 +51,10 @@ Baselines = Annotated[
     ),
 ]
 FailOnFlag = Annotated[
-    FailOn | None, typer.Option(help="Exit with 1 for a group that no baseline has, or for any.")
+    FailOn | None,
+    typer.Option(
+        help="Exit with 1 for a group that neither a baseline nor its planner has, or for any."
+    ),
 ]
 JunitFile = Annotated[
     Path | None,
@@ -62,40 +68,57 @@ class Gate(NamedTuple):
     known: Collection[str] | None
     fail_on: FailOn | None
     junit: Path | None
+    baselines: Sequence[Path] = ()
 
-    def judge(self, folder: Path, groups: Sequence["Group"] | None = None) -> None:
+    def rulings(
+        self, store: "Store", groups: Sequence["Group"], workers: int | None = None
+    ) -> "Rulings":
+        """Of the new groups, which are driven by the planners of the baselines that have any."""
+        from evita_ros.triage.baseline import Rulings
+
+        new = [group for group in groups if not group.is_among(self.known or ())]
+        if self.fail_on == FailOn.ANY or not (new and any(map(Path.is_dir, self.baselines))):
+            return Rulings({})
+        if store.summary.state == "stopped":
+            return Rulings({}, ["No new group was run on a baseline, as this was stopped."])
+        from evita_ros.interrupts import interrupt_on_signal
+        from evita_ros.triage.regressions import rulings_on
+
+        with interrupt_on_signal():
+            return rulings_on(store, new, self.baselines, workers)
+
+    def judge(
+        self,
+        folder: Path,
+        groups: Sequence["Group"] | None = None,
+        rulings: "Rulings | None" = None,
+        *,
+        workers: int | None = None,
+    ) -> None:
         """Ends the command if the gate fails."""
-        from evita_ros.files.junit import write_junit
         from evita_ros.results.store import open_store
         from evita_ros.triage.groups import groups_of
 
-        if self == (None, None, None):
+        if self.known is None and not (self.fail_on or self.junit):
             return
         with open_store(folder) as store:
             summary, known = store.summary, self.known or ()
             groups = groups_of(store) if groups is None else groups
-        gaps, unaccepted = summary.gaps(), summary.gaps(known)
-        excused = () if self.fail_on == FailOn.ANY else known
-        failing = [group for group in groups if not group.is_among(excused)]
-        if self.junit:
-            cases = [_case(folder, group, group.is_among(excused)) for group in groups]
-            cases.append(_case_of_gaps(summary, gaps, unaccepted))
-            write_junit(
-                self.junit, f"evita.{summary.map or 'logs'}", cases, summary.elapsed_seconds
-            )
-        if self.known is not None or self.fail_on:
+            rulings = rulings or self.rulings(store, groups, workers)
             new = [group for group in groups if not group.is_among(known)]
-            sys.stdout.flush()
-            print(f"\nNew groups: {len(new)} of {len(groups)}.", file=sys.stderr)
-            for group in new:
-                print(f"  {group.signature}  (scenario {group.first.scenario})", file=sys.stderr)
-            _print_gaps(gaps, known)
+            failing = [group for group in new if not rulings.is_old(group)]
+            failing = list(groups) if self.fail_on == FailOn.ANY else failing
+            if self.junit:
+                _write_junit(self.junit, store, groups, failing, rulings, known)
+        if self.known is not None or self.fail_on:
+            _print_new(len(groups), new, rulings)
+            _print_gaps(summary.gaps(), known)
         if failing and self.fail_on:
             print(
                 f"The gate --fail-on {self.fail_on} fails. Groups: {len(failing)}.", file=sys.stderr
             )
             raise typer.Exit(GATE_FAILED)
-        if unaccepted and self.fail_on:
+        if self.fail_on and (unaccepted := summary.gaps(known)):
             raise _refusal(unaccepted)
 
 
@@ -107,10 +130,50 @@ def gate_of(
 ) -> Gate:
     from evita_ros.triage.baseline import known_signatures
 
-    return Gate(known_signatures(baselines, roads) if baselines else None, fail_on, junit)
+    known = known_signatures(baselines, roads) if baselines else None
+    return Gate(known, fail_on, junit, baselines or ())
 
 
-def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
+def _print_new(total: int, new: Sequence["Group"], rulings: "Rulings") -> None:
+    from evita_ros.cli.screen import print_warnings
+
+    print_warnings(rulings.warnings)
+    print(f"\nNew groups: {len(new)} of {total}.", file=sys.stderr)
+    for group in sorted(new, key=rulings.is_old):
+        ruling = rulings.by_signature.get(group.signature)
+        told = f"  {ruling.age}: {ruling.reason}" if ruling else ""
+        print(f"  {group.signature}  (scenario {group.first.scenario}){told}", file=sys.stderr)
+    if ages := Counter(ruling.age for ruling in rulings.by_signature.values()):
+        print(
+            f"Regressions: {ages['regression']}. Old failures, newly found: {ages['old']}."
+            + (f" Undecided, and so still new: {ages['undecided']}." if ages["undecided"] else ""),
+            file=sys.stderr,
+        )
+
+
+def _write_junit(
+    path: Path,
+    store: "Store",
+    groups: Sequence["Group"],
+    failing: Sequence["Group"],
+    rulings: "Rulings",
+    known: Collection[str],
+) -> None:
+    from evita_ros.cli.cause_cases import led_by_causes
+    from evita_ros.files.junit import write_junit
+    from evita_ros.triage.causes.investigation import causes_of
+
+    summary, failed = store.summary, {group.signature for group in failing}
+    cases = [
+        _case(store.folder, group, rulings, is_failing=group.signature in failed)
+        for group in groups
+    ]
+    cases = led_by_causes(causes_of(store), cases)
+    cases.append(_case_of_gaps(summary, summary.gaps(), summary.gaps(known)))
+    write_junit(path, f"evita.{summary.map or 'logs'}", cases, summary.elapsed_seconds)
+
+
+def _case(folder: Path, group: "Group", rulings: "Rulings", *, is_failing: bool) -> "Case":
     from evita_ros.files.junit import Case
     from evita_ros.triage.commands import command_line
 
@@ -119,9 +182,11 @@ def _case(folder: Path, group: "Group", is_excused: bool) -> "Case":
     details = f"Scenario {first.scenario}, step {first.finding.step}: {first.finding.detail}"
     if first.source is None:
         details += f"\n{command_line('replay', folder, first.scenario)}"
-    if is_excused:
-        return Case(group.signature, "skipped", f"In the baseline. {message}", details)
-    return Case(group.signature, "failure", message, details)
+    if ruling := rulings.by_signature.get(group.signature):
+        message = f"{ruling.age.capitalize()}: {ruling.reason}. {message}"
+    elif not is_failing:
+        message = f"In the baseline. {message}"
+    return Case(group.signature, "failure" if is_failing else "skipped", message, details)
 
 
 def _case_of_gaps(summary: "Totals", gaps: Sequence["Gap"], unaccepted: Sequence["Gap"]) -> "Case":

@@ -37,7 +37,7 @@ _ONLY_RSS = "--set, which takes only the rss_* settings here"
 _Signature = Annotated[
     str | None, typer.Option("--signature", metavar="TEXT", help="Only this signature, or kind.")
 ]
-_Repeats = Annotated[
+Repeats = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="Runs of each scenario; 5 where runs do not repeat."),
 ]
@@ -50,6 +50,7 @@ FleetAssignments = Annotated[
 
 
 def groups(
+    context: typer.Context,
     folder: ResultsFolder,
     as_baseline: Annotated[
         bool, typer.Option("--as-baseline", help="Print a file of signatures for --baseline.")
@@ -57,9 +58,14 @@ def groups(
     baselines: Baselines = None,
     fail_on: FailOnFlag = None,
     junit: JunitFile = None,
+    workers: WorkerCount = None,
+    trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """List the distinct failures, each with its simplest scenario.
+
+    A group that a baseline campaign lacks is run on that campaign's planner, which shows whether it
+    is a regression.
 
     Example: evita groups campaigns/first --baseline accepted.txt --fail-on new
     """
@@ -67,13 +73,16 @@ def groups(
     from evita_ros.results.store import open_store
     from evita_ros.triage.groups import groups_of
 
+    if trust:
+        consent_to(context, {}, trust=True)
     with open_store(folder) as store:
         gate, found = gate_of(baselines, fail_on, junit, store.roads), groups_of(store)
+        rulings = gate.rulings(store, found, workers)
         if as_baseline:
             print_signatures(found, as_json=as_json)
         else:
-            print_groups(store.summary, found, gate.known, as_json=as_json)
-    gate.judge(folder, found)
+            print_groups(store.summary, found, gate.known, rulings, as_json=as_json)
+    gate.judge(folder, found, rulings)
 
 
 def report(
@@ -112,7 +121,7 @@ def explain(
     folder: ResultsFolder,
     scenario: _OneScenario = None,
     signature: _Signature = None,
-    repeats: _Repeats = None,
+    repeats: Repeats = None,
     budget: Budget = None,
     apollo: Bridges = None,
     instances: InstanceCount = None,
@@ -168,7 +177,7 @@ def shrink(
     folder: CampaignFolder,
     scenario: _OneScenario = None,
     signature: _Signature = None,
-    repeats: _Repeats = None,
+    repeats: Repeats = None,
     budget: Budget = None,
     workers: WorkerCount = None,
     apollo: Bridges = None,
@@ -237,7 +246,7 @@ def check(
     variants: Annotated[
         int, typer.Option(metavar="N", min=1, help="Near variants that a fixed group must pass.")
     ] = 10,
-    repeats: _Repeats = None,
+    repeats: Repeats = None,
     budget: Budget = None,
     workers: WorkerCount = None,
     oracles: Oracles = None,
@@ -255,6 +264,7 @@ def check(
 
     Example: evita check campaigns/first --planner my_planner.py:MyPlanner --junit check.xml
     """
+    from evita_ros.cli.cause_cases import led_by_causes
     from evita_ros.cli.check_screen import check_rows, junit_cases, print_check
     from evita_ros.cli.progress import counter
     from evita_ros.config.settings import seconds_of
@@ -264,6 +274,7 @@ def check(
     from evita_ros.results.gaps import waiver_for
     from evita_ros.run.replay import replay_settings
     from evita_ros.triage import check as checking
+    from evita_ros.triage.causes.investigation import causes_of
     from evita_ros.triage.groups import groups_of
     from evita_ros.triage.runner import open_runner
     from evita_ros.triage.selection import with_signature
@@ -285,9 +296,11 @@ def check(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
         ) as runner:
             result = checking.check(store, runner, found, variants, on_progress)
+        causes = causes_of(store) if junit else []
     rows = check_rows(folder, result, overrides, accepted)
     if junit:
-        write_junit(junit, suite, junit_cases(rows), time.monotonic() - started)
+        cases = led_by_causes(causes, junit_cases(rows))
+        write_junit(junit, suite, cases, time.monotonic() - started)
     print_check(folder, rows, settings.driver, as_json=as_json)
     if any(row["result"] == "failure" for row in rows):
         raise typer.Exit(GATE_FAILED)

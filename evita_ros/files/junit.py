@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.files.sealed_files import JUNIT
 from evita_ros.files.whole_file import followed, write_whole
@@ -11,14 +11,17 @@ from evita_ros.files.xml_tree import add, document
 from evita_ros.local_paths import without_folders
 from evita_ros.printable import one_line
 
+Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
+
 
 class Case(NamedTuple):
-    """A `failure` is the subject's, and an `error` the set-up's."""
+    """A `failure` is the subject's, and an `error` the set-up's. `section` extends its class."""
 
     name: str
-    result: Literal["passed", "failure", "error", "skipped"]
+    result: Result
     message: str = ""
     details: str = ""
+    section: str = ""
 
 
 def write_junit(path: Path, suite: str, cases: Sequence[Case], seconds: float) -> None:
@@ -34,9 +37,10 @@ def write_junit(path: Path, suite: str, cases: Sequence[Case], seconds: float) -
     }
     root = etree.Element("testsuites", name="evita")
     parent = add(root, "testsuite", **totals, skipped=counts["skipped"])
-    for name, result, *texts in cases:
+    for name, result, *texts, section in cases:
         message, details = without_folders(texts)
-        case = add(parent, "testcase", classname=suite, name=without_folders(name))
+        classname = f"{suite}.{section}" if section else suite
+        case = add(parent, "testcase", classname=classname, name=without_folders(name))
         if result == "passed":
             add(case, "system-out").text = one_line(message)
         else:

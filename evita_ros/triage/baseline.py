@@ -5,19 +5,38 @@ A file may also accept what was not judged, in lines of the same form.
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
 from evita_ros.results.store import Store, open_store
 from evita_ros.triage.evidence import evidence_of
-from evita_ros.triage.groups import groups_of
+from evita_ros.triage.groups import Group, groups_of
 
 _SIGNATURE = re.compile(r"\w[^\s@:]*(@\S+)?:\S+")
 _COMMENT = re.compile(r"(^|\s)#.*")
 LARGEST_FILE = 10_000_000  # bytes
 _SAME_PLACE = 0.5  # m
+
+Age: TypeAlias = Literal["old", "regression", "undecided"]
+
+
+class Ruling(NamedTuple):
+    age: Age
+    reason: str
+
+
+class Rulings(NamedTuple):
+    """What the baselines' own planners showed of the groups that no baseline lists."""
+
+    by_signature: Mapping[str, Ruling]
+    warnings: Sequence[str] = ()
+
+    def is_old(self, group: Group) -> bool:
+        ruling = self.by_signature.get(group.signature)
+        return ruling is not None and ruling.age == "old"
 
 
 def known_signatures(

@@ -12,6 +12,7 @@ from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
 from evita_ros.errors import InputError
+from evita_ros.files.junit import Result
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.gaps import waiver_for
 from evita_ros.run.isolation.oracles import isolated_oracles
@@ -22,7 +23,6 @@ from evita_ros.triage.runner import Runner
 from evita_ros.triage.trials import Rerun, Trial, rerun, set_up
 
 State: TypeAlias = Literal["still_failing", "fixed", "not_reproduced"]
-Result: TypeAlias = Literal["passed", "failure", "error", "skipped"]
 Evidence: TypeAlias = Literal["came_through", "other_failure", "fell_short"]
 """What a run says of a failure that it does not have."""
 _WEAKEST_FIRST: tuple[Evidence, ...] = ("fell_short", "other_failure", "came_through")

@@ -78,7 +78,7 @@ def rerun(runner: Runner, setup: Setup, repeats: int) -> list[Rerun]:
         try:
             run, max_steps = runner.run(setup.scenario), None
             if any(_needs_time(run, failure) for failure in setup.failures):
-                max_steps = min(runner.settings.max_steps + _MORE_STEPS, _MOST_STEPS)
+                max_steps = longer_limit(runner.settings.max_steps)
                 run = runner.run(replace(setup.scenario, max_steps=max_steps))
             reruns.append(_shown(run, setup, max_steps))
         except StoppedError:
@@ -86,6 +86,10 @@ def rerun(runner: Runner, setup: Setup, repeats: int) -> list[Rerun]:
         except SetupError as error:
             reruns.append(Rerun(error=str(error)))
     return reruns
+
+
+def longer_limit(max_steps: int) -> int:
+    return min(max_steps + _MORE_STEPS, _MOST_STEPS)
 
 
 def _needs_time(run: Run, failure: Finding) -> bool:

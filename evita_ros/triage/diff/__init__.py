@@ -1,0 +1,1 @@
+"""Two versions of a planner on the same scenarios, pair by pair."""

@@ -1,0 +1,17 @@
+"""By how much two runs may differ, and still be the same."""
+
+from pydantic import Field
+
+from evita_ros.core.settings import BaseSettings
+
+
+class DiffSettings(BaseSettings):
+    diff_time_tolerance: float = Field(
+        0.02, ge=0, le=1000, description="A vehicle's travel time may change by this share."
+    )
+    diff_comfort_tolerance: float = Field(
+        0.15, ge=0, le=1000, description="Its peak acceleration and its jerk may, by this share."
+    )
+    diff_gap_tolerance: float = Field(
+        0.1, ge=0, le=1000, description="Its least gap and its least headway may, by this share."
+    )
