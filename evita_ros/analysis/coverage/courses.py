@@ -2,10 +2,10 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from evita_ros.analysis.coverage.layout import LaneChange, Layout, Way
+from evita_ros.analysis.coverage.layout import LEAD, LaneChange, Layout, Starts, Way
 from evita_ros.core.road import LanePosition
 from evita_ros.core.vehicle import VehicleState
 
@@ -55,13 +55,16 @@ class Course:
         self.lanes = {under[0].lane for _, under in self._spots}
         self._touched = {spot.lane for _, under in self._spots for spot in under}
 
-    def passes_along(self, starts: Mapping[int, float]) -> list[Pass]:
+    def passes_along(self, starts: Starts, length: float = 0.0) -> list[Pass]:
+        """From `LEAD` before 0 to as far beyond `length`."""
         found: list[Pass] = []
         for time, under in () if self._touched.isdisjoint(starts) else self._spots:
             for spot in under:
                 if spot.lane in starts:
-                    self._extend(found, time, starts[spot.lane] + spot.s)
-                    break
+                    along = (start + spot.s for start in starts[spot.lane])
+                    if near := [s for s in along if -LEAD <= s <= length + LEAD]:
+                        self._extend(found, time, near[0])
+                        break
         return found
 
     def _extend(self, passes: list[Pass], time: float, s: float) -> None:
@@ -76,9 +79,8 @@ class Course:
         """Ways share their first or last metres. It took the one that it kept to the longest."""
         near = {way for lane in self._touched for way in self._layout.ways_on.get(lane, ())}
         by_site = defaultdict[tuple[str, int], list[tuple[Way, Pass]]](list)
-        touched = (way for way in near if not self._touched.isdisjoint(way.lanes))
-        for way in sorted(touched, key=lambda way: way.key):
-            passes = self.passes_along(way.starts)
+        for way in sorted(near, key=lambda way: way.key):
+            passes = self.passes_along(way.starts, way.length)
             entered = (one for one in passes if one.period_within(0.0, way.length))
             by_site[way.kind, way.site] += ((way, one) for one in entered)
         for rivals in by_site.values():
@@ -106,7 +108,7 @@ class Course:
                         yield change, time, spot
                         break
             own = lanes & onward or lanes
-            onward = {i for lane in own for i, s in layout.starts_along((lane,)).items() if s >= 0}
+            onward = own.union(*map(layout.lanes_after, own))
 
 
 def _overlap(one: Pass, other: Pass) -> bool:

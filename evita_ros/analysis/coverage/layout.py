@@ -2,10 +2,10 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from apollo_bridge.mapmodel.signals import CLEARANCE
 from evita_ros.core.geometry import nearest_on_polyline
@@ -15,20 +15,22 @@ from evita_ros.core.road import LEFT, RIGHT, Lane, RoadMap
 
 LEAD = 25.0  # m before and after a place, in which a road user is seen even at 50 m/s
 _LONGEST_TAPER = 40.0  # m
+Starts: TypeAlias = Mapping[int, Sequence[float]]
+"""Where along a way each lane begins. One that loops back to it does so twice."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Way:
     """Through a junction, a merge or a fork, or along a `lane` that a crosswalk lies on.
 
-    It runs from 0 to `length` m, and `starts` has where on it each lane begins, also those that
-    lead to it and from it. A road user takes one of the ways of a `site`.
+    It runs from 0 to `length` m. `starts` also has the lanes that lead to it and from it.
+    A road user takes only one of the ways of a `site`.
     """
 
     kind: Literal["movement", "merge", "fork", "lane"]
     site: int
     lanes: tuple[int, ...]
-    starts: Mapping[int, float]
+    starts: Starts
     length: float
     movement: Movement | None = None
 
@@ -85,33 +87,42 @@ def zones_of(one: Way, other: Way) -> Conflict | None:
 class Layout:
     def __init__(self, road: RoadMap) -> None:
         self.road = road
+        self._successors = {i: lane.successors for i, lane in road.lanes.items()}
         self.ways = [*map(self._through, junctions_of(road).movements), *self._branches()]
         self.crossings = list(self._crossings())
         self.lane_changes = list(self._lane_changes())
         self.change_between = {pair: one for one in self.lane_changes for pair in one.pairs}
         self.ways_on = defaultdict[int, list[Way]](list)
         for way in dict.fromkeys([*self.ways, *(one.way for one in self.crossings)]):
-            for lane in way.starts:
+            for lane in way.lanes:
                 self.ways_on[lane].append(way)
 
-    def starts_along(self, lanes: tuple[int, ...], first: float = 0.0) -> dict[int, float]:
-        """Where each of a chain of lanes begins, and each within `LEAD` before and after it."""
-        road = self.road
-        lengths = (road.lanes[lane].length for lane in lanes)
+    def starts_along(self, lanes: tuple[int, ...], first: float = 0.0) -> Starts:
+        """Of a chain of lanes, and of each within `LEAD` before and after it."""
+        lengths = (self.road.lanes[lane].length for lane in lanes)
         *own, end = accumulate(lengths, initial=first)
-        starts = dict(zip(lanes, own, strict=True))
-        ahead, behind = [(lanes[-1], end)], [(lanes[0], first)]
-        for lane, at in ahead:
-            for after in road.lanes[lane].successors if at < end + LEAD else ():
-                if after not in starts:
-                    starts[after] = at
-                    ahead.append((after, at + road.lanes[after].length))
-        for lane, at in behind:
-            for before in road.predecessors[lane] if at > first - LEAD else ():
-                if before not in starts:
-                    starts[before] = at - road.lanes[before].length
-                    behind.append((before, starts[before]))
-        return starts
+        before = self._within_lead(lanes[0], self.road.predecessors)
+        starts = defaultdict[int, list[float]](list)
+        for lane, start in (
+            *zip(lanes, own, strict=True),
+            *((lane, end + gap) for lane, gap in self.lanes_after(lanes[-1]).items()),
+            *((lane, first - gap - self.road.lanes[lane].length) for lane, gap in before.items()),
+        ):
+            starts[lane].append(start)
+        return dict(starts)
+
+    def lanes_after(self, lane: int) -> dict[int, float]:
+        """Those that begin within `LEAD` of its end, with how far from it."""
+        return self._within_lead(lane, self._successors)
+
+    def _within_lead(self, lane: int, links: Mapping[int, tuple[int, ...]]) -> dict[int, float]:
+        gaps = dict.fromkeys(links[lane], 0.0)
+        for one in (waiting := list(gaps)):
+            gap = gaps[one] + self.road.lanes[one].length
+            further = [i for i in links[one] if i not in gaps and gap < LEAD]
+            gaps |= dict.fromkeys(further, gap)
+            waiting += further
+        return gaps
 
     def _through(self, movement: Movement) -> Way:
         lanes, first = movement.lanes, 0.0
@@ -151,7 +162,7 @@ class Layout:
                 own = Way(kind="lane", site=lane, lanes=(lane,), starts=starts, length=length)
                 through[lane].append(own)
             for way in through[lane]:
-                yield Crossing(crosswalk, way, way.starts[lane] + s, x, y)
+                yield Crossing(crosswalk, way, way.starts[lane][0] + s, x, y)
 
     def _crossed(self) -> Iterator[tuple[int, tuple[int, float], tuple[float, float]]]:
         """Each crosswalk with each lane whose centre line it crosses, and where."""

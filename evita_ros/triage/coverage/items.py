@@ -67,9 +67,9 @@ class Inventory:
         return [*self._meetings(), *changes, *self._crosswalks()]
 
     def _point(self, way: Way, s: float) -> tuple[float, float]:
-        begun = (lane for lane in reversed(way.lanes) if way.starts[lane] <= s)
+        begun = (lane for lane in reversed(way.lanes) if way.starts[lane][0] <= s)
         lane = next(begun, way.lanes[0])
-        return self._road.lanes[lane].point_at(s - way.starts[lane])
+        return self._road.lanes[lane].point_at(s - way.starts[lane][0])
 
     def _holds(self, way: Way) -> bool:
         is_inside = all(self._region.holds(*self._point(way, s)) for s in (0.0, way.length))

@@ -1,0 +1,1 @@
+from cli.conftest import evita  # noqa: F401 - a fixture
