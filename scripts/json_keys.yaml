@@ -20,6 +20,16 @@ A finding in a log:
     file, utc: The file and the moment.
     perceived_ids: The log's own ids for what was hit.
 
+A ticket:
+  about: "`ticket` prints one of these."
+  keys:
+    id, title: Its cause.
+    signature: Of the failure that it shows.
+    folder, page, text, film, scenario: Where each is. The last two are null if they could not be made.
+    files: All that was written.
+    notes, steps: What to know before running it, and each `command` with its `purpose`.
+    remarks: Where it falls short, as when its scenario could not be shrunk.
+
 An interaction:
   about: "`interactions` prints a list of these. In a log, each also has its `file`."
   keys:
@@ -39,6 +49,17 @@ A drive:
     error, oracle_failed: Why it could not be read or judged.
     not_judged, left_out, notes: Checks and stretches that were not judged, and any damage.
 
+A cause:
+  about: "`causes` prints a list of these."
+  keys:
+    number, id, title, planner: Its place in the list, its name in any campaign, what goes wrong, and whose bug it is.
+    signatures: The groups in which most findings are its own, or else all that it is in.
+    findings_by_signature: Its findings in every group that has one.
+    needs, evidence: What must be there for it to happen, and what showed it.
+    is_settled: If not, none of its runs was examined, and it may yet part or join another.
+    finding_count, origin_count, examined_count, scenario_count: Its findings, those that follow from no other, those of them that were examined, and its scenarios.
+    worst, smallest: Two of its findings, each with its `scenario` and `signature`.
+
 A group:
   about: "`groups` prints a list of these."
   keys:
@@ -46,6 +67,30 @@ A group:
     is_new: Whether the baselines lack it, or `null` with none.
     scenario, vehicle_count: Its simplest member.
     members, finding_count, findings_by_planner, collision_classes: All of its findings.
+
+A coverage:
+  about: "`coverage` prints this."
+  keys:
+    residual_risk: The `estimate` and `upper_bound` of the chance that the next scenario shows a new
+      cause. They follow from `scenario_count`, `cause_count`, `rare_count` and `late_count`.
+      `last_new_scenario` showed the last new cause, and `unsettled_count` causes were not examined.
+    assumptions: Sentences.
+    counts: How many `conflicts`, `manoeuvres` and parts of the `odd` were `reached`, of their
+      `total`; and the numbers of `told_scenarios` and `untold_scenarios`.
+    conflicts, manoeuvres: All that the region has.
+    odd: Each part's `attribute`, `name`, `scenario_count` and `hindrance`, or `null` with no ODD.
+    unknown_attributes: Those of the ODD of which nothing is known.
+
+A conflict or manoeuvre:
+  about: One of a coverage's `conflicts` or `manoeuvres`.
+  keys:
+    kind: "`crossing`, `merge`, `lane_change` or `crosswalk`. A manoeuvre is `straight`,
+      `left_turn`, `right_turn`, `u_turn`, `lane_change`, `merge` or `fork`."
+    place, name, x, y, lanes, lane_names: Where it is. The place is that of signatures.
+    scenario_count: How many scenarios reached it.
+    scenario, least_gap: The first that drove a manoeuvre. Of a conflict, the one in which two came
+      closest in time, and by how many seconds, if that was ever 10 or less.
+    hindrance: What makes it hard to reach, or `null`.
 
 An explanation:
   about: "`explain` prints a list of these."

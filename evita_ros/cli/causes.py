@@ -17,7 +17,7 @@ from evita_ros.cli.options import (
     consent_to,
 )
 from evita_ros.cli.triage import Budget, FleetAssignments, fleet_flags, fleet_settings
-from evita_ros.errors import InputError
+from evita_ros.errors import EvitaError, InputError
 
 if TYPE_CHECKING:
     from evita_ros.results.counts import Totals
@@ -58,15 +58,19 @@ def causes(
     with open_store(folder) as store, stop_on_signal() as stop:
         if isinstance(store, CampaignStore):
             settings = fleet_settings(store, overrides)
-            with counter("scenarios examined") as on_progress:
-                found = settle(
-                    store,
-                    settings,
-                    workers=workers,
-                    budget=seconds,
-                    stop=stop,
-                    on_progress=on_progress,
-                )
+            try:
+                with counter("scenarios examined") as on_progress:
+                    found = settle(
+                        store,
+                        settings,
+                        workers=workers,
+                        budget=seconds,
+                        stop=stop,
+                        on_progress=on_progress,
+                    )
+            except EvitaError:  # what needs no planner can still be told
+                _print_causes(store.summary, causes_of(store), as_json=as_json)
+                raise
         elif overrides:
             raise InputError(
                 f"{folder} holds logs, which cannot be driven again; "

@@ -11,7 +11,6 @@ from evita_ros.errors import EvitaError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.store import StoredRun
 from evita_ros.results.trace_arrays import pack_trace
-from evita_ros.run.capabilities import capabilities_of
 from evita_ros.triage.evidence import Evidence, evidence_of, evidence_with, keep_reasons, keep_test
 from evita_ros.triage.explanation import Explanation, explain
 from evita_ros.triage.groups import Member
@@ -19,6 +18,7 @@ from evita_ros.triage.reasons import Reasons
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.scripted import scripted_test, vehicles_to_test
+from evita_ros.triage.withholding import InconclusiveError
 
 _log = logging.getLogger("evita_ros")
 
@@ -34,7 +34,7 @@ def examined(evidence: Evidence, rss: RssSettings) -> Examined:
     return Examined(evidence, explain(*run, finding, rss, lambda one: reasons.get(one.key)))
 
 
-class _LazyRunner(contextlib.ExitStack):
+class LazyRunner(contextlib.ExitStack):
     """Planners are loaded only if something has to be run, and only one attempt is made."""
 
     def __init__(self, opened: Callable[[], contextlib.AbstractContextManager[Runner]]) -> None:
@@ -67,7 +67,7 @@ def examine(
     """
     refusal: UntrustedError | None = None
     problems: dict[str, int] = {}
-    with _LazyRunner(opened) as runner:
+    with LazyRunner(opened) as runner:
         for member in members:
             found = None
             try:
@@ -106,12 +106,12 @@ def _driven_again(store: CampaignStore, member: Member, runner: Runner) -> Evide
 
 
 def _with_reasons(store: CampaignStore, evidence: Evidence, runner: Runner) -> Evidence:
-    """Where runs do not repeat, a changed plan would prove nothing."""
     member, trace = evidence.member, evidence.trace
-    if runner.repeats > 1 and not capabilities_of(store.settings).is_repeatable:
+    if not runner.can_experiment:
         return evidence
     reasons = Reasons(runner, store.record(member.scenario).scenario, trace)
-    explain(evidence.road, trace, evidence.outcome, member.finding, RssSettings(), reasons.of)
+    with contextlib.suppress(InconclusiveError):  # then the chain names no more than decisions do
+        explain(evidence.road, trace, evidence.outcome, member.finding, RssSettings(), reasons.of)
     if store.is_writable:
         keep_reasons(store, member, reasons.found)
     return replace(evidence, reasons=reasons.found)

@@ -1,6 +1,7 @@
 """Where triage runs its scenarios: within a budget, and several times if runs do not repeat."""
 
 import contextlib
+import copy
 import math
 import threading
 import time
@@ -45,6 +46,17 @@ class Runner:
     @property
     def is_over(self) -> bool:
         return self._stop.is_set() or time.monotonic() >= self._deadline
+
+    def until(self, deadline: float) -> "Runner":
+        """The same planners, for a time of their own."""
+        other = copy.copy(self)
+        other._deadline = deadline
+        return other
+
+    @property
+    def can_experiment(self) -> bool:
+        """Not on instances that were seen not to repeat. Any other planner's runs will tell."""
+        return self.repeats == 1 or not capabilities_of(self.settings).needs_instances
 
     def run(self, scenario: Scenario) -> Run:
         """Raises StoppedError once it `is_over`, and SetupError for a run that did not end."""

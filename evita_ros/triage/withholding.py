@@ -29,6 +29,10 @@ _SAME = 0.01  # m; plans are stored to the millimetre
 _CONTROL = 2  # steps before a change, in which the plans must be as they were
 
 
+class InconclusiveError(SetupError):
+    """The planner's answers cannot be compared."""
+
+
 def unchanged(seen: Observation) -> Observation:
     return seen
 
@@ -91,12 +95,7 @@ class Experiments:
         """The plans from `first` to `last`, as they were and with the change in those steps."""
         plans = self._replanned(change, first, last)
         before = {step: plan for step, plan in plans.items() if step < first}
-        usual = self.plans
-        if moved(before, usual, _SAME):  # as when vehicles share a generator of random numbers
-            usual = self._replanned(unchanged, first, last)
-            if moved(before, usual, _SAME):
-                raise SetupError("its planner answers the same observations differently")
-        return _from(first, last, usual), _from(first, last, plans)
+        return self._with_control(plans, before, first, last)
 
     def heeded(self, change: Change, first: int, last: int) -> list[int]:
         """The steps at which the change moves the plan."""
@@ -104,9 +103,21 @@ class Experiments:
 
     def without_signs(self, kind: ControlKind, first: int, last: int) -> tuple[Plans, Plans]:
         """As `shown`. A planner gets its map once, so the signs are missing from the start."""
-        plans = _from(first, last, self._replanned(unchanged, first, last, kind))
-        usual = self._replanned(unchanged, first, last) if moved(plans, self.plans) else self.plans
-        return _from(first, last, usual), plans
+        return self._with_control(self._replanned(unchanged, first, last, kind), {}, first, last)
+
+    def _with_control(
+        self, plans: Plans, before: Plans, first: int, last: int
+    ) -> tuple[Plans, Plans]:
+        """A moved plan proves something only if the plans `before` the change are as they were."""
+        usual = self.plans
+        if moved(before or plans, usual, _SAME):
+            # Alone it may plan otherwise, as when vehicles share a generator of random numbers.
+            usual = self._replanned(unchanged, first, last)
+            is_as_driven = not moved(usual, self.plans, _SAME)
+            again = before or (usual if is_as_driven else self._replanned(unchanged, first, last))
+            if moved(again, usual, _SAME):
+                raise InconclusiveError("its planner answers the same observations differently")
+        return _from(first, last, usual), _from(first, last, plans)
 
     def _replanned(
         self, change: Change, first: int, last: int, signs: ControlKind | None = None
@@ -114,7 +125,7 @@ class Experiments:
         observations = [change(s) if s.step >= first else s for s in self._seen[: last + 1]]
         trace = self._runner.replan(self._scenario, Showing(observations, first - _CONTROL, signs))
         if len(trace.frames) < sum(seen.step >= first - _CONTROL for seen in observations):
-            raise SetupError("its planner failed when it was shown the run again")
+            raise InconclusiveError("its planner failed when it was shown the run again")
         return {frame.step: plan for frame in trace.frames for plan in frame.plans.values()}
 
 

@@ -44,6 +44,7 @@ def test_the_json_keys_of_a_campaigns_commands(evita, night):
         "An explanation": f"explain night {failing}",
         "A replay": f"replay night {failing}",
         "A shrunk scenario": f"shrink night {failing} --workers 1",
+        "A cause": "causes night --workers 1",
     }
     printed = {title: set(first(evita(f"{line} --json").json)) for title, line in lines.items()}
     printed["A check"] = set(json.loads(evita("check night --workers 1 --json").out))

@@ -183,11 +183,10 @@ def _headline(cause: RootCause) -> CauseCount:
 def _examined(
     runner: Runner, case: _Case, vigilance: Mapping[str, Vigilance]
 ) -> tuple[Diagnoses, str | None]:
-
     record, found = case.record, Diagnoses()
     try:
         trace = case.trace or runner.trace_of(record)
-        reasons = Reasons(runner, record.scenario, trace) if runner.repeats == 1 else None
+        reasons = Reasons(runner, record.scenario, trace) if runner.can_experiment else None
         examiner = Examiner(StoredRun(runner.road, trace, record.outcome), reasons, vigilance)
         for key, finding in case.findings.items():
             found[key] = examiner.diagnose(finding)

@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 
 from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.outcome import NEAR_MISS, WRECK, Finding
+from evita_ros.triage.recurring import FATAL, STUCK
 
 ESTOP, BRAKING, LANE_CHANGE = "emergency_stop", "harsh_braking", "unsafe_lane_change"
 REACTIONS = (ESTOP, BRAKING)
+_LASTING = FATAL | STUCK
 _RUN_SIGNALS = ("red_light", "stop_sign")
 _MEETING_WAYS = {"left_turn", "right_turn", "crossing", "oncoming", "pedestrian", "bicycle"}
 _LEADING_TO = {
@@ -23,12 +25,24 @@ _NEAR = 50.0  # m
 def origin_of(finding: Finding, findings: Sequence[Finding]) -> Finding:
     """The start of the chain that leads to it, which may be the finding itself."""
     chain = [finding]
-    while source := _source_of(chain[-1], [one for one in findings if one not in chain]):
+    while source := _source_of(chain[-1], findings):
+        if source in chain:  # of those that lead to each other, the most severe stands for all
+            return min(chain[chain.index(source) :], key=_precedence)
         chain.append(source)
     return chain[-1]
 
 
-def _source_of(finding: Finding, others: Sequence[Finding]) -> Finding | None:
+def _precedence(finding: Finding) -> tuple[int, int, tuple[int, ...]]:
+    return -oracle_of(finding.kind).severity, finding.step, finding.vehicles
+
+
+def _source_of(finding: Finding, findings: Sequence[Finding]) -> Finding | None:
+    others = [
+        one
+        for one in findings
+        if (abs(one.step - finding.step) <= _THROUGH_A_JUNCTION or one.kind in _LASTING)
+        and one != finding
+    ]
     for leads_to in _RULES:
         if sources := [other for other in others if leads_to(other, finding)]:
             return min(sources, key=lambda source: abs(finding.step - source.step))
@@ -55,8 +69,8 @@ def _left_a_wreck(source: Finding, finding: Finding) -> bool:
 
 
 def _blocked_the_way(source: Finding, finding: Finding) -> bool:
-    is_block = source.step < finding.step and oracle_of(source.kind).effect in ("fatal", "stuck")
-    return oracle_of(finding.kind).effect == "stuck" and is_block and _is_near(source, finding)
+    is_block = source.step < finding.step and source.kind in _LASTING
+    return finding.kind in STUCK and is_block and _is_near(source, finding)
 
 
 def _ran_a_signal(source: Finding, finding: Finding) -> bool:

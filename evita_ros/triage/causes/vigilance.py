@@ -28,7 +28,7 @@ def vigilance_of(
     trials = defaultdict[str, list[Vigilance]](list)
     for number in sorted({origin.scenario for origin in origins})[:_MOST_RUNS]:
         lacking = {name for name in missing if len(trials[name]) < _TRIALS}
-        if not lacking or runner.repeats > 1:
+        if not lacking or not runner.can_experiment:
             break
         with contextlib.suppress(SetupError, StoppedError):  # which the examination will tell
             record = store.record(number)
