@@ -126,21 +126,22 @@ def _analyze_campaign(
     from evita_ros.api import conclude
     from evita_ros.campaign.rejudge import finish_copy, rejudge
     from evita_ros.cli import screen
-    from evita_ros.cli.log_screen import print_interactions
+    from evita_ros.cli.log_screen import cause_heading, print_interactions
     from evita_ros.cli.progress import counter
     from evita_ros.interrupts import interrupt_on_signal
     from evita_ros.results.campaign_store import open_campaign
     from evita_ros.results.record import Record
     from evita_ros.results.summary import require_a_judged_scenario
 
-    findings, interactions = [], []
+    findings, interactions, outcomes = [], [], []
     with open_campaign(folder) as store, interrupt_on_signal(), counter("drives") as on_progress:
         total = store.summary.executed_scenarios
 
         def note(record: Record) -> None:
             findings.extend(screen.finding_rows(record.id, record.outcome, out))
-            if with_interactions:
+            if with_interactions and record.outcome.interactions:
                 interactions.extend(interaction_rows(record.id, record.outcome))
+                outcomes.append(record.outcome)
             on_progress(record.id, total)
 
         summary = rejudge(store, given, out, workers, note)
@@ -153,7 +154,8 @@ def _analyze_campaign(
         screen.print_warnings(summary.warnings)
     else:
         if with_interactions:
-            print_interactions(interactions)
+            heading = cause_heading((summary.cause_source, one) for one in outcomes)
+            print_interactions(interactions, heading)
         screen.print_findings(findings, summary, is_mixed=len(summary.by_planner) > 1)
         print()
         screen.print_summary(summary, as_json=False, can_resume=False)

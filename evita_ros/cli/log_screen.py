@@ -1,14 +1,17 @@
 """Analysed logs as text for people, and as JSON for programs."""
 
+from __future__ import annotations
+
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evita_ros.cli.screen import (
     STATES,
     collision_count,
+    interaction_causes,
     interaction_count,
     listed,
     nothing_found,
@@ -20,7 +23,13 @@ from evita_ros.cli.screen import (
 )
 from evita_ros.core.vehicle import STEP
 from evita_ros.results.log_summary import LogSummary
+from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
+
+if TYPE_CHECKING:
+    from evita_ros.analysis.settings import CauseSource
+    from evita_ros.core.outcome import Outcome
+    from evita_ros.results.store import Store
 
 _MOST_ROWS = 10
 
@@ -53,7 +62,31 @@ def print_log_findings(summary: LogSummary, *, as_json: bool) -> None:
         print(f"{text.capitalize()}. See {command_line('show', summary.folder)}", file=sys.stderr)
 
 
-def print_interactions(rows: Sequence[dict[str, Any]]) -> None:
+def cause_heading(judged: Iterable[tuple[CauseSource | None, Outcome]]) -> str:
+    """What was near need not be why a plan changed, so only a decision's object is a cause.
+
+    Each outcome comes with its setting, which older folders of logs lack.
+    """
+    words = set()
+    for source, outcome in judged:
+        has_stated = any(" " in kind for kind in outcome.decisions)  # the others are statuses
+        if source == "ground_truth" or (source == "changed_decisions" and not has_stated):
+            words.add("nearest")
+        else:
+            is_doubtful = source is None or (source == "changed_decisions" and outcome.is_mixed)
+            words |= {"cause", "nearest"} if is_doubtful else {"cause"}
+    return " or ".join(sorted(words))
+
+
+def heading_in(store: Store) -> str:
+    source = summary.cause_source if isinstance(summary := store.summary, Summary) else None
+    if source == "ground_truth":
+        return "nearest"  # which spares a second reading of a night's scenarios
+    entries = (one for one in store.entries(only_findings=False) if one.outcome.interactions)
+    return cause_heading((e.drive.cause_source if e.drive else source, e.outcome) for e in entries)
+
+
+def print_interactions(rows: Sequence[dict[str, Any]], heading: str) -> None:
     if not rows:
         print("No interactions.")
         return
@@ -69,7 +102,7 @@ def print_interactions(rows: Sequence[dict[str, Any]]) -> None:
             )
             for row in rows
         ],
-        _INTERACTION_HEADERS + ("file",) * is_from_logs,
+        ("scenario", "step", "vehicle", heading, *_CHANGE_HEADERS) + ("file",) * is_from_logs,
     )
 
 
@@ -85,7 +118,11 @@ def _print_report(summary: LogSummary) -> None:
     _section("Findings", findings, _FINDING_HEADERS, more if summary.folder else None)
     if summary.interactions:
         print("\nInteractions:")
-        print_interactions(summary.interactions)
+        with_any = {row["scenario"] for row in summary.interactions}
+        drives = zip(summary.results, summary.drives, strict=True)
+        results = (one for one, row in drives if row["scenario"] in with_any)
+        heading = cause_heading((one.cause_source, one.outcome) for one in results)
+        print_interactions(summary.interactions, heading)
     _section("Not judged", _not_judged_rows(summary), (), None)
     _section("Left out", _left_out_rows(summary), _LEFT_OUT_HEADERS, "--json")
     _section("Not read", [(_near(d["error"]),) for d in summary.drives if d["error"]], (), None)
@@ -118,12 +155,14 @@ def _metrics(summary: LogSummary) -> list[tuple[str, str]]:
         "not read": summary.errors,
         "still to do": summary.total_scenarios - summary.executed_scenarios,
     }
+    sources = {one.cause_source for one in summary.results if not one.outcome.error}
+    source = sources.pop() if len(sources) == 1 else None
     earlier = f" ({summary.skipped_scenarios:,} from before)" if summary.skipped_scenarios else ""
     rows = {
         "Findings": f"{summary.total_findings:,} ({kinds})" if kinds else no_findings,
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
         "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
-        "Caused by": listed(summary.interactions_by_cause),
+        **interaction_causes(summary.interactions_by_cause, source),
         "Drives": listed({what: count for what, count in drives.items() if count}) + earlier,
         "Vehicles": f"{summary.total_vehicles:,}, judged for {summary.vehicle_steps * STEP:,.0f} s",
         "Not understood": "; ".join(map(str, summary.map_losses)),
@@ -139,16 +178,7 @@ def _near(text: str) -> str:
 
 
 _FINDING_HEADERS = ("scenario", "kind", "file", "seconds", "utc", "vehicles", "lane", "detail")
-_INTERACTION_HEADERS = (
-    "scenario",
-    "step",
-    "vehicle",
-    "cause",
-    "change, m",
-    "forward, m",
-    "left, m",
-    "direction",
-)
+_CHANGE_HEADERS = ("change, m", "forward, m", "left, m", "direction")
 _LEFT_OUT_HEADERS = ("reason", "file", "seconds", "utc")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.geometry import Floats, arc_lengths
-from evita_ros.core.outcome import Finding, Interaction
+from evita_ros.core.outcome import Cause, Finding, Interaction
 from evita_ros.core.plan import Plan
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
@@ -44,7 +44,7 @@ def frame_shapes(frame: Frame, wrecks: Collection[int], unseen: Collection[int])
         colour = CRASH if vehicle in wrecks else rgba(_VEHICLES[vehicle % len(_VEHICLES)])
         text = f"av{vehicle}"
         if abs(state.speed) >= STANDING:
-            text += f" {state.speed * 3.6:.0f} km/h"
+            text += f" {abs(state.speed):.1f} m/s"
         shapes += _body("vehicles", state, colour)
         shapes.append(label("labels", text, (state.x, state.y, 5.0), 1.5, _TEXT))
         if plan := frame.plans.get(vehicle):
@@ -73,8 +73,14 @@ def interaction_shapes(
         shapes += painted(layer, OLD_PLAN, [dashes(before, 0.25, 1.0, 0.8), old_end], 0.14)
     if cause:
         line = ribbon(np.array([(vehicle.x, vehicle.y), cause]), 0.25)
-        shapes += painted("causes", CAUSE, [line, ring(*cause, 1.2, 0.25)], 1.6)
+        is_stated = any(_names(plan, interaction.cause) for plan in (old, new) if plan)
+        layer = "causes" if is_stated else "nearness"
+        shapes += painted(layer, CAUSE, [line, ring(*cause, 1.2, 0.25)], 1.6)
     return shapes
+
+
+def _names(plan: Plan, cause: Cause) -> bool:
+    return any((one.kind, one.id) == (cause.kind, cause.id) for one in plan.decisions)
 
 
 def finding_shapes(findings: Iterable[Finding]) -> list[Shape]:
@@ -107,7 +113,7 @@ def finding_shapes(findings: Iterable[Finding]) -> list[Shape]:
 
 
 def _words(finding: Finding) -> str:
-    speed = f" at {finding.impact.speed * 3.6:.0f} km/h" if finding.impact else ""
+    speed = f" at a relative {finding.impact.speed:.1f} m/s" if finding.impact else ""
     return finding.kind.replace("_", " ") + speed
 
 

@@ -19,10 +19,9 @@ from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STANDING, STEP
 from evita_ros.pictures.headline import headline
 from evita_ros.pictures.scenery import Scenery
-from evita_ros.pictures.traffic import colour_of, draw_traffic
+from evita_ros.pictures.traffic import Drawn, avs_of, colour_of, draw_traffic
 from evita_ros.pictures.viewport import Viewport, Window
 from evita_ros.printable import one_line
-from evita_ros.run.single import Run
 
 _BEFORE, _AFTER = 50, 15  # steps around a finding
 _MOST_FRAMES = 100  # a longer clip leaves out steps, and so plays faster
@@ -37,7 +36,7 @@ _MOST_SPEEDS = 4
 _TITLE_LETTERS, _DETAIL_LETTERS = 52, 108
 
 
-def run_gif(run: Run, finding: Finding | None, source: str) -> bytes:
+def run_gif(run: Drawn, finding: Finding | None, source: str) -> bytes:
     """With no `finding`, the whole run. `source` says where it is from, in the corner."""
     frames = _clip(run.trace.frames, finding)
     with warnings.catch_warnings():
@@ -87,10 +86,10 @@ class _Stage:
     """What stands still is drawn once, and again when a light changes."""
 
     def __init__(
-        self, run: Run, finding: Finding | None, frames: Sequence[Frame], source: str
+        self, run: Drawn, finding: Finding | None, frames: Sequence[Frame], source: str
     ) -> None:
         self._run, self._finding, self._frames, self._source = run, finding, frames, source
-        cast = (*finding.vehicles, *finding.parties) if finding else tuple(run.scenario.avs)
+        cast = (*finding.vehicles, *finding.parties) if finding else tuple(avs_of(run))
         self._cast = list(dict.fromkeys(cast))
         places = [(s.x, s.y) for f in frames for i, s in f.everyone.items() if i in cast]
         points = np.array(places + ([(finding.x, finding.y)] if finding else []))
@@ -160,11 +159,11 @@ class _Stage:
         _fill(page, self._height - _HEAD, _BAR, done, _ALARM if has_failed else "#4da3ff")
         clock = f"{frame.step * STEP:.1f} s"
         _write(page, _WIDTH - _MARGIN, self._height - 20, clock, "w", 13, ha="right")
-        vehicles = [i for i in self._cast if i in self._run.scenario.avs][:_MOST_SPEEDS]
+        vehicles = [i for i in self._cast if i in avs_of(self._run)][:_MOST_SPEEDS]
         for k, vehicle in enumerate(vehicles):
             if state := frame.vehicles.get(vehicle):
                 text, colour = (
-                    f"{vehicle}: {state.speed * 3.6:.0f} km/h",
+                    f"{vehicle}: {abs(state.speed):.1f} m/s",
                     colour_of(self._run, vehicle),
                 )
                 _write(page, _MARGIN + 120 * k, _FOOT / 2, text, colour, 10, weight="bold")

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from evita_ros.analysis.oracles import most_severe
 from evita_ros.core.geometry import Floats, corners
 from evita_ros.core.junctions import junctions_of
 from evita_ros.core.outcome import Finding
@@ -20,6 +21,7 @@ from evita_ros.pictures.traffic import colour_of, draw_traffic, has_traffic, obs
 from evita_ros.pictures.viewport import BORDER, Viewport, Window
 from evita_ros.run.single import Run
 from evita_ros.scenarios.entries import type_name
+from evita_ros.triage.reasons import Replanning, stated_reason
 
 _LEAD_UP = (25, 10, 0)  # steps before a finding that are shown
 _REASON_RANGE = 20.0  # m around a lone vehicle, to show what it reacted to
@@ -63,7 +65,7 @@ def draw_run(run: Run, title: str, path: Path) -> None:
 
 
 def _shown(run: Run) -> Finding | None:
-    return next(iter(run.outcome.findings or run.outcome.excused), None)
+    return most_severe(run.outcome.findings or run.outcome.excused)
 
 
 def _key(run: Run) -> str:
@@ -98,7 +100,7 @@ def _whole_scene(run: Run) -> Floats:
 
 
 def _lead_up(run: Run, finding: Finding) -> list[_Moment]:
-    """To the first finding, all in one window."""
+    """All in one window."""
     steps = sorted({max(finding.step - lead, 0) for lead in _LEAD_UP})
     frames = run.trace.frames[steps[0] : finding.step + 1]
     states = [s for frame in frames for i, s in frame.everyone.items() if i in finding.vehicles]
@@ -114,7 +116,9 @@ def _highlights(run: Run) -> list[_Moment]:
         within = (found for found in run.outcome.interactions if found.step in steps)
         if found := max(within, key=lambda found: found.change, default=None):
             step, vehicle, cause = found.step, found.vehicle, found.cause
-            caption = f"{vehicle} replans for {cause.kind.replace('_', ' ')} {cause.id}"
+            is_stated = stated_reason(run.trace, Replanning(vehicle, step, step, cause)) == cause
+            how = "for" if is_stated else "near"
+            caption = f"{vehicle} replans {how} {cause.kind.replace('_', ' ')} {cause.id}"
         else:
             step, caption = int(steps[len(steps) // 2]), ""
             vehicle = max(frames[step].vehicles.values(), key=lambda state: state.speed).id
@@ -140,7 +144,7 @@ def _draw_frame(axes: Axes, run: Run, frame: Frame, view: Viewport, caption: str
 
 def _draw_speeds(axes: Axes, run: Run) -> None:
     for drive in run.outcome.drives:
-        speeds = 3.6 * np.array([state.speed for state in run.trace.states_of(drive.vehicle)])
+        speeds = np.array([state.speed for state in run.trace.states_of(drive.vehicle)])
         whose = f" ({drive.planner})" if run.outcome.is_mixed else ""
         colour, label = colour_of(run, drive.vehicle), f"{drive.vehicle}{whose}: {drive.ending}"
         axes.plot(STEP * np.arange(len(speeds)), speeds, color=colour, label=label)
@@ -148,7 +152,7 @@ def _draw_speeds(axes: Axes, run: Run) -> None:
         axes.plot(STEP * np.array(steps), speeds[steps], ".", color=colour)
     for finding in run.outcome.findings:
         axes.axvline(finding.step * STEP, color="red", linewidth=0.8)
-    axes.set(xlabel="time, s (dots are interactions)", ylabel="speed, km/h", ylim=(0, None))
+    axes.set(xlabel="time, s (dots are interactions)", ylabel="speed, m/s", ylim=(0, None))
     axes.spines[["top", "right"]].set_visible(False)
     columns = math.ceil(len(run.outcome.drives) / 10)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False, ncols=columns)

@@ -1,6 +1,7 @@
 """The road users in a picture: their bodies, ids, plans, goals and ways so far."""
 
-from typing import Any
+import bisect
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib import colormaps
@@ -8,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
 
-from evita_ros.core.geometry import corners
-from evita_ros.core.outcome import Finding
+from evita_ros.core.geometry import Floats, corners
+from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import goal_area
-from evita_ros.core.trace import Frame
+from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import UserKind, VehicleState
 from evita_ros.pictures.figure import layer_at
 from evita_ros.pictures.viewport import Viewport
@@ -33,23 +35,42 @@ _UNSEEN = 0.25  # the opacity of one that is not seen
 _MOST_NAMED = 14  # in one view; more names would hide the road
 
 
-def colour_of(run: Run, vehicle: int) -> Any:
-    return colormaps["tab10"](sorted(run.scenario.avs).index(vehicle) % 10)
+class Recording(NamedTuple):
+    """Some seconds of a log, which has no scenario."""
+
+    road: RoadMap
+    trace: Trace
+    outcome: Outcome
 
 
-def has_traffic(run: Run) -> bool:
+Drawn: TypeAlias = Run | Recording
+
+
+def avs_of(run: Drawn) -> list[int]:
+    if isinstance(run, Recording):
+        return sorted(drive.vehicle for drive in run.outcome.drives)
+    return sorted(run.scenario.avs)
+
+
+def colour_of(run: Drawn, vehicle: int) -> Any:
+    return colormaps["tab10"](avs_of(run).index(vehicle) % 10)
+
+
+def has_traffic(run: Drawn) -> bool:
+    if isinstance(run, Recording):
+        return True
     return len(run.scenario.agents) > len(run.scenario.avs) + len(run.scenario.pedestrians)
 
 
-def observer_of(run: Run, finding: Finding | None) -> int | None:
+def observer_of(run: Drawn, finding: Finding | None) -> int | None:
     """The vehicle whose view is shown: in traffic, the finding's first AV."""
     ids = finding.vehicles if finding and has_traffic(run) else ()
-    return next((i for i in ids if i in run.scenario.avs), None)
+    return next((i for i in ids if i in avs_of(run)), None)
 
 
 def draw_traffic(
     axes: Axes,
-    run: Run,
+    run: Drawn,
     frame: Frame,
     view: Viewport,
     finding: Finding | None = None,
@@ -62,9 +83,10 @@ def draw_traffic(
         opacity = dict.fromkeys(frame.everyone.keys() - seen, _UNSEEN)
     for vehicle, state in frame.vehicles.items():
         colour = colour_of(run, vehicle)
-        goal = corners(goal_area(run.road, run.scenario.avs[vehicle].goal))
-        axes.add_patch(Polygon(view(goal), fill=False, edgecolor=colour, linestyle="--"))
-        past = [(s.x, s.y) for s in run.trace.states_of(vehicle)[: frame.step + 1]]
+        if isinstance(run, Run):
+            goal = corners(goal_area(run.road, run.scenario.avs[vehicle].goal))
+            axes.add_patch(Polygon(view(goal), fill=False, edgecolor=colour, linestyle="--"))
+        past = _way_until(run.trace, vehicle, frame.step)
         under = layer_at(state.z - 0.5)
         axes.plot(*view(past).T, color=colour, linewidth=0.8, zorder=under)
         if plan := frame.plans.get(vehicle):
@@ -93,6 +115,13 @@ def draw_traffic(
         is_named = len(others) <= _MOST_NAMED or state.id in cast or not has_traffic(run)
         draw = _draw_pedestrian if state.kind == "pedestrian" else _draw_body
         draw(axes, state, view, opacity.get(state.id), id_size if is_named else None)
+
+
+def _way_until(trace: Trace, vehicle: int, step: int) -> Floats:
+    """A log's frames need not begin at step 0."""
+    end = trace.states.starts[bisect.bisect_right(trace.frames, step, key=lambda one: one.step)]
+    ids, _, values = trace.states.rows
+    return values[:end][ids[:end] == vehicle, :2]
 
 
 def _in_view(axes: Axes, frame: Frame, view: Viewport) -> list[VehicleState]:

@@ -24,8 +24,8 @@ class Explanation:
 
     `responsibility` has the verdict first, then its numbers.
     With nobody `blamed` it is unclear, and there is no `rule`. That is `lengthwise`, `sideways`,
-    `right_of_way`, or `own` for one vehicle's own doing. `dangerous_step` is the step of RSS's
-    danger threshold. `closeness` is empty if nobody was near.
+    `right_of_way`, or `own` for one vehicle's own doing. `dangerous_step` is the step at which
+    the danger began. `closeness` is empty if nobody was near.
     """
 
     chain: tuple[str, ...]
@@ -57,7 +57,7 @@ def explain(
         ),
         responsibility=(
             *verdict.sentences,
-            *earlier_violations(outcome, finding),
+            *earlier_violations(outcome, finding, verdict),
             *_still_avoidable(trace, finding, verdict.blamed),
         ),
         closeness=() if is_beside_the_point else near.sentences,

@@ -20,6 +20,24 @@ def findings(*frames):
     return [found for found in outcome.findings if found.kind == "collision"]
 
 
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        ((-3.95, 0, 0, 17), "Vehicle 2 at 17.0 m/s hit the back of vehicle 1 at 3.5 m/s."),
+        (
+            (3.5, 1.45, -0.3, 17),  # it cuts in, and its side sweeps the other's corner
+            (
+                "Vehicle 2 at 17.0 m/s and vehicle 1 at 3.5 m/s collided: "
+                "the back right of vehicle 2 met the front left of vehicle 1."
+            ),
+        ),
+    ],
+)
+def test_only_the_faster_is_said_to_hit(other, words):
+    (found,) = findings(make_frame(0, make_state(1, speed=3.5), make_state(2, *other)))
+    assert found.detail.startswith(words)
+
+
 # Vehicle 1, 4 m by 2 m, is at the origin and faces east. It is the one struck.
 @pytest.mark.parametrize(
     ("speed", "striker", "expected"),

@@ -72,7 +72,8 @@ def test_a_cut_in_is_unsafe_if_the_follower_needs_more_than_harsh_braking():
     assert lane_changes(cut_in(62.0)) == []
     (found,) = findings(ROAD, unjudged(cut_in(68.0), 2))
     gap, braking = re.fullmatch(
-        r"Entered lane 12 (.*) m ahead of vehicle 2, which needed to brake at (.*) m/s²\.",
+        r"Had cut into lane 12 with a gap of (.*) m, \S+ s earlier, "
+        r"so that vehicle 2 needed to brake at (.*) m/s²\.",
         found.detail,
     ).groups()
     assert float(gap) == pytest.approx(100 - 68 - 18 - 4.5, abs=0.2)

@@ -45,6 +45,12 @@ def test_running_a_red_light_is_found_as_the_centre_crosses():
     assert found.detail == "Crossed the line of light 66 at red, at 10.0 m/s."
 
 
+def test_its_speed_is_that_at_the_finding_s_time():
+    trace = at_light(lambda *_: -1.0)
+    (found,) = findings(town(), trace)
+    assert found.detail.endswith(f"at {trace.frames[found.step].vehicles[1].speed:.1f} m/s.")
+
+
 def test_front_and_centre_may_cross_within_one_step():
     assert ("red_light", 1) in verdict(town(), at_light(speed=40.0))
 

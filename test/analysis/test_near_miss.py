@@ -32,7 +32,7 @@ def test_a_pass_must_be_both_close_and_fast(gap, speed, kinds):
 
 def test_it_names_the_least_gap_and_has_one_signature_whoever_passes():
     (one,), (other,) = findings(passing(0.2, 13)), findings(passing(0.2, 13, 2, 1))
-    assert "0.20 m, at 47 km/h" in one.detail
+    assert one.detail.startswith("Vehicle 1 at 13.0 m/s and vehicle 2 at 0.0 m/s came within 0.20")
     assert one.signature == other.signature == "near_miss:standing+straight"
 
 

@@ -26,7 +26,7 @@ def test_speeding_begins_five_percent_over_the_limit(speed, is_found):
 def test_speeding_is_told_after_half_a_second_with_its_numbers():
     (found,) = findings(POSTED, alone(POSTED, Pilot(), 15.0))
     assert found.step == 5
-    assert found.detail == "Drove at 54 km/h where 36 are allowed, too fast for 0.5 s."
+    assert found.detail == "Drove at 15.0 m/s where the limit is 10.0 m/s, too fast for 0.5 s."
 
 
 def test_a_moment_over_the_limit_is_no_speeding():
@@ -69,10 +69,7 @@ def test_the_thresholds_of_harshness_are_settings_and_may_be_reached():
     trace = alone(ROAD, Pilot(during((1, 3, -4.0), (5, 7, 4.0))), 20.0)
     assert findings(ROAD, trace) == []
     (found,) = findings(ROAD, trace, harsh_braking=3.9)
-    assert (
-        found.detail
-        == "Began to brake at 4.0 m/s² or more: from 20.0 to 18.0 m/s in the first 0.5 s."
-    )
+    assert found.detail == "Had braked at 4.0 m/s² for the last 0.5 s, from 20.0 to 18.0 m/s."
     assert [f.kind for f in findings(ROAD, trace, harsh_acceleration=3.9)] == ["harsh_acceleration"]
 
 

@@ -93,7 +93,7 @@ def test_vehicles_that_do_not_move_are_announced_in_text_and_json(evita):
 def test_an_unfair_scenario_runs_with_a_warning_and_can_be_stored(evita):
     answer = evita("simulate crash.yaml --out one")
     assert re.search(
-        r"collision at step 2 \(0.2 s\): Vehicle 7 hit the back.* of vehicle 3,", answer.out
+        r"collision at step 2 \(0.2 s\): Vehicle 7 at .* hit the back.* of vehicle 3 ", answer.out
     )
     assert "may not be the planner's fault" in answer.err
     assert evita("replay one 1 --json").json["reproduced"]

@@ -39,7 +39,7 @@ def test_pedestrians_are_listed_and_named(evita):
     Path("a.yaml").write_text(WALKERS)
     answer = evita("simulate a.yaml")
     assert re.search(r"101 +collided +58 .*\n102 +never set out +56", answer.out)
-    assert "Vehicle 1 hit pedestrian 101, at" in answer.out
+    assert re.search(r"Vehicle 1 at \S+ m/s hit pedestrian 101 at", answer.out)
     assert "Pedestrian 102 never set out: its start_step is 900" in answer.err
 
 

@@ -8,6 +8,7 @@ import shapely
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Cause, Finding, Impact, interaction_map
+from evita_ros.core.plan import Decision
 from evita_ros.core.road import LanePosition, StopLine
 from evita_ros.display import heatmap
 from evita_ros.display.road import LIGHTS, Controls, road_shapes
@@ -113,7 +114,7 @@ def test_a_vehicle_has_its_size_pose_and_label():
     shapes = staged(make_frame(0, make_state(3, x=5, y=6, heading=1, speed=10))).shapes()
     body = shapes[0]
     assert (body.position[:2], body.scale[:2], body.yaw) == ((5, 6), (4, 2), 1)
-    assert texts(shapes) == ["av3 36 km/h"]
+    assert texts(shapes) == ["av3 10.0 m/s"]
 
 
 @pytest.mark.parametrize("place", [0, 1, 2], ids=["before", "between", "after"])
@@ -126,13 +127,21 @@ def test_an_interaction_shows_both_plans_and_its_cause_whenever_it_comes(place):
 
     assert covered(shapes, "interactions", OLD_PLAN).bounds[2] == pytest.approx(30.8)
     assert covered(shapes, "interactions", NEW_PLAN).bounds[2] == pytest.approx(20.6)
-    assert covered(shapes, "causes", CAUSE).covers(shapely.LineString([(0.1, 0), (11.9, 3.5)]))
+    assert covered(shapes, "nearness", CAUSE).covers(shapely.LineString([(0.1, 0), (11.9, 3.5)]))
+
+
+def test_only_what_a_decision_names_is_drawn_as_a_cause():
+    *before, last = braking_frames()
+    plan = replace(last.plans[1], decisions=(Decision("follow", "vehicle", 2),))
+    found = make_interaction(vehicle=1, step=1, cause=Cause(kind="vehicle", id=2, distance=8.0))
+    shapes = staged(*before, replace(last, plans={1: plan}), found).shapes()
+    assert {shape.layer for shape in shapes} & {"causes", "nearness"} == {"causes"}
 
 
 def test_the_line_to_a_light_ends_at_its_stop_line_though_a_vehicle_has_its_id():
     found = make_interaction(vehicle=1, step=1, cause=Cause(kind="light", id=2, distance=78.0))
     shapes = staged(*braking_frames(), found, road=lit_road(2)).shapes()
-    assert covered(shapes, "causes").bounds[2] == pytest.approx(81.2)
+    assert covered(shapes, "nearness").bounds[2] == pytest.approx(81.2)
 
 
 @pytest.mark.parametrize(("step", "is_shown"), [(0, False), (1, True), (10, True), (11, False)])
@@ -147,8 +156,8 @@ def test_a_collision_stays_while_other_findings_fade():
         staged(*findings, make_frame(step, make_state())).shapes() for step in (0, 1, 100)
     )
     assert texts(early)[1:] == []
-    assert texts(during)[1:] == ["speeding", "collision at 36 km/h"]
-    assert texts(late)[1:] == ["collision at 36 km/h"]
+    assert texts(during)[1:] == ["speeding", "collision at a relative 10.0 m/s"]
+    assert texts(late)[1:] == ["collision at a relative 10.0 m/s"]
     assert early[0].colour != late[0].colour == CRASH
 
 

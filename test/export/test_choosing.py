@@ -53,12 +53,13 @@ def test_each_group_gets_an_animation_of_its_own_finding(store, record, tmp_path
     )
     paths = export(store, "gif", tmp_path, (), everything=False, by_group=True)
     assert [path.read_text() for path in paths] == [g.signature for g in groups_of(store)]
-    for k, finding in enumerate(record.outcome.findings[1:], 2):
-        assert (tmp_path / f"1-{k}.gif").read_text() == finding.signature
-    (first,) = export(store, "gif", tmp_path, (), everything=False)
-    assert (first.name, first.read_text()) == ("1.gif", record.outcome.findings[0].signature)
+    earlier = record.outcome.findings[0]
+    (crash,) = (finding for finding in record.outcome.findings if finding.impact)
+    assert (tmp_path / "1-1.gif").read_text() == earlier.signature != crash.signature
+    (worst,) = export(store, "gif", tmp_path, (), everything=False)
+    assert (worst.name, worst.read_text()) == ("1.gif", crash.signature)
 
-    origin = Origin(scenario=1, signature=record.outcome.findings[-1].signature)
+    origin = Origin(scenario=1, signature=earlier.signature)
     monkeypatch.setattr(store, "record", lambda _: replace(record, id=9, origin=origin))
     (shrunk,) = export(store, "gif", tmp_path, [9], everything=False)
     assert shrunk.read_text() == origin.signature

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from evita_ros.pictures.animation import run_gif
+from evita_ros.pictures.run_picture import draw_run
 from evita_ros.run.single import Run
 
 ALARM, GREEN, YELLOW = (0xE5, 0x20, 0x2A), (0x00, 0xA8, 0x3A), (0xFF, 0xC0, 0x00)
@@ -53,3 +54,12 @@ def test_a_run_of_one_step_is_drawn_whatever_its_message(run, text):
     content = run_gif(run, failure, text or "")
     assert [shows(scene, ALARM) for scene in scenes(content)] == [bool(text)]
     assert run_gif(run, failure, text or "") == content
+
+
+@pytest.mark.slow
+def test_a_picture_shows_the_most_severe_finding_and_not_the_first(run, tmp_path):
+    assert not run.outcome.findings[0].impact
+    draw_run(run, "town", tmp_path / "run.svg")
+    text = (tmp_path / "run.svg").read_text()
+    assert "collision of" in text
+    assert "speed, m/s" in text

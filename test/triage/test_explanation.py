@@ -11,6 +11,7 @@ from analysis.faulty import PAST_LIGHT, RED, TO_LIGHT, driven, town
 from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Cause, Finding, Outcome
+from evita_ros.core.plan import Decision
 from evita_ros.core.trace import Frame
 from evita_ros.triage.explanation import explain
 from evita_ros.triage.rss.settings import RssSettings
@@ -39,9 +40,10 @@ def replan(vehicle, step, cause, forward=-2.0, left=0.0, kind="vehicle"):
     return make_interaction(vehicle=vehicle, step=step, cause=cause, forward=forward, left=left)
 
 
-def chain(*interactions, frames=()):
-    outcome = Outcome(interactions=interactions)
-    return explain(None, make_trace(*frames), outcome, found("off_road", 100, 1), RSS).chain
+def chain(*interactions, frames=(), tested=lambda replanning: replanning.hint):
+    """Unless `tested` says otherwise, an experiment confirms each nearest element."""
+    outcome, finding = Outcome(interactions=interactions), found("off_road", 100, 1)
+    return explain(None, make_trace(*frames), outcome, finding, RSS, tested).chain
 
 
 def planners_in(sentences):
@@ -56,10 +58,32 @@ def test_a_burst_with_one_cause_is_one_link():
             "its plan's end moved 6.0 m back and 1.5 m left."
         ),
         (
-            "At 5.2 s, vehicle 1 replanned before stop sign 7 (5.0 m away): "
+            "At 5.2 s, vehicle 1 replanned for stop sign 7 (5.0 m away): "
             "its plan's end moved 3.0 m forward and 1.0 m right."
         ),
     )
+
+
+def test_what_is_merely_near_is_not_named_and_leads_nowhere():
+    links = replan(2, 60, 3), replan(1, 70, 2), replan(1, 90, 7, kind="light")
+    assert chain(*links, tested=lambda _: None) == (
+        "At 7.0 s, vehicle 1 replanned: its plan's end moved 2.0 m back.",
+        "At 9.0 s, vehicle 1 replanned: its plan's end moved 2.0 m back.",
+    )
+
+
+def test_an_experiment_may_name_another_than_the_nearest():
+    far = Cause(kind="vehicle", id=5, distance=30.0)
+    (sentence,) = chain(replan(1, 70, 7, kind="light"), tested=lambda _: far)
+    assert "replanned for vehicle 5 (30.0 m away):" in sentence
+
+
+def test_a_decision_names_the_reason_with_no_experiment():
+    state = make_state(speed=12)
+    plan = replace(straight_plan(state, 70), decisions=(Decision("stop", "light", 7),))
+    frames = [make_frame(70, state, plans={1: plan})]
+    (sentence,) = chain(replan(1, 70, 7, kind="light"), frames=frames, tested=pytest.fail)
+    assert "replanned for light 7 (5.0 m away):" in sentence
 
 
 def test_a_pause_ends_a_burst():
@@ -100,7 +124,7 @@ def test_a_collision_says_when_the_time_to_collision_became_short():
     trace = played(mover(ROAD, (1,), 10, 10), mover(ROAD, (1,), 64.5, 0))
     explanation = explained(ROAD, trace)
     assert explanation.least_time_to_collision == 0
-    assert explanation.closeness[0] == "It was dangerous for 2.3 s before the impact."
+    assert explanation.closeness[0] == "It was dangerous for 2.0 s before the impact."
     assert "under 1.5 s at 3.6 s, 1.5 s before the impact" in explanation.closeness[1]
     assert "14.5 m apart at a relative 10.0 m/s" in explanation.closeness[1]
 

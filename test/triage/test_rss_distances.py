@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from evita_ros.core.geometry import boxes_overlap
 from evita_ros.triage.rss.closeness import time_to_collision
 from evita_ros.triage.rss.distances import (
+    earliest_arrival,
     emergency_distance,
     following_distance,
+    latest_arrival,
     oncoming_distance,
     sideways_distance,
     stopping_distance,
@@ -37,6 +39,21 @@ INTEL = RssSettings(rss_response_time=1.0, rss_max_braking=8.0)
 )
 def test_same_direction(rear, front, rss, metres):
     assert following_distance(rear, front, rss) == pytest.approx(metres)
+
+
+@pytest.mark.parametrize(
+    ("arrival", "way", "time"),
+    [
+        (earliest_arrival, -1.0, 0.0),
+        (earliest_arrival, 5.4375, 0.5),  # 10 t + 3.5 t² / 2
+        (earliest_arrival, 15.1875, 1.5),  # and then 11.75 t - 4 t² / 2
+        (earliest_arrival, 22.8, math.inf),
+        (latest_arrival, 3.875, 0.5),  # 10 t - 9 t² / 2
+        (latest_arrival, 5.6, math.inf),  # it stands after 100 / 18 m
+    ],
+)
+def test_times_of_arrival_at_10_metres_a_second(arrival, way, time):
+    assert arrival(10, way, DEFAULTS) == pytest.approx(time)
 
 
 def test_opposite_directions():

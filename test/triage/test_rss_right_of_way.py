@@ -31,13 +31,19 @@ def at_lights(lights):
 def test_whoever_runs_the_red_light_is_blamed(east, north, blamed):
     explanation = explained(town(), at_lights(lambda _: {EAST_LIGHT: east, NORTH_LIGHT: north}))
     assert blame(explanation) == ((blamed,), "right_of_way")
-    assert f"vehicle {blamed} passed a red light at 3.2 s" in " ".join(explanation.responsibility)
+    # Its front crosses at 3.2 s, and the finding comes with its centre.
+    (sentence,) = (one for one in explanation.responsibility if "red light" in one)
+    assert f"vehicle {blamed} ran a red light at 3.4 s" in sentence
+
+
+def test_two_that_run_red_lights_are_both_blamed():
+    explanation = explained(town(), at_lights(lambda _: {EAST_LIGHT: "red", NORTH_LIGHT: "red"}))
+    assert blame(explanation) == ((1, 2), "right_of_way")
 
 
 @pytest.mark.parametrize(
     ("road", "lights", "reason"),
     [
-        (town, {EAST_LIGHT: "red", NORTH_LIGHT: "red"}, "both had a red light"),
         (town, {EAST_LIGHT: "green"}, "the colour at which vehicle 2 entered is not known"),
         (lambda: None, {}, "with no map"),
     ],
@@ -79,7 +85,9 @@ def test_a_yield_sign_gives_way_though_it_comes_from_the_right(turn, s):
 
 def test_the_right_of_way_is_no_licence_to_hit_one_that_stalled_in_the_junction():
     stalled = car(YIELD_LEFT, 77, 8, during(0, 9, -2))
-    assert blame(explained(town(), played(car(MAIN_WEST, 5), stalled))) == ((1,), "lengthwise")
+    explanation = explained(town(), played(car(MAIN_WEST, 5), stalled))
+    assert blame(explanation) == ((1,), "lengthwise")
+    assert "and needed 22.7 m to stop" in explanation.responsibility[1]
 
 
 def test_at_an_all_way_stop_the_one_that_stopped_goes_first():
@@ -90,10 +98,34 @@ def test_at_an_all_way_stop_the_one_that_stopped_goes_first():
     assert "it stopped first" in " ".join(explanation.responsibility)
 
 
+def crossroads(main):
+    """Lanes 1 and 2 cross at 100 m."""
+    lanes = crossing_road().lanes.values()
+    return make_road(*(replace(x, is_in_junction=True, has_priority=x.id == main) for x in lanes))
+
+
+@pytest.mark.parametrize(("s", "expected"), [(62, ((1,), "own")), (45, ((), None))])
+def test_one_that_is_through_before_the_other_can_arrive_is_no_danger(s, expected):
+    # Neither can stop. Vehicle 1 has 40 m to go, which take at least 2.1 s. From 62 m, vehicle 2
+    # is through in 2.0 s even with full braking; from 45 m it might halt in the way.
+    road = crossroads(main=1)
+    trace = played(mover(road, (1,), 56.7, 20, during(0, 1, -6)), mover(road, (2,), s, 30))
+    assert blame(explained(road, trace, "harsh_braking")) == expected
+
+
+def test_once_they_could_meet_after_all_the_right_of_way_frees_neither_from_braking():
+    road = crossroads(main=1)
+    eager, hesitant = during(0, 9, 3.5), during(0, 9, -9)
+    trace = played(mover(road, (1,), 56.7, 20, eager), mover(road, (2,), 62, 30, hesitant))
+    explanation = explained(road, trace)
+    assert blame(explanation) == ((1,), "right_of_way")
+    assert "still sure to be through" in explanation.responsibility[2]
+    assert explanation.responsibility[4].startswith("Vehicle 2 responded properly")
+
+
 @pytest.mark.parametrize(("main", "blamed"), [(None, 1), (1, 2), (2, 1)])
 def test_a_priority_road_comes_before_the_rule_of_the_right(main, blamed):
-    lanes = crossing_road().lanes.values()
-    road = make_road(*(replace(x, is_in_junction=True, has_priority=x.id == main) for x in lanes))
+    road = crossroads(main)
     trace = played(mover(road, (1,), 50, 10), mover(road, (2,), 50, 10))
     assert blame(explained(road, trace)) == ((blamed,), "right_of_way")
 
@@ -121,7 +153,7 @@ def test_braking_that_a_failure_to_yield_forces_is_blamed_on_that():
     [
         ({"x": 12.25, "y": -8.0, "appears": 1.5}, ((1,), "right_of_way")),
         ({"x": 12.25, "y": -3.5, "appears": 5.0}, ((2,), "right_of_way")),  # 5 m ahead
-        ({"x": 20.0, "y": -8.0, "appears": 2.3}, ((2,), "sideways")),  # beside the crosswalk
+        ({"x": 20.0, "y": -8.0, "appears": 2.8}, ((2,), "sideways")),  # beside the crosswalk
     ],
 )
 def test_a_pedestrian_has_the_right_of_way_on_a_crosswalk_if_it_can_be_given(pedestrian, expected):

@@ -28,23 +28,45 @@ def side_swipe():
 
 
 def test_a_follower_that_does_not_brake_is_blamed_with_the_numbers():
-    # The gap is 50.5 m less 1 m a step, and 22.7 m are safe at 10 m/s: dangerous from step 28.
-    # By step 51, 10 + 0.5 * 3.5 - 1.8 * 4 = 4.55 m/s are allowed.
+    # The gap is 50.5 m less 1 m a step, and 22.7 m are safe at 10 m/s. From step 31 it lacks a
+    # tenth of that. By step 51, 10 + 0.5 * 3.5 - 1.5 * 4 = 5.75 m/s are allowed.
     explanation = explained(ROAD, rear_end())
-    assert (*blame(explanation), explanation.dangerous_step) == ((1,), "lengthwise", 28)
+    assert (*blame(explanation), explanation.dangerous_step) == ((1,), "lengthwise", 31)
     verdict, scene, follower, leader = explanation.responsibility
     assert verdict == "Vehicle 1 is responsible: it did not keep a safe distance behind vehicle 2."
     assert scene == (
-        "It became dangerous at 2.8 s: vehicle 1 at 10.0 m/s was 22.5 m behind vehicle 2 at "
+        "It became dangerous at 3.1 s: vehicle 1 at 10.0 m/s was 19.5 m behind vehicle 2 at "
         "0.0 m/s, where 22.7 m was safe."
     )
-    assert "from 3.3 s on, but went from 10.0 to 10.0 m/s by 5.1 s, when at most 4." in follower
+    assert "from 3.6 s on, but still drove at 10.0 m/s at 5.1 s, when at most 5." in follower
     assert leader == "Vehicle 2 stood."
 
 
 def test_a_longer_response_time_makes_it_dangerous_sooner():
     # 10 + 1.75 + 13.5² / 8 = 34.53 m
-    assert explained(ROAD, rear_end(), rss_response_time=1.0).dangerous_step == 16
+    assert explained(ROAD, rear_end(), rss_response_time=1.0, rss_slack=0).dangerous_step == 16
+
+
+def test_a_gap_that_was_a_little_short_for_long_does_not_begin_the_danger():
+    # At 15 m/s, 30.5 m are safe, and it keeps 30.4 m until its leader brakes at 5 s.
+    trace = played(car(1, 10, 15), car(1, 44.4, 15, during(5, 9, -6)))
+    assert explained(ROAD, trace, rss_slack=0).dangerous_step == 0
+    explanation = explained(ROAD, trace)
+    assert (*blame(explanation), explanation.dangerous_step) == ((1,), "lengthwise", 54)
+
+
+def test_the_slack_excuses_nobody_if_it_was_what_they_lacked():
+    # It brakes just as RSS asks, but from a gap of 12.5 m where 22.7 m are safe.
+    trace = played(car(1, 10, 10, during(3.8, 9, -3.5)), car(1, 64.5, 0))
+    explanation = explained(ROAD, trace, rss_slack=0.45)
+    assert (*blame(explanation), explanation.dangerous_step) == ((1,), "lengthwise", 28)
+
+
+def test_a_slight_wander_takes_no_share_in_another_s_cut_in():
+    wanderer = car(1, 10, 15, drift=during(2.2, 3.2, 0.15))
+    trace = played(wanderer, car(2, 11, 15, drift=during(2, 9, -1.0)))
+    assert explained(ROAD, trace, rss_slack=0).blamed == (1, 2)
+    assert explained(ROAD, trace).blamed == (2,)
 
 
 def test_a_leader_that_brakes_beyond_the_limit_is_blamed_and_its_proper_follower_is_not():
@@ -97,7 +119,7 @@ def test_against_a_wrong_way_driver_gentler_braking_is_proper(braking, blamed):
     # 10 m/s each: 5.44 + 23.01 + 22.70 = 51.1 m are safe, which is the gap at 2.3 s.
     wrong_way = mover(TWO_WAY, (1,), 150, 10, d=LANE_WIDTH)
     oncoming = mover(TWO_WAY, (2,), 150, 10, during(2.8, 20, braking))
-    explanation = explained(TWO_WAY, played(wrong_way, oncoming))
+    explanation = explained(TWO_WAY, played(wrong_way, oncoming), rss_slack=0)
     assert (*blame(explanation), explanation.dangerous_step) == (blamed, "lengthwise", 23)
     assert "Vehicle 1 was not in a lane of its direction." in explanation.responsibility
 
@@ -112,7 +134,7 @@ def test_swerving_into_oncoming_traffic_is_a_sideways_failure():
 def test_on_a_bend_the_gap_is_measured_along_the_lane(has_map):
     ring = ring_road(radius=30)
     trace = played(mover(ring, (1, 2, 3), 5, 10), mover(ring, (2, 3), 59.5 - 15 * math.pi, 0))
-    explanation = explained(ring if has_map else None, trace)
+    explanation = explained(ring if has_map else None, trace, rss_slack=0)
     assert (*blame(explanation), explanation.dangerous_step) == ((1,), "lengthwise", 28)
 
 
@@ -149,6 +171,7 @@ def test_a_wreck_that_stood_in_plain_sight_excuses_nobody():
     explanation = explained(ROAD, pile_up(car(1, 60, 25)), index=1)
     assert blame(explanation) == ((3,), "lengthwise")
     assert "the wreck of vehicle 2" in explanation.responsibility[0]
+    assert explanation.responsibility[1].endswith("m from vehicle 2, where 102.4 m was safe.")
 
 
 def test_braking_that_a_cut_in_forces_is_blamed_on_the_cut_in():

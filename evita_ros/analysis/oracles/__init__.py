@@ -1,8 +1,10 @@
 """The built-in checks. A new one is a file here, and a line in `_CLASSES`."""
 
+from collections.abc import Iterable
 from pkgutil import resolve_name
 
 from evita_ros.analysis.oracle import Oracle
+from evita_ros.core.outcome import Finding
 
 # Findings of one step come in this order.
 _CLASSES = (
@@ -32,3 +34,13 @@ ORACLES: dict[str, type[Oracle]] = {
 def oracle_of(kind: str) -> type[Oracle]:
     """For what it says of its findings. Any other kind is a user's."""
     return ORACLES.get(kind, Oracle)
+
+
+def most_severe(findings: Iterable[Finding]) -> Finding | None:
+    """Of one run: by its kind, then by its impact, then the first. A pile-up's start goes first."""
+
+    def harm(finding: Finding) -> tuple[int, bool, float]:
+        speed = finding.impact.speed if finding.impact else 0.0
+        return oracle_of(finding.kind).severity, not finding.is_later_impact, speed
+
+    return max(findings, key=harm, default=None)

@@ -1,7 +1,7 @@
 """Oracle: two outlines meet. Its class is the paper's (POI, RIV, RIA), section 5.2.2."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from evita_ros.analysis.oracle import JudgedScene, Oracle
@@ -57,7 +57,9 @@ class CollisionOracle(Oracle):
                     x=x,
                     y=y,
                     lane=scene.road.nearest_lane(x, y, first.z) if scene.road else None,
-                    detail=_in_words(impact, first, second),
+                    detail=_in_words(
+                        impact, {s.id: _zone(s, x, y) for s in (first, second)}, frame
+                    ),
                     impact=impact,
                 )
 
@@ -79,13 +81,32 @@ class CollisionOracle(Oracle):
         return is_new
 
 
-def _in_words(impact: Impact, first: VehicleState, second: VehicleState) -> str:
-    striker, struck = (second, first) if first.id == impact.struck else (first, second)
-    one, other = (f"{s.kind.replace('unknown', 'obstacle')} {s.id}" for s in (striker, struck))
-    part = f"the {ZONES[impact.point]} of " if struck.is_motor_vehicle else ""
+def _in_words(impact: Impact, zones: Mapping[int, str], frame: Frame) -> str:
+    """One hits another only with its front, and if it is no slower. The speeds are the frame's.
+
+    The class has no such rule: its struck vehicle may be one that swept past a crawling one.
+    """
+    struck = frame.everyone[impact.struck]
+    (other,) = (frame.everyone[i] for i in zones if i != struck.id)
+
+    def name(state: VehicleState) -> str:
+        return f"{state.kind.replace('unknown', 'obstacle')} {state.id}"
+
+    def part(state: VehicleState) -> str:
+        zone = impact.point if state is struck else zones[state.id]
+        return f"the {ZONES[zone]} of {name(state)}" if state.is_motor_vehicle else name(state)
+
+    speed, its_speed = (f"at {abs(state.speed):.1f} m/s" for state in (other, struck))
+    if zones[other.id].startswith("F") and other.speed >= abs(struck.speed):
+        what = f"{name(other)} {speed} hit {part(struck)} {its_speed}"
+    else:
+        what = (
+            f"{name(struck)} {its_speed} and {name(other)} {speed} collided: "
+            f"{part(struck)} met {part(other)}"
+        )
     return (
-        f"{one.capitalize()} hit {part}{other}, at a relative {impact.speed * 3.6:.0f} km/h "
-        f"and {math.degrees(impact.angle):.0f} degrees."
+        f"{what.capitalize()}. They first touched at {math.degrees(impact.angle):.0f} degrees "
+        f"and a relative {impact.speed:.1f} m/s."
     )
 
 

@@ -31,8 +31,8 @@ class _HarshOracle(Oracle):
             rate = self._sign * (now - then) / (WINDOW * STEP)
             if self._episodes.begins(track, rate > self._limit + _ROUNDING):
                 detail = (
-                    f"Began to {self._verb} at {rate:.1f} m/s² or more: "
-                    f"from {then:.1f} to {now:.1f} m/s in the first {WINDOW * STEP:g} s."
+                    f"Had {self._verb} at {rate:.1f} m/s² for the last {WINDOW * STEP:g} s, "
+                    f"from {then:.1f} to {now:.1f} m/s."
                 )
                 yield self.finding(scene, detail, track.id)
 
@@ -43,7 +43,7 @@ class HarshAccelerationOracle(_HarshOracle):
     effect = "discomfort"
     blame = "own"
     deed = "it sped up harshly"
-    _sign, _verb = 1, "speed up"
+    _sign, _verb = 1, "sped up"
 
 
 class HarshBrakingOracle(_HarshOracle):
@@ -51,4 +51,4 @@ class HarshBrakingOracle(_HarshOracle):
     severity = 15
     effect = "discomfort"
     blame = "forceable"
-    _sign, _verb = -1, "brake"
+    _sign, _verb = -1, "braked"

@@ -11,7 +11,7 @@ from evita_ros.core.geometry import Box, box_distance, boxes_overlap, wrap_angle
 from evita_ros.core.needs import Need
 from evita_ros.core.outcome import NEAR_MISS, Finding
 from evita_ros.core.trace import close_pairs
-from evita_ros.core.vehicle import VehicleState
+from evita_ros.core.vehicle import STEP, VehicleState
 
 _SUBSTEPS = 10
 _TRAVEL = 5.0  # m by which two can part within a step
@@ -25,6 +25,8 @@ class _Pass(NamedTuple):
     gap: float
     speed: float
     step: int
+    own: VehicleState
+    other: VehicleState
 
 
 class NearMissOracle(Oracle):
@@ -59,7 +61,7 @@ class NearMissOracle(Oracle):
             if closest := earlier.get(pair):
                 if has_parted or now.step - closest.step > _LINGERING:
                     self._told[pair] = now.step
-                    yield self.finding(scene, _in_words(own, other, closest), own.id, other.id)
+                    yield self.finding(scene, _in_words(closest, now.step), own.id, other.id)
                     continue
                 self._passes[pair] = closest
             is_near = now.gap < (closest.gap - _CLOSER if closest else self._limit)
@@ -75,16 +77,20 @@ class NearMissOracle(Oracle):
             return None
         gap = _least_gap(first.box, own.box, second.box, other.box, self._limit + _PARTING)
         if gap > self._limit:
-            return _Pass(gap, 0.0, step)
+            return _Pass(gap, 0.0, step, own, other)
         if gap == 0 and boxes_overlap(own.box, other.box):
             return None
         relative = math.dist(own.velocity, other.velocity)
-        return _Pass(gap, max(relative, abs(own.speed), abs(other.speed)), step)
+        return _Pass(gap, max(relative, abs(own.speed), abs(other.speed)), step, own, other)
 
 
-def _in_words(own: VehicleState, other: VehicleState, closest: _Pass) -> str:
+def _in_words(closest: _Pass, step: int) -> str:
+    own, other = (
+        f"{state.kind} {state.id} at {abs(state.speed):.1f} m/s"
+        for state in (closest.own, closest.other)
+    )
     how = f"came within {closest.gap:.2f} m" if closest.gap else "grazed between two steps"
-    return f"Vehicle {own.id} and {other.kind} {other.id} {how}, at {closest.speed * 3.6:.0f} km/h."
+    return f"{own.capitalize()} and {other} {how}, {(step - closest.step) * STEP:.1f} s earlier."
 
 
 @compiled

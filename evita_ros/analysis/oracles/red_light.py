@@ -1,7 +1,6 @@
 """Oracle: the front crosses a stop line at red, and the centre follows before green."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from evita_ros.analysis.oracle import JudgedScene, Oracle
 from evita_ros.analysis.settings import AnalysisSettings
@@ -11,11 +10,6 @@ from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
 
 _NEAR = 8.0  # m; more than a step's travel
-
-
-class _Crossing(NamedTuple):
-    stop: Stop
-    speed: float
 
 
 class RedLightOracle(Oracle):
@@ -31,7 +25,7 @@ class RedLightOracle(Oracle):
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)
         self._approached: dict[int, Stop | None] = {}
-        self._crossings: dict[int, _Crossing] = {}
+        self._crossings: dict[int, Stop] = {}
         self._may_turn: set[int] = set()
 
     def judge(self, scene: JudgedScene) -> Iterator[Finding]:
@@ -47,13 +41,11 @@ class RedLightOracle(Oracle):
             if track.age == 0:
                 self._crossings.pop(i, None)
             elif stop and _front_crosses_at_red(scene, track, stop):
-                self._crossings[i] = _Crossing(stop, track.speeds[-1])
+                self._crossings[i] = stop
             if i in self._crossings:
-                yield from self._follow(scene, track, *self._crossings[i])
+                yield from self._follow(scene, track, self._crossings[i])
 
-    def _follow(
-        self, scene: JudgedScene, track: VehicleTrack, stop: Stop, speed: float
-    ) -> Iterator[Finding]:
+    def _follow(self, scene: JudgedScene, track: VehicleTrack, stop: Stop) -> Iterator[Finding]:
         colours = stop.colours(scene.frame.lights)
         # A camera often loses the light from under it: only one who waits may have seen green.
         is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
@@ -61,7 +53,7 @@ class RedLightOracle(Oracle):
             del self._crossings[track.id]
         elif stop.passed_by(track.state) > 0:
             del self._crossings[track.id]
-            detail = f"Crossed the line of light {stop.id} at red, at {speed:.1f} m/s."
+            detail = f"Crossed the line of light {stop.id} at red, at {track.speeds[-1]:.1f} m/s."
             yield self.finding(scene, detail, track.id)
 
 

@@ -28,7 +28,7 @@ class SpeedingOracle(Oracle):
             limit, speed = _limit(track.places), track.speeds[-1]
             if self._episodes.begins(track, 0 < limit * self.settings.speeding_factor < speed):
                 detail = (
-                    f"Drove at {speed * 3.6:.0f} km/h where {limit * 3.6:.0f} are allowed, "
+                    f"Drove at {speed:.1f} m/s where the limit is {limit:.1f} m/s, "
                     f"too fast for {self.settings.speeding_time:g} s."
                 )
                 yield self.finding(scene, detail, track.id)

@@ -26,6 +26,7 @@ class _Threat:
     follower: int
     gap: float
     braking: float
+    step: int
 
 
 @dataclass(slots=True)
@@ -82,8 +83,9 @@ class UnsafeLaneChangeOracle(Oracle):
             other = scene.frame.everyone.get(threat.follower)
             if other and to_local(other.x - state.x, other.y - state.y, state.heading)[0] < 0:
                 return (
-                    f"Entered lane {lane.id} {threat.gap:.1f} m ahead of vehicle {other.id}, "
-                    f"which needed to brake at {threat.braking:.1f} m/s²."
+                    f"Had cut into lane {lane.id} with a gap of {threat.gap:.1f} m, "
+                    f"{(scene.frame.step - threat.step) * STEP:.1f} s earlier, so that "
+                    f"{other.kind} {other.id} needed to brake at {threat.braking:.1f} m/s²."
                 )
         if straddle.moving_steps > round(self.settings.straddling_time / STEP):
             return (
@@ -130,5 +132,5 @@ def _threat(
         if gap > 0 and math.cos(state.heading - other.heading) < _SAME_WAY:
             gap = max(gap, box_distance(state.box, other.box))  # it has a corner to turn first
         if gap > 0 and any(place.lane.id in lanes for place in places_of(road, other)[:1]):
-            threats.append(_Threat(other.id, gap, closing**2 / (2 * gap)))
+            threats.append(_Threat(other.id, gap, closing**2 / (2 * gap), scene.frame.step))
     return max(threats, key=lambda threat: threat.braking, default=None)

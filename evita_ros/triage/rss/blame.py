@@ -11,11 +11,12 @@ from evita_ros.core.outcome import NEAR_MISS, Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import STANDING, VehicleState
-from evita_ros.triage.rss.crossing import Crossing, shared_stretches
+from evita_ros.triage.rss.crossing import Crossing
 from evita_ros.triage.rss.crosswalk import crosswalk_verdict, stepped_on
 from evita_ros.triage.rss.encounter import encounter_of, frames_between, state_in
 from evita_ros.triage.rss.same_road import SameRoad
 from evita_ros.triage.rss.settings import RssSettings
+from evita_ros.triage.rss.stretches import shared_stretches
 from evita_ros.triage.rss.verdict import Verdict, listed, name, seconds, unclear
 from evita_ros.triage.rss.wrecks import wreck_verdict
 
@@ -38,16 +39,24 @@ def blame(
     if oracle.blame == "nobody":
         return _deadlock(seen)
 
+    is_meeting = finding.kind in ("collision", NEAR_MISS)
+
     def judge(other: int) -> Verdict | None:
         pair = seen[0].id, other
         verdict = _between(road, trace, outcome, pair, finding, rss)
+        if rss.rss_slack and (not verdict or (is_meeting and not verdict.blamed)):
+            # Two that meet all the same lacked just the slack. And braking within it has a reason.
+            strictly = rss.model_copy(update={"rss_slack": 0.0})
+            strict = _between(road, trace, outcome, pair, finding, strictly)
+            if strict and (is_meeting if strict.blamed else not verdict):
+                verdict = strict
         return verdict and replace(verdict, parties=pair)
 
     if oracle.blame == "forceable":
         suspects = _suspects(road, frames[0], seen[0], finding)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
-    if finding.kind in ("collision", NEAR_MISS):
+    if is_meeting:
         return verdict or unclear("the trace does not show how they came together")
     if verdict and verdict.blamed:
         return verdict
@@ -71,7 +80,9 @@ def _between(
     encounter = encounter_of(road, trace, pair, finding.step, end)
     if encounter is None:
         return None
-    encounter = replace(encounter, is_collision=finding.kind == "collision")
+    encounter = replace(
+        encounter, is_collision=finding.kind == "collision", findings=outcome.findings
+    )
     for one, other in (encounter.parties, encounter.parties[::-1]):
         crash = min((each.step for each in theirs if other.state.id in each.vehicles), default=None)
         if crash is not None and crash < finding.step and abs(other.state.speed) < STANDING:
@@ -137,10 +148,10 @@ def _own(finding: Finding, deed: str) -> Verdict:
     return Verdict(sentences=(sentence,), blamed=(vehicle,), rule="own")
 
 
-def earlier_violations(outcome: Outcome, finding: Finding) -> Iterator[str]:
+def earlier_violations(outcome: Outcome, finding: Finding, verdict: Verdict) -> Iterator[str]:
     """RSS does not ask about these, but whoever reads of a collision will."""
     for found in outcome.findings if finding.impact else ():
-        is_recent = finding.step - _RECENT <= found.step <= finding.step
+        is_recent = 0 <= finding.step - found.step <= _RECENT and found not in verdict.cited
         oracle = oracle_of(found.kind)
         if oracle.effect == "violation" and is_recent and found.vehicles[0] in finding.vehicles:
             deed = oracle.deed.removeprefix("it ")

@@ -10,7 +10,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.triage.rss.encounter import frames_between, half_extent, state_in
-from evita_ros.triage.rss.verdict import name, seconds
+from evita_ros.triage.rss.verdict import name, seconds, told_apart
 
 _HISTORY = 50  # steps before a finding
 _HORIZON = 10.0  # s; a longer time to collision is none
@@ -89,7 +89,8 @@ def closeness(
             f"{name(least.own)} and {name(least.other)} were {least.numbers}."
         )
         return Closeness((sentence,), least.time)
-    nearest = min(sightings, key=lambda sighting: sighting.gap)
+    since = min(dangerous_step or 0, sightings[-1].step)
+    nearest = min((one for one in sightings if one.step >= since), key=lambda one: one.gap)
     if nearest.gap > _NEAR:
         return Closeness()
     sentence = (
@@ -111,9 +112,10 @@ def _before_impact(
     critical = next((sighting for sighting in before if sighting.time < _CRITICAL), None)
     if critical:
         verb = "was already" if critical is before[0] else "fell"
+        time, _ = told_apart(critical.time, _CRITICAL)
         sentences.append(
             f"The time to collision {verb} under {_CRITICAL:g} s at {seconds(critical.step)}, "
-            f"{seconds(impact - critical.step)} before the impact: it was {critical.time:.1f} s, "
+            f"{seconds(impact - critical.step)} before the impact: it was {time} s, "
             f"with the two {critical.numbers}."
         )
     elif before:

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from evita_ros.core.vehicle import STANDING
-from evita_ros.triage.rss.distances import emergency_distance, stopping_distance
+from evita_ros.triage.rss.distances import emergency_distance, stopping_distance, tolerated
 from evita_ros.triage.rss.encounter import Encounter, Party
 from evita_ros.triage.rss.responses import braking_response
 from evita_ros.triage.rss.same_road import conclude
@@ -36,12 +36,14 @@ def crosswalk_verdict(
     own, theirs = driver.motion, walker.motion_on(driver.way)
     gap = theirs.s[walker.now] - theirs.half_length[walker.now] - own.s - own.half_length
     needed = np.array([stopping_distance(speed, rss) for speed in own.along.tolist()])
-    is_dangerous = (gap < needed) & (gap > -driver.state.length - walker.state.length)
+    is_dangerous = (gap < tolerated(needed, rss)) & (
+        gap > -driver.state.length - walker.state.length
+    )
     is_dangerous[:first] = False
     if (danger := encounter.danger(is_dangerous.tolist())) is None:
         return None
     i, least = danger.first, emergency_distance(float(own.along[danger.first]), rss)
-    moving = f"{driver.name} at {abs(own.along[i]):.1f} m/s was {max(0.0, gap[i]):.1f} m from"
+    moving = f"{driver.moving(i, own.along[i])} was {max(0.0, gap[i]):.1f} m from"
     if i == first and gap[i] < least and walker.states[i].speed >= STANDING:
         since = encounter.step(i)
         return guilty(

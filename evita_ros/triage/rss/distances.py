@@ -1,5 +1,8 @@
 """The safe distances of RSS. Each is how far two road users can close in at worst."""
 
+import math
+
+from evita_ros.core.geometry import Floats
 from evita_ros.triage.rss.settings import RssSettings
 
 
@@ -7,6 +10,11 @@ def _travel(speed: float, time: float, acceleration: float, braking: float) -> f
     """Speeding up for `time`, then braking. One that still moves away need not brake."""
     reached = speed + time * acceleration
     return (speed + reached) / 2 * time + max(reached, 0.0) ** 2 / (2 * braking)
+
+
+def tolerated(safe: Floats, rss: RssSettings) -> Floats:
+    """The gaps from which it is dangerous. Else a hand's breadth, long before, would decide."""
+    return safe * (1 - rss.rss_slack)
 
 
 def stopping_distance(speed: float, rss: RssSettings, braking: float | None = None) -> float:
@@ -22,6 +30,27 @@ def emergency_distance(speed: float, rss: RssSettings) -> float:
 
 def shortest_stop(speed: float, rss: RssSettings) -> float:
     return max(speed, 0.0) ** 2 / (2 * rss.rss_max_braking)
+
+
+def earliest_arrival(speed: float, way: float, rss: RssSettings) -> float:
+    """The least time for a `way` that a proper response allows. Infinite if it stops short."""
+    speed, time, acceleration = max(speed, 0.0), rss.rss_response_time, rss.rss_max_acceleration
+    reached = speed + time * acceleration
+    if (rest := way - (speed + reached) / 2 * time) <= 0:
+        return _time_for(way, speed, acceleration)
+    return time + _time_for(rest, reached, -rss.rss_min_braking)
+
+
+def latest_arrival(speed: float, way: float, rss: RssSettings) -> float:
+    """The time for a `way` with full braking. Infinite if it stops short."""
+    return _time_for(way, max(speed, 0.0), -rss.rss_max_braking)
+
+
+def _time_for(way: float, speed: float, acceleration: float) -> float:
+    if way <= 0:
+        return 0.0
+    squared = speed**2 + 2 * acceleration * way
+    return 2 * way / (speed + math.sqrt(squared)) if squared > 0 else math.inf
 
 
 def following_distance(rear: float, front: float, rss: RssSettings) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 
 from evita_ros.core import frenet
 from evita_ros.core.geometry import Floats
+from evita_ros.core.outcome import Finding
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
@@ -21,6 +22,7 @@ _HISTORY = 200  # steps
 _LONGEST_GAP = 10  # steps; what came before a longer one is not looked at
 _AFTERMATH = 30  # steps in which what a vehicle braked for plays out
 _NEARLY_NOW = 10  # steps
+ASKEW = 0.3  # m/s by which the speed along a way may differ, and go without saying
 
 
 def frames_between(trace: Trace, first: int, last: int) -> Sequence[Frame]:
@@ -68,6 +70,16 @@ class Party:
     def name(self) -> str:
         return name(self.state)
 
+    def speed(self, index: int) -> float:
+        return abs(self.states[index].speed)
+
+    def moving(self, index: int, along: float | None = None) -> str:
+        """Its name with its true speed, and with the one that a rule goes by if that differs."""
+        words = f"{self.name} at {self.speed(index):.1f} m/s"
+        if along is None or abs(abs(along) - self.speed(index)) <= ASKEW:
+            return words
+        return f"{words} ({abs(along):.1f} m/s along the way)"
+
     @cached_property
     def way(self) -> Way:
         return way_of(self.road, self.states, self.now, self.route)
@@ -105,13 +117,17 @@ class Danger(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Encounter:
-    """The frames that show both parties, the finding's vehicle first. `now` is the finding's."""
+    """The frames that show both parties, the finding's vehicle first. `now` is the finding's.
+
+    `findings` are all those of the run.
+    """
 
     road: RoadMap | None
     frames: Sequence[Frame]
     parties: tuple[Party, Party]
     now: int
     is_collision: bool
+    findings: Sequence[Finding] = ()
 
     @cached_property
     def steps(self) -> Floats:

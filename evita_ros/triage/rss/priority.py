@@ -9,15 +9,17 @@ from evita_ros.core import frenet
 from evita_ros.core.geometry import wrap_angle
 from evita_ros.core.junctions import Movement
 from evita_ros.core.landmarks import Stop, landmarks_on
+from evita_ros.core.outcome import Finding
 from evita_ros.core.road import LEFT, RoadMap
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING
 from evita_ros.triage.rss.encounter import Encounter, Party
-from evita_ros.triage.rss.verdict import seconds
+from evita_ros.triage.rss.verdict import listed, seconds
 
 _BEFORE = 30.0  # m before a junction or a merge, within which a line or a bend belongs to it
 _AT_THE_LINE = 8.0  # m
 _OVER_THE_LINE = 1.0  # m; a nose this far over still waits
+_FRONT_TO_CENTRE = 50  # steps at most between their crossing a line
 _PARALLEL, _ONCOMING = 0.45, 2.4  # rad between two approaches
 _STRAIGHTER = 0.05  # rad
 _COLOURS: tuple[Colour, ...] = ("green", "yellow", "red")
@@ -25,14 +27,15 @@ _COLOURS: tuple[Colour, ...] = ("green", "yellow", "red")
 
 @dataclass(frozen=True, slots=True)
 class Priority:
-    """`yielder` is None if the `reason` leaves it open. `ran_red` says that it crossed at red.
+    """`yielder` is None if the `reason` leaves it open. `ran_red` are those who did not wait.
 
-    In the `reason`, "it" is the one who has the right of way.
+    In the `reason`, "it" is the one who has the right of way. It tells of the `cited` findings.
     """
 
     yielder: Party | None
     reason: str
-    ran_red: bool = False
+    ran_red: tuple[Party, ...] = ()
+    cited: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -117,14 +120,8 @@ def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority
         # One first seen beyond its line may have passed it at any colour.
         colours[each] = each.colour(encounter, index) if each.crossed != 0 else None
     at_red = [each for each in lit if colours[each] == "red"]
-    if len(at_red) == 2:
-        return Priority(None, "both had a red light")
-    for each in at_red:
-        if each.crossed is None:
-            return Priority(each.party, f"{each.party.name} had a red light")
-        when = seconds(encounter.step(each.crossed))
-        reason = f"{each.party.name} passed a red light at {when}"
-        return Priority(each.party, reason, ran_red=each.halted is None)
+    if at_red:
+        return _at_red(encounter, at_red)
     for first, second in ((one, two), (two, one)):
         if first in lit and second in lit and first.crossed is not None:
             later = encounter.now if second.crossed is None else second.crossed
@@ -135,6 +132,31 @@ def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority
         if colours[each] is None:
             return Priority(None, f"the colour at which {each.party.name} entered is not known")
     return None
+
+
+def _at_red(encounter: Encounter, approaches: list[_Approach]) -> Priority:
+    """A red light that was found has its finding's time, which is when the centre crossed."""
+    ran = tuple(one.party for one in approaches if one.crossed is not None and one.halted is None)
+    if len(approaches) == 2 and len(ran) < 2:
+        return Priority(None, "both had a red light")
+    reasons, cited = [], list[Finding]()
+    for each in approaches:
+        if each.crossed is None:
+            reasons.append(f"{each.party.name} had a red light")
+            continue
+        step = encounter.step(each.crossed)
+        found = [
+            one
+            for one in encounter.findings
+            if (one.kind, one.vehicles) == ("red_light", (each.party.state.id,))
+            and 0 <= one.step - step <= _FRONT_TO_CENTRE
+        ][:1]
+        cited += found
+        reasons.append(
+            f"{each.party.name} ran a red light at {seconds(found[0].step if found else step)}"
+        )
+    yielder = approaches[0].party if len(approaches) == 1 else None
+    return Priority(yielder, listed(reasons), ran, tuple(cited))
 
 
 def _by_signs(encounter: Encounter, one: _Approach, two: _Approach) -> Priority | None:

@@ -6,7 +6,12 @@ from evita_ros.analysis.tracks import places_of
 from evita_ros.core.frenet import HEADING, row_at
 from evita_ros.core.geometry import Floats
 from evita_ros.core.vehicle import STANDING, STEP
-from evita_ros.triage.rss.distances import following_distance, oncoming_distance, sideways_distance
+from evita_ros.triage.rss.distances import (
+    following_distance,
+    oncoming_distance,
+    sideways_distance,
+    tolerated,
+)
 from evita_ros.triage.rss.encounter import Danger, Encounter, Party
 from evita_ros.triage.rss.responses import (
     Response,
@@ -15,7 +20,7 @@ from evita_ros.triage.rss.responses import (
     sideways_response,
 )
 from evita_ros.triage.rss.settings import RssSettings
-from evita_ros.triage.rss.verdict import Rule, Verdict, guilty, seconds, unclear
+from evita_ros.triage.rss.verdict import Rule, Verdict, guilty, seconds, told_apart, unclear
 from evita_ros.triage.rss.ways import Way
 
 _RECENT = 40  # frames by which the way to measure along is chosen
@@ -39,7 +44,8 @@ class SameRoad:
         self.safe = np.array([self._safe_gap(i) for i in range(len(self.gap))])
         towards = zip(one.across * self._side, -two.across * self._side, strict=True)
         self._side_safe = np.array([sideways_distance(*speeds, rss) for speeds in towards])
-        is_dangerous = (self.gap <= self.safe) & (self.side_gap <= self._side_safe)
+        self._is_beside = self.side_gap <= self._side_safe
+        is_dangerous = (self.gap <= tolerated(self.safe, rss)) & self._is_beside
         self.danger = encounter.danger(is_dangerous.tolist())
 
     @property
@@ -47,7 +53,7 @@ class SameRoad:
         """Whether the sideways gap was the last to be safe."""
         if self.danger is None or self.danger.first == 0:
             return bool(self.side_gap[0] > 0 or self.gap[0] <= 0)
-        return bool(self.side_gap[self.danger.first - 1] > self._side_safe[self.danger.first - 1])
+        return not self._is_beside[self.danger.first - 1]
 
     def verdict(self) -> Verdict | None:
         """None if they were in no danger."""
@@ -113,7 +119,8 @@ class SameRoad:
         rear, front, sign, is_oncoming = self._order(i)
         behind, ahead = encounter.parties[rear], encounter.parties[front]
         speeds = [sign * motion.along for motion in self.motions]
-        gap = f"{max(0.0, self.gap[i]):.1f} m"
+        gap, safe = told_apart(max(0.0, self.gap[i]), self.safe[i])
+        one, other = behind.moving(i, speeds[rear][i]), ahead.moving(i, speeds[front][i])
         if is_oncoming:
             speeds[front] = -speeds[front]
             gentle = None if self._wrong_way is None else 1 - self._wrong_way
@@ -128,10 +135,7 @@ class SameRoad:
                 )
                 for k, party in enumerate(encounter.parties)
             ]
-            scene = (
-                f"{behind.name} at {speeds[rear][i]:.1f} m/s and {ahead.name} at "
-                f"{speeds[front][i]:.1f} m/s came towards each other {gap} apart"
-            )
+            scene = f"{one} and {other} came towards each other {gap} m apart"
             deed = "did not brake in time for oncoming traffic"
             if self._wrong_way is not None:
                 wrong = encounter.parties[self._wrong_way].name.capitalize()
@@ -141,14 +145,11 @@ class SameRoad:
                 braking_response(encounter, behind, speeds[rear], danger, rss),
                 leading_response(encounter, ahead, speeds[front], danger, rss),
             ]
-            scene = (
-                f"{behind.name} at {abs(speeds[rear][i]):.1f} m/s was {gap} behind {ahead.name} at "
-                f"{abs(speeds[front][i]):.1f} m/s"
-            )
+            scene = f"{one} was {gap} m behind {other}"
             deed = f"did not keep a safe distance behind {ahead.name}"
             if not responses[1].is_proper:
                 deed = "did not keep to the lengthwise rule"
-        scene += f", where {self.safe[i]:.1f} m was safe"
+        scene += f", where {safe} m was safe"
         return conclude(encounter, danger, "lengthwise", deed, scene, responses, *notes)
 
     def _sideways(self, danger: Danger) -> Verdict:
@@ -162,20 +163,21 @@ class SameRoad:
                 sign * motion.across,
                 danger,
                 self._rss,
+                self._side_safe[i],
             )
             for party, motion, sign in zip(encounter.parties, self.motions, signs, strict=True)
         ]
         rear, front, _, is_oncoming = self._order(i)
-        behind, ahead = encounter.parties[rear].name, encounter.parties[front].name
-        place = f"{ahead} was {self.gap[i]:.1f} m ahead of {behind}"
+        behind, ahead = encounter.parties[rear].moving(i), encounter.parties[front].moving(i)
+        gap, safe = told_apart(self.gap[i], self.safe[i])
+        place = f"{ahead} was {gap} m ahead of {behind}"
         place += " and came towards it" if is_oncoming else ""
-        place += f", where {self.safe[i]:.1f} m was safe"
+        place += f", where {safe} m was safe"
         if self.gap[i] <= 0:
             place = f"{behind} and {ahead} were side by side"
-        scene = (
-            f"{place}, and the sideways gap was {max(0.0, self.side_gap[i]):.2f} m, "
-            f"where {self._side_safe[i]:.2f} m was safe"
-        )
+        gap, safe = told_apart(max(0.0, self.side_gap[i]), self._side_safe[i], 2)
+        side = f"fell under the safe {safe} m" if i else f"was {gap} m, where {safe} m was safe"
+        scene = f"{place}, and the sideways gap {side}"
         deed = "moved sideways into each other's way"
         if keeping := [response.party.name for response in responses if response.is_proper]:
             deed = f"moved sideways into the way of {keeping[0]}"

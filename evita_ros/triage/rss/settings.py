@@ -37,6 +37,12 @@ class RssSettings(BaseSettings):
     rss_settling_time: Seconds = Field(
         3.0, ge=0, le=20, description="This long after a cut-in, the gap is the follower's, s."
     )
+    rss_slack: float = Field(
+        0.1,
+        ge=0,
+        le=0.5,
+        description="A gap counts as too short once it lacks this share of the safe distance.",
+    )
 
     @model_validator(mode="after")
     def _check_braking(self) -> Self:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STEP, VehicleState
 
 Rule: TypeAlias = Literal["lengthwise", "sideways", "right_of_way", "own"]
@@ -18,6 +19,7 @@ class Verdict:
     rule: Rule | None = None
     dangerous_step: int | None = None
     parties: tuple[int, ...] = ()  # between whom it was judged
+    cited: tuple[Finding, ...] = ()  # the other findings that its sentences tell of
 
 
 def unclear(reason: str, *facts: str, since: int | None = None) -> Verdict:
@@ -46,6 +48,14 @@ def name(user: VehicleState) -> str:
 def listed(words: Iterable[str]) -> str:
     *rest, last = words
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def told_apart(less: float, more: float, digits: int = 1) -> tuple[str, str]:
+    """With another decimal or two, if a sentence would else call a number less than itself."""
+    for each in range(digits, digits + 3):
+        if (texts := (f"{less:.{each}f}", f"{more:.{each}f}"))[0] != texts[1]:
+            return texts
+    return f"{less:.{digits}f}", f"{more:.{digits}f}"
 
 
 def seconds(steps: float) -> str:

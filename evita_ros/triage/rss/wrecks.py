@@ -19,9 +19,11 @@ def wreck_verdict(
         return None
     crashed = int(np.searchsorted(encounter.steps, crash))
     i = min(max(road.danger.first, crashed), road.danger.last)
+    if i == crashed < min(road.danger.last, encounter.now):
+        i += 1  # the frame of a crash still has the speeds before it
     speeds, since = driver.motion.along, encounter.step(i)
-    gap, least = max(0.0, road.gap[i]), emergency_distance(float(speeds[i]), rss)
-    scene = f"{driver.name} at {abs(speeds[i]):.1f} m/s was {gap:.1f} m from {wreck.name}"
+    gap, least = max(0.0, float(road.gap[i])), emergency_distance(float(speeds[i]), rss)
+    scene = f"{driver.moving(i, speeds[i])} was {gap:.1f} m from {wreck.name}"
     is_sudden = road.danger.first <= crashed + 1
     if is_sudden and gap < least and encounter.is_collision:
         return unclear(
@@ -46,7 +48,8 @@ def wreck_verdict(
         danger,
         "lengthwise",
         f"did not brake in time for the wreck of {wreck.name}",
-        f"{scene}, and needed {least:.1f} m to stop with full braking",
+        f"{scene}, where {road.safe[i]:.1f} m was safe",
         [response],
         f"{wreck.name.capitalize()} had stood since it crashed at {seconds(crash)}.",
+        *([f"With full braking, {driver.name} could stop in {least:.1f} m."] * (least < gap)),
     )
