@@ -23,7 +23,7 @@ $(INSTALLED): $(BUILD_INPUTS)
 
 demo: install
 	$(BIN)/evita campaign town --planner examples/idm_planner.py:IdmPlanner --scenarios 12 --out $(DEMO)
-	$(BIN)/evita explain $(DEMO) --signature red_light@junction-lights:left_turn
+	$(BIN)/evita causes $(DEMO)
 	@printf '\nTo watch each failure, open %s in a browser.\n' $(DEMO)/report.html
 
 # Where PYTHONDONTWRITEBYTECODE is set, each process that a test starts would compile all again.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from evita_ros.analysis.oracles import most_severe
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.trace import Frame, Trace
 from evita_ros.errors import InputError
@@ -115,13 +116,12 @@ def _as_gif(one: _Subject) -> dict[str, bytes]:
     from evita_ros.pictures.animation import run_gif
 
     record, findings = one.record, one.record.outcome.findings
-    # A shrunk scenario is there for one failure, which need not be its first.
-    members = members_of(Entry.of_record(record))
-    shown = one.finding or next((member.finding for member in members), None)
-    place = findings.index(shown) if shown else 0
+    # A shrunk scenario is there for one failure, which need not be its worst.
+    worst = most_severe(member.finding for member in members_of(Entry.of_record(record)))
+    shown = one.finding or worst
     run = Run(road=one.store.road, scenario=record.scenario, trace=one.trace(), outcome=one.outcome)
     source = f"scenario {record.id} on {one.store.summary.map}"
-    name = one.name + (f"-{place + 1}" if place else "")
+    name = one.name + (f"-{findings.index(shown) + 1}" if shown and shown != worst else "")
     return {f"{name}.gif": run_gif(run, shown and _as_sent(shown), source)}
 
 

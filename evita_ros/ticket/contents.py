@@ -69,7 +69,7 @@ class Contents:
             "Found": found,
             "Needs": "; ".join(cause.needs),
             "Shown by": cause.evidence if cause.is_settled else "nothing yet: it was not examined",
-            "Worst": f"{self.when(worst)}. {worst.finding.detail}",
+            "Worst": f"{self.when(worst)}. {worst.finding.detail}" if worst != self.example else "",
         }
         return {label: text for label, text in facts.items() if text}
 

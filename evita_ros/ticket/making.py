@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evita_ros.api import report_or_warn
@@ -127,7 +127,10 @@ def _written(store: Store, contents: Contents, to: Path | None) -> Ticket:
     cause, files = contents.cause, dict[str, bytes]()
     folder = to or _new_folder(cause.id)
     if contents.run:
-        files[FILM] = film_of(store, contents, contents.run.evidence)
+        files[FILM] = film_of(store, contents.run.evidence, f"cause {cause.id}")
+    else:
+        remark = "It has no film and no player, as its run is not stored and could not be made."
+        contents = replace(contents, remarks=[*contents.remarks, remark])
     files = {TEXT: ticket_text(contents, files)} | files | dict(contents.files)
     write_files(folder, files)
     write_ticket_page(folder / PAGE, store, contents, [*files])

@@ -1,7 +1,6 @@
 """A campaign's part of a ticket: the cause is examined and shrunk, as far as it is not yet."""
 
 import contextlib
-import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from evita_ros.ticket.contents import SCENARIO, Contents
 from evita_ros.ticket.instructions import instructions_for
 from evita_ros.triage.causes.investigation import announce, causes_of, investigate
 from evita_ros.triage.causes.listing import RootCause, chains_of, root_causes
-from evita_ros.triage.examination import examine
+from evita_ros.triage.examination import LazyRunner, examine
 from evita_ros.triage.rss.settings import RssSettings
 from evita_ros.triage.runner import Runner, open_runner
 from evita_ros.triage.shrink import shrink
@@ -35,16 +34,10 @@ def campaign_contents(
 ) -> Contents:
     """Where the planner cannot run, the ticket has what is stored, and says so."""
     store.require_trust(settings, store.beginning.files)
-    with contextlib.ExitStack() as stack:
-
-        @functools.cache
-        def runner() -> Runner:
-            return stack.enter_context(open_runner(store, settings, budget=budget))
-
-        cause, remarks = _settled(store, cause, runner)
-        example = cause.smallest
-        runs = examine(store, [example], lambda: contextlib.nullcontext(runner()), RssSettings())
-        run = next(iter(list(runs)), None)
+    with LazyRunner(lambda: open_runner(store, settings, budget=budget)) as runner:
+        cause, remarks = _settled(store, cause, runner.get)
+        example, rss = cause.smallest, RssSettings()
+        runs = list(examine(store, [example], lambda: contextlib.nullcontext(runner.get()), rss))
     record, summary = store.record(example.scenario), store.summary
     steps = record.scenario.max_steps or store.settings.max_steps
     source = ScenarioFile(
@@ -57,7 +50,7 @@ def campaign_contents(
         cause=cause,
         source=f"a campaign on {summary.map} with the {summary.planner} planner",
         example=example,
-        run=run,
+        run=runs[0] if runs else None,
         instructions=instructions_for(store.settings, code, record, example.finding.signature),
         files=yaml_files(SCENARIO.removesuffix(".yaml"), source) | code.files,
         remarks=remarks,
@@ -73,15 +66,19 @@ def _settled(store: CampaignStore, cause: RootCause, runner: Callable[[], Runner
         if not cause.is_settled:
             diagnoses = investigate(store, runner(), cause.chains)
             cause = _heir(cause, root_causes(chains_of(store), diagnoses))
-        notes = []
-        if cause.smallest.shrunk_from is None:
-            notes = [result.note for result in shrink(store, runner(), [cause.smallest])]
+        is_large = cause.smallest.shrunk_from is None
+        results = list(shrink(store, runner(), [cause.smallest])) if is_large else []
     except DiskFullError:
         raise
     except EvitaError as error:
         return _Settled(cause, [f"It was not shrunk, as its planner could not be run: {error}"])
     announce(store, found := causes_of(store))
-    return _Settled(_heir(cause, found), [f"Its shrinking: {note}." for note in notes if note])
+    remarks = [
+        f"It was not shrunk{' in full' if result.scenario else ''}: {result.note}."
+        for result in results
+        if result.note
+    ]
+    return _Settled(_heir(cause, found), remarks)
 
 
 def _heir(cause: RootCause, found: Sequence[RootCause]) -> RootCause:

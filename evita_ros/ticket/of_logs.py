@@ -1,5 +1,6 @@
 """A log's part of a ticket: the recorded seconds, and a scenario that is cut from them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from evita_ros.core.vehicle import STEP
@@ -14,10 +15,12 @@ from evita_ros.triage.causes.listing import RootCause
 from evita_ros.triage.commands import command_line
 from evita_ros.triage.evidence import evidence_with
 from evita_ros.triage.examination import Examined, examined
-from evita_ros.triage.groups import Member
+from evita_ros.triage.groups import Member, groups_of
+from evita_ros.triage.rss.encounter import frames_between
 from evita_ros.triage.rss.settings import RssSettings
 
 _BEFORE, _AFTER = 50, 100  # steps, as `evita incident` cuts
+_SHOWN = 150  # steps before the finding
 
 
 def log_contents(store: LogStore, cause: RootCause) -> Contents:
@@ -32,8 +35,8 @@ def log_contents(store: LogStore, cause: RootCause) -> Contents:
         remarks.append(f"It has no scenario: {error}.")
         command = command_line("incident", ".", example.scenario, "--at", seconds, "--to", "cut")
         instructions = Instructions(
-            notes=["This needs the logs and their map, which are not in the ticket."],
-            steps=[Step("Cut a scenario, in the folder of the analysed logs", command)],
+            notes=["A scenario needs the logs and their map, which are not in the ticket."],
+            steps=[Step("With them, cut a scenario in the folder of the analysis", command)],
         )
     else:
         files = incident_files(SCENARIO.removesuffix(".yaml"), moment, incident)
@@ -66,8 +69,14 @@ def _recorders(moment: Moment, member: Member) -> list[int]:
 
 
 def recorded_run(store: LogStore, member: Member, moment: Moment | None) -> Examined | None:
-    """The folder keeps one clip of a signature, which may be of another finding."""
-    run = store.stored_run(member.scenario, member.finding, member.source)
-    if not (run and any(frame.step == member.finding.step for frame in run.trace.frames)):
-        run = moment and StoredRun(moment.road, moment.trace, moment.drive.outcome)
-    return examined(evidence_with(store, member, run), RssSettings()) if run else None
+    """Of a log, the folder keeps the seconds of each signature's simplest finding only."""
+    (group,) = (one for one in groups_of(store) if one.signature == member.finding.signature)
+    is_kept = member == next(one for one in group.members if one.source == member.source)
+    run = store.stored_run(member.scenario, member.finding, member.source) if is_kept else None
+    if not run:
+        if not moment:
+            return None
+        step = member.finding.step
+        frames = frames_between(moment.trace, step - _SHOWN, step + _AFTER)
+        run = StoredRun(moment.road, replace(moment.trace, frames=frames), moment.drive.outcome)
+    return examined(evidence_with(store, member, run), RssSettings())

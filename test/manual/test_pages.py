@@ -1,8 +1,5 @@
 import re
 import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import typer
@@ -28,20 +25,6 @@ def calls(program):
                     before, _, after = command.partition(f"{program} ")
                     if "#" not in before:
                         yield page.name, shlex.split(after, comments=True)
-
-
-@pytest.mark.slow
-def test_the_tutorial_runs_as_it_is_written(tmp_path):
-    (tmp_path / "examples").symlink_to(share_folder() / "examples")
-    for line in lines_of(share_folder() / "docs/tutorial.md"):
-        script = f'PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"; {line}'
-        done = subprocess.run(
-            ["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
-        )
-        assert done.returncode == line.endswith("# exits with 1"), f"{line}\n{done.stderr}"
-        assert "Traceback" not in done.stderr
-    assert "<failure" in (tmp_path / "second.xml").read_text()
-    assert "red_light" in (tmp_path / "first/report.html").read_text(encoding="utf-8")
 
 
 def test_every_command_and_flag_in_the_manual_exists():

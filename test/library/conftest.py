@@ -1,0 +1,1 @@
+from cli.conftest import evita, night  # noqa: F401 - fixtures
