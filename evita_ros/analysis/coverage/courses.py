@@ -53,18 +53,24 @@ class Course:
             if (under := locate(state.x, state.y, state.heading, _MISFIT, state.z))
         ]
         self.lanes = {under[0].lane for _, under in self._spots}
-        self._touched = {spot.lane for _, under in self._spots for spot in under}
+        self._on_lane = defaultdict[int, list[tuple[float, int, float]]](list)
+        for time, under in self._spots:
+            for rank, spot in enumerate(under):
+                self._on_lane[spot.lane].append((time, -rank, spot.s))
 
     def passes_along(self, starts: Starts, length: float = 0.0) -> list[Pass]:
         """From `LEAD` before 0 to as far beyond `length`."""
         found: list[Pass] = []
-        for time, under in () if self._touched.isdisjoint(starts) else self._spots:
-            for spot in under:
-                if spot.lane in starts:
-                    along = (start + spot.s for start in starts[spot.lane])
-                    if near := [s for s in along if -LEAD <= s <= length + LEAD]:
-                        self._extend(found, time, near[0])
-                        break
+        near = [
+            (time, fit, s)
+            for lane in starts.keys() & self._on_lane.keys()
+            for start in starts[lane]
+            for time, fit, own in self._on_lane[lane]
+            if -LEAD <= (s := start + own) <= length + LEAD
+        ]
+        # Of two lanes under it at one time, the one that fits better counts.
+        for time, s in {time: s for time, _, s in sorted(near)}.items():
+            self._extend(found, time, s)
         return found
 
     def _extend(self, passes: list[Pass], time: float, s: float) -> None:
@@ -77,7 +83,7 @@ class Course:
 
     def ways(self) -> Iterator[tuple[Way, Pass]]:
         """Ways share their first or last metres. It took the one that it kept to the longest."""
-        near = {way for lane in self._touched for way in self._layout.ways_on.get(lane, ())}
+        near = {way for lane in self._on_lane for way in self._layout.ways_on.get(lane, ())}
         by_site = defaultdict[tuple[str, int], list[tuple[Way, Pass]]](list)
         for way in sorted(near, key=lambda way: way.key):
             passes = self.passes_along(way.starts, way.length)

@@ -14,7 +14,7 @@ from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import STEP
 
 LONGEST_GAP = 10.0  # s; a longer one is not kept
-_STRIDE = 4  # steps from one look at the road users to the next
+_STRIDE = 5  # steps from one look at the road users to the next
 _ROOM = 5.0  # m before and behind where a lane change ends
 _ON_THE_WAY = 2.5  # m from a way's centre line, for a pedestrian
 
