@@ -13,18 +13,23 @@ from evita_ros.core.trace import Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.report.packing import packed
 from evita_ros.report.shell import words
+from evita_ros.triage.reasons import Replanning, stated_reason
 
 _BEFORE, _AFTER = 300, 50  # steps
 _MOST_USERS = 48
 _PLAN_POINTS = 13
 _VISIBLE = 0.1  # m
-_PLAN_INTERVAL = 3  # steps between the plans that are kept, unless one is an interaction
+_PLAN_INTERVAL = 3  # steps between a party's plans that are kept, unless one is an interaction
 
 _Track = dict[int, VehicleState]
 
 
-def clip_data(trace: Trace, outcome: Outcome, finding: Finding) -> dict[str, Any]:
-    frames = [f for f in trace.frames if -_BEFORE <= f.step - finding.step <= _AFTER]
+def clip_data(
+    trace: Trace, outcome: Outcome, finding: Finding, until: int | None = None
+) -> dict[str, Any]:
+    """With `until`, it goes on to that step and beyond."""
+    steps = range(finding.step - _BEFORE, (until or finding.step) + _AFTER + 1)
+    frames = [f for f in trace.frames if f.step in steps]
     frames = frames or list(trace.frames[-1:])
     first, last = frames[0].step, frames[-1].step
     interactions = [found for found in outcome.interactions if first <= found.step <= last]
@@ -47,8 +52,12 @@ def clip_data(trace: Trace, outcome: Outcome, finding: Finding) -> dict[str, Any
                 **_misperceived(track, sightings),
                 "isParty": user in parties,
                 "isJudged": user in judged,
-                "plans": _plans(frames, user, {f.step for f in interactions if f.vehicle == user}),
-                "interactions": [[f.step, _told(f)] for f in interactions if f.vehicle == user],
+                "plans": _plans(frames, user, interactions if user in parties else None),
+                "interactions": [
+                    [f.step, _told(trace, f) if user in parties else ""]
+                    for f in interactions
+                    if f.vehicle == user
+                ],
             }
             for user, track in _nearest_tracks(frames, finding, parties)
         ],
@@ -108,10 +117,15 @@ def _misperceived(track: _Track, sightings: dict[int, dict[int, VehicleState]]) 
     }
 
 
-def _plans(frames: Sequence[Frame], vehicle: int, changes: set[int]) -> list[tuple[int, list[int]]]:
+def _plans(
+    frames: Sequence[Frame], vehicle: int, interactions: Sequence[Interaction] | None
+) -> list[tuple[int, list[int]]]:
+    """With no `interactions` it is a bystander, of whose plans fewer are kept."""
+    interval = 2 * _PLAN_INTERVAL if interactions is None else _PLAN_INTERVAL
+    changes = {found.step for found in interactions or () if found.vehicle == vehicle}
     plans: list[tuple[int, list[int]]] = []
     for frame in frames:
-        is_due = not plans or frame.step - plans[-1][0] >= _PLAN_INTERVAL or frame.step in changes
+        is_due = not plans or frame.step - plans[-1][0] >= interval or frame.step in changes
         if is_due and (plan := frame.plans.get(vehicle)):
             last = len(plan.times) - 1
             kept = sorted({k * last // (_PLAN_POINTS - 1) for k in range(_PLAN_POINTS)})
@@ -119,14 +133,18 @@ def _plans(frames: Sequence[Frame], vehicle: int, changes: set[int]) -> list[tup
     return plans
 
 
-def _told(interaction: Interaction) -> str:
+def _told(trace: Trace, interaction: Interaction) -> str:
+    """It is for an element only on the planner's word. Otherwise that was merely the nearest."""
     ways = (
         (interaction.forward, "further ahead", "further back"),
         (interaction.left, "to the left", "to the right"),
     )
     by, more, less = max(ways, key=lambda way: abs(way[0]))
-    cause = f"{words(interaction.cause.kind)} {interaction.cause.id}"[:60]
-    return f"{cause}: its plan ends {abs(by):.1f}\N{NO-BREAK SPACE}m {more if by > 0 else less}"
+    step, near = interaction.step, interaction.cause
+    stated = stated_reason(trace, Replanning(interaction.vehicle, step, step, near))
+    element = f"{words((stated or near).kind)} {(stated or near).id}"[:60]
+    move = f"its plan ends {abs(by):.1f}\N{NO-BREAK SPACE}m {more if by > 0 else less}"
+    return f"replans for {element}: {move}" if stated else f"replans: {move} (nearness: {element})"
 
 
 def _light_changes(frames: Sequence[Frame]) -> Iterator[tuple[int, dict[str, list[int]]]]:

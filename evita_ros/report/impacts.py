@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from evita_ros.analysis.oracles.collision import ZONES
 from evita_ros.triage.groups import Member
 
-_SPEED_BIN, _FASTEST_BIN = 10, 10  # km/h, and the bin that has no upper end
+_SPEED_BIN, _FASTEST_BIN = 10 / 3.6, 10  # the paper's, in m/s; and the one with no upper end
 _ANGLE_BIN, _ANGLE_BINS = 18, 10  # degrees
 CLASS_LABELS = {
     "Point of impact": {zone: zone for zone in ZONES},
-    "Relative speed, km/h, from": {str(k): k * _SPEED_BIN for k in range(_FASTEST_BIN + 1)},
+    "Relative speed, m/s, from about": {
+        str(k): round(k * _SPEED_BIN) for k in range(_FASTEST_BIN + 1)
+    },
     "Relative angle, degrees, from": {str(k): k * _ANGLE_BIN for k in range(_ANGLE_BINS)},
 }
 """For each part of a class, its values and what stands for them on an axis."""
@@ -26,19 +28,27 @@ class Impacts:
         bins = Counter((impact.speed_bin, impact.angle_bin) for impact in impacts)
         fastest = max([4, *(speed for speed, _ in bins)])
         self.grid = {
-            _speeds(speed): [bins[speed, angle] for angle in range(_ANGLE_BINS)]
+            speed: [bins[speed, angle] for angle in range(_ANGLE_BINS)]
             for speed in range(fastest, -1, -1)
         }
         self.angles = range(0, _ANGLE_BIN * _ANGLE_BINS, _ANGLE_BIN)
         self.largest = max(bins.values(), default=0)
+        self.labels = {
+            "points": ZONES,
+            "speeds": [f"{_speeds(k)} m/s" for k in range(_FASTEST_BIN + 1)],
+            "angles": [_angles(k) for k in range(_ANGLE_BINS)],
+        }
 
 
 def _speeds(bin_: int) -> str:
-    low = bin_ * _SPEED_BIN
-    return f"over {low}" if bin_ == _FASTEST_BIN else f"{low}\N{EN DASH}{low + _SPEED_BIN}"
+    low, high = (f"{k * _SPEED_BIN:.1f}" for k in (bin_, bin_ + 1))
+    return f"over {low}" if bin_ == _FASTEST_BIN else f"{low}\N{EN DASH}{high}"
+
+
+def _angles(bin_: int) -> str:
+    return f"{bin_ * _ANGLE_BIN}\N{EN DASH}{(bin_ + 1) * _ANGLE_BIN}°"
 
 
 def class_in_words(collision_class: tuple[str, int, int]) -> str:
     point, speed, angle = collision_class
-    angles = f"{angle * _ANGLE_BIN}\N{EN DASH}{(angle + 1) * _ANGLE_BIN}°"
-    return f"{ZONES[point]}, {_speeds(speed)} km/h, {angles}"
+    return f"{ZONES[point]}, {_speeds(speed)} m/s, {_angles(angle)}"

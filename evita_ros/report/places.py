@@ -4,11 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from evita_ros.core.outcome import Finding
 from evita_ros.report.rows import Row, by_claim
 
 _MOST_SPOTS = 8_000
 _MOST_PINS = 30
-_GRID = 2.0  # m; a group's findings in one square are one spot
+_GRID = 2  # m; a group's findings in one square are one spot
+
+
+def square_of(finding: Finding) -> tuple[int, int]:
+    return round(finding.x / _GRID) * _GRID, round(finding.y / _GRID) * _GRID
 
 
 def places_data(rows: Sequence[Row]) -> dict[str, Any]:
@@ -17,13 +22,13 @@ def places_data(rows: Sequence[Row]) -> dict[str, Any]:
     groups = []
     for row in rows:
         findings = (member.finding for member in row.group.found or row.group.members)
-        squares = Counter((round(f.x / _GRID), round(f.y / _GRID)) for f in findings)
+        squares = Counter(map(square_of, findings))
         spots = squares.most_common(_MOST_SPOTS // len(rows))
         groups.append(
             {
                 "number": row.number,
                 "gravity": row.gravity,
-                "spots": [[x * _GRID, y * _GRID, count] for (x, y), count in spots],
+                "spots": [[x, y, count] for (x, y), count in spots],
             }
         )
     return {"groups": groups, "pins": _MOST_PINS}

@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from markupsafe import Markup
 
-from evita_ros.core.bridges import decks_of
 from evita_ros.core.geometry import Floats
 from evita_ros.core.road import Lane, RoadMap, StopLine
+from evita_ros.report.bridges import Bridge, bridges_of
 from evita_ros.report.packing import packed
 from evita_ros.report.shell import as_json
 
@@ -59,6 +59,7 @@ def _road_data(road: RoadMap, lanes: Sequence[Lane]) -> dict[str, Any]:
                 "left": _line(lane.left_bound),
                 "right": _line(lane.right_bound),
                 "paint": _paint(lane),
+                **({} if lane.id in road.lanes else {"isShoulder": True}),
             }
             for lane in lanes
         ],
@@ -66,12 +67,21 @@ def _road_data(road: RoadMap, lanes: Sequence[Lane]) -> dict[str, Any]:
             {"ends": packed(crosswalk.ends), "area": round(crosswalk.outline.area, 1)}
             for crosswalk in road.crosswalks.values()
         ],
-        "decks": [
-            {"left": _line(deck.left), "right": _line(deck.right), "z": round(deck.underside, 2)}
-            for deck in decks_of(road)
-            if deck.lane in lanes
-        ],
+        "bridges": [_bridge(bridge) for bridge in bridges_of(road, lanes)],
         "stops": [_stop(lane, line) for lane in lanes for line in lane.stop_lines],
+    }
+
+
+def _bridge(bridge: Bridge) -> dict[str, Any]:
+    return {
+        "z": round(bridge.underside, 2),
+        "outlines": [_line(shapely.get_coordinates(ring)) for ring in bridge.outlines],
+        "lines": [
+            [paint, _line(bound)]
+            for deck in bridge.decks
+            for paint, bound in zip(_paint(deck.lane), (deck.left, deck.right), strict=True)
+            if paint != "-"
+        ],
     }
 
 

@@ -7,16 +7,27 @@ from functools import cached_property
 from typing import Literal
 
 from evita_ros.analysis.oracles import oracle_of
+from evita_ros.report.anchors import anchor_of
 from evita_ros.triage.groups import Group
 
 
 @dataclass(frozen=True)
 class Row:
-    """`number` counts from 1, and names the group within one report."""
+    """`number` is its rank in one report, from 1. Its `anchor` is the same in any."""
 
     number: int
     group: Group
     is_new: bool
+
+    @cached_property
+    def anchor(self) -> str:
+        return anchor_of(self.group.signature)
+
+    @cached_property
+    def impact_speed(self) -> float | None:
+        """Of its hardest collision."""
+        impact = self.group.worst.finding.impact
+        return impact.speed if impact else None
 
     @property
     def kind(self) -> str:

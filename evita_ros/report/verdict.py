@@ -27,6 +27,7 @@ def verdict_of(
     summary: Totals,
     survey: Survey,
     rows: Sequence[Row],
+    causes: int,
     known: Collection[str] | None,
 ) -> Headline:
     """It has passed only if a gate with the baselines' lines `known` would."""
@@ -36,10 +37,10 @@ def verdict_of(
         warnings.insert(0, f"This would not pass a gate: {'; '.join(texts)}.")
     tone: Literal["failed", "passed", "doubtful"]
     if rows:
-        tone, headline = "failed", f"{counted(len(rows), 'group')} of failures"
+        tone, headline = "failed", f"{counted(causes, 'cause')} of failure"
         if known is not None:
             new = sum(row.is_new for row in rows)
-            headline += f", {new:,} new" if new else ", none new"
+            headline += f", {counted(new, 'new group')}" if new else ", no new group"
     elif not survey.judged or summary.total_findings is None:
         tone, headline = "doubtful", "Nothing was judged"
     elif gaps:
@@ -49,8 +50,6 @@ def verdict_of(
     else:
         tone, headline = "passed", "No failure found"
     not_judged = _not_judged(summary, survey)
-    for reason, count in survey.left_out.most_common():
-        not_judged.append((f"{counted(count, 'span')} of the logs", words(reason)))
     return Headline(tone=tone, headline=headline, warnings=warnings, not_judged=not_judged)
 
 

@@ -1,4 +1,4 @@
-"""Findings with one signature are one thing to fix."""
+"""Findings with one signature, which share a kind, a place and manoeuvres."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -45,6 +45,13 @@ class Member:
         users = self.vehicles, self.pedestrians, self.others
         return *users, is_as_found, self.finding.step, self.scenario
 
+    @property
+    def harm(self) -> tuple[bool, int, float]:
+        """The greatest is the worst: by its kind, and then by the speed of its impact."""
+        finding = self.finding
+        speed = finding.impact.speed if finding.impact else 0.0
+        return not finding.is_later_impact, oracle_of(finding.kind).severity, speed
+
 
 @dataclass(frozen=True, slots=True)
 class Group:
@@ -56,6 +63,11 @@ class Group:
     @property
     def first(self) -> Member:
         return self.members[0]
+
+    @property
+    def worst(self) -> Member:
+        """Of equals, the simplest. Shrinking changes speeds, so its copies do not count."""
+        return max(self.found or self.members, key=lambda member: member.harm)
 
     def is_among(self, signatures: Collection[str]) -> bool:
         return self.signature in signatures or all(
@@ -130,7 +142,7 @@ def members_of(entry: Entry) -> Iterator[Member]:
 
 
 def grouped(members: Iterable[Member]) -> list[Group]:
-    """The most severe kind first, and within it the largest group. Later impacts come last."""
+    """By severity of kind, then the hardest impact, then size. Later impacts come last."""
     by_signature = defaultdict[str, list[Member]](list)
     for member in members:
         by_signature[member.finding.signature].append(member)
@@ -141,10 +153,9 @@ def grouped(members: Iterable[Member]) -> list[Group]:
     return sorted(groups, key=_urgency)
 
 
-def _urgency(group: Group) -> tuple[bool, int, int, str]:
-    finding = group.first.finding
-    severity = oracle_of(finding.kind).severity
-    return finding.is_later_impact, -severity, -len(group.found), group.signature
+def _urgency(group: Group) -> tuple[bool, int, float, int, str]:
+    is_first_impact, severity, speed = group.worst.harm
+    return not is_first_impact, -severity, -speed, -len(group.found), group.signature
 
 
 def groups_of(store: Store) -> list[Group]:

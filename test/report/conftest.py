@@ -7,13 +7,18 @@ from cli.conftest import evita  # noqa: F401 - a fixture
 from report.folders import crash, stored
 
 
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        if os.environ.get("EVITA_TEST_DATA"):
+            pytest.fail(f"a run with EVITA_TEST_DATA is complete, and needs {names[0]} on PATH")
+        pytest.skip(f"there is no {names[0]} on PATH")
+    return found
+
+
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        if os.environ.get("EVITA_TEST_DATA"):
-            pytest.fail("a run with EVITA_TEST_DATA is complete, and needs chromium on PATH")
-        pytest.skip("there is no chromium on PATH")
+    chromium = program("chromium")
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]

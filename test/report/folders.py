@@ -23,9 +23,10 @@ from support import (
 )
 
 HIGHWAY = share_folder() / "maps/highway.xml"
+FIRST, SECOND = (f"collision@road-{k}:standing+straight" for k in (1, 2))
 
 
-def crash(*, bystanders=0, origin=(0.0, 0.0), place="road-1", steps=100, **changes):
+def crash(*, bystanders=0, origin=(0.0, 0.0), place="road-1", steps=100, speed=10, **changes):
     """At 10 m/s, vehicle 1 reaches the standing vehicle 2 in the last step but one."""
     x, y = origin
     frames = []
@@ -39,6 +40,9 @@ def crash(*, bystanders=0, origin=(0.0, 0.0), place="road-1", steps=100, **chang
     outcome = make_outcome(make_interaction("B", step=steps // 2), vehicles=2 + bystanders)
     trace = make_trace(*frames, drives=outcome.drives)
     (collision,) = analyse(None, trace, Settings()).findings
+    if speed != 10:  # for its rank and class alone
+        impact = replace(collision.impact, speed=speed, speed_bin=int(speed * 0.36))
+        collision = replace(collision, impact=impact)
     return replace(outcome, findings=(replace(collision, place=place, **changes),)), trace
 
 

@@ -3,17 +3,21 @@
 import json
 from itertools import accumulate
 
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evita_ros.core.junctions import with_junctions
 from evita_ros.report import roads
+from evita_ros.report.bridges import bridges_of
 from evita_ros.report.charts import plot
 from evita_ros.report.impacts import class_in_words
 from evita_ros.report.packing import packed
 from evita_ros.report.pareto import pareto_front
 from evita_ros.report.survey import Scored
 from evita_ros.search.contract import Fitness
-from support import straight_road
+from search.test_bridges import crossing
+from support import make_road, straight_road
 
 small = st.integers(0, 4)
 
@@ -43,9 +47,9 @@ def test_packing_keeps_centimetres_and_does_not_drift(values):
 
 def test_a_class_is_worded_by_its_bins():
     assert class_in_words(("BL", 2, 9)).replace("\N{EN DASH}", "-") == (
-        "back left, 20-30 km/h, 162-180°"
+        "back left, 5.6-8.3 m/s, 162-180°"
     )
-    assert "over 100 km/h" in class_in_words(("FC", 10, 0))
+    assert "over 27.8 m/s" in class_in_words(("FC", 10, 0))
 
 
 def test_of_a_huge_map_the_lanes_near_the_failures_are_kept(monkeypatch):
@@ -53,3 +57,11 @@ def test_of_a_huge_map_the_lanes_near_the_failures_are_kept(monkeypatch):
     road_table = roads.RoadTable([(790.0, 0.0)])
     road_table.index_of(straight_road(lanes=1, length=1000.0, sections=10))
     assert [lane["left"][0] / 100 for lane in json.loads(road_table.maps[0])["lanes"]] == [700, 800]
+
+
+def test_a_bridge_is_one_deck_over_the_road_below():
+    road = make_road(*with_junctions(crossing(8.0), []).values())
+    (bridge,) = bridges_of(road, list(road.lanes.values()))
+    (outline,) = bridge.outlines
+    assert 0 < bridge.underside < 8
+    assert shapely.contains_xy(shapely.Polygon(outline), [0, 5], [0, 0]).tolist() == [True, False]

@@ -1,9 +1,12 @@
 """The report's moving parts, in headless Chromium."""
 
+import math
+from urllib.parse import quote
+
 import pytest
 
 from evita_ros.report import write_report
-from report.folders import crash, stored
+from report.folders import FIRST, SECOND, crash, stored
 
 SCENE, TIMELINE, MAP = ".player .scene", ".timeline canvas", "#places canvas"
 PARTY_PIXELS = """canvas => {
@@ -15,6 +18,18 @@ PARTY_PIXELS = """canvas => {
     for (let k = 0; k < data.length; k += 4)
         if (data[k] === red && data[k + 1] === green && data[k + 2] === blue) found.push(k / 4);
     return found.join(" ");
+}"""
+LABELS = """zoom => {
+    const { clip, view, time } = new Player(document.querySelector(".player-slot"));
+    const [written, lines, plain] = [{}, [], [write, strokeLine]];
+    write = (pen, text, x, y) => (written[text] = [x, y]);
+    strokeLine = (pen, points) => lines.push(points);
+    view.zoom = zoom;
+    drawLabels(view.canvas.getContext("2d"), view, clip.users, clip.failure, time);
+    [write, strokeLine] = plain;
+    view.canvas.closest(".player").remove();
+    const centres = clip.users.map((user) => [user.id, view.toScreen(user.placeNear(time))]);
+    return [written, lines, Object.fromEntries(centres), view.scale];
 }"""
 
 
@@ -64,7 +79,7 @@ def test_it_scrubs_by_slider_by_timeline_and_by_key(page):
     assert seconds(page) == 5.0
     assert drawn(page) != before[0]
     assert drawn(page, TIMELINE) != before[1]
-    assert page.inner_text(".caption").startswith("Vehicle 1 replans near vehicle 2")
+    assert page.inner_text(".caption").endswith("(nearness: vehicle 2)")
 
     page.locator(SCENE).press(",")
     assert seconds(page) == 4.9
@@ -98,23 +113,31 @@ def test_utm_coordinates_are_drawn_as_sharply_as_small_ones(visit, tmp_path):
 
 
 def test_groups_are_reached_by_list_key_map_and_address(page, visit, two_groups):
-    assert shown_groups(page) == ["group-1"]
-    page.click(".group-list a[href='#group-2']")
-    assert shown_groups(page) == ["group-2"]
-    assert page.locator("#group-2 .player").count() == page.locator(".player").count() == 1
+    assert shown_groups(page) == [FIRST]
+    page.click(f".group-list a[href='#{SECOND}']")
+    assert shown_groups(page) == [SECOND]
+    assert page.locator(f"[id='{SECOND}'] .player").count() == page.locator(".player").count() == 1
     page.keyboard.press("ArrowUp")
-    assert shown_groups(page) == ["group-1"]
-    page.click(".pins a[href='#group-2']")
-    page.wait_for_selector("#group-2 .player")
+    assert shown_groups(page) == [FIRST]
+    page.click(f".pins a[href='#{SECOND}']")
+    page.wait_for_selector(f"[id='{SECOND}'] .player")
+    assert shown_groups(visit(two_groups / "report.html", f"#{quote(SECOND)}")) == [SECOND]
 
-    page.locator(MAP).click()  # the marks of both lie in its middle, the most severe on top
-    page.wait_for_selector("#group-1 .player")
-    assert shown_groups(visit(two_groups / "report.html", "#group-2")) == ["group-2"]
+
+def test_a_number_sits_on_its_own_car_or_is_tied_to_it(page):
+    written, lines, centres, metre = page.evaluate(LABELS, 1)
+    assert all(math.dist(written[one], centres[one]) < 0.6 * metre for one in "12")
+    assert not lines
+
+    written, lines, centres, _ = page.evaluate(LABELS, 0.1)
+    for one, (start, end) in zip("12", lines, strict=True):
+        assert start == centres[one]
+        assert math.dist(end, written[one]) < 1
 
 
 def test_a_command_is_copied(visit, two_groups):
     page = visit(write_report(two_groups), permissions=["clipboard-read", "clipboard-write"])
-    page.locator("#group-1").get_by_label("Copy: Drive it again").click()
+    page.get_by_label("Copy: Drive it again").first.click()
     page.wait_for_selector("button:text('Copied')")
     assert page.evaluate("navigator.clipboard.readText()") == "evita replay . 1"
 

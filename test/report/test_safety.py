@@ -42,13 +42,16 @@ def test_hostile_names_stay_text(visit, tmp_path):
 
     for where in ("title", ".subject", ".warning", ".run-on", ".detail", ".chips >> nth=1", "pre"):
         assert HOSTILE in page.locator(where).first.text_content(), where
-    for number in (1, 2, 3):
-        page.click(f".group-list a[href='#group-{number}']")
-        assert HOSTILE in page.inner_text(f"#group-{number} .caption")
+    for link in page.locator(".group-list a").all():
+        link.click()
+        assert HOSTILE in page.inner_text(".current .caption")
     assert HOSTILE in page.get_attribute(".pins a", "title")
+    explain = page.text_content(".group .command code >> nth=1")
+    signature = outcome.findings[0].signature
+    assert shlex.split(explain) == ["evita", "explain", ".", "1", "--signature", signature]
+    page.click(".car a")
+    assert page.inner_text("#finder li").count(HOSTILE) == 2
     assert page.locator("u, #made").count() == 0
-    replay = page.text_content("#group-1 .command code")
-    assert shlex.split(replay) == ["evita", "replay", ".", "1"]
 
 
 def test_the_policy_refuses_a_script_and_a_request_that_got_in(visit, two_groups):
@@ -65,7 +68,7 @@ def test_the_policy_refuses_a_script_and_a_request_that_got_in(visit, two_groups
 
 def test_a_folder_name_that_is_no_text_is_written(two_groups):
     odd = two_groups.rename(two_groups.with_name(os.fsdecode(b"caf\xe9")))
-    assert "2 groups of failures" in write_report(odd).read_text("utf-8")
+    assert "1 cause of failure" in write_report(odd).read_text("utf-8")
 
 
 def test_a_failed_write_names_the_file_and_keeps_the_old_report(two_groups, monkeypatch):

@@ -1,12 +1,15 @@
 // A run from clip.py, which can be asked about any moment. Time is in steps, and may lie between two.
 
 const PARTY_COLOURS = 4;
+const MOST_CAPTIONS = 3;
+const CAPTION_LIFE = 10; // steps
 const PLAN_LIFE = 10; // steps for which a plan is shown when no other follows
 
 class RoadUser {
   constructor(data, index) {
     Object.assign(this, data);
     [this.length, this.width] = unpack(data.size)[0];
+    this.name = `${data.kind} ${data.id}`;
     this.colour = data.isParty ? `party-${index % PARTY_COLOURS}` : "bystander";
     this.states = unpack(data.states, 6).map(([step, x, y, heading, speed, z]) => {
       return { step: Math.round(step * 100), x, y, heading, speed, z };
@@ -47,6 +50,7 @@ class Clip {
     Object.assign(this, data);
     this.road = Road.numbered(data.road);
     this.failure.at = unpack(data.failure.at)[0];
+    this.failure.tone ??= "fatal";
     this.users = data.users.map((user, index) => new RoadUser(user, index));
     this.parties = this.users.filter((user) => user.isParty);
     this.lights = data.lights.map(([step, byColour]) => {
@@ -59,14 +63,14 @@ class Clip {
     return this.lights.findLast(([step]) => step <= time)?.[1];
   }
 
-  /** The latest interaction of the last second, in words. A party's comes before another's. */
+  /** A line for each party that has replanned in the last second, and for those that are missed. */
   captionAt(time) {
-    for (const user of this.users) {
-      const found = user.interactions.findLast(([step]) => step <= time && time - step < 10);
-      if (found) return `Vehicle ${user.id} replans near ${found[1]}`;
-    }
-    const step = Math.floor(time);
-    if (this.parties.some((user) => user.unseen.has(step))) return `Vehicle ${this.viewer} does not see the faint ones`;
-    return this.parties.some((user) => user.seenAt.has(step)) ? `Dotted: where vehicle ${this.viewer} sees them` : "";
+    const lines = this.parties.slice(0, MOST_CAPTIONS).flatMap((user) => {
+      const found = user.interactions.findLast(([step]) => step <= time && time - step < CAPTION_LIFE);
+      return found ? [`Vehicle ${user.id} ${found[1]}`] : [];
+    });
+    const missed = this.parties.filter((user) => user.unseen.has(Math.floor(time))).map((user) => user.name);
+    if (missed.length) lines.push(`Vehicle ${this.viewer} does not see ${missed.join(" or ")}`);
+    return lines.join("\n");
   }
 }

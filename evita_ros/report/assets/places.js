@@ -1,10 +1,12 @@
-// The map of where things happen. Each mark and each numbered pin leads to its group.
+// The map of where things happen. A mark leads to the findings under it, and a pin to its group.
 
 const MARK_SIDES = { fatal: 4, violation: 3, discomfort: 16 };
 const PIN_SPACING = 28; // pixels
 
-function titleOfGroup(number) {
-  return document.querySelector(`.group-list a[href="#group-${number}"] .title, #group-${number} .title`).textContent;
+/** Its link in the list of groups, and its title there. */
+function listed(number) {
+  const item = document.querySelector(`#failures [data-number="${number}"]`);
+  return { href: item.querySelector("a").hash, title: item.querySelector(".title").textContent };
 }
 
 class PlacesMap {
@@ -24,30 +26,35 @@ class PlacesMap {
   }
 
   linkTo({ number, gravity }) {
-    const facts = { href: `#group-${number}`, className: gravity, textContent: number, title: titleOfGroup(number) };
+    const facts = { ...listed(number), className: gravity, textContent: number };
     return Object.assign(document.createElement("a"), facts);
   }
 
   listen(canvas) {
     canvas.addEventListener("pointermove", (event) => {
-      const group = this.groupAt(event);
-      canvas.title = group ? titleOfGroup(group.number) : "";
-      canvas.style.cursor = group ? "pointer" : "";
+      const mark = this.markAt(event);
+      canvas.title = mark ? listed(mark.group.number).title : "";
+      canvas.style.cursor = mark ? "pointer" : "";
     });
     canvas.addEventListener("click", (event) => {
-      const group = this.groupAt(event);
-      if (group && !this.view.wasDragged) this.linkTo(group).click();
+      const spot = this.markAt(event)?.spot;
+      if (!spot || this.view.wasDragged) return;
+      location.hash = `place=${spot[0]},${spot[1]},${Math.floor(this.radiusOf(spot) / this.view.scale)}`;
     });
     new ResizeObserver(() => this.draw()).observe(canvas);
     addEventListener("themechange", () => this.draw());
     this.draw();
   }
 
-  groupAt({ offsetX, offsetY }) {
-    return this.marks.findLast(({ spot }) => {
-      const [x, y] = this.view.toScreen(spot);
-      return Math.hypot(x - offsetX, y - offsetY) < this.radiusOf(spot) + 2;
-    })?.group;
+  /** The topmost under the pointer, or else one that a finger would have covered. */
+  markAt({ offsetX, offsetY }) {
+    const within = (slack) => {
+      return this.marks.findLast(({ spot }) => {
+        const [x, y] = this.view.toScreen(spot);
+        return Math.hypot(x - offsetX, y - offsetY) < this.radiusOf(spot) + slack;
+      });
+    };
+    return within(1) ?? within(10);
   }
 
   radiusOf(spot) {

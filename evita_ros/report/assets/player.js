@@ -13,6 +13,8 @@ class Player {
     Object.assign(this.part("input"), { min: this.clip.first, max: this.clip.last });
     const hasLights = this.clip.road && this.clip.lights.some(([, lights]) => lights.size);
     for (const key of this.element.querySelectorAll("[data-lights]")) key.hidden = !hasLights;
+    this.explain("[data-unseen]", (user) => user.unseen.size, `not seen by ${this.clip.viewer}`);
+    this.explain("[data-seen-at]", (user) => user.seenAt.size, `where ${this.clip.viewer} sees it`);
     this.time = this.clip.failure.step;
     this.animation = null;
     this.listen();
@@ -21,6 +23,12 @@ class Player {
 
   part(selector) {
     return this.element.querySelector(selector);
+  }
+
+  /** The key has an entry only if some road user needs it. */
+  explain(selector, isNeeded, text) {
+    this.part(selector).hidden = !this.clip.users.some(isNeeded);
+    this.part(selector).append(text);
   }
 
   listen() {

@@ -18,23 +18,24 @@ class Road {
     return Road.known.get(index);
   }
 
-  constructor({ lanes, crosswalks, decks, stops }) {
+  constructor({ lanes, crosswalks, bridges, stops }) {
     this.origin = lanes.length ? unpack(lanes[0].left)[0] : [0, 0];
     this.tiles = new Map();
-    for (const lane of lanes) this.addLane(unpack(lane.left), unpack(lane.right), lane.paint);
+    for (const lane of lanes) this.addLane(unpack(lane.left), unpack(lane.right), lane);
     this.crosswalks = crosswalks.map(({ ends, area }) => ({ ends: unpack(ends), area }));
-    this.decks = decks.map(({ left, right, z }) => ({ bounds: [unpack(left), unpack(right)], z }));
+    this.bridges = bridges.map((bridge) => new Bridge(bridge));
     this.stops = stops.map((stop) => ({ ...stop, pose: unpack(stop.pose, 4)[0] }));
   }
 
-  addLane(left, right, paint) {
+  addLane(left, right, { paint, isShoulder }) {
     const key = left[0].map((value) => Math.floor(value / TILE)).join();
     if (!this.tiles.has(key)) {
-      this.tiles.set(key, { surface: new Path2D(), s: new Path2D(), d: new Path2D(), corners: [] });
+      this.tiles.set(key, { surface: new Path2D(), lanes: new Path2D(), s: new Path2D(), d: new Path2D(), corners: [] });
     }
     const tile = this.tiles.get(key);
     const ring = [...left, ...right.toReversed()];
     this.trace(tile.surface, ring).closePath();
+    if (!isShoulder) this.trace(tile.lanes, ring).closePath();
     [left, right].forEach((bound, side) => paint[side] !== "-" && this.trace(tile[paint[side]], bound));
     const [west, south, east, north] = boundsOf([...tile.corners, ...ring]);
     tile.corners = [[west, north], [east, south]];
@@ -73,9 +74,11 @@ class Road {
     pen.scale(view.scale, -view.scale);
     // A wide outline under a narrower one leaves a kerb round all lanes, and closes their gaps.
     stroke("surface", "kerb", 0.6 + 2 * pixel);
-    stroke("surface", "asphalt", 0.6);
-    pen.fillStyle = colour("asphalt");
-    for (const tile of tiles) pen.fill(tile.surface);
+    for (const [layer, colourName] of [["surface", "shoulder"], ["lanes", "asphalt"]]) {
+      stroke(layer, colourName, 0.6);
+      pen.fillStyle = colour(colourName);
+      for (const tile of tiles) pen.fill(tile[layer]);
+    }
     if (view.scale > 1.2) {
       stroke("s", "paint", Math.max(0.14, 0.8 * pixel));
       pen.setLineDash([3, 4.5]);
@@ -108,16 +111,35 @@ class Road {
   }
 }
 
-/** A stretch of lane above another road, which shows through a little. */
-function drawDeck(pen, view, deck) {
-  const [left, right] = deck.bounds.map((bound) => bound.map((point) => view.toScreen(point)));
-  pen.save();
-  Object.assign(pen, { fillStyle: colour("asphalt"), globalAlpha: 0.8 });
-  pen.beginPath();
-  for (const point of [...left, ...right.toReversed()]) pen.lineTo(...point);
-  pen.fill();
-  pen.restore();
-  for (const bound of [left, right]) strokeLine(pen, bound, "kerb", 1.5);
+/** A deck above another road, from bridges.py. It covers what is lower than `z`. */
+class Bridge {
+  constructor({ z, outlines, lines }) {
+    this.z = z;
+    this.outlines = outlines.map((ring) => unpack(ring));
+    this.lines = lines.map(([paint, line]) => [paint, unpack(line)]);
+  }
+
+  covers({ x, y, z }) {
+    const crosses = ([x0, y0], [x1, y1]) => y0 > y !== y1 > y && x < x0 + ((y - y0) * (x1 - x0)) / (y1 - y0);
+    const holds = (ring) => ring.slice(1).filter((point, k) => crosses(ring[k], point)).length % 2;
+    return z < this.z && this.outlines.some(holds);
+  }
+
+  draw(pen, view, opacity) {
+    const onScreen = (points) => points.map((point) => view.toScreen(point));
+    const deck = new Path2D();
+    for (const ring of this.outlines) onScreen(ring).forEach((point, k) => deck[k ? "lineTo" : "moveTo"](...point));
+    pen.save();
+    Object.assign(pen, { fillStyle: colour("asphalt"), globalAlpha: opacity });
+    pen.fill(deck);
+    Object.assign(pen, { strokeStyle: colour("bystander"), lineWidth: 1.5, globalAlpha: 0.8 });
+    pen.stroke(deck);
+    pen.restore();
+    for (const [paint, line] of view.scale > 1.2 ? this.lines : []) {
+      const dash = paint === "d" ? [3 * view.scale, 4.5 * view.scale] : [];
+      strokeLine(pen, onScreen(line), "paint", Math.max(0.14 * view.scale, 0.8), { dash, alpha: opacity });
+    }
+  }
 }
 
 /** Painted on the lane before its line: an octagon to stop, a triangle to yield. */

@@ -13,3 +13,8 @@ function unpack(numbers, width = 2) {
   }
   return rows;
 }
+
+async function readCompressed(element) {
+  const bytes = Uint8Array.from(atob(element.textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
