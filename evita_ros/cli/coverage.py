@@ -9,6 +9,7 @@ import typer
 
 from evita_ros.cli.options import JsonFlag
 from evita_ros.errors import InputError
+from evita_ros.printable import counted
 
 if TYPE_CHECKING:
     from evita_ros.results.coverage import Risk
@@ -109,7 +110,9 @@ def _print_coverage(found: "Coverage", most: int | None) -> None:
     if not found.told:
         print("\nWhich conflicts and manoeuvres were reached cannot be told of any scenario.")
     else:
-        known = f" in the {found.told:,} scenarios that can be told" if found.untold else ""
+        known = (
+            f" in the {counted(found.told, 'scenario')} that can be told" if found.untold else ""
+        )
         _print_rows("Conflicts", f"met within {CLOSE:g} s{known}", found.conflicts, most)
         _print_rows("Manoeuvres", f"driven{known}", found.manoeuvres, most)
     if found.odd is not None:

@@ -13,7 +13,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.coverage import percent
 from evita_ros.results.store import Store
-from evita_ros.triage.causes.investigation import causes_of
+from evita_ros.triage.causes.listing import RootCause
 from evita_ros.triage.coverage.measure import CLOSE, Row, coverage_of, never_reached, share_of
 from evita_ros.triage.coverage.risk import ASSUMPTIONS, grounds_of, risk_of
 
@@ -27,8 +27,8 @@ class Sketch(NamedTuple):
 
     road: str
     undriven: str
-    labels: list[tuple[int, float, float]]
-    marks: list[tuple[Row, float, float]]
+    labels: list[tuple[int, list[float]]]
+    marks: list[tuple[Row, list[float]]]
 
 
 class Place(NamedTuple):
@@ -41,14 +41,14 @@ class Place(NamedTuple):
         return never_reached([*self.manoeuvres, *self.conflicts])
 
 
-def stopping_of(store: Store) -> dict[str, Any] | None:
+def stopping_of(store: Store, causes: Sequence[RootCause]) -> dict[str, Any] | None:
     """Logs have no region, and one scenario no course."""
     if not isinstance(store, CampaignStore):
         return None
     summary = store.summary
     if summary.executed_scenarios - summary.errors < 2:
         return None
-    causes, coverage = causes_of(store), coverage_of(store)
+    coverage = coverage_of(store)
     risk = risk_of(causes, summary.executed_scenarios, summary.errors)
     news = [0] * summary.executed_scenarios
     for cause in causes:
@@ -110,13 +110,13 @@ def _sketch(road: RoadMap, place: Place) -> Sketch:
         visible = centre.intersection(window.buffer(-side / 30))
         if not (road.lanes[lane].is_in_junction or visible.is_empty):
             spots = shapely.get_coordinates(visible)
-            labels.append((lane, *pixels(max(spots, key=lambda at: math.dist(at, middle)))))
+            labels.append((lane, pixels(max(spots, key=lambda at: math.dist(at, middle)))))
     outlines = np.array([lane.outline for lane in road.lanes.values()])
     return Sketch(
         road=path(outlines[shapely.intersects(outlines, window)]),
         undriven=path(undriven) if undriven else "",
         labels=labels,
-        marks=[(row, *pixels((row.item.x, row.item.y))) for row in place.conflicts],
+        marks=[(row, pixels((row.item.x, row.item.y))) for row in place.conflicts],
     )
 
 

@@ -86,32 +86,35 @@ class InProcess(Slots):
 
     def execute(self, request: Request, observer: Observer | None = None) -> Result:
         try:
-            trace, outcome = self._run(request, observer)
+            trace, outcome, reached = self._run(request, observer)
         except (StoppedError, DiskFullError, InstanceFaultError):
             raise
         except EvitaError as error:
             return Result.of_error(request.scenario, error)
         if request.wants_trace:
             return Result(request.scenario, outcome, trace=trace)
-        road, settings = self._simulator.road, self._simulator.settings
-        is_kept = settings.keeps_every_trace or request.quota.takes(outcome)
-        packed, reached = pack_trace(trace) if is_kept else None, reached_in(road, trace, settings)
+        is_kept = self._simulator.settings.keeps_every_trace or request.quota.takes(outcome)
+        packed = pack_trace(trace) if is_kept else None
         return Result(request.scenario, outcome, packed, trace.logs, reached=reached)
 
-    def _run(self, request: Request, observer: Observer | None) -> tuple[Trace, Outcome]:
+    def _run(
+        self, request: Request, observer: Observer | None
+    ) -> tuple[Trace, Outcome, Reached | None]:
         simulator = self._simulator
+        road, settings = simulator.road, simulator.settings
         try:
             leases = request.leases or NO_LEASES
             trace = simulator.drive(request.scenario, observer, leases, request.showing)
             if request.showing:
-                return trace, Outcome()
-            outcome = analyse(simulator.road, trace, simulator.settings)
-            return trace, replace(outcome, rides=rides_of(trace))
+                return trace, Outcome(), None
+            outcome = replace(analyse(road, trace, settings), rides=rides_of(trace))
+            reached = None if request.wants_trace else reached_in(road, trace, settings)
         except EvitaError:
             raise
         except Exception as error:  # a fault of ours must not cost the night's campaign either
             DiskFullError.raise_for(error)
             raise SetupError(user_code.described(error)) from error
+        return trace, outcome, reached
 
 
 def run_scenario(road: RoadMap, scenario: Scenario, settings: RunSettings) -> tuple[Trace, Outcome]:

@@ -31,7 +31,8 @@ class Row:
     @property
     def remark(self) -> str:
         """On one that was never reached."""
-        near = self.least_gap and f"{self.least_gap:.1f} s apart in scenario {self.scenario}"
+        gap = self.least_gap
+        near = "" if gap is None else f"{gap:.1f} s apart in scenario {self.scenario}"
         return "; ".join(filter(None, (self.item.hindrance, near)))
 
 
@@ -121,4 +122,4 @@ def _rows(items: Iterable[Item]) -> dict[str, Row]:
 
 def _from_its_trace(store: CampaignStore, record: Record) -> Reached | None:
     trace = store.stored_trace(record)
-    return trace and reached_in(store.road, trace, store.settings)
+    return reached_in(store.road, trace, store.settings) if trace else None
