@@ -11,6 +11,7 @@ from evita_ros.campaign.resume import edit_notes
 from evita_ros.cli.screen import print_json, print_table, print_warnings
 from evita_ros.config.settings import RunSettings
 from evita_ros.files.junit import Case, Result
+from evita_ros.local_paths import short_names
 from evita_ros.printable import counted
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.triage.commands import as_flags, command_line
@@ -47,8 +48,11 @@ def versions_of(store: CampaignStore, settings: RunSettings) -> tuple[str, str]:
         return _with_options(old, then, keys), _with_options(new, now, keys)
     if old != new:
         return old, new
-    is_edited = settings.planner == store.settings.planner and edit_notes(store)
-    return f"{old} as stored", f"{new} as {'edited' if is_edited else 'it is now'}"
+    for before, after in zip(store.settings.planners, settings.planners, strict=True):
+        if before.source != after.source:
+            names = short_names([before.source, after.source])
+            return names[before.source], names[after.source]
+    return f"{old} as stored", f"{new} as {'edited' if edit_notes(store) else 'it is now'}"
 
 
 def _with_options(name: str, options: Mapping[str, object], keys: Sequence[str]) -> str:
@@ -83,6 +87,10 @@ def print_diff(
         print(f"From {versions[0]} to {versions[1]}, in {counted(len(diff.pairs), 'scenario')}:")
         told = (v for v in get_args(Verdict) if counts[v] or v != "not_judged")
         print(", ".join(f"{counts[verdict]:,} {verdict.replace('_', ' ')}" for verdict in told))
+        if mixed := sum(pair.has_lesser_failure for pair in diff.pairs):
+            print(f"Of the better ones, {mixed:,} also got a new failure, which is less grave.")
+        if slowed := sum(pair.is_price_of_lights for pair in diff.pairs):
+            print(f"Of the same ones, {slowed:,} lost time or comfort to lights that it now heeds.")
         if all(pair.is_identical and pair.verdict == "same" for pair in diff.pairs):
             print("Every vehicle drives just as before.")
         else:

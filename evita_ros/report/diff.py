@@ -66,7 +66,7 @@ def write_diff(
             both = paired_clips(pair, diff.old.get(number), diff.new[number])
             old, new = (as_json(clip | road) if clip else None for clip in both)
             clips, size = (old, new), size + len(old or "") + len(new or "")
-        if listed[pair.verdict] < MOST_LISTED and (clips or pair.verdict != "same"):
+        if listed[pair.verdict] < MOST_LISTED and (clips or pair.changes or pair.doubts):
             listed[pair.verdict] += 1
             entries.append(Entry(pair, commands(pair, Path()), clips))
     write_page(
@@ -77,6 +77,7 @@ def write_diff(
         versions=versions,
         counts=Counter(pair.verdict for pair in diff.pairs),
         identical=sum(pair.is_identical for pair in diff.pairs),
+        mixed=sum(pair.has_lesser_failure for pair in diff.pairs),
         causes=causes,
         arrivals=arrivals(diff.pairs),
         totals=list(totals(diff.pairs)),

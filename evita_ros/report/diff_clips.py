@@ -14,7 +14,7 @@ from evita_ros.triage.diff.driving import Side
 from evita_ros.triage.diff.measures import OF_RIDES
 from evita_ros.triage.diff.pair import Pair
 
-_FURTHEST_APART = 250  # steps, so that a clip has the run-up to the earlier mark
+_FURTHEST_APART = 1200  # steps between the marks that a clip reaches
 
 
 class _Mark(NamedTuple):
@@ -32,18 +32,20 @@ def paired_clips(pair: Pair, old: Side | None, new: Side) -> list[dict[str, Any]
     marks = [_mark(side, change, pair) for side in sides]
     steps = [mark.step for mark in marks]
     opening = min([mark.step for mark in marks if mark.is_failure] or steps)
-    end = min(max(steps), opening + _FURTHEST_APART)
+    span = max(min(steps), opening - _FURTHEST_APART), min(max(steps), opening + _FURTHEST_APART)
     # Each vehicle has one colour in both.
     parties = tuple(sorted({i for mark in marks for i in mark.parties}))
-    clips = [_clip(side, mark, end, parties) for side, mark in zip(sides, marks, strict=True)]
+    clips = [_clip(side, mark, span, parties) for side, mark in zip(sides, marks, strict=True)]
     first, last = min(clip["first"] for clip in clips), max(clip["last"] for clip in clips)
     shared = {"first": first, "last": last, "opening": opening}
     return [*([] if old else [None]), *(clip | shared for clip in clips)]
 
 
-def _clip(side: Side, mark: _Mark, end: int, parties: tuple[int, ...]) -> dict[str, Any]:
-    around = Finding(kind=mark.label, step=end, vehicles=parties, x=mark.x, y=mark.y, lane=None)
-    clip = clip_data(side.trace, side.outcome, around)
+def _clip(
+    side: Side, mark: _Mark, span: tuple[int, int], parties: tuple[int, ...]
+) -> dict[str, Any]:
+    around = Finding(kind=mark.label, step=span[0], vehicles=parties, x=mark.x, y=mark.y, lane=None)
+    clip = clip_data(side.trace, side.outcome, around, until=span[1])
     clip["failure"] |= {
         "step": mark.step,
         "at": packed([[mark.x, mark.y]]),

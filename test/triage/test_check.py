@@ -31,6 +31,8 @@ def test_the_same_planner_still_fails_and_the_folder_is_left_alone(evita):
     status, rows, cases = checked(evita, "")
     assert (status, rows[REAR_END]["state"], cases[REAR_END].tag) == (1, "still_failing", "failure")
     assert cases[REAR_END].text.endswith("evita replay run 1")
+    (cause, case), _ = cases.items()
+    assert (cause.startswith("cause: "), case.tag, REAR_END in case.text) == (True, "failure", True)
     assert {file: file.read_bytes() for file in Path("run").iterdir()} == before
 
 

@@ -14,7 +14,8 @@ JUDGED = "every scenario was judged"
 
 
 def results(file):
-    return {case.get("name"): case[0].tag for case in etree.parse(file).iter("testcase")}
+    cases = etree.parse(file).xpath("//testcase[not(contains(@classname, '.causes'))]")
+    return {case.get("name"): case[0].tag for case in cases}
 
 
 def test_groups_hold_every_finding_once_with_the_simplest_first(evita):

@@ -33,7 +33,8 @@ def attempt(runner: Runner, record: Record) -> Attempt:
     """Raises as `Runner.run` does."""
     old, run = record.outcome, runner.run(record.scenario)
     outcome, max_steps = run.outcome, None
-    if late := _late_vehicles(old, run):
+    stuck = {i for found in outcome.findings if found.kind in STUCK for i in found.vehicles}
+    if (late := _late_vehicles(old, run)) - stuck:
         max_steps = longer_limit(runner.settings.max_steps)
         run = runner.run(replace(record.scenario, max_steps=max_steps))
         outcome = _joined(old, outcome, run.outcome, late)
@@ -42,12 +43,11 @@ def attempt(runner: Runner, record: Record) -> Attempt:
 
 
 def _late_vehicles(old: Outcome, run: Run) -> set[int]:
-    """Those that only the end of the run kept from their goal, or from a failure's place."""
+    """Those that the run's end found short of a goal that they had reached, or of a failure."""
     gone = matched(old.findings, run.outcome.findings).gone
     wanted = {drive.vehicle for drive in old.drives if drive.ending == "arrived"}
     wanted.update(drive.vehicle for finding in gone for drive in short_of(run.trace, finding))
-    stuck = {i for found in run.outcome.findings if found.kind in STUCK for i in found.vehicles}
-    return {d.vehicle for d in run.outcome.drives if d.ending == "timed_out"} & wanted - stuck
+    return {drive.vehicle for drive in run.outcome.drives if drive.ending == "timed_out"} & wanted
 
 
 def _joined(old: Outcome, first: Outcome, longer: Outcome, late: Collection[int]) -> Outcome:

@@ -10,7 +10,7 @@ from evita_ros.core.outcome import Finding
 Verdict: TypeAlias = Literal["worse", "not_judged", "better", "same"]
 
 # Weights on the scale of the oracles' severities.
-LOST_ARRIVAL = 85  # graver than any violation, as a planner that stands commits none
+STANDING = 85  # to get stuck or not arrive is graver than any violation, which it would cure
 IMPACT = 50
 LONG_DELAY = 25  # graver than discomfort, which is otherwise cured by crawling
 MEASURE = 0

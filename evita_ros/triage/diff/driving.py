@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,12 +15,14 @@ from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Record
 from evita_ros.run.sameness import step_driven_differently
 from evita_ros.triage.diff.attempt import Attempt, attempt
+from evita_ros.triage.diff.lights import is_worse_by_measures, slows_for_a_light, with_lights_heeded
 from evita_ros.triage.diff.old_runs import OldRuns
 from evita_ros.triage.diff.pair import Pair, agreed, paired
 from evita_ros.triage.diff.settings import DiffSettings
 from evita_ros.triage.runner import Runner
 
 MOST_SHOWN = 12  # pairs of each verdict whose runs are kept
+_FEW = 3  # of so few scenarios, even those that are the same are shown
 _BATCH = 8  # scenarios for each worker, whose traces are in memory together
 _NOT_RUN = "it was not run, as the time ran out or a stop was asked for"
 
@@ -50,34 +51,47 @@ def diff(
     on_progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Diff:
     result = Diff(warnings=list(_other_judges(store)))
-    shown, is_probed = list[Pair](), runner.repeats > 1
-    for records in _batches(map(store.record, scenarios), _BATCH * runner.pool.size):
-        tried: list[list[Attempt] | str] = []
-        for answer in runner.pool.map(lambda record: _attempts(runner, record), records):
-            tried.append(answer)
-            on_progress(len(result.pairs) + len(tried), len(scenarios))
-        for record, attempts in zip(_with_rides(records, tried, old_runs), tried, strict=True):
-            if isinstance(attempts, str):
-                result.pairs.append(Pair.unjudged(record.id, attempts))
-                continue
-            pairs = [_pair(store, record, one, tolerances) for one in attempts]
-            result.pairs.append(pair := agreed(pairs))
-            if pair.verdict != "same" or len(scenarios) <= MOST_SHOWN:
-                shown.append(pair)
-                run = attempts[pairs.index(min(pairs, key=lambda one: one.urgency))]
-                result.new[record.id] = Side(run.trace, run.outcome)
-            if not (is_probed or pair.is_identical):
-                is_probed = True
-                result.warnings += _unless_repeatable(runner, record, attempts[0])
-        shown = _most_urgent(shown)
-        result.new = {pair.scenario: result.new[pair.scenario] for pair in shown}
-    result.old = {p.scenario: result.new[p.scenario] for p in shown if p.is_identical}
-    records = [store.record(pair.scenario) for pair in shown if not pair.is_identical]
+    shown, slowing, is_probed = list[Pair](), set[int](), runner.repeats > 1
+    for record, attempts in _tried(store, scenarios, runner, old_runs, on_progress):
+        if isinstance(attempts, str):
+            result.pairs.append(Pair.unjudged(record.id, attempts))
+            continue
+        pairs = [_pair(store, record, one, tolerances) for one in attempts]
+        result.pairs.append(pair := agreed(pairs))
+        run = attempts[pairs.index(min(pairs, key=lambda one: one.urgency))]
+        if is_worse_by_measures(pair) and slows_for_a_light(store.road, run.trace):
+            slowing.add(record.id)
+        if pair.verdict != "same" or len(scenarios) <= _FEW:
+            runs = result.new | {record.id: Side(run.trace, run.outcome)}
+            shown = _most_urgent([*shown, pair])
+            result.new = {one.scenario: runs[one.scenario] for one in shown}
+        if not (is_probed or pair.is_identical):
+            is_probed = True
+            result.warnings += _unless_repeatable(runner, record, run)
+    result.pairs = with_lights_heeded(result.pairs, slowing)
+    result.old = {one.scenario: result.new[one.scenario] for one in shown if one.is_identical}
+    records = [store.record(one.scenario) for one in shown if not one.is_identical]
     traces = old_runs.traces(records)
     result.old |= {r.id: Side(traces[r.id], r.outcome) for r in records if r.id in traces}
     if old_runs.problem:
         result.warnings.append(f"Some old runs could not be driven again: {old_runs.problem}")
     return result
+
+
+def _tried(
+    store: CampaignStore,
+    scenarios: Sequence[int],
+    runner: Runner,
+    old_runs: OldRuns,
+    on_progress: Callable[[int, int], None],
+) -> Iterator[tuple[Record, list[Attempt] | str]]:
+    size = _BATCH * runner.pool.size
+    for start in range(0, len(scenarios), size):
+        records, tried = list(map(store.record, scenarios[start : start + size])), []
+        for attempts in runner.pool.map(lambda record: _attempts(runner, record), records):
+            tried.append(attempts)
+            on_progress(start + len(tried), len(scenarios))
+        yield from zip(_with_rides(records, tried, old_runs), tried, strict=True)
 
 
 def _other_judges(store: CampaignStore) -> Iterator[str]:
@@ -91,11 +105,6 @@ def _other_judges(store: CampaignStore) -> Iterator[str]:
             f"evita_ros {store.version} judged the old runs, and {__version__} the new ones. "
             "Findings may differ by that."
         )
-
-
-def _batches(records: Iterator[Record], size: int) -> Iterator[list[Record]]:
-    while batch := list(islice(records, size)):
-        yield batch
 
 
 def _attempts(runner: Runner, record: Record) -> list[Attempt] | str:

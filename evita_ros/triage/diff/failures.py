@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STEP
-from evita_ros.triage.diff.change import IMPACT, Change
+from evita_ros.triage.diff.change import IMPACT, STANDING, Change
 
 _HARDER = 2.0  # m/s at the impact
 
@@ -65,10 +65,11 @@ def in_words(finding: Finding) -> str:
 
 
 def _of_failure(finding: Finding, *, is_new: bool) -> Change:
+    oracle = oracle_of(finding.kind)
     return Change(
         what="failure",
         is_worse=is_new,
-        weight=max(oracle_of(finding.kind).severity, 1),
+        weight=STANDING if is_new and oracle.effect == "stuck" else max(oracle.severity, 1),
         vehicles=finding.vehicles,
         text=f"{'new' if is_new else 'fixed'}: {in_words(finding)} at {finding.step * STEP:.1f} s",
         finding=finding,

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from evita_ros.core.outcome import Outcome, Ride
 from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
-from evita_ros.triage.diff.change import LONG_DELAY, LOST_ARRIVAL, MEASURE, Change
+from evita_ros.printable import counted
+from evita_ros.triage.diff.change import LONG_DELAY, MEASURE, STANDING, Change
 from evita_ros.triage.diff.settings import DiffSettings
 
 _WHOLE = ("arrived", "timed_out")
@@ -104,7 +105,7 @@ def arrival_changes(drives: Sequence[Drives]) -> Iterator[Change]:
     for then, now in drives:
         if then.ending == "arrived" != now.ending:
             text = f"vehicle {now.vehicle} no longer arrives: {_ENDINGS[now.ending]}"
-            yield _of_arrival(now, text, LOST_ARRIVAL)
+            yield _of_arrival(now, text, STANDING)
         elif then.ending != "arrived" == now.ending:
             yield _of_arrival(now, f"vehicle {now.vehicle} now arrives", MEASURE)
 
@@ -145,5 +146,5 @@ def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> Iter
 def _in_words(reading: Reading, others: int) -> str:
     measure, vehicle, *values = reading
     before, after = map(measure.shown, values)
-    also = f", and likewise for {others} more" if others else ""
+    also = f" (and {counted(others, 'other')})" if others else ""
     return f"vehicle {vehicle}'s {measure.label} goes from {before} to {after}{also}"

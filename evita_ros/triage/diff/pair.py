@@ -34,6 +34,7 @@ class Pair:
     changes: Sequence[Change] = ()
     doubts: Sequence[str] = ()
     is_identical: bool = False
+    is_price_of_lights: bool = False
     findings: Matching = field(default_factory=lambda: Matching([], [], []))
     drives: Sequence[Drives] = ()
     readings: Sequence[Reading] = ()
@@ -47,9 +48,16 @@ class Pair:
     def reason(self) -> str:
         if self.verdict == "not_judged":
             return self.doubts[0]
+        if self.is_price_of_lights:
+            return "it slows for a red or yellow light, as the fix of the red lights requires"
         if self.changes:
             return self.changes[0].text
         return "it drives just as before" if self.is_identical else "all is within the tolerances"
+
+    @property
+    def has_lesser_failure(self) -> bool:
+        """Whether it is better though it has a new failure."""
+        return self.verdict == "better" and bool(self.findings.new)
 
     @property
     def urgency(self) -> tuple[int, int, float, int]:
@@ -94,9 +102,9 @@ def paired(
 
 
 def _doubts(old: Outcome, new: Attempt) -> Iterator[str]:
-    for kind, lack in new.outcome.not_judged.items():
-        if kind not in old.not_judged and is_missed(kind, lack):
-            yield f"{kind} can no longer be judged: {lack}"
+    lacks = {kind: lack for kind, lack in new.outcome.not_judged.items() if is_missed(kind, lack)}
+    if lost := [kind for kind in lacks if kind not in old.not_judged]:
+        yield f"{', '.join(lost)} can no longer be judged: {lacks[lost[0]]}"
     for finding in new.unproven:
         yield f"the {in_words(finding)} is gone, but the new run does not show that it is fixed"
     if not old.rides:
