@@ -137,9 +137,7 @@ def main() -> None:
                 stay = [i for i, owner in owners.items() if owner == fault and i in ids]
                 lost = set(rest) & set(owners.values()) - {owners.get(i) for i in ids}
                 totals.update(mended=1, gone=not stay, kept=not lost)
-                print(
-                    f"  {fault} mended: of its causes {stay} stay; with no cause now: {sorted(lost)}"
-                )
+                print(f"  {fault} mended: {stay} stay; with no cause now: {sorted(lost)}")
     planted = totals["causes"] - totals["own_causes"]
     print(
         f"\n{totals['faults']} faults showed, in {totals['groups']} groups and {planted} causes: "

@@ -16,6 +16,7 @@ from evita_ros.config.trust import consent
 from evita_ros.errors import EvitaError
 from evita_ros.report import write_report
 from evita_ros.results.campaign_store import CampaignStore, open_campaign
+from evita_ros.results.counts import CauseCount
 from evita_ros.results.store import Store, open_store
 from evita_ros.results.summary import Summary, require_a_judged_scenario
 from evita_ros.run.capabilities import capabilities_of
@@ -100,6 +101,12 @@ def report_or_warn(folder: Path) -> None:
         with open_store(folder) as store:
             known = baseline_of(store)
         write_report(folder, known=known)
+
+
+def causes_in(folder: Path) -> list[CauseCount]:
+    with _only_a_warning("The causes are not listed"), open_store(folder) as store:
+        return [cause.count for cause in causes_of(store)]
+    return []
 
 
 def baseline_of(store: Store) -> Collection[str] | None:

@@ -69,7 +69,7 @@ def analyze(
 
     Example: evita analyze road_tests --map path/to/borregas_ave --out results
     """
-    from evita_ros.api import report_or_warn
+    from evita_ros.api import causes_in, report_or_warn
     from evita_ros.cli.log_screen import print_log_summary
     from evita_ros.cli.progress import counter
     from evita_ros.config.settings import read_config
@@ -109,7 +109,8 @@ def analyze(
         raise (SetupError if first.has_oracle_failed else InputError)(message)
     if out:
         report_or_warn(out)
-    print_log_summary(summary, as_json=as_json)
+    causes = causes_in(out) if out and summary.total_findings and not as_json else ()
+    print_log_summary(summary, causes, as_json=as_json)
     if not summary.valid_scenarios:
         raise SetupError("nothing was judged")
 

@@ -96,9 +96,9 @@ def _print_causes(summary: "Totals", found: Sequence["RootCause"], *, as_json: b
     elif not rows:
         print(nothing_found(summary))
     else:
-        print("\n\n".join(map(_in_words, rows)))
-        if summary.is_campaign:
-            print(f"\nA ticket for the first: {command_line('ticket', summary.folder, 1)}")
+        noun = "scenario" if summary.is_campaign else "drive"
+        print("\n\n".join(_in_words(row, noun) for row in rows))
+        print(f"\nA ticket for the first: {command_line('ticket', summary.folder, 1)}")
     print_warnings(summary.warnings)
 
 
@@ -132,7 +132,7 @@ def cause_row(number: int, cause: "RootCause") -> dict[str, Any]:
     }
 
 
-def _in_words(row: dict[str, Any]) -> str:
+def _in_words(row: dict[str, Any], noun: str) -> str:
     from evita_ros.core.vehicle import STEP
     from evita_ros.printable import counted
 
@@ -141,12 +141,12 @@ def _in_words(row: dict[str, Any]) -> str:
     later = row["finding_count"] - row["origin_count"]
     lines = {
         "found": f"{counted(row['finding_count'], 'finding')} in "
-        f"{counted(row['scenario_count'], 'scenario')}"
+        f"{counted(row['scenario_count'], noun)}"
         + (f", of which {later:,} followed from another" if later else ""),
         "needs": "; ".join(row["needs"]),
         "shown by": row["evidence"] if row["is_settled"] else "nothing yet: it was not examined",
-        "worst": f"scenario {worst['scenario']}: {worst['detail']}",
-        "smallest": f"scenario {smallest['scenario']}, with "
+        "worst": f"{noun} {worst['scenario']}: {worst['detail']}",
+        "smallest": f"{noun} {smallest['scenario']}, with "
         f"{counted(smallest['vehicle_count'], 'vehicle')}, at {smallest['step'] * STEP:.1f} s",
         "groups": ", ".join(signatures[:_MOST_SIGNATURES])
         + (f" and {more:,} more" if more > 0 else ""),

@@ -15,6 +15,7 @@ from evita_ros.cli.screen import (
     interaction_count,
     listed,
     nothing_found,
+    print_causes,
     print_json,
     print_table,
     print_warnings,
@@ -22,6 +23,7 @@ from evita_ros.cli.screen import (
     stored_in,
 )
 from evita_ros.core.vehicle import STEP
+from evita_ros.results.counts import CauseCount
 from evita_ros.results.log_summary import LogSummary
 from evita_ros.results.summary import Summary
 from evita_ros.triage.commands import command_line
@@ -34,11 +36,13 @@ if TYPE_CHECKING:
 _MOST_ROWS = 10
 
 
-def print_log_summary(summary: LogSummary, *, as_json: bool) -> None:
+def print_log_summary(
+    summary: LogSummary, causes: Sequence[CauseCount] = (), *, as_json: bool
+) -> None:
     if as_json:
         print_json(summary.model_dump())
     else:
-        _print_report(summary)
+        _print_report(summary, causes)
     print_warnings(summary.warnings)
 
 
@@ -106,9 +110,10 @@ def print_interactions(rows: Sequence[dict[str, Any]], heading: str) -> None:
     )
 
 
-def _print_report(summary: LogSummary) -> None:
+def _print_report(summary: LogSummary, causes: Sequence[CauseCount]) -> None:
     where = f"on {summary.map}" if summary.map else "with no map"
     print(f"Logs {where}, {STATES[summary.state]} {summary.elapsed_seconds:,.0f} s\n")
+    print_causes(causes)
     print_table(_metrics(summary))
     if summary.total_interactions:
         print(f"\n{shaded_map(summary.interaction_map)}")

@@ -22,7 +22,7 @@ from evita_ros.triage.commands import command_line
 
 if TYPE_CHECKING:
     from evita_ros.analysis.settings import CauseSource
-    from evita_ros.results.counts import Totals
+    from evita_ros.results.counts import CauseCount, Totals
     from evita_ros.run.single import Run
 
 _MOST_CAUSES = 10
@@ -90,7 +90,7 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
         state = f"{STATES[summary.state]} {summary.elapsed_seconds:,.0f} s"
         state += _ENDINGS.get(summary.ended_by or "", "")
         print(f"{summary.map} with the {summary.planner} planner, {state}\n")
-        _print_causes(summary)
+        print_causes(summary.causes)
         print_table(_metrics(summary))
         if len(summary.by_planner) > 1:
             print()
@@ -102,18 +102,18 @@ def print_summary(summary: Summary, *, as_json: bool, can_resume: bool = True) -
     print_warnings(summary.warnings)
 
 
-def _print_causes(summary: Summary) -> None:
+def print_causes(causes: Sequence[CauseCount]) -> None:
     rows = [
         (
             f"{number:>3}.",
             cause.title + ("" if cause.is_settled else " (not examined)"),
             counted(cause.finding_count, "finding"),
         )
-        for number, cause in enumerate(summary.causes[:_MOST_CAUSES], 1)
+        for number, cause in enumerate(causes[:_MOST_CAUSES], 1)
     ]
     if rows:
-        is_cut = len(rows) < len(summary.causes)
-        print(counted(len(summary.causes), "cause") + (", of which the worst:" if is_cut else ":"))
+        is_cut = len(rows) < len(causes)
+        print(counted(len(causes), "cause") + (", of which the worst:" if is_cut else ":"))
         print_table(rows)
         print()
 
@@ -241,6 +241,8 @@ def _next_steps(summary: Summary, can_resume: bool) -> list[tuple[str, str]]:
                 command_line("export", folder, "--format", "yaml", "--to", export_folder(folder)),
             ),
         ]
+    if summary.excused_by_kind:
+        steps.append(("see what was not counted", command_line("findings", folder, "--excused")))
     if summary.coverage and summary.errors < summary.executed_scenarios:
         steps.append(("see what is left", command_line("coverage", folder)))
     if can_resume and summary.state != "finished":

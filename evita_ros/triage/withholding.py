@@ -66,6 +66,11 @@ def moved(first: Plans, second: Plans, by: float = _MOVED) -> list[int]:
     ]
 
 
+def goes_further(usual: Plans, plans: Plans) -> bool:
+    changes = (compare_plans(usual[step], plans[step], step) for step in usual if step in plans)
+    return any(change.forward > _MOVED for change in changes)
+
+
 def _apart(first: Plan, second: Plan, step: int) -> float:
     return compare_plans(first, second, step).largest
 

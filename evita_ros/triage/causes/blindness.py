@@ -24,6 +24,8 @@ _DECOY = 9_999  # its id
 _PATIENCE, _PROMPT = 15, 4  # steps for an answer to a decoy; and within which one is not late
 _DECOY_CLOSING = 7.0  # m/s at most
 _UNDER_WAY = 4.0  # m/s; to a slower vehicle, a decoy is no danger yet
+_WAYS = ("crossing", "beside")
+_LEAD, _CLEARANCE, _DRIFT = 2.0, 0.2, 0.1  # m, m and rad of a decoy that is beside the vehicle
 _AGREEING = 0.7
 _NEAR = 9.0  # m from centre to centre, at a standstill
 
@@ -39,12 +41,13 @@ class Vigilance(NamedTuple):
     """How a planner answers a slow car that is made up on its way.
 
     `delay` is in steps. `sight` is a distance at which it does not answer, though it does nearer.
-    It `is_blind` if it does at neither.
+    It `is_blind` if it does at neither. It is `blind_to` a near one that is `crossing` or `beside`.
     """
 
     delay: int = 0
     sight: float | None = None
     is_blind: bool = False
+    blind_to: tuple[str, ...] = ()
 
     @classmethod
     def agreed(cls, trials: Sequence["Vigilance"]) -> "Vigilance":
@@ -56,6 +59,9 @@ class Vigilance(NamedTuple):
             delay=statistics.median_low(delays) if len(delays) >= least else 0,
             sight=min(sights) if len(sights) >= least else None,
             is_blind=sum(one.is_blind for one in trials) >= least,
+            blind_to=tuple(
+                way for way in _WAYS if sum(way in one.blind_to for one in trials) >= least
+            ),
         )
 
 
@@ -90,29 +96,45 @@ class Decoys:
             return None
         answers = self._answers(step, self._far(step), _PATIENCE)
         if answers and answers[0] - step <= _PROMPT:
-            return Vigilance()
+            return Vigilance(blind_to=tuple(self._blind_ways(step)))
         if self._answers_near(step):
             return Vigilance(sight=self._far(step))
         return Vigilance(delay=answers[0] - step) if answers else Vigilance(is_blind=True)
 
+    def _blind_ways(self, step: int) -> Iterator[str]:
+        def crossing(_: Observation, decoy: VehicleState) -> VehicleState:
+            return replace(decoy, heading=decoy.heading + math.pi / 2, speed=_ROLLING)
+
+        def beside(seen: Observation, _: VehicleState) -> VehicleState:
+            ego = seen.ego
+            x, y = to_local(_LEAD, ego.width + _CLEARANCE, -ego.heading)
+            return replace(ego, id=_DECOY, x=ego.x + x, y=ego.y + y, heading=ego.heading - _DRIFT)
+
+        for way, disguise in zip(_WAYS, (crossing, beside), strict=True):
+            if not self._answers_near(step, disguise):
+                yield way
+
     def overlooks(self, other: VehicleState) -> bool:
         """Whether it answers a car, but not a road user of this type in the car's place."""
+
+        def like(_: Observation, decoy: VehicleState) -> VehicleState:
+            return replace(decoy, kind=other.kind, length=other.length, width=other.width)
+
         step = self._calm
-        return step is not None and self._answers_near(step) > self._answers_near(step, other)
+        return step is not None and self._answers_near(step) > self._answers_near(step, like)
 
     @cached_property
     def _with_nobody(self) -> Plans:
         assert self._calm is not None
         return self._tried.shown(only(()), self._calm, self._calm + _PATIENCE)[1]
 
-    def _answers_near(self, step: int, like: VehicleState | None = None) -> bool:
+    def _answers_near(self, step: int, disguise: _Disguise | None = None) -> bool:
         gap = _NEAR + self._own[step].speed * _PROMPT * STEP / 2
-        return bool(self._answers(step, gap, _PROMPT, like))
+        return bool(self._answers(step, gap, _PROMPT, disguise))
 
     def _answers(
-        self, first: int, gap: float, steps: int, like: VehicleState | None = None
+        self, first: int, gap: float, steps: int, disguise: _Disguise | None = None
     ) -> list[int]:
-        body = like or replace(self._own[first], kind="vehicle")
         speed = max(self._own[first].speed - _DECOY_CLOSING, _ROLLING)
 
         def with_decoy(seen: Observation) -> Observation:
@@ -122,15 +144,13 @@ class Decoys:
             decoy = replace(
                 there,
                 id=_DECOY,
-                kind=body.kind,
-                length=body.length,
-                width=body.width,
+                kind="vehicle",
                 x=there.x + beyond * math.cos(there.heading),
                 y=there.y + beyond * math.sin(there.heading),
                 speed=speed,
                 acceleration=0.0,
             )
-            return replace(seen, others=(decoy,))
+            return replace(seen, others=(disguise(seen, decoy) if disguise else decoy,))
 
         return moved(self._tried.shown(with_decoy, first, first + steps)[1], self._with_nobody)
 

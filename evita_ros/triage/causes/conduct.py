@@ -3,22 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from evita_ros.core.geometry import box_distance, to_local, wrap_angle
+from evita_ros.core.outcome import Cause
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.results.store import StoredRun
 from evita_ros.triage.causes.blindness import Decoys, Vigilance, overlooked_trait
 from evita_ros.triage.causes.mechanism import Code, Diagnosis, Mechanism
-from evita_ros.triage.reasons import Reasons
+from evita_ros.triage.causes.straying import straying
+from evita_ros.triage.reasons import Reasons, is_road_user
 from evita_ros.triage.rss.encounter import frames_between
 from evita_ros.triage.rss.verdict import name, seconds
-from evita_ros.triage.withholding import all_green, moved, without
+from evita_ros.triage.withholding import all_green, goes_further, without
 
 _MOMENT = 3  # steps to either side of one that is looked at
 _EARLIER = (0, 10, 20)  # steps before the one that decided it
+_MEMORY = 2  # steps
 _APPROACH = 60  # steps before a line
 _BRAKING, _FIRM_BRAKING = 1.5, 4.5  # m/s²
 _LEAST_BRAKING, _NEARLY = 5, 0.85  # steps at this share of its hardest
 _HEADWAY = 3.0  # s; one who is further off need not be seen yet
+_PUT = {"crossing": "across its lane, right ahead", "beside": "right beside it, and drifting in"}
 _CRAWL = 0.5  # m/s
 _CROSSING, _BEND = 0.6, 1.2  # rad between two headings
 
@@ -33,12 +37,21 @@ class Conduct:
         vigilance: Mapping[str, Vigilance],
         vehicle: int,
     ) -> None:
-        self._trace, self._outcome, self._id = run.trace, run.outcome, vehicle
+        self._road, self._trace, self._outcome = run
+        self._id = vehicle
         self._reasons, self._planner = reasons, run.trace.planners.get(vehicle, "")
         self._vigilance = vigilance.get(self._planner, Vigilance())
 
-    def found(self, code: Code, subject: str, evidence: str, *, ignored: bool = False) -> Diagnosis:
-        return Diagnosis(Mechanism(code, subject, self._planner), evidence, ignored)
+    def found(self, code: Code, subject: str, evidence: str) -> Diagnosis:
+        return Diagnosis(Mechanism(code, subject, self._planner), evidence)
+
+    def meeting(self, other: int, step: int, evidence: str, *, ignored: bool = False) -> Diagnosis:
+        """For when nothing tells more than where the other came from."""
+        middles = (frames[len(frames) // 2] for frames in self._moments(other, step))
+        had = {_relation(now.vehicles[self._id], now.everyone[other]) for now in middles}
+        relation = next((one for one in ("crossing", "beside") if one in had), "ahead")
+        subject = "ahead" if relation == "ahead" else "entering"
+        return Diagnosis(Mechanism("meets", subject, self._planner), evidence, relation, ignored)
 
     def frames(self, first: int, last: int, other: int | None = None) -> list[Frame]:
         """Those in which it drove, and the `other` was there."""
@@ -52,20 +65,26 @@ class Conduct:
 
     def toward(self, other: int, step: int) -> Diagnosis | None:
         """It should have acted on `other` at `step`. None if it heeded it, or nothing can tell."""
-        ignorings = []
+        ignorings, heeded_at = [], None
         for frames in self._moments(other, step):
             found = self._ignoring(frames, other)
             if found and not found.mechanism.is_vague:
                 return found
-            ignorings += [found] if found else []
+            if found:
+                ignorings.append(found)
+            elif ignorings:
+                heeded_at = heeded_at or frames[len(frames) // 2].step
         if not ignorings:
             return None
         evidence = ignorings[0].evidence
-        return self.lateness(evidence) or self.found(
-            "meets", self.relation(other, step), evidence, ignored=True
+        if heeded_at is not None:
+            evidence += f" It had heeded it at about {seconds(heeded_at)}."
+        return self.lateness(evidence) or self.meeting(
+            other, step, evidence, ignored=heeded_at is None
         )
 
     def _moments(self, other: int, step: int) -> Iterator[list[Frame]]:
+        """The latest first."""
         moments = (self.frames(step - k - _MOMENT, step - k + _MOMENT, other) for k in _EARLIER)
         return filter(None, moments)
 
@@ -73,10 +92,8 @@ class Conduct:
         own, now = self._id, frames[len(frames) // 2]
         state, its, when = now.vehicles[own], now.everyone[other], seconds(now.step)
         if now.seen is not None and all(s.id != other for f in frames for s in f.seen_by(own)):
-            if (
-                box_distance(state.box, its.box)
-                > _HEADWAY * (state.speed + its.speed) + state.length
-            ):
+            reach = _HEADWAY * (state.speed + its.speed) + state.length
+            if box_distance(state.box, its.box) > reach:
                 return None
             evidence = f"At {when}, the sensors of vehicle {own} did not show {name(its)}."
             return self.found("cannot_see", "", evidence)
@@ -103,13 +120,10 @@ class Conduct:
         if vigilance.sight and box_distance(state.box, its.box) > state.length:
             evidence = f"{same} Nor does it react to a slow car {vigilance.sight:.0f} m ahead."
             return self.found("ignores", "far", evidence)
+        if (way := _relation(state, its)) in vigilance.blind_to:
+            evidence = f"{same} Nor does it react to a car put {_PUT[way]}."
+            return self.found("ignores", way, evidence)
         return self.found("meets", "", same)
-
-    def relation(self, other: int, step: int) -> str:
-        """One who has only just come to be ahead came from somewhere."""
-        middles = (frames[len(frames) // 2] for frames in self._moments(other, step))
-        had = {_relation(now.vehicles[self._id], now.everyone[other]) for now in middles}
-        return next((one for one in ("crossing", "beside") if one in had), "ahead")
 
     def lateness(self, before: str) -> Diagnosis | None:
         if delay := self._vigilance.delay:
@@ -140,6 +154,28 @@ class Conduct:
                     return self.found("does", "speeding", f"{before} It was too fast.")
         return None
 
+    def straying(self, step: int, least_steps: int = 0) -> Diagnosis | None:
+        states = [frame.vehicles[self._id] for frame in self.frames(0, step)]
+        route = self._trace.routes.get(self._id, ())
+        found = straying(self._road, route, states) if self._road else None
+        if not found or found.steps < least_steps:
+            return None
+        began = seconds(step - found.steps)
+        evidence = f"At {began}, vehicle {self._id} left the middle of its lane for good."
+        return self.found("strays", found.during, evidence)
+
+    def ghost(self, reason: Cause, step: int) -> Diagnosis | None:
+        """Whether a decision names a road user that it has not been shown for a while."""
+        frames = self.frames(step - _MEMORY, step + _MOMENT)
+        is_gone = all(s.id != reason.id for frame in frames for s in frame.seen_by(self._id))
+        if is_gone and is_road_user(reason) and frames and frames[0].seen is not None:
+            whom = f"{reason.kind} {reason.id}"
+            evidence = (
+                f"At {seconds(step)}, vehicle {self._id} names {whom}, which it is not shown."
+            )
+            return self.found("waits_for", "ghost", evidence)
+        return None
+
     def at_signal(self, kind: str, step: int) -> Diagnosis | None:
         """It ran a `light` or a `stop_sign` at `step`."""
         own, first = self._id, step - _APPROACH
@@ -148,11 +184,11 @@ class Conduct:
         if not any(decision.kind == kind for decision in stated):
             tried = self._reasons.experiments(own) if self._reasons else None
             if tried and kind == "light":
-                evidence = f"Vehicle {own} plans the same when every light is shown as green."
-                is_heeded = bool(tried.heeded(all_green, first, step))
+                evidence = f"Vehicle {own} plans no faster when every light is shown as green."
+                is_heeded = goes_further(*tried.shown(all_green, first, step))
             elif tried and not tried.has_own_map:
-                evidence = f"Vehicle {own} plans the same on a map with no stop signs."
-                is_heeded = bool(moved(*tried.without_signs("stop_sign", first, step)))
+                evidence = f"Vehicle {own} plans no faster on a map with no stop signs."
+                is_heeded = goes_further(*tried.without_signs("stop_sign", first, step))
             elif stated:
                 evidence, is_heeded = f"No decision of vehicle {own} named it.", False
             else:

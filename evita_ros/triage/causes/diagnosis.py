@@ -10,7 +10,7 @@ from evita_ros.core.outcome import NEAR_MISS, Cause, Finding
 from evita_ros.results.store import StoredRun
 from evita_ros.triage.causes.blindness import Vigilance
 from evita_ros.triage.causes.conduct import Conduct
-from evita_ros.triage.causes.mechanism import Diagnosis, by_the_finding
+from evita_ros.triage.causes.mechanism import OFF_COURSE, Diagnosis, by_the_finding
 from evita_ros.triage.causes.origins import ESTOP, LANE_CHANGE, REACTIONS, origin_of
 from evita_ros.triage.reasons import Reasons, Replanning, is_road_user, stated_reason
 from evita_ros.triage.rss.blame import blame
@@ -22,6 +22,7 @@ _USUAL_LEAD = 12  # steps before a meeting that no braking would have avoided
 _ONSET = 5  # steps by which harsh braking precedes its finding
 _BEFORE_BRAKING = 6  # steps
 _EMERGENCY = 10  # steps in which an emergency stop must bite
+_LANE_CHANGE = 45  # steps at most
 _STOOD = 20  # steps
 _HEADWAY = 3.0  # s
 _NEAR_MISS_ROOM = 0.3  # m
@@ -43,8 +44,10 @@ class Examiner:
         plain, found = by_the_finding(finding, planner), None
         if not frames_between(self._run.trace, finding.step, finding.step):
             return Diagnosis(plain)
-        if finding.impact or finding.kind in (NEAR_MISS, LANE_CHANGE):
+        if finding.impact or finding.kind == NEAR_MISS:
             found = self._meeting(finding)
+        elif finding.kind in OFF_COURSE:
+            found = self._off_course(finding)
         elif finding.kind in REACTIONS:
             found = self._braking(finding)
         elif finding.kind in _SIGNALS:
@@ -71,6 +74,13 @@ class Examiner:
                     return found
                 vague.append(found)
         return vague[0] if vague else None
+
+    def _off_course(self, finding: Finding) -> Diagnosis | None:
+        """Any lane change leaves the middle of a lane. One that is soon unsafe cut someone off."""
+        conduct = self._conduct(finding.vehicles[0])
+        if finding.kind == LANE_CHANGE and not conduct.straying(finding.step, _LANE_CHANGE):
+            return self._meeting(finding)
+        return conduct.straying(finding.step)
 
     def _with_follower(self, finding: Finding) -> tuple[int, ...]:
         """A lane change is unsafe for the one that comes up soonest from behind."""
@@ -105,7 +115,7 @@ class Examiner:
             or is_weak
             or ignoring
             or (conduct.speeding(step, told) if is_blamed else None)
-            or conduct.found("meets", conduct.relation(other, step), told)
+            or conduct.meeting(other, step, told)
         )
 
     def _braking(self, finding: Finding) -> Diagnosis | None:
@@ -121,18 +131,24 @@ class Examiner:
             return None
         why = f"for {_named(reason)}" if reason else _WITHHELD
         told = f"At {seconds(onset)}, vehicle {own} brakes {why}."
-        ignoring = None
-        if reason and is_road_user(reason) and isinstance(reason.id, int):
-            ignoring = self._surprise(replace(finding, parties=(own, reason.id)), onset)
-            if ignoring and not ignoring.mechanism.is_vague:
-                return ignoring
-        is_for_signal = reason and not is_road_user(reason)
+        if not (reason and is_road_user(reason) and isinstance(reason.id, int)):
+            return (
+                (None if reason else conduct.lateness(told))
+                or (finding.kind == ESTOP and conduct.weak_braking(onset, onset + _EMERGENCY, told))
+                or conduct.speeding(onset, told)
+                or conduct.found("brakes_for", _subject(reason), told)
+            )
+        if ghost := conduct.ghost(reason, onset):
+            return ghost
+        ignoring = self._surprise(replace(finding, parties=(own, reason.id)), onset)
+        if ignoring and not ignoring.mechanism.is_vague:
+            return ignoring
         return (
-            (None if is_for_signal else conduct.lateness(told))
+            conduct.lateness(told)
             or (finding.kind == ESTOP and conduct.weak_braking(onset, onset + _EMERGENCY, told))
             or ignoring
             or conduct.speeding(onset, told)
-            or conduct.found("brakes_for", _subject(reason), told)
+            or conduct.meeting(reason.id, onset, told)
         )
 
     def _surprise(self, finding: Finding, onset: int) -> Diagnosis | None:
@@ -166,6 +182,8 @@ class Examiner:
         reason = next(stated, None) or self._tested(Replanning(own, first, finding.step))
         if not (reason or self._reasons):
             return None
+        if reason and (ghost := conduct.ghost(reason, finding.step)):
+            return ghost
         why = f"waits for {_named(reason)}" if reason else f"plans the same {_WITHHELD}"
         return conduct.found("waits_for", _subject(reason), f"Vehicle {own} {why}.")
 

@@ -11,7 +11,6 @@ from evita_ros.core.outcome import Finding
 from evita_ros.core.trace import Trace
 from evita_ros.errors import SetupError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
-from evita_ros.results.counts import CauseCount
 from evita_ros.results.record import Record
 from evita_ros.results.store import Entry, Store, StoredRun
 from evita_ros.triage.causes.blindness import Vigilance
@@ -165,19 +164,13 @@ def announce(store: CampaignStore, found: Sequence[RootCause]) -> None:
     if store.is_writable:
         summary = store.summary
         risk = risk_of(found, summary.executed_scenarios, summary.errors)
-        store.amend(causes=tuple(map(_headline, found)), residual_risk=risk)
+        store.amend(causes=tuple(cause.count for cause in found), residual_risk=risk)
 
 
 def _unshrunk(found: Sequence[RootCause]) -> list[Member]:
     """A planner that hangs or crashes is not made to do so again unasked."""
     smallest = (cause.smallest for cause in found if cause.is_settled)
     return [one for one in smallest if not (one.shrunk_from or one.finding.fault)]
-
-
-def _headline(cause: RootCause) -> CauseCount:
-    return CauseCount(
-        id=cause.id, title=cause.title, finding_count=len(cause.found), is_settled=cause.is_settled
-    )
 
 
 def _examined(

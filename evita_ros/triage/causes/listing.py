@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from pydantic import TypeAdapter
 
 from evita_ros.printable import counted
+from evita_ros.results.counts import CauseCount
 from evita_ros.results.store import Entry, Store
 from evita_ros.triage.causes.mechanism import (
     Diagnosis,
@@ -16,7 +17,7 @@ from evita_ros.triage.causes.mechanism import (
     by_the_finding,
     needs_examining,
 )
-from evita_ros.triage.causes.origins import origin_of
+from evita_ros.triage.causes.origins import REACTIONS, origin_of
 from evita_ros.triage.groups import Group, Member, grouped, members_of
 
 Diagnoses: TypeAlias = dict[str, Diagnosis]
@@ -60,10 +61,25 @@ class RootCause:
 
     @property
     def title(self) -> str:
-        title = self.mechanism.title
-        if 2 * sum(told.was_ignored for told in self.examined.values()) > len(self.examined):
-            title = f"Heeds {self.mechanism.need} too late, or never"
+        title = self._words.title
+        if self.mechanism.is_vague and self.examined:
+            if 2 * sum(told.was_ignored for told in self.examined.values()) > len(self.examined):
+                title = f"Heeds {self._words.need} too late, or never"
+            elif all(chain.origin.finding.kind in REACTIONS for chain in self.chains):
+                title = f"Brakes harshly for {self._words.need}"
         return f"{title} ({self.mechanism.planner})" if self.is_mixed else title
+
+    @property
+    def count(self) -> CauseCount:
+        fields = {"finding_count": len(self.found), "is_settled": self.is_settled}
+        return CauseCount(id=self.id, title=self.title, **fields)
+
+    @property
+    def _words(self) -> Mechanism:
+        """A vague one is told more closely if all that were examined agree."""
+        relations = {told.relation for told in self.examined.values()}
+        is_closer = self.mechanism.is_vague and len(relations) == 1 and "" not in relations
+        return replace(self.mechanism, subject=min(relations)) if is_closer else self.mechanism
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -105,15 +121,14 @@ class RootCause:
         """Of the scenario that `smallest` is, or was shrunk from."""
         chain = next(chain for chain in self.chains if self.smallest in chain.members)
         told = self.examined.get(chain.key)
-        return (
-            f"Scenario {chain.origin.scenario}: {told.evidence}" if told and told.evidence else ""
-        )
+        noun = "Scenario" if chain.origin.source is None else "Drive"
+        return f"{noun} {chain.origin.scenario}: {told.evidence}" if told and told.evidence else ""
 
     @property
     def needs(self) -> list[str]:
         """What the experiments name, what all origins had, and whom shrinking could not remove."""
         origins, least = [chain.origin.finding for chain in self.chains], self.smallest
-        needs = [self.mechanism.need] if self.mechanism.subject != "nothing" else []
+        needs = [self._words.need] if self.mechanism.subject != "nothing" else []
         places = {origin.place for origin in origins}
         if len(origins) >= _ENOUGH_TO_TELL and "" not in places:
             is_at_signal = origins[0].kind in ("red_light", "stop_sign")
@@ -125,7 +140,7 @@ class RootCause:
             users = {"AV": least.vehicles, "pedestrian": least.pedestrians}
             users["other road user"] = least.others
             needs += [counted(count, noun) for noun, count in users.items() if count]
-        return [need for need in needs if need]
+        return [need for need in dict.fromkeys(needs) if need]
 
 
 _VIOLENT = 7.0  # m/s between two that collide
@@ -206,7 +221,7 @@ def _mechanisms(
     is_ruling = not usual.is_vague and 2 * known[usual] > known.total()
     for chain in stratum:
         own = diagnoses[chain.key].mechanism if chain.key in diagnoses else usual
-        yield chain, usual if own.is_vague and is_ruling else own
+        yield chain, usual if own.code in ("meets", "overruns") and is_ruling else own
 
 
 def _signatures(mechanism: Mechanism, shares: Mapping[str, Counter[Mechanism]]) -> tuple[str, ...]:

@@ -15,10 +15,13 @@ Code: TypeAlias = Literal[
     "brakes_for",
     "waits_for",
     "meets",
+    "strays",
     "crashes",
     "does",
 ]
 
+OFF_COURSE = ("off_road", "unsafe_lane_change", "junction_lane_change", "closed_lane", "no_route")
+_EXAMINED = ("red_light", "stop_sign", "harsh_braking", "stuck", *OFF_COURSE)
 _SUBJECTS = {
     "light": "a red or yellow light",
     "stop_sign": "a stop sign",
@@ -31,6 +34,11 @@ _SUBJECTS = {
     "ahead": "a road user ahead on its way",
     "beside": "a road user beside it or merging with it",
     "crossing": "a road user whose way crosses its own",
+    "entering": "a road user that comes into its way",
+    "ghost": "a road user that is no longer there",
+    "turn": "a turn or a bend",
+    "lane_change": "a lane change",
+    "straight": "a lane that it should only follow",
     "road_user": "another road user",
     "nothing": "nothing that it is shown",
 }
@@ -43,10 +51,12 @@ _TITLES: dict[Code, str] = {
     "brakes_for": "Brakes harshly for {}",
     "waits_for": "Gets stuck for {}",
     "meets": "Does not keep clear of {}",
+    "strays": "Strays from the middle of its lane in {}",
     "crashes": "Its planner fails: {}",
     "does": "{}",
 }
 _OWN_TITLES = {
+    ("waits_for", "ghost"): "Brakes or waits for a road user that is no longer there",
     ("does", "red_light"): "Runs a red light",
     ("does", "stop_sign"): "Does not stop at a stop sign",
     ("does", "speeding"): "Drives too fast",
@@ -93,18 +103,20 @@ class Mechanism:
         if self.code in ("crashes", "does") or not self.subject:
             return ""
         article = "an" if self.subject[0] in "aeiou" else "a"
-        return _SUBJECTS.get(self.subject, f"{article} {self.subject}")
+        return _SUBJECTS.get(self.subject, f"{article} {self.subject.replace('_', ' ')}")
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
     """`evidence` says what was tried or seen, of this one finding.
 
-    `was_ignored` is for a vague one: the plan did not depend on the other until it was too late.
+    Of a vague one, `relation` says if the other was `ahead`, `beside` or `crossing`, and
+    `was_ignored` that the plan did not depend on it until it was too late.
     """
 
     mechanism: Mechanism
     evidence: str = ""
+    relation: str = ""
     was_ignored: bool = False
 
 
@@ -113,11 +125,8 @@ def by_the_finding(finding: Finding, planner: str) -> Mechanism:
     if finding.fault:
         return Mechanism("crashes", finding.fault, planner)
     if finding.impact or finding.kind == NEAR_MISS:
-        moves = set(finding.manoeuvres)
-        if moves <= {"straight", "standing", "obstacle", "wreck"}:
-            return Mechanism("meets", "ahead", planner)
-        is_beside = "lane_change" in moves
-        return Mechanism("meets", "beside" if is_beside else "crossing", planner)
+        is_ahead = set(finding.manoeuvres) <= {"straight", "standing", "obstacle", "wreck"}
+        return Mechanism("meets", "ahead" if is_ahead else "entering", planner)
     if oracle_of(finding.kind).effect == "stuck" and finding.kind != "no_route":
         return Mechanism("does", "stuck", planner)
     kind = "harsh_braking" if finding.kind == "emergency_stop" else finding.kind
@@ -127,10 +136,4 @@ def by_the_finding(finding: Finding, planner: str) -> Mechanism:
 def needs_examining(finding: Finding) -> bool:
     """Whether a look at its run may tell more than `by_the_finding`."""
     mechanism = by_the_finding(finding, "")
-    return mechanism.code == "meets" or mechanism.subject in (
-        "red_light",
-        "stop_sign",
-        "harsh_braking",
-        "unsafe_lane_change",
-        "stuck",
-    )
+    return mechanism.code == "meets" or mechanism.subject in _EXAMINED
