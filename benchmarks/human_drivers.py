@@ -10,7 +10,9 @@ so it also counts who got anywhere.
 import argparse
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,7 @@ from evita_ros.core.scenario import Scenario
 from evita_ros.core.signals import LightTiming
 from evita_ros.core.trace import Trace
 from evita_ros.core.traffic.starts import draw_humans, unfair_humans
+from evita_ros.core.vehicle import STEP
 from evita_ros.maps.reading import read_map
 from evita_ros.search.region import Region
 from evita_ros.simulation.drivers import Drivers
@@ -36,6 +39,7 @@ from evita_ros.simulation.settings import SimulationSettings
 SHARES = {"vehicle": 0.65, "truck": 0.1, "bus": 0.05, "motorcycle": 0.1, "bicycle": 0.1}
 RADIUS, LANE_FOR_EACH, MOST = 80.0, 45.0, 12  # m, m, and humans
 STEPS = 300
+JUMP = 0.2  # m
 
 
 def scenario_on(road: RoadMap, seed: int, settings: SimulationSettings) -> Scenario:
@@ -91,6 +95,16 @@ def judged(road: RoadMap, scenario: Scenario, trace: Trace) -> list[Finding]:
     return [f for f in findings if f.kind != "off_road" or f.vehicles[0] not in in_own_lanes]
 
 
+def jumps(trace: Trace) -> Iterator[tuple[int, int]]:
+    """The step and the id of each move that its speed and heading do not explain."""
+    for before, frame in pairwise(trace.frames):
+        for i, now in frame.others.items():
+            if now.kind != "pedestrian" and (then := before.others.get(i)):
+                way = np.add(then.velocity, now.velocity) * STEP / 2
+                if math.dist((now.x - then.x, now.y - then.y), way) > JUMP:
+                    yield frame.step, i
+
+
 def fates(road: RoadMap, scenario: Scenario, trace: Trace) -> dict[int, str]:
     last = trace.frames[-1].others
     every = [*road.lanes.values(), *road.other_lanes.values()]
@@ -134,6 +148,9 @@ def main() -> None:
             for found in judged(road, scenario, trace):
                 kinds[found.kind] += 1
                 print(f"{road.name}, seed {seed}, step {found.step}: {found.kind} {found.vehicles}")
+            for step, human in jumps(trace):
+                kinds["jump"] += 1
+                print(f"{road.name}, seed {seed}, step {step}: jump of {human}")
     print(f"{total['scenarios']} scenarios, {ends.total()} humans, {total['km']:.0f} km")
     for fate, count in ends.most_common():
         print(f"  {count / ends.total():6.1%} {fate}")

@@ -65,6 +65,8 @@ class IdmPlanner:
             at, beside = self.path.project(other.x, other.y, near=self.s)
             if at > self.s and abs(beside - d / 2) < abs(d) / 2 + 2.2:  # in the old lane or the new
                 rate = min(rate, max(free - self.pressure(ego, other, at - self.s), -8.0))
+        limits = self.mission.limits  # a truck's are lower
+        rate = min(max(rate, -limits.braking), limits.acceleration, limits.top_speed - ego.speed)
 
         speed = np.maximum(ego.speed + rate * AHEAD, 0.0)
         driven = (speed.cumsum() - (speed + ego.speed) / 2) / 10

@@ -45,6 +45,7 @@ class Monitor:
     """Watches one scenario or one drive. Steps may be missing, and so may vehicles and plans.
 
     With a `motion_check`, a vehicle is not judged while that distrusts its poses.
+    Road users get their heights from the map, unless what it is fed `is_placed`.
     """
 
     def __init__(
@@ -53,6 +54,8 @@ class Monitor:
         settings: AnalysisSettings,
         routes: Mapping[int, tuple[int, ...]] | None = None,
         motion_check: MotionCheck | None = None,
+        *,
+        is_placed: bool = False,
     ) -> None:
         self._motion_check, self._interactions = motion_check, InteractionDetector(settings)
         road = road and with_side(road, settings.traffic_side)
@@ -68,7 +71,9 @@ class Monitor:
         self._oracles = [new(settings) for new in _OF_DRIVING if possible.issuperset(new.needs)]
         self._oracles += user_oracles(settings)
         self._circumstances = Circumstances(road, self._routes)
-        self._heights = Heights(road, self._routes) if road and road.levels else None
+        self._heights = (
+            Heights(road, self._routes) if road and road.levels and not is_placed else None
+        )
         self._excuses, self.excused = Excuses(road, settings), list[Finding]()
         self._before = _UNSEEN
         self._tracks: Mapping[int, VehicleTrack] = {}
@@ -168,7 +173,8 @@ def analyse(
     settings: AnalysisSettings,
     motion_check: MotionCheck | None = None,
 ) -> Outcome:
-    monitor = Monitor(road, settings.for_fleet(trace.planners), trace.routes, motion_check)
+    settings = settings.for_fleet(trace.planners)
+    monitor = Monitor(road, settings, trace.routes, motion_check, is_placed=trace.is_placed)
     verdicts = [monitor.feed(frame) for frame in trace.frames]
     return Outcome(
         interactions=tuple(found for interactions, _ in verdicts for found in interactions),

@@ -26,16 +26,16 @@ class AnalysisSettings(BaseSettings):
     )
     cause_source: CauseSource = Field(
         "ground_truth",
-        description="How the cause of an interaction is found.",
+        description="How an interaction's element is found. `ground_truth` is nearness.",
     )
     vehicle_cause_range: float = Field(
-        10.0, ge=0, description="A road user whose outline is this near can be a cause, m."
+        10.0, ge=0, description="Nearness takes a road user whose outline is this near, m."
     )
     light_cause_range: float = Field(
-        100.0, ge=0, le=1000, description="A light this far ahead can be a cause, m."
+        100.0, ge=0, le=1000, description="Nearness takes a light this far ahead, m."
     )
     sign_cause_range: float = Field(
-        75.0, ge=0, le=1000, description="A stop or yield sign this far ahead can be a cause, m."
+        75.0, ge=0, le=1000, description="Nearness takes a stop or yield sign this far ahead, m."
     )
     interaction_forward_range: float = Field(
         4.5,

@@ -53,7 +53,16 @@ def _print_code(folder: Path, *, as_json: bool) -> None:
         print(f"\n# The copy of {name}\n{text}")
 
 
-def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
+def findings(
+    folder: ResultsFolder,
+    excused: Annotated[
+        bool,
+        typer.Option(
+            "--excused", help="Instead, what was not counted: unavoidable, or not under test."
+        ),
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
     """List the failures of a campaign or of analysed logs.
 
     Example: evita findings campaigns/first
@@ -64,6 +73,9 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     from evita_ros.results.folder import is_log_folder
     from evita_ros.results.log_store import open_logs
 
+    if excused:
+        _print_excused(folder, as_json=as_json)
+        return
     if is_log_folder(folder):
         with open_logs(folder) as logs:
             print_log_findings(logs.summary, as_json=as_json)
@@ -78,15 +90,47 @@ def findings(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
         print_findings(rows, summary, is_mixed=is_mixed)
 
 
+def _print_excused(folder: Path, *, as_json: bool) -> None:
+    from evita_ros.analysis.rows import finding_row
+    from evita_ros.cli.screen import print_json, print_table
+    from evita_ros.results.store import open_store
+    from evita_ros.triage.commands import command_line
+
+    with open_store(folder) as store:
+        entries = [one for one in store.entries(only_findings=False) if not one.origin]
+    rows = [
+        finding_row(
+            one.scenario,
+            one.outcome,
+            found,
+            None if one.drive else command_line("replay", folder, one.scenario),
+        )
+        for one in entries
+        for found in one.outcome.excused
+    ]
+    if as_json:
+        print_json(rows)
+    elif not rows:
+        print("Nothing was excused.")
+    else:
+        headers = "scenario", "kind", "step", "vehicles", "signature", "detail"
+        shown = (row | {"vehicles": ", ".join(map(str, row["vehicles"]))} for row in rows)
+        print_table([[row[key] for key in headers] for row in shown], headers)
+        if replay := rows[0]["replay"]:
+            print(f"\nTo see the first: {replay} --picture run.png")
+
+
 def interactions(folder: ResultsFolder, as_json: JsonFlag = False) -> None:
     """List each interaction of a campaign or of analysed logs.
 
     Example: evita interactions campaigns/first --json
     """
-    from evita_ros.cli.log_screen import print_interactions
+    from evita_ros.cli.log_screen import heading_in, print_interactions
     from evita_ros.cli.screen import print_json
     from evita_ros.results.store import open_store
 
     with open_store(folder) as store:
-        rows = store.interactions()
-    (print_json if as_json else print_interactions)(rows)
+        if as_json:
+            print_json(store.interactions())
+        else:
+            print_interactions(store.interactions(), heading_in(store))

@@ -135,6 +135,24 @@ class Finding:
         return f"{self.kind}{place}:{'+'.join(self.pair)}"
 
 
+@dataclass(frozen=True, slots=True)
+class Ride:
+    """How a vehicle drove, where no oracle objects. What it had no occasion for is None.
+
+    Attributes:
+        acceleration: The greatest in any direction, as a mean over 0.5 s, m/s².
+        jerk: The root mean square of that mean's change, m/s³.
+        gap: The least between its outline and any other road user's, m.
+        headway: The least gap to one that it followed, over its own speed, s.
+    """
+
+    vehicle: int
+    acceleration: float | None = None
+    jerk: float | None = None
+    gap: float | None = None
+    headway: float | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Outcome:
     """One executed scenario. If the set-up failed, `error` says why and the rest is empty.
@@ -143,6 +161,7 @@ class Outcome:
     `closest_gap` is the least distance that the outlines of any two vehicles had.
     `decisions` are the kinds that any plan had: a status, or an action and what it was for.
     `excused` would be findings, but were unavoidable, or of vehicles that are not under test.
+    `rides` are kept of a simulation, so that another planner's can be set against them.
     """
 
     interactions: tuple[Interaction, ...] = ()
@@ -154,6 +173,7 @@ class Outcome:
     checksums: tuple[int, ...] = ()
     error: str | None = None
     excused: tuple[Finding, ...] = ()
+    rides: tuple[Ride, ...] = field(default=(), compare=False)
 
     @property
     def is_mixed(self) -> bool:

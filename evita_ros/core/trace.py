@@ -107,13 +107,15 @@ class FrameView(Sequence[Frame]):
 class Trace:
     """`routes` has the lanes that each vehicle set out to drive, where those are known.
 
-    `logs` has what each vehicle's planner has printed.
+    `logs` has what each vehicle's planner has printed. Only a trace straight from the simulator
+    `is_placed`: its states have their heights.
     """
 
     frames: Sequence[Frame]
     drives: tuple[Drive, ...]
     routes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
     logs: Mapping[int, str] = field(default_factory=dict)
+    is_placed: bool = False
 
     @cached_property
     def states(self) -> States:

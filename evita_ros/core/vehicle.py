@@ -23,6 +23,17 @@ MAX_CURVATURE = 0.25  # 1/m, full lock
 MAX_CURVATURE_RATE = 0.5  # 1/(m s), lock to lock in a second
 
 
+class Limits(NamedTuple):
+    """The most that a vehicle's engine and brakes can do, in SI units. By default, a car's."""
+
+    acceleration: float = MAX_ACCELERATION
+    braking: float = MAX_DECELERATION
+    top_speed: float = math.inf
+
+
+CAR_LIMITS = Limits()
+
+
 class Tracking(NamedTuple):
     """How a planner's car follows its plans.
 

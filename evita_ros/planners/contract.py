@@ -11,7 +11,7 @@ from evita_ros.core.paths import ReferencePath, path_along
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.routes import Route
-from evita_ros.core.vehicle import STEP, VehicleState
+from evita_ros.core.vehicle import CAR_LIMITS, STEP, Limits, VehicleState
 
 if TYPE_CHECKING:  # it needs apollo_bridge, which another interpreter is not given
     from evita_ros.core.signals import Colour
@@ -22,6 +22,7 @@ class Mission:
     """One vehicle's planning problem. `start` has its id and size; `route` leads to the goal.
 
     It `has_traffic` if the scenario has more than AVs, scripted ones and pedestrians on crosswalks.
+    A plan that asks for more than the `limits` is clamped.
     """
 
     road: RoadMap
@@ -32,6 +33,7 @@ class Mission:
     default_speed_limit: float
     seed: int
     has_traffic: bool = False
+    limits: Limits = CAR_LIMITS
 
     def path(self, lanes: Sequence[int]) -> ReferencePath:
         """A smooth line along successive lanes, such as a leg's."""

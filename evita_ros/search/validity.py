@@ -15,6 +15,7 @@ import numpy as np
 
 from evita_ros.core import frenet
 from evita_ros.core.agents.av import AV
+from evita_ros.core.agents.types import limits_of
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Box, Floats, boxes_overlap, wrap_angle
 from evita_ros.core.landmarks import landmarks_on
@@ -171,7 +172,8 @@ class Validator:
         lag = settings.fair_deceleration * _FAIR_REACTION
         room = max(self._room_to_stop(start), 0.0)
         stoppable = math.sqrt(lag**2 + 2 * settings.fair_deceleration * room) - lag
-        stoppable = min(stoppable, fastest_in_sight(settings, start.state.length))
+        top = limits_of(start.state.kind).top_speed
+        stoppable = min(stoppable, top, fastest_in_sight(settings, start.state.length))
         # Rounding errors must not put a start at exactly the limit above it.
         return min(float(speeds[frenet.row_at(speeds, start.s)]), stoppable) + 1e-6
 

@@ -10,6 +10,7 @@ from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.av import AV
 from evita_ros.core.agents.controller import Controller
 from evita_ros.core.agents.recorded import RecordedTrajectory
+from evita_ros.core.agents.types import limits_of
 from evita_ros.core.heights import Heights
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
@@ -78,6 +79,7 @@ class PlanFollower:
             default_speed_limit=settings.default_speed_limit,
             seed=mission_seed(scenario, vehicle),
             has_traffic=not all(map(_is_scripted_av, scenario.others.values())),
+            limits=limits_of(spec.type or "vehicle"),
         )
         self.start_step, self.goal = av.start_step, goal_area(road, av.goal)
         self.sensor = Sensor(road, spec.sensor or planner.sensor, settings, self.mission.seed)
@@ -98,7 +100,9 @@ class PlanFollower:
         if before is None:
             return self.mission.start
         before = self._believed
-        state, was_clamped = advance(before, self.plan, step * STEP, self._tracking, self._lag)
+        state, was_clamped = advance(
+            before, self.plan, step * STEP, self._tracking, self._lag, self.mission.limits
+        )
         self._believed = state
         self.distance += math.hypot(state.x - before.x, state.y - before.y)
         self.clamped_steps += was_clamped

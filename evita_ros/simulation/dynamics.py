@@ -1,4 +1,4 @@
-"""Move a vehicle one step along its plan, as far as a car can."""
+"""Move a vehicle one step along its plan, as far as it can."""
 
 import math
 from dataclasses import replace
@@ -10,11 +10,12 @@ from evita_ros.core import vehicle as car
 from evita_ros.core.compiled import compiled
 from evita_ros.core.geometry import Floats, to_local, wrap_angle
 from evita_ros.core.plan import HEADING, Plan, X, Y, interpolate
-from evita_ros.core.vehicle import STEP, Tracking, VehicleState
+from evita_ros.core.vehicle import CAR_LIMITS, STEP, Limits, Tracking, VehicleState
 
 # A step is a smooth curve, not an arc at constant acceleration, so its chord may differ a little.
 _SLACK_SHARE, _SLACK = 0.02, 0.002  # of the distance; m
 _LOOKAHEAD = 0.6  # s along a plan that the vehicle is off
+_ROUNDING = 1e-6  # m/s²
 _EXACT = Tracking()
 
 _Motion: TypeAlias = tuple[float, float, float, float, float, float]
@@ -22,7 +23,12 @@ _Motion: TypeAlias = tuple[float, float, float, float, float, float]
 
 
 def advance(
-    state: VehicleState, plan: Plan, time: float, tracking: Tracking = _EXACT, lag: float = 0.0
+    state: VehicleState,
+    plan: Plan,
+    time: float,
+    tracking: Tracking = _EXACT,
+    lag: float = 0.0,
+    limits: Limits = CAR_LIMITS,
 ) -> tuple[VehicleState, bool]:
     """The state at `time`, one step on, and whether the plan had to be clamped.
 
@@ -36,9 +42,13 @@ def advance(
     is_possible, motion = _follow(
         columns, time, x, y, state.heading, state.speed, state.curvature, tolerance
     )
+    most = _clamp((limits.top_speed - state.speed) / STEP, 0.0, limits.acceleration)
+    is_possible = is_possible and -limits.braking - _ROUNDING <= motion[4] <= most + _ROUNDING
     is_exact = is_possible and not lag
     if not is_exact:
-        motion, is_limited = _pursue(replace(state, x=x, y=y), columns, time, lag)
+        motion, is_limited = _pursue(
+            replace(state, x=x, y=y), columns, time, lag, (-limits.braking, most)
+        )
         is_possible = bool(lag) and not is_limited
     x, y, heading, speed, acceleration, curvature = motion
     if tolerance and not is_exact:
@@ -106,17 +116,19 @@ def _steering_range(speed: float) -> float:
     return car.MAX_CURVATURE_RATE * STEP if speed > 0 else 2 * car.MAX_CURVATURE
 
 
-def _pursue(state: VehicleState, plan: Floats, time: float, lag: float) -> tuple[_Motion, bool]:
+def _pursue(
+    state: VehicleState, plan: Floats, time: float, lag: float, accelerations: tuple[float, float]
+) -> tuple[_Motion, bool]:
     """Take the planned speed and steer for a point further along the plan, within the limits.
 
     It looks ahead by the lag, as a real controller does, so that only a sudden change comes late.
-    Also returns whether the plan asked for more than a car can do.
+    Also returns whether the plan asked for more than the vehicle can do.
     """
     kept = math.exp(-STEP / lag) if lag else 0.0  # of the last step's acceleration and curvature
     preview = STEP * kept / (1 - kept)
     ahead = max(interpolate(plan, time + 2 * preview)[3], 0.0)
     wanted = (ahead - state.speed) / (STEP + 2 * preview)
-    acceleration = command = _clamp(wanted, -car.MAX_DECELERATION, car.MAX_ACCELERATION)
+    acceleration = command = _clamp(wanted, *accelerations)
     if lag:
         acceleration = max(command + kept * (state.acceleration - command), -state.speed / STEP)
     speed = max(state.speed + acceleration * STEP, 0.0)
@@ -131,7 +143,7 @@ def _pursue(state: VehicleState, plan: Floats, time: float, lag: float) -> tuple
     grip = math.sqrt(car.MAX_GRIP**2 - acceleration**2) / max(mean_speed**2, 1e-9)
     tightest = min(car.MAX_CURVATURE, grip)
     curvature = _clamp(curvature, -tightest, tightest)
-    is_limited = abs(wanted - command) > 1e-6 or abs(aimed) > tightest
+    is_limited = abs(wanted - command) > _ROUNDING or abs(aimed) > tightest
 
     distance = mean_speed * STEP
     turn = curvature * distance

@@ -140,7 +140,7 @@ def simulate(
         )
         for i, av in avs.items()
     )
-    return Trace(frames=frames, drives=drives, routes=routes)
+    return Trace(frames=frames, drives=drives, routes=routes, is_placed=True)
 
 
 def drive(

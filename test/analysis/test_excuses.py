@@ -80,6 +80,26 @@ def test_only_what_braking_could_have_avoided_counts(other, expected):
     assert kinds(run(other)[1]) == expected
 
 
+@pytest.mark.parametrize(
+    ("other", "step", "is_forced"),
+    [
+        # From 13 m/s, a reaction and a stop at 4 m/s² take 25 m. The front is at 22.5 + 1.3 * step.
+        (walker(-2, 25), 27, True),  # 19.8 m away as it sets out
+        (walker(-3, 15), 27, False),  # 32.8 m
+        (walker(-2, 90), 27, False),  # it only stands by
+        (replayed(60, 0, 3), 22, False),  # which was there to be seen all along
+        (replayed(0, 0, 20), 10, False),  # from behind
+    ],
+)
+def test_harsh_braking_counts_unless_no_gentler_would_have_done(other, step, is_forced):
+    class Brakes(Cruiser):
+        def acceleration(self, observation):
+            return -8.0 * (observation.step >= step)
+
+    counted, excused = kinds(run(other, planner=Brakes, max_steps=step + 6)[1])
+    assert ("harsh_braking" in counted, "harsh_braking" in excused) == (not is_forced, is_forced)
+
+
 def test_a_planner_whose_every_run_ends_in_an_excused_collision_passes_no_gate():
     tally, outcome = Tally(folder="", map_name="", planner="p"), run(replayed(0, 0, 20))[1]
     run_of = {"scenario": make_scenario(make_task()), "attempts": Attempts(), "fitness": None}

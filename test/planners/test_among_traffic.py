@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from evita_ros import Settings
+from evita_ros.core.agents import AgentSpec
 from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.agents.walker import Walker
 from evita_ros.core.traffic.starts import draw_humans
@@ -113,3 +114,13 @@ def test_the_other_planners_see_every_kind(run, new_planner, other):
     road = straight_road(1, speed_limit=10.0)
     trace, _ = run(road, among(AV, other), {1: new_planner()}, max_steps=90)
     assert least_gap(trace, 1, 2) > 0
+
+
+@pytest.mark.parametrize(("kind", "pull", "top"), [("truck", 1.3, 30.0), ("bus", 1.2, 23.6)])
+def test_it_keeps_to_the_limits_of_a_truck_or_a_bus(run, kind, pull, top):
+    heavy = AgentSpec(behaviour=make_task(1, 20, 19, (1, 480)), type=kind)
+    trace, outcome = run(straight_road(1, 500.0, speed_limit=30.0), among(heavy), max_steps=250)
+    assert_clean(outcome)
+    assert outcome.drives[0].clamped_steps == 0
+    assert 0.7 * pull < max(state.acceleration for state in path_of(trace, 1)) <= pull
+    assert max(state.speed for state in path_of(trace, 1)) == pytest.approx(top, rel=0.03)

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evita_ros.core import vehicle as car
+from evita_ros.core.agents.types import limits_of
 from evita_ros.core.geometry import to_local, wrap_angle
 from evita_ros.core.vehicle import STEP, Tracking
 from evita_ros.simulation.dynamics import advance
@@ -155,3 +156,21 @@ def test_a_car_that_has_fallen_behind_a_continued_plan_regains_it():
         clamps.append(was_clamped)
     assert clamps == [True] * 5 + [False] * 4
     assert state.x == pytest.approx(plan.at(9 * STEP)[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "speed", "planned", "driven"),
+    [
+        ("truck", 10, 1.3, 1.3),
+        ("truck", 10, 3, 1.3),
+        ("truck", 10, -8, -7),
+        ("bus", 23.55, 1, 0.5),
+        ("bus", 30, 1, 0),
+        ("motorcycle", 10, 3, 3),
+    ],
+)
+def test_a_truck_or_a_bus_has_its_own_limits(kind, speed, planned, driven):
+    state = make_state(speed=speed)
+    plan = straight_plan(state, acceleration=planned)
+    after, was_clamped = advance(state, plan, STEP, limits=limits_of(kind))
+    assert (after.acceleration, was_clamped) == (pytest.approx(driven), planned != driven)

@@ -46,7 +46,7 @@ def driven(road, scenario, **changes):
 
 def lawfully(road, scenario, **changes):
     trace = driven(road, scenario, **changes)
-    assert SURVEY["judged"](road, scenario, trace) == []
+    assert SURVEY["judged"](road, scenario, trace) == list(SURVEY["jumps"](trace)) == []
     return trace
 
 
@@ -56,6 +56,7 @@ def assert_traffic_flows(road, seeds):
         scenario = SURVEY["scenario_on"](road, seed, SETTINGS)
         trace = driven(road, scenario)
         assert {f.kind for f in SURVEY["judged"](road, scenario, trace)} <= {"near_miss"}
+        assert not list(SURVEY["jumps"](trace))
         fates += SURVEY["fates"](road, scenario, trace).values()
     assert len(fates) > 5 * len(seeds)
     assert sum(fate.startswith("stood") for fate in fates) < len(fates) / 2
@@ -171,6 +172,23 @@ def test_it_brakes_for_a_recorded_car_that_cuts_in():
         straight_road(speed_limit=14.0), among(human(speed=13.0), RecordedTrajectory(states))
     )
     assert least_gap(trace, 1, 2) > 0.8
+
+
+def test_a_longer_lane_change_right_after_a_short_one_begins_where_that_ended():
+    driver = human(speed=0.0, goal=(3, 130))
+    assert path_of(lawfully(straight_road(3), among(driver)), 1)[-1].y > 1.9 * LANE_WIDTH
+
+
+@pytest.mark.parametrize(
+    ("x", "heading", "waits"),
+    [(20, 0.0, True), (32, 0.0, False), (32, -0.1, True), (80, -0.1, False)],
+)
+def test_it_leaves_a_gap_to_a_stranger_who_may_take_it_from_the_other_side(x, heading, waits):
+    speed = 10.0 if x == 20 else 6.0
+    states = (make_state(2, x + speed * k / 10, 2 * LANE_WIDTH, heading, speed) for k in range(11))
+    scenario = among(human(goal=(2, 120), eagerness=0.7), RecordedTrajectory(tuple(states)))
+    trace = driven(straight_road(3, speed_limit=14.0), scenario, max_steps=10)
+    assert (path_of(trace, 1)[-1].y < 0.01) == waits
 
 
 def test_it_changes_lanes_for_its_goal_and_where_its_lane_ends():

@@ -5,7 +5,7 @@ Those of vehicles and cyclists are SUMO's defaults for its vehicle classes.
 
 from typing import NamedTuple
 
-from evita_ros.core.vehicle import UserKind
+from evita_ros.core.vehicle import CAR_LIMITS, Limits, UserKind
 
 
 class UserType(NamedTuple):
@@ -29,3 +29,10 @@ USER_TYPES: dict[UserKind, UserType] = {
     "pedestrian": UserType(0.5, 0.5, 1.7, 5.0, 1.5, 5.0, "pedestrian"),
     "obstacle": UserType(1.0, 1.0, 1.0, 0.0, 0.0, 0.0, ""),
 }
+
+
+def limits_of(kind: UserKind) -> Limits:
+    """Of an AV. A truck or a bus has its type's, and any other can do what a car can."""
+    usual = USER_TYPES[kind]
+    is_heavy = kind in ("truck", "bus")
+    return Limits(usual.acceleration, usual.braking, usual.top_speed) if is_heavy else CAR_LIMITS

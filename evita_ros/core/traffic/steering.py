@@ -30,6 +30,7 @@ _TRIAL, _TARGET = 2, 1  # among a human's ways. The second is the lane that it c
 _CHANGE_TIME, _QUICKEST_CHANGE = 3.5, 2.3  # s
 _WORTH_A_CHANGE = 60.0  # m side by side, to get past one who moves
 _IMPOSITION = -1.5  # m/s², the braking that a change may ask of anyone
+_DRIFT = 0.3  # m/s sideways that gives a lane change away
 _CLEARANCE, _CYCLISTS_CLEARANCE = 0.8, 1.2  # m
 _FURTHEST_OUT, _LONGEST_PASS = 4.2, 150.0  # m
 
@@ -87,13 +88,39 @@ def try_change(
         is_far = abs(other.x - user.x) + abs(other.y - user.y) > 1.5 * reach + 100.0
         if j == i or not other.is_present or is_far:
             continue
-        if not _leaves_a_gap(i, j, users, ways, marks, follows, length, claim, least, is_needed):
+        if _may_take_the_gap(other, user, table, offset, length) or not _leaves_a_gap(
+            i, j, users, ways, marks, follows, length, claim, least, is_needed
+        ):
             user.idle *= other.speed < STANDING
             return
     user.request, user.move_length, user.claim = side, length, claim
-    user.change_to = offset
+    user.change_to, user.move_from = offset, -math.inf  # or its last move would take that length
     user.is_changing, user.is_asking, user.ways = True, False, 2
     ways[target].claim = claim
+
+
+@compiled
+def _may_take_the_gap(
+    other: Record, user: Record, table: Floats, offset: float, length: float
+) -> bool:
+    """Whether a stranger beyond the lane at `offset` is too close for both to change into it.
+
+    It must be right beside, or be seen to steer that way.
+    """
+    if other.is_driven or other.speed < 1.0 or abs(other.z - user.z) > HEADROOM:
+        return False
+    at, d = frenet.project(table, other.x, other.y, user.s)
+    turn = other.heading - table[row_at(table, at), HEADING]
+    side, cos = math.copysign(1.0, offset), math.cos(turn)
+    beyond, drift = side * (d - offset), -side * math.sin(turn) * other.speed
+    seconds = min(length / max(user.speed, 0.1), _CHANGE_TIME)
+    if cos < PARALLEL or not 0.0 < beyond < max(1.5 * abs(offset), drift * seconds):
+        return False
+    gap = abs(at - user.s) - (user.length + other.length) / 2
+    if gap < 1.0 or drift < _DRIFT:
+        return bool(gap < 1.0)
+    rear, front = (user, other) if at > user.s else (other, user)
+    return to_follow(rear, front, gap, cos) < _IMPOSITION
 
 
 @compiled

@@ -33,7 +33,8 @@ _STRIDE = 3  # steps between looks at gaps
 
 
 @compiled
-def comfort_costs(motions: Floats) -> Floats:
+def comfort_costs(motions: Floats, least: float, most: float) -> Floats:
+    """`least` and `most` are the accelerations of which this vehicle is capable."""
     costs = np.zeros(motions.shape[2])
     for k in range(1, HORIZON + 1):
         before, now = motions[k - 1], motions[k]
@@ -43,9 +44,9 @@ def comfort_costs(motions: Floats) -> Floats:
             jerk = (acceleration - before[2, i]) / STEP if speed > 0.0 else 0.0
             harsh = max(acceleration - _FIRM_ACCELERATION, -acceleration - _FIRM_BRAKING, 0.0)
             cost = costs[i] + (0.3 * acceleration**2 + 0.06 * jerk**2 + 2.0 * harsh**2) / HORIZON
-            costs[i] = (
-                cost if is_within_limits(speed, acceleration, 0.0, 0.9) else cost + IMPOSSIBLE
-            )
+            is_possible = is_within_limits(speed, acceleration, 0.0, 0.9)
+            is_possible &= (0.95 * least <= acceleration) & (acceleration <= 0.95 * most)
+            costs[i] = cost if is_possible else cost + IMPOSSIBLE
     costs[0] -= _STEADINESS
     return costs
 

@@ -73,7 +73,7 @@ class Guidance:
             route_speeds(mission.road, route.legs, limit, _DECELERATION)
             if route
             else [path.safe_speeds(limit, _DECELERATION, self._stop)] * 2
-        )
+        ).clip(max=0.98 * mission.limits.top_speed)  # as it overshoots a little
         for light in (stop for stop in self.landmarks.stops if stop.line.kind == "light"):
             before = np.maximum(light.s - _LIGHT_APPROACH - path.s, 0.0)
             allowed = np.sqrt(_SPEED_AT_LIGHTS**2 + 2 * _DECELERATION * before)

@@ -48,6 +48,7 @@ class ReferencePlanner:
 
     def reset(self, mission: Mission) -> None:
         self._road = mission.road
+        self._accelerations = -mission.limits.braking, mission.limits.acceleration
         self._guidance = Guidance(mission, mission.start_position, mission.route)
         self._rules, self._right_of_way = Rules(), RightOfWay(mission.road)
         self._passing = Passing(mission.road) if mission.has_traffic else None
@@ -85,6 +86,7 @@ class ReferencePlanner:
             passing,
             ego.length,
             ego.width,
+            *self._accelerations,
             self._prune,
         )
         # The next cycle starts from this plan, not from a measurement, so that plans agree.
@@ -161,6 +163,8 @@ def _cycle(
     passing: float,
     length: float,
     width: float,
+    least_acceleration: float,
+    most_acceleration: float,
     prune: bool,
 ) -> tuple[Floats, tuple[float, ...], bool, Floats]:
     """The plan's columns, the state a step on, whether it is an emergency stop, and its actions.
@@ -176,7 +180,7 @@ def _cycle(
     pace = max(speed + 1.5 * max(acceleration, 0.0), 3.0)
     moves = sampling.lateral_moves(d, slope, bend, pace, options.offsets, options.room, last_move)
     profile_costs = costs.target_costs(motions, others, speeds, hold, options, d, length, width)
-    comfort = costs.comfort_costs(motions)
+    comfort = costs.comfort_costs(motions, least_acceleration, most_acceleration)
     for target in range(sampling.TARGETS):
         for i in range(len(comfort)):
             profile_costs[target, i] += comfort[i]
