@@ -78,7 +78,7 @@ def imported_beside(folder: Path, content: bytes) -> dict[str, bytes]:
     """The modules and packages in `folder` that this source imports, also through each other."""
     found, waiting = dict[str, bytes](), [content]
     while waiting:
-        for name in _imported_names(waiting.pop()):
+        for name in imported_names(waiting.pop()):
             for file in (*folder.glob(f"{name}.py"), *folder.glob(f"{name}/**/*.py")):
                 if (key := file.relative_to(folder).as_posix()) not in found:
                     found[key] = file.read_bytes()
@@ -86,7 +86,7 @@ def imported_beside(folder: Path, content: bytes) -> dict[str, bytes]:
     return found
 
 
-def _imported_names(content: bytes) -> set[str]:
+def imported_names(content: bytes) -> set[str]:
     """At the top level. A folder beside a planner replaces neither Python's modules nor ours."""
     names = set[str]()
     with contextlib.suppress(SyntaxError, ValueError):

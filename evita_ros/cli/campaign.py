@@ -145,7 +145,7 @@ def campaign(
             )
         summary = conclude(Path(summary.folder), stop, gate.known)
     print_summary(summary, as_json=as_json)
-    gate.judge(Path(summary.folder))
+    gate.judge(Path(summary.folder), workers=workers)
     require_a_judged_scenario(summary)
 
 

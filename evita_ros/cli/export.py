@@ -31,6 +31,12 @@ def export(
     by_group: Annotated[
         bool, typer.Option("--groups", help="Only the simplest scenario of each group of findings.")
     ] = False,
+    signature: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="With --scenario, animate its findings of this signature, or kind."
+        ),
+    ] = None,
     trust: TrustFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -49,7 +55,13 @@ def export(
     consent_to(context, {}, trust=trust)
     with open_campaign(folder) as store:
         files = exporting.export(
-            store, file_format, to, scenarios or (), everything=everything, by_group=by_group
+            store,
+            file_format,
+            to,
+            scenarios or (),
+            everything=everything,
+            by_group=by_group,
+            signature=signature,
         )
         map_path, settings = to / store.map_path.name, store.settings
 

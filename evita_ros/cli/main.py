@@ -14,6 +14,8 @@ from evita_ros.cli.campaign import campaign
 from evita_ros.cli.causes import causes
 from evita_ros.cli.compare import compare
 from evita_ros.cli.convert import convert
+from evita_ros.cli.coverage import coverage
+from evita_ros.cli.diff import diff
 from evita_ros.cli.doctor import doctor
 from evita_ros.cli.export import export
 from evita_ros.cli.incident import incident
@@ -23,6 +25,7 @@ from evita_ros.cli.metamorphic import metamorphic
 from evita_ros.cli.results import findings, interactions, show
 from evita_ros.cli.runs import replay, simulate
 from evita_ros.cli.terminal import guarded_streams
+from evita_ros.cli.ticket import ticket
 from evita_ros.cli.triage import check, explain, groups, report, shrink
 from evita_ros.core.collector import tune_for_a_command
 from evita_ros.errors import DiskFullError, EvitaError, InputError, SetupError
@@ -43,10 +46,13 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     show,
     report,
     causes,
+    ticket,
     groups,
     explain,
     shrink,
     check,
+    diff,
+    coverage,
     findings,
     interactions,
     replay,

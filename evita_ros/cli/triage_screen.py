@@ -23,6 +23,7 @@ from evita_ros.triage.commands import command_line
 from evita_ros.triage.groups import Group
 
 if TYPE_CHECKING:
+    from evita_ros.triage.baseline import Rulings
     from evita_ros.triage.examination import Examined
     from evita_ros.triage.shrink import Shrunk
 
@@ -33,10 +34,12 @@ def print_groups(
     summary: Totals,
     groups: Sequence[Group],
     known: Collection[str] | None,
+    rulings: Rulings,
     *,
     as_json: bool,
 ) -> None:
-    rows = [_group_row(group, known) for group in groups]
+    ages = {signature: ruling.age for signature, ruling in rulings.by_signature.items()}
+    rows = [{**_group_row(one, known), "ruling": ages.get(one.signature)} for one in groups]
     if as_json:
         print_json(rows)
     elif not rows:

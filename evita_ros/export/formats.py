@@ -23,7 +23,8 @@ from evita_ros.run.single import Run, note_export_as_own
 from evita_ros.scenarios.file import ScenarioFile
 from evita_ros.scenarios.yaml_file import yaml_files
 from evita_ros.topics.facts import MapData
-from evita_ros.triage.groups import groups_of, members_of
+from evita_ros.triage.groups import grouped, groups_of, members_of
+from evita_ros.triage.selection import with_signature
 
 FINDINGS_TABLE = "findings.csv"
 _RUNNABLE = ("commonroad", "yaml")
@@ -167,10 +168,11 @@ def export(
     *,
     everything: bool,
     by_group: bool = False,
+    signature: str | None = None,
 ) -> list[Path]:
     """The given scenarios, or all, or each group's first, or else those with a finding.
 
-    Returns each one's main file.
+    A `signature` chooses findings of the given scenarios. Returns each one's main file.
     """
     if file_format not in EXPORTERS:
         raise InputError(f"--format is {file_format!r}: the choices are {', '.join(EXPORTERS)}")
@@ -178,11 +180,24 @@ def export(
         raise InputError(
             "--groups chooses the scenarios, so it goes with neither --all nor --scenario"
         )
+    if signature is not None and not scenarios:
+        raise InputError("--signature chooses among a scenario's findings, so it needs --scenario")
     code = ExportedCode(store) if file_format in _RUNNABLE else None
     with Replayer(store) as replayer:
         chosen = [
             _Subject(replayer, code, store.record(number)) for number in dict.fromkeys(scenarios)
         ]
+        if signature is not None:
+            chosen = [
+                _Subject(replayer, code, one.record, member.finding)
+                for one in chosen
+                for group in with_signature(
+                    grouped(members_of(Entry.of_record(one.record))),
+                    signature,
+                    f"scenario {one.record.id}",
+                )
+                for member in group.members
+            ]
         if by_group:
             firsts = (group.first for group in groups_of(store))
             chosen = [_Subject(replayer, code, store.record(m.scenario), m.finding) for m in firsts]

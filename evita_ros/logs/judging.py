@@ -116,6 +116,7 @@ def _judge(
         scenario=log.scenario,
         map_name=own.name if own else None,
         traffic_side=thresholds.traffic_side,
+        cause_source=thresholds.cause_source,
         start_time=log.start_time,
         file_steps={storable(file): step for file, step in log.file_steps.items()},
         step_times={f.step: log.step_times[f.step] for f in findings if f.step in log.step_times},

@@ -138,8 +138,9 @@ class _Stage:
         if finding:
             title = headline(finding, self._run.trace).replace("_", " ")
             title, detail = f"{title[0].upper()}{title[1:]}", finding.detail
-        _write(page, _MARGIN, height - 20, _cut(title, _TITLE_LETTERS), "w", 13, weight="bold")
-        _write(page, _MARGIN, height - 43, _cut(detail, _DETAIL_LETTERS), _FAINT, 9)
+        _write(page, _MARGIN, height - 15, _cut(title, _TITLE_LETTERS), "w", 13, weight="bold")
+        for k, line in enumerate(_cut(detail, _DETAIL_LETTERS, lines=2).splitlines()):
+            _write(page, _MARGIN, height - 34 - 15 * k, line, _FAINT, 9)
         _write(page, _WIDTH - _MARGIN, _FOOT / 2, _cut(self._source, 45), "0.4", 8, ha="right")
         self._canvas.draw()  # type: ignore[no-untyped-call]
         return scene, page
@@ -158,7 +159,7 @@ class _Stage:
         done = _WIDTH * (frame.step - first) / max(last - first, 1)
         _fill(page, self._height - _HEAD, _BAR, done, _ALARM if has_failed else "#4da3ff")
         clock = f"{frame.step * STEP:.1f} s"
-        _write(page, _WIDTH - _MARGIN, self._height - 20, clock, "w", 13, ha="right")
+        _write(page, _WIDTH - _MARGIN, self._height - 15, clock, "w", 13, ha="right")
         vehicles = [i for i in self._cast if i in avs_of(self._run)][:_MOST_SPEEDS]
         for k, vehicle in enumerate(vehicles):
             if state := frame.vehicles.get(vehicle):
@@ -169,8 +170,8 @@ class _Stage:
                 _write(page, _MARGIN + 120 * k, _FOOT / 2, text, colour, 10, weight="bold")
 
 
-def _cut(text: str, letters: int) -> str:
-    return textwrap.fill(one_line(text), letters, max_lines=1, placeholder=" …")
+def _cut(text: str, letters: int, lines: int = 1) -> str:
+    return textwrap.fill(one_line(text), letters, max_lines=lines, placeholder=" …")
 
 
 def _fill(page: Axes, bottom: float, height: float, width: float, colour: str) -> None:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, TypeAdapter
 from apollo_bridge.mapmodel.model import Side
 from evita_ros.analysis.data_faults import FaultKind
 from evita_ros.analysis.oracles.harsh import HarshBrakingOracle
+from evita_ros.analysis.settings import CauseSource
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.vehicle import STEP
 from evita_ros.results.map_losses import MapLoss
@@ -39,6 +40,7 @@ class DriveResult:
         scenario: Its number in a bag.
         map_name: Of the bag's own map, if it was judged on that.
         traffic_side: By which it was judged, if that was set or recorded.
+        cause_source: How its interactions were found; a bag brings its own setting.
         start_time: Of step 0, in seconds since 1970.
         file_steps: The step at which each file begins, where that is known.
         step_times: When the step of each finding was recorded, if that may differ.
@@ -55,6 +57,7 @@ class DriveResult:
     scenario: int | None = None
     map_name: str | None = None
     traffic_side: Side | None = None
+    cause_source: CauseSource | None = None
     start_time: float | None = None
     file_steps: dict[str, int] = field(default_factory=dict)
     step_times: dict[int, float] = field(default_factory=dict)

@@ -18,9 +18,9 @@ class NoteCode(Enum):
         "results say little. Check the planner, the speed limits and max_steps."
     )
     CLAMPED = (
-        "{share:.0%} of the plans of {planner} asked for more than a car can do, and were clamped. "
-        "A plan must start where the vehicle's centre is, with its speed and heading, in m, m/s "
-        "and radians."
+        "{share:.0%} of the plans of {planner} asked for more than the vehicle can do, and were "
+        "clamped. A plan must start where the vehicle's centre is, with its speed and heading, in "
+        "m, m/s and radians, and keep to the mission's limits."
     )
     PLANNERS_FAILED = (
         "Planners that failed: {count}. Each ended its scenario early; its finding says why."
@@ -52,6 +52,9 @@ class NoteCode(Enum):
     FROM_OVER_LIMIT = "--from gave {count:,} scenarios, but the limit was then {limit:,}."
     UNFAIR = (
         "Vehicle {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
+    )
+    UNFAIR_OTHER = (
+        "Road user {vehicle} breaks the rule {rule}, so a failure may not be the planner's fault."
     )
     LATE_VEHICLE = (
         "Vehicle {vehicle} never set off: its start_step is {start}, and its run ended at step "

@@ -64,7 +64,7 @@ class Summary(Totals):
         0, description="Vehicles that timed out at a red light. Raise `max_steps` for them."
     )
     has_stalled: bool = Field(False, description="Whether most vehicles only rolled to a halt.")
-    clamped_steps: int = Field(description="Steps that asked for more than a car can do.")
+    clamped_steps: int = Field(description="Steps that asked for more than the vehicle can do.")
     simplest_failing_scenario: int | None = Field(
         description="The first failing scenario with the fewest vehicles."
     )

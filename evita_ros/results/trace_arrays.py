@@ -1,10 +1,12 @@
 """A trace as compressed NumPy arrays, for the campaign's store."""
 
 import io
+import operator
 import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from pydantic import TypeAdapter
 from evita_ros.core.geometry import Floats
 from evita_ros.core.plan import Decision, Plan, PlanStatus
 from evita_ros.core.signals import Colour
-from evita_ros.core.states import FIELDS, KINDS, Integers, StateRows, States
+from evita_ros.core.states import FIELDS, Integers, StateRows, States
 from evita_ros.core.trace import Drive, Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 
@@ -78,19 +80,23 @@ def _packed_perception(frames: Sequence[Frame]) -> dict[str, NDArray[Any]]:
     """For each state that was seen: the step, the vehicle, the id, its kind or _AS_IT_WAS."""
     if any(frame.seen is None for frame in frames):
         return {}
-    rows, differing = [], []
+    views, seen, true = [], list[VehicleState](), list[VehicleState | None]()
     for frame in frames:
         everyone = frame.everyone
         for i in frame.vehicles:
-            for state in frame.seen_by(i):
-                kind = _AS_IT_WAS
-                if state is not everyone.get(state.id):
-                    kind = KINDS.index(state.kind)
-                    differing.append(state)
-                rows.append((frame.step, i, state.id, kind))
+            states = frame.seen_by(i)
+            views.append((frame.step, i, len(states)))
+            seen += states
+            true += [everyone.get(state.id) for state in states]
+    table = np.array(views, np.int64).reshape(-1, 3)
+    differs = np.fromiter(map(operator.is_not, seen, true), bool, len(seen))
+    differing = StateRows.of(list(compress(seen, differs.tolist())))
+    kinds = np.full(len(seen), _AS_IT_WAS, np.int64)
+    kinds[differs] = differing.kinds
+    ids = np.fromiter(map(operator.attrgetter("id"), seen), np.int64, len(seen))
     return {
-        "seen": np.array(rows, np.int64).reshape(-1, 4),
-        "seen_states": StateRows.of(differing).values,
+        "seen": np.column_stack([table[:, :2].repeat(table[:, 2], axis=0), ids, kinds]),
+        "seen_states": differing.values,
     }
 
 

@@ -147,11 +147,15 @@ def simulate(
     tally = Tally(
         folder=str(out or ""), map_name=map_name(source.map_path), planner=settings.driver
     )
+    tally.cause_source = settings.cause_source
     tally.add(record)
     tally.map_losses = losses_along(source.map_remarks, trace)
     tally.notes += loss_notes(tally.map_losses, has_region=False)
     tally.notes += relayed([*source.notes, *odd_notes(source.road, settings), *pool.notes])
-    tally.notes += [NoteCode.UNFAIR(vehicle=i, rule=r) for i, r in broken.items()][:MOST_VEHICLES]
+    tally.notes += [
+        (NoteCode.UNFAIR if i in source.scenario.avs else NoteCode.UNFAIR_OTHER)(vehicle=i, rule=r)
+        for i, r in broken.items()
+    ][:MOST_VEHICLES]
     tally.notes += _late_users(source.scenario, trace)
     summary = tally.summary("finished", time.monotonic() - started)
     if out:

@@ -56,7 +56,9 @@ def test_the_suggested_commands_work_in_a_moved_folder(evita, night):
     shutil.move("night", "last night (é)")
     answer = evita("show 'last night (é)'")
     assert f"Findings      {night['total_findings']} (collision" in answer.out
-    commands = suggested(answer)
+    causes, *commands, coverage = suggested(answer)
+    assert causes.startswith("causes ")
+    assert "Never reached" in evita(coverage).out
     listed, replayed, exported = map(evita, commands[:1] + commands[2:])
     assert listed.out.count("collision@") == night["total_groups"]
     assert "vehicles_before" in evita(f"{commands[1]} --budget 0.001 --workers 1").out
@@ -70,7 +72,8 @@ def test_a_folder_outlives_its_map_and_suggests_the_same_search_for_longer(evita
     options = "--planner cruiser --set max_steps=20 --set max_vehicles=2 --seed 5"
     answer = evita(f"campaign mine.xml --scenarios 1 {options} --out calm")
     Path("mine.xml").unlink()
-    look, longer = suggested(answer)
+    look, longer, coverage = suggested(answer)
+    assert "too few scenarios" in evita(coverage).out
     assert evita(look).out.endswith("\nreproduced\n")
     assert evita(f"{longer} --scenarios 1 --seed 5 --json").json["digest"][:16] in answer.out
     assert evita("findings calm").out == "No findings.\n"

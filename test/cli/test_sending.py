@@ -127,7 +127,7 @@ def test_the_receiver_runs_the_exports_and_the_reports_commands(evita, home, tmp
     assert (records["executed_scenarios"], records["errors"]) == (2, 0)
 
     monkeypatch.chdir(tmp_path / "received night")
-    commands = html.parse("report.html").xpath("//*[@id='group-1']//*[@class='command']//code")
+    commands = html.parse("report.html").xpath("(//article)[1]//*[@data-run=0]/*/*/code")
     lines = [one.text.removeprefix("evita ") for one in commands if one.text.startswith("evita ")]
     assert [line.split()[0] for line in lines] == ["replay", "explain", "shrink"]
     for line in lines:

@@ -97,4 +97,5 @@ def test_a_stream_that_takes_nothing_costs_no_file_and_no_verdict(night, line, s
     assert done.returncode == status
     assert message in done.stderr
     assert "Error" not in done.stderr
-    assert int(etree.parse("x.xml").find("testsuite").get("failures")) == night["total_groups"]
+    failures = int(etree.parse("x.xml").find("testsuite").get("failures"))
+    assert failures == len(night["causes"]) + night["total_groups"]

@@ -153,12 +153,15 @@ class Reader:
     def too_short(self, gap, needed):
         return gap < needed
 
-    @claim(r"WHO at \S+ m/sASKEW was NUM m (?:behind|ahead of) WHO")
-    def gap(self, user, gap, other):
-        """A gap is measured along the lane, which may bend."""
-        one, two = self.state(user), self.state(other)
-        line = math.hypot(one.x - two.x, one.y - two.y)
-        return box_distance(one.box, two.box) - 6 < gap < 1.3 * line
+    @claim(r"WHO at \S+ m/sASKEW was NUM m behind WHO")
+    def gap(self, user, gap, other, aside=0.0):
+        """A gap is measured along the lane, which may bend, between outlines as they are turned."""
+        true = box_distance(self.state(user).box, self.state(other).box)
+        return gap < 1.1 * true + 0.5 and true < 1.1 * math.hypot(gap, aside) + 1.5
+
+    @claim(r"WHO at \S+ m/s was NUM m ahead of WHO .*sideways gap (?:was|fell under the safe) NUM")
+    def gap_across_lanes(self, user, gap, other, aside):
+        return self.gap(user, gap, other, aside)
 
     @claim("WHO and WHO were NUM m apart at a relative NUM m/s")
     def closeness(self, user, other, gap, speed):

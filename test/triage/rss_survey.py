@@ -86,6 +86,8 @@ def tally(road, runs):
                 blamed = explain(road, trace, outcome, finding, RssSettings()).blamed
                 who = ["faulty" if vehicle in faulty else "sound" for vehicle in blamed]
                 counts["both" if who[1:] else who[0] if who else "unclear"] += 1
+                mapless = explain(None, trace, outcome, finding, RssSettings()).blamed
+                counts["otherwise with no map"] += mapless != blamed
     return dict(counts)
 
 

@@ -100,8 +100,9 @@ def test_to_follow_more_closely_is_worse_though_it_is_faster(evita, tuned):
 
 def test_tolerances_are_the_users(evita, tuned):
     stored(evita, ALONE)
-    slower = f"--planner {tuned(drag=0.25)}"
-    assert diff(evita, f"{slower} --set diff_time_tolerance=0.5")[2]["verdict"] == "same"
+    slower = f"--planner {tuned(drag=0.5)}"
+    wide = "--set diff_time_tolerance=0.5 --set diff_comfort_tolerance=5"
+    assert diff(evita, f"{slower} {wide}")[2]["verdict"] == "same"
     assert diff(evita, slower)[2]["verdict"] == "worse"
 
 

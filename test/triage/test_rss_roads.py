@@ -87,6 +87,13 @@ def test_a_close_start_does_not_excuse_doing_nothing():
     assert explanation.responsibility[1].startswith("It was dangerous already at 0.0 s")
 
 
+def test_a_close_pass_may_break_no_rule():
+    trace = played(car(1, 10, 10), car(1, 50, 0, d=2.3))
+    explanation = explained(ROAD, trace, "near_miss")
+    assert (*blame(explanation), explanation.closeness) == ((), None, ())
+    assert "kept the distances" in explanation.responsibility[0]
+
+
 def test_a_side_swipe_is_blamed_on_the_one_that_drifted():
     assert blame(explained(ROAD, side_swipe())) == ((2,), "sideways")
 

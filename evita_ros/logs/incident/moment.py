@@ -98,6 +98,17 @@ def moment_of(
     )
 
 
+def drive_read_again(store: LogStore, number: int, file: Path | None) -> Log:
+    """The whole of it. `file` chooses among bags that have a scenario of that number."""
+    (_, drive), *others = _drives(store, number, file)
+    if others:
+        raise InputError(f"several logs have a scenario {number}; give one of its findings")
+    if drive.outcome.error:
+        raise InputError(f"drive {number} could not be judged: {drive.outcome.error}")
+    given = map_copy(store.folder)
+    return _read_again(store, drive, MapData.read(given) if given.is_file() else None)
+
+
 def _drives(
     store: LogStore, number: int | None, file: Path | None
 ) -> list[tuple[int, DriveResult]]:

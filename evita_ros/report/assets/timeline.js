@@ -53,10 +53,10 @@ class Timeline {
     const start = x(clamp(dangerousFrom ?? failure.step, first, failure.step));
     const upright = (at) => [[at, MARGINS.top - 16], [at, this.bottom]];
     if (start < end) strokeLine(pen, upright((start + end) / 2), "fatal", end - start, { alpha: 0.09 });
-    strokeLine(pen, upright(end), "fatal", 1.5, { dash: [3, 3] });
+    strokeLine(pen, upright(end), failure.tone, 1.5, { dash: [3, 3] });
     setFont(pen, 11, 700);
     const fitsAfter = end + 5 + pen.measureText(failure.label).width < this.canvas.clientWidth;
-    write(pen, failure.label, end + (fitsAfter ? 5 : -5), MARGINS.top - 8, "fatal", fitsAfter ? "left" : "right");
+    write(pen, failure.label, end + (fitsAfter ? 5 : -5), MARGINS.top - 8, failure.tone, fitsAfter ? "left" : "right");
     setFont(pen, 11);
     if (fitsAfter && end - start > 64) write(pen, "dangerous", end - 5, MARGINS.top - 8, "fatal", "right");
   }

@@ -56,6 +56,8 @@ def blame(
         suspects = _suspects(road, frames[0], seen[0], finding)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
+    if finding.kind == NEAR_MISS:
+        return verdict or unclear("they kept the distances that RSS asks for")
     if is_meeting:
         return verdict or unclear("the trace does not show how they came together")
     if verdict and verdict.blamed:

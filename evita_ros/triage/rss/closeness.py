@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evita_ros.core.geometry import box_distance, to_local
 from evita_ros.core.heights import on_level_of
-from evita_ros.core.outcome import Finding
+from evita_ros.core.outcome import NEAR_MISS, Finding
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import VehicleState
@@ -91,7 +91,7 @@ def closeness(
         return Closeness((sentence,), least.time)
     since = min(dangerous_step or 0, sightings[-1].step)
     nearest = min((one for one in sightings if one.step >= since), key=lambda one: one.gap)
-    if nearest.gap > _NEAR:
+    if nearest.gap > _NEAR or finding.kind == NEAR_MISS:  # which says how near they came
         return Closeness()
     sentence = (
         f"{name(nearest.own).capitalize()} and {name(nearest.other)} were on no collision course; "
