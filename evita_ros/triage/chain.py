@@ -17,6 +17,7 @@ Tested: TypeAlias = Callable[[Replanning], Cause | None]
 
 _HISTORY = 150  # steps before a finding
 _AT_HAND = 50  # steps; an earlier replanning matters only if it was for a road user
+_ONSET = 15  # steps by which a harsh braking may follow its change of plan
 _PAUSE = 10  # steps without a replanning that end a burst
 _MOST_LINKS, _MOST_TRIED = 5, 8
 _NOTABLE = 0.3  # m, and m/s
@@ -42,6 +43,11 @@ class _Link:
     def causer(self) -> int | str | None:
         return self.reason.id if self.reason and is_road_user(self.reason) else None
 
+    def with_reason(self, trace: Trace, tested: Tested) -> "_Link":
+        first = self.first
+        replanning = Replanning(first.vehicle, first.step, self.last.step, first.cause)
+        return replace(self, reason=stated_reason(trace, replanning) or tested(replanning))
+
     def weight(self, step: int) -> float:
         moves = ((math.hypot(each.forward, each.left), step - each.step) for each in self.burst)
         return sum(move * math.pow(0.5, age / _HALF_LIFE) for move, age in moves)
@@ -55,7 +61,7 @@ def chain_of(
     tested: Tested,
 ) -> tuple[str, ...]:
     """What leads to the `users` at `step`, in order of time."""
-    links = _links(each for each in interactions if step - _HISTORY <= each.step <= step)
+    links = _links(interactions, step)
     chosen: list[_Link] = []
     # Each link is taken only once it leads to the finding through those already taken.
     for _ in range(_MOST_TRIED):
@@ -63,19 +69,31 @@ def chain_of(
         if not leading or len(chosen) == _MOST_LINKS:
             break
         links.remove(link := max(leading, key=lambda link: link.weight(step)))
-        first, last = link.first, link.last
-        replanning = Replanning(first.vehicle, first.step, last.step, first.cause)
-        link = replace(link, reason=stated_reason(trace, replanning) or tested(replanning))
-        if link.causer is not None or step - last.step <= _AT_HAND:
+        link = link.with_reason(trace, tested)
+        if link.causer is not None or step - link.last.step <= _AT_HAND:
             chosen.append(link)
     chosen.sort(key=lambda link: (link.first.step, link.first.vehicle))
     return tuple(_in_words(trace, link) for link in chosen)
 
 
-def _links(interactions: Iterable[Interaction]) -> list[_Link]:
+def braked_for(
+    trace: Trace, interactions: Iterable[Interaction], vehicle: int, step: int, tested: Tested
+) -> int | str | None:
+    """The road user for whom the vehicle cut its plan shortest just before, if that is known."""
+    cuts = [
+        (each.forward, link)
+        for link in _links(interactions, step)
+        for each in link.burst
+        if each.vehicle == vehicle and step - each.step <= _ONSET and each.forward < -_NOTABLE
+    ]
+    return min(cuts, key=lambda cut: cut[0])[1].with_reason(trace, tested).causer if cuts else None
+
+
+def _links(interactions: Iterable[Interaction], step: int) -> list[_Link]:
+    recent = (each for each in interactions if step - _HISTORY <= each.step <= step)
     links: list[_Link] = []
     latest: dict[int, _Link] = {}
-    for each in sorted(interactions, key=lambda each: each.step):
+    for each in sorted(recent, key=lambda each: each.step):
         link = latest.get(each.vehicle)
         if (
             link
@@ -102,15 +120,15 @@ def _in_words(trace: Trace, link: _Link) -> str:
     if count > 1:
         when = f"From {seconds(first.step)} to {seconds(last.step)}"
         how_often = " twice" if count == 2 else f" {count} times"
-    why = f" for {_cause(link.reason)}" if link.reason else ""
+    why = f" for {_cause(link.reason, 'at first ' if count > 1 else '')}" if link.reason else ""
     return (
         f"{when}, vehicle {first.vehicle} replanned{how_often}{why}: "
         f"{_movement(link)}{_speeds(trace, link)}."
     )
 
 
-def _cause(cause: Cause) -> str:
-    away = "" if cause.distance is None else f" ({cause.distance:.1f} m away)"
+def _cause(cause: Cause, when: str) -> str:
+    away = "" if cause.distance is None else f" ({when}{cause.distance:.1f} m away)"
     return f"{cause.kind.replace('_', ' ')} {cause.id}{away}"
 
 
@@ -136,5 +154,5 @@ def _speeds(trace: Trace, link: _Link) -> str:
     if not before or abs(ends[-1][1] - before[-1]) < _NOTABLE:
         return ""
     if abs(ends[-1][1]) < STANDING:
-        return f", and it now meant to stop instead of driving at {before[-1]:.1f} m/s"
+        return f", and the speed there went from {before[-1]:.1f} m/s to a stop"
     return f", and the speed there went from {before[-1]:.1f} to {ends[-1][1]:.1f} m/s"

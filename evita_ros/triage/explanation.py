@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 
 from evita_ros.analysis.excuses import MEMORY, could_avoid
 from evita_ros.core.heights import with_heights
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
-from evita_ros.triage.chain import Tested, chain_of
+from evita_ros.triage.chain import Tested, braked_for, chain_of
 from evita_ros.triage.rss.blame import blame, earlier_violations
 from evita_ros.triage.rss.closeness import closeness
 from evita_ros.triage.rss.encounter import frames_between
@@ -45,8 +46,9 @@ def explain(
     rss: RssSettings,
     tested: Tested = lambda _: None,
 ) -> Explanation:
-    trace = with_heights(road, trace)
-    verdict = blame(road, trace, outcome, finding, rss)
+    trace, tested = with_heights(road, trace), cache(tested)
+    heeded = partial(braked_for, trace, outcome.interactions, tested=tested)
+    verdict = blame(road, trace, outcome, finding, rss, heeded)
     users = tuple(dict.fromkeys((*(finding.parties or finding.vehicles), *verdict.parties)))
     near = closeness(road, trace, finding, users, verdict.dangerous_step)
     is_beside_the_point = verdict.rule == "own" and (near.least_time or 0) > _CLOSE

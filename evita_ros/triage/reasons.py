@@ -52,7 +52,8 @@ def stated_reason(trace: Trace, replanning: Replanning) -> Cause | None:
     changed = [d for d in every if not all(d in some for some in stated)]
     if hint and any((d.kind, d.id) == (hint.kind, hint.id) for d in changed or every):
         return hint
-    named = (_with_distance(frames[-1], vehicle, d.kind, d.id) for d in changed)
+    now = min(frames, key=lambda frame: abs(frame.step - first), default=None)
+    named = (_with_distance(now, vehicle, d.kind, d.id) for d in changed if now)
     return min(named, key=lambda c: math.inf if c.distance is None else c.distance, default=None)
 
 

@@ -54,7 +54,7 @@ def test_a_burst_with_one_cause_is_one_link():
     burst = [replan(1, step, 2, left=0.5) for step in (40, 41, 45)]
     assert chain(*burst, replan(1, 52, 7, 3.0, -1.0, "stop_sign")) == (
         (
-            "From 4.0 s to 4.5 s, vehicle 1 replanned 3 times for vehicle 2 (5.0 m away): "
+            "From 4.0 s to 4.5 s, vehicle 1 replanned 3 times for vehicle 2 (at first 5.0 m away): "
             "its plan's end moved 6.0 m back and 1.5 m left."
         ),
         (
@@ -86,6 +86,30 @@ def test_a_decision_names_the_reason_with_no_experiment():
     assert "replanned for light 7 (5.0 m away):" in sentence
 
 
+def test_the_distance_to_what_a_decision_names_is_that_at_the_first_change():
+    def frame(step, gap, *decisions):
+        own, other = make_state(speed=12), make_state(2, gap + make_state().length)
+        plan = replace(straight_plan(own, step), decisions=decisions)
+        return make_frame(step, own, other, plans={1: plan})
+
+    follow = Decision("follow", "vehicle", 2)
+    frames = [frame(69, 21), frame(70, 20, follow), frame(75, 14, follow)]
+    (sentence,) = chain(*(replan(1, step, 7, kind="light") for step in (70, 75)), frames=frames)
+    assert "twice for vehicle 2 (at first 20.0 m away):" in sentence
+
+
+@pytest.mark.parametrize(("reason", "blamed"), [(None, (2,)), (2, (2,)), (3, ())])
+def test_a_cut_in_has_not_forced_a_braking_that_was_for_another(reason, blamed):
+    road = straight_road(lanes=2, length=600)
+    braking = mover(road, (1,), 10, 20, during(2, 4, -7))
+    cutting = mover(road, (2,), 44, 10, drift=during(1, 4.5, -1.0))
+    trace = played(braking, cutting, mover(road, (1,), 110, 5), steps=30)
+    outcome = replace(analyse(road, trace, AnalysisSettings()), interactions=(replan(1, 20, 2),))
+    (finding,) = (one for one in outcome.findings if one.kind == "harsh_braking")
+    cause = reason and Cause(kind="vehicle", id=reason, distance=None)
+    assert explain(road, trace, outcome, finding, RSS, lambda _: cause).blamed == blamed
+
+
 def test_a_pause_ends_a_burst():
     assert len(chain(replan(1, 40, 2), replan(1, 70, 2))) == 2
 
@@ -100,7 +124,7 @@ def test_the_plans_give_the_change_of_speed():
     plans = {39: straight_plan(state, 39), 40: straight_plan(state, 40, -5.0)}
     frames = [make_frame(step, state, plans={1: plan}) for step, plan in plans.items()]
     (sentence,) = chain(replan(1, 40, 2), frames=frames)
-    assert sentence.endswith("meant to stop instead of driving at 12.0 m/s.")
+    assert sentence.endswith("the speed there went from 12.0 m/s to a stop.")
 
 
 def test_only_links_that_lead_to_the_finding_are_told():

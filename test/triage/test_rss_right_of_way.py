@@ -87,7 +87,9 @@ def test_the_right_of_way_is_no_licence_to_hit_one_that_stalled_in_the_junction(
     stalled = car(YIELD_LEFT, 77, 8, during(0, 9, -2))
     explanation = explained(town(), played(car(MAIN_WEST, 5), stalled))
     assert blame(explanation) == ((1,), "lengthwise")
+    assert "did not brake in time" in explanation.responsibility[0]
     assert "and needed 22.7 m to stop" in explanation.responsibility[1]
+    assert explanation.responsibility[2].startswith("Vehicle 1 had the right of way, but vehicle 2")
 
 
 def test_at_an_all_way_stop_the_one_that_stopped_goes_first():

@@ -1,7 +1,7 @@
 """Which rule judges a finding, and between whom."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from evita_ros.analysis.oracles import oracle_of
@@ -26,8 +26,14 @@ _MOST_SUSPECTS = 5
 
 
 def blame(
-    road: RoadMap | None, trace: Trace, outcome: Outcome, finding: Finding, rss: RssSettings
+    road: RoadMap | None,
+    trace: Trace,
+    outcome: Outcome,
+    finding: Finding,
+    rss: RssSettings,
+    braked_for: Callable[[int, int], object] = lambda *_: None,
 ) -> Verdict:
+    """If it is known for whom a vehicle braked at a step, nobody else has forced that braking."""
     frames = frames_between(trace, finding.step, finding.step)
     states = [state_in(frame, user) for frame in frames[:1] for user in finding.vehicles]
     seen = [state for state in states if state]
@@ -53,7 +59,9 @@ def blame(
         return verdict and replace(verdict, parties=pair)
 
     if oracle.blame == "forceable":
-        suspects = _suspects(road, frames[0], seen[0], finding)
+        is_braking = finding.kind != "unsafe_lane_change"
+        heeded = braked_for(seen[0].id, finding.step) if is_braking else None
+        suspects = _suspects(road, frames[0], seen[0], finding, heeded)
         return _forced(finding, seen[0], ((other, judge(other.id)) for other in suspects))
     verdict = judge(seen[1].id) if len(seen) > 1 else None
     if finding.kind == NEAR_MISS:
@@ -101,14 +109,15 @@ def _between(
 
 
 def _suspects(
-    road: RoadMap | None, frame: Frame, own: VehicleState, finding: Finding
+    road: RoadMap | None, frame: Frame, own: VehicleState, finding: Finding, heeded: object
 ) -> list[VehicleState]:
     """Those who may have forced it, the likeliest first. Nobody brakes for what is behind."""
 
     def may_have(other: VehicleState) -> bool:
         ahead, left = to_local(other.x - own.x, other.y - own.y, own.heading)
         is_in_view = finding.kind == "unsafe_lane_change" or ahead > -own.length
-        return other.id != own.id and is_in_view and math.hypot(ahead, left) < _REACH
+        is_near = is_in_view and math.hypot(ahead, left) < _REACH
+        return other.id != own.id and is_near and heeded in (None, other.id)
 
     def rank(other: VehicleState) -> tuple[bool, float]:
         return other.id not in finding.parties, math.hypot(other.x - own.x, other.y - own.y)

@@ -163,10 +163,13 @@ class Crossing:
         party, leader = self._encounter.parties[k], self._encounter.parties[1 - k]
         if (danger := self._from_need(k, since)) is None:
             return None
-        deed = f"did not brake for {leader.name}, which was safely ahead where their ways meet"
+        deed = f"did not brake in time for {leader.name}, which was ahead where their ways meet"
         notes = []
         if self._priority.yielder is leader:
-            notes.append(f"The right of way does not free {party.name} from braking for it.")
+            notes.append(
+                f"{party.name.capitalize()} had the right of way, but {leader.name} "
+                "had been a safe distance ahead."
+            )
         scene = self._approach(k, danger.first, max(self._halting_place(1 - k, danger.first), 0.0))
         responses = [self._braking(k, danger)]
         return conclude(self._encounter, danger, "lengthwise", deed, scene, responses, *notes)
@@ -182,6 +185,6 @@ class Crossing:
             f"through within {self._times(k, before)[0]:.1f} s, before {second.name} could arrive."
         )
         responses = [self._braking(each, danger) for each in (1 - k, k)]
-        deed = "did not brake once both could be in the crossing at one time"
+        deed = "did not brake in time once both could be in the crossing at one time"
         scene = self._approach(1 - k, danger.first)
         return conclude(encounter, danger, "right_of_way", deed, scene, responses, turn)
