@@ -43,7 +43,8 @@ def test_a_cause_says_whether_it_was_examined_and_leads_to_its_runs(tmp_path):
     assert "not examined" not in " ".join(texts(page, "//p[@class='lead'] | //*[@id='causes']"))
     assert texts(page, "//*[@id='causes']//h3") == [one.title for one in mechanisms.values()]
     assert facts(page, 1)["Evidence"] == "Scenario 1: It was tried."
-    assert "evita ticket . 2" in facts(page, 2)["Ticket"]
+    assert "evita ticket . is_late" in facts(page, 2)["Ticket"]
+    assert texts(page, "//*[@class='outcome']")[0] == "Collision at 14.0 m/s relative"
     links = page.find_class("cause")[0].xpath(".//a/@href")
     assert links == [f"#{FIRST}/2/1.3s/1+2", f"#{FIRST}/1/1.1s/1+2", f"#{FIRST}"]
 

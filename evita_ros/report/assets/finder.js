@@ -136,7 +136,7 @@ class Finder {
       const head = [
         `${this.nameOf(run)}, at ${seconds} s`,
         made("span", { className: "meta" }, ` · ${file?.[0] ?? counted(count, "vehicle")} `),
-        shrunkFrom && this.badge(`shrunk from ${shrunkFrom}`),
+        shrunkFrom && this.badge(`shrunk from scenario ${shrunkFrom}`),
         document.getElementById(anchor) && this.badge("▶ watch", "emergent"),
       ];
       const title = hasTitles && made("span", {}, made("i", { className: `mark ${group.gravity}` }), group.title);
