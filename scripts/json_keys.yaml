@@ -65,6 +65,8 @@ A group:
   keys:
     signature, kind, title, later_impact: What the failure is.
     is_new: Whether the baselines lack it, or `null` with none.
+    ruling: Of a new group that a baseline's planner was to drive, `old`, `regression` or
+      `undecided`; else `null`.
     scenario, vehicle_count: Its simplest member.
     members, finding_count, findings_by_planner, collision_classes: All of its findings.
 
@@ -121,6 +123,22 @@ A check:
     groups: Each with its `signature`, `state`, JUnit `result`, `reason`, `members_run`,
       `variants_run`, `runs`, `failed_runs` and `errors`, and the failing `scenario`, `variant`,
       `detail` and `replay`.
+
+A diff:
+  about: "`diff` prints this."
+  keys:
+    better, worse, same, not_judged: The number of scenarios with each verdict.
+    old_planner, new_planner: What was compared.
+    causes: Each with its `title` and `state`; its findings `before`, and those `fixed`, `kept` and
+      `new`; the `scenarios` with a new one; and in how many it has more and fewer, as `more_in`
+      and `fewer_in`.
+    arrivals: Of so many `vehicles`, those that arrived `before` and `after`; and the numbers of
+      scenarios in which that got `better` and `worse`.
+    measures: The same for each measure by its name, with means in its `unit`.
+    scenarios: Each with its `scenario`, `verdict`, `reason`, `is_identical`, `doubts`, `replay` and
+      `changes`. A change has `what`, `is_worse`, `vehicles`, `before`, `after`, `signature` and
+      `text`; the first is the one that decides.
+    report, warnings: The page's path or `null`, and sentences.
 
 A replay:
   about: "`replay` prints this. On Apollo it adds `is_exact`, `runs`, `errors` and `recurrences`."

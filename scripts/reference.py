@@ -34,6 +34,7 @@ from evita_ros.suites.wording import worded
 from evita_ros.topics import decoding
 from evita_ros.topics import table as topic_table
 from evita_ros.triage import baseline
+from evita_ros.triage.diff.settings import DiffSettings
 from evita_ros.triage.rss.settings import RssSettings
 
 CHECKOUT = Path(__file__).parents[1]
@@ -114,6 +115,9 @@ def settings() -> Iterator[str]:
     yield "### Blame"
     yield "`evita explain` and `evita report` take these."
     yield _settings_table(RssSettings.model_fields)
+    yield "### Diffs"
+    yield "`evita diff` takes these."
+    yield _settings_table(DiffSettings.model_fields)
     yield "### Apollo presets"
     meanings = dict(re.findall(r"(?m)^ +(\w+): (.*)", presets.Preset.__doc__ or ""))
     yield table(

@@ -104,7 +104,7 @@ def print_diff(
 
 def _totals(pairs: Sequence[Pair]) -> dict[str, Any]:
     return {
-        "arrivals": dict(zip(("vehicles", "before", "after"), arrivals(pairs), strict=True)),
+        "arrivals": arrivals(pairs)._asdict(),
         "measures": {
             one.measure.name: {
                 "unit": one.measure.unit,
@@ -146,10 +146,10 @@ def _print_causes(causes: Sequence[CauseChange]) -> None:
 
 
 def _print_totals(pairs: Sequence[Pair]) -> None:
-    vehicles, before, after = arrivals(pairs)
-    if not vehicles:
+    arrived = arrivals(pairs)
+    if not arrived.vehicles:
         return
-    rows: list[Sequence[object]] = [("arrivals", f"{vehicles:,}", f"{before:,}", f"{after:,}")]
+    rows: list[Sequence[object]] = [("arrivals", *(f"{count:,}" for count in arrived))]
     rows += (
         (
             f"mean {one.measure.label}",

@@ -1,6 +1,7 @@
 """Two runs of a scenario on one clock, each with a mark where the change that decides shows."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from evita_ros.analysis.rides import extremes_of
@@ -31,7 +32,7 @@ def paired_clips(pair: Pair, old: Side | None, new: Side) -> list[dict[str, Any]
     sides = [side for side in (old, new) if side]
     marks = [_mark(side, change, pair) for side in sides]
     steps = [mark.step for mark in marks]
-    opening = min([mark.step for mark in marks if mark.is_failure] or steps)
+    opening = _opening(marks, change)
     span = max(min(steps), opening - _FURTHEST_APART), min(max(steps), opening + _FURTHEST_APART)
     # Each vehicle has one colour in both.
     parties = tuple(sorted({i for mark in marks for i in mark.parties}))
@@ -39,6 +40,13 @@ def paired_clips(pair: Pair, old: Side | None, new: Side) -> list[dict[str, Any]
     first, last = min(clip["first"] for clip in clips), max(clip["last"] for clip in clips)
     shared = {"first": first, "last": last, "opening": opening}
     return [*([] if old else [None]), *(clip | shared for clip in clips)]
+
+
+def _opening(marks: Sequence[_Mark], change: Change | None) -> int:
+    """At the failure, at the extreme of the run that rides worse, or at the first arrival."""
+    if change and any(measure.name == change.what for measure in OF_RIDES):
+        return marks[-1 if change.is_worse else 0].step
+    return min(mark.step for mark in [one for one in marks if one.is_failure] or marks)
 
 
 def _clip(

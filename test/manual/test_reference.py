@@ -48,6 +48,8 @@ def test_the_json_keys_of_a_campaigns_commands(evita, night):
     }
     printed = {title: set(first(evita(f"{line} --json").json)) for title, line in lines.items()}
     printed["A check"] = set(json.loads(evita("check night --workers 1 --json").out))
+    printed["A diff"] = set(evita(f"diff night {failing} --workers 1 --json").json)
+    printed["A coverage"] = set(evita("coverage night --json").json)
     assert printed == {title: KEYS[title] for title in printed}
 
 

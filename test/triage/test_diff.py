@@ -16,6 +16,7 @@ from evita_ros.triage.diff.lights import with_lights_heeded
 from evita_ros.triage.diff.measures import TRAVEL_TIME, Reading, measure_changes
 from evita_ros.triage.diff.pair import Pair, agreed
 from evita_ros.triage.diff.settings import DiffSettings
+from evita_ros.triage.diff.totals import CauseChange
 from support import Cruiser
 from triage.commanding import CHASE, REAR_END, ahead_of, car, stored
 
@@ -87,8 +88,23 @@ def test_a_regression_that_no_oracle_names_is_worse(evita, tuned, option, what):
     status, found, pair = diff(evita, f"--planner {tuned(**option)} --junit j.xml")
     assert (status, found["worse"], found["causes"]) == (1, 1, [])
     assert what in [change["what"] for change in pair["changes"] if change["is_worse"]]
-    assert found["arrivals"] == {"vehicles": 1, "before": 1, "after": 1}  # if need be, in more time
+    assert (found["arrivals"]["after"], found["arrivals"]["worse"]) == (1, 0)  # given more time
     assert etree.parse("j.xml").find(".//testcase[@name='scenario 1']/failure") is not None
+
+
+def test_an_arrival_that_is_lost_is_counted(evita):
+    stored(evita, ALONE)
+    status, found, _ = diff(evita, "--planner idler")
+    assert found["arrivals"] == {"vehicles": 1, "before": 1, "after": 0, "better": 0, "worse": 1}
+    assert status == 1
+
+
+def test_the_report_opens_where_the_new_run_rides_worse(evita, tuned):
+    stored(evita, CHASE[1::2], tuned("old", reach=55))
+    diff(evita, f"--planner {tuned(reach=35)}")
+    slots = html.parse("run/diff.html").findall(".//div[@class='player-slot']/script")
+    old, new = (json.loads(slot.text) for slot in slots)
+    assert old["failure"]["step"] < new["failure"]["step"] == new["opening"] == old["opening"]
 
 
 def test_to_follow_more_closely_is_worse_though_it_is_faster(evita, tuned):
@@ -112,6 +128,7 @@ def test_a_fix_is_better_though_it_arrives_later(evita):
     assert ("travel_time", True) in [(one["what"], one["is_worse"]) for one in pair["changes"]]
     assert pair["changes"][0]["signature"] == REAR_END
     assert (status, pair["verdict"], found["causes"][0]["state"]) == (0, "better", "fixed")
+    assert (found["causes"][0]["fewer_in"], found["causes"][0]["more_in"]) == (1, 0)
 
 
 @pytest.mark.parametrize("planner", ["idler", "crawler", "raising"])
@@ -226,6 +243,22 @@ def test_slowing_for_a_light_is_excused_only_if_red_lights_were_fixed():
     assert with_lights_heeded([slower, fix], {1})[0].verdict == "same"
     assert with_lights_heeded([slower, fix], set())[0].verdict == "worse"
     assert with_lights_heeded([slower, fix, luck], {1})[0].verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    ("more_in", "fewer_in", "state"),
+    [
+        (1, 0, "remains"),
+        (0, 4, "remains"),
+        (5, 0, "commoner"),
+        (0, 5, "rarer"),
+        (12, 8, "remains"),
+        (1000, 1200, "rarer"),
+    ],
+)
+def test_a_cause_is_commoner_or_rarer_only_beyond_chance(more_in, fewer_in, state):
+    cause = CauseChange("", before=2000, kept=1, new=more_in, more_in=more_in, fewer_in=fewer_in)
+    assert cause.state == state
 
 
 def test_runs_that_disagree_give_no_verdict():

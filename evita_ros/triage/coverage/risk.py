@@ -64,8 +64,8 @@ def _sentences(risk: Risk) -> Iterator[str]:
         causes, last = counted(risk.cause_count, "cause"), risk.last_new_scenario
         yield f"{scenarios} showed {causes}, and the last new one came in scenario {last:,}."
         yield (
-            f"Of those scenarios, {risk.rare_count:,} found one that was not seen again more than "
-            f"{KIN} scenarios later, and {risk.late_count:,} found one in the later half."
+            f"In the later half, {counted(risk.late_count, 'scenario')} found a new cause. In all, "
+            f"{risk.rare_count:,} found a rare one, which was last seen within {KIN} scenarios."
         )
     if risk.unsettled_count:
         yield f"Not examined, so perhaps more or fewer: {counted(risk.unsettled_count, 'cause')}."

@@ -39,6 +39,10 @@ class Measure(NamedTuple):
     def shown(self, value: float) -> str:
         return f"{self.number(value)} {self.unit}"
 
+    def slack(self, before: float, share: float) -> float:
+        """A share above 1 raises the floor too, or nothing could loosen a value of 0."""
+        return max(self.floor, share * self.floor, share * before)
+
     def capped(self, value: float | None) -> float | None:
         """With nobody near, there is ample room."""
         if self.ample is None:
@@ -124,10 +128,10 @@ def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> Iter
         changed = [
             one
             for one in readings
-            if one.measure is measure and abs(one.loss) > max(measure.floor, share * one.before)
+            if one.measure is measure and abs(one.loss) > measure.slack(one.before, share)
         ]
         loss, whole = sum(one.loss for one in changed), sum(one.before for one in changed)
-        if abs(loss) <= max(measure.floor, share * whole):
+        if abs(loss) <= measure.slack(whole, share):
             continue
         alike = [one for one in changed if (one.loss > 0) == (loss > 0)]
         most, *others = sorted(alike, key=lambda one: -abs(one.loss))

@@ -10,8 +10,8 @@ class DiffSettings(BaseSettings):
         0.02, ge=0, le=1000, description="A vehicle's travel time may change by this share."
     )
     diff_comfort_tolerance: float = Field(
-        0.15, ge=0, le=1000, description="Its peak acceleration and its jerk may, by this share."
+        0.15, ge=0, le=1000, description="Peak acceleration and jerk may change by this share."
     )
     diff_gap_tolerance: float = Field(
-        0.1, ge=0, le=1000, description="Its least gap and its least headway may, by this share."
+        0.1, ge=0, le=1000, description="The least gap and headway may change by this share."
     )

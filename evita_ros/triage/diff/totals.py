@@ -1,5 +1,7 @@
 """All pairs together: failures by their root causes, and each measure over all vehicles."""
 
+import math
+import operator
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,26 +15,50 @@ from evita_ros.triage.causes.origins import origin_of
 from evita_ros.triage.diff.measures import MEASURES, Measure
 from evita_ros.triage.diff.pair import Pair
 
+_CHANCE = 0.05
+
 
 @dataclass(slots=True)
 class CauseChange:
-    """Counts of findings. Those of `before` that are neither `fixed` nor `kept` may be either."""
+    """Counts of findings. Those of `before` that are neither `fixed` nor `kept` may be either.
+
+    `more_in` and `fewer_in` count the scenarios that have more of its findings, and fewer.
+    """
 
     title: str
     before: int = 0
     fixed: int = 0
     kept: int = 0
     new: int = 0
+    more_in: int = 0
+    fewer_in: int = 0
     scenarios: list[int] = field(default_factory=list)  # with a new finding
 
     @property
     def state(self) -> str:
         if not self.before:
             return "new"
-        if self.kept or self.new:
-            is_alike = self.fixed == self.new
-            return "remains" if is_alike else "rarer" if self.fixed > self.new else "commoner"
-        return "fixed" if self.fixed == self.before else "not_reproduced"
+        if not (self.kept or self.new):
+            return "fixed" if self.fixed == self.before else "not_reproduced"
+        if _outnumbers(self.more_in, self.fewer_in):
+            return "commoner"
+        return "rarer" if _outnumbers(self.fewer_in, self.more_in) else "remains"
+
+
+def _outnumbers(these: int, those: int) -> bool:
+    """The sign test, since any change of timing moves a few failures in or out by chance."""
+    ways = sum(math.comb(these + those, count) for count in range(those + 1))
+    return ways / (1 << (these + those)) <= _CHANCE
+
+
+class Arrivals(NamedTuple):
+    """Of so many vehicles in each version, and the scenarios with more arrivals and with fewer."""
+
+    vehicles: int
+    before: int
+    after: int
+    better: int
+    worse: int
 
 
 class Total(NamedTuple):
@@ -72,22 +98,30 @@ def cause_changes(causes: Sequence[RootCause], pairs: Sequence[Pair]) -> list[Ca
         titles = {now: stored.get((pair.scenario, then)) for then, now in kept}
         for title in filter(None, titles.values()):
             row(title).kept += 1
-        for finding in gone:
-            row(stored[pair.scenario, finding]).fixed += 1
-        for finding in new:
-            origin = origin_of(finding, [*titles, *new])
-            its = row(titles.get(origin) or guessed(origin))
-            its.new += 1
-            its.scenarios += [pair.scenario] if pair.scenario not in its.scenarios[-1:] else []
+        fixed = Counter(stored[pair.scenario, finding] for finding in gone)
+        origins = (origin_of(finding, [*titles, *new]) for finding in new)
+        added = Counter(titles.get(origin) or guessed(origin) for origin in origins)
+        for title in fixed + added:
+            its = row(title)
+            its.fixed += fixed[title]
+            its.new += added[title]
+            its.more_in += added[title] > fixed[title]
+            its.fewer_in += added[title] < fixed[title]
+            its.scenarios += [pair.scenario] if added[title] else []
     found = (one for one in rows.values() if one.before or one.new)
     return sorted(found, key=lambda one: one.state != "new")
 
 
-def arrivals(pairs: Sequence[Pair]) -> tuple[int, int, int]:
-    """The vehicles that were compared, and how many of them arrived in each version."""
-    drives = [one for pair in pairs for one in pair.drives]
-    before = sum(one.old.ending == "arrived" for one in drives)
-    return len(drives), before, sum(one.new.ending == "arrived" for one in drives)
+def arrivals(pairs: Sequence[Pair]) -> Arrivals:
+    before = [sum(one.old.ending == "arrived" for one in pair.drives) for pair in pairs]
+    after = [sum(one.new.ending == "arrived" for one in pair.drives) for pair in pairs]
+    return Arrivals(
+        vehicles=sum(len(pair.drives) for pair in pairs),
+        before=sum(before),
+        after=sum(after),
+        better=sum(map(operator.lt, before, after)),
+        worse=sum(map(operator.gt, before, after)),
+    )
 
 
 def totals(pairs: Sequence[Pair]) -> Iterator[Total]:
