@@ -89,6 +89,12 @@ def test_the_parts_of_an_odd(evita):
     }
     assert printed["counts"]["odd"] == {"reached": 5, "total": 2 + 4 + 2 + 4 + 3}
     assert parts["junction", "roundabout"]["hindrance"] == "the region has none"
+    assert [parts["vehicles", count]["hindrance"] is None for count in "234"] == [
+        True,
+        False,
+        False,
+    ]
+    assert parts["speed", "80 km/h to 100 km/h"]["hindrance"] == "max_start_speed is 10"
     assert printed["unknown_attributes"] == ["surface_type"]
     assert "80 km/h to 100 km/h" in evita("coverage o").out
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evita_ros.results.coverage import fewest_scenarios_for, percent
-from evita_ros.triage.coverage.risk import KIN, risk_from
+from evita_ros.triage.coverage.risk import KIN, chance_within, risk_from
 
 
 def test_a_cause_is_rare_if_only_its_finders_kin_showed_it():
@@ -16,6 +16,10 @@ def test_a_cause_is_rare_if_only_its_finders_kin_showed_it():
 def test_no_rare_cause_is_no_certainty(sightings):
     risk = risk_from(sightings, 600)
     assert (risk.estimate, risk.upper_bound) == pytest.approx((1 / 602, 0.01), rel=0.01)
+
+
+def test_after_no_rare_cause_as_many_scenarios_again_are_an_even_chance():
+    assert chance_within(risk_from([], 99), 100) == pytest.approx(0.5)
 
 
 def test_errors_are_no_evidence():

@@ -21,6 +21,11 @@ from evita_ros.suites.wording import worded
 _PARTS = 4  # of a range
 _MOST_COUNTS = 8  # a range of up to so many whole numbers has a part for each
 _SIMULATED = frozenset({"speed", "vehicles", "pedestrians", "visibility", *MEASURES})
+_CEILINGS = {
+    "vehicles": ("max_vehicles", "max_humans"),
+    "pedestrians": ("max_pedestrians", "max_walkers"),
+    "speed": ("max_start_speed",),
+}
 
 
 @dataclass(slots=True)
@@ -58,6 +63,8 @@ class OddCoverage:
                 self.parts += parts
             else:
                 self.unknown.append(name)
+        for part in self.parts:
+            part.hindrance = part.hindrance or _above_the_settings(part, settings)
 
     def _declared(self, name: str) -> list[Part]:
         """A declared range that lies across parts does not tell which of them was driven."""
@@ -89,7 +96,15 @@ class OddCoverage:
             **self._fixed,
         }
         for part in self.parts:
-            part.scenario_count += any(map(part.holds, facts[part.attribute]))
+            if any(map(part.holds, facts[part.attribute])):
+                part.scenario_count, part.hindrance = part.scenario_count + 1, ""
+
+
+def _above_the_settings(part: Part, settings: Settings) -> str:
+    limits = {name: getattr(settings, name) for name in _CEILINGS.get(part.attribute, ())}
+    if limits and isinstance(part.value, Span) and part.value.low > sum(limits.values()):
+        return ", ".join(f"{name} is {value:g}" for name, value in limits.items())
+    return ""
 
 
 def _parts(odd: Odd, name: str, possible: set[Fact] | None, why: str) -> Iterator[Part]:

@@ -4,6 +4,7 @@ Causes are species and scenarios are samples, as in Böhme's "STADS: Software Te
 Discovery". docs/coverage.md gives the reasoning.
 """
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 
 from evita_ros.core.lazy import deferred
@@ -40,7 +41,7 @@ def risk_from(
     rare = len({min(seen) for seen in sightings if max(seen) - min(seen) <= KIN})
     late = sum(first > half for first in firsts)
     return Risk(
-        estimate=(rare + 1) / (judged + 2),
+        estimate=_estimate(rare, judged),
         # Any error may have come in the later half.
         upper_bound=max(_highest_rate(rare, judged), _highest_rate(late, judged - half)),
         scenario_count=judged,
@@ -70,13 +71,20 @@ def _sentences(risk: Risk) -> Iterator[str]:
     if risk.unsettled_count:
         yield f"Not examined, so perhaps more or fewer: {counted(risk.unsettled_count, 'cause')}."
     if risk.upper_bound < 1:
-        likely, most = (percent(chance_within(p, _NEXT)) for p in (risk.estimate, risk.upper_bound))
+        likely = percent(chance_within(risk, _NEXT))
+        most = percent(1 - (1 - risk.upper_bound) ** _NEXT)
         at_worst = f", or at worst {most}" * (most != likely)
         yield f"For the next {_NEXT} scenarios together, the chance is {likely}{at_worst}."
 
 
-def chance_within(chance: float, scenarios: int) -> float:
-    return 1 - (1 - chance) ** scenarios
+def chance_within(risk: Risk, scenarios: int) -> float:
+    """Each scenario that shows nothing new lowers the estimate for the next."""
+    counts = range(risk.scenario_count, risk.scenario_count + scenarios)
+    return 1 - math.prod(1 - _estimate(risk.rare_count, count) for count in counts)
+
+
+def _estimate(rare: int, judged: int) -> float:
+    return (rare + 1) / (judged + 2)
 
 
 def _highest_rate(events: int, tries: int) -> float:
