@@ -96,6 +96,13 @@ def conclude(
         return store.summary
 
 
+def count_as_known(folder: Path, signatures: Collection[str]) -> None:
+    """Of groups that a baseline's planner has too, so that the report agrees with the gate."""
+    with _only_a_warning("The report calls old failures new"), open_campaign(folder) as store:
+        store.put(**{_BASELINE: json.dumps(sorted({*(baseline_of(store) or ()), *signatures}))})
+    report_or_warn(folder)
+
+
 def report_or_warn(folder: Path) -> None:
     with _only_a_warning("No report was written"):
         with open_store(folder) as store:

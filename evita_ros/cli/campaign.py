@@ -125,7 +125,7 @@ def campaign(
     settings = given.settings(base)
     consent_to(context, given.values, trust=trust)
     # Only now, so that a typing error is answered at once.
-    from evita_ros.api import conclude, search
+    from evita_ros.api import conclude, count_as_known, search
     from evita_ros.cli.progress import progress_bar
     from evita_ros.cli.screen import print_summary
 
@@ -145,7 +145,7 @@ def campaign(
             )
         summary = conclude(Path(summary.folder), stop, gate.known)
     print_summary(summary, as_json=as_json)
-    gate.judge(Path(summary.folder), workers=workers)
+    gate.judge(Path(summary.folder), workers=workers, on_old=count_as_known)
     require_a_judged_scenario(summary)
 
 

@@ -94,8 +94,9 @@ class Gate(NamedTuple):
         rulings: "Rulings | None" = None,
         *,
         workers: int | None = None,
+        on_old: Callable[[Path, Collection[str]], None] | None = None,
     ) -> None:
-        """Ends the command if the gate fails."""
+        """Ends the command if the gate fails. `on_old` hears of old failures, newly found."""
         from evita_ros.results.store import open_store
         from evita_ros.triage.groups import groups_of
 
@@ -110,6 +111,8 @@ class Gate(NamedTuple):
             failing = list(groups) if self.fail_on == FailOn.ANY else failing
             if self.junit:
                 _write_junit(self.junit, store, groups, failing, rulings, known)
+        if on_old and (old := [group.signature for group in new if rulings.is_old(group)]):
+            on_old(folder, old)
         if self.known is not None or self.fail_on:
             _print_new(len(groups), new, rulings)
             _print_gaps(summary.gaps(), known)

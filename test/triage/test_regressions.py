@@ -47,6 +47,14 @@ def test_a_failure_of_any_baselines_planner_is_old(evita):
     assert gate(evita, "--baseline careful --baseline old")[:2] == (0, "old")
 
 
+def test_under_a_new_seed_neither_the_gate_nor_the_report_has_anything_new(evita):
+    line = "campaign merge --config blind.yaml --workers 1 --set explain_time=0"
+    evita(f"{line} --seed 7 --scenarios 1 --set max_steps=5 --out old")
+    answer = evita(f"{line} --baseline old --fail-on new --out run")
+    assert (answer.status, "  old: " in answer.err) == (0, True)
+    assert ", no new group</h1>" in Path("run/report.html").read_text("utf-8")
+
+
 def test_a_file_of_signatures_has_no_planner_to_ask(evita):
     stored(evita)
     Path("accepted.txt").write_text("red_light:straight")
