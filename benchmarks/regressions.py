@@ -105,7 +105,13 @@ def diffs(road: str, scenarios: int, out: Path) -> None:
         worse = (one for one in found["scenarios"] if one["verdict"] == "worse")
         deciding = Counter(one["changes"][0]["what"] for one in worse)
         counts = {key: found[key] for key in ("worse", "better", "same", "not_judged")}
-        print(f"{name} {size}: {counts}, by {dict(deciding)}, status {status}, {seconds:.1f} s")
+        trip = found["measures"]["travel_time"]  # tells whether the map lets `slower` bite
+        print(
+            f"{name} {size}: {counts}, by {dict(deciding)}, "
+            f"{sum(cause['new'] for cause in found['causes'])} new findings, mean travel time "
+            f"{trip['after'] / trip['before'] - 1:+.1%}, status {status}, {seconds:.1f} s",
+            flush=True,
+        )
 
 
 def gates(road: str, scenarios: int, out: Path) -> None:
@@ -124,7 +130,8 @@ def gates(road: str, scenarios: int, out: Path) -> None:
             rulings = Counter(group["ruling"] for group in groups if group["is_new"])
             print(
                 f"seed {seed}, {'unchanged' if text == source else 'regressed'}: {len(groups)} "
-                f"groups, new {dict(rulings)}, status {status}, {seconds:.1f} s + {more:.1f} s"
+                f"groups, new {dict(rulings)}, status {status}, {seconds:.1f} s + {more:.1f} s",
+                flush=True,
             )
 
 

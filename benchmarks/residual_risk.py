@@ -1,6 +1,6 @@
 """Whether the chance of a new cause agrees with what long campaigns go on to find.
 
-.venv/bin/python benchmarks/residual_risk.py OUT [--planner example] [--algorithm evita]
+.venv/bin/python benchmarks/residual_risk.py OUT [--map town] [--planner example]
 
 After 50, 100, 200... scenarios, the causes are found as a campaign's stopping rule finds them, from
 those scenarios alone. The chance, times as many scenarios again, is set against the causes that are
@@ -15,7 +15,7 @@ import shutil
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 from evita_ros import Settings
@@ -115,24 +115,21 @@ def study(folder: Path, totals: Mapping[str, Counter[str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path)
+    parser.add_argument("--map", nargs="+", default=["town"], help="`planted` needs the town")
     parser.add_argument("--planner", nargs="+", choices=PLANNERS, default=list(PLANNERS))
     parser.add_argument("--algorithm", nargs="+", default=["evita", "random", "guided"])
     parser.add_argument("--scenarios", type=int, default=800)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     totals = {"causes": Counter[str](), "groups": Counter[str]()}
-    for planner in options.planner:
-        for algorithm in options.algorithm:
-            folder, started = options.out / f"{planner}-{algorithm}-{options.seed}", cpu_seconds()
-            given = {"algorithm": algorithm, "scenarios": options.scenarios, "seed": options.seed}
-            settings = Settings(**SHORT, **PLANNERS[planner], **given)
-            summary = run_search("town", settings, folder, workers=1, resume=True)
-            print(
-                f"{folder.name}: {summary.total_findings} findings, {summary.errors} errors; ",
-                end="",
-            )
-            print(f"{cpu_seconds() - started:.0f} s of CPU", flush=True)
-            study(folder, totals)
+    for road, planner, algorithm in product(options.map, options.planner, options.algorithm):
+        name, started = f"{Path(road).stem}-{planner}-{algorithm}-{options.seed}", cpu_seconds()
+        given = {"algorithm": algorithm, "scenarios": options.scenarios, "seed": options.seed}
+        settings = Settings(**SHORT, **PLANNERS[planner], **given)
+        summary = run_search(road, settings, options.out / name, workers=1, resume=True)
+        print(f"{name}: {summary.total_findings} findings, {summary.errors} errors; ", end="")
+        print(f"{cpu_seconds() - started:.0f} s of CPU", flush=True)
+        study(options.out / name, totals)
     for species, counts in totals.items():
         print(f"All {counts['looks']} looks at {species}: {in_words(counts)}; ", end="")
         print(f"above the bound at {counts['broken']}")
