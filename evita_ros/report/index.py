@@ -10,7 +10,7 @@ from evita_ros.printable import printable
 from evita_ros.report.anchors import anchor_of, run_name
 from evita_ros.report.commands import campaign_commands, film_command, log_commands
 from evita_ros.report.places import square_of
-from evita_ros.report.rows import Row
+from evita_ros.report.rows import Row, detail_of
 from evita_ros.report.survey import Survey
 from evita_ros.triage.groups import Member
 
@@ -72,7 +72,7 @@ def _member(member: Member, log_names: Mapping[str, str]) -> list[object]:
         member.vehicles,
         *square_of(finding),
         finding.impact and finding.impact.collision_class,
-        _shown(finding.detail),
+        _shown(detail_of(finding)),
         member.shrunk_from,
         _file(member.file, log_names),
         member.utc,

@@ -19,7 +19,7 @@ from evita_ros.report.packing import compressed
 from evita_ros.report.pareto import pareto_chart
 from evita_ros.report.places import places_data
 from evita_ros.report.roads import RoadTable
-from evita_ros.report.rows import by_claim, rows_of
+from evita_ros.report.rows import by_claim, detail_of, rows_of
 from evita_ros.report.shell import write_page
 from evita_ros.report.stopping import stopping_of
 from evita_ros.report.survey import Survey
@@ -104,6 +104,7 @@ def _content(store: Store, rss: RssSettings, known: Collection[str] | None) -> d
         "plot": plot,
         "shade": shade,
         "class_in_words": class_in_words,
+        "detail_of": detail_of,
         "anchor_of": anchor_of,
         "member_anchor": member_anchor,
         "command_line": command_line,

@@ -1,12 +1,15 @@
 """The groups in the report's order, and which of them get its limited room."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from evita_ros.analysis.oracles import oracle_of
+from evita_ros.core.outcome import Finding
+from evita_ros.core.vehicle import UserKind
 from evita_ros.report.anchors import anchor_of
 from evita_ros.triage.groups import Group
 
@@ -49,6 +52,15 @@ class Row:
     @property
     def is_shrunk(self) -> bool:
         return self.count < len(self.group.members)
+
+
+def detail_of(finding: Finding) -> str:
+    """With whose it is, which a sentence such as "Crossed the line at red" leaves out."""
+    if not finding.vehicles:
+        return finding.detail
+    own, kinds = finding.vehicles[0], "|".join(get_args(UserKind))
+    is_named = re.search(rf"(?i)\b(?:{kinds})s? {own}\b", finding.detail)
+    return finding.detail if is_named else f"Vehicle {own}: {finding.detail}"
 
 
 def rows_of(groups: Sequence[Group], known: Collection[str] | None) -> list[Row]:

@@ -144,7 +144,16 @@ def test_a_full_index_keeps_small_groups_whole_and_names_no_folder(tmp_path, mon
     other = replace(outcome, findings=(replace(outcome.findings[0], place="road-2"),))
     groups = index_of(write_report(stored(tmp_path / "night", [*[outcome] * 5, other])))["groups"]
     assert [(len(one["members"]), one["leftOut"]) for one in groups] == [(3, 2), (1, 0)]
-    assert "See planner.py" in groups[0]["members"][0]
+    assert "Vehicle 1: See planner.py" in groups[0]["members"][0]
+
+
+@pytest.mark.parametrize(
+    ("detail", "prefix"),
+    [("Crossed light 1.", "Vehicle 1: "), ("Cut off vehicle 12.", "Vehicle 1: "), ("Truck 1.", "")],
+)
+def test_a_finding_says_whose_it_is(tmp_path, detail, prefix):
+    page = html.parse(write_report(stored(tmp_path / "night", [crash(steps=12, detail=detail)[0]])))
+    assert page.xpath("//p[@class='detail']/text()") == [f" {prefix}{detail}"]
 
 
 def test_long_names_that_differ_keep_their_own_anchors():
