@@ -13,7 +13,7 @@ from evita_ros.planners import PLANNERS
 from evita_ros.triage.diff.change import Change, weighed
 from evita_ros.triage.diff.failures import Matching, matched
 from evita_ros.triage.diff.lights import with_lights_heeded
-from evita_ros.triage.diff.measures import TRAVEL_TIME, Reading, measure_changes
+from evita_ros.triage.diff.measures import OF_RIDES, TRAVEL_TIME, Reading, measure_changes
 from evita_ros.triage.diff.pair import Pair, agreed
 from evita_ros.triage.diff.settings import DiffSettings
 from evita_ros.triage.diff.totals import CauseChange
@@ -224,8 +224,14 @@ def test_the_gravest_change_decides(losses, gains, verdict):
 
 def test_two_vehicles_that_swap_their_turns_are_no_change():
     swapped = [Reading(TRAVEL_TIME, 1, 10.0, 14.0), Reading(TRAVEL_TIME, 2, 14.0, 10.1)]
-    assert list(measure_changes(swapped, DiffSettings())) == []
+    assert measure_changes(swapped, DiffSettings()) == []
     assert [one.is_worse for one in measure_changes(swapped[:1], DiffSettings())] == [True]
+
+
+def test_the_reason_is_the_measure_that_is_furthest_beyond_its_tolerance():
+    readings = [Reading(TRAVEL_TIME, 1, 10.0, 10.3), Reading(OF_RIDES[1], 1, 0.5, 2.0)]
+    _, changes = weighed(measure_changes(readings, DiffSettings()))
+    assert [one.what for one in changes] == ["jerk", "travel_time"]
 
 
 RED = Finding(kind="red_light", step=10, vehicles=(1,), x=0.0, y=0.0, lane=None)

@@ -121,7 +121,12 @@ def _of_arrival(now: Drive, text: str, weight: int) -> Change:
     )
 
 
-def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> Iterator[Change]:
+def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> list[Change]:
+    """The one that is furthest beyond its tolerance comes first, as it is given as the reason."""
+    return [change for _, change in sorted(_beyond(readings, settings), key=lambda one: -one[0])]
+
+
+def _beyond(readings: Sequence[Reading], settings: DiffSettings) -> Iterator[tuple[float, Change]]:
     """The vehicles' changes are summed, so two that only swap their turns are no change."""
     for measure in MEASURES:
         share = getattr(settings, measure.tolerance)
@@ -136,7 +141,7 @@ def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> Iter
         alike = [one for one in changed if (one.loss > 0) == (loss > 0)]
         most, *others = sorted(alike, key=lambda one: -abs(one.loss))
         is_long = measure in (TRAVEL_TIME, DISTANCE) and loss > _LONG * whole
-        yield Change(
+        change = Change(
             what=measure.name,
             is_worse=loss > 0,
             weight=LONG_DELAY if is_long else MEASURE,
@@ -145,6 +150,7 @@ def measure_changes(readings: Sequence[Reading], settings: DiffSettings) -> Iter
             before=most.before,
             after=most.after,
         )
+        yield abs(loss) / measure.slack(whole, share), change
 
 
 def _in_words(reading: Reading, others: int) -> str:
