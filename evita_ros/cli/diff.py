@@ -38,7 +38,7 @@ def diff(
     context: typer.Context,
     folder: CampaignFolder,
     scenarios: Annotated[
-        list[int] | None, typer.Argument(metavar="[ID]...", help="Scenarios; by default all.")
+        list[int] | None, typer.Argument(metavar="ID", help="Scenarios; by default all.")
     ] = None,
     planners: Planners = None,
     pythons: PlannerPythons = None,

@@ -58,7 +58,7 @@ def test_every_marker_keeps_rvizs_rules(request, name):
         layers |= {marker.ns for marker in markers.markers[1:]}
 
     check_markers(markers_of(road_shapes(road), origin), FIXED_FRAME)
-    expected = "vehicles others labels plans lights interactions causes findings collisions"
+    expected = "vehicles others labels plans lights interactions nearness findings collisions"
     assert layers == set(expected.split())
 
 

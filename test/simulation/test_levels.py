@@ -85,7 +85,8 @@ def test_a_source_without_heights_is_judged_alike():
         replace(frame, vehicles={i: replace(s, z=0.0) for i, s in frame.vehicles.items()})
         for frame in trace.frames
     ]
-    assert analyse(road, replace(trace, frames=flat), SETTINGS).findings == outcome.findings == ()
+    source = replace(trace, frames=flat, is_placed=False)
+    assert analyse(road, source, SETTINGS).findings == outcome.findings == ()
 
 
 def test_a_vehicle_up_the_hill_is_seen_though_it_is_as_high_as_the_bridge():

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from evita_ros.core.outcome import Finding, Impact
+from evita_ros.core.plan import Decision
 from evita_ros.planners import PLANNERS
 from evita_ros.triage.causes.listing import Chain, root_causes
 from evita_ros.triage.causes.mechanism import Diagnosis, Mechanism
@@ -35,6 +36,13 @@ class Watchful(Cruiser):
 class BlindToStanding(Watchful):
     def heeded(self, seen):
         return [other for other in seen.others if other.speed > 0.5]
+
+
+class Squeezing(Watchful):
+    """Heeds what stands, but leaves it too little room."""
+
+    def heeded(self, seen):
+        return [o for o in seen.others if o.speed > 0.5 or abs(o.y - seen.ego.y) < 1]
 
 
 class BlindToTrucks(Watchful):
@@ -72,6 +80,22 @@ class Sluggish(Watchful):
         return self._past[0]
 
 
+class Drifting(Cruiser):
+    def plan(self, seen):
+        plan = super().plan(seen)
+        return replace(plan, y=plan.y + plan.times - seen.time, heading=plan.heading + 0.1)
+
+
+class Haunted(Cruiser):
+    """Brakes for a track that it has lost."""
+
+    def acceleration(self, seen):
+        return 0.0 if seen.others else -7.0
+
+    def plan(self, seen):
+        return replace(super().plan(seen), decisions=(Decision("stop", "vehicle", 2),))
+
+
 class Fidgety(BlindToStanding):
     """No two runs of it are the same."""
 
@@ -84,7 +108,7 @@ class Fidgety(BlindToStanding):
 @pytest.fixture(autouse=True)
 def _planners(monkeypatch):
     bugs = (BlindToStanding, BlindToTrucks, BlindWhenClosing, TracksOne, ShortSighted, WeakBrakes)
-    for planner in (*bugs, Sluggish, Fidgety):
+    for planner in (*bugs, Sluggish, Squeezing, Drifting, Haunted, Fidgety):
         monkeypatch.setitem(PLANNERS, planner.__name__.lower(), planner)
 
 
@@ -99,6 +123,7 @@ def chase(speed, **leader):
     [
         ("cruiser", chase(4), "ignores:everyone", "a slow car put right ahead"),
         ("blindtostanding", chase(0), "ignores:standing", "rolling at 1 m/s"),
+        ("squeezing", chase(0, offset=1.3), "meets:ahead", "plans the same when vehicle 2"),
         ("blindtotrucks", chase(4, type="truck"), "ignores:truck", "as a car"),
         ("blindwhenclosing", chase(4), "ignores:closing", "at 7 m/s in place of 18"),
         ("tracksone", chase(4), "ignores:crowded", "all the others are withheld"),
@@ -114,6 +139,31 @@ def test_one_crash_is_laid_to_the_bug_that_its_planner_has(evita, planner, vehic
     assert shown in found["evidence"]
     assert found["worst"]["signature"].startswith("collision@")
     assert found["worst"]["signature"] in found["signatures"]
+
+
+@pytest.mark.parametrize(
+    ("planner", "vehicles", "cause"),
+    [
+        ("drifting", [car(1, 1, 10, 10)], "strays:straight"),
+        (
+            "haunted",
+            [car(1, 1, 10, 15), car(2, 2, 10, 15) | {"goal": {"lane": 2, "s": 40}}],
+            "waits_for:ghost",
+        ),
+    ],
+)
+def test_a_failure_with_nobody_near_has_its_mechanism_too(evita, planner, vehicles, cause):
+    stored(evita, vehicles, planner, max_steps=60)
+    assert [one["id"] for one in evita("causes run --workers 1 --json").json] == [cause]
+
+
+@pytest.mark.slow
+def test_blindness_to_crossing_traffic_is_one_cause_at_any_junction(evita):
+    planted = Path(__file__).with_name("planted.py")
+    options = "--set planner_options.blind_to_crossing=true --set max_steps=300 --scenarios 12"
+    evita(f"campaign town --planner {planted}:Planted {options} --algorithm guided --out run")
+    worst = evita("causes run --workers 1 --json").json[0]
+    assert (worst["id"], len(worst["signatures"]) > 1) == ("ignores:crossing", True)
 
 
 def test_a_cause_is_shrunk_once_and_then_leads_the_summary(evita, monkeypatch):
@@ -234,3 +284,11 @@ def test_two_bugs_in_one_group_are_two_causes_and_the_rest_goes_with_the_commone
         ("ignores:standing", {1, 3, 4, 5, 6}, 3),
         ("brakes_weakly", {2}, 1),
     ]
+
+
+def test_one_that_rolls_past_signs_has_no_second_bug_where_it_seems_to_ignore_one():
+    members = [Member(scenario=n, finding=found("stop_sign", 9, 1), vehicles=1) for n in (1, 2, 3)]
+    chains = [Chain(member, (member,)) for member in members]
+    told = (Mechanism(code, "stop_sign") for code in ("overruns", "ignores", "overruns"))
+    diagnoses = {chain.key: Diagnosis(one) for chain, one in zip(chains, told, strict=True)}
+    assert [one.id for one in root_causes(chains, diagnoses)] == ["overruns:stop_sign"]

@@ -123,6 +123,12 @@ class Decoys:
         step = self._calm
         return step is not None and self._answers_near(step) > self._answers_near(step, like)
 
+    def answers_standing(self) -> bool:
+        def standing(_: Observation, decoy: VehicleState) -> VehicleState:
+            return replace(decoy, speed=0.0)
+
+        return self._calm is not None and self._answers_near(self._calm, standing)
+
     @cached_property
     def _with_nobody(self) -> Plans:
         assert self._calm is not None
@@ -158,7 +164,7 @@ class Decoys:
 def overlooked_trait(
     tried: Experiments, now: Frame, own: int, other: int, first: int, last: int, *, is_late: bool
 ) -> Trait | None:
-    """Of one that the plan does not depend on. No disguise makes it more of a danger.
+    """Of one that the plan does not depend on.
 
     A planner that `is_late` takes the others to be elsewhere, so only type and standing can tell.
     """

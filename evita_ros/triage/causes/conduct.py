@@ -49,6 +49,7 @@ class Conduct:
         """For when nothing tells more than where the other came from."""
         middles = (frames[len(frames) // 2] for frames in self._moments(other, step))
         had = {_relation(now.vehicles[self._id], now.everyone[other]) for now in middles}
+        had = {"beside" if one == "behind" else one for one in had}  # it cut in, or was overtaken
         relation = next((one for one in ("crossing", "beside") if one in had), "ahead")
         subject = "ahead" if relation == "ahead" else "entering"
         return Diagnosis(Mechanism("meets", subject, self._planner), evidence, relation, ignored)
@@ -76,12 +77,20 @@ class Conduct:
                 heeded_at = heeded_at or frames[len(frames) // 2].step
         if not ignorings:
             return None
-        evidence = ignorings[0].evidence
+        evidence, heeded_at = ignorings[0].evidence, self._last_named(other, step) or heeded_at
         if heeded_at is not None:
             evidence += f" It had heeded it at about {seconds(heeded_at)}."
         return self.lateness(evidence) or self.meeting(
             other, step, evidence, ignored=heeded_at is None
         )
+
+    def _last_named(self, other: int, step: int) -> int | None:
+        """By a decision, which may fall between the moments that are looked at."""
+        for frame in reversed(self.frames(step - _EARLIER[-1] - _MOMENT, step - _MOMENT, other)):
+            decisions = frame.plans[self._id].decisions if self._id in frame.plans else ()
+            if (frame.everyone[other].kind, other) in {(d.kind, d.id) for d in decisions}:
+                return frame.step
+        return None
 
     def _moments(self, other: int, step: int) -> Iterator[list[Frame]]:
         """The latest first."""
@@ -111,10 +120,12 @@ class Conduct:
         if vigilance.is_blind:
             evidence = f"{same} Nor does it react to a slow car put right ahead of it."
             return self.found("ignores", "everyone", evidence)
-        is_late = bool(vigilance.delay)
-        if trait := overlooked_trait(tried, now, own, other, first, last, is_late=is_late):
+        is_late, decoys = bool(vigilance.delay), Decoys(tried, self._trace, own)
+        trait = overlooked_trait(tried, now, own, other, first, last, is_late=is_late)
+        # One that waits beside its way is rightly ignored, and is a danger only once it rolls.
+        if trait and not (trait.subject == "standing" and decoys.answers_standing()):
             return self.found("ignores", trait.subject, f"{same} {trait.evidence}")
-        if its.kind != "vehicle" and Decoys(tried, self._trace, own).overlooks(its):
+        if its.kind != "vehicle" and decoys.overlooks(its):
             evidence = f"{same} Put right ahead of it, a car makes it react, and that does not."
             return self.found("ignores", its.kind, evidence)
         if vigilance.sight and box_distance(state.box, its.box) > state.length:
@@ -166,15 +177,16 @@ class Conduct:
 
     def ghost(self, reason: Cause, step: int) -> Diagnosis | None:
         """Whether a decision names a road user that it has not been shown for a while."""
-        frames = self.frames(step - _MEMORY, step + _MOMENT)
-        is_gone = all(s.id != reason.id for frame in frames for s in frame.seen_by(self._id))
-        if is_gone and is_road_user(reason) and frames and frames[0].seen is not None:
-            whom = f"{reason.kind} {reason.id}"
-            evidence = (
-                f"At {seconds(step)}, vehicle {self._id} names {whom}, which it is not shown."
-            )
-            return self.found("waits_for", "ghost", evidence)
-        return None
+        frames, own = self.frames(step - _MEMORY, step), self._id
+        if not (frames and is_road_user(reason) and frames[0].seen is not None):
+            return None
+        is_shown = any(s.id == reason.id for frame in frames for s in frame.seen_by(own))
+        stated = frames[-1].plans[own].decisions if own in frames[-1].plans else ()
+        if is_shown or (reason.kind, reason.id) not in {(d.kind, d.id) for d in stated}:
+            return None
+        whom = f"{reason.kind} {reason.id}"
+        evidence = f"At {seconds(step)}, vehicle {own} names {whom}, which it is not shown."
+        return self.found("waits_for", "ghost", evidence)
 
     def at_signal(self, kind: str, step: int) -> Diagnosis | None:
         """It ran a `light` or a `stop_sign` at `step`."""
@@ -209,6 +221,6 @@ def _relation(own: VehicleState, other: VehicleState) -> str:
     is_moving_across = abs(other.speed) > _CRAWL and abs(turn) > _BEND
     chord = own.heading + (turn / 2 if abs(turn) <= _BEND else 0.0)
     ahead, left = to_local(other.x - own.x, other.y - own.y, chord)
-    if ahead > 0 and abs(left) < (own.width + other.width) / 2 and not is_moving_across:
-        return "ahead"
+    if abs(left) < (own.width + other.width) / 2 and not is_moving_across:
+        return "ahead" if ahead > 0 else "behind"
     return "crossing" if abs(turn) > _CROSSING else "beside"

@@ -138,7 +138,7 @@ class Examiner:
                 or conduct.speeding(onset, told)
                 or conduct.found("brakes_for", _subject(reason), told)
             )
-        if ghost := conduct.ghost(reason, onset):
+        if ghost := conduct.ghost(reason, finding.step):
             return ghost
         ignoring = self._surprise(replace(finding, parties=(own, reason.id)), onset)
         if ignoring and not ignoring.mechanism.is_vague:

@@ -212,7 +212,10 @@ def root_causes(chains: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]) -> 
 def _mechanisms(
     stratum: Sequence[Chain], diagnoses: Mapping[str, Diagnosis]
 ) -> Iterator[tuple[Chain, Mechanism]]:
-    """One that was not examined gets what most of the others had, and so does a vague one."""
+    """One that was not examined gets what most of the others had.
+
+    So does a vague one, and one that differs only in how it fails at the same thing.
+    """
     known = Counter(diagnoses[chain.key].mechanism for chain in stratum if chain.key in diagnoses)
     first = stratum[0].origin
     usual = max(known, key=known.__getitem__, default=None) or by_the_finding(
@@ -221,7 +224,8 @@ def _mechanisms(
     is_ruling = not usual.is_vague and 2 * known[usual] > known.total()
     for chain in stratum:
         own = diagnoses[chain.key].mechanism if chain.key in diagnoses else usual
-        yield chain, usual if own.code in ("meets", "overruns") and is_ruling else own
+        is_alike = own.code in ("meets", "overruns") or own.subject == usual.subject != ""
+        yield chain, usual if is_alike and is_ruling else own
 
 
 def _signatures(mechanism: Mechanism, shares: Mapping[str, Counter[Mechanism]]) -> tuple[str, ...]:
