@@ -2,9 +2,11 @@ import gc
 import math
 import weakref
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from evita_ros.core.road import RIGHT, LanePosition
 from support import (
@@ -27,6 +29,8 @@ from evita_ros.planners.frenetix import core
 from evita_ros.planners.frenetix.planner import FrenetixPlanner
 from evita_ros.planners.reference.prediction import predict
 
+AUTHORS = Path(__file__).parents[2] / "config" / "paper_frenetix.yaml"
+
 
 @pytest.fixture
 def alone(run):
@@ -47,6 +51,17 @@ def test_it_pulls_away_from_a_standstill_off_centre_and_keeps_to_the_limit(alone
     task = make_task(speed=0, goal=(1, 70), offset=0.4, heading_offset=-0.05)
     last = alone(straight_road(speed_limit=8.0), task)[-1]
     assert (last.speed, last.y) == pytest.approx((8, 0), abs=0.1)
+
+
+def test_with_the_authors_options_it_drives_each_plan_of_4_s_for_three_steps(run):
+    options = yaml.safe_load(AUTHORS.read_text())["planner_options"]
+    road, task = straight_road(2, 150, speed_limit=14.0), make_task(speed=8, goal=(2, 140))
+    trace, outcome = run(road, make_scenario(task), {1: FrenetixPlanner(**options)})
+    (drive,) = outcome.drives
+    assert (drive.ending, outcome.findings, drive.clamped_steps) == ("arrived", (), 0)
+    plans = [frame.plans[1] for frame in trace.frames[:7]]
+    assert [plan.times[-1] for plan in plans] == pytest.approx([4, 4, 4, 4.3, 4.3, 4.3, 4.6])
+    assert np.array_equal(plans[0].x[2:], plans[2].x)
 
 
 def test_a_late_start_is_the_same_drive_later(alone):
@@ -166,7 +181,10 @@ def test_skipping_candidates_never_changes_the_winner(monkeypatch):
     road, rng = straight_road(lanes=3), np.random.default_rng(0)
     s = np.arange(0, 250, 0.5)
     line_ = np.column_stack([s, *[np.full_like(s, value) for value in (LANE_WIDTH, 0, 0, 1, 0)]])
-    subject, ranks = core.Core(line_, core.Weights(0.2, 1, 5, 0.2), 0.5, RIGHT), set()
+    subject, ranks = (
+        core.Core(line_, core.Weights(0.2, 1, 5, 0.2), core.Sampling(), 0.5, RIGHT),
+        set(),
+    )
     for speed in (1.0, 8.0, 15.0, 22.0):
         ego = make_state(x=50, y=LANE_WIDTH + rng.uniform(-1, 1), speed=speed)
         other = make_state(2, x=58 + speed, y=LANE_WIDTH + rng.uniform(1, 2), speed=speed / 2)
@@ -210,6 +228,9 @@ def test_what_the_core_holds_for_a_vehicle_is_freed_with_its_planner(run):
     [
         ("max_emergency_slowdown", 0),
         ("max_emergency_slowdown", 2.5),
+        ("horizon_steps", 50),
+        ("replan_steps", 0),
+        ("largest_offset", -1),
         ("jerk_weight", -1),
         ("speed_weight", math.nan),
         ("path_weight", "5"),

@@ -21,13 +21,11 @@ from evita_ros.core.geometry import Floats, arc_lengths
 from evita_ros.core.vehicle import MAX_CURVATURE, MAX_DECELERATION, STEP, VehicleState
 from evita_ros.planners.frenetix.frame import Frame
 
-HORIZON = 30  # steps
 X, Y, HEADING, SPEED = range(4)  # the rows of a motion
 
-_DURATIONS = (1.1, 1.4, 1.7, 2.0, 2.3, 2.6, 2.9, 3.0)  # s
-_OFFSETS = np.linspace(-3.0, 3.0, 9).tolist()  # m
+SHORTEST_MOVE, _MOVE_SPACING = 11, 3  # steps
 _CENTRED = 0.02  # m; nearer to the line, keeping the present offset is no candidate of its own
-_SPEEDS = 9
+_SPEEDS = _OFFSETS = 9
 _SLOWEST, _MOST_GAIN = 0.001, 5.75  # m/s
 _LOW_SPEED = 2.0  # m/s; below it, a lateral move is a function of distance, not of time
 _WHEELBASE, _STEERING_RATE, _SWITCHING_SPEED = 2.58, 0.4, 7.32  # m, rad/s, m/s
@@ -47,6 +45,22 @@ class Weights(NamedTuple):
     collision: float
 
 
+class Sampling(NamedTuple):
+    """Candidates last `horizon` steps, and end up to `largest_offset` metres beside the line.
+
+    The chosen one is driven for `replan_steps`.
+    """
+
+    horizon: int = 30
+    largest_offset: float = 3.0
+    replan_steps: int = 1
+
+    @property
+    def durations(self) -> list[float]:
+        steps = (*range(SHORTEST_MOVE, self.horizon, _MOVE_SPACING), self.horizon)
+        return [round(count * STEP, 1) for count in steps]
+
+
 class State(NamedTuple):
     """s and d, each with two derivatives: those of d by distance if `is_slow`, else by time."""
 
@@ -56,19 +70,23 @@ class State(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """A candidate's motion, shape (4, HORIZON + 1), and its state after one step.
+    """A candidate's motion, shape (4, horizon + 1), and its state after the `steps` to drive.
 
     That is None if the next cycle has the other kind of lateral move.
     """
 
     motion: Floats
+    steps: int
     next_state: State | None
 
 
 class Core:
     """FrenetiX on one line. A cycle must end before that of another vehicle begins."""
 
-    def __init__(self, line: Floats, weights: Weights, uncertainty: float, side: int) -> None:
+    def __init__(
+        self, line: Floats, weights: Weights, sampling: Sampling, uncertainty: float, side: int
+    ) -> None:
+        self._sampling, self._durations = sampling, sampling.durations
         self._line, self._distances = line, arc_lengths(line[:, :2])
         self._weights, self._uncertainty, self._side = weights, uncertainty, side
         self._frame = Frame(line, self._distances, 0.0, 0.0, side)
@@ -98,14 +116,14 @@ class Core:
     def candidates(self, ego: VehicleState, state: State, wanted_speed: float) -> Iterator[Any]:
         """Begin a cycle: the feasible candidates, in the order of their cost on an empty road."""
         self._prepare(ego, state, wanted_speed)
-        speed = state.along[1]
-        slowest = max(speed - MAX_DECELERATION * HORIZON * STEP, _SLOWEST)
+        speed, reach = state.along[1], self._sampling.largest_offset
+        slowest = max(speed - MAX_DECELERATION * self._sampling.horizon * STEP, _SLOWEST)
         speeds = [*np.linspace(slowest, speed + _MOST_GAIN, _SPEEDS), speed, wanted_speed]
         speeds = sorted({max(end, _SLOWEST) for end in speeds})
-        offsets, d = set(_OFFSETS), state.across[0]
+        offsets, d = set(np.linspace(-reach, reach, _OFFSETS).tolist()), state.across[0]
         if state.is_slow or abs(d) > _CENTRED:
             offsets.add(d)
-        return self._by_cost(list(itertools.product(_DURATIONS, sorted(offsets))), speeds)
+        return self._by_cost(list(itertools.product(self._durations, sorted(offsets))), speeds)
 
     def cheapest(
         self, candidates: Iterable[Any], forecasts: Floats, is_allowed: Callable[[Floats], bool]
@@ -122,7 +140,7 @@ class Core:
                 risk.evaluate_trajectory(candidate)
                 if best is None or candidate.cost < best.cost:
                     best = candidate
-        return None if best is None else self._choice(best)
+        return None if best is None else self._choice(best, self._sampling.replan_steps)
 
     def stopping(
         self, candidates: Iterable[Any], is_allowed: Callable[[Floats], bool]
@@ -134,25 +152,27 @@ class Core:
             return speed, duration, abs(offset - self._state.across[0])
 
         ranked = sorted(candidates, key=rank)
-        return next((self._choice(c) for c in ranked if is_allowed(self._motion(c))), None)
+        return next((self._choice(c, 1) for c in ranked if is_allowed(self._motion(c))), None)
 
     def _prepare(self, ego: VehicleState, state: State, wanted_speed: float) -> None:
         s, speed, acceleration = state.along
-        furthest = s + (speed + _MOST_GAIN + abs(acceleration)) * HORIZON * STEP
+        furthest = s + (speed + _MOST_GAIN + abs(acceleration)) * self._sampling.horizon * STEP
         if not self._frame.first <= s <= furthest <= self._frame.last:
             self._frame = Frame(self._line, self._distances, s, furthest + _SPARE, self._side)
         self._state, self._ego = state, ego
         handler, weights = _handler(), self._weights
         heading = self._frame.inwards(ego.x, ego.y, ego.heading)[2]
         handler.add_function(
-            FillCoordinates(state.is_slow, heading, self._frame.system, HORIZON * STEP)
+            FillCoordinates(
+                state.is_slow, heading, self._frame.system, self._sampling.horizon * STEP
+            )
         )
         for cost in (
             costs.CalculateLateralJerkCost("lateral_jerk", weights.jerk),
             costs.CalculateLongitudinalJerkCost("longitudinal_jerk", weights.jerk),
             costs.CalculateDistanceToReferencePathCost("path", weights.path),
             costs.CalculateVelocityOffsetCost(
-                "speed", weights.speed, wanted_speed, STEP, _DURATIONS[0], False, 2
+                "speed", weights.speed, wanted_speed, STEP, self._durations[0], False, 2
             ),
         ):
             handler.add_cost_function(cost)
@@ -195,20 +215,24 @@ class Core:
         path = candidate.cartesian
         return np.array([*self._frame.outwards(path.x, path.y, path.theta), path.v])
 
-    def _choice(self, candidate: Any) -> Choice:
+    def _choice(self, candidate: Any, steps: int) -> Choice:
         # From the polynomials, since the samples of 0.4.0 hold half of each second derivative.
-        s, speed, acceleration = (candidate.trajectory_long(STEP, order) for order in range(3))
+        time = steps * STEP
+        s, speed, acceleration = (candidate.trajectory_long(time, order) for order in range(3))
         motion, is_slow = self._motion(candidate), self._state.is_slow
-        at = s - candidate.trajectory_long(0.0, 0) if is_slow else STEP
+        at = s - candidate.trajectory_long(0.0, 0) if is_slow else time
         d, first, second = (candidate.trajectory_lat(at, order) for order in range(3))
         state = State((s + self._frame.shift, speed, acceleration), (d, first, second), is_slow)
-        return Choice(motion, state if (motion[SPEED, 1] < _LOW_SPEED) == is_slow else None)
+        is_alike = (motion[SPEED, steps] < _LOW_SPEED) == is_slow
+        return Choice(motion, steps, state if is_alike else None)
 
     def _collision_cost(self, forecasts: Floats) -> Any:
         predictions = {}
         for i, forecast in enumerate(forecasts):
             # The core pairs its step k with pose k - 1, and leaves the last pose out.
-            poses = [self._pose(forecast[k], k * STEP) for k in range(1, HORIZON + 2)]
+            poses = [
+                self._pose(forecast[k], k * STEP) for k in range(1, self._sampling.horizon + 2)
+            ]
             predictions[i] = frenetix.PredictedObject(i, poses, *forecast[0, 4:])
         return costs.CalculateCollisionProbabilityFast(
             "prediction", self._weights.collision, predictions, self._ego.length, self._ego.width, 0

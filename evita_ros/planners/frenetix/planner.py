@@ -15,12 +15,21 @@ from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.braking import braking
 from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.frenetix.checks import is_drivable, is_safe
-from evita_ros.planners.frenetix.core import HORIZON, SPEED, Choice, Core, State, Weights, X, Y
+from evita_ros.planners.frenetix.core import (
+    SHORTEST_MOVE,
+    SPEED,
+    Choice,
+    Core,
+    Sampling,
+    State,
+    Weights,
+    X,
+    Y,
+)
 from evita_ros.planners.frenetix.course import course_from
 from evita_ros.planners.reference.costs import is_tailing
 from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predict
 
-_STEPS = np.arange(HORIZON + 1, dtype=np.float64)
 # FrenetiX reaches a wanted speed in about a second, so it is asked for a little at a time.
 _MOST_LOSS, _MOST_GAIN = 2.2, 1.5  # m/s
 _PREVIEW = 1.0  # s
@@ -30,8 +39,9 @@ _BRAKING = 8.0  # m/s², to a standstill, which FrenetiX's smooth candidates can
 
 
 class FrenetixPlanner:
-    """At every step FrenetiX chooses among up to 880 candidates over 3 s.
+    """Every `replan_steps`, FrenetiX chooses among candidates over `horizon_steps`.
 
+    They end up to `largest_offset` metres to either side of its course.
     If none is safe, the vehicle is in emergency mode. After `max_emergency_slowdown` such steps
     in a row it halts for good. The weights are those of FrenetiX's costs. The predicted place of
     another vehicle along its way has a standard deviation of `prediction_uncertainty` m a second.
@@ -46,13 +56,16 @@ class FrenetixPlanner:
         path_weight: float = 5.0,
         collision_weight: float = 0.2,
         prediction_uncertainty: float = 0.5,
+        horizon_steps: int = 30,
+        largest_offset: float = 3.0,
+        replan_steps: int = 1,
     ) -> None:
-        if not isinstance(max_emergency_slowdown, int) or max_emergency_slowdown < 1:
-            raise ValueError(
-                "max_emergency_slowdown must be a whole number of steps, 1 or more, "
-                f"not {max_emergency_slowdown!r}"
-            )
-        self._most_emergency_steps = max_emergency_slowdown
+        self._most_emergency_steps = _steps("max_emergency_slowdown", max_emergency_slowdown, 1)
+        self._sampling = Sampling(
+            _steps("horizon_steps", horizon_steps, SHORTEST_MOVE, FORESIGHT - 1),
+            _checked("largest_offset", largest_offset),
+            _steps("replan_steps", replan_steps, 1, SHORTEST_MOVE - 1),
+        )
         self._weights = Weights(
             _checked("jerk_weight", jerk_weight),
             _checked("speed_weight", speed_weight),
@@ -63,25 +76,27 @@ class FrenetixPlanner:
 
     def reset(self, mission: Mission) -> None:
         self._mission, self._goal = mission, goal_area(mission.road, mission.goal)
-        self._emergency_steps = 0
+        self._emergency_steps = self._chosen_at = 0
         self._last: Choice | None
         self._take(mission.start_position, mission.route)
 
     def plan(self, observation: Observation) -> Plan:
         ego = observation.ego
         self._locate(ego)
-        choice, is_halting = None, self._emergency_steps >= self._most_emergency_steps
-        if not is_halting:
-            choice, is_emergency = self._choose(observation)
-            self._emergency_steps = self._emergency_steps + 1 if is_emergency else 0
-        self._last = choice
-        motion = (
-            choice.motion if choice else braking(ego, self._course.line, self._s, _BRAKING, HORIZON)
-        )
+        if not (self._last and observation.step - self._chosen_at < self._last.steps):
+            choice, is_halting = None, self._emergency_steps >= self._most_emergency_steps
+            if not is_halting:
+                choice, is_emergency = self._choose(observation)
+                self._emergency_steps = self._emergency_steps + 1 if is_emergency else 0
+            self._last, self._chosen_at = choice, observation.step
+        if self._last:
+            motion = self._last.motion[:, observation.step - self._chosen_at :]
+        else:
+            motion = braking(ego, self._course.line, self._s, _BRAKING, self._sampling.horizon)
         status: PlanStatus = "driving" if math.isfinite(self._course.goal) else "no_route"
         x, y, heading, speed = motion
         return Plan(
-            times=(_STEPS + observation.step) * STEP,
+            times=(np.arange(len(x)) + observation.step) * STEP,
             x=x,
             y=y,
             heading=(heading + math.pi) % math.tau - math.pi,
@@ -92,7 +107,7 @@ class FrenetixPlanner:
     def _take(self, position: LanePosition, route: Route | None) -> None:
         self._course = course_from(self._mission, position, route)
         side = self._mission.road.side
-        self._core = Core(self._course.line, self._weights, self._uncertainty, side)
+        self._core = Core(self._course.line, self._weights, self._sampling, self._uncertainty, side)
         self._s, self._d = self._course.start, 0.0
         self._last = None
 
@@ -127,7 +142,8 @@ class FrenetixPlanner:
     def _state(self, ego: VehicleState) -> State | None:
         """As in FrenetiX, a cycle starts from the last plan, if the vehicle has followed it."""
         last = self._last
-        if last and last.next_state and math.dist(last.motion[[X, Y], 1], (ego.x, ego.y)) < 1e-6:
+        is_on_it = last and math.dist(last.motion[[X, Y], last.steps], (ego.x, ego.y)) < 1e-6
+        if last and last.next_state and is_on_it:
             return last.next_state
         return self._core.measure(ego, self._s)
 
@@ -145,6 +161,13 @@ class FrenetixPlanner:
         placed = into_frame(self._course.line, self._s, forecasts)[:, 0]
         heeded = [not is_tailing(now, self._s, self._d, ego.length, ego.width) for now in placed]
         return np.compress(heeded, forecasts, axis=0)
+
+
+def _steps(name: str, value: int, least: int, most: float = math.inf) -> int:
+    if not isinstance(value, int) or not least <= value <= most:
+        bounds = f"{least} or more" if math.isinf(most) else f"{least} to {most}"
+        raise ValueError(f"{name} must be a whole number of steps, {bounds}, not {value!r}")
+    return value
 
 
 def _checked(name: str, value: float) -> float:
