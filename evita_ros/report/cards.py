@@ -7,11 +7,9 @@ from itertools import chain, islice, zip_longest
 
 from markupsafe import Markup
 
-from evita_ros.core.outcome import PLANNER_FAILURE
-from evita_ros.report.clip import clip_data
+from evita_ros.report.failure_clip import clip_of, traceback_of
 from evita_ros.report.roads import RoadTable
 from evita_ros.report.rows import Row, by_claim
-from evita_ros.report.shell import as_json
 from evita_ros.results.store import Store, StoredRun
 from evita_ros.triage.evidence import Evidence, evidence_with
 from evita_ros.triage.examination import examined
@@ -132,19 +130,14 @@ def _may_be_stored(member: Member, row: Row) -> bool:
 def _card_with_player(
     row: Row, evidence: Evidence, road_table: RoadTable, rss: RssSettings
 ) -> Card:
-    finding, outcome = evidence.member.finding, evidence.outcome
-    explanation = examined(evidence, rss).explanation
-    clip = clip_data(evidence.trace, outcome, finding)
-    clip["road"] = road_table.index_of(evidence.road)
-    clip["dangerousFrom"] = explanation.dangerous_step
-    traceback = "".join(one.traceback for one in outcome.drives if one.vehicle in finding.vehicles)
+    run = examined(evidence, rss)
     return Card(
         row=row,
         member=evidence.member,
-        clip=as_json(clip),
-        explanation=explanation,
+        clip=clip_of(run, road_table),
+        explanation=run.explanation,
         scripted=evidence.scripted,
-        traceback=_end_of(traceback) if finding.kind == PLANNER_FAILURE else "",
+        traceback=_end_of(traceback_of(evidence)),
     )
 
 

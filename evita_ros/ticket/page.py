@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from evita_ros.core.outcome import PLANNER_FAILURE
 from evita_ros.core.vehicle import STEP
-from evita_ros.report.clip import clip_data
+from evita_ros.report.failure_clip import clip_of, traceback_of
 from evita_ros.report.roads import RoadTable
-from evita_ros.report.shell import as_json, write_page
+from evita_ros.report.shell import write_page
 from evita_ros.results.log_store import LogStore
 from evita_ros.results.store import Store
 from evita_ros.ticket.contents import Contents, purpose_of
@@ -62,12 +61,4 @@ def _worst_run(store: Store, contents: Contents) -> Examined | None:
 
 
 def _shown(run: Examined | None, roads: RoadTable) -> _Shown | None:
-    if not run:
-        return None
-    evidence, finding = run.evidence, run.evidence.member.finding
-    clip = clip_data(evidence.trace, evidence.outcome, finding)
-    clip["road"] = roads.index_of(evidence.road)
-    clip["dangerousFrom"] = run.explanation.dangerous_step
-    drives = evidence.outcome.drives if finding.kind == PLANNER_FAILURE else ()
-    traceback = "".join(one.traceback for one in drives if one.vehicle in finding.vehicles)
-    return _Shown(run, as_json(clip), traceback)
+    return _Shown(run, clip_of(run, roads), traceback_of(run.evidence)) if run else None
