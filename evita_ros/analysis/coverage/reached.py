@@ -34,8 +34,8 @@ class Reached:
 
 def reached_in(road: RoadMap, trace: Trace, settings: AnalysisSettings) -> Reached:
     layout, samples = layout_of(road), _samples(trace)
-    planners = {"", *settings.under_test.split(",")} if settings.under_test else None
-    tested = {d.vehicle for d in trace.drives if not planners or d.planner in planners}
+    planners = {drive.vehicle: drive.planner for drive in trace.drives}
+    tested = planners.keys() - settings.for_fleet(planners).untested_vehicles
     walks = [its for its in samples.values() if its[0][1].kind == "pedestrian"]
     courses = {
         user: Course(layout, its, trace.routes.get(user, ()))
