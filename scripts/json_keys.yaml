@@ -52,7 +52,7 @@ A drive:
 A cause:
   about: "`causes` prints a list of these."
   keys:
-    number, id, title, planner: Its place in the list, its name in any campaign, what goes wrong, and whose bug it is.
+    number, id, title, planner: Its place in the list, its name, which once it is settled is the same in any campaign of one planner, what goes wrong, and whose bug it is.
     signatures: The groups in which most findings are its own, or else all that it is in.
     findings_by_signature: Its findings in every group that has one.
     needs, evidence: What must be there for it to happen, and what showed it.
@@ -129,8 +129,8 @@ A diff:
   keys:
     better, worse, same, not_judged: The number of scenarios with each verdict.
     old_planner, new_planner: What was compared.
-    causes: Each with its `title` and `state`; its findings `before`, and those `fixed`, `kept` and
-      `new`; the `scenarios` with a new one; and in how many it has more and fewer, as `more_in`
+    causes: Each with its `id`, `title` and `state`; its findings `before`, and those `fixed`, `kept`
+      and `new`; the `scenarios` with a new one; and in how many it has more and fewer, as `more_in`
       and `fewer_in`.
     arrivals: Of so many `vehicles`, those that arrived `before` and `after`; and the numbers of
       scenarios in which that got `better` and `worse`.

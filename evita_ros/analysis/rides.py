@@ -63,6 +63,7 @@ def _comfort(rows: StateRows, own: Integers) -> dict[str, Extreme]:
     return {
         "acceleration": Extreme(float(acceleration.max()), own[acceleration.argmax() + WINDOW]),
         "jerk": Extreme(float(np.sqrt(np.mean(jerk**2))), own[jerk.argmax() + WINDOW]),
+        "speed": Extreme(float(speed.max()), own[speed.argmax()]),
     }
 
 

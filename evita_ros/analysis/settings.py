@@ -102,7 +102,7 @@ class AnalysisSettings(BaseSettings):
     )
     excuse_unavoidable: bool = Field(
         False,
-        description="Whether to count no collision or near miss that others made unavoidable.",
+        description="Whether to excuse collisions, near misses and brakings that others forced.",
     )
     oracle: str | None = Field(
         None, description="Your own checks, as `file.py:Class` or `package.module:Class`."

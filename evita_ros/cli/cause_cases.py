@@ -29,7 +29,7 @@ def _case_of(cause: "RootCause", cases: Sequence[Case]) -> Case:
     first = cases[0]
     count = sum(case.result == first.result for case in cases)
     message = (
-        f"{count:,} of its {counted(len(cases), 'group')} {_STATES[first.result]}, "
+        f"{cause.title}. {count:,} of its {counted(len(cases), 'group')} {_STATES[first.result]}, "
         f"such as {first.name}: {first.message}"
     )
     lines = [
@@ -39,5 +39,5 @@ def _case_of(cause: "RootCause", cases: Sequence[Case]) -> Case:
         *(f"{_STATES[case.result]}: {case.name}" for case in cases),
     ]
     return Case(
-        f"cause: {cause.title}", first.result, message, "\n".join(filter(None, lines)), "causes"
+        f"cause: {cause.id}", first.result, message, "\n".join(filter(None, lines)), "causes"
     )

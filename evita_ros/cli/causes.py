@@ -116,7 +116,7 @@ def cause_row(number: int, cause: "RootCause") -> dict[str, Any]:
         "finding_count": len(cause.found),
         "origin_count": len(cause.chains),
         "examined_count": len(cause.examined),
-        "scenario_count": len(cause.scenarios),
+        "scenario_count": cause.run_count,
         "worst": {
             "scenario": worst.scenario,
             "signature": worst.finding.signature,

@@ -106,6 +106,8 @@ def diff(
         causes = cause_changes(causes_of(store), result.pairs)
         versions = diff_screen.versions_of(store, settings)
         words = diff_screen.Words(folder, overrides, own)
+        if not any(pair.drives for pair in result.pairs):  # an earlier report tells more
+            path = None
         if path:
             write_diff(path, store, result, causes, versions, words.commands)
         suite = f"evita.{store.summary.map}.diff"
@@ -132,7 +134,15 @@ def _new_settings(store: "CampaignStore", overrides: Mapping[str, object]) -> "R
         raise InputError(f"--set {min(unfit)}: both versions must be judged alike, so it is kept")
     if store.was_driven_in_real_time:
         raise InputError(f"{store.folder} has no runs to compare with. {REAL_TIME}")
-    return replay_settings(store, overrides)
+    settings, then = replay_settings(store, overrides), store.settings
+    is_told = any(key.startswith("planner_options") for key in overrides)
+    if then.planner_options and not (settings.planner_options or is_told):
+        raise InputError(
+            f"{store.folder} has planner_options ({', '.join(then.planner_options)}), which a "
+            "planner of another name does not get. Give each with --set planner_options.KEY=VALUE, "
+            "or none with --set planner_options="
+        )
+    return settings
 
 
 def _numbers(store: "CampaignStore", scenarios: list[int] | None) -> list[int]:

@@ -29,6 +29,14 @@ def import_hashes(settings: PlannerSettings, files: Mapping[str, bytes]) -> dict
     return hashes
 
 
+def is_library(name: str) -> bool:
+    """Whether pip has installed it, so that it is no part of a planner's own code."""
+    with contextlib.suppress(ImportError, ValueError):
+        spec = importlib.util.find_spec(name)
+        return bool(spec and spec.origin and "site-packages" in Path(spec.origin).parts)
+    return False
+
+
 def _names(place: str, folder: Path, files: Mapping[str, bytes]) -> set[str]:
     own = files.get(place, f"import {place}".encode())
     sources = [own]

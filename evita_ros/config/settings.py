@@ -75,7 +75,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
     # In a log, what perception missed would look unavoidable.
     excuse_unavoidable: bool = Field(
         True,
-        description="Whether to count no collision or near miss that others made unavoidable. "
+        description="Whether to excuse collisions, near misses and brakings that others forced. "
         "For logs, the default is false.",
     )
 

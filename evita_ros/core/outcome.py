@@ -144,6 +144,7 @@ class Ride:
         jerk: The root mean square of that mean's change, m/s³.
         gap: The least between its outline and any other road user's, m.
         headway: The least gap to one that it followed, over its own speed, s.
+        speed: The greatest, m/s.
     """
 
     vehicle: int
@@ -151,6 +152,7 @@ class Ride:
     jerk: float | None = None
     gap: float | None = None
     headway: float | None = None
+    speed: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -42,9 +42,10 @@ class Finding(outcome.Finding):
 
 @dataclass(frozen=True, slots=True, kw_only=True, repr=False)
 class RootCause:
-    """One bug, as `evita causes` lists it. Its `id` is the same in any campaign.
+    """One bug, as `evita causes` lists it.
 
-    Unless it `is_settled`, experiments may still part it or join it with another.
+    Unless it `is_settled`, experiments may still rename it, part it or join it with another.
+    After that, its `id` is the same in any campaign of one planner.
     """
 
     number: int

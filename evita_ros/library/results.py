@@ -19,7 +19,7 @@ from evita_ros.triage.groups import members_of
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Results:
-    """A folder as it was when it was read. `scenarios` are the numbers of all that were judged.
+    """A folder as it was when it was read. `scenarios` are the numbers of all that had no error.
 
     `findings` are in the order of their scenarios, and `causes` have the worst first.
     """

@@ -16,6 +16,7 @@ from pathlib import Path
 import yaml
 from pydantic import TypeAdapter
 
+from evita_ros.config.imports import import_hashes, is_library
 from evita_ros.config.settings import AS_IN_OLDER_STORES, MOST_SCENARIOS, RunSettings, Settings
 from evita_ros.config.trust import Provenance, code_in
 from evita_ros.core.needs import Lacks
@@ -145,6 +146,25 @@ class CampaignStore(Store):
     def require_trust(self, settings: RunSettings, files: Mapping[str, bytes]) -> None:
         """Before anything is run with settings or files from here. Raises UntrustedError."""
         self.provenance.require_trust(code_in(settings), files)
+
+    def note_imports(self) -> None:
+        """For a folder whose scenarios are driven now."""
+        self.put(imports=json.dumps(import_hashes(self.settings, self.beginning.files)))
+
+    def changed_imports(self) -> list[str]:
+        """What its planners import, and is no longer as it was. Release 0.1.0 stored no hashes."""
+        then = json.loads(self.find("imports") or "{}")
+        now = import_hashes(self.settings, self.beginning.files) if then else {}
+        return [name for name in then if then[name] != now.get(name)]
+
+    def require_own_imports(self) -> None:
+        """For what is to be told of the planner that drove the campaign, and not of today's."""
+        if changed := [name for name in self.changed_imports() if not is_library(name)]:
+            raise InputError(
+                f"the planner of {self.folder} imports {', '.join(changed)}, which has changed or "
+                "is gone, and of which the folder has no copy. Put it back as it was; "
+                "`evita check` and `evita diff` run today's"
+            )
 
     def note_as_own(self) -> None:
         """Later commands of this user then run its code unasked."""

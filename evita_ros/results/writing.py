@@ -1,13 +1,11 @@
 """Opens a campaign's folder for writing: its lock, its first files, and what a full disk leaves."""
 
 import contextlib
-import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
 from evita_ros import __version__
-from evita_ros.config.imports import import_hashes
 from evita_ros.config.settings import Settings
 from evita_ros.errors import DiskFullError, InputError, SetupError
 from evita_ros.files.lock import locked
@@ -84,7 +82,7 @@ def create_store(
             version=__version__,
         )
         if beginning.is_search:
-            store.put(imports=json.dumps(import_hashes(settings, beginning.files)))
+            store.note_imports()
         store.note_as_own()
         yield store
 

@@ -162,6 +162,7 @@ def simulate(
         with create_store(
             out, source.map_path, settings, Beginning(files=files), map_content=source.map_content
         ) as store:
+            store.note_imports()
             store.add_logs(record, trace.logs, pool.logs)
             store.add(record, pack_trace(trace), summary)
     return Run(road=source.road, scenario=source.scenario, trace=trace, outcome=outcome), summary

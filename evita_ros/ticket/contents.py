@@ -62,7 +62,7 @@ class Contents:
     def facts(self) -> dict[str, str]:
         cause, worst = self.cause, self.cause.worst
         found = f"{counted(len(cause.found), 'finding')} in "
-        found += counted(len({(one.source, one.scenario) for one in cause.found}), self.noun)
+        found += counted(cause.run_count, self.noun)
         if later := len(cause.found) - len(cause.chains):
             found += f", of which {later:,} followed from another"
         facts = {

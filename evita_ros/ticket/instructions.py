@@ -30,7 +30,7 @@ def instructions_for(
         Step("See it fail", command_line(*run)),
         Step("Store the failing run, before any fix", command_line(*run, *whole, "--out", _STORED)),
         Step(
-            f"Check a fix{where}. This exits with 1 while it still fails",
+            f"Check a fix{where}. It exits with 1 while this still fails, or another is new",
             command_line("check", _STORED, "--signature", signature),
         ),
     ]

@@ -34,6 +34,7 @@ def campaign_contents(
 ) -> Contents:
     """Where the planner cannot run, the ticket has what is stored, and says so."""
     store.require_trust(settings, store.beginning.files)
+    store.require_own_imports()
     with LazyRunner(lambda: open_runner(store, settings, budget=budget)) as runner:
         cause, remarks = _settled(store, cause, runner.get)
         example, rss = cause.smallest, RssSettings()

@@ -1,12 +1,10 @@
 """Whether a new group is a regression, or an old failure that a search had not yet reached."""
 
 import contextlib
-import json
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from evita_ros.config.imports import import_hashes
 from evita_ros.config.settings import MACHINE_SETTINGS, RunSettings
 from evita_ros.config.trust import code_in, oracles_in
 from evita_ros.core.outcome import Finding, Outcome
@@ -162,9 +160,7 @@ def _shows(outcome: Outcome, failure: Finding) -> bool:
 
 
 def _changed_import(baseline: CampaignStore) -> str:
-    then = json.loads(baseline.find("imports") or "{}")
-    now = import_hashes(baseline.settings, baseline.beginning.files) if then else {}
-    changed = [name for name in then if then[name] != now.get(name)]
+    changed = baseline.changed_imports()
     return f"it imports {changed[0]}, which has changed" if changed else ""
 
 

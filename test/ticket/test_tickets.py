@@ -250,3 +250,13 @@ def test_real_records_with_no_map_get_a_film(evita, real_data):
     assert ticket.signature.startswith("harsh_braking")
     assert Image.open(ticket.film).n_frames > 30
     assert "--map" in ticket.remarks[0]
+
+
+@pytest.mark.usefixtures("night")
+def test_neither_a_ticket_nor_a_cause_is_made_of_a_planner_whose_module_was_edited(evita):
+    with Path("work/base.py").open("a") as file:
+        file.write("# mended\n")
+    for line in ("ticket night 1 --to sent", "causes night --workers 1"):
+        answer = evita(line)
+        assert (answer.status, "imports base, which has changed" in answer.err) == (2, True)
+    assert not Path("sent").exists()

@@ -12,6 +12,7 @@ import pytest
 from evita_ros.core.outcome import Finding, Impact
 from evita_ros.core.plan import Decision
 from evita_ros.planners import PLANNERS
+from evita_ros.ticket.choosing import chosen_cause
 from evita_ros.triage.causes.listing import Chain, root_causes
 from evita_ros.triage.causes.mechanism import Diagnosis, Mechanism
 from evita_ros.triage.causes.origins import origin_of
@@ -250,6 +251,7 @@ def test_a_consequence_goes_with_its_origin(origin, later):
     "pair",
     [
         (RED, CRASH),  # into its leader
+        (RED, found("near_miss", 47, 1, 2, moves=("right_turn", "bicycle"))),  # before the line
         (RED, found("collision", 70, 2, 3, moves=CROSSING)),
         (RED, found("collision", 200, 1, 2, moves=CROSSING)),
         (CRASH, found("harsh_braking", 62, 2)),  # it braked for nothing, and was rammed
@@ -292,3 +294,14 @@ def test_one_that_rolls_past_signs_has_no_second_bug_where_it_seems_to_ignore_on
     told = (Mechanism(code, "stop_sign") for code in ("overruns", "ignores", "overruns"))
     diagnoses = {chain.key: Diagnosis(one) for chain, one in zip(chains, told, strict=True)}
     assert [one.id for one in root_causes(chains, diagnoses)] == ["overruns:stop_sign"]
+
+
+def test_a_cause_is_still_found_by_the_id_that_it_had_before_it_was_examined():
+    member = Member(scenario=1, finding=RED, vehicles=1)
+    chain = Chain(member, (member,))
+    (before,) = root_causes([chain], {})
+    after = root_causes([chain], {chain.key: Diagnosis(Mechanism("ignores", "light"))})
+    assert (before.id, chosen_cause(after, before.id, Path()).id) == (
+        "does:red_light",
+        "ignores:light",
+    )

@@ -12,7 +12,7 @@ from evita_ros.core.outcome import Finding
 from evita_ros.planners import PLANNERS
 from evita_ros.triage.diff.change import Change, weighed
 from evita_ros.triage.diff.failures import Matching, matched
-from evita_ros.triage.diff.lights import with_lights_heeded
+from evita_ros.triage.diff.lights import is_worse_by_measures, with_lights_heeded
 from evita_ros.triage.diff.measures import OF_RIDES, TRAVEL_TIME, Reading, measure_changes
 from evita_ros.triage.diff.pair import Pair, agreed
 from evita_ros.triage.diff.settings import DiffSettings
@@ -242,6 +242,28 @@ def test_of_two_like_failures_the_one_whose_place_is_clear_is_gone():
     assert matched([RED, far], [later]) == ([(far, later)], [RED], [])
 
 
+@pytest.mark.parametrize(("gap", "may_be"), [(2.0, True), (0.1, False)])
+def test_lights_excuse_a_queue_but_no_brush(gap, may_be):
+    closer = replace(change(True, 0, "gap"), before=3.0, after=gap)
+    assert is_worse_by_measures(Pair(scenario=1, verdict="worse", changes=[closer])) == may_be
+
+
+@pytest.mark.parametrize(("drag", "verdict"), [(-1.5, "worse"), (1.5, "better")])
+def test_to_speed_more_is_worse_though_it_arrives_sooner(evita, tuned, drag, verdict):
+    route = {"start": {"lane": 9, "s": 5}, "speed": 22, "goal": {"lane": 9, "s": 70}}
+    Path("fast.yaml").write_text(json.dumps({"map": "town", "vehicles": [route]}))
+    evita(f"simulate fast.yaml --planner {tuned('old', drag=-1.5 * (drag > 0))} --out run")
+    first = diff(evita, f"--planner {tuned(drag=min(drag, 0))}")[2]
+    assert (first["verdict"], first["changes"][0]["what"]) == (verdict, "speed")
+
+
+def test_options_are_not_lost_in_silence_when_the_planner_has_another_name(evita, tuned):
+    stored(evita, ALONE, "reference", max_steps=5, planner_options={"reaction_delay": 0.2})
+    answer = evita(f"diff run --planner {tuned()}")
+    assert (answer.status, "planner_options (reaction_delay)" in answer.err) == (2, True)
+    assert diff(evita, f"--planner {tuned()} --set planner_options=")[0] != 2
+
+
 def test_slowing_for_a_light_is_excused_only_if_red_lights_were_fixed():
     slower = Pair(scenario=1, verdict="worse", changes=[change(True, 0, "travel_time")])
     fix = Pair(scenario=2, verdict="better", findings=Matching([], [RED], []))
@@ -263,7 +285,9 @@ def test_slowing_for_a_light_is_excused_only_if_red_lights_were_fixed():
     ],
 )
 def test_a_cause_is_commoner_or_rarer_only_beyond_chance(more_in, fewer_in, state):
-    cause = CauseChange("", before=2000, kept=1, new=more_in, more_in=more_in, fewer_in=fewer_in)
+    cause = CauseChange(
+        "", "", before=2000, kept=1, new=more_in, more_in=more_in, fewer_in=fewer_in
+    )
     assert cause.state == state
 
 

@@ -29,7 +29,7 @@ class SpeedingOracle(Oracle):
             if self._episodes.begins(track, 0 < limit * self.settings.speeding_factor < speed):
                 detail = (
                     f"Drove at {speed:.1f} m/s where the limit is {limit:.1f} m/s, "
-                    f"too fast for {self.settings.speeding_time:g} s."
+                    f"and had by then been too fast for {self.settings.speeding_time:g} s."
                 )
                 yield self.finding(scene, detail, track.id)
 

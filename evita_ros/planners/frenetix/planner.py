@@ -96,7 +96,7 @@ class FrenetixPlanner:
         status: PlanStatus = "driving" if math.isfinite(self._course.goal) else "no_route"
         x, y, heading, speed = motion
         return Plan(
-            times=(np.arange(len(x)) + observation.step) * STEP,
+            times=(np.arange(len(x), dtype=np.float64) + observation.step) * STEP,
             x=x,
             y=y,
             heading=(heading + math.pi) % math.tau - math.pi,

@@ -79,7 +79,7 @@ class Conduct:
             return None
         evidence, heeded_at = ignorings[0].evidence, self._last_named(other, step) or heeded_at
         if heeded_at is not None:
-            evidence += f" It had heeded it at about {seconds(heeded_at)}."
+            evidence += f" It did heed it at about {seconds(heeded_at)}."
         return self.lateness(evidence) or self.meeting(
             other, step, evidence, ignored=heeded_at is None
         )

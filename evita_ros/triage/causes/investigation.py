@@ -147,6 +147,7 @@ def settle(
     found = root_causes(chains, diagnoses)
     shrinks = shrinks and store.is_writable
     if has_more_to_examine(chains, diagnoses) or (shrinks and _unshrunk(found)):
+        store.require_own_imports()
         with open_runner(
             store, settings, workers=workers, repeats=repeats, budget=budget, stop=stop
         ) as runner:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -22,7 +22,8 @@ from evita_ros.triage.groups import Group, Member, grouped, members_of
 
 Diagnoses: TypeAlias = dict[str, Diagnosis]
 """By the key of the origin that was examined."""
-DIAGNOSES_KEY, DIAGNOSES_JSON = "diagnoses", TypeAdapter[Diagnoses](Diagnoses)
+# Raise the number when codes or experiments change, so that stored findings are examined anew.
+DIAGNOSES_KEY, DIAGNOSES_JSON = "diagnoses_1", TypeAdapter[Diagnoses](Diagnoses)
 
 
 class Chain(NamedTuple):
@@ -55,9 +56,8 @@ class RootCause:
 
     @property
     def id(self) -> str:
-        """The same in any campaign, unlike its place in the list."""
-        code, subject, planner = astuple(self.mechanism)
-        return ":".join(filter(None, (code, subject))) + (f"@{planner}" if self.is_mixed else "")
+        """Once it is settled, it is the same in any campaign of one planner."""
+        return self.mechanism.id + (f"@{self.mechanism.planner}" if self.is_mixed else "")
 
     @property
     def title(self) -> str:
@@ -77,6 +77,8 @@ class RootCause:
     @property
     def _words(self) -> Mechanism:
         """A vague one is told more closely if all that were examined agree."""
+        if self.mechanism.subject == "entering" and not self.examined:  # it may have been ahead
+            return replace(self.mechanism, subject="road_user")
         relations = {told.relation for told in self.examined.values()}
         is_closer = self.mechanism.is_vague and len(relations) == 1 and "" not in relations
         return replace(self.mechanism, subject=min(relations)) if is_closer else self.mechanism
@@ -93,6 +95,11 @@ class RootCause:
     @property
     def scenarios(self) -> set[int]:
         return {member.scenario for member in self.found}
+
+    @property
+    def run_count(self) -> int:
+        """Scenarios, or drives, which each log numbers from 1."""
+        return len({(member.source, member.scenario) for member in self.found})
 
     @property
     def is_settled(self) -> bool:

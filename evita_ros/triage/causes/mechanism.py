@@ -83,6 +83,10 @@ class Mechanism:
     planner: str = ""
 
     @property
+    def id(self) -> str:
+        return ":".join(filter(None, (self.code, self.subject)))
+
+    @property
     def title(self) -> str:
         if own := _OWN_TITLES.get((self.code, self.subject)):
             return own

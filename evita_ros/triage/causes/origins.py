@@ -11,7 +11,8 @@ ESTOP, BRAKING, LANE_CHANGE = "emergency_stop", "harsh_braking", "unsafe_lane_ch
 REACTIONS = (ESTOP, BRAKING)
 _LASTING = FATAL | STUCK
 _RUN_SIGNALS = ("red_light", "stop_sign")
-_MEETING_WAYS = {"left_turn", "right_turn", "crossing", "oncoming", "pedestrian", "bicycle"}
+_ACROSS = {"crossing", "oncoming", "pedestrian"}
+_MEETING_WAYS = {*_ACROSS, "left_turn", "right_turn", "bicycle"}
 _LEADING_TO = {
     "off_road": ("speeding", LANE_CHANGE, "junction_lane_change", "closed_lane", *REACTIONS),
     "speeding": ("harsh_acceleration",),
@@ -75,6 +76,7 @@ def _blocked_the_way(source: Finding, finding: Finding) -> bool:
 
 def _ran_a_signal(source: Finding, finding: Finding) -> bool:
     """Then it met someone on another way. To run into a leader needs no signal."""
+    ways = _MEETING_WAYS if finding.step > source.step else _ACROSS
     return (
         source.kind in _RUN_SIGNALS
         and (_is_meeting(finding) or finding.kind in REACTIONS)
@@ -82,7 +84,7 @@ def _ran_a_signal(source: Finding, finding: Finding) -> bool:
         and len(_parties(finding)) > 1
         and -_AT_ONCE <= finding.step - source.step <= _THROUGH_A_JUNCTION
         and _is_near(source, finding)
-        and not _MEETING_WAYS.isdisjoint(finding.manoeuvres)
+        and not ways.isdisjoint(finding.manoeuvres)
     )
 
 

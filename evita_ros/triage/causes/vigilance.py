@@ -9,11 +9,11 @@ from pydantic import TypeAdapter
 from evita_ros.errors import SetupError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.triage.causes.blindness import Decoys, Vigilance
-from evita_ros.triage.causes.listing import Chain
+from evita_ros.triage.causes.listing import DIAGNOSES_KEY, Chain
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.withholding import Experiments
 
-_KEY, _JSON = "vigilance", TypeAdapter(dict[str, Vigilance])
+_KEY, _JSON = f"vigilance_for_{DIAGNOSES_KEY}", TypeAdapter(dict[str, Vigilance])
 _TRIALS, _MOST_RUNS = 4, 12
 _ALONE = ("red_light", "stop_sign")
 

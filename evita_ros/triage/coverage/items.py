@@ -88,7 +88,9 @@ class Inventory:
         name = f"{kind} from lane {way.lanes[0]} into {way.lanes[-1]}"
         if movement := way.movement:
             kind = _turn(movement.turn)
-            side = _COMPASS[round(movement.entry_heading / (math.pi / 2) + 2) % 4]
+            first = self._road.lanes[way.lanes[0]]  # a turning lane may bend from its start
+            heading = first.heading_at(0.0 if first.is_in_junction else first.length)
+            side = _COMPASS[round(heading / (math.pi / 2) + 2) % 4]
             name = f"{kind.replace('_', ' ')} from the {side} ({_listed(way.lanes)})"
         return self._item(kind, way.key, name, way.lanes, *self._point(way, way.length / 2))
 

@@ -66,7 +66,7 @@ def _sentences(risk: Risk) -> Iterator[str]:
         yield f"{scenarios} showed {causes}, and the last new one came in scenario {last:,}."
         yield (
             f"In the later half, {counted(risk.late_count, 'scenario')} found a new cause. In all, "
-            f"{risk.rare_count:,} found a rare one, not seen again after {KIN} more scenarios."
+            f"{risk.rare_count:,} found a rare one, seen only within {KIN} scenarios of its first."
         )
     if risk.unsettled_count:
         yield f"Not examined, so perhaps more or fewer: {counted(risk.unsettled_count, 'cause')}."

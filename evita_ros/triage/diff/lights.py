@@ -8,14 +8,16 @@ from itertools import zip_longest
 from evita_ros.core.geometry import to_local
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
-from evita_ros.triage.diff.measures import MEASURES
+from evita_ros.triage.diff.change import Change
+from evita_ros.triage.diff.measures import MEASURES, SPEEDING
 from evita_ros.triage.diff.pair import Pair
 
 _RED_LIGHT = "red_light"
 _NEAR = 80.0  # m
 _SLOWING = 0.3  # m/s in a second
 _SECOND = 10  # steps
-_MEASURES = {measure.name for measure in MEASURES}
+_QUEUE = 1 / 3  # of ample room; a queue at a light is no closer
+_PRICES = {measure.name: measure for measure in MEASURES if measure is not SPEEDING}
 
 
 def slows_for_a_light(road: RoadMap, trace: Trace) -> bool:
@@ -40,7 +42,13 @@ def slows_for_a_light(road: RoadMap, trace: Trace) -> bool:
 
 def is_worse_by_measures(pair: Pair) -> bool:
     losses = (change for change in pair.changes if change.is_worse)
-    return pair.verdict == "worse" and all(change.what in _MEASURES for change in losses)
+    return pair.verdict == "worse" and all(map(_may_be_their_price, losses))
+
+
+def _may_be_their_price(loss: Change) -> bool:
+    if not (measure := _PRICES.get(loss.what)):
+        return False
+    return measure.ample is None or (loss.after or 0.0) >= _QUEUE * measure.ample
 
 
 def with_lights_heeded(pairs: Sequence[Pair], slowing: set[int]) -> list[Pair]:

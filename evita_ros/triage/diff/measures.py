@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from evita_ros.analysis.oracles.speeding import SpeedingOracle
 from evita_ros.core.outcome import Outcome, Ride
 from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
@@ -52,11 +53,13 @@ class Measure(NamedTuple):
 
 TRAVEL_TIME = Measure("travel_time", "travel time", "s", "diff_time_tolerance", 0.25)
 DISTANCE = Measure("distance", "distance driven", "m", "diff_time_tolerance", 2.0, True)
+SPEEDING = Measure("speed", "top speed in speeding", "m/s", "diff_time_tolerance", 0.3)
 OF_RIDES = (
     Measure("acceleration", "peak acceleration", "m/s²", "diff_comfort_tolerance", 0.3),
     Measure("jerk", "jerk", "m/s³", "diff_comfort_tolerance", 0.2),
     Measure("gap", "least gap", "m", "diff_gap_tolerance", 0.2, True, ample=3.0),
     Measure("headway", "least headway", "s", "diff_gap_tolerance", 0.1, True, ample=2.0),
+    SPEEDING,
 )
 MEASURES = (TRAVEL_TIME, DISTANCE, *OF_RIDES)
 
@@ -84,6 +87,7 @@ class Drives(NamedTuple):
 def readings_of(drives: Sequence[Drives], old: Outcome, new: Outcome) -> Iterator[Reading]:
     """Only of vehicles that drove to their end both times, as a crash cuts a ride short."""
     rides = [{ride.vehicle: ride for ride in outcome.rides} for outcome in (old, new)]
+    speeders = set.intersection(*map(_speeders, (old, new)))
     for then, now in drives:
         if then.ending not in _WHOLE or now.ending not in _WHOLE:
             continue
@@ -94,7 +98,12 @@ def readings_of(drives: Sequence[Drives], old: Outcome, new: Outcome) -> Iterato
         elif then.ending == now.ending:
             yield Reading(DISTANCE, vehicle, round(then.distance, 2), round(now.distance, 2))
         if all(vehicle in side for side in rides):
-            yield from _of_rides(*(side[vehicle] for side in rides))
+            readings = _of_rides(*(side[vehicle] for side in rides))
+            yield from (r for r in readings if r.measure is not SPEEDING or vehicle in speeders)
+
+
+def _speeders(outcome: Outcome) -> set[int]:
+    return {found.vehicles[0] for found in outcome.findings if found.kind == SpeedingOracle.kind}
 
 
 def _of_rides(old: Ride, new: Ride) -> Iterator[Reading]:
@@ -141,10 +150,11 @@ def _beyond(readings: Sequence[Reading], settings: DiffSettings) -> Iterator[tup
         alike = [one for one in changed if (one.loss > 0) == (loss > 0)]
         most, *others = sorted(alike, key=lambda one: -abs(one.loss))
         is_long = measure in (TRAVEL_TIME, DISTANCE) and loss > _LONG * whole
+        weight = LONG_DELAY if is_long else MEASURE
         change = Change(
             what=measure.name,
             is_worse=loss > 0,
-            weight=LONG_DELAY if is_long else MEASURE,
+            weight=SpeedingOracle.severity if measure is SPEEDING else weight,
             vehicles=(most.vehicle, *(one.vehicle for one in others)),
             text=_in_words(most, len(others)),
             before=most.before,

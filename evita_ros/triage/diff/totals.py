@@ -25,6 +25,7 @@ class CauseChange:
     `more_in` and `fewer_in` count the scenarios that have more of its findings, and fewer.
     """
 
+    id: str
     title: str
     before: int = 0
     fixed: int = 0
@@ -74,40 +75,38 @@ class Total(NamedTuple):
 
 def cause_changes(causes: Sequence[RootCause], pairs: Sequence[Pair]) -> list[CauseChange]:
     """No experiment is made on the new planner: a new finding gets the cause that its like had."""
-    stored = {(m.scenario, m.finding): cause.title for cause in causes for m in cause.found}
+    stored = {(m.scenario, m.finding): cause.id for cause in causes for m in cause.found}
     likely = defaultdict[str | Mechanism, Counter[str]](Counter)
     for cause in causes:
         for origin in (chain.origin.finding for chain in cause.chains):
             for key in (origin.signature, by_the_finding(origin, "")):
-                likely[key][cause.title] += 1
-    rows = {cause.title: CauseChange(cause.title) for cause in causes}
+                likely[key][cause.id] += 1
+    rows = {cause.id: CauseChange(cause.id, cause.title) for cause in causes}
 
     def guessed(origin: Finding) -> str:
         mechanism = by_the_finding(origin, "")
-        titles = likely.get(origin.signature) or likely.get(mechanism)
-        return titles.most_common(1)[0][0] if titles else mechanism.title
+        if ids := likely.get(origin.signature) or likely.get(mechanism):
+            return ids.most_common(1)[0][0]
+        return rows.setdefault(mechanism.id, CauseChange(mechanism.id, mechanism.title)).id
 
-    def row(title: str) -> CauseChange:
-        return rows.setdefault(title, CauseChange(title))
-
-    judged = {pair.scenario for pair in pairs}
-    for (scenario, _), title in stored.items():
-        row(title).before += scenario in judged
+    driven = {pair.scenario for pair in pairs if pair.drives}
+    for (scenario, _), name in stored.items():
+        rows[name].before += scenario in driven
     for pair in pairs:
         kept, gone, new = pair.findings
-        titles = {now: stored.get((pair.scenario, then)) for then, now in kept}
-        for title in filter(None, titles.values()):
-            row(title).kept += 1
+        names = {now: stored.get((pair.scenario, then)) for then, now in kept}
+        for name in filter(None, names.values()):
+            rows[name].kept += 1
         fixed = Counter(stored[pair.scenario, finding] for finding in gone)
-        origins = (origin_of(finding, [*titles, *new]) for finding in new)
-        added = Counter(titles.get(origin) or guessed(origin) for origin in origins)
-        for title in fixed + added:
-            its = row(title)
-            its.fixed += fixed[title]
-            its.new += added[title]
-            its.more_in += added[title] > fixed[title]
-            its.fewer_in += added[title] < fixed[title]
-            its.scenarios += [pair.scenario] if added[title] else []
+        origins = (origin_of(finding, [*names, *new]) for finding in new)
+        added = Counter(names.get(origin) or guessed(origin) for origin in origins)
+        for name in fixed + added:
+            its = rows[name]
+            its.fixed += fixed[name]
+            its.new += added[name]
+            its.more_in += added[name] > fixed[name]
+            its.fewer_in += added[name] < fixed[name]
+            its.scenarios += [pair.scenario] if added[name] else []
     found = (one for one in rows.values() if one.before or one.new)
     return sorted(found, key=lambda one: one.state != "new")
 
