@@ -251,7 +251,7 @@ def test_a_consequence_goes_with_its_origin(origin, later):
     "pair",
     [
         (RED, CRASH),  # into its leader
-        (RED, found("near_miss", 47, 1, 2, moves=("right_turn", "bicycle"))),  # before the line
+        (RED, found("near_miss", 55, 1, 2, moves=("right_turn", "bicycle"))),  # told 1 s late
         (RED, found("collision", 70, 2, 3, moves=CROSSING)),
         (RED, found("collision", 200, 1, 2, moves=CROSSING)),
         (CRASH, found("harsh_braking", 62, 2)),  # it braked for nothing, and was rammed

@@ -17,7 +17,7 @@ _SUBSTEPS = 10
 _TRAVEL = 5.0  # m by which two can part within a step
 _PARTING = 0.2  # m beyond the limit, so that one pass makes one finding
 _CLOSER = 0.001  # m; less is a rounding error
-_LINGERING = 10  # steps after the least gap
+LINGERING = 10  # steps after the least gap
 _SAME_PASS = 20  # steps apart or unseen, as perception jitters and drops out
 
 
@@ -59,7 +59,7 @@ class NearMissOracle(Oracle):
                     self._told[pair] = now.step
                 continue
             if closest := earlier.get(pair):
-                if has_parted or now.step - closest.step > _LINGERING:
+                if has_parted or now.step - closest.step > LINGERING:
                     self._told[pair] = now.step
                     yield self.finding(scene, _in_words(closest, now.step), own.id, other.id)
                     continue

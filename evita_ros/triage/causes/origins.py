@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from evita_ros.analysis.oracles import oracle_of
+from evita_ros.analysis.oracles.near_miss import LINGERING
 from evita_ros.core.outcome import NEAR_MISS, WRECK, Finding
 from evita_ros.triage.recurring import FATAL, STUCK
 
@@ -76,7 +77,8 @@ def _blocked_the_way(source: Finding, finding: Finding) -> bool:
 
 def _ran_a_signal(source: Finding, finding: Finding) -> bool:
     """Then it met someone on another way. To run into a leader needs no signal."""
-    ways = _MEETING_WAYS if finding.step > source.step else _ACROSS
+    met = finding.step - LINGERING * (finding.kind == NEAR_MISS)
+    ways = _MEETING_WAYS if met > source.step else _ACROSS
     return (
         source.kind in _RUN_SIGNALS
         and (_is_meeting(finding) or finding.kind in REACTIONS)
