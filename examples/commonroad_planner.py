@@ -105,12 +105,15 @@ class Reactive:
         ego, planner = seen.ego, self.planner
         x, y, _ = self.path.poses(self.s + np.arange(-10.0, 30.0 + 4 * ego.speed))
         frame = CoordinateSystem(np.column_stack([x, y]), False, CLCSParams())
+        # Its limit falls with speed, and it refuses every trajectory that starts beyond it.
+        car = planner.vehicle_params
+        pull = min(ego.acceleration, 0.98 * car.a_max * car.v_switch / max(ego.speed, car.v_switch))
         start = ReactivePlannerState(
             time_step=0,
             position=np.array([ego.x, ego.y]),
             orientation=ego.heading,
             velocity=ego.speed,
-            acceleration=ego.acceleration if ego.speed > 0.05 else 0.0,  # or it would reverse
+            acceleration=pull if ego.speed > 0.05 else 0.0,  # or it would reverse
             steering_angle=math.atan(ego.curvature * WHEELBASE),
             yaw_rate=ego.curvature * ego.speed,
         )

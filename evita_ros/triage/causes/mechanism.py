@@ -57,6 +57,7 @@ _TITLES: dict[Code, str] = {
 }
 _OWN_TITLES = {
     ("waits_for", "ghost"): "Brakes or waits for a road user that is no longer there",
+    ("strays", "lane_change"): "Lingers between lanes, or overshoots, in a lane change",
     ("does", "red_light"): "Runs a red light",
     ("does", "stop_sign"): "Does not stop at a stop sign",
     ("does", "speeding"): "Drives too fast",
