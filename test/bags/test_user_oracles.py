@@ -47,8 +47,9 @@ def test_a_campaign_and_its_bags_agree_only_if_the_oracles_are_named_again(evita
     plain = evita("analyze bags --workers 1 --json").json["findings_by_kind"]
     assert plain.keys() == kinds.keys() - {"tailgating", "late"}
 
-    assert evita("replay own 1 --picture run.svg").status == 0
-    assert "late of 1" in Path("run.svg").read_text()
+    replayed = evita("replay own 1 --picture run.svg")
+    assert (replayed.status, "Still here." in replayed.out) == (0, True)
+    assert "collision of" in Path("run.svg").read_text()  # the most severe, and not the first
 
 
 @pytest.mark.slow
