@@ -90,14 +90,12 @@ def _print_causes(summary: "Totals", found: Sequence["RootCause"], *, as_json: b
     from evita_ros.cli.screen import nothing_found, print_json, print_warnings
     from evita_ros.triage.commands import command_line
 
-    rows = [cause_row(number, cause) for number, cause in enumerate(found, 1)]
     if as_json:
-        print_json(rows)
-    elif not rows:
+        print_json([cause_row(number, cause) for number, cause in enumerate(found, 1)])
+    elif not found:
         print(nothing_found(summary))
     else:
-        noun = "scenario" if summary.is_campaign else "drive"
-        print("\n\n".join(_in_words(row, noun) for row in rows))
+        print("\n\n".join(_in_words(number, cause) for number, cause in enumerate(found, 1)))
         print(f"\nA ticket for the first: {command_line('ticket', summary.folder, 1)}")
     print_warnings(summary.warnings)
 
@@ -132,22 +130,17 @@ def cause_row(number: int, cause: "RootCause") -> dict[str, Any]:
     }
 
 
-def _in_words(row: dict[str, Any], noun: str) -> str:
+def _in_words(number: int, cause: "RootCause") -> str:
     from evita_ros.core.vehicle import STEP
     from evita_ros.printable import counted
 
-    smallest, worst, signatures = row["smallest"], row["worst"], list(row["findings_by_signature"])
+    smallest, worst, noun = cause.smallest, cause.worst, cause.noun
+    signatures = [group.signature for group in cause.groups]
     more = len(signatures) - _MOST_SIGNATURES
-    later = row["finding_count"] - row["origin_count"]
-    lines = {
-        "found": f"{counted(row['finding_count'], 'finding')} in "
-        f"{counted(row['scenario_count'], noun)}"
-        + (f", of which {later:,} followed from another" if later else ""),
-        "needs": "; ".join(row["needs"]),
-        "shown by": row["evidence"] if row["is_settled"] else "nothing yet: it was not examined",
-        "worst": f"{noun} {worst['scenario']}: {worst['detail']}",
-        "smallest": f"{noun} {smallest['scenario']}, with "
-        f"{counted(smallest['vehicle_count'], 'vehicle')}, at {smallest['step'] * STEP:.1f} s",
+    lines = cause.facts | {
+        "worst": f"{noun} {worst.scenario}: {worst.finding.detail}",
+        "smallest": f"{noun} {smallest.scenario}, with "
+        f"{counted(smallest.vehicles, 'vehicle')}, at {smallest.finding.step * STEP:.1f} s",
         "groups": ", ".join(signatures[:_MOST_SIGNATURES])
         + (f" and {more:,} more" if more > 0 else ""),
     }
@@ -163,4 +156,4 @@ def _in_words(row: dict[str, Any], noun: str) -> str:
         for label, text in lines.items()
         if text
     )
-    return "\n".join([f"{row['number']}. {row['title']}", *told])
+    return "\n".join([f"{number}. {cause.title}", *told])

@@ -92,12 +92,13 @@ def findings(
 
 def _print_excused(folder: Path, *, as_json: bool) -> None:
     from evita_ros.analysis.rows import finding_row
-    from evita_ros.cli.screen import print_json, print_table
+    from evita_ros.cli.screen import print_findings, print_json
     from evita_ros.results.store import open_store
     from evita_ros.triage.commands import command_line
 
     with open_store(folder) as store:
         entries = [one for one in store.entries(only_findings=False) if not one.origin]
+        summary = store.summary
     rows = [
         finding_row(
             one.scenario,
@@ -113,9 +114,7 @@ def _print_excused(folder: Path, *, as_json: bool) -> None:
     elif not rows:
         print("Nothing was excused.")
     else:
-        headers = "scenario", "kind", "step", "vehicles", "signature", "detail"
-        shown = (row | {"vehicles": ", ".join(map(str, row["vehicles"]))} for row in rows)
-        print_table([[row[key] for key in headers] for row in shown], headers)
+        print_findings(rows, summary)
         if replay := rows[0]["replay"]:
             print(f"\nTo see the first: {replay} --picture run.png")
 

@@ -264,7 +264,7 @@ def nothing_found(summary: Totals) -> str:
 
 
 def print_findings(
-    rows: Sequence[Mapping[str, Any]], summary: Summary, *, is_mixed: bool = False
+    rows: Sequence[Mapping[str, Any]], summary: Totals, *, is_mixed: bool = False
 ) -> None:
     if not rows:
         print(nothing_found(summary))

@@ -6,7 +6,6 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from evita_ros.core.vehicle import STEP
-from evita_ros.printable import counted
 from evita_ros.results.exported_code import CODE_FOLDER
 from evita_ros.triage.causes.listing import RootCause
 from evita_ros.triage.examination import Examined
@@ -56,22 +55,14 @@ class Contents:
 
     @property
     def noun(self) -> str:
-        return "scenario" if self.example.source is None else "drive"
+        return self.cause.noun
 
     @property
     def facts(self) -> dict[str, str]:
-        cause, worst = self.cause, self.cause.worst
-        found = f"{counted(len(cause.found), 'finding')} in "
-        found += counted(cause.run_count, self.noun)
-        if later := len(cause.found) - len(cause.chains):
-            found += f", of which {later:,} followed from another"
-        facts = {
-            "Found": found,
-            "Needs": "; ".join(cause.needs),
-            "Shown by": cause.evidence if cause.is_settled else "nothing yet: it was not examined",
-            "Worst": f"{self.when(worst)}. {worst.finding.detail}" if worst != self.example else "",
-        }
-        return {label: text for label, text in facts.items() if text}
+        worst = self.cause.worst
+        told = f"{self.when(worst)}. {worst.finding.detail}" if worst != self.example else ""
+        facts = self.cause.facts | {"worst": told}
+        return {label.capitalize(): text for label, text in facts.items() if text}
 
     def when(self, member: Member) -> str:
         name = f"{self.noun.capitalize()} {member.scenario}"

@@ -26,7 +26,9 @@ def test_speeding_begins_five_percent_over_the_limit(speed, is_found):
 def test_speeding_is_told_after_half_a_second_with_its_numbers():
     (found,) = findings(POSTED, alone(POSTED, Pilot(), 15.0))
     assert found.step == 5
-    assert found.detail.startswith("Drove at 15.0 m/s where the limit is 10.0 m/s")
+    assert found.detail == (
+        "Drove at 15.0 m/s where the limit is 10.0 m/s, and had by then been too fast for 0.5 s."
+    )
 
 
 def test_a_moment_over_the_limit_is_no_speeding():

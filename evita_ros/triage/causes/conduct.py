@@ -84,11 +84,15 @@ class Conduct:
             other, step, evidence, ignored=heeded_at is None
         )
 
+    def _named(self, frames: Sequence[Frame]) -> set[tuple[str, int | str]]:
+        """The kind and id of each element that its decisions name."""
+        plans = (frame.plans[self._id] for frame in frames if self._id in frame.plans)
+        return {(decision.kind, decision.id) for plan in plans for decision in plan.decisions}
+
     def _last_named(self, other: int, step: int) -> int | None:
         """By a decision, which may fall between the moments that are looked at."""
         for frame in reversed(self.frames(step - _EARLIER[-1] - _MOMENT, step - _MOMENT, other)):
-            decisions = frame.plans[self._id].decisions if self._id in frame.plans else ()
-            if (frame.everyone[other].kind, other) in {(d.kind, d.id) for d in decisions}:
+            if (frame.everyone[other].kind, other) in self._named([frame]):
                 return frame.step
         return None
 
@@ -106,7 +110,7 @@ class Conduct:
                 return None
             evidence = f"At {when}, the sensors of vehicle {own} did not show {name(its)}."
             return self.found("cannot_see", "", evidence)
-        stated = {(d.kind, d.id) for f in frames if own in f.plans for d in f.plans[own].decisions}
+        stated = self._named(frames)
         if (its.kind, other) in stated:
             return None
         if not self._reasons:
@@ -181,8 +185,7 @@ class Conduct:
         if not (frames and is_road_user(reason) and frames[0].seen is not None):
             return None
         is_shown = any(s.id == reason.id for frame in frames for s in frame.seen_by(own))
-        stated = frames[-1].plans[own].decisions if own in frames[-1].plans else ()
-        if is_shown or (reason.kind, reason.id) not in {(d.kind, d.id) for d in stated}:
+        if is_shown or (reason.kind, reason.id) not in self._named(frames[-1:]):
             return None
         whom = f"{reason.kind} {reason.id}"
         evidence = f"At {seconds(step)}, vehicle {own} names {whom}, which it is not shown."
@@ -191,9 +194,8 @@ class Conduct:
     def at_signal(self, kind: str, step: int) -> Diagnosis | None:
         """It ran a `light` or a `stop_sign` at `step`."""
         own, first = self._id, step - _APPROACH
-        frames = self.frames(first, step)
-        stated = [d for frame in frames if own in frame.plans for d in frame.plans[own].decisions]
-        if not any(decision.kind == kind for decision in stated):
+        stated = {named for named, _ in self._named(self.frames(first, step))}
+        if kind not in stated:
             tried = self._reasons.experiments(own) if self._reasons else None
             if tried and kind == "light":
                 evidence = f"Vehicle {own} plans no faster when every light is shown as green."

@@ -133,7 +133,6 @@ def settle(
     settings: RunSettings,
     *,
     workers: int | None = None,
-    repeats: int | None = None,
     budget: float | None = None,
     stop: threading.Event | None = None,
     on_progress: Callable[[int, int], None] = lambda *_: None,
@@ -148,9 +147,7 @@ def settle(
     shrinks = shrinks and store.is_writable
     if has_more_to_examine(chains, diagnoses) or (shrinks and _unshrunk(found)):
         store.require_own_imports()
-        with open_runner(
-            store, settings, workers=workers, repeats=repeats, budget=budget, stop=stop
-        ) as runner:
+        with open_runner(store, settings, workers=workers, budget=budget, stop=stop) as runner:
             diagnoses = investigate(store, runner, chains, on_progress)
             if shrinks and (large := _unshrunk(root_causes(chains, diagnoses))):
                 list(shrink(store, runner, large))

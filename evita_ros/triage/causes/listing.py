@@ -71,8 +71,9 @@ class RootCause:
 
     @property
     def count(self) -> CauseCount:
-        fields = {"finding_count": len(self.found), "is_settled": self.is_settled}
-        return CauseCount(id=self.id, title=self.title, **fields)
+        return CauseCount(
+            id=self.id, title=self.title, finding_count=len(self.found), is_settled=self.is_settled
+        )
 
     @property
     def _words(self) -> Mechanism:
@@ -102,6 +103,19 @@ class RootCause:
         return len({(member.source, member.scenario) for member in self.found})
 
     @property
+    def noun(self) -> str:
+        return "scenario" if self.chains[0].origin.source is None else "drive"
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """In words, by their labels. One that is not known is empty."""
+        found = f"{counted(len(self.found), 'finding')} in {counted(self.run_count, self.noun)}"
+        if later := len(self.found) - len(self.chains):
+            found += f", of which {later:,} followed from another"
+        shown_by = self.evidence if self.is_settled else "nothing yet: it was not examined"
+        return {"found": found, "needs": "; ".join(self.needs), "shown by": shown_by}
+
+    @property
     def is_settled(self) -> bool:
         """If not, a look at its runs may part it, or join it with another."""
         return bool(self.examined) or not needs_examining(self.chains[0].origin.finding)
@@ -128,8 +142,8 @@ class RootCause:
         """Of the scenario that `smallest` is, or was shrunk from."""
         chain = next(chain for chain in self.chains if self.smallest in chain.members)
         told = self.examined.get(chain.key)
-        noun = "Scenario" if chain.origin.source is None else "Drive"
-        return f"{noun} {chain.origin.scenario}: {told.evidence}" if told and told.evidence else ""
+        run = f"{self.noun.capitalize()} {chain.origin.scenario}"
+        return f"{run}: {told.evidence}" if told and told.evidence else ""
 
     @property
     def needs(self) -> list[str]:
