@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+import sys
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
@@ -187,7 +188,9 @@ def test_a_planner_that_does_not_repeat_is_not_said_to_heed_anything(evita, capl
     assert "answers the same observations differently" in answer.err + caplog.text
 
 
-def test_a_campaign_whose_planner_is_gone_gets_what_its_findings_tell(evita):
+def test_a_campaign_whose_planner_is_gone_gets_what_its_findings_tell(evita, monkeypatch):
+    # A test that loads a file of examples/ leaves that folder on the path.
+    monkeypatch.setattr(sys, "path", [p for p in sys.path if Path(p).name != "examples"])
     shutil.copytree(Path(__file__).parents[1] / "stored/0.1.0/campaign", "old")
     groups = evita("groups old --json").json
     answer = evita("causes old --trust --workers 1 --json")
