@@ -80,6 +80,7 @@ class Player {
       this.animation = requestAnimationFrame(advance);
     };
     this.animation = requestAnimationFrame(advance);
+    this.draw();  // or the old time would show as playing until the next frame
     this.showState();
   }
 
