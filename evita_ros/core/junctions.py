@@ -24,6 +24,7 @@ _LONGEST_WAY = 150.0  # m; ends the ways round a roundabout
 _STOP_LINE_REACH = 30.0  # m before a junction
 _APPROACH = 100.0  # m before a junction, within which a vehicle is on its way to it
 _TURN = 0.6  # rad
+ONCOMING = 2.4  # rad between two approaches, at least
 
 
 def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]]) -> dict[int, Lane]:
@@ -120,6 +121,10 @@ class Movement:
     def is_offside_turn(self, side: int) -> bool:
         """Whether it turns across the oncoming lanes, where traffic keeps to `side`."""
         return -side * self.turn > _TURN
+
+    def faces(self, other: "Movement") -> bool:
+        """Whether the two come from opposite sides."""
+        return abs(wrap_angle(other.entry_heading - self.entry_heading)) >= ONCOMING
 
 
 def _heading(points: Floats) -> float:

@@ -17,6 +17,8 @@ from evita_ros.core.road import RoadMap
 Colour: TypeAlias = Literal["red", "yellow", "green"]
 Group: TypeAlias = tuple[int, ...]
 """Lights that always show one colour."""
+Cycle: TypeAlias = tuple[tuple[Group, ...], ...]
+"""A junction's phases in turn, each with the groups that are green in it."""
 Recorded: TypeAlias = tuple[tuple[int, tuple[tuple[int, Colour], ...]], ...]
 """Lights, each with the steps at which it changes, from 0, and its colour from then on."""
 
@@ -29,10 +31,13 @@ class LightTiming:
 
     A light that is `recorded` leaves that cycle, and keeps its last colour for good. The others
     are red while a recorded one that they conflict with is not.
+    If it `is_permissive`, a turn across oncoming traffic has green together with that traffic,
+    and must give way, unless its light is an arrow.
     """
 
     green_steps: int = GREEN_STEPS
     first_phase: int = 0
+    is_permissive: bool = False
     recorded: Recorded = field(default=(), repr=False)
 
     def recorded_since(self, start: int) -> Recorded:
@@ -58,12 +63,13 @@ def recorded_colours(colours: Mapping[int, Mapping[int, Colour]]) -> Recorded:
 class SignalPlan:
     """The one controller of a map's lights.
 
-    `cycles` has, for each junction, its phases in turn, and for each phase the groups that are
-    green in it. No two groups of a phase conflict.
+    `cycles` has one cycle for each junction, in which no two groups of a phase conflict.
+    `permissive_cycles` has those of a permissive timing, and `has_permissive` says if they differ.
     """
 
     def __init__(self, road: RoadMap) -> None:
         lines = [line for line in road.stop_lines if line.kind == "light"]
+        self._side = road.side
         self.lights = lights = sorted({line.id for line in lines})
         self._released: dict[int, list[Movement]] = defaultdict(list)
         by_way: dict[Hashable, list[int]] = defaultdict(list)
@@ -79,20 +85,39 @@ class SignalPlan:
                 by_junction[movement.junction].append(light)
         junctions = group_signals(lights, by_way.values(), by_junction.values())
         self.groups = tuple(sorted(group for groups in junctions for group in groups))
-        self.cycles = tuple(map(self._phases, junctions))
+        self.cycles = tuple(self._phases(groups, False) for groups in junctions)
+        self.permissive_cycles = tuple(self._phases(groups, True) for groups in junctions)
+        self.has_permissive = self.permissive_cycles != self.cycles
 
-    def in_conflict(self, first: Group, second: Group) -> bool:
-        """Whether the ways that two groups release cross or merge."""
+    def cycles_of(self, is_permissive: bool) -> tuple[Cycle, ...]:
+        return self.permissive_cycles if is_permissive else self.cycles
+
+    def in_conflict(self, first: Group, second: Group, is_permissive: bool = False) -> bool:
+        """Whether the ways that two groups release cross or merge, where they may not."""
         ones, others = (
             dict.fromkeys(way for light in group for way in self._released[light])
             for group in (first, second)
         )
-        return any(conflict_between(one, other) for one in ones for other in others)
+        return any(
+            conflict_between(one, other) and not (is_permissive and self._may_share(one, other))
+            for one in ones
+            for other in others
+        )
 
-    def _phases(self, groups: Iterable[Group]) -> tuple[tuple[Group, ...], ...]:
+    def _may_share(self, one: Movement, other: Movement) -> bool:
+        """An arrow promises its turn a free way."""
+        turns = [way for way in (one, other) if way.is_offside_turn(self._side)]
+        lights = (line for way in turns for _, line in way.stop_lines if line.kind == "light")
+        return bool(turns) and one.faces(other) and all(line.exits is None for line in lights)
+
+    def _phases(self, groups: Iterable[Group], is_permissive: bool) -> Cycle:
         phases: list[list[Group]] = []
         for group in groups:
-            free = (p for p in phases if not any(self.in_conflict(group, other) for other in p))
+            free = (
+                phase
+                for phase in phases
+                if not any(self.in_conflict(group, other, is_permissive) for other in phase)
+            )
             if (phase := next(free, None)) is None:
                 phases.append([group])
             else:
@@ -103,8 +128,15 @@ class SignalPlan:
 
     @functools.cached_property
     def first_phases(self) -> int:
-        """How many values of `first_phase` differ in their effect."""
+        """How many values of `first_phase` differ in their effect, unless it is permissive."""
         return math.lcm(*map(len, self.cycles))
+
+    @functools.cached_property
+    def _permissive_first_phases(self) -> int:
+        return math.lcm(*map(len, self.permissive_cycles))
+
+    def first_phases_of(self, is_permissive: bool) -> int:
+        return self._permissive_first_phases if is_permissive else self.first_phases
 
     def sequences(
         self, timing: LightTiming, steps: int = LONGEST_GREEN
@@ -121,7 +153,7 @@ class SignalPlan:
             }
         parts = (timing.green_steps, YELLOW_STEPS, ALL_RED_STEPS)
         found = {}
-        for cycle in self.cycles:
+        for cycle in self.cycles_of(timing.is_permissive):
             lengths = parts * len(cycle)
             starts = list(accumulate(lengths[:-1], initial=0))
             for light in (light for phase in cycle for group in phase for light in group):
@@ -137,21 +169,23 @@ class SignalPlan:
         turn, within = divmod(step, timing.green_steps + YELLOW_STEPS + ALL_RED_STEPS)
         past_green = within - timing.green_steps
         colour = "green" if past_green < 0 else "yellow" if past_green < YELLOW_STEPS else "red"
-        turn = (timing.first_phase + turn) % self.first_phases
+        turn = (timing.first_phase + turn) % self.first_phases_of(timing.is_permissive)
         if not timing.recorded:
-            return _colours(self, turn, colour)
+            return _colours(self, timing.is_permissive, turn, colour)
         fixed = tuple(
             (light, changes[bisect.bisect(changes, step, key=lambda at: at[0]) - 1][1])
             for light, changes in timing.recorded
         )
-        return _with_recorded(self, turn, colour, fixed)
+        return _with_recorded(self, timing.is_permissive, turn, colour, fixed)
 
 
 @functools.lru_cache(maxsize=256)
-def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour]:
+def _colours(
+    plan: SignalPlan, is_permissive: bool, turn: int, colour: Colour
+) -> Mapping[int, Colour]:
     shown: dict[int, Colour] = {
         light: colour if index == turn % len(cycle) else "red"
-        for cycle in plan.cycles
+        for cycle in plan.cycles_of(is_permissive)
         for index, phase in enumerate(cycle)
         for group in phase
         for light in group
@@ -161,15 +195,19 @@ def _colours(plan: SignalPlan, turn: int, colour: Colour) -> Mapping[int, Colour
 
 @functools.lru_cache(maxsize=256)
 def _with_recorded(
-    plan: SignalPlan, turn: int, colour: Colour, recorded: tuple[tuple[int, Colour], ...]
+    plan: SignalPlan,
+    is_permissive: bool,
+    turn: int,
+    colour: Colour,
+    recorded: tuple[tuple[int, Colour], ...],
 ) -> Mapping[int, Colour]:
-    shown, fixed = dict(_colours(plan, turn, colour)), dict(recorded)
+    shown, fixed = dict(_colours(plan, is_permissive, turn, colour)), dict(recorded)
     for groups in ([group for phase in cycle for group in phase] for cycle in plan.cycles):
         going = tuple(i for group in groups for i in group if fixed.get(i, "red") != "red")
         for group in groups:
             if known := [fixed[light] for light in group if light in fixed]:
                 shown |= dict.fromkeys(group, known[0])
-            elif going and plan.in_conflict(group, going):
+            elif going and plan.in_conflict(group, going, is_permissive):
                 shown |= dict.fromkeys(group, "red")
     return MappingProxyType({light: fixed.get(light, usual) for light, usual in shown.items()})
 

@@ -22,8 +22,9 @@ def stored_form(scenario: Scenario) -> dict[str, Any]:
         "max_steps": scenario.max_steps,
         "scripts": {},
     }
-    if not scenario.lights.recorded:
-        del form["lights"]["recorded"]
+    for later in ("is_permissive", "recorded"):
+        if not form["lights"][later]:
+            del form["lights"][later]
     for i, agent in scenario.agents.items():
         fields = asdict(agent.behaviour)
         key = _KEYS.get(fields.pop("kind"))

@@ -133,6 +133,11 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
     max_green_steps: int = Field(
         150, ge=1, le=LONGEST_GREEN, description="The longest green phase, in steps."
     )
+    permissive_turns: bool = Field(
+        False,
+        description="Whether, in half of the scenarios, a turn across oncoming traffic shares its "
+        "green with that traffic. The default is true for `guided`.",
+    )
     max_pedestrians: int = Field(
         0,
         ge=0,

@@ -97,9 +97,10 @@ def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) 
     if not (plan := signal_plan(road)).cycles:
         return timing
     turn, within = divmod(step, timing.green_steps + YELLOW_STEPS + ALL_RED_STEPS)
-    return LightTiming(
+    return replace(
+        timing,
         green_steps=max(timing.green_steps - within, min(timing.green_steps, least_green)),
-        first_phase=(timing.first_phase + turn) % plan.first_phases,
+        first_phase=(timing.first_phase + turn) % plan.first_phases_of(timing.is_permissive),
         recorded=timing.recorded_since(step),
     )
 
