@@ -19,7 +19,7 @@ from evita_ros.results.record import Record
 from evita_ros.results.trace_quota import TraceQuota
 from evita_ros.run.execution import Result
 from evita_ros.run.pool import Deferred, Pool
-from evita_ros.search.contract import Algorithm, Attempts
+from evita_ros.search.contract import Algorithm, Candidate
 
 _BATCH = 64
 _OUTAGE = 20  # errors in a row
@@ -57,7 +57,7 @@ def _evolve(
 ) -> Iterator[tuple[Record, Result | None]]:
     """`told` holds the results that the search knows, and that are not handed on yet."""
     stored, limit = store.summary.executed_scenarios, settings.scenario_limit or math.inf
-    generations = deque[list[tuple[int, Attempts, Scenario, Future[Result] | None]]]()
+    generations = deque[list[tuple[int, Candidate, Scenario, Future[Result] | None]]]()
     asked = 0
     while True:
         while (
@@ -69,17 +69,15 @@ def _evolve(
             asked += len(numbered)
             scenarios = {
                 i: genome.scenario(seeds[i - 1] if i <= len(seeds) else _seed(settings.seed, i))
-                for i, (genome, _) in numbered.items()
+                for i, (genome, *_) in numbered.items()
             }
             new = {i: scenario for i, scenario in scenarios.items() if i > stored}
             pending = _submit(pool, new, store.trace_quota, watcher)
-            generations.append(
-                [(i, numbered[i].attempts, scenarios[i], pending.get(i)) for i in numbered]
-            )
+            generations.append([(i, numbered[i], scenarios[i], pending.get(i)) for i in numbered])
         yield from _emptied(told)
         if not generations:
             return
-        for number, attempts, scenario, future in generations.popleft():
+        for number, candidate, scenario, future in generations.popleft():
             # Storing takes time, so it is put off to when there is something to wait for: a
             # result, or the next generation, which the workers can then be busy with.
             if not (future and future.done() and not future.exception()):
@@ -93,7 +91,8 @@ def _evolve(
             record = Record(
                 id=number,
                 scenario=result.scenario,
-                attempts=attempts,
+                attempts=candidate.attempts,
+                unfair=dict(candidate.unfair),
                 outcome=result.outcome,
                 fitness=search.tell(result.outcome),
                 reached=result.reached,

@@ -28,6 +28,8 @@ NewRule: TypeAlias = Callable[[CampaignStore, Pool, float, threading.Event], Sto
 def limit_reached(summary: Summary, settings: Settings) -> EndedBy | None:
     if (has_run := summary.executed_scenarios) in (settings.scenario_limit, MOST_SCENARIOS):
         return "scenarios"
+    if summary.planned_steps >= (settings.planned_steps or math.inf):
+        return "planned_steps"
     is_out_of_time = summary.elapsed_seconds >= (settings.budget or math.inf)
     return "budget" if has_run and is_out_of_time else None
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from evita_ros import __version__
-from evita_ros.config.settings import Settings
+from evita_ros.config.settings import LIMITS, Settings
 from evita_ros.errors import InputError
 from evita_ros.results.campaign_store import CampaignStore, has_started, open_campaign
 from evita_ros.results.folder import map_copy
@@ -13,10 +13,7 @@ from evita_ros.results.notes import Note, NoteCode
 from evita_ros.results.summary import Summary
 from evita_ros.simulation.apollo.settings import FleetSettings
 
-_FREE = frozenset(
-    {"scenarios", "budget", "residual_risk", "explain_time", "oracle_timeout"}
-    | FleetSettings.model_fields.keys()
-)
+_FREE = LIMITS | {"explain_time", "oracle_timeout", *FleetSettings.model_fields}
 _SHOWN = 3
 REAL_TIME = (
     "Its Apollo was driven in real time, where cars can move faster than their speed says. "

@@ -51,6 +51,7 @@ def progress_bar(settings: Settings) -> Iterator[Callable[[Summary], None]]:
             done = max(
                 summary.executed_scenarios / (settings.scenario_limit or math.inf),
                 summary.elapsed_seconds / (settings.budget or math.inf),
+                summary.planned_steps / (settings.planned_steps or math.inf),
                 _share_of_risk(summary, settings.residual_risk),
             )
             text = (

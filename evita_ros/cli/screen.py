@@ -35,6 +35,7 @@ STATES = {
 }
 _ENDINGS = {
     "budget": ", when its time was up",
+    "planned_steps": ", when its steps were used up",
     "residual_risk": ", when a new cause had become unlikely",
     "exhausted": ", when it found no new scenario",
 }
@@ -178,6 +179,9 @@ def _metrics(summary: Summary) -> list[tuple[str, str]]:
         "Not counted": f"{excused}; unavoidable, or of vehicles not under test" if excused else "",
         "Groups": f"{summary.total_groups:,}" if kinds else "",
         "Collisions": collision_count(summary.total_collisions, summary.unique_collisions),
+        "Unfair starts": f"{summary.unfair_collisions:,} of those collisions"
+        if summary.unfair_collisions
+        else "",
         "Interactions": interaction_count(summary.total_interactions, summary.unique_interactions),
         **interaction_causes(summary.interactions_by_cause, summary.cause_source),
         "Coverage": str(summary.coverage or ""),

@@ -15,7 +15,7 @@ STORAGE = frozenset({"explain_time", "max_stored_traces", "keep_traces"})
 """They change what a run's folder keeps, and none of its results."""
 _LEFT_OUT = {"seed", "algorithm", *STORAGE, *FleetSettings.model_fields} - {"apollo_preset"}
 _UNSET = {
-    **dict.fromkeys(("odd", "visibility", "planner_python")),
+    **dict.fromkeys(("odd", "visibility", "planner_python", "planned_steps")),
     **dict.fromkeys(("max_humans", "max_parked", "max_walkers"), 0),
 }
 """A comparison names these only if they are set."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from evita_ros import user_code
 from evita_ros.comparison.conditions import conditions_of
-from evita_ros.config.settings import Given, Settings
+from evita_ros.config.settings import LIMITS, Given, Settings
 from evita_ros.core.road import RoadMap
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
@@ -22,7 +22,7 @@ from evita_ros.search.region import find_region
 DEFAULT_SCENARIOS = 200
 RUNS_FOLDER = "runs"
 _LEAN = {"explain_time": 0, "max_stored_traces": 0}
-_SAME_ON_ALL_MAPS = ("seed", "scenarios", "budget", "planner", "backend")
+_SAME_ON_ALL_MAPS = ("seed", "planner", "backend", *LIMITS)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -84,9 +84,9 @@ class Comparison(BaseModel):
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
-        limits = [self.settings.get(key) for key in ("scenarios", "budget")]
+        limits = [self.settings.get(key) for key in ("scenarios", "budget", "planned_steps")]
         if not any(limits) or not all(isinstance(one, int | float | None) for one in limits):
-            raise ValueError("settings needs a number for scenarios or budget")
+            raise ValueError("settings needs a number for scenarios, budget or planned_steps")
         return self
 
     @model_validator(mode="after")

@@ -7,6 +7,7 @@ from itertools import count
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result, Standing
 from evita_ros.comparison.statistics import clearest_p
+from evita_ros.printable import counted
 
 OVERALL = "mean of the maps"
 _MOST_WARNINGS = 10
@@ -24,9 +25,12 @@ def probability(p: float) -> str:
 
 
 def budget_of(comparison: Comparison) -> str:
-    scenarios, seconds = (comparison.settings.get(key) for key in ("scenarios", "budget"))
-    limits = [scenarios and f"{scenarios:,} scenario{'s' if scenarios > 1 else ''}"]
-    return " or ".join(filter(None, [*limits, seconds and f"{seconds:,g} s"]))
+    units = {"scenarios": "scenario", "planned_steps": "planned step"}
+    limits = [
+        counted(n, unit) for key, unit in units.items() if (n := comparison.settings.get(key))
+    ]
+    seconds = comparison.settings.get("budget")
+    return " or ".join([*limits, f"{seconds:,g} s"] if seconds else limits)
 
 
 def headline(comparison: Comparison, results: Mapping[str, Result]) -> str:

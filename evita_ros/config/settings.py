@@ -51,7 +51,7 @@ AS_IN_OLDER_STORES: dict[str, object] = {
 """How a campaign ran that was stored without one of these settings."""
 OPTION_PREFIX = "planner_options."
 _COMMAND = "command"
-_LIMITS = frozenset({"scenarios", "budget", "residual_risk"})
+LIMITS = frozenset({"scenarios", "budget", "planned_steps", "residual_risk"})
 _ONLY_FOR_APOLLO = (*WAYS_TO_INSTANCES, "instances", "apollo_vehicle")
 _TOWN_STEPS = 300  # the paper's time-out on its map with lights and signs
 # Apollo takes 20 s over a stop sign, and four phases of lights take 80 s. Few runs last so long.
@@ -232,6 +232,11 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
     budget: Seconds | None = Field(
         None, gt=0, description="Stop after this time: seconds, or `90s`, `10m`, `1h30m`."
     )
+    planned_steps: int | None = Field(
+        None,
+        ge=1,
+        description="Stop once the planners have planned this many steps, summed over vehicles.",
+    )
     residual_risk: float | None = Field(
         None,
         ge=1e-6,
@@ -323,7 +328,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
 
     @property
     def scenario_limit(self) -> int | None:
-        return self.scenarios or (None if self.budget or self.residual_risk else DEFAULT_SCENARIOS)
+        return self.scenarios if any(getattr(self, key) for key in LIMITS) else DEFAULT_SCENARIOS
 
 
 class Given(NamedTuple):
@@ -368,7 +373,7 @@ def read_config(path: Path) -> dict[str, object]:
 def without_replaced(stored: Mapping[str, object], given: Collection[str]) -> dict[str, object]:
     """A new limit replaces all old ones, of which one may have been reached. And a new way to
     have Apollo instances replaces the old way."""
-    dropped = set(_LIMITS if _LIMITS.intersection(given) else ())
+    dropped = set(LIMITS if LIMITS.intersection(given) else ())
     ways = {way for way in WAYS_TO_INSTANCES if way in given}
     if ways and not all(stored.get(way) for way in ways):
         dropped |= {*WAYS_TO_INSTANCES, "apollo_reset"}

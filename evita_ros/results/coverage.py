@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-EndedBy: TypeAlias = Literal["scenarios", "budget", "residual_risk", "exhausted"]
+EndedBy: TypeAlias = Literal["scenarios", "budget", "planned_steps", "residual_risk", "exhausted"]
 CONFIDENCE = 0.95
 
 

@@ -1,11 +1,11 @@
 """What a campaign keeps: each executed scenario, and what it began with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from evita_ros.analysis.coverage.reached import Reached
-from evita_ros.core.outcome import Outcome
+from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.results.notes import StoredNote
 from evita_ros.scenarios.stored import StoredScenario
 from evita_ros.search.contract import Attempts, Fitness
@@ -21,7 +21,10 @@ class Origin:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Record:
-    """`id` counts from 1, in the order of the search. It holds no clock time."""
+    """`id` counts from 1, in the order of the search. It holds no clock time.
+
+    `unfair` has the rule of a fair start that each vehicle was allowed to break.
+    """
 
     id: int
     scenario: StoredScenario
@@ -30,6 +33,18 @@ class Record:
     fitness: Fitness | None
     origin: Origin | None = None
     reached: Reached | None = None  # earlier releases kept none
+    unfair: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def planned_steps(self) -> int:
+        """What the planners were asked for: a vehicle that waits for its start plans nothing."""
+        avs, drives = self.scenario.avs, self.outcome.drives
+        return sum(max(drive.last_step - avs[drive.vehicle].start_step, 0) for drive in drives)
+
+    @property
+    def unfair_collisions(self) -> list[Finding]:
+        found = self.outcome.findings
+        return [one for one in found if one.impact and self.unfair.keys() & one.vehicles]
 
     @property
     def has_failed_planner(self) -> bool:

@@ -64,6 +64,10 @@ class Summary(Totals):
         0, description="Vehicles that timed out at a red light. Raise `max_steps` for them."
     )
     has_stalled: bool = Field(False, description="Whether most vehicles only rolled to a halt.")
+    planned_steps: int = Field(0, description="Steps at which a vehicle's planner was asked.")
+    unfair_collisions: int = Field(
+        0, description="Collisions of a vehicle whose start only `fair_start=false` allows."
+    )
     clamped_steps: int = Field(description="Steps that asked for more than the vehicle can do.")
     simplest_failing_scenario: int | None = Field(
         description="The first failing scenario with the fewest vehicles."
@@ -89,8 +93,8 @@ class Summary(Totals):
     )
     ended_by: EndedBy | None = Field(
         None,
-        description="Why it finished: `scenarios`, `budget`, `residual_risk`, or `exhausted` if "
-        "the search found no new scenario.",
+        description="Why it finished: `scenarios`, `budget`, `planned_steps`, `residual_risk`, or "
+        "`exhausted` if the search found no new scenario.",
     )
     cause_source: CauseSource = Field(
         "ground_truth",
@@ -173,6 +177,7 @@ class Tally:
         outcome, attempts, avs = record.outcome, record.attempts, record.scenario.avs
         self._digest.update(outcome.digest())
         self._counts.update(total=attempts.total, valid=attempts.valid, repaired=attempts.repaired)
+        self._counts.update(planned=record.planned_steps, unfair=len(record.unfair_collisions))
         self._broken_rules.update(attempts.broken_rules)
         self._outcomes.add(outcome)
         self._traffic.update(one.behaviour.kind for one in record.scenario.others.values())
@@ -228,6 +233,8 @@ class Tally:
             waiting_at_lights=counts["waiting"],
             has_stalled=self._has_stalled,
             vehicle_steps=counts["steps"],
+            planned_steps=counts["planned"],
+            unfair_collisions=counts["unfair"],
             clamped_steps=counts["clamped"],
             simplest_failing_scenario=self._simplest[1] if self._simplest else None,
             by_planner={

@@ -10,7 +10,7 @@ from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Attempts, Candidate, Genome
 from evita_ros.search.placement import Placer
 from evita_ros.search.region import EVERYWHERE
-from evita_ros.search.validity import Rule
+from evita_ros.search.validity import Rule, Validator
 
 _PATIENCE = 200  # offspring in a row that may fail before the search gives up
 _FIRST_TRIES = 12  # to fill the road, before a map counts as unusable
@@ -32,6 +32,10 @@ class Admission:
         self._breeder = breeder
         self._seen: set[int] = set()
         self._included: list[Candidate] = []
+        self._referee = None
+        if not breeder.settings.fair_start:
+            fair = breeder.settings.model_copy(update={"fair_start": True})
+            self._referee = Validator(breeder.placer.road, fair)
         if not breeder.placer.domain.allows("pedestrians", 0):
             self._check_crosswalks()
         self._check_traffic()
@@ -64,7 +68,7 @@ class Admission:
         if refusal := self._refusal(genome):
             del validator.given[before:]
             return refusal
-        self._included.append(Candidate(genome, Attempts(total=1, valid=1)))
+        self._included.append(self._candidate(genome, Attempts(total=1, valid=1)))
         breeder.origins += [genome] if genome.given else []
         return None
 
@@ -88,8 +92,15 @@ class Admission:
             attempts.valid += 1
             attempts.repaired += bool(broken)
             if self._is_new(genome := self._breeder.with_one_under_test(genome, rng)):
-                return Candidate(genome, attempts)
+                return self._candidate(genome, attempts)
         return None
+
+    def _candidate(self, genome: Genome, attempts: Attempts) -> Candidate:
+        avs, unfair = genome.avs, {}
+        for i, av in enumerate(avs):
+            if self._referee and (rule := self._referee.fault(av, avs[:i] + avs[i + 1 :])):
+                unfair[i + 1] = rule.value
+        return Candidate(genome, attempts, unfair)
 
     def _repaired(self, genome: Genome, rng: np.random.Generator) -> Genome:
         genome = self._breeder.with_allowed_counts(self._breeder.repaired(genome, rng), rng)

@@ -1,7 +1,9 @@
 """What a campaign needs from a search algorithm."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
+from types import MappingProxyType
 from typing import NamedTuple, Protocol, Self, TypeAlias
 
 from evita_ros.core.agents import AgentSpec
@@ -73,8 +75,11 @@ class Attempts:
 
 
 class Candidate(NamedTuple):
+    """`unfair` has, without `fair_start`, the rule of a fair start that each vehicle breaks."""
+
     genome: Genome
     attempts: Attempts
+    unfair: Mapping[int, str] = MappingProxyType({})
 
 
 class Fitness(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from evita_ros.core.agents.av import AV
 from evita_ros.core.road import Lane, LanePosition, RoadMap
 from evita_ros.core.routes import explore
+from evita_ros.core.vehicle import MAX_DECELERATION, STEP
 from evita_ros.errors import InputError
 from evita_ros.search.contract import AVs
 from evita_ros.search.region import Stretch, find_region
@@ -168,12 +169,19 @@ class Placer:
             start = self.random_position(rng)
             speed = rng.uniform(self.settings.min_start_speed, self.settings.max_start_speed)
             av = AV(start=start, speed=hundredths(speed), goal=pick(self.goals_from(start), rng))
+            av = self._delayed(av, rng) if self.settings.max_start_delay else av
             av = with_shape(av, shape) if shape else self.shaped(av, rng)
             if self.validator.own_fault(av) in _ABOUT_SPEED:
                 av = self._with_fair_speed(av)
             if not self.validator.fault(av, placed):
                 return replace(av, planner=pick(self.planners, rng)) if self.planners else av
         return None
+
+    def _delayed(self, av: AV, rng: np.random.Generator) -> AV:
+        """The paper's authors have it brake fully until its time. Ours starts as theirs then is."""
+        steps = pick(range(self.settings.max_start_delay + 1), rng)
+        speed = max(hundredths(av.speed - MAX_DECELERATION * steps * STEP), self.settings.min_speed)
+        return replace(av, speed=speed, start_step=0 if speed else steps)
 
     def filled(self, avs: Sequence[AV], count: int, rng: np.random.Generator) -> AVs:
         """`avs`, and new ones until there are `count` or the road is full."""

@@ -157,6 +157,17 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         le=36_000,
         description="Waiting vehicles set off by this step; by default half of `max_steps`.",
     )
+    max_start_delay: int = Field(
+        0,
+        ge=0,
+        le=36_000,
+        description="`evita` holds each new vehicle back for up to this many steps.",
+    )
+    fair_start: bool = Field(
+        True,
+        description="If false, starts keep only the paper's rules, and the collisions that come "
+        "from unfair ones are counted apart.",
+    )
     start_headway: Seconds = Field(
         2.0, ge=0, description="The least time gap between two starts in one lane, s."
     )
@@ -188,7 +199,7 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
     def at_any_speed(self) -> Self:
         """New vehicles then start at any valid speed."""
         whole = {"min_start_speed": self.min_speed, "max_start_speed": self.max_speed}
-        return self.model_copy(update=whole)
+        return self.model_copy(update=whole | {"max_start_delay": 0})
 
     def advice_for(self, workers: int) -> str:
         return (

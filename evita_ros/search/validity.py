@@ -142,7 +142,8 @@ class Validator:
             yield Rule.GOAL_TOO_NEAR
         if not self._road.on_road([_grown(start.state)])[0]:
             yield Rule.START_OFF_ROAD
-        if self._road.lanes[av.start.lane].is_in_junction or self._room_to_stop(start) < 0:
+        is_inside = self._road.lanes[av.start.lane].is_in_junction or self._room_to_stop(start) < 0
+        if is_inside and settings.fair_start:
             yield Rule.START_IN_JUNCTION
         if not self.domain.allows_route(start.route.lanes):
             yield Rule.OUTSIDE_ODD
@@ -166,6 +167,8 @@ class Validator:
         settings, start = self._settings, self.start_of(av)
         if start is None:
             return 0.0
+        if not settings.fair_start:
+            return FASTEST_START
         speeds, _ = route_speeds(
             self._road, start.route.legs, settings.default_speed_limit, settings.fair_deceleration
         )
@@ -244,9 +247,10 @@ class Validator:
             return Rule.NO_ROUTE
         if self._is_tailgating(one, two) or self._is_tailgating(two, one):
             return Rule.GAP_TOO_SHORT
-        if meet_head_on(self._road, one.route, two.route):
+        if self._settings.fair_start and meet_head_on(self._road, one.route, two.route):
             return Rule.HEAD_ON
-        is_met, x, y = _meet(one.braking, two.braking, _grown(one.state), _grown(two.state))
+        ways = (start.braking[: None if self._settings.fair_start else 1] for start in (one, two))
+        is_met, x, y = _meet(*ways, _grown(one.state), _grown(two.state))
         return Rule.CONTACT_UNAVOIDABLE if is_met and self._are_level(one, two, x, y) else None
 
     def _are_level(self, one: Start, other: Start, x: float, y: float) -> bool:

@@ -132,12 +132,13 @@ class Core:
 
         That is slow and never negative, so it is worked out only for those that can still win.
         """
-        risk, best = self._collision_cost(forecasts), None
+        risk, best = self._collision_cost(forecasts) if self._weights.collision else None, None
         for candidate in candidates:
             if best is not None and candidate.cost >= best.cost:
                 break
             if is_allowed(self._motion(candidate)):
-                risk.evaluate_trajectory(candidate)
+                if risk:
+                    risk.evaluate_trajectory(candidate)
                 if best is None or candidate.cost < best.cost:
                     best = candidate
         return None if best is None else self._choice(best, self._sampling.replan_steps)

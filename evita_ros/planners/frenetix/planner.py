@@ -32,6 +32,7 @@ from evita_ros.planners.reference.prediction import FORESIGHT, into_frame, predi
 
 # FrenetiX reaches a wanted speed in about a second, so it is asked for a little at a time.
 _MOST_LOSS, _MOST_GAIN = 2.2, 1.5  # m/s
+_MOST_HURRY = 5.0  # m/s either way, as its own velocity planner asks for
 _PREVIEW = 1.0  # s
 _LARGEST_OPTION = 1000
 
@@ -45,6 +46,7 @@ class FrenetixPlanner:
     If none is safe, the vehicle is in emergency mode. After `max_emergency_slowdown` such steps
     in a row it halts for good. The weights are those of FrenetiX's costs. The predicted place of
     another vehicle along its way has a standard deviation of `prediction_uncertainty` m a second.
+    With an `arrival_step`, it aims to be at its goal then, whatever the limits and bends.
     """
 
     def __init__(
@@ -59,7 +61,9 @@ class FrenetixPlanner:
         horizon_steps: int = 30,
         largest_offset: float = 3.0,
         replan_steps: int = 1,
+        arrival_step: int = 0,
     ) -> None:
+        self._arrival_step = _steps("arrival_step", arrival_step, 0)
         self._most_emergency_steps = _steps("max_emergency_slowdown", max_emergency_slowdown, 1)
         self._sampling = Sampling(
             _steps("horizon_steps", horizon_steps, SHORTEST_MOVE, FORESIGHT - 1),
@@ -124,7 +128,7 @@ class FrenetixPlanner:
     def _choose(self, seen: Observation) -> tuple[Choice | None, bool]:
         """The candidate to drive, or None to brake, and whether this is an emergency."""
         ego, core = seen.ego, self._core
-        is_moving, wanted = ego.speed >= STANDING, self._wanted_speed(ego.speed)
+        is_moving, wanted = ego.speed >= STANDING, self._wanted_speed(ego.speed, seen.step)
         if not is_moving and wanted < STANDING:
             return None, False
         if (state := self._state(ego)) is None:
@@ -147,7 +151,11 @@ class FrenetixPlanner:
             return last.next_state
         return self._core.measure(ego, self._s)
 
-    def _wanted_speed(self, speed: float) -> float:
+    def _wanted_speed(self, speed: float, step: int) -> float:
+        if self._arrival_step and math.isfinite(self._course.goal):
+            time_left = (self._arrival_step - step) * STEP
+            on_time = (self._course.goal - self._s) / time_left if time_left > 0 else speed
+            return min(max(on_time, speed - _MOST_HURRY, 0.0), speed + _MOST_HURRY)
         speeds = self._course.speeds
         first, last = (frenet.row_at(speeds, self._s + speed * time) for time in (0.0, _PREVIEW))
         safe = float(speeds[first : last + 1].min())
