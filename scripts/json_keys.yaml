@@ -162,6 +162,8 @@ A map:
     names: The file's id for each number.
     junctions: Each with its `id`, `place`, `x`, `y`, `lanes`, `signs`, and `phases` in the order
       of `first_phase`.
+    permissive_phases: For each cycle that a permissive timing changes, the lights of each phase.
+    turns_on_red: The lanes of each way that the map allows at red, under `right_on_red=by_map`.
     traffic_side: "`left` or `right`."
     traffic_side_source: How that is known, as `setting`, `file`, `lanes` or `default`.
     speed_limits: Each `limit` with its `lanes`.

@@ -7,6 +7,7 @@ centimetres of the lanes inside the junction. CommonRoad ties it to the lanes th
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -47,6 +48,20 @@ def read_controls(
             source.remarks.add(HdMapRemark.IDLE_SIGNAL, element[1])
         controls[element] = HdControl(position=place.mean(axis=0), stops=stops, exits=exits)
     return controls
+
+
+def with_turn_bans(
+    source: MapSource, lanes: Mapping[str, HdLane], controls: Mapping[ElementId, HdControl]
+) -> dict[str, HdLane]:
+    """The lanes, where a signal forbids a turn at red. Apollo has no sign that allows one."""
+    banned = {
+        stop.lane
+        for element, control in controls.items()
+        if isinstance(signal := source.controls[element], hdmap_pb.Signal)
+        and any(one.type == hdmap_pb.SignInfo.Type.NO_RIGHT_TURN_ON_RED for one in signal.sign_info)
+        for stop in control.stops
+    }
+    return {i: replace(one, turn_on_red=False) if i in banned else one for i, one in lanes.items()}
 
 
 def _crossing(lines: list[Floats], lanes: Mapping[str, HdLane]) -> Floats | None:

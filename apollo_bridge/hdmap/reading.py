@@ -9,7 +9,7 @@ import shapely
 
 from apollo_bridge.errors import ApolloDataError
 from apollo_bridge.hdmap.areas import in_junctions, read_crosswalks, read_junctions
-from apollo_bridge.hdmap.controls import read_controls
+from apollo_bridge.hdmap.controls import read_controls, with_turn_bans
 from apollo_bridge.hdmap.lanes import is_point, read_lanes
 from apollo_bridge.hdmap.links import LaneGraph, declared_links, undeclared_links, with_links
 from apollo_bridge.hdmap.model import HdMap, HdModel
@@ -53,7 +53,7 @@ def read_map(path: str | PathLike[str]) -> HdMap:
     graph = LaneGraph([*links, *undeclared])
     crosswalks = read_crosswalks(source)
     controls = read_controls(source, lanes, graph)
-    lanes = in_junctions(source, lanes)
+    lanes = in_junctions(source, with_turn_bans(source, lanes, controls))
     junctions = read_junctions(source, lanes, crosswalks)
     elements: list[ElementId] = [("lane", id_) for id_ in lanes]
     elements += [("crosswalk", id_) for id_ in crosswalks]
@@ -68,6 +68,7 @@ def read_map(path: str | PathLike[str]) -> HdMap:
         crosswalks=crosswalks,
         junctions=junctions,
         projection=_projection(message),
+        allows_turn_on_red=True,
     )
     model = with_links(unlinked, links)
     _remark_crossed_outlines(model, remarks)

@@ -217,7 +217,7 @@ def _add_controls(network: LaneletNetwork, model: MapModel, phases: Mapping[str,
 
 
 def _add_lane_rules(network: LaneletNetwork, model: MapModel, free_ids: Iterator[int]) -> None:
-    """One virtual sign for each limit, in m/s, and one for priority, which all its lanes name."""
+    """One virtual sign for each limit, in m/s, for priority and for turning at red."""
     lanelets_with: dict[tuple[Any, ...], list[int]] = defaultdict(list)
     for name, lane in model.lanes.items():
         if lane.speed_limit:
@@ -225,6 +225,8 @@ def _add_lane_rules(network: LaneletNetwork, model: MapModel, free_ids: Iterator
             lanelets_with[rule].append(model.ids["lane", name])
         if lane.has_priority:
             lanelets_with[(TrafficSignIDZamunda.PRIORITY,)].append(model.ids["lane", name])
+        if lane.turn_on_red:
+            lanelets_with[(TrafficSignIDZamunda.GREEN_ARROW,)].append(model.ids["lane", name])
     for (code, *values), lanelets in lanelets_with.items():
         elements = [TrafficSignElement(code, values)]
         position = network.find_lanelet_by_id(lanelets[0]).right_vertices[0, :2].copy()

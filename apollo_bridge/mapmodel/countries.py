@@ -1,4 +1,4 @@
-"""The side of the road to which a country's traffic keeps."""
+"""The side of the road to which a country's traffic keeps, and whether it turns at red."""
 
 from apollo_bridge.mapmodel.model import Side
 
@@ -14,6 +14,7 @@ _LEFT_HAND = frozenset(
     WS WSM  ZA ZAF  ZM ZMB  ZW ZWE
     """.split()  # noqa: SIM905
 )
+_TURNING_ON_RED = frozenset({"US", "USA", "CA", "CAN", "PR", "PRI"})
 _STAND_INS: dict[Side | None, str] = {"left": "GBR", "right": "DEU", None: _MADE_UP}
 
 
@@ -21,6 +22,11 @@ def side_in(country: str) -> Side | None:
     if country.upper() in ("", _MADE_UP):
         return None
     return "left" if country.upper() in _LEFT_HAND else "right"
+
+
+def allows_turn_on_red(country: str) -> bool:
+    """After a stop, and with no sign that says so."""
+    return country.upper() in _TURNING_ON_RED
 
 
 def country_with_german_signs(side: Side | None) -> str:

@@ -61,6 +61,7 @@ class Lane:
     speed_limit: float | None = None  # m/s
     routable_share: float = 1.0  # of its length; less where Apollo's router takes it to be shorter
     has_priority: bool = False
+    turn_on_red: bool | None = None  # whether a sign allows or forbids it at the light ahead
     junction: str | None = None  # "" in a junction that the file does not name
 
     @property
@@ -111,6 +112,7 @@ class MapModel:
     junctions: Mapping[str, Junction] = field(default_factory=dict)
     projection: str = ""  # for PROJ, where the file gives or implies one
     side: Side | None = None  # on which traffic keeps, where the file says
+    allows_turn_on_red: bool = False  # where no sign forbids it, by the country or the format
 
     @cached_property
     def stops(self) -> Mapping[str, Mapping[ElementId, Stop]]:

@@ -557,7 +557,55 @@ class Lane(Message[_LaneFields]):
         BACKWARD = 2
         BIDIRECTION = 3
 
-_SignalFields: TypeAlias = Literal["id", "boundary", "overlap_id", "stop_line"]
+_SignInfoFields: TypeAlias = Literal["type"]
+
+class SignInfo(Message[_SignInfoFields]):
+    """
+    ```proto
+    message apollo.hdmap.SignInfo
+    ```
+
+    Attributes:
+        type:
+            ```proto
+            optional apollo.hdmap.SignInfo.Type type = 1;
+            ```
+    """
+
+    __slots__ = ("type",)
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            type: SignInfo.Type | None = None,
+        ) -> None:
+            pass
+
+        type: SignInfo.Type
+
+    class Type(Enum):
+        """
+        ```proto
+        enum apollo.hdmap.SignInfo.Type
+        ```
+
+        Attributes:
+            None_:
+                ```proto
+                None = 0
+                ```
+            NO_RIGHT_TURN_ON_RED:
+                ```proto
+                NO_RIGHT_TURN_ON_RED = 1
+                ```
+        """
+
+        None_ = 0
+        NO_RIGHT_TURN_ON_RED = 1
+
+_SignalFields: TypeAlias = Literal["id", "boundary", "overlap_id", "stop_line", "sign_info"]
 
 class Signal(Message[_SignalFields]):
     """
@@ -582,9 +630,13 @@ class Signal(Message[_SignalFields]):
             ```proto
             repeated apollo.hdmap.Curve stop_line = 6;
             ```
+        sign_info:
+            ```proto
+            repeated apollo.hdmap.SignInfo sign_info = 7;
+            ```
     """
 
-    __slots__ = ("id", "boundary", "overlap_id", "stop_line")
+    __slots__ = ("id", "boundary", "overlap_id", "stop_line", "sign_info")
 
     if TYPE_CHECKING:
 
@@ -595,6 +647,7 @@ class Signal(Message[_SignalFields]):
             boundary: Polygon | None = None,
             overlap_id: list[Id] | None = None,
             stop_line: list[Curve] | None = None,
+            sign_info: list[SignInfo] | None = None,
         ) -> None:
             pass
 
@@ -602,6 +655,7 @@ class Signal(Message[_SignalFields]):
         boundary: Polygon | None
         overlap_id: list[Id]
         stop_line: list[Curve]
+        sign_info: list[SignInfo]
 
 _StopSignFields: TypeAlias = Literal["id", "stop_line", "overlap_id"]
 
@@ -1177,7 +1231,7 @@ class Map(Message[_MapFields]):
 
 
 _DESC = file_desc(
-    b'\n\x0bhdmap.proto\x12\x0capollo.hdmap\x1a\x0ccommon.proto"\x14\n\x02Id\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id"8\n\x07Polygon\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"<\n\x0bLineSegment\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"d\n\x0cCurveSegment\x12<\n\x0cline_segment\x18\x01 \x01(\x0b2\x19.apollo.hdmap.LineSegmentR\x0blineSegment\x12\x16\n\x06length\x18\t \x01(\x01R\x06length"=\n\x05Curve\x124\n\x07segment\x18\x01 \x03(\x0b2\x1a.apollo.hdmap.CurveSegmentR\x07segment"\xd5\x01\n\x10LaneBoundaryType\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x129\n\x05types\x18\x02 \x03(\x0e2#.apollo.hdmap.LaneBoundaryType.TypeR\x05types"x\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x11\n\rDOTTED_YELLOW\x10\x01\x12\x10\n\x0cDOTTED_WHITE\x10\x02\x12\x10\n\x0cSOLID_YELLOW\x10\x03\x12\x0f\n\x0bSOLID_WHITE\x10\x04\x12\x11\n\rDOUBLE_YELLOW\x10\x05\x12\x08\n\x04CURB\x10\x06"\x98\x01\n\x0cLaneBoundary\x12)\n\x05curve\x18\x01 \x01(\x0b2\x13.apollo.hdmap.CurveR\x05curve\x12\x18\n\x07virtual\x18\x03 \x01(\x08R\x07virtual\x12C\n\rboundary_type\x18\x04 \x03(\x0b2\x1e.apollo.hdmap.LaneBoundaryTypeR\x0cboundaryType";\n\x15LaneSampleAssociation\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x12\x14\n\x05width\x18\x02 \x01(\x01R\x05width"\xdf\n\n\x04Lane\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x128\n\rcentral_curve\x18\x02 \x01(\x0b2\x13.apollo.hdmap.CurveR\x0ccentralCurve\x12?\n\rleft_boundary\x18\x03 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\x0cleftBoundary\x12A\n\x0eright_boundary\x18\x04 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\rrightBoundary\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x1f\n\x0bspeed_limit\x18\x06 \x01(\x01R\nspeedLimit\x12/\n\noverlap_id\x18\x07 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x127\n\x0epredecessor_id\x18\x08 \x03(\x0b2\x10.apollo.hdmap.IdR\rpredecessorId\x123\n\x0csuccessor_id\x18\t \x03(\x0b2\x10.apollo.hdmap.IdR\x0bsuccessorId\x12R\n\x1dleft_neighbor_forward_lane_id\x18\n \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborForwardLaneId\x12T\n\x1eright_neighbor_forward_lane_id\x18\x0b \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborForwardLaneId\x12/\n\x04type\x18\x0c \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTypeR\x04type\x12/\n\x04turn\x18\r \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTurnR\x04turn\x12R\n\x1dleft_neighbor_reverse_lane_id\x18\x0e \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborReverseLaneId\x12T\n\x1eright_neighbor_reverse_lane_id\x18\x0f \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborReverseLaneId\x121\n\x0bjunction_id\x18\x10 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12D\n\x0bleft_sample\x18\x11 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\nleftSample\x12F\n\x0cright_sample\x18\x12 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\x0brightSample\x12>\n\tdirection\x18\x13 \x01(\x0e2 .apollo.hdmap.Lane.LaneDirectionR\tdirection"g\n\x08LaneType\x12\x08\n\x04NONE\x10\x01\x12\x10\n\x0cCITY_DRIVING\x10\x02\x12\n\n\x06BIKING\x10\x03\x12\x0c\n\x08SIDEWALK\x10\x04\x12\x0b\n\x07PARKING\x10\x05\x12\x0c\n\x08SHOULDER\x10\x06\x12\n\n\x06SHARED\x10\x07"B\n\x08LaneTurn\x12\x0b\n\x07NO_TURN\x10\x01\x12\r\n\tLEFT_TURN\x10\x02\x12\x0e\n\nRIGHT_TURN\x10\x03\x12\n\n\x06U_TURN\x10\x04";\n\rLaneDirection\x12\x0b\n\x07FORWARD\x10\x01\x12\x0c\n\x08BACKWARD\x10\x02\x12\x0f\n\x0bBIDIRECTION\x10\x03"\xc0\x01\n\x06Signal\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x121\n\x08boundary\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x08boundary\x12/\n\noverlap_id\x18\x04 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x120\n\tstop_line\x18\x06 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine"\x8f\x01\n\x08StopSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x90\x01\n\tYieldSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8e\x01\n\x08Junction\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8f\x01\n\tCrosswalk\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"?\n\x0fLaneOverlapInfo\x12\x17\n\x07start_s\x18\x01 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x02 \x01(\x01R\x04endS"\x80\x01\n\x11ObjectOverlapInfo\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12I\n\x11lane_overlap_info\x18\x03 \x01(\x0b2\x1d.apollo.hdmap.LaneOverlapInfoR\x0flaneOverlapInfo"d\n\x07Overlap\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x127\n\x06object\x18\x02 \x03(\x0b2\x1f.apollo.hdmap.ObjectOverlapInfoR\x06object"8\n\x0bRoadSection\x12)\n\x07lane_id\x18\x02 \x03(\x0b2\x10.apollo.hdmap.IdR\x06laneId"\xf8\x01\n\x04Road\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x123\n\x07section\x18\x02 \x03(\x0b2\x19.apollo.hdmap.RoadSectionR\x07section\x121\n\x0bjunction_id\x18\x03 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12+\n\x04type\x18\x04 \x01(\x0e2\x17.apollo.hdmap.Road.TypeR\x04type"9\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x0b\n\x07HIGHWAY\x10\x01\x12\r\n\tCITY_ROAD\x10\x02\x12\x08\n\x04PARK\x10\x03"\x0b\n\tClearArea"\x0b\n\tSpeedBump"\x0e\n\x0cParkingSpace" \n\nProjection\x12\x12\n\x04proj\x18\x01 \x01(\x0cR\x04proj"B\n\x06Header\x128\n\nprojection\x18\x03 \x01(\x0b2\x18.apollo.hdmap.ProjectionR\nprojection"\xe2\x04\n\x03Map\x12,\n\x06header\x18\x01 \x01(\x0b2\x14.apollo.hdmap.HeaderR\x06header\x125\n\tcrosswalk\x18\x02 \x03(\x0b2\x17.apollo.hdmap.CrosswalkR\tcrosswalk\x122\n\x08junction\x18\x03 \x03(\x0b2\x16.apollo.hdmap.JunctionR\x08junction\x12&\n\x04lane\x18\x04 \x03(\x0b2\x12.apollo.hdmap.LaneR\x04lane\x123\n\tstop_sign\x18\x05 \x03(\x0b2\x16.apollo.hdmap.StopSignR\x08stopSign\x12,\n\x06signal\x18\x06 \x03(\x0b2\x14.apollo.hdmap.SignalR\x06signal\x12-\n\x05yield\x18\x07 \x03(\x0b2\x17.apollo.hdmap.YieldSignR\x05yield\x12/\n\x07overlap\x18\x08 \x03(\x0b2\x15.apollo.hdmap.OverlapR\x07overlap\x126\n\nclear_area\x18\t \x03(\x0b2\x17.apollo.hdmap.ClearAreaR\tclearArea\x126\n\nspeed_bump\x18\n \x03(\x0b2\x17.apollo.hdmap.SpeedBumpR\tspeedBump\x12&\n\x04road\x18\x0b \x03(\x0b2\x12.apollo.hdmap.RoadR\x04road\x12?\n\rparking_space\x18\x0c \x03(\x0b2\x1a.apollo.hdmap.ParkingSpaceR\x0cparkingSpace',
+    b'\n\x0bhdmap.proto\x12\x0capollo.hdmap\x1a\x0ccommon.proto"\x14\n\x02Id\x12\x0e\n\x02id\x18\x01 \x01(\tR\x02id"8\n\x07Polygon\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"<\n\x0bLineSegment\x12-\n\x05point\x18\x01 \x03(\x0b2\x17.apollo.common.PointENUR\x05point"d\n\x0cCurveSegment\x12<\n\x0cline_segment\x18\x01 \x01(\x0b2\x19.apollo.hdmap.LineSegmentR\x0blineSegment\x12\x16\n\x06length\x18\t \x01(\x01R\x06length"=\n\x05Curve\x124\n\x07segment\x18\x01 \x03(\x0b2\x1a.apollo.hdmap.CurveSegmentR\x07segment"\xd5\x01\n\x10LaneBoundaryType\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x129\n\x05types\x18\x02 \x03(\x0e2#.apollo.hdmap.LaneBoundaryType.TypeR\x05types"x\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x11\n\rDOTTED_YELLOW\x10\x01\x12\x10\n\x0cDOTTED_WHITE\x10\x02\x12\x10\n\x0cSOLID_YELLOW\x10\x03\x12\x0f\n\x0bSOLID_WHITE\x10\x04\x12\x11\n\rDOUBLE_YELLOW\x10\x05\x12\x08\n\x04CURB\x10\x06"\x98\x01\n\x0cLaneBoundary\x12)\n\x05curve\x18\x01 \x01(\x0b2\x13.apollo.hdmap.CurveR\x05curve\x12\x18\n\x07virtual\x18\x03 \x01(\x08R\x07virtual\x12C\n\rboundary_type\x18\x04 \x03(\x0b2\x1e.apollo.hdmap.LaneBoundaryTypeR\x0cboundaryType";\n\x15LaneSampleAssociation\x12\x0c\n\x01s\x18\x01 \x01(\x01R\x01s\x12\x14\n\x05width\x18\x02 \x01(\x01R\x05width"\xdf\n\n\x04Lane\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x128\n\rcentral_curve\x18\x02 \x01(\x0b2\x13.apollo.hdmap.CurveR\x0ccentralCurve\x12?\n\rleft_boundary\x18\x03 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\x0cleftBoundary\x12A\n\x0eright_boundary\x18\x04 \x01(\x0b2\x1a.apollo.hdmap.LaneBoundaryR\rrightBoundary\x12\x16\n\x06length\x18\x05 \x01(\x01R\x06length\x12\x1f\n\x0bspeed_limit\x18\x06 \x01(\x01R\nspeedLimit\x12/\n\noverlap_id\x18\x07 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x127\n\x0epredecessor_id\x18\x08 \x03(\x0b2\x10.apollo.hdmap.IdR\rpredecessorId\x123\n\x0csuccessor_id\x18\t \x03(\x0b2\x10.apollo.hdmap.IdR\x0bsuccessorId\x12R\n\x1dleft_neighbor_forward_lane_id\x18\n \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborForwardLaneId\x12T\n\x1eright_neighbor_forward_lane_id\x18\x0b \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborForwardLaneId\x12/\n\x04type\x18\x0c \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTypeR\x04type\x12/\n\x04turn\x18\r \x01(\x0e2\x1b.apollo.hdmap.Lane.LaneTurnR\x04turn\x12R\n\x1dleft_neighbor_reverse_lane_id\x18\x0e \x03(\x0b2\x10.apollo.hdmap.IdR\x19leftNeighborReverseLaneId\x12T\n\x1eright_neighbor_reverse_lane_id\x18\x0f \x03(\x0b2\x10.apollo.hdmap.IdR\x1arightNeighborReverseLaneId\x121\n\x0bjunction_id\x18\x10 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12D\n\x0bleft_sample\x18\x11 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\nleftSample\x12F\n\x0cright_sample\x18\x12 \x03(\x0b2#.apollo.hdmap.LaneSampleAssociationR\x0brightSample\x12>\n\tdirection\x18\x13 \x01(\x0e2 .apollo.hdmap.Lane.LaneDirectionR\tdirection"g\n\x08LaneType\x12\x08\n\x04NONE\x10\x01\x12\x10\n\x0cCITY_DRIVING\x10\x02\x12\n\n\x06BIKING\x10\x03\x12\x0c\n\x08SIDEWALK\x10\x04\x12\x0b\n\x07PARKING\x10\x05\x12\x0c\n\x08SHOULDER\x10\x06\x12\n\n\x06SHARED\x10\x07"B\n\x08LaneTurn\x12\x0b\n\x07NO_TURN\x10\x01\x12\r\n\tLEFT_TURN\x10\x02\x12\x0e\n\nRIGHT_TURN\x10\x03\x12\n\n\x06U_TURN\x10\x04";\n\rLaneDirection\x12\x0b\n\x07FORWARD\x10\x01\x12\x0c\n\x08BACKWARD\x10\x02\x12\x0f\n\x0bBIDIRECTION\x10\x03"g\n\x08SignInfo\x12/\n\x04type\x18\x01 \x01(\x0e2\x1b.apollo.hdmap.SignInfo.TypeR\x04type"*\n\x04Type\x12\x08\n\x04None\x10\x00\x12\x18\n\x14NO_RIGHT_TURN_ON_RED\x10\x01"\xf5\x01\n\x06Signal\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x121\n\x08boundary\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x08boundary\x12/\n\noverlap_id\x18\x04 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId\x120\n\tstop_line\x18\x06 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x123\n\tsign_info\x18\x07 \x03(\x0b2\x16.apollo.hdmap.SignInfoR\x08signInfo"\x8f\x01\n\x08StopSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x90\x01\n\tYieldSign\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x120\n\tstop_line\x18\x02 \x03(\x0b2\x13.apollo.hdmap.CurveR\x08stopLine\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8e\x01\n\x08Junction\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"\x8f\x01\n\tCrosswalk\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12/\n\x07polygon\x18\x02 \x01(\x0b2\x15.apollo.hdmap.PolygonR\x07polygon\x12/\n\noverlap_id\x18\x03 \x03(\x0b2\x10.apollo.hdmap.IdR\toverlapId"?\n\x0fLaneOverlapInfo\x12\x17\n\x07start_s\x18\x01 \x01(\x01R\x06startS\x12\x13\n\x05end_s\x18\x02 \x01(\x01R\x04endS"\x80\x01\n\x11ObjectOverlapInfo\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x12I\n\x11lane_overlap_info\x18\x03 \x01(\x0b2\x1d.apollo.hdmap.LaneOverlapInfoR\x0flaneOverlapInfo"d\n\x07Overlap\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x127\n\x06object\x18\x02 \x03(\x0b2\x1f.apollo.hdmap.ObjectOverlapInfoR\x06object"8\n\x0bRoadSection\x12)\n\x07lane_id\x18\x02 \x03(\x0b2\x10.apollo.hdmap.IdR\x06laneId"\xf8\x01\n\x04Road\x12 \n\x02id\x18\x01 \x01(\x0b2\x10.apollo.hdmap.IdR\x02id\x123\n\x07section\x18\x02 \x03(\x0b2\x19.apollo.hdmap.RoadSectionR\x07section\x121\n\x0bjunction_id\x18\x03 \x01(\x0b2\x10.apollo.hdmap.IdR\njunctionId\x12+\n\x04type\x18\x04 \x01(\x0e2\x17.apollo.hdmap.Road.TypeR\x04type"9\n\x04Type\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x0b\n\x07HIGHWAY\x10\x01\x12\r\n\tCITY_ROAD\x10\x02\x12\x08\n\x04PARK\x10\x03"\x0b\n\tClearArea"\x0b\n\tSpeedBump"\x0e\n\x0cParkingSpace" \n\nProjection\x12\x12\n\x04proj\x18\x01 \x01(\x0cR\x04proj"B\n\x06Header\x128\n\nprojection\x18\x03 \x01(\x0b2\x18.apollo.hdmap.ProjectionR\nprojection"\xe2\x04\n\x03Map\x12,\n\x06header\x18\x01 \x01(\x0b2\x14.apollo.hdmap.HeaderR\x06header\x125\n\tcrosswalk\x18\x02 \x03(\x0b2\x17.apollo.hdmap.CrosswalkR\tcrosswalk\x122\n\x08junction\x18\x03 \x03(\x0b2\x16.apollo.hdmap.JunctionR\x08junction\x12&\n\x04lane\x18\x04 \x03(\x0b2\x12.apollo.hdmap.LaneR\x04lane\x123\n\tstop_sign\x18\x05 \x03(\x0b2\x16.apollo.hdmap.StopSignR\x08stopSign\x12,\n\x06signal\x18\x06 \x03(\x0b2\x14.apollo.hdmap.SignalR\x06signal\x12-\n\x05yield\x18\x07 \x03(\x0b2\x17.apollo.hdmap.YieldSignR\x05yield\x12/\n\x07overlap\x18\x08 \x03(\x0b2\x15.apollo.hdmap.OverlapR\x07overlap\x126\n\nclear_area\x18\t \x03(\x0b2\x17.apollo.hdmap.ClearAreaR\tclearArea\x126\n\nspeed_bump\x18\n \x03(\x0b2\x17.apollo.hdmap.SpeedBumpR\tspeedBump\x12&\n\x04road\x18\x0b \x03(\x0b2\x12.apollo.hdmap.RoadR\x04road\x12?\n\rparking_space\x18\x0c \x03(\x0b2\x1a.apollo.hdmap.ParkingSpaceR\x0cparkingSpace',
     [
         common_pb.desc(),
     ],
@@ -1195,6 +1249,8 @@ _DESC = file_desc(
         "Lane.LaneType": Lane.LaneType,
         "Lane.LaneTurn": Lane.LaneTurn,
         "Lane.LaneDirection": Lane.LaneDirection,
+        "SignInfo": SignInfo,
+        "SignInfo.Type": SignInfo.Type,
         "Signal": Signal,
         "StopSign": StopSign,
         "YieldSign": YieldSign,

@@ -8,12 +8,12 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from evita_ros import user_code
 from evita_ros.core.durations import Seconds
-from evita_ros.core.settings import STORED, BaseSettings
+from evita_ros.core.settings import STORED, LawSettings
 
 CauseSource: TypeAlias = Literal["ground_truth", "decisions", "new_decisions", "changed_decisions"]
 
 
-class AnalysisSettings(BaseSettings):
+class AnalysisSettings(LawSettings):
     replan_measure: Literal["cumulative", "largest"] = Field(
         "cumulative",
         description="Whether two plans differ by the sum of their distances or by the largest.",
@@ -56,10 +56,6 @@ class AnalysisSettings(BaseSettings):
         None,
         description="The side of the road to which traffic keeps. By default as the map's file "
         "says, or as its opposing lanes show.",
-    )
-    right_on_red: Literal["forbidden", "after_stop"] = Field(
-        "forbidden",
-        description="Whether a vehicle may turn right at a red light; left, in left-hand traffic.",
     )
     stop_sign_zone: float = Field(
         8.0, gt=0, le=30, description="A stop counts if the front is this near the sign's line, m."

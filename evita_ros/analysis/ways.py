@@ -29,6 +29,7 @@ class Stop:
     heading: float
     by_way: tuple[tuple[int, ...], ...]
     has_nearside_turn: bool  # one that crosses no oncoming traffic
+    lanes: frozenset[int] = frozenset()  # of all ways
 
     @property
     def id(self) -> int:
@@ -97,6 +98,7 @@ def stops_from(
                 heading=heading,
                 by_way=tuple(sorted(by_way)),
                 has_nearside_turn=any(turn * road.side > _TURN for turn in turns),
+                lanes=frozenset(lane for way in ways for lane in way),
             )
         )
     return tuple(stops)

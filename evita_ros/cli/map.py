@@ -62,6 +62,7 @@ def describe_map(
     print(f"Traffic keeps to the {facts['traffic_side']}, {source}")
     for junction in facts["junctions"]:
         _print_junction(junction, facts["names"])
+    _print_turns(facts["permissive_phases"], facts["turns_on_red"])
     _print_remarks("Left out", facts["left_out"])
     _print_remarks("Defects", facts["defects"])
     print(f"\nDrawn in {picture}." if picture else "\n--picture FILE draws it, with its ids.")
@@ -92,6 +93,19 @@ def _print_remarks(title: str, remarks: list[dict[str, Any]]) -> None:
             print(f"    {listing('in pictures and results, the lanes', lanes, _MOST_IDS)}")
     if any(len(remark["ids"]) > _MOST_IDS for remark in remarks):
         print("  --json lists all.")
+
+
+def _print_turns(cycles: list[list[list[int]]], on_red: list[list[int]]) -> None:
+    from evita_ros.maps.remarks import listing
+
+    if cycles:
+        print("\nWith permissive turns:")
+    for cycle in cycles:
+        phases = (f"light {', '.join(map(str, one))}" if one else "all red" for one in cycle)
+        print("  " + "; ".join(f"phase {number}: {one}" for number, one in enumerate(phases)))
+    if lanes := [*dict.fromkeys(str(way[0]) for way in on_red)]:
+        what = "With right_on_red=by_map, these lanes may be entered at red"
+        print(f"\n{listing(what, lanes, _MOST_IDS)}")
 
 
 def _print_junction(junction: dict[str, Any], names: dict[int, str]) -> None:

@@ -46,6 +46,7 @@ MACHINE_SETTINGS = frozenset({"backend", *FleetSettings.model_fields})
 AS_IN_OLDER_STORES: dict[str, object] = {
     "excuse_unavoidable": False,
     "near_miss_gap": 0.0,
+    "permissive_turns": False,
     "traffic_side": "right",
 }
 """How a campaign ran that was stored without one of these settings."""
@@ -193,7 +194,10 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
         if self.has_apollo and "max_steps" not in self.model_fields_set:
             steps = _APOLLO_STEPS
         side = self.traffic_side or side_name(road)
-        return self.model_copy(update={"max_steps": steps, "traffic_side": side})
+        fitted: dict[str, object] = {"max_steps": steps, "traffic_side": side}
+        if self.right_on_red == "by_map" and road.allows_turn_on_red:
+            fitted["right_on_red"] = "unless_signed"  # an export's map may not keep the country
+        return self.model_copy(update=fitted)
 
     def _usual_steps(self, road: RoadMap) -> int:
         is_default = "max_steps" not in self.model_fields_set

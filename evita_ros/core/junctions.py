@@ -23,8 +23,8 @@ _LONGEST_LANE = 80.0  # m; a longer lane that crosses another is a bridge, whate
 _LONGEST_WAY = 150.0  # m; ends the ways round a roundabout
 _STOP_LINE_REACH = 30.0  # m before a junction
 _APPROACH = 100.0  # m before a junction, within which a vehicle is on its way to it
-_TURN = 0.6  # rad
-ONCOMING = 2.4  # rad between two approaches, at least
+_TURN, _U_TURN = 0.6, 2.6  # rad
+_ONCOMING = 2.4  # rad between two approaches, at least
 
 
 def with_junctions(lanes: Mapping[int, Lane], declared: Iterable[Iterable[int]]) -> dict[int, Lane]:
@@ -99,6 +99,7 @@ class Movement:
     heights: Floats  # at the points
     stop_lines: tuple[tuple[float, StopLine], ...]
     has_priority: bool
+    turn_on_red: bool | None = None  # what a sign says of it
 
     @property
     def length(self) -> float:
@@ -108,6 +109,14 @@ class Movement:
     def waiting_line(self) -> float:
         """Where a vehicle's front stands while it gives way."""
         return max((at for at, _ in self.stop_lines), default=0.0)
+
+    @cached_property
+    def lights(self) -> tuple[int, ...]:
+        return tuple(line.id for _, line in self.stop_lines if line.kind == "light")
+
+    @property
+    def has_arrow(self) -> bool:
+        return any(line.kind == "light" and line.exits is not None for _, line in self.stop_lines)
 
     @cached_property
     def entry_heading(self) -> float:
@@ -122,9 +131,12 @@ class Movement:
         """Whether it turns across the oncoming lanes, where traffic keeps to `side`."""
         return -side * self.turn > _TURN
 
+    def is_nearside_turn(self, side: int) -> bool:
+        return _TURN < side * self.turn < _U_TURN
+
     def faces(self, other: "Movement") -> bool:
         """Whether the two come from opposite sides."""
-        return abs(wrap_angle(other.entry_heading - self.entry_heading)) >= ONCOMING
+        return abs(wrap_angle(other.entry_heading - self.entry_heading)) >= _ONCOMING
 
 
 def _heading(points: Floats) -> float:
@@ -217,6 +229,7 @@ class Junctions:
             *self._lanes_before(approach, chain[0], _STOP_LINE_REACH),
             *zip(chain, starts, (*chain[1:], None), strict=False),
         ]
+        signs = {self._road.lanes[lane].turn_on_red for lane, _, _ in passed} - {None}
         return Movement(
             junction=self._junction_of[chain[0]],
             approach=approach,
@@ -231,6 +244,7 @@ class Junctions:
                 and -_STOP_LINE_REACH <= start + line.position.s <= distances[-1] / 2
             ),
             has_priority=any(self._road.lanes[lane].has_priority for lane, _, _ in passed),
+            turn_on_red=all(signs) if signs else None,
         )
 
 

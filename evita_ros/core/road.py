@@ -90,6 +90,7 @@ class Lane:
     speed_limit: float | None = None
     stop_lines: tuple[StopLine, ...] = ()
     has_priority: bool = False
+    turn_on_red: bool | None = None  # whether a sign allows or forbids it at the light ahead
     is_in_junction: bool = False
     use: str = "unknown"  # in CommonRoad's words, such as busLane or sidewalk
     users: frozenset[str] = frozenset({"car"})  # who may travel along it
@@ -171,6 +172,7 @@ class RoadMap:
     `junction_outlines` are the polygons of junctions, where the file draws them.
     `side` is the side of the road to which traffic keeps, `LEFT` (1) or `RIGHT` (-1), and
     `side_source` how that is known.
+    It `allows_turn_on_red` if its country or its format does so wherever no sign forbids it.
     """
 
     name: str
@@ -182,6 +184,7 @@ class RoadMap:
     junction_outlines: tuple[Floats, ...] = ()
     side: int = RIGHT
     side_source: SideSource = "default"
+    allows_turn_on_red: bool = False
 
     @cached_property
     def stop_lines(self) -> tuple[StopLine, ...]:

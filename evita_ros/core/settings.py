@@ -1,9 +1,12 @@
 """The settings that the search and the simulation must agree on."""
 
+from typing import Literal, TypeAlias
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from evita_ros.core.durations import Seconds
 
+RightOnRed: TypeAlias = Literal["forbidden", "by_map", "unless_signed", "after_stop"]
 STORED = "stored"
 """The context in which a campaign's own settings are read, whose code may be elsewhere."""
 
@@ -15,7 +18,17 @@ class BaseSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class DrivingSettings(BaseSettings):
+class LawSettings(BaseSettings):
+    """What the drivers and their judge must agree on."""
+
+    right_on_red: RightOnRed = Field(
+        "forbidden",
+        description="Where a vehicle may turn right at a red light, after a stop; left, in "
+        "left-hand traffic. `after_stop` excuses that at every light, but tells no driver.",
+    )
+
+
+class DrivingSettings(LawSettings):
     vehicle_length: float = Field(4.508, ge=2, le=8, description="Of every vehicle, m.")
     vehicle_width: float = Field(1.61, ge=1, le=2.6, description="Of every vehicle, m.")
     default_speed_limit: float = Field(

@@ -79,7 +79,7 @@ class SignalPlan:
                 if line.holds(exit_lane):
                     by_way[line.position.lane, exit_lane].append(line.id)
         for movement in junctions_of(road).movements if lines else ():
-            for light in (line.id for _, line in movement.stop_lines if line.kind == "light"):
+            for light in movement.lights:
                 self._released[light].append(movement)
                 by_way[movement].append(light)
                 by_junction[movement.junction].append(light)
@@ -88,6 +88,10 @@ class SignalPlan:
         self.cycles = tuple(self._phases(groups, False) for groups in junctions)
         self.permissive_cycles = tuple(self._phases(groups, True) for groups in junctions)
         self.has_permissive = self.permissive_cycles != self.cycles
+
+    def is_permissive(self, timing: LightTiming) -> bool:
+        """Whether some turn then shares its green with oncoming traffic."""
+        return timing.is_permissive and self.has_permissive
 
     def cycles_of(self, is_permissive: bool) -> tuple[Cycle, ...]:
         return self.permissive_cycles if is_permissive else self.cycles
@@ -107,8 +111,7 @@ class SignalPlan:
     def _may_share(self, one: Movement, other: Movement) -> bool:
         """An arrow promises its turn a free way."""
         turns = [way for way in (one, other) if way.is_offside_turn(self._side)]
-        lights = (line for way in turns for _, line in way.stop_lines if line.kind == "light")
-        return bool(turns) and one.faces(other) and all(line.exits is None for line in lights)
+        return bool(turns) and one.faces(other) and not any(way.has_arrow for way in turns)
 
     def _phases(self, groups: Iterable[Group], is_permissive: bool) -> Cycle:
         phases: list[list[Group]] = []

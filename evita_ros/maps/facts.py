@@ -13,6 +13,7 @@ from evita_ros.core.lazy import nx
 from evita_ros.core.places import place_at
 from evita_ros.core.road import RoadMap
 from evita_ros.core.signals import signal_plan
+from evita_ros.core.turns_on_red import turns_on_red
 from evita_ros.maps.flaws import flaws_of
 from evita_ros.maps.reading import MapFile
 from evita_ros.maps.side import side_name
@@ -40,6 +41,8 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
         "traffic_side": side_name(road),
         "traffic_side_source": road.side_source,
         "junctions": junctions,
+        "permissive_phases": _permissive_phases(road),
+        "turns_on_red": sorted(map(list, turns_on_red(road, "by_map"))),
         "names": dict(road.source_ids),
         "speed_limits": _speed_limits(road),
         "other_lanes": _other_lanes(road),
@@ -50,6 +53,15 @@ def map_facts(map_file: MapFile, name: str) -> dict[str, Any]:
             if one.kind != "left_out"
         ],
     }
+
+
+def _permissive_phases(road: RoadMap) -> list[list[list[int]]]:
+    plan = signal_plan(road)
+    return [
+        [sorted(light for group in phase for light in group) for phase in cycle]
+        for cycle in plan.permissive_cycles
+        if cycle not in plan.cycles
+    ]
 
 
 def _speed_limits(road: RoadMap) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from apollo_bridge.mapmodel.model import Control, ElementKind, MapModel, Neighbo
 from apollo_bridge.mapmodel.remarks import Link, Remarks
 from evita_ros.core.geometry import nearest_on_polyline
 from evita_ros.core.junctions import with_junctions
-from evita_ros.core.road import ControlKind, Crosswalk, Lane, LanePosition, RoadMap, StopLine
+from evita_ros.core.road import RIGHT, ControlKind, Crosswalk, Lane, LanePosition, RoadMap, StopLine
 from evita_ros.errors import InputError
 from evita_ros.maps.assembly import turn_by
 from evita_ros.maps.remarks import MapRemark
@@ -49,6 +49,7 @@ def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
         other_lanes=_other_lanes(model),
         side=side,
         side_source=side_source,
+        allows_turn_on_red=model.allows_turn_on_red and side == RIGHT,
         crosswalks={one.id: one for one in sorted(_crosswalks(model), key=lambda one: one.id)},
         source_ids=model.source_ids,
         declared_junctions=declared,
@@ -86,6 +87,7 @@ def _lane(model: MapModel, name: str, ids: Mapping[str, int], remarks: Remarks) 
         routable_share=lane.routable_share,
         speed_limit=lane.speed_limit,
         has_priority=lane.has_priority,
+        turn_on_red=lane.turn_on_red,
         use=lane.use,
         users=lane.users,
         users_against=lane.users_against,

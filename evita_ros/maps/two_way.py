@@ -40,6 +40,7 @@ def reversed_lane(lane: Lane) -> Lane:
         right_neighbour=turned(lane.left_neighbour),
         left_marking=lane.right_marking,
         right_marking=lane.left_marking,
+        turn_on_red=None,
         users=lane.users_against,
         users_against=frozenset(),
     )

@@ -23,6 +23,9 @@ class Mission:
 
     It `has_traffic` if the scenario has more than AVs, scripted ones and pedestrians on crosswalks.
     A plan that asks for more than the `limits` is clamped.
+    `turns_on_red` are the ways through junctions, each as its lanes there, that may be taken at a
+    red light after a full stop. If it `has_permissive_turns`, a round green light does not keep
+    oncoming traffic from a turn across it. On either turn, the vehicle must give way.
     """
 
     road: RoadMap
@@ -34,6 +37,8 @@ class Mission:
     seed: int
     has_traffic: bool = False
     limits: Limits = CAR_LIMITS
+    turns_on_red: frozenset[tuple[int, ...]] = frozenset()
+    has_permissive_turns: bool = False
 
     def path(self, lanes: Sequence[int]) -> ReferencePath:
         """A smooth line along successive lanes, such as a leg's."""

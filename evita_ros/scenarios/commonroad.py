@@ -22,6 +22,7 @@ from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.maps.commonroad.document import open_tree, read_tree, renumber, take_obstacles
 from evita_ros.maps.commonroad.reading import model_of
+from evita_ros.maps.commonroad.turns_on_red import with_turns_on_red
 from evita_ros.maps.remarks import warnings_of
 from evita_ros.maps.road import road_of
 from evita_ros.scenarios.entries import spec_of
@@ -53,7 +54,8 @@ def read_commonroad_scenario(path: Path) -> ScenarioFile:
     obstacles = [one for one in take_obstacles(root) if one.get("id") not in ours]
     check_others(len(obstacles), path)
     scene, problem_set = open_tree(root, path)
-    road = road_of(model_of(scene.lanelet_network, str(path), remarks), str(path), remarks)
+    model = with_turns_on_red(model_of(scene.lanelet_network, str(path), remarks), root)
+    road = road_of(model, str(path), remarks)
     problems = dict(sorted(problem_set.planning_problem_dict.items()))
     known = {vehicle.planning_problem: vehicle for vehicle in sidecar.vehicles}
     shared = {k: v for k, v in sidecar.settings.items() if k in DrivingSettings.model_fields}

@@ -20,6 +20,7 @@ class LightsEntry(BaseSettings):
 
     green_steps: int = Field(LightTiming().green_steps, ge=1, le=LONGEST_GREEN)
     first_phase: int = Field(LightTiming().first_phase, ge=0, lt=2**31)
+    permissive: bool | None = None
     recorded: dict[ElementName, _Changes] | None = None
 
 
@@ -30,6 +31,7 @@ def lights_entry(road: RoadMap, scenario: Scenario) -> LightsEntry | None:
     return LightsEntry(
         green_steps=timing.green_steps,
         first_phase=timing.first_phase,
+        permissive=timing.is_permissive or None,
         recorded={light: dict(changes) for light, changes in timing.recorded} or None,
     )
 
@@ -50,5 +52,6 @@ def read_lights(entry: LightsEntry | None, road: RoadMap, source: object) -> Lig
     return LightTiming(
         green_steps=entry.green_steps,
         first_phase=entry.first_phase,
+        is_permissive=bool(entry.permissive),
         recorded=recorded_colours(recorded),
     )

@@ -26,6 +26,7 @@ ALGORITHM_DEFAULTS: dict[str, dict[str, object]] = {
         "min_walk_speed": 1.25,
         "max_walk_speed": 3.0,
         "latest_walk_step": 300,
-    }
+    },
+    "guided": {"permissive_turns": True},
 }
 """The settings whose defaults an algorithm changes."""

@@ -1,4 +1,4 @@
-"""The genes of the traffic lights: how long green lasts, which phase comes first, and who has it."""
+"""The genes of the traffic lights: how long green lasts, who shares it, and who has it first."""
 
 from collections.abc import Collection
 from dataclasses import replace

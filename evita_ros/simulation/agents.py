@@ -16,7 +16,9 @@ from evita_ros.core.plan import Plan
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import Scenario, goal_area, start_state
+from evita_ros.core.signals import signal_plan
 from evita_ros.core.trace import Ending
+from evita_ros.core.turns_on_red import turns_on_red
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.errors import InputError
 from evita_ros.planners.contract import Mission
@@ -80,6 +82,8 @@ class PlanFollower:
             seed=mission_seed(scenario, vehicle),
             has_traffic=not all(map(_is_scripted_av, scenario.others.values())),
             limits=limits_of(spec.type or "vehicle"),
+            turns_on_red=turns_on_red(road, settings.right_on_red),
+            has_permissive_turns=signal_plan(road).is_permissive(scenario.lights),
         )
         self.start_step, self.goal = av.start_step, goal_area(road, av.goal)
         self.sensor = Sensor(road, spec.sensor or planner.sensor, settings, self.mission.seed)

@@ -23,6 +23,7 @@ from evita_ros.triage.simpler import (
     with_fewer_users,
     with_later_start,
     with_no_common_wait,
+    with_protected_turns,
     with_rounder,
 )
 
@@ -101,6 +102,8 @@ class _Shrinker:
         self._take_first(with_no_common_wait(self._run, least_green))
         later = with_later_start(self._run, self._finding, least_green)
         self._take_first(later, last_step=self._finding.step - 1)
+        protected = with_protected_turns(self._runner.road, self._run.scenario)
+        self._take_first(protected, last_step=self._finding.step + _LEEWAY)
         for user in self._run.scenario.agents:
             car = with_a_car(self._run.scenario, user)
             self._take_first(car, last_step=self._finding.step + _LEEWAY)

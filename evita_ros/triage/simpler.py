@@ -21,6 +21,7 @@ _LEADS = (30, 50, 80, 120)  # steps from a later start to the failure
 _LEAST_GAIN = 10  # steps
 _MOST_HELPERS = 2  # beside the finding's own, in the sets that are all tried
 _MOST_SETS = 40
+_MOST_PHASES = 6
 _GRAINS: dict[str, tuple[float, ...]] = {
     "start": (10, 1, 0.1),
     "goal": (10, 1),
@@ -103,6 +104,13 @@ def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) 
         first_phase=(timing.first_phase + turn) % plan.first_phases_of(timing.is_permissive),
         recorded=timing.recorded_since(step),
     )
+
+
+def with_protected_turns(road: RoadMap, scenario: Scenario) -> Iterator[Scenario]:
+    """So a shrunk scenario stays permissive only if the failure needs that."""
+    lights = scenario.lights
+    for phase in range(min(signal_plan(road).first_phases, _MOST_PHASES) * lights.is_permissive):
+        yield replace(scenario, lights=replace(lights, is_permissive=False, first_phase=phase))
 
 
 class Number(NamedTuple):

@@ -8,6 +8,7 @@ from evita_ros.analysis.tracks import VehicleTrack
 from evita_ros.analysis.ways import Stop
 from evita_ros.core.needs import Need
 from evita_ros.core.outcome import Finding
+from evita_ros.core.turns_on_red import lawful_on_red
 
 _NEAR = 8.0  # m; more than a step's travel
 
@@ -26,18 +27,18 @@ class RedLightOracle(Oracle):
         super().__init__(settings)
         self._approached: dict[int, Stop | None] = {}
         self._crossings: dict[int, Stop] = {}
-        self._may_turn: set[int] = set()
+        self._have_stood: set[int] = set()
 
     def judge(self, scene: JudgedScene) -> Iterator[Finding]:
         for i, track in scene.tracks.items():
             stop = self._approached.get(i)
             self._approached[i] = track.next_stop("light", _NEAR)
             if stop is None:
-                self._may_turn.discard(i)
+                self._have_stood.discard(i)
             # One who comes out of a gap may have stood in it.
             is_after_stop = track.steps_stood or track.age == 0
-            if is_after_stop and self.settings.right_on_red == "after_stop":
-                self._may_turn.add(i)
+            if is_after_stop:
+                self._have_stood.add(i)
             if track.age == 0:
                 self._crossings.pop(i, None)
             elif stop and _front_crosses_at_red(scene, track, stop):
@@ -49,12 +50,20 @@ class RedLightOracle(Oracle):
         colours = stop.colours(scene.frame.lights)
         # A camera often loses the light from under it: only one who waits may have seen green.
         is_released = "green" in colours or (colours != {"red"} and track.steps_stood)
-        if is_released or (stop.has_nearside_turn and track.id in self._may_turn):
+        if is_released or (track.id in self._have_stood and self._may_turn(scene, stop)):
             del self._crossings[track.id]
         elif stop.passed_by(track.state) > 0:
             del self._crossings[track.id]
             detail = f"Crossed the line of light {stop.id} at red, at {track.speeds[-1]:.1f} m/s."
             yield self.finding(scene, detail, track.id)
+
+    def _may_turn(self, scene: JudgedScene, stop: Stop) -> bool:
+        rule = self.settings.right_on_red
+        if rule == "after_stop":
+            return stop.has_nearside_turn
+        lights = {light for ids in stop.by_way for light in ids}
+        ways = lawful_on_red(scene.road, rule) if scene.road else ()
+        return any(way.lanes[-1] in stop.lanes and lights.intersection(way.lights) for way in ways)
 
 
 def _front_crosses_at_red(scene: JudgedScene, track: VehicleTrack, stop: Stop) -> bool:

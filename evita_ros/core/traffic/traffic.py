@@ -14,7 +14,7 @@ from evita_ros.core.geometry import nearest_on_polyline, wrap_angle
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.scenario import Scenario
 from evita_ros.core.settings import DrivingSettings
-from evita_ros.core.signals import Colour
+from evita_ros.core.signals import Colour, signal_plan
 from evita_ros.core.states import FIELDS, Users, states_from
 from evita_ros.core.traffic.courses import lights_of, set_speeds
 from evita_ros.core.traffic.driving import GIVE_UP, LEAVE, RENEW, drive
@@ -23,7 +23,9 @@ from evita_ros.core.traffic.lanes import COLUMNS, SAFE, Body, open_to
 from evita_ros.core.traffic.scene import MARK, MARKS, USER, WAY, WAYS, reach_at
 from evita_ros.core.traffic.starts import FASTEST, first_itinerary, first_state, settling
 from evita_ros.core.traffic.strangers import MARGIN, WIDE_MARGIN, place_stranger
+from evita_ros.core.traffic.turns import TurnsAtLights, expect_starts
 from evita_ros.core.traffic.wayfinding import Itinerary, Wayfinder
+from evita_ros.core.turns_on_red import turns_on_red
 from evita_ros.core.vehicle import VehicleState
 
 _ROWS, _ROWS_BEHIND = 1280, 40  # of its course that a human has at hand
@@ -50,6 +52,11 @@ class Traffic:
         self._marks = np.empty((len(ids) * WAYS, MARKS), MARK)
         self._tables = np.empty((len(humans), _ROWS, COLUMNS))
         self._lights, self._colours = np.zeros(len(lights_of(road)) + 1), None
+        on_red = turns_on_red(road, settings.right_on_red)
+        is_permissive = signal_plan(road).is_permissive(scenario.lights)
+        self._turns = None
+        if on_red or is_permissive:
+            self._turns = TurnsAtLights(road, on_red, is_permissive=is_permissive)
         users = self._users
         users["id"], users["arrival"], users["move_back"] = ids, math.inf, math.inf
         users["pull"], users["time_gap"], users["signs_passed"] = GENTLE, 1.0, -math.inf
@@ -73,6 +80,8 @@ class Traffic:
         if step and self._present:
             self._see(step, others, fixed, lights)
             users = self._users
+            if self._turns:
+                self._turns.release(users, self._tables, self._lights)
             drive(step, users, self._ways, self._marks, self._tables, self._lights, self._road.side)
             for i in users["request"].nonzero()[0].tolist():
                 self._answer(i)
@@ -102,6 +111,8 @@ class Traffic:
         if lights is not self._colours:
             self._lights[1:] = [_COLOURS[lights[light]] for light in lights_of(self._road)]
             self._colours = lights  # type: ignore[assignment]
+            if self._turns:
+                expect_starts(self._users)
         scene = self._users, self._ways, self._marks
         for number in self._strangers.keys() - others.keys():
             self._users[self._index[number]]["is_present"] = False
@@ -206,6 +217,8 @@ class Traffic:
         table = self._tables[i, :rows]
         table[:] = whole[first : first + rows]
         set_speeds(table, self._default_limit, self._humans[i].eagerness, self._top_speed(i))
+        if self._turns:
+            self._turns.mark(i, itinerary.course, table, first)
         self._courses[i] = itinerary, origin
         user["rows"], user["s"], user["side"] = rows, s - origin, itinerary.side
         user["wait"], user["leave"] = itinerary.wait - origin, itinerary.leave - origin

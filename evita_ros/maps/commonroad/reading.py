@@ -27,7 +27,15 @@ from apollo_bridge.mapmodel.remarks import Remarks
 from evita_ros.core.geometry import Floats
 from evita_ros.errors import InputError
 from evita_ros.maps.commonroad.document import CommonRoadRemark, open_tree, read_road_tree
-from evita_ros.maps.commonroad.signs import LIMIT_SIGNS, PRIORITY_SIGNS, SIGNS, USED_SIGNS, speed_of
+from evita_ros.maps.commonroad.signs import (
+    LIMIT_SIGNS,
+    ON_RED_SIGNS,
+    PRIORITY_SIGNS,
+    SIGNS,
+    USED_SIGNS,
+    speed_of,
+)
+from evita_ros.maps.commonroad.turns_on_red import with_turns_on_red
 from evita_ros.maps.remarks import MapRemark
 from evita_ros.maps.two_way import is_reverse, with_reverse_lanes
 
@@ -36,8 +44,9 @@ _USERS["vehicle"] = MOTOR_VEHICLES
 
 
 def read_model(path: Path, remarks: Remarks) -> MapModel:
-    scenario, _ = open_tree(read_road_tree(path, remarks), path)
-    return model_of(scenario.lanelet_network, str(path), remarks)
+    root = read_road_tree(path, remarks)
+    scenario, _ = open_tree(root, path)
+    return with_turns_on_red(model_of(scenario.lanelet_network, str(path), remarks), root)
 
 
 def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
@@ -58,7 +67,7 @@ def model_of(network: Any, name: str, remarks: Remarks) -> MapModel:
     controls = _controls(network)
     for sign in network.traffic_signs:
         for kind in (one.traffic_sign_element_id.name for one in sign.traffic_sign_elements):
-            if kind not in {*USED_SIGNS, "UNKNOWN"}:
+            if kind not in {*USED_SIGNS, *ON_RED_SIGNS, "UNKNOWN"}:
                 remarks.add(
                     MapRemark.UNUSED_TYPE, sign.traffic_sign_id, elements="signs", type=kind
                 )

@@ -15,9 +15,11 @@ SIGNS: dict[str, ElementKind] = {
 }
 LIMIT_SIGNS = {"MAX_SPEED", "MAX_SPEED_ZONE_START"}
 PRIORITY_SIGNS = {"PRIORITY", "RIGHT_OF_WAY"}
+ON_RED_SIGNS = {"GREEN_ARROW": True, "NO_TURN_ON_RED": False}
 USED_SIGNS = {*SIGNS, *LIMIT_SIGNS, *PRIORITY_SIGNS}
 SPEED_LIMIT = "274"  # commonroad-io reads it in every country
 CODES = "trafficSign/trafficSignElement/trafficSignID"
+STATED_COUNTRY = "statedCountry"  # our own attribute, of a map that has been moved to another
 
 _GERMAN_NAMES = {"STOP_4_WAY": "STOP"}
 _UNITS = {"kmh": 1 / 3.6, "km/h": 1 / 3.6, "kph": 1 / 3.6, "mph": 0.44704, "mps": 1.0, "m/s": 1.0}
@@ -42,6 +44,10 @@ def _every_catalogue() -> dict[str, str]:
 
 def _country(root: Any) -> str:
     return str(root.get("benchmarkID", "")).removeprefix("C-")[:3]
+
+
+def stated_country(root: Any) -> str:
+    return str(root.get(STATED_COUNTRY) or _country(root))
 
 
 def sign_name(code: Any) -> str:
@@ -74,6 +80,7 @@ def fix_signs(root: Any) -> None:
                 value.text = _without_unit(value.text or "")
     foreign = (code for code in codes if code.text not in _catalogue(_country(root)))
     if any(sign_name(code) in USED_SIGNS for code in foreign):
+        root.set(STATED_COUNTRY, _country(root))
         make_signs_german(root)
 
 

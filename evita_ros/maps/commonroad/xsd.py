@@ -11,6 +11,7 @@ from evita_ros.maps.commonroad.document import drop_dangling_links, map_ids
 from evita_ros.maps.commonroad.signs import (
     CODES,
     SPEED_LIMIT,
+    STATED_COUNTRY,
     german_code,
     make_signs_german,
     sign_name,
@@ -26,6 +27,7 @@ def positive_ids(root: Any) -> dict[int, int]:
 
 def conform(root: Any) -> None:
     """Rid a map of the signs and links that the XSD refuses."""
+    root.attrib.pop(STATED_COUNTRY, None)
     if left_out := _fix_signs(root):
         names = ", ".join(sorted(left_out))
         root.insert(0, etree.Comment(f" Signs left out, as the XSD has no id for them: {names} "))

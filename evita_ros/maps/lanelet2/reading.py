@@ -50,6 +50,8 @@ def read_model(path: Path, remarks: Remarks) -> MapModel:
     regulations = Regulations(file, for_cars, remarks)
     for name in regulations.with_priority:
         lanes[name] = replace(lanes[name], has_priority=True)
+    for name, is_allowed in regulations.turn_on_red.items():
+        lanes[name] = replace(lanes[name], turn_on_red=is_allowed)
     return assembled(
         lanes,
         remarks,

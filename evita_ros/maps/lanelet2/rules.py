@@ -22,6 +22,7 @@ _SIGNS: dict[str, ElementKind] = {
     "usR1-1": "stop_sign",
     "usR1-2": "yield_sign",
 }
+_ON_RED_SIGNS = {"de720": True, "usR10-11": False}
 _LIMIT_SIGNS = ("de274", "usR2-1")
 _REACH = 1.0  # m between a stop line and the middle of a lane that it lies across
 
@@ -47,6 +48,7 @@ class Regulations:
         self.controls: dict[ElementId, Control] = {}
         self.held: dict[ElementId, list[str]] = {}  # the lanes that each control is for
         self.with_priority: set[str] = set()
+        self.turn_on_red: dict[str, bool] = {}
         for rule in file.rules.values():
             if rule.subtype == "right_of_way":
                 self.with_priority.update(self._unlit(self._members(rule, "right_of_way")))
@@ -77,6 +79,7 @@ class Regulations:
         types = [way.tags.get("subtype", "") for way in rule.ways.get("refers", ())]
         types = [one for one in (rule.tags.get("sign_type"), *types) if one]
         sign = next(filter(None, map(_SIGNS.get, types)), None)
+        on_red = [_ON_RED_SIGNS[one] for one in types if one in _ON_RED_SIGNS]
         yielding = self._members(rule, "yield")
         # Any other sign may be a pointer or a warning, which changes no verdict.
         is_binding = "ref_line" in rule.ways or any(one.startswith(_LIMIT_SIGNS) for one in types)
@@ -95,6 +98,8 @@ class Regulations:
                 self._hold(rule, sign or "yield_sign", minor)
             case "traffic_sign" if sign:
                 self._hold(rule, sign, self._named_by[rule.id])
+            case "traffic_sign" if on_red:
+                self.turn_on_red |= dict.fromkeys(self._named_by[rule.id], all(on_red))
             case "traffic_sign" if is_binding and self._named_by[rule.id]:
                 at, type_ = self._lanes[self._named_by[rule.id][0]].middle[-1], [*types, "none"][0]
                 self._remarks.add(Lanelet2Remark.UNKNOWN_SIGN, rule.id, at=at, type=type_)

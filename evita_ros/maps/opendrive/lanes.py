@@ -222,9 +222,21 @@ class Road:
                 users_against=users if is_two_way(lane, kind) else frozenset(),
                 speed_limit=self._limit(section, i, middle) if is_motor_lane else None,
                 has_priority=any(self._priority_signs(i, is_forward, leaves)),
+                turn_on_red=self._turn_on_red(i, is_forward, s[0], s[-1]),
                 junction=junction if is_motor_lane and junction not in ("-1", "") else None,
             ),
         )
+
+    def _turn_on_red(self, i: int, is_forward: bool, start: float, end: float) -> bool | None:
+        """Its sign hangs by the light, which may be some way from the lane's line."""
+        said = [
+            sign.meaning == "turn_on_red"
+            for sign in self.signs
+            if sign.meaning in ("turn_on_red", "no_turn_on_red")
+            and sign.holds(i, is_forward)
+            and start - LINE_REACH <= sign.s <= end + LINE_REACH
+        ]
+        return all(said) if said else None
 
     def _priority_signs(self, i: int, is_forward: bool, leaves: float) -> Iterator[Sign]:
         for sign in self.signs:

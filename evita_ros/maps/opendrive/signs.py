@@ -13,7 +13,16 @@ from evita_ros.maps.remarks import MapRemark
 
 # An unknown signal may be a light, or a sign that bears on the traffic.
 Meaning = Literal[
-    "signal", "stop_sign", "yield_sign", "priority", "limit", "end_of_limit", "stop_line", "unknown"
+    "signal",
+    "stop_sign",
+    "yield_sign",
+    "priority",
+    "limit",
+    "end_of_limit",
+    "stop_line",
+    "turn_on_red",
+    "no_turn_on_red",
+    "unknown",
 ]
 
 # OpenDRIVE's own catalogue takes its numbers for signs from Germany's. Dots are left out.
@@ -28,9 +37,15 @@ _GERMAN: dict[str, Meaning] = {
     "294": "stop_line",
     "301": "priority",
     "306": "priority",
+    "720": "turn_on_red",
 }
 _GERMAN_COUNTRIES = ("", "opendrive", "de", "deu", "germany")
-_AMERICAN: dict[str, Meaning] = {"R1-1": "stop_sign", "R1-2": "yield_sign", "R2-1": "limit"}
+_AMERICAN: dict[str, Meaning] = {
+    "R1-1": "stop_sign",
+    "R1-2": "yield_sign",
+    "R2-1": "limit",
+    **dict.fromkeys(("R10-11", "R10-11A", "R10-11B"), "no_turn_on_red"),
+}
 _AMERICAN_COUNTRIES = ("us", "usa")
 _NO_TYPE = ("-1", "NONE")  # as of a direction sign, or a gantry's display
 

@@ -50,7 +50,7 @@ class ReferencePlanner:
         self._road = mission.road
         self._accelerations = -mission.limits.braking, mission.limits.acceleration
         self._guidance = Guidance(mission, mission.start_position, mission.route)
-        self._rules, self._right_of_way = Rules(), RightOfWay(mission.road)
+        self._rules, self._right_of_way = Rules(mission.turns_on_red), RightOfWay(mission)
         self._passing = Passing(mission.road) if mission.has_traffic else None
         self._state = self._measure(mission.start, self._guidance.first_s)
         self._expected = mission.start.x, mission.start.y

@@ -14,16 +14,19 @@ from evita_ros.core.precedence import Standing, has_precedence, rank_of, time_to
 from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING, VehicleState
-from evita_ros.planners.contract import Observation
+from evita_ros.planners.contract import Mission, Observation
 from evita_ros.planners.reference.attention import rivals_at
 from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
 
 _HEEDED = 70.0  # m before a junction
 _AT_THE_LINE, _OVER_THE_LINE = 6.0, 0.5  # m
 _GAP_AHEAD, _GAP_BEHIND = 1.5, 0.7  # s between our passing and another's
+_GAP_AT_RED = 3.5  # s ahead of one who has green, and will catch up with us
 _BRISK, _GENTLE = 2.2, 1.3  # m/s², for the earliest and the latest that a car gets somewhere
 _TOWN_SPEED = 14.0  # m/s, where no limit is posted
 _PATIENCE = 40  # steps that we wait for a vehicle which does not take its turn
+_STALLED = 20  # steps at green, after which an oncoming vehicle is taken to be turning too
+_SLOWING = -1.0  # m/s²
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,15 @@ class _Claim:
             for _, line in self.movement.stop_lines
         )
 
+    def has(self, colour: Colour, lights: Mapping[int, Colour]) -> bool:
+        return any(lights.get(light) == colour for light in self.movement.lights)
+
+    def may_come(self, lights: Mapping[int, Colour]) -> bool:
+        """Whether it must be expected in the junction. At yellow, one that does not slow must."""
+        keeps_on = self.state.speed > 2.0 and self.state.acceleration > _SLOWING
+        is_free = not self.is_held(lights) or (keeps_on and self.has("yellow", lights))
+        return is_free or self.is_inside or self.is_past_stopping
+
 
 @functools.lru_cache(maxsize=128)
 def _open_ways(road: RoadMap, state: VehicleState) -> dict[Movement, float]:
@@ -74,8 +86,10 @@ def _open_ways(road: RoadMap, state: VehicleState) -> dict[Movement, float]:
 class RightOfWay:
     """Remembers who stopped at which junction when."""
 
-    def __init__(self, road: RoadMap) -> None:
-        self._road = road
+    def __init__(self, mission: Mission) -> None:
+        self._road = mission.road
+        self._turns_on_red, self._is_permissive = mission.turns_on_red, mission.has_permissive_turns
+        self._stalled: set[int] = set()
         self._arrivals: dict[tuple[int, int], int] = {}
         self._standoffs: dict[int, int] = {}
         self._was_waiting = False
@@ -92,7 +106,7 @@ class RightOfWay:
         near = [p for p in passages if -_HEEDED < front - p.s < p.movement.length]
         others: Sequence[VehicleState] = seen.others if near else ()
         if points is not None:
-            near = [p for p in near if _is_due(seen, p.movement, front - p.s)]
+            near = [p for p in near if self._is_due(seen, p.movement, front - p.s)]
             rivals_of = (rivals_at(p.movement.points, seen.ego, others, points) for p in near)
             others = list({one.id: one for some in rivals_of for one in some}.values())
         vehicles = [one for one in others if one.is_motor_vehicle or one.kind == "bicycle"]
@@ -101,12 +115,13 @@ class RightOfWay:
         for passage in near:
             own = self._claim(seen.ego, passage.movement, front - passage.s, seen.step)
             rivals = list(self._rivals(own, vehicles, seen.step))
-            if own.is_held(seen.lights) and own.to_line > own.state.speed:
+            if self._stays(own, seen.lights):
                 continue
+            gap = _GAP_AT_RED if self._turns_at_red(own, seen.lights) else _GAP_AHEAD
             for rival, conflict in rivals:
                 pace = float(speeds[row_at(speeds, passage.s + conflict.start)])
-                goes_first = _goes_first(rival, own, conflict, seen.lights, self._road.side)
-                if goes_first and self._would_meet(own, rival, conflict, pace):
+                goes_first = self._goes_first(rival, own, conflict, seen.lights)
+                if goes_first and self._would_meet(own, rival, conflict, pace, gap):
                     line = self._place_to_wait(own, conflict)
                     if line is not None:
                         decision = Decision("yield", "vehicle", rival.state.id)
@@ -114,12 +129,68 @@ class RightOfWay:
         self._was_waiting = bool(holds)
         return holds
 
+    def _turns_at_red(self, own: _Claim, lights: Mapping[int, Colour]) -> bool:
+        is_at_line = own.to_line < _AT_THE_LINE and not own.is_inside
+        return is_at_line and own.movement.lanes in self._turns_on_red and own.has("red", lights)
+
+    def _stays(self, own: _Claim, lights: Mapping[int, Colour]) -> bool:
+        """Whether a light keeps it out of the junction, so that nobody there matters yet."""
+        may_go = self._is_permissive and own.has("yellow", lights)
+        is_held = own.is_held(lights) and own.to_line > own.state.speed
+        return is_held and not (may_go or self._turns_at_red(own, lights))
+
+    def _is_due(self, seen: Observation, movement: Movement, front: float) -> bool:
+        """Whether it is time to look for those to whom it must give way."""
+        own, speed = _Claim(seen.ego, movement, front, math.inf), seen.ego.speed
+        is_near = own.to_line < 15.0 + speed * (2.0 + speed / 3.0)
+        return is_near and not self._stays(own, seen.lights)
+
+    def _goes_first(
+        self, rival: _Claim, own: _Claim, conflict: Conflict, lights: Mapping[int, Colour]
+    ) -> bool:
+        side, way, its_way = self._road.side, own.movement, rival.movement
+        if rival.front >= conflict.other_start + _OVER_THE_LINE:
+            return True
+        if self._turns_at_red(own, lights):
+            return rival.may_come(lights)
+        shares_green = self._is_permissive and way.lights and its_way.lights and way.faces(its_way)
+        if shares_green and way.is_offside_turn(side) != its_way.is_offside_turn(side):
+            if its_way.is_offside_turn(side):
+                return False
+            if not self._has_stalled(rival, lights):
+                return rival.may_come(lights)
+        if rival.is_inside and not own.is_inside:
+            return not own.is_past_stopping or has_precedence(
+                rival.standing(side), own.standing(side), side
+            )
+        if not rival.is_inside and (own.is_inside or rival.is_held(lights)):
+            return rival.is_past_stopping
+        return has_precedence(rival.standing(side), own.standing(side), side)
+
+    def _has_stalled(self, rival: _Claim, lights: Mapping[int, Colour]) -> bool:
+        """Two that wait to turn would each take the other for oncoming traffic for ever."""
+        state = rival.state
+        if self._standoffs.get(state.id, 0) >= _STALLED and not rival.is_held(lights):
+            ways = _open_ways(self._road, state)
+            if any(way.is_offside_turn(self._road.side) for way in ways):
+                self._stalled.add(state.id)
+        return state.id in self._stalled
+
     def _note_standoffs(self, seen: Observation, vehicles: list[VehicleState]) -> None:
+        if self._is_permissive or self._turns_on_red:
+            self._stalled &= {other.id for other in vehicles}
+            vehicles = [other for other in vehicles if not self._is_at_red(other, seen.lights)]
         self._standoffs = {
             other.id: self._standoffs.get(other.id, 0) + (seen.ego.speed < STANDING)
             for other in vehicles
             if other.speed < STANDING
         }
+
+    def _is_at_red(self, state: VehicleState, lights: Mapping[int, Colour]) -> bool:
+        """Such a one has not missed its turn, however long it stands."""
+        ways = _open_ways(self._road, state).items() if state.speed < STANDING else ()
+        claims = [_Claim(state, way, front, math.inf) for way, front in ways]
+        return any(one.is_held(lights) and not one.is_inside for one in claims)
 
     def _claim(self, state: VehicleState, movement: Movement, front: float, step: int) -> _Claim:
         key = state.id, movement.junction
@@ -151,7 +222,9 @@ class RightOfWay:
                 ):
                     yield rival, conflict
 
-    def _would_meet(self, own: _Claim, rival: _Claim, conflict: Conflict, pace: float) -> bool:
+    def _would_meet(
+        self, own: _Claim, rival: _Claim, conflict: Conflict, pace: float, gap: float
+    ) -> bool:
         ego, other = own.state, rival.state
         limit = self._road.lanes[rival.movement.lanes[0]].speed_limit or _TOWN_SPEED
         own_in = time_to(conflict.start - own.front, ego.speed, _BRISK, max(pace, ego.speed))
@@ -161,7 +234,7 @@ class RightOfWay:
         its_way_out = conflict.other_end + other.length - rival.front
         pull = min(max(other.acceleration, 0.0), _GENTLE)
         its_out = time_to(its_way_out, other.speed, pull, max(other.speed, 6.0))
-        return own_out + _GAP_AHEAD > its_in and its_out + _GAP_BEHIND > own_in
+        return own_out + gap > its_in and its_out + _GAP_BEHIND > own_in
 
     def _place_to_wait(self, own: _Claim, conflict: Conflict) -> float | None:
         """At the line if that is not too late, or else right before the conflict."""
@@ -170,24 +243,3 @@ class RightOfWay:
             return own.movement.waiting_line
         braking = braking_needed(own.state.speed, conflict.start + _OVER_THE_LINE - own.front)
         return conflict.start if braking < HARD_STOP else None
-
-
-def _is_due(seen: Observation, movement: Movement, front: float) -> bool:
-    """Whether it is time to look for those to whom it must give way."""
-    own = _Claim(seen.ego, movement, front, math.inf)
-    is_held = own.is_held(seen.lights) and own.to_line > own.state.speed
-    return not is_held and own.to_line < 15.0 + seen.ego.speed * (2.0 + seen.ego.speed / 3.0)
-
-
-def _goes_first(
-    rival: _Claim, own: _Claim, conflict: Conflict, lights: Mapping[int, Colour], side: int
-) -> bool:
-    if rival.front >= conflict.other_start + _OVER_THE_LINE:
-        return True
-    if rival.is_inside and not own.is_inside:
-        return not own.is_past_stopping or has_precedence(
-            rival.standing(side), own.standing(side), side
-        )
-    if not rival.is_inside and (own.is_inside or rival.is_held(lights)):
-        return rival.is_past_stopping
-    return has_precedence(rival.standing(side), own.standing(side), side)

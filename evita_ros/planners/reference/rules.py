@@ -9,6 +9,7 @@ from evita_ros.core.landmarks import Crossing, Landmarks, Stop
 from evita_ros.core.lazy import shapely
 from evita_ros.core.paths import ReferencePath
 from evita_ros.core.plan import Decision
+from evita_ros.core.turns_on_red import Turns
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.planners.contract import Observation
 from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braking_needed
@@ -24,9 +25,10 @@ _WALKING_MARGIN = 2.0  # s
 
 
 class Rules:
-    """Remembers when each light left green, and at which signs the vehicle has stopped."""
+    """Remembers when each light left green, and at which lines the vehicle has stopped."""
 
-    def __init__(self) -> None:
+    def __init__(self, turns_on_red: Turns = frozenset()) -> None:
+        self._turns_on_red = turns_on_red
         self._yellow_since: dict[int, int] = {}
         self._stopping_for: set[int] = set()
         self._steps_stood: dict[int, int] = {}
@@ -37,7 +39,10 @@ class Rules:
         near = [stop for stop in marks.stops if -_OVERRUN < stop.s - front < _HEEDED]
         self._steps_stood = {stop.line.id: self._steps_stood.get(stop.line.id, 0) for stop in near}
         for stop in near:
-            if self._must_stop(stop, stop.s - front, seen):
+            distance = stop.s - front
+            if self._must_stop(stop, distance, seen) and not self._may_turn(
+                stop, distance, marks, seen
+            ):
                 yield Hold(stop.s, Decision("stop", stop.line.kind, stop.line.id))
         walkers = [other for other in seen.others if other.kind == "pedestrian"]
         for crossing in marks.crossings if walkers else ():
@@ -50,10 +55,21 @@ class Rules:
         if stop.line.kind == "light":
             return self._stops_for_light(stop.line.id, distance, seen)
         if stop.line.kind == "stop_sign":
-            if seen.ego.speed < STANDING / 2 and distance < _AT_THE_SIGN:
-                self._steps_stood[stop.line.id] += 1
-            return self._steps_stood[stop.line.id] < _FULL_STOP
+            return not self._has_stopped(stop, distance, seen)
         return False
+
+    def _has_stopped(self, stop: Stop, distance: float, seen: Observation) -> bool:
+        if seen.ego.speed < STANDING / 2 and distance < _AT_THE_SIGN:
+            self._steps_stood[stop.line.id] += 1
+        return self._steps_stood[stop.line.id] >= _FULL_STOP
+
+    def _may_turn(self, stop: Stop, distance: float, marks: Landmarks, seen: Observation) -> bool:
+        """At red, where that is lawful. To whom it then gives way is for `RightOfWay` to say."""
+        ways = (one.movement for one in marks.passages if one.s + one.movement.length > stop.s)
+        way = next(ways, None) if self._turns_on_red else None
+        if not (way and way.lanes in self._turns_on_red and stop.line.id in way.lights):
+            return False
+        return seen.lights.get(stop.line.id) == "red" and self._has_stopped(stop, distance, seen)
 
     def _stops_for_light(self, light: int, distance: float, seen: Observation) -> bool:
         colour, speed = seen.lights.get(light, "red"), seen.ego.speed

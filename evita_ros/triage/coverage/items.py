@@ -14,6 +14,7 @@ from evita_ros.core.junctions import Conflict
 from evita_ros.core.places import place_at
 from evita_ros.core.road import LEFT, RoadMap
 from evita_ros.core.signals import signal_plan
+from evita_ros.core.turns_on_red import lawful_on_red
 from evita_ros.search.domain import Domain
 from evita_ros.search.region import Region
 
@@ -130,11 +131,14 @@ class Inventory:
         return replace(item, hindrance=_LIGHTS if self._are_kept_apart(one, other) else "")
 
     def _are_kept_apart(self, *ways: Way) -> bool:
-        """No phase has green for two ways that conflict, unless one light serves both."""
-        lines = (way.movement.stop_lines if way.movement else () for way in ways)
-        one, other = ({line.id for _, line in its if line.kind == "light"} for its in lines)
-        groups = signal_plan(self._road).groups
-        return bool(one and other) and not any(one & {*g} and other & {*g} for g in groups)
+        """Both have a light, no phase of the search has green for both, and neither goes at red."""
+        road, settings = self._road, self._settings
+        if any(way.movement in lawful_on_red(road, settings.right_on_red) for way in ways):
+            return False
+        one, other = (set(way.movement.lights if way.movement else ()) for way in ways)
+        cycles = signal_plan(road).cycles_of(settings.permissive_turns)
+        phases = ({i for group in phase for i in group} for cycle in cycles for phase in cycle)
+        return bool(one and other) and not any(one & green and other & green for green in phases)
 
     def _crosswalks(self) -> Iterator[Item]:
         settings = self._settings

@@ -72,7 +72,7 @@ def priority_at(encounter: Encounter, entries: tuple[float, float]) -> Priority:
     if one is None or two is None:
         return Priority(None, "one of them was in no lane, so the right of way is not known")
     return (
-        _by_lights(encounter, one, two)
+        _by_lights(encounter, one, two, road.side)
         or _by_signs(encounter, one, two)
         or _by_layout(one, two, road.side)
         or Priority(None, "the map gives neither the right of way")
@@ -112,7 +112,7 @@ def _approach(road: RoadMap, party: Party, entry: float) -> _Approach | None:
     )
 
 
-def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority | None:
+def _by_lights(encounter: Encounter, one: _Approach, two: _Approach, side: int) -> Priority | None:
     lit = [each for each in (one, two) if each.has("light")]
     colours = {}
     for each in lit:
@@ -120,6 +120,12 @@ def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority
         # One first seen beyond its line may have passed it at any colour.
         colours[each] = each.colour(encounter, index) if each.crossed != 0 else None
     at_red = [each for each in lit if colours[each] == "red"]
+    turners = [each for each in at_red if _turns_after_a_stop(encounter, each, side)]
+    if len(turners) == len(at_red) == 1:
+        turner, nearside = turners[0].party, "left" if side == LEFT else "right"
+        return Priority(turner, f"{turner.name} turned {nearside} at a red light")
+    if runners := [each for each in at_red if each.crossed is not None and each.halted is None]:
+        at_red = runners if turners else at_red
     if at_red:
         return _at_red(encounter, at_red)
     for first, second in ((one, two), (two, one)):
@@ -134,6 +140,22 @@ def _by_lights(encounter: Encounter, one: _Approach, two: _Approach) -> Priority
     return None
 
 
+def _turns_after_a_stop(encounter: Encounter, one: _Approach, side: int) -> bool:
+    """Unless the oracle, which knows the law, found that it ran the light."""
+    has_turned = one.crossed is not None and one.movement and one.movement.is_nearside_turn(side)
+    return bool(has_turned) and one.halted is not None and not _red_lights(encounter, one)
+
+
+def _red_lights(encounter: Encounter, approach: _Approach) -> list[Finding]:
+    step = encounter.step(approach.crossed or 0)
+    return [
+        one
+        for one in encounter.findings
+        if (one.kind, one.vehicles) == ("red_light", (approach.party.state.id,))
+        and 0 <= one.step - step <= _FRONT_TO_CENTRE
+    ]
+
+
 def _at_red(encounter: Encounter, approaches: list[_Approach]) -> Priority:
     """A red light that was found has its finding's time, which is when the centre crossed."""
     ran = tuple(one.party for one in approaches if one.crossed is not None and one.halted is None)
@@ -145,12 +167,7 @@ def _at_red(encounter: Encounter, approaches: list[_Approach]) -> Priority:
             reasons.append(f"{each.party.name} had a red light")
             continue
         step = encounter.step(each.crossed)
-        found = [
-            one
-            for one in encounter.findings
-            if (one.kind, one.vehicles) == ("red_light", (each.party.state.id,))
-            and 0 <= one.step - step <= _FRONT_TO_CENTRE
-        ][:1]
+        found = _red_lights(encounter, each)[:1]
         cited += found
         reasons.append(
             f"{each.party.name} ran a red light at {seconds(found[0].step if found else step)}"
