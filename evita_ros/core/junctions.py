@@ -15,7 +15,8 @@ from apollo_bridge.mapmodel.signals import CLEARANCE
 from evita_ros.core.geometry import Floats, arc_lengths, nearest_on_polyline, wrap_angle
 from evita_ros.core.lazy import nx, shapely
 from evita_ros.core.levels import HEADROOM, SPACING, is_one_level
-from evita_ros.core.road import Lane, RoadMap, StopLine
+from evita_ros.core.road import Lane, RoadMap, StopLine, lanes_under
+from evita_ros.core.vehicle import VehicleState
 
 _SPACING = 0.5  # m between the points at which two ways are compared
 _CROSSING_ANGLE = 0.5  # rad; lanes that meet at less only merge or part
@@ -271,3 +272,13 @@ def declared_id(road: RoadMap, lanes: set[int]) -> int | None:
 @functools.lru_cache(maxsize=8)
 def junctions_of(road: RoadMap) -> Junctions:
     return Junctions(road)
+
+
+@functools.lru_cache(maxsize=128)
+def open_ways(road: RoadMap, state: VehicleState) -> dict[Movement, float]:
+    """The movements that a vehicle may be taking, and where its front is on each."""
+    return {
+        movement: start + position.s + state.length / 2
+        for position in reversed(lanes_under(road, state))
+        for movement, start in junctions_of(road).movements_from(position.lane)
+    }

@@ -51,12 +51,12 @@ class Traffic:
         self._users, self._ways = np.zeros(len(ids), USER), np.zeros(len(ids) * WAYS, WAY)
         self._marks = np.empty((len(ids) * WAYS, MARKS), MARK)
         self._tables = np.empty((len(humans), _ROWS, COLUMNS))
-        self._lights, self._colours = np.zeros(len(lights_of(road)) + 1), None
+        self._lights, self._colours = np.zeros(len(lights_of(road)) + 2), None
         on_red = turns_on_red(road, settings.right_on_red)
         is_permissive = signal_plan(road).is_permissive(scenario.lights)
         self._turns = None
         if on_red or is_permissive:
-            self._turns = TurnsAtLights(road, on_red, is_permissive=is_permissive)
+            self._turns = TurnsAtLights(road, on_red, self._lights, is_permissive=is_permissive)
         users = self._users
         users["id"], users["arrival"], users["move_back"] = ids, math.inf, math.inf
         users["pull"], users["time_gap"], users["signs_passed"] = GENTLE, 1.0, -math.inf
@@ -81,10 +81,15 @@ class Traffic:
             self._see(step, others, fixed, lights)
             users = self._users
             if self._turns:
-                self._turns.release(users, self._tables, self._lights)
+                self._turns.heed(
+                    users, self._tables, [*others.values(), *self._states().values()], lights
+                )
             drive(step, users, self._ways, self._marks, self._tables, self._lights, self._road.side)
             for i in users["request"].nonzero()[0].tolist():
                 self._answer(i)
+        return self._states()
+
+    def _states(self) -> dict[int, VehicleState]:
         rows = self._values[self._present].tolist()
         return states_from(map(self._labels.__getitem__, self._present), rows)
 
@@ -109,7 +114,7 @@ class Traffic:
         self, step: int, others: Users, fixed: Collection[int], lights: Mapping[int, Colour]
     ) -> None:
         if lights is not self._colours:
-            self._lights[1:] = [_COLOURS[lights[light]] for light in lights_of(self._road)]
+            self._lights[1:-1] = [_COLOURS[lights[light]] for light in lights_of(self._road)]
             self._colours = lights  # type: ignore[assignment]
             if self._turns:
                 expect_starts(self._users)

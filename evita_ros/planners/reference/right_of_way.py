@@ -1,17 +1,15 @@
 """Who goes first in a junction. Nobody signals, so every way open to another vehicle counts."""
 
-import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evita_ros.core.frenet import row_at
 from evita_ros.core.geometry import Floats
-from evita_ros.core.junctions import Conflict, Movement, conflict_between, junctions_of
+from evita_ros.core.junctions import Conflict, Movement, conflict_between, open_ways
 from evita_ros.core.landmarks import Passage
 from evita_ros.core.plan import Decision
 from evita_ros.core.precedence import Standing, has_precedence, rank_of, time_to
-from evita_ros.core.road import RoadMap, lanes_under
 from evita_ros.core.signals import Colour
 from evita_ros.core.vehicle import STANDING, VehicleState
 from evita_ros.planners.contract import Mission, Observation
@@ -21,7 +19,7 @@ from evita_ros.planners.reference.holds import FIRM_STOP, HARD_STOP, Hold, braki
 _HEEDED = 70.0  # m before a junction
 _AT_THE_LINE, _OVER_THE_LINE = 6.0, 0.5  # m
 _GAP_AHEAD, _GAP_BEHIND = 1.5, 0.7  # s between our passing and another's
-_GAP_AT_RED = 3.5  # s ahead of one who has green, and will catch up with us
+_GAP_AT_LIGHTS = 3.5  # s ahead of one who has green, and does not expect to brake
 _BRISK, _GENTLE = 2.2, 1.3  # m/s², for the earliest and the latest that a car gets somewhere
 _TOWN_SPEED = 14.0  # m/s, where no limit is posted
 _PATIENCE = 40  # steps that we wait for a vehicle which does not take its turn
@@ -73,16 +71,6 @@ class _Claim:
         return is_free or self.is_inside or self.is_past_stopping
 
 
-@functools.lru_cache(maxsize=128)
-def _open_ways(road: RoadMap, state: VehicleState) -> dict[Movement, float]:
-    """The movements that a vehicle may be taking, and where its front is on each."""
-    return {
-        movement: start + position.s + state.length / 2
-        for position in reversed(lanes_under(road, state))
-        for movement, start in junctions_of(road).movements_from(position.lane)
-    }
-
-
 class RightOfWay:
     """Remembers who stopped at which junction when."""
 
@@ -117,7 +105,7 @@ class RightOfWay:
             rivals = list(self._rivals(own, vehicles, seen.step))
             if self._stays(own, seen.lights):
                 continue
-            gap = _GAP_AT_RED if self._turns_at_red(own, seen.lights) else _GAP_AHEAD
+            gap = self._gap_ahead(own, seen.lights)
             for rival, conflict in rivals:
                 pace = float(speeds[row_at(speeds, passage.s + conflict.start)])
                 goes_first = self._goes_first(rival, own, conflict, seen.lights)
@@ -132,6 +120,14 @@ class RightOfWay:
     def _turns_at_red(self, own: _Claim, lights: Mapping[int, Colour]) -> bool:
         is_at_line = own.to_line < _AT_THE_LINE and not own.is_inside
         return is_at_line and own.movement.lanes in self._turns_on_red and own.has("red", lights)
+
+    def _gap_ahead(self, own: _Claim, lights: Mapping[int, Colour]) -> float:
+        """Wider while it can still wait at its light, so that it need not think again inside."""
+        way = own.movement
+        is_across = self._is_permissive and way.lights and way.is_offside_turn(self._road.side)
+        can_wait = self._was_waiting or braking_needed(own.state.speed, own.to_line) < FIRM_STOP
+        is_choosing = (is_across and can_wait) or self._turns_at_red(own, lights)
+        return _GAP_AT_LIGHTS if is_choosing and not own.is_inside else _GAP_AHEAD
 
     def _stays(self, own: _Claim, lights: Mapping[int, Colour]) -> bool:
         """Whether a light keeps it out of the junction, so that nobody there matters yet."""
@@ -157,7 +153,8 @@ class RightOfWay:
         if shares_green and way.is_offside_turn(side) != its_way.is_offside_turn(side):
             if its_way.is_offside_turn(side):
                 return False
-            if not self._has_stalled(rival, lights):
+            is_let_through = own.is_inside and rival.state.acceleration < _SLOWING
+            if not (is_let_through or self._has_stalled(rival, lights)):
                 return rival.may_come(lights)
         if rival.is_inside and not own.is_inside:
             return not own.is_past_stopping or has_precedence(
@@ -171,7 +168,7 @@ class RightOfWay:
         """Two that wait to turn would each take the other for oncoming traffic for ever."""
         state = rival.state
         if self._standoffs.get(state.id, 0) >= _STALLED and not rival.is_held(lights):
-            ways = _open_ways(self._road, state)
+            ways = open_ways(self._road, state)
             if any(way.is_offside_turn(self._road.side) for way in ways):
                 self._stalled.add(state.id)
         return state.id in self._stalled
@@ -188,7 +185,7 @@ class RightOfWay:
 
     def _is_at_red(self, state: VehicleState, lights: Mapping[int, Colour]) -> bool:
         """Such a one has not missed its turn, however long it stands."""
-        ways = _open_ways(self._road, state).items() if state.speed < STANDING else ()
+        ways = open_ways(self._road, state).items() if state.speed < STANDING else ()
         claims = [_Claim(state, way, front, math.inf) for way, front in ways]
         return any(one.is_held(lights) and not one.is_inside for one in claims)
 
@@ -204,7 +201,7 @@ class RightOfWay:
         self, own: _Claim, vehicles: list[VehicleState], step: int
     ) -> Iterator[tuple[_Claim, Conflict]]:
         for other in vehicles:
-            ways = _open_ways(self._road, other)
+            ways = open_ways(self._road, other)
             if any(way.lanes[0] == own.movement.lanes[0] for way in ways):
                 continue  # it drives in line with us, and is followed
             for movement, front in ways.items():
