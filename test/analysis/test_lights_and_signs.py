@@ -84,12 +84,27 @@ def test_nosing_over_and_then_going_at_red_is_found():
         (RIGHT_EXIT, 0.0, "forbidden", True),
         (RIGHT_EXIT, 1.0, "after_stop", True),
         (PAST_LIGHT_RIGHT, 0.0, "after_stop", True),
+        (RIGHT_EXIT, 0.0, "by_map", False),
+        (RIGHT_EXIT, 0.0, "unless_signed", False),
+        (RIGHT_EXIT, 1.0, "unless_signed", True),
+        (PAST_LIGHT_RIGHT, 0.0, "unless_signed", True),
     ],
 )
 def test_a_right_turn_on_red_may_be_allowed_after_a_stop(goal, crawl, rule, is_found):
     task = make_task(TO_LIGHT_RIGHT, 50, 8.0, goal=(goal, 10.0))
     trace = driven(town(), (task, Pilot(halts(LINE - 1, 7.0, crawl))), lights=RED)
     assert verdict(town(), trace, right_on_red=rule) == [("red_light", 1)] * is_found
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_found"), [("by_map", True), ("unless_signed", True), ("after_stop", False)]
+)
+def test_a_sign_forbids_a_turn_on_red(rule, is_found):
+    signed = replace(town().lanes[TO_LIGHT_RIGHT], turn_on_red=False)
+    road = replace(town(), lanes={**town().lanes, TO_LIGHT_RIGHT: signed})
+    task = make_task(TO_LIGHT_RIGHT, 50, 8.0, goal=(RIGHT_EXIT, 10.0))
+    trace = driven(road, (task, Pilot(halts(LINE - 1, 7.0))), lights=RED)
+    assert verdict(road, trace, right_on_red=rule) == [("red_light", 1)] * is_found
 
 
 def test_an_unknown_colour_is_not_red():

@@ -1,5 +1,6 @@
 import functools
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 import shapely
@@ -134,3 +135,34 @@ def test_a_repeated_sequence_is_what_the_light_shows(timing, step):
 def test_a_map_without_lights_has_one_timing_and_no_colour():
     plan = signal_plan(straight_road())
     assert (plan.first_phases, plan.colours(LightTiming(), 7)) == (1, {})
+
+
+def test_a_permissive_timing_gives_opposite_sides_green_together():
+    plan, timing = signal_plan(town()), LightTiming(green_steps=50, is_permissive=True)
+    green = [
+        {light for light, colour in plan.colours(timing, step).items() if colour == "green"}
+        for step in (0, 50, 100, 200)
+    ]
+    assert green == [{EAST, WEST}, set(), {NORTH, SOUTH}, {EAST, WEST}]
+    assert plan.sequences(timing)[WEST] == [("green", 50), ("yellow", 30), ("red", 120)]
+    assert plan.has_permissive
+    assert not signal_plan(straight_road()).has_permissive
+
+
+def test_a_turn_with_an_arrow_stays_protected():
+    lane = town().lanes[9]
+    arrows = tuple(replace(line, exits=frozenset(lane.successors)) for line in lane.stop_lines)
+    road = replace(town(), lanes={**town().lanes, 9: replace(lane, stop_lines=arrows)})
+    assert signal_plan(road).permissive_cycles == ((((EAST,),), ((NORTH,), (SOUTH,)), ((WEST,),)),)
+
+
+def test_a_recorded_green_leaves_oncoming_traffic_its_green_only_if_permissive():
+    timing = LightTiming(recorded=((WEST, ((0, "green"),)),))
+    both = (timing, replace(timing, is_permissive=True))
+    assert [signal_plan(town()).colours(one, 0)[EAST] for one in both] == ["red", "green"]
+
+
+@pytest.mark.parametrize("name", [BORREGAS, PEACH, "autoware/left_hand_lanelet2_map.osm"])
+def test_a_real_crossroads_has_two_permissive_phases_for_four(request, name):
+    plan = signal_plan(road_at(request, name))
+    assert (plan.first_phases_of(False), plan.first_phases_of(True)) == (4, 2)

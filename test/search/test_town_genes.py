@@ -137,3 +137,23 @@ def test_other_lights_or_walks_make_a_new_scenario():
     admission, rng = Admission(BREEDER), np.random.default_rng(0)
     variants = [MOTHER, replace(MOTHER, lights=LightTiming()), replace(MOTHER, pedestrians=())]
     assert [admission.admit(variants, rng).genome for _ in variants] == variants
+
+
+def test_half_of_new_timings_are_permissive_if_that_is_asked_for():
+    settings, rng = SearchSettings(permissive_turns=True), np.random.default_rng(0)
+    genes = LightGenes(town(), town().lanes, settings)
+    drawn = [genes.new(rng) for _ in range(1000)]
+    assert sum(one.is_permissive for one in drawn) == pytest.approx(500, abs=50)
+    mutants = [genes.mutated(one, rng) for one in drawn]
+    changed = (a.is_permissive != b.is_permissive for a, b in zip(drawn, mutants, strict=True))
+    assert sum(changed) == pytest.approx(200, abs=40)
+    assert {one.first_phase for one in (*drawn, *mutants) if one.is_permissive} == {0, 1}
+
+
+def test_by_default_a_timing_takes_two_draws_and_is_protected():
+    ours, theirs = np.random.default_rng(0), np.random.default_rng(0)
+    timing = LightGenes(town(), town().lanes, SETTINGS).new(ours)
+    assert timing == LightTiming(
+        green_steps=50 + theirs.integers(101), first_phase=theirs.integers(4)
+    )
+    assert ours.random() == theirs.random()

@@ -42,6 +42,23 @@ def test_it_says_what_hinders_a_conflict():
     assert {kind for _, kind, _ in hindrances() - by_lights} == {"crosswalk"}
 
 
+@pytest.mark.parametrize(
+    ("settings", "turn"),
+    [({"permissive_turns": True}, "left turn"), ({"right_on_red": "by_map"}, "right turn")],
+)
+def test_lights_do_not_hinder_a_turn_that_has_to_give_way(settings, turn):
+    def hindered(**settings):
+        conflicts = Inventory(
+            town(), Settings(max_pedestrians=1, **settings), EVERYWHERE
+        ).conflicts()
+        return {one.name for one in conflicts if one.hindrance}
+
+    freed = hindered() - hindered(**settings)
+    assert freed
+    assert all(turn in name for name in freed)
+    assert hindered(**settings)
+
+
 def test_what_the_odd_excludes_is_not_missed():
     settings = Settings(odd="odd { infrastructure { include traffic_lights absent } }")
     places = {one.place for one in Inventory(town(), settings, EVERYWHERE).manoeuvres()}

@@ -55,9 +55,9 @@ def played(*movers, steps=120, lights=None):
     return make_trace(*frames)
 
 
-def explained(road, trace, kind="collision", index=0, **settings):
+def explained(road, trace, kind="collision", index=0, right_on_red="forbidden", **settings):
     """Of the `index`th finding of a kind, as the real analysis finds it."""
-    outcome = analyse(road, trace, AnalysisSettings())
+    outcome = analyse(road, trace, AnalysisSettings(right_on_red=right_on_red))
     finding = [found for found in outcome.findings if found.kind == kind][index]
     return explain(road, trace, outcome, finding, RssSettings(**settings))
 

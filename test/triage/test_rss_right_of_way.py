@@ -71,6 +71,18 @@ def test_a_left_turn_gives_way_to_oncoming_traffic_when_both_have_green():
     assert "turned left across oncoming traffic" in " ".join(explanation.responsibility)
 
 
+@pytest.mark.parametrize("other", ["green", "red"])
+def test_a_turn_at_red_gives_way_except_to_one_who_runs_a_red_light(other):
+    turner = car((13, 26, 8), 78, 0, during(1, 9, 2))
+    lights = {NORTH_LIGHT: "red", EAST_LIGHT: other}
+    trace = played(turner, car((10, 23, 8), 55), lights=lambda _: lights)
+    explanation = explained(town(), trace, right_on_red="unless_signed")
+    assert blame(explanation) == ((1,) if other == "green" else (2,), "right_of_way")
+    told = " ".join(explanation.responsibility)
+    assert ("vehicle 1 turned right at a red light" in told) == (other == "green")
+    assert "vehicle 1 ran" not in told
+
+
 def test_a_left_turn_gives_way_on_a_main_road():
     trace = played(car(MAIN_EAST_LEFT, 55), car(MAIN_WEST, 48))
     assert blame(explained(town(), trace)) == ((1,), "right_of_way")
