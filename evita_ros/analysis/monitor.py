@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from evita_ros.analysis.approaches import closest_gap
 from evita_ros.analysis.circumstances import Circumstances
-from evita_ros.analysis.closest_gap import closest_gap
 from evita_ros.analysis.data_faults import MotionCheck
 from evita_ros.analysis.excuses import Excuses
 from evita_ros.analysis.interactions import InteractionDetector

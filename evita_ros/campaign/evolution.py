@@ -13,6 +13,7 @@ from evita_ros.campaign.watcher import Watcher
 from evita_ros.config.settings import Settings
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.scenario import Scenario
+from evita_ros.core.sketch import NO_SKETCH
 from evita_ros.errors import InputError, SetupError, StoppedError
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.results.record import Record
@@ -61,7 +62,7 @@ def _evolve(
     asked = 0
     while True:
         while (
-            len(generations) < settings.open_generations
+            len(generations) * search.batch_size < settings.scenarios_at_once
             and asked < limit
             and (candidates := search.ask())
         ):
@@ -72,7 +73,9 @@ def _evolve(
                 for i, (genome, *_) in numbered.items()
             }
             new = {i: scenario for i, scenario in scenarios.items() if i > stored}
-            pending = _submit(pool, new, store.trace_quota, watcher)
+            is_first = (asked - len(numbered)) % settings.population_size < search.batch_size
+            shown = watcher if is_first or not pool.is_parallel else None
+            pending = _submit(pool, new, store.trace_quota, shown)
             generations.append([(i, numbered[i], scenarios[i], pending.get(i)) for i in numbered])
         yield from _emptied(told)
         if not generations:
@@ -84,7 +87,7 @@ def _evolve(
                 yield from _emptied(told)
             if future is None:
                 record = _recalled(store, number, scenario)
-                search.tell(record.outcome)
+                search.tell(record.outcome, record.sketch or NO_SKETCH)
                 yield record, None
                 continue
             result = future.result()
@@ -94,7 +97,8 @@ def _evolve(
                 attempts=candidate.attempts,
                 unfair=dict(candidate.unfair),
                 outcome=result.outcome,
-                fitness=search.tell(result.outcome),
+                fitness=search.tell(result.outcome, result.sketch),
+                sketch=result.sketch if search.learns else None,
                 reached=result.reached,
             )
             told.append((record, result))

@@ -107,6 +107,11 @@ def _settings(store: CampaignStore, given: Mapping[str, object]) -> Settings:
     others = {key: value for key, value in given.items() if key not in own}
     whole = validated(Settings, overlaid(stored, others), "settings", STORED).model_dump()
     whole["traffic_side"] = own.pop("traffic_side", None) or stored["traffic_side"]
+    law = own.get("right_on_red") or stored["right_on_red"]
+    if law == "by_map" and store.road.allows_turn_on_red:
+        law = own["right_on_red"] = "unless_signed"
+    if {law, stored["right_on_red"]} - {"forbidden", "after_stop"}:  # those two only judge
+        whole["right_on_red"] = law
     if changed := [key for key in stored if whole[key] != stored[key]]:
         raise InputError(f"{changed[0]} has a part in the driving, which an analysis cannot change")
     changes = validated(AnalysisSettings, overlaid({}, own), "settings")

@@ -53,6 +53,9 @@ def compare(
     seed: Annotated[
         int | None, typer.Option(metavar="N", help="The repetitions have N, N+1 and so on.")
     ] = None,
+    with_causes: Annotated[
+        bool, typer.Option("--causes", help="Examine each run's findings, and count its causes.")
+    ] = False,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     planners: Planners = None,
@@ -102,9 +105,15 @@ def compare(
             silence_dask()
         with stop_on_signal() as stop:
             comparison = run_comparison(
-                plan, out, watch_run, stop, workers=workers, scheduler=scheduler
+                plan,
+                out,
+                watch_run,
+                stop,
+                workers=workers,
+                scheduler=scheduler,
+                with_causes=with_causes,
             )
-    elif overrides or algorithms or config or repetitions is not None:
+    elif overrides or algorithms or config or with_causes or repetitions is not None:
         raise InputError(
             "name the maps. To extend a comparison, give its maps and "
             "settings again; --out alone reports it"

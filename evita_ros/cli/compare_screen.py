@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -10,9 +11,11 @@ from evita_ros.cli.progress import progress_bar
 from evita_ros.cli.screen import print_json, print_table, print_warnings
 from evita_ros.comparison.metrics import HEADLINE
 from evita_ros.comparison.plan import Trial
+from evita_ros.comparison.races import races_of
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result, Standing
 from evita_ros.comparison.wording import (
+    RACES,
     blanks,
     budget_of,
     cautions,
@@ -20,6 +23,7 @@ from evita_ros.comparison.wording import (
     headline,
     places_of,
     probability,
+    race_cell,
 )
 from evita_ros.results.summary import Summary
 
@@ -80,6 +84,14 @@ def _print_tables(comparison: Comparison, results: Mapping[str, Result]) -> None
         rows += [[f"  {place}", *_lead(standing)] for place, standing in places_of(result)]
     if algorithms[1:]:
         print_table(rows)
+    rows = []
+    for title, maps in races_of(comparison).items():
+        rows += [[], [title, *algorithms]]
+        for name, races in maps.items():
+            rows.append([f"  {name}", *(race_cell(races.get(one)) for one in algorithms)])
+    if rows:
+        print(f"\n{textwrap.fill(RACES, 100)}")
+        print_table(rows)
 
 
 def _cell(standing: Standing, algorithm: str) -> str:
@@ -108,12 +120,20 @@ def _document(
         "seed": comparison.seed,
         "scenarios": comparison.settings.get("scenarios"),
         "budget": comparison.settings.get("budget"),
+        "planned_steps": comparison.settings.get("planned_steps"),
         "maps": comparison.maps,
         "algorithms": comparison.algorithms,
         "finished_runs": comparison.finished_runs,
         "planned_runs": comparison.planned_runs,
         "report": report and str(report),
         "warnings": cautions(comparison),
+        "races": {
+            title: {
+                name: {algorithm: asdict(race) for algorithm, race in races.items()}
+                for name, races in maps.items()
+            }
+            for title, maps in races_of(comparison).items()
+        },
         "metrics": {
             name: {
                 "maps": {place: asdict(standing) for place, standing in result.maps.items()},

@@ -1,6 +1,7 @@
 """What a comparison keeps of a campaign's folder."""
 
 from collections import Counter
+from collections.abc import Hashable
 
 from evita_ros.comparison.conditions import check_unchanged, conditions_of
 from evita_ros.comparison.plan import Plan, Trial
@@ -10,6 +11,7 @@ from evita_ros.local_paths import without_folders
 from evita_ros.results.campaign_store import CampaignStore
 from evita_ros.search.narrowing import odd_notes
 from evita_ros.search.region import find_region
+from evita_ros.triage.causes.investigation import causes_of
 
 _LONGEST_WARNING = 300
 
@@ -28,7 +30,8 @@ def check_belongs(store: CampaignStore, trial: Trial, plan: Plan) -> None:
     check_unchanged(then, now, store.folder)
 
 
-def run_of(store: CampaignStore) -> RunSummary:
+def run_of(store: CampaignStore, *, has_causes: bool = False) -> RunSummary:
+    """It `has_causes` if its findings have been examined."""
     summary = store.summary
     if summary.errors == summary.executed_scenarios:
         raise SetupError(
@@ -36,9 +39,11 @@ def run_of(store: CampaignStore) -> RunSummary:
             "Delete that folder to try again"
         )
     sizes, classes, parties = Counter[int](), Counter[str](), Counter[str]()
-    between_vehicles: set[tuple[str, int, int]] = set()
     first_seen: dict[str, int] = {}
+    steps = [0]  # planned by the end of each scenario
+    any_class, between_vehicles = dict[Hashable, int](), dict[Hashable, int]()
     for record in store.records(only_findings=False):
+        steps.append(steps[-1] + record.planned_steps)
         if record.outcome.drives:
             sizes[len(record.outcome.drives)] += 1
         for finding in record.outcome.findings:
@@ -46,12 +51,16 @@ def run_of(store: CampaignStore) -> RunSummary:
             if not finding.impact:
                 continue
             classes[" ".join(map(str, finding.impact.collision_class))] += 1
+            any_class.setdefault(finding.impact.collision_class, steps[-1])
             if record.scenario.pedestrians.keys() & finding.vehicles:
                 parties["pedestrian"] += 1
             elif finding.is_later_impact:
                 parties["wreck"] += 1
             else:
-                between_vehicles.add(finding.impact.collision_class)
+                between_vehicles.setdefault(finding.impact.collision_class, steps[-1])
+    causes = None
+    if has_causes:
+        causes = {one.id: steps[min(one.scenarios)] for one in causes_of(store) if one.is_settled}
     # What a campaign began with is about its map, and is the same for all runs on it.
     warnings = odd_notes(store.road, store.settings) if store.settings.odd else []
     warnings += [str(note) for note in summary.notes if note not in store.beginning.notes]
@@ -66,5 +75,9 @@ def run_of(store: CampaignStore) -> RunSummary:
         vehicle_counts=dict(sorted(sizes.items())),
         collision_classes=dict(sorted(classes.items())),
         groups_found_at=list(first_seen.values()),
+        groups_after=[steps[scenario] for scenario in first_seen.values()],
+        classes_after=list(any_class.values()),
+        vehicle_classes_after=list(between_vehicles.values()),
+        causes_after=causes,
         warnings=[without_folders(text)[:_LONGEST_WARNING] for text in warnings],
     )

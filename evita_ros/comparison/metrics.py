@@ -16,7 +16,7 @@ class Metric:
     name: str
     title: str
     aim: int = 1
-    formula: Callable[[RunSummary], float] | None = None
+    formula: Callable[[RunSummary], float | None] | None = None
     part_of: str | None = None
 
     def of(self, run: RunSummary) -> float | None:
@@ -29,6 +29,10 @@ def _vehicles_per_scenario(run: RunSummary) -> float:
     return run.total_vehicles / (run.executed_scenarios - run.errors)
 
 
+def _causes(run: RunSummary) -> int | None:
+    return None if run.causes_after is None else len(run.causes_after)
+
+
 HEADLINE = Metric(
     "groups_per_scenario",
     "Distinct failures per scenario",
@@ -37,11 +41,13 @@ HEADLINE = Metric(
 METRICS = (
     HEADLINE,
     Metric("total_groups", "Distinct failures"),
+    Metric("total_causes", "Causes", formula=_causes),
     Metric("total_findings", "Findings"),
     Metric("total_interactions", "Interactions"),
     Metric("unique_interactions", "Unique interactions"),
     Metric("total_collisions", "Collisions"),
     Metric("unique_collisions", "Unique collisions", part_of="total_collisions"),
+    Metric("unfair_collisions", "Collisions from an unfair start", 0, part_of="total_collisions"),
     Metric("pedestrian_collisions", "Collisions with a pedestrian", 0, part_of="total_collisions"),
     Metric("wreck_collisions", "Collisions with a wreck", 0, part_of="total_collisions"),
     Metric(
@@ -59,5 +65,6 @@ METRICS = (
     Metric("valid_share", "Valid share", 0, lambda run: run.valid_scenarios / run.total_scenarios),
     Metric("repaired_scenarios", "Repaired scenarios", 0),
     Metric("executed_scenarios", "Executed scenarios", 0),
+    Metric("planned_steps", "Planned steps", 0),
     Metric("elapsed_seconds", "Seconds", 0),
 )

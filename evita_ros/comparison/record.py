@@ -21,7 +21,8 @@ class RunSummary(BaseModel):
 
     `vehicle_counts` has the scenarios for each number of vehicles, `collision_classes` the
     collisions for each "point speed_bin angle_bin", and `groups_found_at` each group's first
-    scenario.
+    scenario. The lists that end in `_after` have the planned steps until each was first found.
+    Earlier releases kept none of these, and causes are kept only if they were examined.
     """
 
     seed: int
@@ -50,6 +51,12 @@ class RunSummary(BaseModel):
     vehicle_counts: dict[NonNegativeInt, PositiveInt]
     collision_classes: dict[str, NonNegativeInt]
     groups_found_at: list[NonNegativeInt]
+    planned_steps: NonNegativeInt | None = None
+    unfair_collisions: NonNegativeInt | None = None
+    groups_after: list[NonNegativeInt] | None = None
+    classes_after: list[NonNegativeInt] | None = None
+    vehicle_classes_after: list[NonNegativeInt] | None = None
+    causes_after: dict[str, NonNegativeInt] | None = None
     interaction_map: list[list[NonNegativeInt]]
     warnings: list[str]
 

@@ -1,6 +1,7 @@
 """Run the campaigns that a comparison still lacks, and record each as it ends."""
 
 import functools
+import logging
 import os
 import tempfile
 import threading
@@ -29,9 +30,12 @@ from evita_ros.files.whole_file import writing_to
 from evita_ros.results.campaign_store import has_started, open_campaign
 from evita_ros.results.folder import DATABASE, is_campaign_folder
 from evita_ros.results.summary import Summary
+from evita_ros.results.writing import reopen_store
 from evita_ros.run.capabilities import capabilities_of
 from evita_ros.run.pool import check_spread
+from evita_ros.triage.causes.investigation import settle
 
+_log = logging.getLogger("evita_ros")
 Watch: TypeAlias = Callable[
     [Trial, Comparison], AbstractContextManager[Callable[[Summary], None] | None]
 ]
@@ -46,8 +50,12 @@ def run_comparison(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    with_causes: bool = False,
 ) -> Comparison:
-    """All that is in `out` is checked before anything is run or recorded."""
+    """All that is in `out` is checked before anything is run or recorded.
+
+    `with_causes`, each run's findings are examined too, also those of earlier runs.
+    """
     check_spread(plan.settings, workers, scheduler)
     _claim(out)
     search = functools.partial(run_search, workers=workers, scheduler=scheduler, stop=stop)
@@ -66,6 +74,9 @@ def run_comparison(
                     settings = _as_begun(trial.settings, folder)
                     search(trial.site.path, settings, folder, resume=True, on_progress=on_progress)
                 if _take_in(comparison, plan, trial, out):
+                    write_comparison(out, comparison)
+            for trial in plan.trials() if with_causes else ():
+                if not stop.is_set() and _examine(comparison, trial, out, workers, stop):
                     write_comparison(out, comparison)
         except SetupError as error:
             # A stop may come while workers start, and may reach them too.
@@ -148,6 +159,22 @@ def _take_in(comparison: Comparison, plan: Plan, trial: Trial, out: Path) -> boo
         runs.append(run_of(store))
     runs.sort(key=lambda run: run.seed)
     return True
+
+
+def _examine(
+    comparison: Comparison, trial: Trial, out: Path, workers: int | None, stop: threading.Event
+) -> bool:
+    """Whether its run has now gained its causes. One whose folder is gone cannot."""
+    runs, folder = comparison.runs(trial.site.name, trial.settings.algorithm), trial.folder(out)
+    for index, run in enumerate(runs):
+        if run.seed == trial.settings.seed and run.causes_after is None and has_started(folder):
+            _log.info(f"Examining {trial}")
+            with reopen_store(folder) as store:
+                settings = _as_begun(trial.settings, folder).with_map_folder(trial.site.path)
+                settle(store, settings, workers=workers, stop=stop, shrinks=False)
+                runs[index] = run_of(store, has_causes=not stop.is_set())
+            return True
+    return False
 
 
 def _as_begun(settings: Settings, folder: Path) -> Settings:

@@ -4,12 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count
 
+from evita_ros.comparison.races import Race
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result, Standing
 from evita_ros.comparison.statistics import clearest_p
 from evita_ros.printable import counted
 
 OVERALL = "mean of the maps"
+RACES = (
+    "The share of its planned steps in which each search, in its median run, has found as many as "
+    "the best of the others does in all."
+)
 _MOST_WARNINGS = 10
 
 
@@ -22,6 +27,13 @@ def figure(value: float) -> str:
 
 def probability(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def race_cell(race: Race | None) -> str:
+    if race is None:
+        return "n/a"
+    share = "never" if race.share is None else f"{race.share:.0%}"
+    return f"{share} ({race.target} of {race.rival})"
 
 
 def budget_of(comparison: Comparison) -> str:
@@ -75,7 +87,8 @@ def cautions(comparison: Comparison) -> list[str]:
     """Reasons to distrust the numbers."""
     said = _about_repetitions(comparison) if comparison.algorithms[1:] else []
     runs = [(series, run) for series in comparison.series for run in series.runs]
-    if len({run.executed_scenarios for _, run in runs}) > 1:
+    is_by_steps = comparison.settings.get("planned_steps")  # small scenarios are then a merit
+    if len({run.executed_scenarios for _, run in runs}) > 1 and not is_by_steps:
         said.append(
             "The runs have unequal numbers of scenarios. New failures get rarer as a run goes on, "
             "so a shorter one has more for each scenario."

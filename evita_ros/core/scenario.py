@@ -31,7 +31,7 @@ _Kind = TypeVar("_Kind", bound=Behaviour)
 class Scenario:
     """The road users by their ids, and the seed of the planners' own seeds.
 
-    `max_steps` replaces the setting in a shrunk one.
+    `max_steps` replaces the setting in one that was shrunk, or that a search cut short.
     """
 
     agents: dict[int, AgentSpec]

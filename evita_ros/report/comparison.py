@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evita_ros.comparison import wording
+from evita_ros.comparison.races import races_of
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result
 from evita_ros.files.sealed_files import REPORT_FILE
@@ -27,6 +28,7 @@ def write_comparison_report(
         comparison=comparison,
         results=results,
         headline=wording.headline(comparison, results),
+        races=races_of(comparison),
         level=LEVEL,
         settings=in_words(comparison.settings),
         exceptions=_exceptions(comparison),

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from evita_ros.analysis.coverage.reached import Reached
 from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.core.sketch import Sketch
 from evita_ros.results.notes import StoredNote
 from evita_ros.scenarios.stored import StoredScenario
 from evita_ros.search.contract import Attempts, Fitness
@@ -33,6 +34,7 @@ class Record:
     fitness: Fitness | None
     origin: Origin | None = None
     reached: Reached | None = None  # earlier releases kept none
+    sketch: Sketch | None = None  # if its search learns from it
     unfair: dict[int, str] = field(default_factory=dict)
 
     @property

@@ -10,7 +10,6 @@ from evita_ros.analysis.oracles.planner_failure import PlannerFailureOracle
 from evita_ros.analysis.settings import CauseSource
 from evita_ros.core.agents.av import AV
 from evita_ros.core.needs import Lacks
-from evita_ros.core.outcome import Outcome
 from evita_ros.core.trace import Drive
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import SetupError
@@ -53,7 +52,7 @@ class Summary(Totals):
     )
     endings: dict[str, int] = Field(
         description="How many vehicles `arrived`, `collided`, went `off_road`, `timed_out`, "
-        "`failed` or were `interrupted`."
+        "`failed`, or were `interrupted`, or `cut_short` by the search."
     )
     traffic: dict[str, int] = Field(
         {},
@@ -141,6 +140,13 @@ def require_a_judged_scenario(summary: Summary) -> None:
         raise SetupError("every scenario ended in an error")
 
 
+def _ending(drive: Drive, record: Record) -> str:
+    """A vehicle is not late if its search gave it only the time for a meeting."""
+    return (
+        "cut_short" if drive.ending == "timed_out" and record.scenario.max_steps else drive.ending
+    )
+
+
 def _is_stalled(drive: Drive, av: AV) -> bool:
     """Whether it did no more than roll to a halt. In a short run, that is half of cruising on."""
     seconds = (drive.last_step - av.start_step) * STEP
@@ -184,9 +190,9 @@ class Tally:
         if outcome.error and not self._first_error:
             self._first_error = {"scenario": record.id, "error": outcome.error}
         for drive in outcome.drives:
-            self._endings[drive.ending] += 1
+            self._endings[_ending(drive, record)] += 1
             av = avs[drive.vehicle]
-            is_stalled = _is_stalled(drive, av)
+            is_stalled = _is_stalled(drive, av) and not record.scenario.max_steps
             had_no_turn = bool(av.start_step) and av.start_step >= drive.last_step
             is_excused = had_no_turn or (is_stalled and drive.is_waiting_at_light)
             self._counts.update(
@@ -196,14 +202,15 @@ class Tally:
                 stalled=is_stalled and not is_excused,
                 excused=is_excused,
             )
-        self._attribute(outcome)
+        self._attribute(record)
         if outcome.findings:
             self._simplest = min(filter(None, [self._simplest, (len(avs), record.id)]))
 
-    def _attribute(self, outcome: Outcome) -> None:
+    def _attribute(self, record: Record) -> None:
+        outcome = record.outcome
         names = {drive.vehicle: drive.planner or self._names["planner"] for drive in outcome.drives}
         for drive in outcome.drives:
-            self._endings_of[names[drive.vehicle]][drive.ending] += 1
+            self._endings_of[names[drive.vehicle]][_ending(drive, record)] += 1
             self._steps_of[names[drive.vehicle]] += drive.last_step
             self._clamped_of[names[drive.vehicle]] += drive.clamped_steps
         self._interactions_of.update(names.get(found.vehicle, "") for found in outcome.interactions)

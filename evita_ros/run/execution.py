@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol, Self
 
 from evita_ros import user_code
+from evita_ros.analysis.approaches import sketch_of
 from evita_ros.analysis.coverage.reached import Reached, reached_in
 from evita_ros.analysis.monitor import analyse
 from evita_ros.analysis.rides import rides_of
@@ -12,6 +13,7 @@ from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
+from evita_ros.core.sketch import NO_SKETCH, Sketch
 from evita_ros.core.trace import Trace
 from evita_ros.errors import DiskFullError, EvitaError, SetupError, StoppedError
 from evita_ros.results.trace_arrays import pack_trace
@@ -42,6 +44,7 @@ class Result(NamedTuple):
     trace: Trace | None = None  # if it was wanted
     error: EvitaError | None = None
     reached: Reached | None = None  # unless the trace was wanted
+    sketch: Sketch = NO_SKETCH  # likewise
 
     @classmethod
     def of_error(cls, scenario: Scenario, error: EvitaError) -> Self:
@@ -95,7 +98,8 @@ class InProcess(Slots):
             return Result(request.scenario, outcome, trace=trace)
         is_kept = self._simulator.settings.keeps_every_trace or request.quota.takes(outcome)
         packed = pack_trace(trace) if is_kept else None
-        return Result(request.scenario, outcome, packed, trace.logs, reached=reached)
+        sketch = sketch_of(trace)
+        return Result(request.scenario, outcome, packed, trace.logs, reached=reached, sketch=sketch)
 
     def _run(
         self, request: Request, observer: Observer | None

@@ -72,10 +72,12 @@ class Admission:
         breeder.origins += [genome] if genome.given else []
         return None
 
-    def generation(self, offspring: Iterator[Genome], rng: np.random.Generator) -> list[Candidate]:
-        """It is short of `population_size` only if no more new ones can be found."""
+    def generation(
+        self, offspring: Iterator[Genome], rng: np.random.Generator, size: int
+    ) -> list[Candidate]:
+        """It is short of `size` only if no more new ones can be found."""
         admitted, self._included = self._included, []
-        missing = max(self._breeder.settings.population_size - len(admitted), 0)
+        missing = max(size - len(admitted), 0)
         return [*admitted, *islice(iter(lambda: self.admit(offspring, rng), None), missing)]
 
     def admit(self, offspring: Iterable[Genome], rng: np.random.Generator) -> Candidate | None:

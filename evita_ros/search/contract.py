@@ -12,6 +12,7 @@ from evita_ros.core.agents.pedestrian import Pedestrian
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.scenario import FIRST_PEDESTRIAN, Scenario
 from evita_ros.core.signals import LightTiming
+from evita_ros.core.sketch import NO_SKETCH, Sketch
 from evita_ros.search.settings import SearchSettings
 from evita_ros.search.shapes import av_gene, av_spec
 from evita_ros.search.traffic.given import GivenTraffic, renumbered
@@ -29,6 +30,7 @@ class Genome:
     pedestrians: tuple[Pedestrian, ...] = ()
     others: tuple[AgentSpec, ...] = ()
     given: GivenTraffic = field(default_factory=GivenTraffic)
+    max_steps: int | None = None
 
     @classmethod
     def of(cls, scenario: Scenario, settings: SearchSettings) -> Self:
@@ -57,7 +59,8 @@ class Genome:
         agents = {i: av_spec(av) for i, av in enumerate(self.avs, 1)}
         agents |= Scenario.of(dict(enumerate(self.pedestrians, FIRST_PEDESTRIAN))).agents
         agents |= self.given.road_users() | self.numbered_others()
-        return Scenario(agents=agents, lights=self.given.timing(self.lights), seed=seed)
+        lights = self.given.timing(self.lights)
+        return Scenario(agents=agents, lights=lights, seed=seed, max_steps=self.max_steps)
 
 
 @dataclass(slots=True)
@@ -91,14 +94,19 @@ class Fitness(NamedTuple):
 
 
 class Algorithm(Protocol):
+    """One that `learns` has its sketches stored, to be told them again when it is resumed."""
+
+    learns: bool
+    batch_size: int  # of an `ask`
+
     def include(self, genome: Genome) -> str | None:
         """Before the first `ask`, which then begins with it. Says why not, if it cannot."""
 
     def ask(self) -> list[Candidate]:
         """The next scenarios, which may run side by side; none if no new one can be found.
 
-        It may be asked again before the earlier ones have been told.
+        It may be asked again before the earlier ones have been told, and may then give none.
         """
 
-    def tell(self, outcome: Outcome) -> Fitness | None:
+    def tell(self, outcome: Outcome, sketch: Sketch = NO_SKETCH, /) -> Fitness | None:
         """Take the outcome of the next candidate, in order. An error has no fitness."""

@@ -14,6 +14,7 @@ from pymoo.core.termination import NoTermination
 from pymoo.operators.selection.tournament import TournamentSelection
 
 from evita_ros.core.outcome import Outcome
+from evita_ros.core.sketch import NO_SKETCH, Sketch
 from evita_ros.search.admission import Admission
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome
@@ -41,11 +42,12 @@ class _Nsga2(NSGA2):  # type: ignore[misc]
 class Nsga2Search(ABC):
     objective_count: ClassVar[int]
 
-    def __init__(self, breeder: Breeder) -> None:
+    def __init__(self, breeder: Breeder, survivors: int | None = None) -> None:
         settings = breeder.settings
         self._new, self._admission = breeder.new, Admission(breeder)
+        self.learns, self.batch_size = False, settings.population_size
         self._scorer = Scorer(settings)
-        self._nsga2 = _Nsga2(settings.population_size, self._breed)
+        self._nsga2 = _Nsga2(survivors or settings.population_size, self._breed)
         # The one constraint is "ended without an error", so that errors rank last.
         problem = Problem(n_var=1, n_obj=self.objective_count, n_ieq_constr=1)
         self._nsga2.setup(problem, seed=settings.seed, termination=NoTermination())
@@ -60,9 +62,21 @@ class Nsga2Search(ABC):
     def objectives(self, genome: Genome, outcome: Outcome, fitness: Fitness) -> Sequence[float]:
         """All are minimised."""
 
+    def founders(self, rng: np.random.Generator) -> Iterator[Genome]:
+        """Without end, while there is no population."""
+        return map(self._new, itertools.repeat(rng))
+
+    def revised(self, _genome: Genome, old: Sequence[float], /) -> tuple[Sequence[float], float]:
+        """Its objectives as of now, and from 0 to 1, how far it falls short of being a parent."""
+        return old, 0.0
+
     @property
     def population(self) -> list[Genome]:
-        return [individual.get("candidate").genome for individual in self._nsga2.pop]
+        return [individual.get("candidate").genome for individual in self._survivors]
+
+    @property
+    def _survivors(self) -> Any:
+        return self._nsga2.pop if self._nsga2.is_initialized else []
 
     def tournament_pairs(self, rng: np.random.Generator) -> Iterator[list[Genome]]:
         nsga2, select = self._nsga2, TournamentSelection(func_comp=binary_tournament)
@@ -75,9 +89,8 @@ class Nsga2Search(ABC):
 
     def _breed(self) -> list[Candidate]:
         rng = self._nsga2.random_state
-        if self._nsga2.is_initialized:
-            return self._admission.generation(self.offspring(rng), rng)
-        return self._admission.generation(map(self._new, itertools.repeat(rng)), rng)
+        born = self.offspring(rng) if self._nsga2.is_initialized else self.founders(rng)
+        return self._admission.generation(born, rng, self.batch_size)
 
     def include(self, genome: Genome) -> str | None:
         return self._admission.include(genome)
@@ -87,7 +100,7 @@ class Nsga2Search(ABC):
             self._generations.append(generation)
         return [individual.get("candidate") for individual in generation]
 
-    def tell(self, outcome: Outcome) -> Fitness | None:
+    def tell(self, outcome: Outcome, _sketch: Sketch = NO_SKETCH, /) -> Fitness | None:
         fitness = self._scorer.score(outcome)
         individual = self._generations[0][self._told]
         individual.F = np.zeros(self.objective_count)
@@ -96,6 +109,9 @@ class Nsga2Search(ABC):
         individual.G = np.array([float(fitness is None)])
         self._told += 1
         if self._told == len(self._generations[0]):
+            for one in (*self._survivors, *self._generations[0]):
+                one.F[:], shortfall = self.revised(one.get("candidate").genome, one.F)
+                one.CV = np.maximum(one.G, shortfall)
             self._nsga2.tell(infills=self._generations.popleft())
             self._told = 0
         return fitness

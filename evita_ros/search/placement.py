@@ -109,7 +109,7 @@ class Placer:
             s += lane.length
         inset = self.settings.vehicle_length if s < 0 else 0.0
         moved = LanePosition(lane.id, hundredths(min(max(s, inset), lane.length)))
-        return moved if self._is_in_region(moved) else start
+        return moved if self.is_in_region(moved) else start
 
     def goals_from(self, start: LanePosition) -> list[LanePosition]:
         """Where each way from `start` ends: with its road, the region, the ODD or its length.
@@ -132,12 +132,12 @@ class Placer:
             # A loop ends where it comes back to the start.
             is_round = lane.id == start.lane and reach.position.s < start.s
             last = [self._before_end(chain, (lane.length - start.s) * is_round + inset)]
-        return sorted(set(filter(self._is_in_region, goals or streets or last))) or [start]
+        return sorted(set(filter(self.is_in_region, goals or streets or last))) or [start]
 
     def _ends_in_junction(self, lane: Lane) -> bool:
         return any(self.road.lanes[after].is_in_junction for after in lane.successors)
 
-    def _is_in_region(self, position: LanePosition) -> bool:
+    def is_in_region(self, position: LanePosition) -> bool:
         return self.region.holds(*self.road.point_at(position))
 
     def _clear_of_junctions(self, chain: tuple[int, ...], distance: float) -> LanePosition:

@@ -29,4 +29,4 @@ class StableSurvival(Survival):  # type: ignore[misc]
             crowding[members] = get_crowding_function("cd").do(objectives[members])
         pop.set("rank", ranks, "crowding", crowding)
         lots = random_state.permutation(len(pop))
-        return pop[np.lexsort((lots, -crowding, ranks))[:n_survive]]
+        return pop[np.lexsort((lots, -crowding, pop.get("CV")[:, 0], ranks))[:n_survive]]

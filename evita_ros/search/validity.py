@@ -92,6 +92,7 @@ class Validator:
         self._has_apollo = any(choice.source == APOLLO for choice in settings.planners)
         # Offspring share most of their AVs with their parents.
         self.start_of = functools.lru_cache(maxsize=1024)(self._start)
+        self._route = functools.lru_cache(maxsize=1024)(functools.partial(find_route, road))
         self._own_faults = functools.lru_cache(maxsize=1024)(self._all_own_faults)
         self.given: list[AV] = []
         """Those of real traffic. What starts near one, and no faster, may break the same rules."""
@@ -207,7 +208,7 @@ class Validator:
         return first - start.s - half - _SHORT_OF_LINE
 
     def _start(self, av: AV) -> Start | None:
-        route = find_route(self._road, av.start, av.goal, self._settings.lane_change_room)
+        route = self._route(av.start, av.goal, self._settings.lane_change_room)
         if route is None:
             return None
         state = av_spec(av).shaped(start_state(self._road, 0, av, route, self._settings))
@@ -249,8 +250,8 @@ class Validator:
             return Rule.GAP_TOO_SHORT
         if self._settings.fair_start and meet_head_on(self._road, one.route, two.route):
             return Rule.HEAD_ON
-        ways = (start.braking[: None if self._settings.fair_start else 1] for start in (one, two))
-        is_met, x, y = _meet(*ways, _grown(one.state), _grown(two.state))
+        ways = [start.braking[: None if self._settings.fair_start else 1] for start in (one, two)]
+        is_met, x, y = _meet(ways[0], ways[1], _grown(one.state), _grown(two.state))
         return Rule.CONTACT_UNAVOIDABLE if is_met and self._are_level(one, two, x, y) else None
 
     def _are_level(self, one: Start, other: Start, x: float, y: float) -> bool:

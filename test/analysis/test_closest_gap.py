@@ -1,4 +1,4 @@
-from evita_ros.analysis.closest_gap import closest_gap
+from evita_ros.analysis.approaches import closest_gap
 from support import make_frame, make_outcome, make_state, make_trace
 
 

@@ -66,8 +66,7 @@ class _Crossing:
     def _can_stop(self, vehicle: VehicleState) -> bool:
         ahead, _ = to_local(self._way[0] - vehicle.x, self._way[1] - vehicle.y, vehicle.heading)
         speed = vehicle.speed if ahead > -self._way[3] / 2 else 0.0
-        needed = speed * _REACTION + speed**2 / (2 * _BRAKING)
-        return box_distance(self._way, vehicle.box) > _ELBOW_ROOM + needed
+        return box_distance(self._way, vehicle.box) > room_left_for(speed)
 
     def _stride(
         self, state: VehicleState, vehicles: Collection[VehicleState]
@@ -83,6 +82,11 @@ class _Crossing:
             return replace(state, speed=0.0)
         self._rest -= stride
         return after if self._rest > 0 else None
+
+
+def room_left_for(speed: float) -> float:
+    """The least distance from a vehicle at which a pedestrian steps out."""
+    return _ELBOW_ROOM + (speed * _REACTION + speed**2 / (2 * _BRAKING))
 
 
 def is_in_the_way(

@@ -1,39 +1,99 @@
-"""A cheap model of which meetings are still worth a run."""
+"""Which meetings and situations are still worth a run, by what like ones have brought."""
 
-import math
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-from evita_ros.search.guided.rehearsal import Meeting
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
-_SPEED_BIN, _ANGLE_BIN = 10 / 3.6, math.pi / 10  # m/s and radians, as in a collision's class
-_PLACE_BIN = 30.0  # m
+from evita_ros.core.geometry import Floats
+from evita_ros.search.guided import meetings
+from evita_ros.search.guided.focus import Focus
+from evita_ros.search.guided.meetings import STEP_OF, TRAITS
+from evita_ros.search.guided.situations import Situation
+
+
+def _scales(**widths: float) -> Floats:
+    scales = np.zeros(TRAITS)
+    for name, width in widths.items():
+        scales[getattr(meetings, name)] = 1 / width
+    return scales
+
+
+# Meetings that differ by less are about as dangerous, would fail in one way, or come about alike.
+_AS_DANGEROUS = _scales(STEP_OF=60, CLOSING=5, ANGLE=0.5, SLOWER=8, CHANGERS=0.8, LEAD=4, MISS=3)
+_SAME = _scales(CLOSING=2.5, ANGLE=0.25, SLOWER=5, CHANGERS=0.7, LEAD=4, PLACE_X=120, PLACE_Y=120)
+_AKIN = _scales(STEP_OF=12, ANGLE=0.15, CHANGERS=0.5, LEAD=1.5, MISS=1)
+_AKIN_HERE, _AKIN_AS_FAST = _AKIN + _scales(PLACE_X=40, PLACE_Y=40), _AKIN + _scales(CLOSING=8)
+_REMEMBERED = 400  # meetings
+_HOPE, _HOPE_RUNS = 0.15, 5  # the worth of an untried meeting, and as how many runs that counts
+_SOONEST = 9  # step; a fair start seldom allows an earlier meeting
+_USUAL_STEP, _OVERHEAD = 50, 30  # of a meeting, and the steps that a vehicle costs after it
+_RARE = 3  # vehicles that have been in a situation
+
+
+def cost(step: Floats | float) -> Floats:
+    """Of driving to a meeting, against a usual one."""
+    return np.asarray((step + _OVERHEAD) / (_USUAL_STEP + _OVERHEAD))
+
+
+def kinship(found: Floats, meeting: Floats) -> Floats:
+    """From 0 to 1: how far they come about as that one does, at whatever speed."""
+    return _likeness(found, meeting[None], _AKIN_HERE)[:, 0]
+
+
+def _likeness(ones: Floats, others: Floats, scales: Floats) -> Floats:
+    return np.asarray(np.exp(-cdist(ones * scales, others * scales, "sqeuclidean") / 2))
 
 
 class Prospects:
-    """For each trait of a meeting: what its runs have gained, over how often it was tried.
+    """Kernel regression over the traits of meetings, and counts of situations.
 
-    So what was never tried looks good, and a trait that only repeats known failures fades.
+    Both count as tried before they have run, or all that run at once would be alike.
     """
 
     def __init__(self) -> None:
-        self._tries, self._gains = Counter[Hashable](), Counter[Hashable]()
+        self._tried, self._judged = np.empty((0, TRAITS)), np.empty((0, TRAITS))
+        self._worths = np.empty(0)
+        self._situations = Counter[Hashable]()
 
-    def of(self, meetings: Iterable[Meeting]) -> float:
-        return sum((1 + self._gains[t]) / (1 + self._tries[t]) for t in _traits(meetings))
+    def values(self, found: Floats, focus: Focus, busy_from: ArrayLike = np.inf) -> Floats:
+        """Of each candidate, from its meeting with each of some others; -1 if one is too soon.
 
-    def tried(self, meetings: Iterable[Meeting]) -> None:
-        self._tries.update(_traits(meetings))
+        A rehearsal tells less once a vehicle has met another, as those others do at `busy_from`.
+        """
+        steps = found[:, :, STEP_OF]
+        is_unfair = ((steps >= 0) & (steps < _SOONEST)).any(axis=0)
+        is_met, values = (steps > 0) & ~is_unfair, np.zeros(steps.shape)
+        met = found[is_met]
+        crowding = (1 + _likeness(met, self._tried, _SAME).sum(axis=1)) ** focus.boldness
+        values[is_met] = self._worth(met, focus) / crowding / cost(met[:, STEP_OF]) ** focus.thrift
+        own_first = np.where(is_met, steps, np.inf).min(axis=0)
+        is_later = steps > np.minimum(own_first, np.reshape(busy_from, (-1, 1)))
+        values[is_later] *= focus.later_share
+        return np.where(is_unfair, -1.0, values.sum(axis=0))
 
-    def gained(self, meetings: Iterable[Meeting], gain: int) -> None:
-        for trait in _traits(meetings):
-            self._gains[trait] += gain
+    def _worth(self, met: Floats, focus: Focus) -> Floats:
+        worth = _HOPE * focus.hope(met)
+        for scales in (_AS_DANGEROUS, _AKIN_AS_FAST):  # each estimate is the prior of the next
+            likeness = _likeness(met, self._judged, scales)
+            worth = (_HOPE_RUNS * worth + likeness @ self._worths) / (_HOPE_RUNS + likeness.sum(1))
+        return worth
 
+    def novelty(self, situations: Iterable[Situation]) -> float:
+        counts = self._situations
+        return sum(worth / (1 + counts[name]) ** 2 for name, worth, _ in situations)
 
-def _traits(meetings: Iterable[Meeting]) -> Iterable[Hashable]:
-    for meeting in meetings:
-        speed, angle = meeting.speed // _SPEED_BIN, meeting.angle // _ANGLE_BIN
-        place = meeting.x // _PLACE_BIN, meeting.y // _PLACE_BIN
-        yield "impact", speed, angle, meeting.lane_changers
-        yield "place", place, angle // 2, meeting.lane_changers
-        yield "pace", speed // 2, meeting.slower // (2 * _SPEED_BIN), meeting.lane_changers
+    def is_rare(self, situation: Situation) -> bool:
+        return self._situations[situation.name] <= _RARE
+
+    def coming_upon(self, situations: Iterable[Situation]) -> None:
+        self._situations.update(one.name for one in situations)
+
+    def trying(self, met: Iterable[Floats]) -> None:
+        self._tried = np.vstack([self._tried, *met])[-_REMEMBERED:]
+
+    def judged(self, meeting: Floats, worth: float) -> None:
+        self._judged = np.vstack([self._judged, meeting])[-_REMEMBERED:]
+        self._worths = np.append(self._worths, worth)[-_REMEMBERED:]

@@ -1,138 +1,141 @@
-"""A cheap stand-in for a run: each vehicle drives its route as if it were alone."""
+"""A cheap stand-in for a run: each vehicle drives alone, with the habits of its planner."""
 
-import cmath
 import functools
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple, TypeAlias
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.core import frenet
 from evita_ros.core.agents.av import AV
-from evita_ros.core.compiled import compiled
-from evita_ros.core.geometry import Floats, boxes_overlap, wrap_angle
-from evita_ros.core.paths import path_along
-from evita_ros.core.road import LanePosition, RoadMap
-from evita_ros.core.route_speeds import route_speeds
-from evita_ros.core.routes import Route, find_route, pass_on_one_level
-from evita_ros.core.scenario import start_state
-from evita_ros.core.vehicle import STEP
-from evita_ros.search.settings import SearchSettings
-from evita_ros.search.shapes import av_spec
+from evita_ros.core.geometry import Floats
+from evita_ros.core.routes import pass_on_one_level
+from evita_ros.core.signals import LightTiming, signal_plan
+from evita_ros.core.sketch import STRIDE, Sketch
+from evita_ros.search.contract import Genome
+from evita_ros.search.guided import driving
+from evita_ros.search.guided.learning import Learner, Lesson
+from evita_ros.search.guided.meetings import PLACE_X, PLACE_Y, STEP_OF, meetings_with
+from evita_ros.search.guided.ways import Course, course_of
+from evita_ros.search.placement import Placer
 
-Size: TypeAlias = tuple[float, float]
-X, Y, HEADING, SPEED, IS_CHANGING = range(5)
-_MOST_STEPS = 120
-_ACCELERATION, _BRAKING = 2.0, 2.0  # m/s²
-_CHANGE_TIME, _SHORTEST_CHANGE = 3.0, 15.0  # s and m for a lane change
+_MOST_STEPS = 300
+_COLOURS = {"green": driving.GREEN, "yellow": driving.YELLOW, "red": driving.RED}
+_NEAR, _SOON = 1.0, 3.0  # m and s, within which another may have had a part in a drive
+_DISTURBED = 0.1  # the weight of such a drive
 
 
-class Meeting(NamedTuple):
-    """Two rehearsed vehicles touch. `speed` and `angle` are relative; `slower` is one's speed."""
+class Role(NamedTuple):
+    """A valid task and its course. Its speed and its wait may change, and the course stays."""
 
-    x: float
-    y: float
-    speed: float
-    angle: float
-    slower: float
-    lane_changers: int
+    av: AV
+    course: Course
+    size: tuple[float, float]
+
+
+class Drives(NamedTuple):
+    """The rows of several roles' drives, how many each has, and the vehicles' sizes."""
+
+    roles: Sequence[Role]
+    rows: Floats
+    counts: Floats
+    sizes: Floats
+    headway: float
+
+    def of(self, index: int) -> Floats:
+        return np.asarray(self.rows[index, : int(self.counts[index])])
+
+    def meetings_with(self, others: "Drives", index: int) -> Floats:
+        """Of each of these with one of the `others`."""
+        size = others.roles[index].size
+        return meetings_with(
+            self.rows, self.counts, self.sizes, others.of(index), *size, self.headway
+        )
 
 
 class Rehearsal:
-    def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
-        self._road, self._settings = road, settings
-        self.steps = min(_MOST_STEPS, settings.max_steps)
-        self._route = functools.lru_cache(maxsize=1024)(self._route)  # type: ignore[method-assign]
-        self._course = functools.lru_cache(maxsize=1024)(self._course)  # type: ignore[method-assign]
+    def __init__(self, placer: Placer) -> None:
+        self._road, self._settings, self._validator = placer.road, placer.settings, placer.validator
+        self.steps = min(_MOST_STEPS, placer.settings.max_steps)
+        self.learners = defaultdict[str, Learner](Learner)
+        self.colours = functools.lru_cache(maxsize=64)(self._colours)
+        self.role = functools.lru_cache(maxsize=1024)(self._role)
 
-    def meetings(self, av: AV, others: Iterable[AV]) -> list[Meeting]:
-        """Where it first touches each of those that it does. All the AVs are valid."""
-        return [meeting for other in others if (meeting := self._meeting(av, other))]
+    def _role(self, av: AV) -> Role:
+        start = self._validator.start_of(av)
+        assert start  # only valid AVs are rehearsed
+        size, limit = (start.state.length, start.state.width), self._settings.default_speed_limit
+        course = course_of(self._road, av.start, start.route, limit, size[0])
+        return Role(av, course, (float(size[0]), float(size[1])))
 
-    def meetings_among(self, avs: Sequence[AV]) -> list[Meeting]:
-        return [met for i, av in enumerate(avs) for met in self.meetings(av, avs[:i])]
+    def _colours(self, timing: LightTiming) -> Floats:
+        plan = signal_plan(self._road)
+        table, shown = np.zeros((len(plan.lights), self.steps)), None
+        for step in range(self.steps if plan.lights else 0):
+            if (colours := plan.colours(timing, step)) is not shown:
+                table[:, step:] = [[_COLOURS[colours[light]]] for light in plan.lights]
+                shown = colours
+        return table
 
-    def _meeting(self, one: AV, other: AV) -> Meeting | None:
-        (first, size), (second, its_size) = self._course(one), self._course(other)
-        step = _first_touch(first, second, size, its_size)
-        if step < 0:
-            return None
-        a, b = first[step].tolist(), second[step].tolist()
-        own, theirs = self._route(one).lanes, self._route(other).lanes
-        if not pass_on_one_level(self._road, own, theirs, a[X], a[Y]):
-            return None
-        return Meeting(
-            x=(a[X] + b[X]) / 2,
-            y=(a[Y] + b[Y]) / 2,
-            speed=abs(cmath.rect(a[SPEED], a[HEADING]) - cmath.rect(b[SPEED], b[HEADING])),
-            angle=abs(wrap_angle(a[HEADING] - b[HEADING])),
-            slower=min(a[SPEED], b[SPEED]),
-            lane_changers=int(a[IS_CHANGING] + b[IS_CHANGING]),
+    def habits_of(self, av: AV) -> driving.Habits:
+        return self.learners[av.planner].habits
+
+    def drives(self, roles: Sequence[Role], lights: LightTiming) -> Drives:
+        rows, colours = np.zeros((len(roles), self.steps, driving.LEG + 1)), self.colours(lights)
+        counts = [
+            driving.drive(
+                course.way,
+                self.habits_of(av),
+                colours,
+                float(av.speed),
+                av.start_step,
+                its,
+            )
+            for (av, course, _), its in zip(roles, rows, strict=True)
+        ]
+        sizes = np.array([role.size for role in roles]).reshape(-1, 2)
+        return Drives(
+            roles, rows, np.array(counts, np.float64), sizes, float(self._settings.start_headway)
         )
 
-    def _route(self, av: AV) -> Route:
-        route = find_route(self._road, av.start, av.goal, self._settings.lane_change_room)
-        assert route  # only valid AVs are rehearsed
-        return route
+    def of(self, genome: Genome) -> Drives:
+        return self.drives([self.role(av) for av in genome.avs], genome.given.timing(genome.lights))
 
-    def _course(self, av: AV) -> tuple[Floats, Size]:
-        """A row for each step, until the goal. It changes lanes early, and stops for nothing."""
-        road, settings, route = self._road, self._settings, self._route(av)
-        state = av_spec(av).shaped(start_state(road, 0, av, route, settings))
-        path = path_along(road, route.legs[0].lanes)
-        limits = route_speeds(road, route.legs, settings.default_speed_limit, _BRAKING)[1]
-        s = path.s_of(av.start)
-        driven, speeds = _pace(limits, s, av.speed, av.start_step, route.length, self.steps)
-        poses = path.steer(state, driven, _SHORTEST_CHANGE, s)
-        course = np.column_stack([*poses, speeds, np.zeros_like(speeds)])
-        free_from = 0.0
-        for leg in route.legs[1:]:
-            path = path_along(road, leg.lanes)
-            begin = path.s_of(LanePosition(leg.lanes[0], 0.0))
-            k, s = _beside(path.line, begin, course, int(np.searchsorted(driven, free_from)))
-            if k == len(course):
-                break
-            x, y, heading, speed = course[k, :IS_CHANGING].tolist()
-            within = max(_CHANGE_TIME * speed, _SHORTEST_CHANGE)
-            there = replace(state, x=x, y=y, heading=heading)
-            course[k:, :SPEED] = np.transpose(path.steer(there, driven[k:] - driven[k], within, s))
-            course[k:, IS_CHANGING] = driven[k:] < driven[k] + within
-            free_from = driven[k] + 0.8 * within
-        return course, (float(state.length), float(state.width))
+    def meetings(self, drives: Drives) -> Iterator[tuple[int, int, Floats]]:
+        """The indices of each two that meet, and how."""
+        found = [drives.meetings_with(drives, i) for i in range(len(drives.roles))]
+        for i, j in combinations(range(len(found)), 2):
+            if self.is_real(meeting := found[i][j], drives.roles[i], drives.roles[j]):
+                yield i, j, meeting
 
+    def is_real(self, meeting: Floats, one: Role, other: Role) -> bool:
+        """Not if there is none, or if one passes on a bridge."""
+        return bool(meeting[STEP_OF] > 0) and (
+            not self._road.has_heights
+            or pass_on_one_level(
+                self._road,
+                one.course.route.lanes,
+                other.course.route.lanes,
+                *meeting[[PLACE_X, PLACE_Y]].tolist(),
+            )
+        )
 
-@compiled
-def _pace(limits: Floats, s: float, speed: float, delay: int, length: float, steps: int) -> Floats:
-    rows, driven = np.empty((2, steps)), 0.0
-    for k in range(steps):
-        rows[0, k], rows[1, k] = driven, speed
-        if driven >= length:
-            return rows[:, : k + 1].copy()
-        limit = limits[frenet.row_at(limits, s + driven)] if k >= delay else 0.0
-        speed = max(min(speed + _ACCELERATION * STEP, limit), speed - 2 * _BRAKING * STEP, 0.0)
-        driven += speed * STEP
-    return rows
-
-
-@compiled
-def _beside(line: Floats, begin: float, course: Floats, first: int) -> tuple[int, float]:
-    """The first step, from `first` on, at which a course is past `begin` of `line`; and its s."""
-    for k in range(first, len(course)):
-        s, _ = frenet.project(line, course[k, X], course[k, Y], begin)
-        if s >= begin:
-            return k, s
-    return len(course), begin
-
-
-@compiled
-def _first_touch(one: Floats, other: Floats, size: Size, its: Size) -> int:
-    reach = (size[0] + size[1] + its[0] + its[1]) / 2
-    for k in range(min(len(one), len(other))):
-        a, b = one[k], other[k]
-        if math.hypot(a[X] - b[X], a[Y] - b[Y]) < reach and boxes_overlap(
-            (a[X], a[Y], a[HEADING], size[0], size[1]), (b[X], b[Y], b[HEADING], its[0], its[1])
-        ):
-            return k
-    return -1
+    def learn(self, genome: Genome, sketch: Sketch) -> None:
+        colours = self.colours(genome.given.timing(genome.lights))
+        near = (
+            pair for *pair, one in sketch.approaches if one.gap < _NEAR or one.time_left < _SOON
+        )
+        met = (pair for *pair, _ in self.meetings(self.of(genome)))
+        disturbed = {i for pair in near for i in pair} | {i + 1 for pair in met for i in pair}
+        for vehicle, av in enumerate(genome.avs, 1):
+            track = sketch.tracks.get(vehicle, ())[: (self.steps - 1) // STRIDE + 1]
+            if len(track) > av.start_step // STRIDE + 2:
+                way = self.role(av).course.way
+                weight = _DISTURBED if vehicle in disturbed else 1.0
+                lesson = Lesson(
+                    way, colours, float(av.speed), av.start_step, np.array(track), weight
+                )
+                self.learners[av.planner].add(lesson)
+        for learner in self.learners.values():
+            learner.refit()

@@ -1,95 +1,105 @@
-"""Stage new meetings, and vary the scenarios that showed a rare failure."""
+"""NSGA-II with one offspring at a time, which is the best of many that were rehearsed."""
 
+import math
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 import numpy as np
 
-from evita_ros.core.agents.av import AV
 from evita_ros.core.outcome import Outcome
 from evita_ros.core.road import RoadMap
-from evita_ros.search.admission import Admission
-from evita_ros.search.breeding import Breeder, from_step_0
+from evita_ros.core.sketch import NO_SKETCH, Sketch
+from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome
-from evita_ros.search.fitness import Scorer
-from evita_ros.search.guided.archive import Archive, Failure
+from evita_ros.search.guided.directing import Director
+from evita_ros.search.guided.leads import Lead, Leads
+from evita_ros.search.guided.meetings import STEP_OF
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal
-from evita_ros.search.guided.staging import Stager
-from evita_ros.search.placement import pick
+from evita_ros.search.nsga2 import Nsga2Search
 from evita_ros.search.settings import SearchSettings
 
-_FRESH = 0.5  # share of the scenarios that have no parent
-_SIZE = 1 / 3  # of the way from min_vehicles to max_vehicles, on average
-_BYSTANDERS = 0.3  # share of those that stay in a failure's child
+_SURVIVORS = 30
+_MOST_CHILDREN = 0.8  # share of the scenarios
+_EVEN_ODDS = 0.25  # the promise at which a lead is followed half as often as it can be
+_SPENT = 0.35  # of the best promise; a parent with less ranks last
+_RAMP = 3  # outcomes for each further scenario that may be under way
 
 
-class GuidedSearch:
+class GuidedSearch(Nsga2Search):
+    """Its objectives are the paper's three, and the promise of a scenario's best lead."""
+
+    objective_count = 4
+
     def __init__(self, road: RoadMap, settings: SearchSettings) -> None:
-        self._settings, self._breeder = settings, Breeder(road, settings.at_any_speed())
-        self._admission, self._scorer = Admission(self._breeder), Scorer(settings)
-        self._rehearsal, self._prospects = Rehearsal(road, settings), Prospects()
-        self._stager = Stager(self._breeder.placer, self._rehearsal, self._prospects)
-        self._archive = Archive()
-        self._rng = np.random.default_rng(settings.seed)
-        self._under_way = deque[Genome]()
-
-    def include(self, genome: Genome) -> str | None:
-        return self._admission.include(genome)
+        breeder = Breeder(road, settings.at_any_speed())
+        super().__init__(breeder, _SURVIVORS)
+        self.learns, self.batch_size = True, 1
+        self._rehearsal, self._prospects = Rehearsal(breeder.placer), Prospects()
+        self._director = Director(breeder, self._rehearsal, self._prospects)
+        self._finder, self._leads = Leads(), dict[Genome, list[Lead]]()
+        self._followed: Lead | None = None
+        self._under_way = deque[tuple[Genome, Lead | None]]()
+        self._first_width, self._heard = max(settings.scenarios_at_once // 10, 1), 0
 
     def ask(self) -> list[Candidate]:
-        candidates = self._admission.generation(self._offspring(), self._rng)
-        self._under_way += (candidate.genome for candidate in candidates)
+        """At first few run at once, since each outcome then teaches much."""
+        if len(self._under_way) >= self._first_width + math.ceil(self._heard / _RAMP):
+            return []
+        self._followed = None
+        candidates = super().ask()
+        self._under_way += ((one.genome, self._followed) for one in candidates)
         return candidates
 
-    def tell(self, outcome: Outcome) -> Fitness | None:
-        genome = self._under_way.popleft()
-        for failure in self._archive.add(genome, outcome):
-            involved, bystanders = _split(genome, failure)
-            if len(involved) == 1:  # whoever it was to meet may have had a part
-                meetings = self._rehearsal.meetings(involved[0], bystanders)
-            else:
-                meetings = self._rehearsal.meetings_among(involved)
-            self._prospects.gained(meetings, failure.worth)
-        return self._scorer.score(outcome)
+    def tell(self, outcome: Outcome, sketch: Sketch = NO_SKETCH, /) -> Fitness | None:
+        genome, parent = self._under_way.popleft()
+        self._heard += 1
+        leads = self._finder.of(genome, outcome, sketch, parent)
+        self._leads = {one: self._leads[one] for one in self.population} | {genome: leads}
+        self._rehearsal.learn(genome, sketch)
+        for i, j, meeting in self._rehearsal.meetings(self._rehearsal.of(genome)):
+            if not outcome.error and meeting[STEP_OF] < (genome.max_steps or np.inf):
+                own = (lead.worth for lead in leads if lead.parties == {i + 1, j + 1})
+                self._prospects.judged(meeting, max(own, default=0.0))
+        self._director.has_seen_a_crash |= any(found.impact for found in outcome.findings)
+        return super().tell(outcome)
 
-    def _offspring(self) -> Iterator[Genome]:
-        rng, least, most = self._rng, self._settings.min_vehicles, self._settings.max_vehicles
-        breeder = self._breeder
+    def objectives(self, genome: Genome, _outcome: Outcome, fitness: Fitness) -> Sequence[float]:
+        return -fitness.interactions, -fitness.diversity, fitness.vehicles, -self._promise(genome)
+
+    def revised(
+        self, genome: Genome, objectives: Sequence[float], /
+    ) -> tuple[Sequence[float], float]:
+        """A promise fades with each child, so it is scored anew."""
+        promise, best = self._promise(genome), max(map(self._promise, self._leads))
+        return (*objectives[:-1], -promise), max(_SPENT * best - promise, 0.0)
+
+    def founders(self, rng: np.random.Generator) -> Iterator[Genome]:
         while True:
-            size = least + int((most - least) * _SIZE + rng.random())
-            has_parent = self._archive and rng.random() >= _FRESH
-            if has_parent:
-                genome = breeder.traffic.mutated(from_step_0(self._child(size)), rng)
-            elif breeder.origins:
-                genome = breeder.new(rng)
+            yield self._director.new(rng)
+
+    def offspring(self, rng: np.random.Generator) -> Iterator[Genome]:
+        while True:
+            if lead := self._lead(rng):
+                genome = self._director.child(lead, rng)
+                lead.spend(len(genome.avs))
             else:
-                genome = breeder.traffic.new(from_step_0(self._fresh(size)), rng)
-            # Counted before it has run, or a generation would try one meeting over and over.
-            self._prospects.tried(self._rehearsal.meetings_among(genome.avs))
+                genome = self._director.new(rng)
+            self._followed = lead
             yield genome
 
-    def _fresh(self, size: int) -> Genome:
-        rng, breeder = self._rng, self._breeder
-        avs = self._stager.filled((), size, rng)
-        pedestrians = breeder.pedestrians.new(avs, rng)
-        return Genome(avs=avs, lights=breeder.lights.new(rng), pedestrians=pedestrians)
+    def _promise(self, genome: Genome) -> float:
+        return max((lead.promise for lead in self._leads[genome]), default=0.0)
 
-    def _child(self, size: int) -> Genome:
-        rng = self._rng
-        parent, failure = self._archive.parent(rng)
-        involved, bystanders = _split(parent, failure)
-        kept = involved + [av for av in bystanders if rng.random() < _BYSTANDERS]
-        index = pick(range(len(involved)), rng)
-        kept[index] = self._stager.nudged(kept[index], kept[:index] + kept[index + 1 :], rng)
-        avs = self._stager.filled(kept, size, rng)
-        pedestrians = self._breeder.pedestrians.mutated(parent.pedestrians, avs, rng)
-        return replace(parent, avs=avs, pedestrians=pedestrians)
-
-
-def _split(genome: Genome, failure: Failure) -> tuple[list[AV], list[AV]]:
-    """The AVs of the failure's parties, and the others. With no such party, all are involved."""
-    involved = [av for i, av in enumerate(genome.avs, 1) if i in failure.parties]
-    involved = involved or list(genome.avs)
-    return involved, [av for av in genome.avs if av not in involved]
+    def _lead(self, rng: np.random.Generator) -> Lead | None:
+        """Of the first parent that wins a tournament and is not spent; or None, to stage anew."""
+        best = max(map(self._promise, self.population))
+        if rng.random() >= _MOST_CHILDREN * best**2 / (best**2 + _EVEN_ODDS**2):
+            return None
+        winners = chain.from_iterable(self.tournament_pairs(rng))
+        for parent in islice(winners, 2 * len(self._leads)):
+            if self._promise(parent) >= _SPENT * best:
+                weights = np.array([lead.promise / best for lead in self._leads[parent]]) ** 3
+                return self._leads[parent][rng.choice(len(weights), p=weights / weights.sum())]
+        return None

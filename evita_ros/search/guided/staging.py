@@ -1,89 +1,135 @@
-"""Choose vehicles, and changes to them, that make promising meetings."""
+"""Choose a scenario's vehicles from the cast, for the meetings that they promise."""
 
-from collections import deque
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import islice
+from collections.abc import Sequence
 
 import numpy as np
 
 from evita_ros.core.agents.av import AV
+from evita_ros.core.geometry import Floats
+from evita_ros.core.signals import LightTiming
 from evita_ros.search.contract import AVs
+from evita_ros.search.guided.cast import Cast
+from evita_ros.search.guided.driving import X, Y
+from evita_ros.search.guided.focus import Focus
+from evita_ros.search.guided.meetings import STEP_OF
 from evita_ros.search.guided.prospects import Prospects
-from evita_ros.search.guided.rehearsal import Rehearsal
-from evita_ros.search.placement import Placer, hundredths, pick
+from evita_ros.search.guided.rehearsal import Role
+from evita_ros.search.guided.situations import situations
 
-_CAST = 300  # valid AVs to choose from; rehearsing a pair is far cheaper than drawing an AV
-_NEWCOMERS = 4  # replace the oldest of the cast, for each scenario
-_AUDITIONS = 100  # for each vehicle
-_LEADS = 5
-_WAITING, _FASTEST = 0.1, 0.5  # shares of the cast
-_NUDGES, _VALID_NUDGES = 20, 5
-_NEW_GOAL, _NEW_START = 0.15, 0.45  # shares of the nudges; the rest change the speed or the wait
+_FIRSTS = 12  # candidates, of which the one with the best partner begins a pair
+_ENOUGH, _NEW_PAIR = 0.4, 0.5  # of the best vehicle's value: no more are added; a pair is tried
+_CLEAR, _LONG = 25.0, 120.0  # m from the others, and to the goal, that a soloist should have
+_LOOK = 10  # steps from one look at that distance to the next
 
 
-class Stager:
-    def __init__(self, placer: Placer, rehearsal: Rehearsal, prospects: Prospects) -> None:
-        self._placer, self._rehearsal, self._prospects = placer, rehearsal, prospects
-        self._cast = deque[AV](maxlen=_CAST)
-        self._longest_wait = min(placer.settings.latest_start_step, rehearsal.steps // 2)
+class Stage:
+    """One scenario in the making. It begins with the valid `avs`."""
 
-    def filled(self, avs: Sequence[AV], count: int, rng: np.random.Generator) -> AVs:
-        """The valid `avs`, and more until there are `count` or no more fit."""
-        draws = [self._new_av(rng) for _ in range(_NEWCOMERS if self._cast else _CAST)]
-        self._cast.extend(filter(None, draws))
-        placed = list(avs) or self._first_pair(rng)[:count]
-        while len(placed) < count and (av := self._best(self._some(_AUDITIONS, rng), placed)):
-            placed.append(av)
-        return tuple(placed)
-
-    def nudged(self, av: AV, others: Sequence[AV], rng: np.random.Generator) -> AV:
-        """The most promising of a few small changes. It stays valid beside `others`."""
-        changed = (self._changed(av, rng) for _ in range(_NUDGES))
-        valid = (t for t in changed if t != av and not self._placer.validator.fault(t, others))
-        return self._best(islice(valid, _VALID_NUDGES), others) or av
-
-    def _first_pair(self, rng: np.random.Generator) -> list[AV]:
-        """The best of a few, since one vehicle may be placed where nobody can meet it."""
-        pairs = [
-            [lead, other]
-            for lead in self._some(_LEADS, rng)
-            if (other := self._best(self._some(_AUDITIONS, rng), [lead]))
+    def __init__(
+        self,
+        cast: Cast,
+        prospects: Prospects,
+        focus: Focus,
+        avs: Sequence[AV],
+        lights: LightTiming,
+        rng: np.random.Generator,
+    ) -> None:
+        self._prospects, self._focus, self._rng = prospects, focus, rng
+        self._rehearsal = rehearsal = cast.rehearsal
+        self._validator = cast.placer.validator
+        self._drives = drives = rehearsal.drives(cast.audition(rng), lights)
+        colours = rehearsal.colours(lights)
+        self._alone = [
+            list(situations(role, drives.of(i), colours)) for i, role in enumerate(drives.roles)
         ]
-        meetings = self._rehearsal.meetings_among
-        return max(pairs, key=lambda pair: self._prospects.of(meetings(pair)), default=[])
+        given = rehearsal.drives([rehearsal.role(av) for av in avs], lights)
+        self._placed = list(given.roles)
+        # For each that is placed: its drive, its meeting with each candidate, and its first one.
+        self._rows = [given.of(i) for i in range(len(avs))]
+        self._found = [drives.meetings_with(given, i) for i in range(len(avs))]
+        self._busy_from = np.full(len(avs), np.inf)
+        for *pair, meeting in rehearsal.meetings(given):
+            self._busy_from[pair] = np.minimum(self._busy_from[pair], meeting[STEP_OF])
 
-    def _some(self, count: int, rng: np.random.Generator) -> list[AV]:
-        return [self._cast[i] for i in rng.permutation(len(self._cast))[:count]]
+    @property
+    def avs(self) -> AVs:
+        return tuple(role.av for role in self._placed)
 
-    def _best(self, avs: Iterable[AV], placed: Sequence[AV]) -> AV | None:
-        def promise(av: AV) -> float:
-            return self._prospects.of(self._rehearsal.meetings(av, placed))
+    def fill(self, least: int, most: int) -> None:
+        """Up to `least` vehicles if they fit, and up to `most` while they pay."""
+        best = 0.0
+        while (count := len(self._placed)) < most:
+            novelty = np.array([self._prospects.novelty(its) for its in self._alone])
+            index, value = None, -np.inf
+            if count:
+                found = np.array(self._found)
+                values = self._prospects.values(found, self._focus, self._busy_from) + novelty
+                index, value = self._best(self._placed, found, values)
+            if not count or (count + 2 <= most and value < _NEW_PAIR * best):
+                first, of_both = self._first_of_pair(novelty)
+                index, value = (first, of_both / 2) if of_both / 2 > value else (index, value)
+            if index is None or (count >= least and value < _ENOUGH * best):
+                return
+            self._place(index)
+            best = max(best, value)
 
-        ranked = sorted(avs, key=promise, reverse=True)
-        return next((t for t in ranked if not self._placer.validator.fault(t, placed)), None)
+    def add_soloist(self) -> None:
+        """One that keeps clear of the others on a long way, and so shows the planner's habits."""
+        drives = self._drives
+        clear = np.full(len(drives.roles), _CLEAR)
+        for rows in self._rows:
+            steps = np.arange(0, len(rows), _LOOK)
+            apart = np.hypot(*(drives.rows[:, steps, axis] - rows[steps, axis] for axis in (X, Y)))
+            clear = np.minimum(
+                clear, np.where(steps < drives.counts[:, None], apart, _CLEAR).min(1)
+            )
+        shown = [
+            min(way.length / _LONG, 1) + (len(way.changes) > 0) / 2 + (len(way.stops) > 0) / 2
+            for _, (_, way, _), _ in drives.roles
+        ]
+        is_prompt = [not role.av.start_step for role in drives.roles]
+        values = 3 * clear / _CLEAR + shown + is_prompt
+        if (index := self._best(self._placed, np.array(self._found), values)[0]) is not None:
+            self._place(index)
 
-    def _new_av(self, rng: np.random.Generator) -> AV | None:
-        """Often at one end of the valid speeds, where planners have the least to spare."""
-        placer, settings = self._placer, self._placer.settings
-        if not (av := placer.new_av((), rng)):
-            return None
-        fastest = hundredths(min(placer.validator.fastest_fair_speed(av), settings.max_speed))
-        draw = rng.random()
-        if not settings.min_speed and (draw < _WAITING or not fastest):
-            return replace(av, speed=0.0, start_step=pick(range(self._longest_wait + 1), rng))
-        speed = fastest if draw < _WAITING + _FASTEST else hundredths(rng.uniform(0, fastest))
-        return replace(av, speed=max(speed, settings.min_speed))
+    def _place(self, index: int) -> None:
+        drives, own = self._drives, [its[index] for its in self._found]
+        self._prospects.trying(meeting for meeting in own if meeting[STEP_OF] > 0)
+        self._prospects.coming_upon(self._alone[index])
+        steps = [meeting[STEP_OF] if meeting[STEP_OF] > 0 else np.inf for meeting in own]
+        self._busy_from = np.append(np.minimum(self._busy_from, steps), min(steps, default=np.inf))
+        self._placed.append(drives.roles[index])
+        self._rows.append(drives.of(index))
+        self._found.append(drives.meetings_with(drives, index))
 
-    def _changed(self, av: AV, rng: np.random.Generator) -> AV:
-        placer, draw = self._placer, rng.random()
-        # Metres, steps or half m/s. How narrow a failure is, nobody knows beforehand.
-        change = rng.normal() * 10 ** rng.random()
-        if draw < _NEW_GOAL:
-            return replace(av, goal=pick(placer.goals_from(av.start), rng))
-        if draw < _NEW_GOAL + _NEW_START:
-            return replace(av, start=placer.moved(av.start, change, rng))
-        if av.start_step or not placer.settings.max_speed:
-            step = min(max(av.start_step + round(change), 0), self._longest_wait)
-            return replace(av, start_step=step)
-        return replace(av, speed=hundredths(av.speed + change / 2))
+    def _first_of_pair(self, novelty: Floats) -> tuple[int | None, float]:
+        """It meets none of those placed. The value is that of both."""
+        drives, is_free = self._drives, np.full(len(novelty), True)
+        for its in self._found:
+            is_free &= its[:, STEP_OF] < 0
+        order = self._rng.permutation(np.flatnonzero(is_free)).tolist()
+        firsts = sorted(order, key=lambda i: drives.roles[i].av.start_step > 0)[:_FIRSTS]
+        found = {i: drives.meetings_with(drives, i)[None] for i in firsts}
+        values = {
+            i: self._prospects.values(found[i], self._focus) + novelty + novelty[i] for i in firsts
+        }
+        best, most = None, -np.inf
+        for i in sorted(firsts, key=lambda i: -values[i].max()):
+            if values[i].max() > most and not self._validator.fault(drives.roles[i].av, self.avs):
+                partner, value = self._best([drives.roles[i]], found[i], values[i])
+                value = value if partner is not None else -1.0  # it may be the only one that fits
+                best, most = (i, value) if value > most else (best, most)
+        return best, most
+
+    def _best(
+        self, placed: Sequence[Role], found: Floats, values: Floats
+    ) -> tuple[int | None, float]:
+        """The best valid candidate. `found` has each one's meeting with each of those placed."""
+        avs = [role.av for role in placed]
+        for index in np.argsort(-values, kind="stable").tolist():
+            role, pairs = self._drives.roles[index], zip(found, placed, strict=True)
+            met = ((its[index], other) for its, other in pairs if its[index, STEP_OF] > 0)
+            is_level = all(self._rehearsal.is_real(meeting, role, other) for meeting, other in met)
+            if is_level and not self._validator.fault(role.av, avs):
+                return index, float(values[index])
+        return None, -np.inf

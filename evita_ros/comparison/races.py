@@ -1,0 +1,68 @@
+"""How soon each search has found as much as the best of the others finds in its whole budget."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from evita_ros.comparison.record import Comparison, RunSummary
+
+FINDS: dict[str, Callable[[RunSummary], Sequence[int] | None]] = {
+    "Unique collisions": lambda run: run.classes_after,
+    "Unique collisions, no wreck or pedestrian": lambda run: run.vehicle_classes_after,
+    "Causes": lambda run: None if run.causes_after is None else sorted(run.causes_after.values()),
+    "Distinct failures": lambda run: run.groups_after,
+}
+"""By title: the planned steps until each one was first found, if that is known."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Race:
+    """`target` is the `rival`'s median count, rounded up.
+
+    `share` is the median run's steps until it had as many, over the rival's steps in all; None if
+    that run never had. `rival_share` is the same for the rival, which may have been done early.
+    """
+
+    rival: str
+    target: int
+    share: float | None
+    rival_share: float | None
+
+
+def races_of(comparison: Comparison) -> dict[str, dict[str, dict[str, Race]]]:
+    """By title, map and algorithm. There is none against a rival that found nothing."""
+    races = {
+        title: {name: its for name in comparison.maps if (its := _races(comparison, name, title))}
+        for title in FINDS
+    }
+    return {title: maps for title, maps in races.items() if maps}
+
+
+def _races(comparison: Comparison, map_name: str, title: str) -> dict[str, Race]:
+    finds: dict[str, list[Sequence[int]]] = {}
+    budgets: dict[str, float] = {}
+    for algorithm in comparison.algorithms:
+        runs = comparison.runs(map_name, algorithm)
+        if known := [after for run in runs if (after := FINDS[title](run)) is not None]:
+            finds[algorithm] = known
+            spent = median(run.planned_steps or 0 for run in runs)
+            budgets[algorithm] = comparison.settings.get("planned_steps") or spent
+    races = {}
+    for algorithm in finds if len(finds) > 1 else ():
+        rival = max((one for one in finds if one != algorithm), key=lambda o: _counts(finds, o))
+        if (target := math.ceil(_counts(finds, rival)[0])) and budgets[rival]:
+            own, its = (_share(finds[one], target, budgets[rival]) for one in (algorithm, rival))
+            races[algorithm] = Race(rival=rival, target=target, share=own, rival_share=its)
+    return races
+
+
+def _counts(finds: Mapping[str, Sequence[Sequence[int]]], algorithm: str) -> tuple[float, float]:
+    """The median, and for ties the mean."""
+    counts = [len(after) for after in finds[algorithm]]
+    return median(counts), sum(counts) / len(counts)
+
+
+def _share(runs: Sequence[Sequence[int]], target: int, budget: float) -> float | None:
+    steps = median(after[target - 1] if len(after) >= target else math.inf for after in runs)
+    return round(steps / budget, 3) if steps < math.inf else None
