@@ -150,10 +150,12 @@ A replay:
 A comparison:
   about: "`compare` prints this."
   keys:
-    planner, seed, scenarios, budget, maps, algorithms: What is compared.
+    planner, seed, scenarios, budget, planned_steps, maps, algorithms: What is compared.
     finished_runs, planned_runs, warnings, report: How far it has come, and the report's path.
     metrics: "`NAME.maps.MAP` and `NAME.overall` each have `values`, `medians`, `against_best` and
       `pairs`. A test has `algorithm`, `rival`, the medians' `ratio`, `u`, `p`, `holm_p` and `a12`."
+    races: "`NAME.MAP.ALGORITHM` has the best `rival`, its final count as `target`, and the `share` of
+      the budget in which the algorithm found as many, or `null`. `rival_share` is the rival's own."
 
 A map:
   about: "`map` prints this."

@@ -85,8 +85,8 @@ def _print_tables(comparison: Comparison, results: Mapping[str, Result]) -> None
     if algorithms[1:]:
         print_table(rows)
     rows = []
-    for title, maps in races_of(comparison).items():
-        rows += [[], [title, *algorithms]]
+    for metric, maps in races_of(comparison).items():
+        rows += [[], [results[metric].metric.title, *algorithms]]
         for name, races in maps.items():
             rows.append([f"  {name}", *(race_cell(races.get(one)) for one in algorithms)])
     if rows:
@@ -128,11 +128,11 @@ def _document(
         "report": report and str(report),
         "warnings": cautions(comparison),
         "races": {
-            title: {
+            metric: {
                 name: {algorithm: asdict(race) for algorithm, race in races.items()}
                 for name, races in maps.items()
             }
-            for title, maps in races_of(comparison).items()
+            for metric, maps in races_of(comparison).items()
         },
         "metrics": {
             name: {

@@ -7,13 +7,18 @@ from statistics import median
 
 from evita_ros.comparison.record import Comparison, RunSummary
 
+
+def _in_order(causes: Mapping[str, int] | None) -> list[int] | None:
+    return None if causes is None else sorted(causes.values())
+
+
 FINDS: dict[str, Callable[[RunSummary], Sequence[int] | None]] = {
-    "Unique collisions": lambda run: run.classes_after,
-    "Unique collisions, no wreck or pedestrian": lambda run: run.vehicle_classes_after,
-    "Causes": lambda run: None if run.causes_after is None else sorted(run.causes_after.values()),
-    "Distinct failures": lambda run: run.groups_after,
+    "unique_collisions": lambda run: run.classes_after,
+    "unique_vehicle_collisions": lambda run: run.vehicle_classes_after,
+    "total_causes": lambda run: _in_order(run.causes_after),
+    "total_groups": lambda run: run.groups_after,
 }
-"""By title: the planned steps until each one was first found, if that is known."""
+"""By the metric's name: the planned steps until each one was first found, if that is known."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,20 +36,20 @@ class Race:
 
 
 def races_of(comparison: Comparison) -> dict[str, dict[str, dict[str, Race]]]:
-    """By title, map and algorithm. There is none against a rival that found nothing."""
+    """By metric, map and algorithm. There is none against a rival that found nothing."""
     races = {
-        title: {name: its for name in comparison.maps if (its := _races(comparison, name, title))}
-        for title in FINDS
+        metric: {name: its for name in comparison.maps if (its := _races(comparison, name, metric))}
+        for metric in FINDS
     }
-    return {title: maps for title, maps in races.items() if maps}
+    return {metric: maps for metric, maps in races.items() if maps}
 
 
-def _races(comparison: Comparison, map_name: str, title: str) -> dict[str, Race]:
+def _races(comparison: Comparison, map_name: str, metric: str) -> dict[str, Race]:
     finds: dict[str, list[Sequence[int]]] = {}
     budgets: dict[str, float] = {}
     for algorithm in comparison.algorithms:
         runs = comparison.runs(map_name, algorithm)
-        if known := [after for run in runs if (after := FINDS[title](run)) is not None]:
+        if known := [after for run in runs if (after := FINDS[metric](run)) is not None]:
             finds[algorithm] = known
             spent = median(run.planned_steps or 0 for run in runs)
             budgets[algorithm] = comparison.settings.get("planned_steps") or spent

@@ -185,12 +185,9 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
     )
 
     @property
-    def open_generations(self) -> int:
-        return math.ceil((self.parallel_scenarios or 1) / self.population_size)
-
-    @property
     def scenarios_at_once(self) -> int:
-        return self.open_generations * self.population_size
+        generations = math.ceil((self.parallel_scenarios or 1) / self.population_size)
+        return generations * self.population_size
 
     @property
     def tested_planners(self) -> list[str]:

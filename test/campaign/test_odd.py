@@ -42,8 +42,8 @@ def bred(road, generations=3, **given):
     """What a search would have run."""
     settings = Settings(population_size=5, **given).for_map(road)
     search, genomes = ALGORITHMS[settings.algorithm](road, settings), []
-    for _ in range(generations):
-        for genome, _ in search.ask():
+    for _ in range(5 * generations // search.batch_size):
+        for genome, *_ in search.ask():
             genomes.append(genome)
             search.tell(Outcome())
     assert len(genomes) == 5 * generations

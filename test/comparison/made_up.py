@@ -5,7 +5,9 @@ from evita_ros.comparison.record import Comparison, RunSummary, Series
 
 def run(seed, **fields):
     counts = {
-        name: 0 for name, field in RunSummary.model_fields.items() if field.annotation is not str
+        name: 0
+        for name, field in RunSummary.model_fields.items()
+        if field.annotation is not str and field.is_required()
     }
     plain = {
         "seed": seed,

@@ -64,7 +64,7 @@ def test_each_run_is_an_ordinary_campaign_and_is_counted_as_one(evita, tmp_path)
 
     values = {name: its["maps"]["merge"]["medians"].get("random") for name, its in metrics.items()}
     shared = values.keys() & summary.keys() - {"elapsed_seconds"}
-    assert len(shared) == 14
+    assert len(shared) == 16
     assert {name: values[name] for name in shared} == {name: summary[name] for name in shared}
     assert values["groups_per_scenario"] == len(evita("groups alone --json").json) / 4 > 0
     assert values["vehicles_per_scenario"] == 8
@@ -72,6 +72,20 @@ def test_each_run_is_an_ordinary_campaign_and_is_counted_as_one(evita, tmp_path)
     assert (run.vehicle_counts, len(run.groups_found_at)) == ({8: 4}, run.total_groups)
     assert len(run.collision_classes) == run.unique_collisions > 0
     assert Counter(run.collision_classes).total() == run.total_collisions
+    assert len(run.classes_after) == run.unique_collisions
+    assert 0 < run.classes_after[0] <= run.classes_after[-1] <= summary["planned_steps"]
+
+
+def test_causes_can_be_added_to_finished_runs_and_are_those_of_the_command(evita):
+    study = "compare merge --algorithm random --repetitions 1 --config blind.yaml --workers 1"
+    assert not evita(f"{study} --out study --json").json["metrics"]["total_causes"]["maps"][
+        "merge"
+    ]["values"]
+    evita(f"{study} --out study --causes --json")
+    (run,) = read_comparison(Path("study")).runs("merge", "random")
+    causes = evita("causes study/runs/merge/random/0 --workers 1 --json").json
+    assert run.causes_after.keys() == {cause["id"] for cause in causes} != set()
+    assert min(run.causes_after.values()) == run.groups_after[0]
 
 
 def test_collisions_with_pedestrians_and_wrecks_are_told_apart(tmp_path):

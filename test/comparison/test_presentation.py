@@ -51,7 +51,8 @@ def test_no_collision_is_said_once_and_at_a_glance(evita, visit):
 
 def test_what_was_not_judged_is_not_zero(evita):
     table = reported(evita, comparison("total_groups", MAPS, speeding_violations=None)).out
-    assert "stop sign violations; repaired scenarios; seconds. Not judged: speeding" in table
+    assert "stop sign violations; repaired scenarios; seconds. Not judged" in table
+    assert "speeding violations" in table.split("Not judged")[1]
 
 
 @pytest.mark.parametrize(("maps", "needed"), [(1, 4), (2, 5), (4, 5), (5, 6), (10, 6)])
@@ -115,7 +116,7 @@ def test_growth_is_the_median_count_after_each_scenario():
 def test_the_report_and_the_manual_have_every_metric(evita):
     names = {metric.name for metric in METRICS}
     counts = {metric.name: 1 for metric in METRICS if not metric.formula}
-    reported(evita, comparison("errors", {"x": {"a": [0]}}, **counts))
+    reported(evita, comparison("errors", {"x": {"a": [0]}}, causes_after={"meets": 1}, **counts))
     assert names <= set(re.findall(r'id="(\w+)"', Path("report.html").read_text()))
     manual = (share_folder() / "docs/reference.md").read_text("utf-8")
     assert names <= set(re.findall(r"`(\w+)`", manual))

@@ -54,7 +54,7 @@ def test_it_pulls_away_from_a_standstill_off_centre_and_keeps_to_the_limit(alone
 
 
 def test_with_the_authors_options_it_drives_each_plan_of_4_s_for_three_steps(run):
-    options = yaml.safe_load(AUTHORS.read_text())["planner_options"]
+    options = yaml.safe_load(AUTHORS.read_text())["planner_options"] | {"arrival_step": 0}
     road, task = straight_road(2, 150, speed_limit=14.0), make_task(speed=8, goal=(2, 140))
     trace, outcome = run(road, make_scenario(task), {1: FrenetixPlanner(**options)})
     (drive,) = outcome.drives
@@ -62,6 +62,15 @@ def test_with_the_authors_options_it_drives_each_plan_of_4_s_for_three_steps(run
     plans = [frame.plans[1] for frame in trace.frames[:7]]
     assert [plan.times[-1] for plan in plans] == pytest.approx([4, 4, 4, 4.3, 4.3, 4.3, 4.6])
     assert np.array_equal(plans[0].x[2:], plans[2].x)
+
+
+@pytest.mark.parametrize("goal", [80, 140])
+def test_with_an_arrival_step_it_takes_that_long_whatever_the_way_and_the_limit(run, goal):
+    road, task = straight_road(1, 150, speed_limit=8.0), make_task(speed=8, goal=(1, goal))
+    planner = FrenetixPlanner(arrival_step=100, replan_steps=3)
+    (drive,) = run(road, make_scenario(task), {1: planner})[1].drives
+    assert drive.ending == "arrived"
+    assert 93 <= drive.last_step <= 100  # a goal begins 3 m before its middle
 
 
 def test_a_late_start_is_the_same_drive_later(alone):

@@ -42,8 +42,8 @@ def new_search(algorithm, road=ROAD, **values):
 
 def genomes(search, generations=3, judge=made_up):
     found = []
-    for _ in range(generations):
-        for candidate in search.ask():
+    while len(found) < generations * SMALL["population_size"] and (candidates := search.ask()):
+        for candidate in candidates:
             found.append(candidate.genome)
             search.tell(judge(candidate.genome))
     return found
@@ -89,8 +89,8 @@ def test_the_fitness_that_it_reports_is_the_papers(algorithm):
 
 
 def test_it_may_be_asked_ahead(algorithm):
-    search, _ = new_search(algorithm, parallel_scenarios=8)
-    asked = [candidate.genome for _ in range(2) for candidate in search.ask()]
+    search, _ = new_search(algorithm, parallel_scenarios=80)
+    asked = [one.genome for _ in range(8 // search.batch_size) for one in search.ask()]
     for genome in asked:
         search.tell(made_up(genome))
     assert len({*asked, *genomes(search, 1)}) >= 12

@@ -5,6 +5,7 @@ import pytest
 
 from evita_ros.core.junctions import conflict_between, junction_ids, junctions_of, with_junctions
 from evita_ros.core.outcome import Finding, Outcome
+from evita_ros.search.contract import Genome
 from evita_ros.search.doppeltest.vehicles import VehicleGenes
 from evita_ros.search.guided.rehearsal import Rehearsal
 from evita_ros.search.placement import Placer
@@ -57,7 +58,8 @@ def test_the_searches_expect_a_meeting_on_one_level_only(height, meet):
     road, settings = make_road(*crossing(height).values()), SearchSettings()
     one, other = (make_task(lane, s=92, goal=(lane, 190.0)) for lane in (1, 2))
     assert bool(Validator(road, settings).fault(one, [other])) == meet
-    assert bool(Rehearsal(road, settings).meetings(one, [other])) == meet
+    rehearsal = Rehearsal(Placer(road, settings))
+    assert len(list(rehearsal.meetings(rehearsal.of(Genome(avs=(one, other)))))) == meet
     assert VehicleGenes(Placer(road, settings)).conflicts([one, other]) == meet
 
 

@@ -156,7 +156,7 @@ def test_repair_changes_only_what_is_broken(seed):
 
 @pytest.mark.parametrize(("size", "repaired_size"), [(1, 2), (9, 8)])
 def test_a_wrong_number_of_vehicles_is_counted_and_repaired(size, repaired_size):
-    genome, attempts = Admission(Breeder(STRAIGHT.road, SETTINGS)).admit(
+    genome, attempts, _ = Admission(Breeder(STRAIGHT.road, SETTINGS)).admit(
         [Genome(avs=spaced(size))], np.random.default_rng(0)
     )
     assert len(genome.avs) == repaired_size
