@@ -111,3 +111,8 @@ def test_an_odds_direction_of_travel_is_held_against_the_map():
     assert fitted("right", traffic_side="right").traffic_side == "right"
     with pytest.raises(InputError, match="direction_of_travel"):
         fitted("right")
+
+
+def test_an_analysis_cannot_choose_a_rule_for_red_lights_that_the_drivers_would_follow(campaign):
+    with open_store(campaign) as store, pytest.raises(InputError, match="right_on_red"):
+        rejudge(store, {"right_on_red": "unless_signed"}, None, 1, print)

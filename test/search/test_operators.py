@@ -166,7 +166,7 @@ def test_a_wrong_number_of_vehicles_is_counted_and_repaired(size, repaired_size)
 def test_a_scenario_is_admitted_once_in_whatever_order():
     admission, rng = Admission(Breeder(STRAIGHT.road, SETTINGS)), np.random.default_rng(0)
     two, three = Genome(avs=spaced(2)), Genome(avs=spaced(3))
-    assert admission.admit([two], rng) == (two, Attempts(total=1, valid=1))
+    assert admission.admit([two], rng) == (two, Attempts(total=1, valid=1), {})
     offspring = [two, Genome(avs=spaced(2)[::-1]), three]
-    assert admission.admit(offspring, rng) == (three, Attempts(total=3, valid=3))
+    assert admission.admit(offspring, rng) == (three, Attempts(total=3, valid=3), {})
     assert admission.admit(repeat(two), rng) is None

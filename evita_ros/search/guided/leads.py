@@ -36,7 +36,8 @@ class Lead:
 
     @property
     def promise(self) -> float:
-        return float(self.worth * _FADING**self.misses / max(cost(self.step), _CHEAPEST) ** _THRIFT)
+        price = max(float(cost(self.step)), _CHEAPEST) ** _THRIFT
+        return float(self.worth * _FADING**self.misses / price)
 
     def spend(self, vehicles: int) -> None:
         """On a child. A cheap one uses up less of its promise."""

@@ -76,10 +76,9 @@ def course_of(
             if begin <= (at := s - shift - length / 2) < end and line.kind != "yield_sign":
                 # Several lights may share a line, and the lanes of a change may share a sign.
                 stops[round(at / 4)] = at, lights.index(line.id) if line.kind == "light" else SIGN
-    tables = (
-        np.array(rows, np.float64).reshape(-1, 2) for rows in (changes, sorted(stops.values()))
-    )
-    return Course(route, Way(points, rules, *tables, float(goal)), shifts)
+    lines = np.array(sorted(stops.values()), np.float64).reshape(-1, 2)
+    way = Way(points, rules, np.array(changes, np.float64).reshape(-1, 2), lines, float(goal))
+    return Course(route, way, shifts)
 
 
 def position_on(road: RoadMap, course: Course, leg: int, distance: float) -> LanePosition:
