@@ -58,6 +58,54 @@ def test_what_was_not_judged_is_not_zero(evita):
     assert ("speeding" in zero, "speeding" in unjudged) == (False, True)
 
 
+@pytest.mark.parametrize(("maps", "needed"), [(1, 4), (2, 5), (4, 5), (5, 6), (10, 6)])
+def test_too_few_repetitions_are_pointed_out(maps, needed):
+    def said(size):
+        samples = {"old": [0] * size, "new": [1] * size}
+        return cautions(comparison("total_groups", {str(k): samples for k in range(maps)}))
+
+    assert said(needed) == []
+    assert f"too few: with under {needed}" in said(needed - 1)[0]
+
+
+def test_a_search_with_fewer_runs_than_the_others_is_pointed_out():
+    few, uneven = cautions(comparison("total_groups", MAPS | {"y": {"old": LOW, "new": [9]}}))
+    assert "(1) are too few" in few
+    assert "unequal numbers of runs on y," in uneven
+
+
+def test_the_help_names_every_search(evita):
+    option = evita("compare --help").out.partition("--algorithm NAME")[2].partition("--")[0]
+    assert set(ALGORITHMS) <= set(re.findall(r"\w+", option))
+
+
+def test_the_report_names_the_planner_and_the_winner(evita, visit):
+    reported(evita, comparison("total_groups", MAPS))
+    page = visit(Path("report.html").absolute(), width=400)
+    assert page.inner_text("h1") == "new finds the most distinct failures on 1 of 2 maps"
+    assert "the reference planner" in page.inner_text(".subject")
+    assert page.locator("#total_groups .box").count() == 6
+    assert page.text_content("#total_groups .box text:has(.good)") == "8▲"
+    assert page.locator(".heat.small").count() == page.locator(".histogram").count() == 4
+    assert page.evaluate("document.documentElement.scrollWidth") == 400
+
+
+def test_names_stay_text_and_gaps_stay_gaps(evita, visit):
+    maps = {HOSTILE: {HOSTILE: [1], "other": [None]}, "y": {HOSTILE: [2], "none": []}}
+    fields = {"warnings": [HOSTILE], "findings_by_kind": {HOSTILE: 1}}
+    reported(evita, comparison("total_collisions", maps, HOSTILE, **fields))
+    page = visit(Path("report.html").absolute())
+    for where in (".subject", ".warning", ".boxes thead", ".boxes tbody"):
+        assert HOSTILE in page.locator(where).first.text_content(), where
+    assert page.locator("u, #made").count() == 0
+    assert page.locator("#total_collisions .box").count() == 3
+
+
+def test_a_comparison_with_no_run_yet_is_reported(evita):
+    reported(evita, comparison("total_groups", {"x": {"old": []}}))
+    assert "No run has finished yet" in Path("report.html").read_text()
+
+
 def test_a_box_has_quartiles_whiskers_and_outliers():
     assert box([1, 2, 3, 4, 10], top=10) == Box(10, 20, 30, 40, 40, [100])
     assert box([0], top=1) == Box(0, 0, 0, 0, 0, [])

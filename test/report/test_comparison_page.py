@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-STUDY = Path(__file__).parents[2] / "benchmarks/study/reference"
+STUDY = Path(__file__).parents[1] / "stored/0.1.0-comparison"
 
 
 @pytest.mark.slow

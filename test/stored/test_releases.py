@@ -6,6 +6,7 @@ what the commands printed of the campaign with `--json`.
 
 0.1.0-apollo has only a campaign and `printed`. It was driven in real time, by a stand-in.
 0.1.0-shoulders has a campaign whose cars drove on lanes that are now closed to them.
+0.1.0-comparison has a comparison, which the tests of its page open.
 """
 
 import csv
