@@ -37,7 +37,7 @@ def main() -> None:
         for av in islice(filter(None, draws), options.tasks):
             lights = LightTiming(
                 green_steps=int(rng.integers(50, 151)),
-                first_phase=int(rng.integers(signal_plan(road).first_phases)),
+                first_phase=int(rng.integers(signal_plan(road).first_phases_of(False))),
             )
             _, outcome = run_scenario(road, Scenario.of({1: av}, lights=lights), settings)
             found = {outcome.drives[0].ending, *(finding.kind for finding in outcome.findings)}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from evita_ros import user_code
 from evita_ros.analysis.coverage.reached import reached_in
@@ -16,8 +17,9 @@ from evita_ros.campaign.loop import losses_of_region
 from evita_ros.config.settings import Settings, overlaid
 from evita_ros.config.trust import code_in, oracles_in
 from evita_ros.core.outcome import Outcome
-from evita_ros.core.settings import STORED
+from evita_ros.core.settings import STORED, RightOnRed
 from evita_ros.core.trace import Frame
+from evita_ros.core.turns_on_red import rule_on
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
 from evita_ros.results.campaign_store import CampaignStore, open_campaign
@@ -107,9 +109,10 @@ def _settings(store: CampaignStore, given: Mapping[str, object]) -> Settings:
     others = {key: value for key, value in given.items() if key not in own}
     whole = validated(Settings, overlaid(stored, others), "settings", STORED).model_dump()
     whole["traffic_side"] = own.pop("traffic_side", None) or stored["traffic_side"]
-    law = own.get("right_on_red") or stored["right_on_red"]
-    if law == "by_map" and store.road.allows_turn_on_red:
-        law = own["right_on_red"] = "unless_signed"
+    asked = cast(RightOnRed, own.get("right_on_red") or stored["right_on_red"])  # checked below
+    law = rule_on(store.road, asked)
+    if own.get("right_on_red"):
+        own["right_on_red"] = law
     if {law, stored["right_on_red"]} - {"forbidden", "after_stop"}:  # those two only judge
         whole["right_on_red"] = law
     if changed := [key for key in stored if whole[key] != stored[key]]:

@@ -16,6 +16,7 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import MOST_VEHICLES, Scenario
 from evita_ros.core.settings import STORED, SensorSettings
 from evita_ros.core.spelling import did_you_mean
+from evita_ros.core.turns_on_red import rule_on
 from evita_ros.files.documents import validated
 from evita_ros.files.yaml_text import read_yaml
 from evita_ros.maps.apollo import BASE_MAPS
@@ -195,8 +196,8 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
             steps = _APOLLO_STEPS
         side = self.traffic_side or side_name(road)
         fitted: dict[str, object] = {"max_steps": steps, "traffic_side": side}
-        if self.right_on_red == "by_map" and road.allows_turn_on_red:
-            fitted["right_on_red"] = "unless_signed"  # an export's map may not keep the country
+        if (rule := rule_on(road, self.right_on_red)) != self.right_on_red:
+            fitted["right_on_red"] = rule
         return self.model_copy(update=fitted)
 
     def _usual_steps(self, road: RoadMap) -> int:

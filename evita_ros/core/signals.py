@@ -129,17 +129,9 @@ class SignalPlan:
             phases.append([])
         return tuple(map(tuple, phases))
 
-    @functools.cached_property
-    def first_phases(self) -> int:
-        """How many values of `first_phase` differ in their effect, unless it is permissive."""
-        return math.lcm(*map(len, self.cycles))
-
-    @functools.cached_property
-    def _permissive_first_phases(self) -> int:
-        return math.lcm(*map(len, self.permissive_cycles))
-
     def first_phases_of(self, is_permissive: bool) -> int:
-        return self._permissive_first_phases if is_permissive else self.first_phases
+        """How many values of `first_phase` differ in their effect."""
+        return math.lcm(*map(len, self.cycles_of(is_permissive)))
 
     def sequences(
         self, timing: LightTiming, steps: int = LONGEST_GREEN

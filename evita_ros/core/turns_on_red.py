@@ -11,12 +11,17 @@ Turns: TypeAlias = frozenset[tuple[int, ...]]
 """Ways through junctions, each as its lanes there."""
 
 
+def rule_on(road: RoadMap, rule: RightOnRed) -> RightOnRed:
+    """With the map's own law filled in, as an export's map may not keep the country."""
+    return "unless_signed" if rule == "by_map" and road.allows_turn_on_red else rule
+
+
 @functools.lru_cache(maxsize=16)
 def lawful_on_red(road: RoadMap, rule: RightOnRed) -> tuple[Movement, ...]:
     """None under `after_stop`, which only excuses."""
     if rule not in ("by_map", "unless_signed"):
         return ()
-    is_usual = rule == "unless_signed" or road.allows_turn_on_red
+    is_usual = rule_on(road, rule) == "unless_signed"
     ways = junctions_of(road).movements
     return tuple(way for way in ways if _is_lawful(way, road.side, is_usual))
 

@@ -109,7 +109,9 @@ def _from_step(road: RoadMap, timing: LightTiming, step: int, least_green: int) 
 def with_protected_turns(road: RoadMap, scenario: Scenario) -> Iterator[Scenario]:
     """So a shrunk scenario stays permissive only if the failure needs that."""
     lights = scenario.lights
-    for phase in range(min(signal_plan(road).first_phases, _MOST_PHASES) * lights.is_permissive):
+    for phase in range(
+        min(signal_plan(road).first_phases_of(False), _MOST_PHASES) * lights.is_permissive
+    ):
         yield replace(scenario, lights=replace(lights, is_permissive=False, first_phase=phase))
 
 

@@ -63,7 +63,9 @@ def test_conflicting_lights_never_let_traffic_go_together_and_each_gets_its_turn
         assert not clashes(road, colours)
 
     check()
-    turns = [plan.colours(LightTiming(first_phase=k), 0) for k in range(plan.first_phases)]
+    turns = [
+        plan.colours(LightTiming(first_phase=k), 0) for k in range(plan.first_phases_of(False))
+    ]
     assert not [pair for colours in turns for pair in clashes(road, colours)]
     assert {light for shown in turns for light in shown if shown[light] == "green"} == lights
 
@@ -134,7 +136,7 @@ def test_a_repeated_sequence_is_what_the_light_shows(timing, step):
 
 def test_a_map_without_lights_has_one_timing_and_no_colour():
     plan = signal_plan(straight_road())
-    assert (plan.first_phases, plan.colours(LightTiming(), 7)) == (1, {})
+    assert (plan.first_phases_of(False), plan.colours(LightTiming(), 7)) == (1, {})
 
 
 def test_a_permissive_timing_gives_opposite_sides_green_together():
