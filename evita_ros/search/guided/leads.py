@@ -45,16 +45,22 @@ class Lead:
 
 
 class Leads:
-    """Counts the failures, so that one more case of a known one is worth little."""
+    """Counts the failures, so that one more case of a known one is worth little.
+
+    Attributes:
+        drought: The runs since the last failure of a new group or class.
+    """
 
     def __init__(self) -> None:
         self._counts = Counter[Hashable]()
+        self.drought = 0
 
     def of(
         self, genome: Genome, outcome: Outcome, sketch: Sketch, parent: Lead | None
     ) -> list[Lead]:
         """The best for each set of parties. One that is not new inherits its parent's misses."""
         leads = sorted(self._all(genome, outcome, sketch), key=lambda lead: lead.worth)
+        self.drought = 0 if any(lead.is_new for lead in leads) else self.drought + 1
         best = list({lead.parties: lead for lead in leads}.values())
         for lead in best:
             if parent and not lead.is_new:

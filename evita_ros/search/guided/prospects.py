@@ -83,7 +83,7 @@ class Prospects:
 
     def novelty(self, situations: Iterable[Situation]) -> float:
         counts = self._situations
-        return sum(worth / (1 + counts[name]) ** 2 for name, worth, _ in situations)
+        return sum(one.worth / (1 + counts[one.name]) ** 2 for one in situations)
 
     def is_rare(self, situation: Situation) -> bool:
         return self._situations[situation.name] <= _RARE

@@ -24,6 +24,7 @@ _SURVIVORS = 30
 _MOST_CHILDREN = 0.8  # share of the scenarios
 _EVEN_ODDS = 0.25  # the promise at which a lead is followed half as often as it can be
 _SPENT = 0.35  # of the best promise; a parent with less ranks last
+_DROUGHT, _UNAIMED = 40, 0.5  # runs with nothing new; the share that is then drawn at random
 _RAMP = 3  # outcomes for each further scenario that may be under way
 
 
@@ -80,8 +81,11 @@ class GuidedSearch(Nsga2Search):
             yield self._director.new(rng)
 
     def offspring(self, rng: np.random.Generator) -> Iterator[Genome]:
+        """In a drought, what is left may lie where the model foresees nothing."""
         while True:
-            if lead := self._lead(rng):
+            if self._finder.drought >= _DROUGHT and rng.random() < _UNAIMED:
+                genome, lead = self._new(rng), None
+            elif lead := self._lead(rng):
                 genome = self._director.child(lead, rng)
                 lead.spend(len(genome.avs))
             else:

@@ -1,17 +1,19 @@
-"""What a vehicle comes upon in a drive, whoever else is there."""
+"""What a vehicle comes upon in a drive: its start, lines, and a queue before one."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from evita_ros.core.geometry import Floats
 from evita_ros.search.guided.driving import DISTANCE
+from evita_ros.search.guided.meetings import ANGLE, STEP_OF
 from evita_ros.search.guided.rehearsal import Role
 from evita_ros.search.guided.ways import SIGN
 
 _APPROACH = 5.0  # m before a line
 _SINCE_CHANGE = (15, 35, 60)  # steps for which a light has shown its colour, as bins
+_ONE_WAY, _IN_QUEUE = 0.2, 15  # rad between two headings; steps between a meeting and the line
 _KIND, _PLACE = 0.5, 0.05  # the worth of a situation of a new kind, and at a new place
 
 
@@ -21,6 +23,7 @@ class Situation(NamedTuple):
     name: Hashable
     worth: float
     step: int
+    is_at_line: bool = False
 
 
 def situations(role: Role, rows: Floats, colours: Floats) -> Iterator[Situation]:
@@ -37,4 +40,14 @@ def situations(role: Role, rows: Floats, colours: Floats) -> Iterator[Situation]
             others = np.flatnonzero(its != its[-1])
             since = step - others[-1] if len(others) else step + _SINCE_CHANGE[-1]
             shown = its[-1], sum(since >= edge for edge in _SINCE_CHANGE)
-        yield Situation((av.planner, "line", shown), _KIND, step)
+        yield Situation((av.planner, "line", shown), _KIND, step, is_at_line=True)
+
+
+def queues(alone: Sequence[Situation], meetings: Sequence[Floats]) -> Iterator[Situation]:
+    """At each line where it has one of these `meetings` with another that goes its way."""
+    for one in alone:
+        if one.is_at_line and any(
+            met[STEP_OF] > 0 and met[ANGLE] < _ONE_WAY and abs(met[STEP_OF] - one.step) < _IN_QUEUE
+            for met in meetings
+        ):
+            yield one._replace(name=(one.name, "queue"))

@@ -1,6 +1,6 @@
 """Choose a scenario's vehicles from the cast, for the meetings that they promise."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from evita_ros.search.guided.focus import Focus
 from evita_ros.search.guided.meetings import STEP_OF
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Role
-from evita_ros.search.guided.situations import situations
+from evita_ros.search.guided.situations import Situation, queues, situations
 
 _FIRSTS = 12  # candidates, of which the one with the best partner begins a pair
 _ENOUGH, _NEW_PAIR = 0.4, 0.5  # of the best vehicle's value: no more are added; a pair is tried
@@ -64,6 +64,8 @@ class Stage:
             if count:
                 found = np.array(self._found)
                 values = self._prospects.values(found, self._focus, self._busy_from) + novelty
+                for i in np.flatnonzero((found[:, :, STEP_OF] > 0).any(axis=0)).tolist():
+                    values[i] += self._prospects.novelty(self._queues(i))
                 index, value = self._best(self._placed, found, values)
             if not count or (count + 2 <= most and value < _NEW_PAIR * best):
                 first, of_both = self._first_of_pair(novelty)
@@ -92,10 +94,13 @@ class Stage:
         if (index := self._best(self._placed, np.array(self._found), values)[0]) is not None:
             self._place(index)
 
+    def _queues(self, index: int) -> Iterator[Situation]:
+        return queues(self._alone[index], [its[index] for its in self._found])
+
     def _place(self, index: int) -> None:
         drives, own = self._drives, [its[index] for its in self._found]
         self._prospects.trying(meeting for meeting in own if meeting[STEP_OF] > 0)
-        self._prospects.coming_upon(self._alone[index])
+        self._prospects.coming_upon([*self._alone[index], *self._queues(index)])
         steps = [meeting[STEP_OF] if meeting[STEP_OF] > 0 else np.inf for meeting in own]
         self._busy_from = np.append(np.minimum(self._busy_from, steps), min(steps, default=np.inf))
         self._placed.append(drives.roles[index])
