@@ -1,7 +1,8 @@
-# The paper's Table 1, as set for FrenetiX. Apart from the budget and the last two, these are the
-# defaults on the paper's five CommonRoad maps.
+# The paper's Table 1, as set for FrenetiX. Apart from the first two and the last two, these are
+# the defaults on the paper's five CommonRoad maps.
 # Use it with `evita campaign MAP --config paper.yaml`. docs/reference.md lists every setting.
 
+algorithm: evita
 budget: 3h                # generation_budget
 population_size: 10       # initial_population_size
 max_steps: 200            # max_time_step, in steps of 0.1 s

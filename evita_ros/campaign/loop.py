@@ -92,6 +92,7 @@ def run_search(
             kept = without_replaced(store.settings.model_dump(), given)
             settings = validated(Settings, kept | given, "settings", STORED)
             check_same_odd(store, settings)
+        _warn_of_unread(settings)
         count = _worker_count(workers, settings)
         spares = stack.enter_context(spare_workers(count if count > 1 and not scheduler else 0))
         map_path = find_map(road)
@@ -269,6 +270,15 @@ def suited_to_map(settings: Settings, map_path: Path, map_file: MapFile) -> Sett
 def losses_of_region(map_file: MapFile, settings: Settings) -> tuple[MapLoss, ...]:
     x, y, radius = find_region(map_file.road, settings)
     return losses_around(map_file.remarks, [(x, y)], radius)
+
+
+def _warn_of_unread(settings: Settings) -> None:
+    keys = settings.given_for_the_papers_search
+    if keys and "algorithm" not in settings.model_fields_set:
+        _log.warning(
+            f"The default search, {settings.algorithm}, does not read {', '.join(keys)}. "
+            "The paper's does: give --algorithm evita."
+        )
 
 
 def _worker_count(asked: int | None, settings: Settings) -> int:

@@ -27,6 +27,7 @@ from evita_ros.cli.options import (
     consent_to,
 )
 from evita_ros.errors import InputError, StoppedError
+from evita_ros.search import DEFAULT_ALGORITHM
 
 
 def campaign(
@@ -62,7 +63,8 @@ def campaign(
     apollo: Bridges = None,
     instances: InstanceCount = None,
     algorithm: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"One of {SEARCHES}; by default evita.")
+        str | None,
+        typer.Option(metavar="NAME", help=f"One of {SEARCHES}; by default {DEFAULT_ALGORITHM}."),
     ] = None,
     odd: Annotated[
         str | None, typer.Option(metavar="FILE", help="Keep all scenarios inside a suite's ODD.")

@@ -28,7 +28,7 @@ from evita_ros.planners.settings import (
     normalised_planners,
     normalised_pythons,
 )
-from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS
+from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS, DEFAULT_ALGORITHM
 from evita_ros.search.narrowing import check_odd, narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
 from evita_ros.simulation.apollo.settings import (
@@ -227,7 +227,7 @@ class RunSettings(ApolloSettings, AnalysisSettings, OddSettings):
 class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore]
     """Every setting of a campaign. docs/reference.md lists them."""
 
-    algorithm: str = Field("evita", description="The search algorithm.")
+    algorithm: str = Field(DEFAULT_ALGORITHM, description="The search algorithm.")
     scenarios: int | None = Field(
         None,
         ge=1,
@@ -322,6 +322,8 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         settings, given = self.for_map(road), self.model_fields_set
         road = with_side(road, settings.traffic_side)
         check_odd(road, settings)
+        if "permissive_turns" not in given and self.algorithm == "guided":
+            settings = settings.model_copy(update={"permissive_turns": True})
         if "max_steps" in given or self.has_apollo:
             return settings
         may_shorten = "max_route_length" not in given

@@ -111,7 +111,7 @@ GENERATOR = NodeSpec(
         Argument("apollo_checkout", "", "Or else a built Apollo, to start containers from."),
         Argument("apollo_preset", "", "Apollo's version, or a preset file. Empty: 7."),
         Argument("instances", "", "How many Apollo instances. Empty: 5, or every address."),
-        Argument("algorithm", "", "The search, such as guided. Empty: as in the settings."),
+        Argument("algorithm", "", "The search, such as evita. Empty: as in the settings."),
         Argument("scenarios", "", "How many scenarios to execute. Empty: as in the settings."),
         Argument("budget", "", "How long to search, such as 10m. Empty: as in the settings."),
         Argument(

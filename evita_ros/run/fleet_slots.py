@@ -1,6 +1,8 @@
 """Runs scenarios with Apollo instances at their wheels, and again after a fault of the set-up."""
 
 import contextlib
+import math
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from apollo_bridge.instances.contract import Endpoint
@@ -16,6 +18,8 @@ from evita_ros.simulation.observer import Observer
 
 _TRIES = 3
 _ONCE_UP = ("route", "drive")
+# Modules of Cyber sometimes never find each other, and then only a restart helps.
+_STUCK_AFTER, _LEAST_PATIENCE = 8, 15.0  # times the slowest start that was checked, and s
 
 
 def warm_up(
@@ -35,6 +39,7 @@ class FleetSlots(Slots):
     def __init__(self, slots: Slots, fleet: Fleet, settings: RunSettings, least: int) -> None:
         self._slots, self._fleet, self._settings, self._least = slots, fleet, settings, least
         self._unordered: set[str] = set()
+        self._starts: list[float] = []  # s
 
     @property
     def notes(self) -> Sequence[str]:
@@ -76,11 +81,12 @@ class FleetSlots(Slots):
         earlier: dict[int, InstanceFaultError] = {}
         causes: list[str] = []
         has_lost_worker = False
+        patience = max(_STUCK_AFTER * max(self._starts, default=math.inf), _LEAST_PATIENCE)
         while True:
             with fleet.leased(len(vehicles)) as leased:
                 endpoints = dict(zip(vehicles, leased, strict=True))
                 leases = {
-                    i: Lease(endpoint, fleet.map_folder, earlier.get(i), has_lost_worker)
+                    i: Lease(endpoint, fleet.map_folder, earlier.get(i), has_lost_worker, patience)
                     for i, endpoint in endpoints.items()
                 }
                 try:
@@ -94,6 +100,8 @@ class FleetSlots(Slots):
                     if error.check in _ONCE_UP:
                         earlier[error.vehicle] = error
                         causes.append(why)
+                    else:
+                        patience = math.inf  # the machine may just be busy
                 else:
                     for endpoint in leased:
                         fleet.note_drive(endpoint.name)
@@ -105,11 +113,13 @@ class FleetSlots(Slots):
                 observer.abandon(why)
 
     def _comes_up(self, endpoint: Endpoint) -> bool:
+        began = time.monotonic()
         try:
             passed = set(warm_up(endpoint, self._settings, self._raise_if_stopped))
         except SessionError as error:
             self._blame(endpoint, error)
             return False
+        self._starts.append(time.monotonic() - began)
         if "frames" not in passed:
             self._unordered.add(endpoint.name)
         return True

@@ -18,6 +18,7 @@ ALGORITHMS: dict[str, Callable[[RoadMap, SearchSettings], Algorithm]] = {
     "doppeltest": deferred("evita_ros.search.doppeltest.search:DoppelTestSearch"),
     "guided": deferred("evita_ros.search.guided.search:GuidedSearch"),
 }
+DEFAULT_ALGORITHM = "guided"
 
 ALGORITHM_DEFAULTS: dict[str, dict[str, object]] = {
     "doppeltest": {
@@ -27,6 +28,5 @@ ALGORITHM_DEFAULTS: dict[str, dict[str, object]] = {
         "max_walk_speed": 3.0,
         "latest_walk_step": 300,
     },
-    "guided": {"permissive_turns": True},
 }
 """The settings whose defaults an algorithm changes."""

@@ -198,6 +198,14 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         whole = {"min_start_speed": self.min_speed, "max_start_speed": self.max_speed}
         return self.model_copy(update=whole | {"max_start_delay": 0})
 
+    @property
+    def given_for_the_papers_search(self) -> list[str]:
+        """The given settings that `guided` does not read. It starts at any valid speed anyway."""
+        valid = self.min_speed, self.max_speed
+        keys = [k for k in ("min_start_speed", "max_start_speed") if getattr(self, k) not in valid]
+        keys += "speed_mutation", "position_mutation", "crossover_probability", "max_start_delay"
+        return [key for key in keys if key in self.model_fields_set]
+
     def advice_for(self, workers: int) -> str:
         return (
             f"Only {self.scenarios_at_once} of {workers} workers can be busy. "

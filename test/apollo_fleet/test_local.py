@@ -155,6 +155,19 @@ def test_routing_of_our_own_that_twice_says_nothing_has_found_no_way(
     assert (kinds(run.outcome), len(checkout.drives)) == ([("no_route", 1)], 2)
 
 
+def test_a_start_that_hangs_is_not_waited_out(checkout, tmp_path, monkeypatch):
+    monkeypatch.setattr("evita_ros.run.fleet_slots._LEAST_PATIENCE", 0.5)
+    monkeypatch.setattr("evita_ros.run.fleet_slots._STUCK_AFTER", 0)
+    sound = checkout.modules["bridge"]
+    # Only the second bridge that is started never listens. The first is the check's.
+    bridge = f"mkdir {tmp_path}/1 || ! mkdir {tmp_path}/2 || sleep 9999; exec {sound}"
+    checkout.write_preset(bridge=f"sh -c '{bridge}' cyber_bridge")
+    values = local(checkout, instances=1, apollo_startup_timeout=3600)
+    run, summary = drive(tmp_path, APART[:1], values, out="run")
+    assert (run.outcome.error, kinds(run.outcome)) == (None, [])
+    assert "Instance apollo-1 failed once" in summary.warnings[0]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -29,7 +29,7 @@ def test_overrides_win_over_the_file_and_an_empty_value_is_no_limit(tmp_path):
     assert (settings.scenario_limit, Settings().scenario_limit) == (None, 100)
 
 
-AS_IN_THE_PAPER = {"near_miss_gap": 0, "excuse_unavoidable": False}
+AS_IN_THE_PAPER = {"algorithm": "evita", "near_miss_gap": 0, "excuse_unavoidable": False}
 
 
 def test_the_papers_table_is_the_defaults_with_three_hours():

@@ -60,7 +60,7 @@ def test_the_suggested_commands_work_in_a_moved_folder(evita, night):
     assert causes.startswith("causes ")
     assert "Never reached" in evita(coverage).out
     listed, replayed, exported = map(evita, commands[:1] + commands[2:])
-    assert listed.out.count("collision@") == night["total_groups"]
+    assert listed.out.count("@road-") == night["total_groups"]
     assert "vehicles_before" in evita(f"{commands[1]} --budget 0.001 --workers 1").out
     assert replayed.out.endswith("\nreproduced\n")
     assert imread("run.png").std() > 0.01

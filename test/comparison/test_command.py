@@ -146,7 +146,7 @@ def test_the_record_is_enough_and_can_be_extended(evita, begun, tmp_path):
 
 
 def test_campaigns_that_are_there_are_taken_in_or_finished(evita, begun):
-    evita(f"campaign merge {SMALL} --out study/runs/merge/evita/0")
+    evita(f"campaign merge {SMALL} --algorithm evita --out study/runs/merge/evita/0")
     evita(f"campaign merge {SMALL} --algorithm random --out study/runs/merge/random/0")
     with open_store(Path("study/runs/merge/random/0")) as store:
         store.mark("running")

@@ -94,7 +94,7 @@ def test_the_parts_of_an_odd(evita):
     )
     given = "--set max_vehicles=2 --set max_start_speed=10 --set min_start_speed=6 --scenarios 2"
     line = f"campaign merge --planner cruiser --set max_steps=5 --odd own.suite {given} --out o"
-    assert evita(f"{line} --workers 1").status == 0
+    assert evita(f"{line} --algorithm evita --workers 1").status == 0
     printed = evita("coverage o --json").json
     parts = {(one["attribute"], one["name"]): one for one in printed["odd"]}
     assert {key: one["scenario_count"] for key, one in parts.items() if one["scenario_count"]} == {

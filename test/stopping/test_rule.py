@@ -70,7 +70,7 @@ def test_workers_do_not_move_its_end(run):
 
 
 def test_experiments_that_are_not_heeded_are_neither_lost_nor_repeated(run, tmp_path, monkeypatch):
-    run("out", **CRASHING)
+    run("out", **CRASHING, algorithm="evita")
     with open_campaign(tmp_path / "out") as store, runner.open_runner(store, store.settings) as its:
         chains = chains_of(store)
         every = investigate(store, its, chains)

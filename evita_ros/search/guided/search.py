@@ -57,7 +57,9 @@ class GuidedSearch(Nsga2Search):
         genome, parent = self._under_way.popleft()
         self._heard += 1
         leads = self._finder.of(genome, outcome, sketch, parent)
-        self._leads = {one: self._leads[one] for one in self.population} | {genome: leads}
+        if not self._told:  # scenarios that the user gave are one generation
+            self._leads = {one: self._leads[one] for one in self.population}
+        self._leads[genome] = leads
         self._rehearsal.learn(genome, sketch)
         for i, j, meeting in self._rehearsal.meetings(self._rehearsal.of(genome)):
             if not outcome.error and meeting[STEP_OF] < (genome.max_steps or np.inf):

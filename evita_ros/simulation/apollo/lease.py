@@ -1,5 +1,6 @@
 """What the fleet and a vehicle's planner tell each other, also between processes."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -31,12 +32,16 @@ class SpentLeasesError(SetupError):
 
 
 class Lease(NamedTuple):
-    """An instance for one vehicle in one try. `earlier` is that vehicle's last fault."""
+    """An instance for one vehicle in one try. `earlier` is that vehicle's last fault.
+
+    `patience` is how long it may take to come up, if that is less than the settings allow.
+    """
 
     endpoint: "Endpoint"
     map_folder: Path
     earlier: InstanceFaultError | None = None
     has_lost_worker: bool = False
+    patience: float = math.inf
 
 
 Leases: TypeAlias = Mapping[int, Lease]

@@ -86,7 +86,8 @@ class ApolloPlanner(Concurrent):
 
     def _start(self, observation: Observation) -> None:
         inputs = self._inputs(observation)
-        list(self._session.warm_up(inputs, self._settings.apollo_startup_timeout))
+        timeout = min(self._settings.apollo_startup_timeout, self._lease.patience)
+        list(self._session.warm_up(inputs, timeout))
         self._is_up = True
         self._session.lead_in(observation.step, inputs)
         waypoints = self._map.waypoints(self._mission, self._shape)

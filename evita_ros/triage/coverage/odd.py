@@ -101,7 +101,10 @@ class OddCoverage:
 
 
 def _above_the_settings(part: Part, settings: Settings) -> str:
-    limits = {name: getattr(settings, name) for name in _CEILINGS.get(part.attribute, ())}
+    names = _CEILINGS.get(part.attribute, ())
+    if part.attribute == "speed" and settings.algorithm in ("guided", "random"):
+        names = ("max_speed",)
+    limits = {name: getattr(settings, name) for name in names}
     if limits and isinstance(part.value, Span) and part.value.low > sum(limits.values()):
         return ", ".join(f"{name} is {value:g}" for name, value in limits.items())
     return ""
