@@ -162,9 +162,10 @@ def test_a_start_that_hangs_is_not_waited_out(checkout, tmp_path, monkeypatch):
     # Only the second bridge that is started never listens. The first is the check's.
     bridge = f"mkdir {tmp_path}/1 || ! mkdir {tmp_path}/2 || sleep 9999; exec {sound}"
     checkout.write_preset(bridge=f"sh -c '{bridge}' cyber_bridge")
-    values = local(checkout, instances=1, apollo_startup_timeout=3600)
-    run, summary = drive(tmp_path, APART[:1], values, out="run")
-    assert (run.outcome.error, kinds(run.outcome)) == (None, [])
+    alone = {"instances": 1, "min_vehicles": 1, "scenarios": 1, "max_steps": 5}
+    values = Settings(**local(checkout, apollo_startup_timeout=3600, **alone))
+    summary = run_campaign("town", values, tmp_path / "run")
+    assert (summary.executed_scenarios, summary.errors) == (1, 0)
     assert "Instance apollo-1 failed once" in summary.warnings[0]
 
 

@@ -59,7 +59,8 @@ def test_an_exception_leaves_a_stopped_folder(run, tmp_path):
 
 
 def test_vehicles_that_roll_to_a_halt_are_reported(run):
-    summary = run(planner="parker", min_start_speed=8, max_start_speed=10, scenarios=2)
+    slow = {"algorithm": "evita", "min_start_speed": 8, "max_start_speed": 10}
+    summary = run(planner="parker", scenarios=2, **slow)
     assert summary.warnings[0].startswith("VEHICLES DID NOT MOVE")
 
 

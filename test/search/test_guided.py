@@ -11,6 +11,7 @@ from evita_ros.search.guided.leads import Leads
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal
 from evita_ros.search.guided.search import GuidedSearch
+from evita_ros.search.guided.situations import Situation, queues
 from evita_ros.search.placement import Placer
 from evita_ros.search.settings import SearchSettings
 from support import crossing_road, make_outcome, make_task, straight_road
@@ -119,6 +120,62 @@ def test_at_rest_the_first_sets_off_at_once_and_others_wait():
     found = asked(GuidedSearch(straight_road(lanes=3), SearchSettings(max_speed=0)), 4)
     waits = [sorted(av.start_step for av in genome.avs) for genome in found]
     assert all(first == 0 < last for first, *_, last in waits)
+
+
+def test_several_given_scenarios_come_first_and_the_search_goes_on():
+    search = GuidedSearch(straight_road(lanes=3, length=600), SearchSettings(max_vehicles=2))
+    given = [Genome(avs=(make_task(1, s), make_task(2, s))) for s in (20, 40, 60)]
+    assert [search.include(one) for one in given] == [None] * 3
+    assert [one.genome for one in search.ask()] == given
+    for _ in given:
+        search.tell(make_outcome())
+    assert not set(asked(search, 2)) & set(given)
+
+
+def test_a_queue_at_a_line_is_a_situation_but_crossing_traffic_there_is_not():
+    start, line = Situation("start", 0.05, 0), Situation("sign", 0.5, 45, is_at_line=True)
+
+    def names(**traits):
+        return [one.name for one in queues([start, line], [meeting(**traits)])]
+
+    assert names() == [("sign", "queue")]
+    assert names(ANGLE=1.5) == names(STEP_OF=10) == names(STEP_OF=-1) == []
+
+
+def test_in_a_drought_half_are_drawn_at_random_until_something_new_fails(monkeypatch):
+    monkeypatch.setattr("evita_ros.search.guided.search._DROUGHT", 2)
+    search, drawn = GuidedSearch(straight_road(lanes=3), SearchSettings(max_vehicles=2)), []
+    draw = search._new
+    monkeypatch.setattr(search, "_new", lambda rng: drawn.append(1) or draw(rng))
+    asked(search, 2)
+    assert not drawn
+    asked(search, 20)
+    assert 5 <= len(drawn) <= 15
+    kinds = map(str, range(9))
+    asked(search, 1, lambda _: make_outcome(findings=(finding(next(kinds)),)))
+    drawn.clear()
+    asked(search, 8, lambda _: make_outcome(findings=(finding(next(kinds)),)))
+    assert not drawn
+
+
+def test_it_is_the_default_and_says_which_given_settings_it_does_not_read(tmp_path, caplog):
+    def warnings(name, **given):
+        caplog.clear()
+        run_campaign("merge", Settings(scenarios=1, max_steps=5, **given), tmp_path / name)
+        return [text for text in caplog.messages if "does not read" in text]
+
+    (told,) = warnings("unread", max_start_speed=8, position_mutation=5)
+    assert "guided, does not read max_start_speed, position_mutation." in told
+    assert warnings("at rest", max_speed=0) == []
+    assert warnings("chosen", algorithm="evita", max_start_speed=8) == []
+
+
+def test_only_its_own_lights_are_permissive_unless_that_is_set():
+    def has_them(**given):
+        return Settings(max_steps=300, **given).for_search(straight_road()).permissive_turns
+
+    assert (has_them(), has_them(algorithm="evita", permissive_turns=True)) == (True, True)
+    assert (has_them(algorithm="evita"), has_them(permissive_turns=False)) == (False, False)
 
 
 def test_more_scenarios_run_at_once_as_outcomes_come_in():
