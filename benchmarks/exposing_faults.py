@@ -49,10 +49,12 @@ class Run(NamedTuple):
     algorithm: str
     seed: int
     scenarios: int
+    at_rest: bool = False
 
     @property
     def settings(self) -> Settings:
         search = {"algorithm": self.algorithm, "seed": self.seed, "scenarios": self.scenarios}
+        search |= {"max_speed": 0} if self.at_rest else {}
         planner = {"planner": f"{PLANTED}:Planted", "planner_options": {self.fault: True}}
         return load_settings(None, search | planner | FAULTS[self.fault].settings)
 
@@ -97,7 +99,7 @@ def read_results(file: Path) -> dict[Run, int | None]:
             row = json.loads(line)
             if row["version"] != VERSION:
                 raise InputError(f"{file}, line {number}: its version is not {VERSION}")
-            results[Run(*(row[name] for name in Run._fields))] = row["needed"]
+            results[Run(**{name: row[name] for name in Run._fields if name in row})] = row["needed"]
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{file}, line {number}: not a result of this benchmark") from None
     return results
@@ -163,13 +165,14 @@ def main(words: Sequence[str] | None = None) -> None:
     parser.add_argument("--repetitions", type=int, default=10)
     parser.add_argument("--scenarios", type=int, default=200, help="the budget of a run")
     parser.add_argument("--seed", type=int, default=0, help="of the first repetition")
+    parser.add_argument("--at-rest", action="store_true", help="all vehicles start at rest")
     parser.add_argument("--results", type=Path, help="keep each run in this file, and resume it")
     options = parser.parse_args(words)
     if options.repetitions < 1:
         parser.error("--repetitions must be at least 1")
     seeds = range(options.seed, options.seed + options.repetitions)
     runs = [
-        Run(fault, algorithm, seed, options.scenarios)
+        Run(fault, algorithm, seed, options.scenarios, options.at_rest)
         for seed, fault, algorithm in itertools.product(seeds, options.faults, options.algorithms)
     ]
     try:
