@@ -27,7 +27,11 @@ def main():
     path = find_map(arguments.map)
     map_file = read_map_file(path)
     two_cars = Settings(
-        backend="apollo", max_vehicles=2, population_size=arguments.scenarios, seed=arguments.seed
+        algorithm="evita",
+        backend="apollo",
+        max_vehicles=2,
+        population_size=arguments.scenarios,
+        seed=arguments.seed,
     )
     settings = suited_to_map(two_cars, path, map_file)
     candidates = new_search(map_file.road, settings).ask()

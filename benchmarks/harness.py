@@ -98,6 +98,7 @@ def measure(road: str, scenarios: int, seed: int, folder: Path) -> tuple[list[Re
         np.zeros(1).tofile(folder / name)
     planner, search = Stopwatch(folder / "planner"), Stopwatch(folder / "search")
     settings = Settings(
+        algorithm="evita",
         scenarios=scenarios,
         seed=seed,
         planner=f"{Path(__file__).resolve()}:TimedPlanner",

@@ -85,7 +85,7 @@ def main() -> None:
     planner = f"{share_folder() / 'examples' / 'idm_planner.py'}:IdmPlanner"
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.out or scratch
-        settings = Settings(planner=planner, scenarios=total)
+        settings = Settings(algorithm="evita", planner=planner, scenarios=total)
         summary = run_search(
             options.map, settings, folder, workers=options.workers, on_progress=note
         )

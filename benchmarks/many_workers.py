@@ -37,7 +37,11 @@ class Sleeper:
 def campaign(workers: int, scenarios: int, at_once: int, folder: Path) -> list[Summary]:
     """The summary after each scenario."""
     settings = Settings(
-        planner=f"{__file__}:Sleeper", scenarios=scenarios, parallel_scenarios=at_once, max_steps=50
+        algorithm="evita",
+        planner=f"{__file__}:Sleeper",
+        scenarios=scenarios,
+        parallel_scenarios=at_once,
+        max_steps=50,
     )
     summaries: list[Summary] = []
     run_campaign("highway", settings, folder, workers=workers, on_progress=summaries.append)

@@ -66,6 +66,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     settings = Settings(
+        algorithm="evita",
         planner=options.planner,
         scenarios=options.scenarios,
         max_steps=options.max_steps,

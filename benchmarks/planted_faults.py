@@ -49,7 +49,7 @@ def main() -> None:
         summary = evita(
             *("campaign", options.map, "--out", folder, "--scenarios", options.scenarios, *workers),
             *("--planner", f"sound=reference,faulty={PLANTED}:Planted", "--set", "explain_time=0"),
-            *switched(**dict.fromkeys(faults, True)),
+            *("--algorithm", "evita", *switched(**dict.fromkeys(faults, True))),
             *(word for assignment in options.set for word in ("--set", assignment)),
         )
         print(f"{summary['total_findings']} findings in {summary['total_groups']} groups")

@@ -93,7 +93,7 @@ def evita(*words: object) -> tuple[Any, int, float]:
 
 def campaign(road: str, planner: str, scenarios: int, out: Path, *words: object) -> float:
     line = "--planner", planner, "--scenarios", scenarios, "--set", "explain_time=0", "--out", out
-    return evita("campaign", road, *line, *words)[2]
+    return evita("campaign", road, "--algorithm", "evita", *line, *words)[2]
 
 
 def diffs(road: str, scenarios: int, out: Path) -> None:

@@ -77,7 +77,9 @@ def vehicle_step(road: str, scenarios: int, folder: Path) -> None:
     cycle = frenetix_cycle()
     cycles = [cpu_seconds(cycle) for _ in range(100)]
     started = time.process_time()
-    summary = run_campaign(road, Settings(scenarios=scenarios), folder, workers=1)
+    summary = run_campaign(
+        road, Settings(algorithm="evita", scenarios=scenarios), folder, workers=1
+    )
     step = (time.process_time() - started) / summary.vehicle_steps
     peer = statistics.median(cycles + [cpu_seconds(cycle) for _ in range(100)])
     print(
@@ -123,7 +125,7 @@ def timed(*arguments: object) -> tuple[float, float, bytes]:
 
 def workers(road: str, scenarios: int, folder: Path) -> None:
     """Whole commands, with their start-up."""
-    options = ("campaign", road, "--scenarios", scenarios, "--json")
+    options = ("campaign", road, "--algorithm", "evita", "--scenarios", scenarios, "--json")
     one, two = (timed(*options, "--workers", n, "--out", folder / f"on-{n}") for n in (1, 2))
     is_same = json.loads(one[2])["digest"] == json.loads(two[2])["digest"]
     print(
