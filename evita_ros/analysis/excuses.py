@@ -73,13 +73,16 @@ class Excuses:
         return f"Vehicle {own.id} could not have avoided it by braking, once it could foresee it."
 
     def _for_braking(self, _: Finding, own: VehicleState, /) -> str | None:
-        """Or a planner that brakes for what it cannot avoid would fare worse than one that hits."""
+        """Or a planner that brakes for what it cannot avoid would fare worse than one that hits.
+
+        Another AV excuses it only by where it started, since a fair start may need hard braking.
+        """
         frame, settings = self._frames[-1], self._settings
         for other in frame.everyone.values():
             is_traffic = other.id not in frame.vehicles or other.id in self._untested
             is_ahead = to_local(other.x - own.x, other.y - own.y, own.heading)[0] > 0
-            if (is_traffic and is_ahead and is_one_level(own.z, other.z)) and _has_forced_braking(
-                self._frames, own.id, other.id, settings.near_miss_gap, settings.harsh_braking
+            if (is_ahead and is_one_level(own.z, other.z)) and _has_forced_braking(
+                self._frames, own.id, other.id, settings, by_its_start=not is_traffic
             ):
                 return (
                     f"No gentler braking would have kept vehicle {own.id} clear of {other.kind} "
@@ -110,15 +113,16 @@ def last_chance(frames: Sequence[Frame], vehicle: int, user: int, room: float) -
 
 
 def _has_forced_braking(
-    frames: Sequence[Frame], vehicle: int, user: int, room: float, gentle: float
+    frames: Sequence[Frame], vehicle: int, user: int, settings: AnalysisSettings, by_its_start: bool
 ) -> bool:
-    """Whether the vehicle, which began to brake a moment ago, had no chance at `gentle` m/s².
+    """Whether the vehicle, which began to brake a moment ago, had no chance but to do so harshly.
 
     From then on it is taken to keep its speed and curvature. The user must come too near both if
     it goes straight on from now, and if it keeps its curvature.
     """
     history = _together(frames, vehicle, user)
-    if len(history) <= WINDOW:
+    room, gentle = settings.near_miss_gap, settings.harsh_braking
+    if len(history) <= WINDOW or (by_its_start and frames[-len(history)].step):
         return False
     owns, others = zip(*history, strict=True)
     before, now = owns[-1 - WINDOW], others[-1]
@@ -128,6 +132,8 @@ def _has_forced_braking(
     if any(min(_gaps(own_on[WINDOW:], way)) > room for way in (other_on, bent)):
         return False
     own, other = np.vstack([_rows(owns[:-WINDOW]), own_on]), np.vstack([_rows(others), other_on])
+    if by_its_start and not _is_threat(own, other[0], room):
+        return False
     return _last_chance_on(own, other, room, gentle) < 0
 
 

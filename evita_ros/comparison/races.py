@@ -52,7 +52,8 @@ def _races(comparison: Comparison, map_name: str, metric: str) -> dict[str, Race
         if known := [after for run in runs if (after := FINDS[metric](run)) is not None]:
             finds[algorithm] = known
             spent = median(run.planned_steps or 0 for run in runs)
-            budgets[algorithm] = comparison.settings.get("planned_steps") or spent
+            allowed = comparison.settings.get("planned_steps") or spent
+            budgets[algorithm] = min(allowed, spent or allowed)  # another limit may have come first
     races = {}
     for algorithm in finds if len(finds) > 1 else ():
         rival = max((one for one in finds if one != algorithm), key=lambda o: _counts(finds, o))

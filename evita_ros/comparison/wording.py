@@ -13,7 +13,8 @@ from evita_ros.printable import counted
 OVERALL = "mean of the maps"
 RACES = (
     "The share of its planned steps in which each search, in its median run, has found as many as "
-    "the best of the others does in all."
+    "the best of the others does in all. In brackets: how many, which search, and when that one had "
+    "them."
 )
 _MOST_WARNINGS = 10
 
@@ -33,7 +34,8 @@ def race_cell(race: Race | None) -> str:
     if race is None:
         return "n/a"
     share = "never" if race.share is None else f"{race.share:.0%}"
-    return f"{share} ({race.target} of {race.rival})"
+    its = "" if race.rival_share is None else f", at {race.rival_share:.0%}"
+    return f"{share} ({race.target} of {race.rival}{its})"
 
 
 def budget_of(comparison: Comparison) -> str:

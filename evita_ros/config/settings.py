@@ -28,7 +28,12 @@ from evita_ros.planners.settings import (
     normalised_planners,
     normalised_pythons,
 )
-from evita_ros.search import ALGORITHM_DEFAULTS, ALGORITHMS, DEFAULT_ALGORITHM
+from evita_ros.search import (
+    ALGORITHM_DEFAULTS,
+    ALGORITHMS,
+    DEFAULT_ALGORITHM,
+    WITH_PERMISSIVE_TURNS,
+)
 from evita_ros.search.narrowing import check_odd, narrowed_to_odd
 from evita_ros.search.settings import SearchSettings
 from evita_ros.simulation.apollo.settings import (
@@ -322,7 +327,7 @@ class Settings(SearchSettings, RunSettings):  # type: ignore[misc, unused-ignore
         settings, given = self.for_map(road), self.model_fields_set
         road = with_side(road, settings.traffic_side)
         check_odd(road, settings)
-        if "permissive_turns" not in given and self.algorithm == "guided":
+        if "permissive_turns" not in given and self.algorithm in WITH_PERMISSIVE_TURNS:
             settings = settings.model_copy(update={"permissive_turns": True})
         if "max_steps" in given or self.has_apollo:
             return settings

@@ -30,7 +30,7 @@ from evita_ros.results.summary import Summary, require_a_judged_scenario
 
 _LOG_PERIOD_SECONDS = 5.0
 _PARTLY_RECORDED = (
-    "With several workers, the bag gets only the first scenario of each generation. "
+    "With several workers, the bag gets only one scenario in population_size. "
     "For all of them use workers:=1, or afterwards `evita export DIR --format bag --all`."
 )
 

@@ -155,6 +155,12 @@ def _is_stalled(drive: Drive, av: AV) -> bool:
     return drive.ending == "timed_out" and drive.distance < rolling + creep
 
 
+def _has_coasted(drive: Drive, av: AV) -> bool:
+    """Whether it came no further than by braking gently all along."""
+    seconds = min((drive.last_step - av.start_step) * STEP, av.speed / _GENTLE_BRAKING)
+    return drive.distance <= max(av.speed * seconds - _GENTLE_BRAKING * seconds**2 / 2, 0.0)
+
+
 class Tally:
     """Adds records up, in order."""
 
@@ -194,7 +200,9 @@ class Tally:
             av = avs[drive.vehicle]
             is_stalled = _is_stalled(drive, av) and not record.scenario.max_steps
             had_no_turn = bool(av.start_step) and av.start_step >= drive.last_step
-            is_excused = had_no_turn or (is_stalled and drive.is_waiting_at_light)
+            # One that coasts into a crash, or to a near goal, has not shown that it can drive.
+            is_untried = _ending(drive, record) != "timed_out" and _has_coasted(drive, av)
+            is_excused = had_no_turn or is_untried or (is_stalled and drive.is_waiting_at_light)
             self._counts.update(
                 steps=drive.last_step,
                 clamped=drive.clamped_steps,

@@ -40,6 +40,7 @@ class FleetSlots(Slots):
         self._slots, self._fleet, self._settings, self._least = slots, fleet, settings, least
         self._unordered: set[str] = set()
         self._starts: list[float] = []  # s
+        self._slow: set[str] = set()  # those whose last start failed
 
     @property
     def notes(self) -> Sequence[str]:
@@ -81,13 +82,14 @@ class FleetSlots(Slots):
         earlier: dict[int, InstanceFaultError] = {}
         causes: list[str] = []
         has_lost_worker = False
-        patience = max(_STUCK_AFTER * max(self._starts, default=math.inf), _LEAST_PATIENCE)
         while True:
             with fleet.leased(len(vehicles)) as leased:
                 endpoints = dict(zip(vehicles, leased, strict=True))
                 leases = {
-                    i: Lease(endpoint, fleet.map_folder, earlier.get(i), has_lost_worker, patience)
-                    for i, endpoint in endpoints.items()
+                    i: Lease(
+                        one, fleet.map_folder, earlier.get(i), has_lost_worker, self._patience(one)
+                    )
+                    for i, one in endpoints.items()
                 }
                 try:
                     result = self._slots.execute(request._replace(leases=leases), observer)
@@ -101,16 +103,23 @@ class FleetSlots(Slots):
                         earlier[error.vehicle] = error
                         causes.append(why)
                     else:
-                        patience = math.inf  # the machine may just be busy
+                        self._slow.add(endpoint.name)
                 else:
                     for endpoint in leased:
                         fleet.note_drive(endpoint.name)
+                        self._slow.discard(endpoint.name)
                     return result
             if len(causes) == _TRIES:
                 failure = SetupError(f"all {_TRIES} tries failed. " + "; ".join(causes))
                 return Result.of_error(request.scenario, failure)
             if observer:
                 observer.abandon(why)
+
+    def _patience(self, endpoint: Endpoint) -> float:
+        """All the time after a failed start, as the machine may just have been busy."""
+        if endpoint.name in self._slow or not self._starts:
+            return math.inf
+        return max(_STUCK_AFTER * max(self._starts), _LEAST_PATIENCE)
 
     def _comes_up(self, endpoint: Endpoint) -> bool:
         began = time.monotonic()

@@ -30,3 +30,6 @@ ALGORITHM_DEFAULTS: dict[str, dict[str, object]] = {
     },
 }
 """The settings whose defaults an algorithm changes."""
+WITH_PERMISSIVE_TURNS = frozenset({"guided"})
+"""Apart from those, or the default search's would count as given, and a resume would refuse it."""
+AT_ANY_SPEED = frozenset({"guided", "random"})

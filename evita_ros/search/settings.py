@@ -93,23 +93,23 @@ class SearchSettings(DrivingSettings, PlannerSettings, OddSettings):
         description="The most pedestrians who cross anywhere, and without looking.",
     )
     min_start_speed: float = Field(
-        5.0, ge=0, description="The least speed drawn for a new vehicle, m/s."
+        5.0, ge=0, description="The least speed that `evita` draws for a new vehicle, m/s."
     )
     max_start_speed: float = Field(
-        10.0, ge=0, description="The greatest speed drawn for a new vehicle, m/s."
+        10.0, ge=0, description="The greatest speed that `evita` draws for a new vehicle, m/s."
     )
     min_speed: float = Field(0.0, ge=0, description="The least valid start speed, m/s.")
     max_speed: float = Field(
         25.0, ge=0, le=FASTEST_START, description="The greatest valid start speed, m/s."
     )
     speed_mutation: float = Field(
-        10.0, ge=0, description="The most that a mutation changes a speed, m/s."
+        10.0, ge=0, description="The most that `evita` mutates a speed, m/s."
     )
     position_mutation: float = Field(
-        50.0, ge=0, le=10_000, description="The furthest that a mutation moves a start, m."
+        50.0, ge=0, le=10_000, description="The furthest that `evita` moves a start, m."
     )
     crossover_probability: float = Field(
-        0.9, ge=0, le=1, description="The chance that two parents are crossed."
+        0.9, ge=0, le=1, description="The chance that `evita` or `doppeltest` crosses two parents."
     )
     goal_distance_to_end: float = Field(
         10.0, ge=5, description="From a goal to the end of its road, m."

@@ -100,6 +100,24 @@ def test_harsh_braking_counts_unless_no_gentler_would_have_done(other, step, is_
     assert ("harsh_braking" in counted, "harsh_braking" in excused) == (not is_forced, is_forced)
 
 
+@pytest.mark.parametrize(
+    ("ahead", "step", "is_forced"),
+    [
+        (make_task(s=48, speed=0), 1, True),  # 23.5 m between them, where 4 m/s² takes 25
+        (make_task(s=60, speed=0), 12, False),  # it had the time
+        (make_task(2, s=48, speed=0), 1, False),  # in the next lane
+    ],
+)
+def test_another_av_excuses_harsh_braking_by_its_start_alone(ahead, step, is_forced):
+    class Brakes(Cruiser):
+        def acceleration(self, observation):
+            return -8.0 * (observation.step >= step)
+
+    outcome = run(AgentSpec(behaviour=ahead), planner=Brakes, max_steps=step + 6)[1]
+    counted, excused = kinds(outcome)
+    assert ("harsh_braking" in counted, "harsh_braking" in excused) == (not is_forced, is_forced)
+
+
 def test_a_planner_whose_every_run_ends_in_an_excused_collision_passes_no_gate():
     tally, outcome = Tally(folder="", map_name="", planner="p"), run(replayed(0, 0, 20))[1]
     run_of = {"scenario": make_scenario(make_task()), "attempts": Attempts(), "fitness": None}

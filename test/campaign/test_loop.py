@@ -64,6 +64,12 @@ def test_vehicles_that_roll_to_a_halt_are_reported(run):
     assert summary.warnings[0].startswith("VEHICLES DID NOT MOVE")
 
 
+def test_crashes_and_near_goals_do_not_hide_that_they_only_roll(run):
+    summary = run(planner="parker", scenarios=12, max_steps=120, max_vehicles=2, min_vehicles=2)
+    assert summary.has_stalled
+    assert 2 * summary.endings["timed_out"] <= summary.total_vehicles
+
+
 def test_an_error_is_neither_a_finding_nor_the_end(run):
     summaries = []
     with pytest.raises(SetupError, match="every scenario ended in an error"):

@@ -66,7 +66,6 @@ def test_a_light_that_was_not_understood_fails_the_gate_of_its_region_alone(evit
         ["7"]
     ]
     line = "campaign a.xodr --scenarios 1 --workers 1 --set max_vehicles=2 --fail-on any"
-    line += " --algorithm evita"
     near, far = (evita(f"{line} --set region={x},0,150 --out {x}") for x in (150, 2150))
     assert (near.status, "Not understood" in near.out, far.status) == (3, True, 0)
 

@@ -18,9 +18,17 @@ def test_the_share_is_the_median_runs_steps_to_the_best_rivals_median_count():
     assert found["ours"] == Race(rival="good", target=2, share=0.25, rival_share=0.8)
     assert found["good"] == Race(rival="ours", target=3, share=None, rival_share=0.9)
     assert [race_cell(found[one]) for one in ("ours", "good")] == [
-        "25% (2 of good)",
-        "never (3 of ours)",
+        "25% (2 of good, at 80%)",
+        "never (3 of ours, at 90%)",
     ]
+
+
+def test_steps_that_the_rival_never_spent_are_no_part_of_its_budget():
+    made = comparison("classes_after", {"map": {"ours": [[50]], "good": [[100]]}})
+    made.settings = {"planned_steps": 1000}
+    for series in made.series:
+        series.runs = [run.model_copy(update={"planned_steps": 200}) for run in series.runs]
+    assert races_of(made)["unique_collisions"]["map"]["ours"].share == 0.25
 
 
 def test_there_is_no_race_against_nothing_or_for_runs_that_kept_no_steps():

@@ -132,6 +132,14 @@ def test_several_given_scenarios_come_first_and_the_search_goes_on():
     assert not set(asked(search, 2)) & set(given)
 
 
+def test_a_given_scenario_that_ran_well_is_still_searched_around():
+    search = GuidedSearch(straight_road(lanes=3, length=600), SearchSettings(max_vehicles=2))
+    given = Genome(avs=(make_task(1, 20), make_task(2, 90)))
+    search.include(given)
+    _, *later = asked(search, 9)
+    assert sum(any(av in given.avs for av in genome.avs) for genome in later) >= 2
+
+
 def test_a_queue_at_a_line_is_a_situation_but_crossing_traffic_there_is_not():
     start, line = Situation("start", 0.05, 0), Situation("sign", 0.5, 45, is_at_line=True)
 

@@ -166,7 +166,6 @@ def test_what_a_log_lacks_passes_gate_junit_and_report_only_once_it_is_accepted(
 
 def test_a_map_that_has_no_lights_leaves_nothing_unjudged(evita):
     line = "campaign highway --scenarios 1 --workers 1 --out night --fail-on any --junit j.xml"
-    line += " --algorithm evita"
     assert (evita(line).status, results("j.xml")) == (0, {JUDGED: "system-out"})
     assert headline("night") == "verdict passed"
 

@@ -12,6 +12,7 @@ from evita_ros.search.guided.prospects import cost
 
 # A collision of a new class or group is worth 1.
 _KNOWN_CLASS, _OTHER_FINDING, _CLOSE_CALL = 0.15, 0.25, 0.2
+_GIVEN = 1.0
 _ALONE = 0.3  # the share of that for a finding of one vehicle
 _FAMILIAR = 30  # collisions of one group, which halve the worth of one more
 _USUAL = 3  # findings of its kind, or calls as close, which do so
@@ -42,6 +43,13 @@ class Lead:
     def spend(self, vehicles: int) -> None:
         """On a child. A cheap one uses up less of its promise."""
         self.misses += min(vehicles * float(cost(self.step)) / _USUAL_VEHICLES, _DEAREST)
+
+
+def lead_of_given(genome: Genome, outcome: Outcome, sketch: Sketch) -> Lead:
+    """The user's own scenario is searched around even if it ran well, as after a fix."""
+    last = max((drive.last_step for drive in outcome.drives), default=0)
+    nearest = min((one for *_, one in sketch.approaches), key=lambda one: one.gap, default=None)
+    return Lead(genome, frozenset(), nearest.step if nearest else last, _GIVEN)
 
 
 class Leads:

@@ -13,7 +13,7 @@ from evita_ros.core.sketch import NO_SKETCH, Sketch
 from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome
 from evita_ros.search.guided.directing import Director
-from evita_ros.search.guided.leads import Lead, Leads
+from evita_ros.search.guided.leads import Lead, Leads, lead_of_given
 from evita_ros.search.guided.meetings import STEP_OF
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal
@@ -42,7 +42,12 @@ class GuidedSearch(Nsga2Search):
         self._finder, self._leads = Leads(), dict[Genome, list[Lead]]()
         self._followed: Lead | None = None
         self._under_way = deque[tuple[Genome, Lead | None]]()
+        self._given = set[Genome]()
         self._first_width, self._heard = max(settings.scenarios_at_once // 10, 1), 0
+
+    def include(self, genome: Genome) -> str | None:
+        self._given.add(genome)
+        return super().include(genome)
 
     def ask(self) -> list[Candidate]:
         """At first few run at once, since each outcome then teaches much."""
@@ -57,6 +62,8 @@ class GuidedSearch(Nsga2Search):
         genome, parent = self._under_way.popleft()
         self._heard += 1
         leads = self._finder.of(genome, outcome, sketch, parent)
+        if genome in self._given and not outcome.findings:
+            leads.append(lead_of_given(genome, outcome, sketch))
         if not self._told:  # scenarios that the user gave are one generation
             self._leads = {one: self._leads[one] for one in self.population}
         self._leads[genome] = leads

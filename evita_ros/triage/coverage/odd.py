@@ -11,6 +11,7 @@ import numpy as np
 from evita_ros.config.settings import Settings
 from evita_ros.core.road import RoadMap
 from evita_ros.core.scenario import Scenario
+from evita_ros.search import AT_ANY_SPEED
 from evita_ros.search.domain import counts_of
 from evita_ros.search.road_facts import MEASURES, NOTHING, Fact, lane_facts
 from evita_ros.suites.attributes import ATTRIBUTES
@@ -102,7 +103,7 @@ class OddCoverage:
 
 def _above_the_settings(part: Part, settings: Settings) -> str:
     names = _CEILINGS.get(part.attribute, ())
-    if part.attribute == "speed" and settings.algorithm in ("guided", "random"):
+    if part.attribute == "speed" and settings.algorithm in AT_ANY_SPEED:
         names = ("max_speed",)
     limits = {name: getattr(settings, name) for name in names}
     if limits and isinstance(part.value, Span) and part.value.low > sum(limits.values()):
