@@ -13,7 +13,7 @@ from evita_ros.printable import counted
 OVERALL = "mean of the maps"
 RACES = (
     "The share of its planned steps in which each search, in its median run, has found as many as "
-    "the best of the others does in all. In brackets: how many, which search, and when that one had "
+    "the best of the others does in all. In brackets: how many, which search, and when it had "
     "them."
 )
 _MOST_WARNINGS = 10

@@ -7,6 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+HOME = "evita"  # the nodes' namespace, within that of the launch
 # How long a node may take to finish its scenario and close its files before it is killed.
 STOP_TIMEOUT_SECONDS = 60
 # An environment variable by which `evita live` asks the generator for its last summary.
@@ -17,11 +18,12 @@ LAUNCHER_VARIABLE = "EVITA_LAUNCHER"
 
 @dataclass(frozen=True)
 class Argument:
-    """A launch argument, and the node parameter of the same name."""
+    """A launch argument, and the node parameter of the same name. A live one may be set later."""
 
     name: str
     default: str
     description: str
+    is_live: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,24 @@ class Launch:
             each for node in self.nodes for each in node.parameters if each not in _DERIVED
         ]
         switches = [RVIZ, RECORD] if RECORDER.name in (n.name for n in self.nodes) else [RVIZ]
-        return {argument.name: argument for argument in parameters + switches}
+        return {argument.name: argument for argument in [*parameters, *switches, *_CONVENTIONS]}
 
 
 RVIZ = Argument("rviz", "false", "Open rviz2, and leave it open at the end.")
 RECORD = Argument("record", "false", "Record the topics to a bag.")
 RESUME = Argument("resume", "false", "Go on with the campaign in out, or extend it.")
 TRUST = Argument("trust", "false", "Run the code that someone else's folder or scenario names.")
+PAUSE_ON_FINDING = Argument(
+    "pause_on_finding", "false", "Pause whenever the monitor finds something.", is_live=True
+)
+NAMESPACE = Argument("namespace", "", "For all nodes, topics and services, /clock and /tf too.")
+PARAMS_FILE = Argument("params_file", "", "A ROS parameter file, which other arguments override.")
+USE_SIM_TIME = Argument(
+    "use_sim_time", "", "Whether all follow /clock. Empty: only rviz2, if the launch publishes it."
+)
+LOG_LEVEL = Argument("log_level", "info", "debug, info, warn, error or fatal.")
+REMAPPINGS = Argument("remappings", "", "Our names and yours, as /FROM:=/TO,/FROM:=/TO.")
+_CONVENTIONS = (NAMESPACE, PARAMS_FILE, USE_SIM_TIME, LOG_LEVEL, REMAPPINGS)
 # A launch sets this itself, from the nodes that it starts.
 LISTENERS = Argument(
     "listeners", "", "Nodes to wait for before publishing, such as monitor,recorder."
@@ -130,7 +143,9 @@ GENERATOR = NodeSpec(
             "realtime_factor",
             "",
             "Simulated seconds shown in one second; 0 is unpaced. Empty: 1 with rviz2, else 0.",
+            is_live=True,
         ),
+        PAUSE_ON_FINDING,
         LISTENERS,
     ),
 )
@@ -146,7 +161,13 @@ PLAYER = NodeSpec(
             "scenario", "", "The scenario to play. Empty: all; of a campaign, those with a finding."
         ),
         Argument("map", "", "A map file, or the name of a bundled map. Empty: the source's own."),
-        Argument("realtime_factor", "1", "Recorded seconds played in one second; 0 is unpaced."),
+        Argument(
+            "realtime_factor",
+            "1",
+            "Recorded seconds played in one second; 0 is unpaced.",
+            is_live=True,
+        ),
+        PAUSE_ON_FINDING,
         Argument("start", "0", "Seconds of driving to skip."),
         Argument("config", "", "A YAML file of thresholds. Empty: as recorded."),
         Argument("remap", "", "A bag's topic names and ours, as FROM:=TO,FROM:=TO."),

@@ -1,39 +1,70 @@
-"""The services /evita/pause, /evita/resume and /evita/stop."""
+"""The services pause, resume, step and stop, and the parameters that change the pace."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from evita_ros.nodes.catalog import HOME, PAUSE_ON_FINDING
+from evita_ros.nodes.launch_plan import is_on
+from evita_ros.nodes.names import placed
+from evita_ros.nodes.parameters import Parameters, non_negative
+from evita_ros.nodes.wire import message_class, qos
+from evita_ros.topics import table
 from evita_ros.topics.flow import Pace
 
 
-def offer_controls(
-    node: Node, pace: Pace, stop: threading.Event, on_pause: Callable[[bool], None]
-) -> None:
+class Controls:
     """`on_pause` hears whether it is now paused. Asking twice for the same is no error."""
 
-    def set_paused(is_paused: bool) -> tuple[bool, str]:
-        if stop.is_set():
-            return False, "It is stopping."
-        (pace.pause if is_paused else pace.resume)()
-        on_pause(is_paused)
-        return True, "Paused." if is_paused else "Running."
+    def __init__(
+        self,
+        node: Node,
+        parameters: Parameters,
+        pace: Pace,
+        stop: threading.Event,
+        on_pause: Callable[[bool], None],
+    ) -> None:
+        self._node, self._pace, self._stop, self._on_pause = node, pace, stop, on_pause
+        self._pauses_on_finding = False
+        parameters.follow("realtime_factor", self._take_factor)
+        parameters.follow(PAUSE_ON_FINDING.name, self._take_switch)
+        self._offer("pause", pace.pause, "Paused.")
+        self._offer("resume", pace.resume, "Running.")
+        self._offer("step", pace.step, "Paused, after one more step.")
+        self._offer("stop", stop.set, "Stopping.")
+        topic = table.FINDINGS
+        node.create_subscription(
+            message_class(topic.type), placed(node, topic.name()), self._hear_finding, qos(topic)
+        )
 
-    def request_stop() -> tuple[bool, str]:
-        stop.set()
-        on_pause(False)
-        return True, "Stopping."
+    def _take_factor(self, values: Mapping[str, str]) -> None:
+        self._pace.factor = non_negative(values, "realtime_factor")
 
-    def offer(name: str, action: Callable[[], tuple[bool, str]]) -> None:
+    def _take_switch(self, values: Mapping[str, str]) -> None:
+        self._pauses_on_finding = is_on(PAUSE_ON_FINDING.name, values)
+
+    def _hear_finding(self, message: Any) -> None:
+        if self._pauses_on_finding and not self._pace.is_paused and self._do(self._pace.pause):
+            resume = placed(self._node, f"/{HOME}/resume")
+            self._node.get_logger().info(
+                f"Paused on a finding in scenario {message.scenario}. "
+                f"To go on: ros2 service call {resume} std_srvs/srv/Trigger"
+            )
+
+    def _do(self, action: Callable[[], None]) -> bool:
+        if self._stop.is_set():
+            return bool(action == self._stop.set)
+        action()
+        self._on_pause(self._pace.is_paused and not self._stop.is_set())
+        return True
+
+    def _offer(self, name: str, action: Callable[[], None], done: str) -> None:
         def answer(_request: Any, response: Any) -> Any:
-            response.success, response.message = action()
+            response.success = self._do(action)
+            response.message = done if response.success else "It is stopping."
             return response
 
-        node.create_service(Trigger, name, answer)
-
-    offer("pause", lambda: set_paused(True))
-    offer("resume", lambda: set_paused(False))
-    offer("stop", request_stop)
+        self._node.create_service(Trigger, placed(self._node, f"/{HOME}/{name}"), answer)

@@ -11,6 +11,7 @@ from tf2_msgs.msg import TFMessage
 from evita_ros.core.geometry import Floats
 from evita_ros.core.trace import Frame
 from evita_ros.nodes.markers import LOCAL_FRAME, TRAFFIC_FRAME
+from evita_ros.nodes.names import placed
 from evita_ros.topics.encoding import FRAME
 
 
@@ -18,8 +19,8 @@ class FramePublisher:
     def __init__(self, node: Node) -> None:
         # The qualities of service that tf2_ros's own broadcasters have.
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._static = node.create_publisher(TFMessage, "/tf_static", latched)
-        self._moving = node.create_publisher(TFMessage, "/tf", 100)
+        self._static = node.create_publisher(TFMessage, placed(node, "/tf_static"), latched)
+        self._moving = node.create_publisher(TFMessage, placed(node, "/tf"), 100)
 
     def publish_origin(self, origin: Floats) -> None:
         self._static.publish(TFMessage(transforms=[_transform(LOCAL_FRAME, 0, *origin)]))

@@ -9,19 +9,14 @@ from rclpy.node import Node
 
 from evita_ros.api import conclude, search
 from evita_ros.campaign.resume import default_map, stored_settings
-from evita_ros.config.settings import Given, Settings
+from evita_ros.config.settings import Given, RunSettings, Settings
 from evita_ros.config.trust import consent
 from evita_ros.errors import InputError
-from evita_ros.nodes.base import (
-    declare_parameters,
-    listener_names,
-    non_negative,
-    optional_path,
-    spinning_node,
-)
+from evita_ros.nodes.base import spinning_node
 from evita_ros.nodes.catalog import GENERATOR, RECORDER, RESUME, SUMMARY_FILE_VARIABLE, TRUST
-from evita_ros.nodes.controls import offer_controls
+from evita_ros.nodes.controls import Controls
 from evita_ros.nodes.launch_plan import is_on
+from evita_ros.nodes.parameters import Parameters, listener_names, optional_path
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.nodes.republisher import Republisher
 from evita_ros.nodes.status import StatusPublisher
@@ -39,7 +34,7 @@ def run(stop: threading.Event) -> None:
     with spinning_node(GENERATOR) as node:
         status = StatusPublisher(node)
         try:
-            parameters = declare_parameters(node, GENERATOR)
+            parameters = Parameters(node, GENERATOR)
             given = Given.read(optional_path(parameters, "config"), _overrides(parameters))
             with consent(given.values, trust=is_on(TRUST.name, parameters)):
                 _generate(node, parameters, given, status, stop)
@@ -52,7 +47,7 @@ def run(stop: threading.Event) -> None:
 
 def _generate(
     node: Node,
-    parameters: Mapping[str, str],
+    parameters: Parameters,
     given: Given,
     status: StatusPublisher,
     stop: threading.Event,
@@ -63,22 +58,23 @@ def _generate(
     settings = given.settings(stored_settings(resumed))
     workers = _workers(parameters["workers"])
     listeners = listener_names(parameters)
-    publisher = Publisher(
-        node,
-        stop,
-        realtime_factor=non_negative(parameters, "realtime_factor"),
-        listeners=listeners,
-    )
-    offer_controls(node, publisher.pace, stop, status.report_pause)
+    publisher = Publisher(node, stop, listeners=listeners)
+    Controls(node, parameters, publisher.pace, stop, status.report_pause)
+    parameters.show({"map": road})
     log = node.get_logger()
     log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
     if RECORDER.name in listeners and workers > 1:
         log.warning(_PARTLY_RECORDED)
 
     def report_progress(summary: Summary) -> None:
+        parameters.show({"out": summary.folder})
         status.report(summary, settings)
         log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
         publisher.pace.wait_while_paused()
+
+    def show_settings(in_use: RunSettings) -> None:
+        """The setting `odd` is the suite's whole text."""
+        parameters.show(in_use.model_dump(exclude={"odd"}) | {"scenarios": settings.scenario_limit})
 
     summary = search(
         road,
@@ -88,7 +84,7 @@ def _generate(
         resume=resume,
         on_progress=report_progress,
         stop=stop,
-        watcher=Republisher(publisher, on_begin=lambda: status.report_driving(settings)),
+        watcher=Republisher(publisher, show_settings, lambda: status.report_driving(settings)),
     )
     publisher.drain()
     summary = conclude(Path(summary.folder), stop)

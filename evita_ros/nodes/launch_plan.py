@@ -1,6 +1,6 @@
 """What a launch starts and how it ends, for `ros2 launch` and `evita live` alike.
 
-`ros2 launch` imports this with ROS's own Python, so it may use the standard library only.
+`ros2 launch` imports this with ROS's own Python, so it may use only that library and its YAML.
 """
 
 import difflib
@@ -8,12 +8,14 @@ import os
 import shutil
 import signal
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.nodes.catalog import (
+    HOME,
     LISTENERS,
+    MONITOR,
     ORACLE_CONFIG,
     RECORD,
     RECORDER,
@@ -24,13 +26,24 @@ from evita_ros.nodes.catalog import (
     STOP_TIMEOUT_SECONDS,
     TRUST,
     TRUST_RESUMED,
+    USE_SIM_TIME,
     Launch,
 )
+from evita_ros.nodes.conventions import common_arguments, root_in, with_params_file
 from evita_ros.nodes.folders import check_folders
 from evita_ros.share import share_folder
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
 _LEAST_LIKENESS = 0.75  # one wrong letter in four
+# What rviz2 and its configuration know by absolute names.
+_SHOWN = (
+    "/clock",
+    "/tf",
+    "/tf_static",
+    "/evita/markers",
+    "/evita/map_markers",
+    "/evita/interaction_map",
+)
 _NO_RVIZ = "rviz2 is not on PATH, so this goes on without it. The markers are still published."
 
 
@@ -43,7 +56,10 @@ class LaunchPlan:
 
     def __init__(self, launch: Launch, values: Mapping[str, str]) -> None:
         self.warnings = list(_near_misses(launch, values))
+        root = root_in(values)
         values = {name: values[name] for name in launch.arguments}
+        values = with_params_file(launch, values, root, self.warnings.append)
+        common = common_arguments(values)
         is_recording = RECORD.name in values and is_on(RECORD.name, values)
         is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
         nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
@@ -52,7 +68,12 @@ class LaunchPlan:
         self.rviz_command: list[str] | None = None
         if is_on(RVIZ.name, values):
             if program := shutil.which("rviz2"):
-                self.rviz_command = [program, "-d", str(share_folder() / "config" / "evita.rviz")]
+                has_clock = launch.name != MONITOR.name or is_wanted[RELAY.name]
+                self.rviz_command = [
+                    *(program, "-d", str(share_folder() / "config" / "evita.rviz"), "--ros-args"),
+                    *common,
+                    *_under(root, root, _SHOWN, _uses_sim_time(values, default=has_clock)),
+                ]
             else:
                 self.warnings.append(_NO_RVIZ)
         if not is_recording and values.get("bag"):
@@ -72,8 +93,9 @@ class LaunchPlan:
             TRUST_RESUMED.name: str(is_resuming and is_on(TRUST.name, values)),
             "realtime_factor": values.get("realtime_factor") or ("1" if self.rviz_command else "0"),
         }
+        common += _under(root, f"{root}/{HOME}", ("/clock",), _uses_sim_time(values, default=False))
         self.ros_arguments = {
-            node.name: node.ros_arguments({**values, **derived}) for node in nodes
+            node.name: [*common, *node.ros_arguments({**values, **derived})] for node in nodes
         }
 
         self.is_ending = False
@@ -110,6 +132,17 @@ class LaunchPlan:
                 self._asked[name] = time.monotonic()
                 with suppress(ProcessLookupError):
                     os.kill(self._pids[name], signal.SIGTERM)
+
+
+def _uses_sim_time(values: Mapping[str, str], *, default: bool) -> bool:
+    return is_on(USE_SIM_TIME.name, values) if values[USE_SIM_TIME.name] else default
+
+
+def _under(root: str, namespace: str, names: Sequence[str], uses_sim_time: bool) -> list[str]:
+    """The arguments that put a node into a namespace, and the absolute `names` under `root`."""
+    rules = [f"__ns:={namespace}", *(f"{name}:={root}{name}" for name in names)] if root else []
+    words = [word for rule in rules for word in ("--remap", rule)]
+    return [*words, "--param", f"use_sim_time:={str(uses_sim_time).lower()}"]
 
 
 def _near_misses(launch: Launch, values: Mapping[str, str]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from evita_ros.nodes.names import VehicleNames, count_publishers, placed
 from evita_ros.nodes.wire import message_class, new_message, qos
 from evita_ros.topics import table
 from evita_ros.topics.decoding import MOST_HEARD_VEHICLES, nanoseconds
@@ -30,6 +31,7 @@ _QUIET, _LONGEST_DRAIN = 0.2, 3.0  # s
 class Listener:
     """Calls `on_message` with a topic's name and each message, in the thread that calls `spin`.
 
+    That is its name in the table, whatever the namespace or the remapping.
     With `raw`, a message is its bytes. A receipt confirms the latest /clock that was heard,
     unless the caller takes that over with `confirm`.
     """
@@ -47,8 +49,11 @@ class Listener:
         self._per_vehicle = [topic for topic in topics if topic in table.VEHICLE_TOPICS]
         self._subscriptions: dict[str, Any] = {}
         self._vehicles: set[int] = set()
+        self._names = VehicleNames(node)
         self._receipts = node.create_publisher(
-            message_class(table.RECEIPTS.type), table.RECEIPTS.name(), QoSProfile(depth=1)
+            message_class(table.RECEIPTS.type),
+            placed(node, table.RECEIPTS.name()),
+            QoSProfile(depth=1),
         )
         self._clock = 0
         self._confirmed: int | None = None
@@ -120,7 +125,7 @@ class Listener:
                 self._clock = nanoseconds(read(message).clock)
 
         self._subscriptions[name] = self._node.create_subscription(
-            kind, name, hear, profile, raw=self._raw
+            kind, placed(self._node, name), hear, profile, raw=self._raw
         )
 
     def _follow(self, vehicle: int) -> None:
@@ -132,26 +137,26 @@ class Listener:
 
     def _search(self) -> None:
         for name, _ in self._node.get_topic_names_and_types():
-            _, vehicle = table.find_topic(name) or (None, None)
-            if vehicle is not None:
+            if (vehicle := self._names.vehicle_of(name)) is not None:
                 self._follow(vehicle)
         waiting = sorted(self._vehicles.difference(self._connected))
         self._connected += filter(self._is_connected, waiting)
 
     def _is_connected(self, vehicle: int) -> bool:
         """One that has only been announced is not, as its publishers are still to be found."""
-        if not any(self._node.count_publishers(t.name(vehicle)) for t in table.VEHICLE_TOPICS):
+        if not any(count_publishers(self._node, t.name(vehicle)) for t in table.VEHICLE_TOPICS):
             return False
         return not any(self._is_unmatched(topic.name(vehicle)) for topic in self._per_vehicle)
 
     def _is_unmatched(self, name: str) -> bool:
         is_matched = self._subscriptions[name].get_publisher_count() > 0
-        return not is_matched and self._node.count_publishers(name) > 0
+        return not is_matched and count_publishers(self._node, name) > 0
 
     def _adapt(self) -> None:
         """A publisher that offers less than we ask for, as sensors do, would go unheard."""
         for name in filter(self._is_unmatched, list(self._subscriptions)):
-            offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(name)]
+            publishers = self._node.get_publishers_info_by_topic(placed(self._node, name))
+            offers = [each.qos_profile for each in publishers]
             asked = self._subscriptions[name].qos_profile
             profile = QoSProfile(
                 depth=asked.depth, reliability=asked.reliability, durability=asked.durability

@@ -1,7 +1,6 @@
 """The monitor node: judges whatever drives on our topics, knowing only what it hears there."""
 
 import threading
-import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -16,10 +15,12 @@ from evita_ros.core.collector import spare_what_is_loaded
 from evita_ros.files.documents import validated
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.maps.reading import find_map, read_map
-from evita_ros.nodes.base import declare_parameters, open_node, optional_path, seconds
-from evita_ros.nodes.catalog import MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
+from evita_ros.nodes.base import open_node
+from evita_ros.nodes.catalog import HOME, MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
 from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.listening import Listener
+from evita_ros.nodes.names import count_publishers, placed, root_of
+from evita_ros.nodes.parameters import Parameters, optional_path, seconds
 from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.printable import printable
 from evita_ros.results.campaign_store import has_started, open_campaign
@@ -34,6 +35,10 @@ from evita_ros.topics.judge import Judge
 
 _REPORT_PERIOD = 1.0  # s
 _LOG_PERIOD = 5.0  # s
+_NOTHING_HEARD = (
+    "No vehicle has been heard, so nothing is judged. The first one's pose is expected on {}. "
+    "Check the remappings, the namespace and ROS_DOMAIN_ID."
+)
 _NOT_ALONE = (
     "Another monitor is running, so each interaction, finding and verdict is published twice. "
     "A campaign and a replay bring their own."
@@ -42,7 +47,7 @@ _NOT_ALONE = (
 
 def run(stop: threading.Event) -> None:
     with open_node(MONITOR) as node:
-        parameters = declare_parameters(node, MONITOR)
+        parameters = Parameters(node, MONITOR)
         # The relay reads the same file, and takes the vehicles' size from it.
         given = load_log_settings(optional_path(parameters, "config"), {}).given()
         thresholds = {key: given[key] for key in given.keys() & THRESHOLDS}
@@ -76,6 +81,7 @@ class _Monitor:
         self, node: Node, parameters: Mapping[str, str], overrides: Mapping[str, object]
     ) -> None:
         self._node, self._log = node, node.get_logger()
+        self._name = f"{root_of(node)}/{HOME}".lstrip("/")
         road = read_map(find_map(parameters["map"])) if parameters["map"] else None
         self._judge = Judge(new_message, self._warn, overrides, road, self._warn_of_oracle)
         self._commentary = Commentary(lambda text: self._log.info(printable(text)))
@@ -132,20 +138,25 @@ class _Monitor:
     def _report(self) -> None:
         now, assembler = self._listener.now, self._assembler
         self._next_report = now + _REPORT_PERIOD
-        if self._node.count_publishers(table.VERDICTS.name()) > 1:
+        if count_publishers(self._node, table.VERDICTS.name()) > 1:
             self._log.warning(_NOT_ALONE, once=True)
+        # A source of ours says itself why it has not begun.
+        if self._health.is_deaf(now) and not count_publishers(self._node, table.SCENARIO.name()):
+            name = self._node.resolve_topic_name(placed(self._node, table.ODOMETRY.name(1)))
+            self._log.warning(_NOTHING_HEARD.format(name), once=True)
         reports = self._health.reports(
             now, assembler.drops, assembler.last_invalid, self._judge.not_judged
         )
         statuses = [
             DiagnosticStatus(
                 level=DiagnosticStatus.WARN if report.problem else DiagnosticStatus.OK,
-                name=f"evita: {report.name}",
+                name=f"{self._name}: {report.name}",
                 message=report.problem or "ok",
-                hardware_id="evita",
+                hardware_id=self._name,
                 values=[KeyValue(key=key, value=value) for key, value in report.values.items()],
             )
             for report in reports
         ]
-        message = DiagnosticArray(header=header(new_message, time.time_ns()), status=statuses)
+        stamp = self._node.get_clock().now().nanoseconds
+        message = DiagnosticArray(header=header(new_message, stamp), status=statuses)
         self._outlets.publish(table.DIAGNOSTICS, message)

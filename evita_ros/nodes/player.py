@@ -11,17 +11,16 @@ from evita_ros.errors import InputError, StoppedError
 from evita_ros.files.home import expanded
 from evita_ros.logs.playlist import Piece, playlist
 from evita_ros.logs.settings import load_log_settings, remappings
-from evita_ros.nodes.base import (
-    declare_parameters,
+from evita_ros.nodes.base import spinning_node
+from evita_ros.nodes.catalog import PLAYER, TRUST
+from evita_ros.nodes.controls import Controls
+from evita_ros.nodes.launch_plan import is_on
+from evita_ros.nodes.parameters import (
+    Parameters,
     listener_names,
-    non_negative,
     optional_path,
     seconds,
-    spinning_node,
 )
-from evita_ros.nodes.catalog import PLAYER, TRUST
-from evita_ros.nodes.controls import offer_controls
-from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.printable import printable
 from evita_ros.topics import table
@@ -29,15 +28,9 @@ from evita_ros.topics import table
 
 def run(stop: threading.Event) -> None:
     with spinning_node(PLAYER) as node:
-        parameters = declare_parameters(node, PLAYER)
-        publisher = Publisher(
-            node,
-            stop,
-            realtime_factor=non_negative(parameters, "realtime_factor"),
-            listeners=listener_names(parameters),
-            shows_lights=True,
-        )
-        offer_controls(node, publisher.pace, stop, on_pause=lambda _: None)
+        parameters = Parameters(node, PLAYER)
+        publisher = Publisher(node, stop, listeners=listener_names(parameters), shows_lights=True)
+        Controls(node, parameters, publisher.pace, stop, on_pause=lambda _: None)
         try:
             with (
                 consent({}, trust=is_on(TRUST.name, parameters)),

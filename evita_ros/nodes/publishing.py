@@ -8,6 +8,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from evita_ros.nodes.names import placed
 from evita_ros.nodes.wire import Outlets, message_class, new_message
 from evita_ros.topics import table
 from evita_ros.topics.decoding import nanoseconds
@@ -25,7 +26,6 @@ class Publisher:
         node: Node,
         stop: threading.Event,
         *,
-        realtime_factor: float,
         listeners: Collection[str],
         shows_lights: bool = False,
     ) -> None:
@@ -37,7 +37,7 @@ class Publisher:
             self._audience.hear(message.listener, receipt)
 
         self.message_builder = MessageBuilder(new_message, shows_lights=shows_lights)
-        self.pace = Pace(realtime_factor, stop)
+        self.pace = Pace(0.0, stop)
         self._audience = Audience(listeners, stop, warn)
         self._outlets = Outlets(node, (table.CLOCK, table.MAP, table.SCENARIO, table.WORLD))
         self._per_vehicle = [
@@ -47,8 +47,8 @@ class Publisher:
         ]
         self._times = deque([0], maxlen=_MOST_STEPS_AHEAD)  # the latest on /clock
         self._is_first_step = True
-        kind = message_class(table.RECEIPTS.type)
-        node.create_subscription(kind, table.RECEIPTS.name(), hear, QoSProfile(depth=100))
+        kind, name = message_class(table.RECEIPTS.type), placed(node, table.RECEIPTS.name())
+        node.create_subscription(kind, name, hear, QoSProfile(depth=100))
 
     def send(self, posts: Sequence[Post]) -> None:
         """Takes what one call of the message_builder returned."""

@@ -11,9 +11,10 @@ from rclpy.serialization import serialize_message
 from evita_ros.logs.bags.messages import channel_for
 from evita_ros.logs.bags.writer import BagWriter, new_bag
 from evita_ros.maps.reading import find_map
-from evita_ros.nodes.base import declare_parameters, open_node, optional_path
+from evita_ros.nodes.base import open_node
 from evita_ros.nodes.catalog import RECORDER
 from evita_ros.nodes.listening import Listener
+from evita_ros.nodes.parameters import Parameters, optional_path
 from evita_ros.nodes.wire import new_message
 from evita_ros.topics import table
 from evita_ros.topics.encoding import map_message
@@ -38,7 +39,7 @@ _FLUSH_PERIOD = 0.5  # s; half of what a kill may lose
 
 def run(stop: threading.Event) -> None:
     with open_node(RECORDER) as node:
-        parameters, log = declare_parameters(node, RECORDER), node.get_logger()
+        parameters, log = Parameters(node, RECORDER), node.get_logger()
         folder = optional_path(parameters, "bag") or _new_folder()
         spare_map = MapData.read(find_map(parameters["map"])) if parameters["map"] else None
         with new_bag(folder) as bag:

@@ -13,8 +13,9 @@ from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.maps.reading import find_map
-from evita_ros.nodes.base import declare_parameters, listener_names, optional_path, spinning_node
+from evita_ros.nodes.base import spinning_node
 from evita_ros.nodes.catalog import RELAY
+from evita_ros.nodes.parameters import Parameters, listener_names, optional_path
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.simulation.apollo.relay import Relay
 from evita_ros.simulation.apollo.settings import FleetSettings
@@ -25,7 +26,7 @@ from evita_ros.topics.facts import MapData
 
 def run(stop: threading.Event) -> None:
     with spinning_node(RELAY) as node:
-        parameters = declare_parameters(node, RELAY)
+        parameters = Parameters(node, RELAY)
         bridges = validated(FleetSettings, {"apollo": parameters["apollo"]}, "arguments").apollo
         if not bridges:
             raise InputError("apollo is empty: name the bridges, as HOST:PORT,HOST:PORT")
@@ -34,7 +35,7 @@ def run(stop: threading.Event) -> None:
         map_file = MapData.read(find_map(parameters["map"])) if parameters["map"] else None
         road, shape = map_file.road() if map_file else None, shape_of(settings)
         listeners = listener_names(parameters)
-        publisher = Publisher(node, stop, realtime_factor=0, listeners=listeners, shows_lights=True)
+        publisher = Publisher(node, stop, listeners=listeners, shows_lights=True)
         publisher.send(publisher.message_builder.open(map_file))
         teller = _Teller(publisher, settings.thresholds_over(None), shape, len(addresses))
         with contextlib.closing(Relay(teller)) as relay:

@@ -15,8 +15,13 @@ from evita_ros.topics.facts import MapData
 class Republisher:
     """A campaign's `Watcher`."""
 
-    def __init__(self, publisher: Publisher, on_begin: Callable[[], None]) -> None:
-        self._on_begin = on_begin
+    def __init__(
+        self,
+        publisher: Publisher,
+        on_open: Callable[[RunSettings], None],
+        on_begin: Callable[[], None],
+    ) -> None:
+        self._on_open, self._on_begin = on_open, on_begin
         self._publisher, self._message_builder = publisher, publisher.message_builder
         self._settings, self._planners = RunSettings(), dict[int, str]()
         self._number, self._has_begun = 0, False
@@ -27,6 +32,7 @@ class Republisher:
 
     def open(self, map_path: Path, settings: RunSettings) -> None:
         self._settings = settings
+        self._on_open(settings)
         self._publisher.send(self._message_builder.open(MapData.of(map_path)))
 
     def expect(self, number: int, scenario: Scenario) -> None:

@@ -10,7 +10,7 @@ from rclpy.node import Node
 
 from evita_ros.config.settings import Settings
 from evita_ros.msg import Status
-from evita_ros.nodes.wire import qos
+from evita_ros.nodes.wire import Outlets
 from evita_ros.results.summary import Summary
 from evita_ros.topics import table
 
@@ -40,7 +40,7 @@ def _limits(settings: Settings) -> dict[str, float]:
 
 class StatusPublisher:
     def __init__(self, node: Node) -> None:
-        self._publisher = node.create_publisher(Status, table.STATUS.name(), qos(table.STATUS))
+        self._publisher = Outlets(node).open(table.STATUS)
         self._system_clock = Clock()
         self._is_paused = False
         self._lock = threading.Lock()  # services are answered in another thread

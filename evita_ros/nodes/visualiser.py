@@ -16,11 +16,12 @@ from evita_ros.core.geometry import Floats
 from evita_ros.display.show import Show
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import find_map, read_map
-from evita_ros.nodes.base import declare_parameters, open_node
+from evita_ros.nodes.base import open_node
 from evita_ros.nodes.catalog import VISUALISER
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.markers import image_message, marker_array, move_markers
-from evita_ros.nodes.wire import message_class, qos
+from evita_ros.nodes.parameters import Parameters
+from evita_ros.nodes.wire import Outlets
 from evita_ros.printable import printable
 from evita_ros.topics.assembler import Assembler
 from evita_ros.topics.decoding import finding_of, interaction_of, nanoseconds
@@ -32,7 +33,6 @@ from evita_ros.topics.table import (
     INTERACTIONS,
     MAP_MARKERS,
     MARKERS,
-    Topic,
 )
 
 _QUICK_SECONDS = 0.06  # at least between markers, which leaves out no step at real time
@@ -48,11 +48,8 @@ def run(stop: threading.Event) -> None:
 
 class _Visualiser:
     def __init__(self, node: Node) -> None:
-        def publisher(topic: Topic) -> Any:
-            return node.create_publisher(message_class(topic.type), topic.name(), qos(topic))
-
-        self._log = node.get_logger()
-        name = declare_parameters(node, VISUALISER)["map"]
+        self._log, publisher = node.get_logger(), Outlets(node).open
+        name = Parameters(node, VISUALISER)["map"]
         self._spare_road = read_map(find_map(name)) if name else None
         self._markers, self._map_markers = publisher(MARKERS), publisher(MAP_MARKERS)
         self._images = publisher(INTERACTION_MAP)

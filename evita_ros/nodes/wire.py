@@ -10,6 +10,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from evita_ros.nodes.names import placed
 from evita_ros.topics.table import Topic
 
 # Far more than a publisher may be ahead of its listeners.
@@ -50,7 +51,7 @@ class Outlets:
 
     def open(self, topic: Topic, vehicle: int | None = None) -> Any:
         if (topic, vehicle) not in self._publishers:
-            kind, name = message_class(topic.type), topic.name(vehicle)
+            kind, name = message_class(topic.type), placed(self._node, topic.name(vehicle))
             self._publishers[topic, vehicle] = self._node.create_publisher(kind, name, qos(topic))
             self._unsettled.append(self._publishers[topic, vehicle])
         return self._publishers[topic, vehicle]

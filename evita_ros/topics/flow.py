@@ -76,7 +76,8 @@ class Pace:
     """Lets `factor` simulated seconds pass in a second; any number if it is 0, or on `stop`."""
 
     def __init__(self, factor: float, stop: threading.Event) -> None:
-        self._factor, self._stop = factor, stop
+        self.factor, self._stop = factor, stop
+        self._steps_granted = self._steps_taken = 0  # each is counted by one thread
         self._going = threading.Event()
         self._going.set()
         self._due = -math.inf
@@ -86,22 +87,33 @@ class Pace:
     def is_paused(self) -> bool:
         return not self._going.is_set()
 
+    @property
+    def _has_a_step(self) -> bool:
+        return self._steps_taken < self._steps_granted
+
     def pause(self) -> None:
         self._going.clear()
 
     def resume(self) -> None:
+        self._steps_granted = self._steps_taken
         self._going.set()
 
+    def step(self) -> None:
+        """Pauses, but lets one more `wait` through."""
+        self._steps_granted += 1
+        self.pause()
+
     def wait_while_paused(self) -> None:
-        while self.is_paused and not self._stop.is_set():
+        while self.is_paused and not (self._has_a_step or self._stop.is_set()):
             before = time.monotonic()
             self._going.wait(_POLL)
             self.paused_seconds += time.monotonic() - before
 
     def wait(self, simulated_seconds: float) -> None:
         """Until so much more may be shown. Lost time is not made up for with a rush."""
-        if self._factor:
-            due = self._due + simulated_seconds / self._factor
+        if factor := self.factor:
+            due = self._due + simulated_seconds / factor
             self._due = due if due >= time.monotonic() - _MOST_CATCHING_UP else time.monotonic()
             self._stop.wait(max(self._due - time.monotonic(), 0.0))
         self.wait_while_paused()
+        self._steps_taken += self._has_a_step

@@ -8,6 +8,7 @@ from evita_ros.topics import table
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 
 SILENCE = 2.0  # s without a plan
+_DISCOVERY = 5.0  # s in which publishers are found
 _DROPS = ("late", "repeated", "invalid")
 
 
@@ -23,7 +24,7 @@ class Health:
     """Rates and the lag cover the time since the previous report; counts run from the start."""
 
     def __init__(self, now: float) -> None:
-        self._since = now
+        self._began = self._since = now
         self._messages = Counter[str]()
         self._last_plan: dict[int, float] = {}
         self._departed: set[int] = set()
@@ -55,6 +56,9 @@ class Health:
             case Ended():
                 self._last_plan, self._departed = {}, set()
 
+    def is_deaf(self, now: float) -> bool:
+        return not self._from_vehicles and now - self._began > _DISCOVERY
+
     def reports(
         self, now: float, drops: Mapping[str, int], last_invalid: str, not_judged: Mapping[str, str]
     ) -> list[Report]:
@@ -73,6 +77,7 @@ class Health:
             **{f"not judged: {kind}": reason for kind, reason in not_judged.items()},
         }
         problem = "messages were missing, late or invalid" if losses > self._losses else ""
+        problem = "no vehicle has been heard" if self.is_deaf(now) else problem
         reports = [Report("monitor", problem, values)]
         for vehicle, heard in sorted(self._last_plan.items()):
             if vehicle not in self._departed:

@@ -16,7 +16,8 @@ def test_a_node_receives_a_value_as_it_was_typed(value):
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from evita_ros.nodes.base import declare_parameters, spinning_node
+    from evita_ros.nodes.base import spinning_node
+    from evita_ros.nodes.parameters import Parameters
 
     spec = NodeSpec("probe", (Argument("out", "default", "A folder."),))
     rclpy.init(
@@ -25,7 +26,7 @@ def test_a_node_receives_a_value_as_it_was_typed(value):
     )
     try:
         with spinning_node(spec) as node:
-            assert declare_parameters(node, spec) == {"out": value}
+            assert Parameters(node, spec) == {"out": value}
     finally:
         rclpy.shutdown()
 

@@ -5,9 +5,9 @@ from evita_ros.errors import InputError
 
 @pytest.fixture
 def seconds(ros):
-    from evita_ros.nodes import base
+    from evita_ros.nodes import parameters
 
-    return lambda text: base.seconds({"start": text}, "start")
+    return lambda text: parameters.seconds({"start": text}, "start")
 
 
 def test_a_time_may_have_units_or_be_left_empty(seconds):

@@ -43,6 +43,23 @@ def test_a_delay_is_not_made_up_for(time):
     assert time.now == pytest.approx(161)
 
 
+def test_a_step_lets_one_wait_through_and_a_resume_saves_none_up():
+    stop = threading.Event()
+    pace = Pace(0, stop)
+    pace.step()
+    pace.resume()
+    pace.step()
+    pace.wait_while_paused()  # as between two scenarios, which uses no step
+    pace.wait(0.1)
+    waiting = threading.Thread(target=pace.wait, args=(0.1,), daemon=True)
+    waiting.start()
+    waiting.join(0.2)
+    assert waiting.is_alive()
+    pace.step()
+    waiting.join(60)
+    assert (waiting.is_alive(), pace.is_paused) == (False, True)
+
+
 def test_a_stop_ends_the_pause_and_the_pacing():
     stop = threading.Event()
     pace = Pace(1e-3, stop)
