@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -43,7 +44,7 @@ class Parameters(dict[str, str]):
         take(self)
         self._takers[name] = take
 
-    def _judge(self, changes: Sequence[Parameter]) -> SetParametersResult:
+    def _judge(self, changes: "Sequence[Parameter[Any]]") -> SetParametersResult:
         try:
             for name, text in ((one.name, str(one.value)) for one in changes):
                 if name in self._takers:
