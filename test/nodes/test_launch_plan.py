@@ -125,7 +125,7 @@ def test_a_misspelt_argument_is_warned_of(typed, meant):
 
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_the_values_of_an_including_launch_file_are_passed_over(name):
-    theirs = "use_sim_time namespace params_file use_rviz log_level output map_yaml ros_namespace"
+    theirs = "use_rviz output map_yaml use_namespace robot_name"
     given = dict.fromkeys(theirs.split(), "1") | {"my_config": "a.yaml", "config": "a.yaml"}
     assert lineup_of(name, **given).warnings == []
 
