@@ -148,7 +148,8 @@ def _under(root: str, namespace: str, names: Sequence[str], uses_sim_time: bool)
 def _near_misses(launch: Launch, values: Mapping[str, str]) -> Iterator[str]:
     """Other names cannot be refused: a launch file that includes ours has its own values here."""
     unset = [name for name, each in launch.arguments.items() if values[name] == each.default]
-    for name in sorted(values.keys() - launch.arguments):
+    switches = {f"use_{name}" for name in launch.arguments}  # as Nav2's launches have them
+    for name in sorted(values.keys() - launch.arguments.keys() - switches):
         jumbled = [ours for ours in unset if sorted(ours) == sorted(name)]
         if close := jumbled or difflib.get_close_matches(name.lower(), unset, 1, _LEAST_LIKENESS):
             yield f"{launch.name}.launch.py ignores {name}. Did you mean {close[0]}?"
