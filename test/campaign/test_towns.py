@@ -20,7 +20,7 @@ from evita_ros.run.single import read_scenario, simulate
 from maps.samples import assert_fits_xsd, written
 from towns import AACHEN, APOLLO_TOWN, BORREGAS, PEACH, SAN_FRANCISCO
 
-BUSY = {"scenarios": 1, "min_vehicles": 4, "max_vehicles": 4, "max_steps": 60}
+BUSY = {"algorithm": "evita", "scenarios": 1, "min_vehicles": 4, "max_vehicles": 4, "max_steps": 60}
 WALKS = """\
 map: town
 settings: {max_steps: 130}

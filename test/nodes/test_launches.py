@@ -84,7 +84,7 @@ def test_ctrl_c_is_clean_while_the_workers_start(launch, short, listen, result_o
 
     assert job.finish() == 0
     assert "Traceback" not in job.output
-    assert "only the first scenario" in job.output
+    assert "only one scenario in" in job.output
     assert result_of("show", "run")["state"] == "stopped"
 
 
@@ -135,7 +135,8 @@ def test_rviz_stays_open_after_the_campaign(launch, short, listen, rviz):
     status.wait_for("FINISHED")
     status.spin_until(lambda: not job.nodes())
 
-    pid, option, config = rviz.read_text().split()
+    pid, option, config, *ros_arguments = rviz.read_text().split()
+    assert "use_sim_time:=true" in ros_arguments
     assert (option, config.endswith("config/evita.rviz")) == ("-d", True)
     assert set(job.leftovers()) == {job.process.pid, int(pid)}
     os.kill(int(pid), signal.SIGTERM)
