@@ -142,7 +142,7 @@ def test_with_no_way_to_follow_it_stops_as_in_an_emergency(stand_ins, tmp_path, 
 def test_scenarios_at_once_and_a_resumed_campaign_give_the_digest_of_one_at_a_time(
     stand_ins, tmp_path
 ):
-    values = {"scenarios": 6, "max_vehicles": 2, "population_size": 4}
+    values = {"algorithm": "evita", "scenarios": 6, "max_vehicles": 2, "population_size": 4}
     whole = settings(stand_ins, planner_timeout=90, **values)
     alone = run_campaign("town", whole, tmp_path / "alone", workers=1)
     assert (alone.executed_scenarios, alone.errors) == (6, 0)
