@@ -66,7 +66,8 @@ def test_parameters_are_described_while_a_campaign_runs(generator, listen):
 
     status.spin_until(answer.done)
     descriptors = answer.result().descriptors
-    assert [each.name for each in descriptors if each.description and each.read_only] == names
+    assert [each.name for each in descriptors if each.description] == names
+    assert [each.name for each in descriptors if each.read_only] == ["workers"]
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,7 @@ def test_a_planner_that_never_repeats_needs_its_traces(evita):
     line = (
         f"campaign --planner {FILE}:Moody --set planner_options.is_seeded=no {SETS} --scenarios 2"
     )
+    line += " --algorithm evita"  # so that none has a finding, which would keep its trace
     evita(f"{line} --workers 1 --out few")
     answer = evita("analyze few --workers 1 --json")
     assert (answer.status, "keep_traces" in answer.err) == (3, True)

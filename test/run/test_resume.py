@@ -79,9 +79,10 @@ def test_kills_at_random_moments_lose_nothing_and_change_nothing(tmp_path, diges
 @pytest.mark.slow
 def test_a_store_that_cannot_grow_stops_the_campaign_and_loses_nothing(tmp_path):
     """A limit on a file's size stands in for the full disk, which needs a mount."""
-    folder, settings = tmp_path / "out", Settings(**SMALL, scenarios=30)
+    small = SMALL | {"algorithm": "evita"}  # whose records fit into the room that is left
+    folder, settings = tmp_path / "out", Settings(**small, scenarios=30)
     whole = run_campaign("merge", settings, tmp_path / "whole", workers=1)
-    run_campaign("merge", Settings(**SMALL, scenarios=1), folder, workers=1)
+    run_campaign("merge", Settings(**small, scenarios=1), folder, workers=1)
     most = (folder / "campaign.sqlite").stat().st_size + 8192
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))}
     with started(
