@@ -31,10 +31,10 @@ class Controls:
         self._pauses_on_finding = False
         parameters.follow("realtime_factor", self._take_factor)
         parameters.follow(PAUSE_ON_FINDING.name, self._take_switch)
-        self._offer("pause", pace.pause, "Paused.")
-        self._offer("resume", pace.resume, "Running.")
-        self._offer("step", pace.step, "Paused, after one more step.")
-        self._offer("stop", stop.set, "Stopping.")
+        self._offer("pause", lambda: self._change_pace(pace.pause), "Paused.")
+        self._offer("resume", lambda: self._change_pace(pace.resume), "Running.")
+        self._offer("step", lambda: self._change_pace(pace.step), "Paused, after one more step.")
+        self._offer("stop", self._request_stop, "Stopping.")
         topic = table.FINDINGS
         node.create_subscription(
             message_class(topic.type), placed(node, topic.name()), self._hear_finding, qos(topic)
@@ -47,23 +47,29 @@ class Controls:
         self._pauses_on_finding = is_on(PAUSE_ON_FINDING.name, values)
 
     def _hear_finding(self, message: Any) -> None:
-        if self._pauses_on_finding and not self._pace.is_paused and self._do(self._pace.pause):
+        pace = self._pace
+        if self._pauses_on_finding and not pace.is_paused and self._change_pace(pace.pause):
             resume = placed(self._node, f"/{HOME}/resume")
             self._node.get_logger().info(
                 f"Paused on a finding in scenario {message.scenario}. "
                 f"To go on: ros2 service call {resume} std_srvs/srv/Trigger"
             )
 
-    def _do(self, action: Callable[[], None]) -> bool:
+    def _change_pace(self, change: Callable[[], None]) -> bool:
         if self._stop.is_set():
-            return bool(action == self._stop.set)
-        action()
-        self._on_pause(self._pace.is_paused and not self._stop.is_set())
+            return False
+        change()
+        self._on_pause(self._pace.is_paused)
         return True
 
-    def _offer(self, name: str, action: Callable[[], None], done: str) -> None:
+    def _request_stop(self) -> bool:
+        self._stop.set()
+        self._on_pause(False)
+        return True
+
+    def _offer(self, name: str, action: Callable[[], bool], done: str) -> None:
         def answer(_request: Any, response: Any) -> Any:
-            response.success = self._do(action)
+            response.success = action()
             response.message = done if response.success else "It is stopping."
             return response
 
