@@ -216,7 +216,7 @@ def topics() -> Iterator[str]:
 
     yield "## Topics"
     yield "K is a vehicle's id. All topics are reliable. [msg/](../msg) explains every field."
-    published = topic_table.VEHICLE_TOPICS + topic_table.SHARED_TOPICS
+    published = topic_table.ALL_TOPICS
     yield table("topic | type | holds", (row(t.pattern.format("K"), t) for t in published))
     status = (CHECKOUT / "msg/Status.msg").read_text(encoding="utf-8")
     fields = re.findall(r"(?m)^[\w/\[\]]+ ([a-z_]+)", status)

@@ -11,8 +11,8 @@ from evita_ros.core.outcome import CENTRE, MAP_SIZE
 
 CELL, LEFT, TOP = 28, 46, 54  # pixels
 # Under 512 kB, so that Fast DDS passes it through shared memory in one piece.
-_WIDTH, _HEIGHT = 2 * LEFT + MAP_SIZE * CELL, TOP + MAP_SIZE * CELL + 46
-_BACKGROUND, EMPTY, _TEXT, _FAINT = (20, 23, 28), (40, 45, 54), (236, 239, 243), (150, 160, 174)
+WIDTH, _HEIGHT = 2 * LEFT + MAP_SIZE * CELL, TOP + MAP_SIZE * CELL + 46
+BACKGROUND, EMPTY, TEXT, FAINT = (20, 23, 28), (40, 45, 54), (236, 239, 243), (150, 160, 174)
 _RAMP = np.array([(52, 78, 140), (36, 145, 160), (96, 200, 110), (250, 228, 70)])
 
 
@@ -20,37 +20,37 @@ def interaction_map_image(
     counts: NDArray[np.int64], forward_range: float, sideways_range: float
 ) -> NDArray[np.uint8]:
     """`counts` by [forward bin, left bin], as rows of RGB pixels, on a logarithmic scale."""
-    image = Image.new("RGB", (_WIDTH, _HEIGHT), _BACKGROUND)
+    image = Image.new("RGB", (WIDTH, _HEIGHT), BACKGROUND)
     draw = ImageDraw.Draw(image)
 
     def write(x: float, y: float, text: str, size: int, colour: tuple[int, ...]) -> None:
-        draw.text((x, y), text, fill=colour, font=_font(size), anchor="mm")
+        draw.text((x, y), text, fill=colour, font=font(size), anchor="mm")
 
     for (forward, left), count in np.ndenumerate(counts):
         x, y = LEFT + (MAP_SIZE - 1 - left) * CELL, TOP + (MAP_SIZE - 1 - forward) * CELL
         share = math.log(count) / math.log(max(counts.max(), 2)) if count else 0.0
-        outline = _FAINT if forward == left == CENTRE else None
+        outline = FAINT if forward == left == CENTRE else None
         draw.rectangle(
             (x, y, x + CELL - 2, y + CELL - 2), _shade(share) if count else EMPTY, outline
         )
         if count:
-            ink = _BACKGROUND if share > 0.5 else _TEXT
+            ink = BACKGROUND if share > 0.5 else TEXT
             write(x + CELL / 2 - 0.5, y + CELL / 2 - 1, _short(int(count)), 11, ink)
 
-    middle, bottom, cells = _WIDTH / 2, TOP + MAP_SIZE * CELL, np.count_nonzero(counts)
-    write(middle, 17, f"{counts.sum():,} interactions, {cells} of {counts.size} cells", 16, _TEXT)
-    write(middle, TOP - 12, "plan ends further ahead", 12, _FAINT)
-    write(middle, bottom + 30, "plan ends further back", 12, _FAINT)
-    write(LEFT / 2, TOP + MAP_SIZE * CELL / 2, "left", 12, _FAINT)
-    write(_WIDTH - LEFT / 2, TOP + MAP_SIZE * CELL / 2, "right", 12, _FAINT)
+    middle, bottom, cells = WIDTH / 2, TOP + MAP_SIZE * CELL, np.count_nonzero(counts)
+    write(middle, 17, f"{counts.sum():,} interactions, {cells} of {counts.size} cells", 16, TEXT)
+    write(middle, TOP - 12, "plan ends further ahead", 12, FAINT)
+    write(middle, bottom + 30, "plan ends further back", 12, FAINT)
+    write(LEFT / 2, TOP + MAP_SIZE * CELL / 2, "left", 12, FAINT)
+    write(WIDTH - LEFT / 2, TOP + MAP_SIZE * CELL / 2, "right", 12, FAINT)
     for sign, edge in (("+", CELL - 1), ("-", (MAP_SIZE - 1) * CELL - 1)):
-        write(LEFT / 2, TOP + edge, f"{sign}{forward_range:g} m", 11, _FAINT)
-        write(LEFT + edge, bottom + 10, f"{sign}{sideways_range:g} m", 11, _FAINT)
+        write(LEFT / 2, TOP + edge, f"{sign}{forward_range:g} m", 11, FAINT)
+        write(LEFT + edge, bottom + 10, f"{sign}{sideways_range:g} m", 11, FAINT)
     return np.asarray(image)
 
 
 @functools.cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 

@@ -1,6 +1,6 @@
-"""What is on show over a whole run: the road, the current scenario, and the interaction map."""
+"""What is on show over a whole run: the road, the current scenario, and the counts."""
 
-from collections import deque
+from collections import Counter, deque
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding, Interaction, interaction_map
 from evita_ros.core.road import RoadMap
+from evita_ros.display.board import board_image
 from evita_ros.display.heatmap import interaction_map_image
+from evita_ros.display.progress import Progress
 from evita_ros.display.road import Controls, road_shapes
 from evita_ros.display.shapes import Shape
 from evita_ros.display.stage import Stage
@@ -35,6 +37,7 @@ class Show:
         self.stage = Stage(None)
         self.road_shapes: list[Shape] = []
         self.counts = interaction_map([])
+        self.kinds = Counter[str]()
         self._road: RoadMap | None = None
         self._controls: Controls | None = None
         self._settings = AnalysisSettings()
@@ -51,6 +54,7 @@ class Show:
             self.road_shapes = road_shapes(road) if road else []
         if self._run not in (None, run):
             self.counts = interaction_map([])
+            self.kinds.clear()
             self._open.clear()
             self._failures.clear()
         self._run, self._scenario, self._settings = run, scenario, settings
@@ -79,10 +83,19 @@ class Show:
             elif heard.scenario >= scenario:
                 self._open.append(heard)
 
-    def image(self) -> NDArray[np.uint8]:
+    def image(self, progress: Progress | None) -> NDArray[np.uint8]:
+        """A campaign also counts scenarios that are not shown, but not the one being driven."""
         ranges = self._settings.interaction_forward_range, self._settings.interaction_sideways_range
-        return interaction_map_image(self.counts, *ranges)
+        cells = progress.cells if progress else None
+        return interaction_map_image(np.maximum(self.counts, cells or 0), *ranges)
+
+    def board(self, progress: Progress | None) -> NDArray[np.uint8]:
+        frame = self.stage.frame
+        moment = (self._scenario or 0, frame.step) if frame else None
+        return board_image(progress, self.kinds, moment, self.stage.findings)
 
     def _count(self, verdict: Interaction | Finding, change: int) -> None:
-        if isinstance(verdict, Interaction) and max(verdict.cell) < len(self.counts):
+        if isinstance(verdict, Finding):
+            self.kinds[verdict.kind] += change
+        elif max(verdict.cell) < len(self.counts):
             self.counts[verdict.cell] += change

@@ -37,6 +37,12 @@ class Stage:
     def frame(self) -> Frame | None:
         return self._frames[-1] if self._frames else None
 
+    @property
+    def findings(self) -> list[Finding]:
+        """Those up to the newest frame."""
+        step = self.frame.step if self.frame else -1
+        return [found for found in self._findings if found.step <= step]
+
     def add(self, news: Frame | Interaction | Finding) -> None:
         if isinstance(news, Interaction):
             self._interactions.append(news)
@@ -54,7 +60,7 @@ class Stage:
         frame = self.frame
         if frame is None or self.focus is None:
             return []
-        past = [found for found in self._findings if found.step <= frame.step]
+        past = self.findings
         wrecks = {vehicle for found in past if found.impact for vehicle in found.vehicles}
         shapes = frame_shapes(frame, wrecks, self._unseen(frame))
         if self._controls:

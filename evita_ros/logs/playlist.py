@@ -16,7 +16,7 @@ from evita_ros.logs.judging import check_map
 from evita_ros.logs.settings import LogSettings
 from evita_ros.logs.sources import Source, find_drives
 from evita_ros.maps.reading import find_map
-from evita_ros.results.campaign_store import open_campaign
+from evita_ros.results.campaign_store import CampaignStore, open_campaign
 from evita_ros.results.folder import is_campaign_folder
 from evita_ros.results.map_losses import losses_along
 from evita_ros.run.pool import open_pool
@@ -122,7 +122,6 @@ def _from_campaign(
     folder: Path, settings: LogSettings, scenario: int | None, stop: threading.Event | None
 ) -> Iterator[Piece]:
     with open_campaign(folder) as store, Replayer(store, stop=stop) as replayer:
-        map_file = replace(MapData.read(store.map_path), name=store.summary.map)
         thresholds = settings.thresholds_over(store.settings.model_dump())
         if scenario is None and not store.summary.total_findings:
             raise InputError(f"{folder} has no finding; choose a scenario, such as scenario:=1")
@@ -130,8 +129,18 @@ def _from_campaign(
             store.records(only_findings=True) if scenario is None else [store.record(scenario)]
         )
         for record in records:
-            trace = replayer.trace_of(record, exact=True).with_perception(store.settings.sight)
-            yield Piece(number=record.id, map_file=map_file, thresholds=thresholds, trace=trace)
+            piece = piece_of(store, record.id, replayer.trace_of(record, exact=True))
+            yield replace(piece, thresholds=thresholds)
+
+
+def piece_of(store: CampaignStore, number: int, trace: Trace) -> Piece:
+    """A campaign's scenario, with the campaign's own map and thresholds."""
+    return Piece(
+        number=number,
+        map_file=replace(MapData.read(store.map_path), name=store.summary.map),
+        thresholds=store.settings,
+        trace=trace.with_perception(store.settings.sight),
+    )
 
 
 def _from_logs(

@@ -63,8 +63,17 @@ class Launch:
         return {argument.name: argument for argument in [*parameters, *switches, *_CONVENTIONS]}
 
 
-RVIZ = Argument("rviz", "false", "Open rviz2, and leave it open at the end.")
+RVIZ = Argument(
+    "rviz", "", "Open rviz2, and leave it open. Empty: only for a campaign with no arguments."
+)
 RECORD = Argument("record", "false", "Record the topics to a bag.")
+RECORD_VIEW = Argument("record_view", "false", "Also record markers, paths, frames and images.")
+SHOW = Argument(
+    "show",
+    "",
+    "all publishes scenarios as they are driven. failures plays failed ones, and the search does "
+    "not wait. Empty: failures for the demonstration in rviz2, else all.",
+)
 RESUME = Argument("resume", "false", "Go on with the campaign in out, or extend it.")
 TRUST = Argument("trust", "false", "Run the code that someone else's folder or scenario names.")
 PAUSE_ON_FINDING = Argument(
@@ -98,7 +107,10 @@ GENERATOR = NodeSpec(
     "generator",
     (
         Argument(
-            "map", "", "A map file or a bundled map. Empty: highway, or a resumed campaign's own."
+            "map",
+            "",
+            "A map file or a bundled map. Empty: highway, or that of a resumed campaign or of the "
+            "demonstration.",
         ),
         Argument("config", "", "A YAML file of settings; the other arguments override it."),
         Argument(
@@ -142,9 +154,11 @@ GENERATOR = NodeSpec(
         Argument(
             "realtime_factor",
             "",
-            "Simulated seconds shown in one second; 0 is unpaced. Empty: 1 with rviz2, else 0.",
+            "Simulated seconds shown in one second; 0 is unpaced. Empty: 1 with rviz2 or "
+            "record_view, else 0.",
             is_live=True,
         ),
+        SHOW,
         PAUSE_ON_FINDING,
         LISTENERS,
     ),
@@ -201,19 +215,19 @@ RELAY = NodeSpec(
     ),
 )
 _BAG = Argument("bag", "", "The folder of the bag. Empty: a new one under ./bags.")
-RECORDER = NodeSpec("recorder", (_BAG, _SPARE_MAP))
+RECORDER = NodeSpec("recorder", (_BAG, RECORD_VIEW, _SPARE_MAP))
 
 # Behind our own sources, these take their map and thresholds from the topics, but never code.
 _MONITOR = replace(MONITOR, parameters=(_ORACLE, ORACLE_CONFIG, RESUMED, TRUST_RESUMED))
 _VISUALISER = replace(VISUALISER, parameters=())
-_RECORDER = replace(RECORDER, parameters=(_BAG,))
+_RECORDER = replace(RECORDER, parameters=(_BAG, RECORD_VIEW))
 LAUNCHES = {
     launch.name: launch
     for launch in (
         Launch(
-            "campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER, _RECORDER))
+            "campaign", ((GENERATOR,), (TRAFFIC_LIGHTS,), (_MONITOR,), (_VISUALISER,), (_RECORDER,))
         ),
-        Launch("monitor", ((RELAY,), (MONITOR,), (VISUALISER, RECORDER))),
+        Launch("monitor", ((RELAY,), (MONITOR,), (VISUALISER,), (RECORDER,))),
         Launch("replay", ((PLAYER,), (_MONITOR,), (_VISUALISER,))),
     )
 }

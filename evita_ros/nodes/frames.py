@@ -1,29 +1,29 @@
-"""Publishes the coordinate frames on /tf and /tf_static. Importing this needs tf2_msgs."""
+"""Publishes the coordinate frames on /tf and /tf_static."""
 
+import importlib.util
 import math
 
 from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.time import Time
-from tf2_msgs.msg import TFMessage
 
 from evita_ros.core.geometry import Floats
 from evita_ros.core.trace import Frame
 from evita_ros.nodes.markers import LOCAL_FRAME, TRAFFIC_FRAME
-from evita_ros.nodes.names import placed
+from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.topics.encoding import FRAME
+from evita_ros.topics.table import FRAMES, ORIGIN
+
+HAS_TF = importlib.util.find_spec("tf2_msgs") is not None  # ROS as wheels lacks it
 
 
 class FramePublisher:
     def __init__(self, node: Node) -> None:
-        # The qualities of service that tf2_ros's own broadcasters have.
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._static = node.create_publisher(TFMessage, placed(node, "/tf_static"), latched)
-        self._moving = node.create_publisher(TFMessage, placed(node, "/tf"), 100)
+        self._outlets = Outlets(node, (FRAMES, ORIGIN))
 
     def publish_origin(self, origin: Floats) -> None:
-        self._static.publish(TFMessage(transforms=[_transform(LOCAL_FRAME, 0, *origin)]))
+        transforms = [_transform(LOCAL_FRAME, 0, *origin)]
+        self._outlets.publish(ORIGIN, new_message(ORIGIN.type, transforms=transforms))
 
     def publish_step(self, stamp: int, frame: Frame, focus: Floats) -> None:
         transforms = [
@@ -31,7 +31,7 @@ class FramePublisher:
             for vehicle, state in frame.vehicles.items()
         ]
         transforms.append(_transform(TRAFFIC_FRAME, stamp, *focus))
-        self._moving.publish(TFMessage(transforms=transforms))
+        self._outlets.publish(FRAMES, new_message(FRAMES.type, transforms=transforms))
 
 
 def _transform(child: str, stamp: int, x: float, y: float, yaw: float = 0.0) -> TransformStamped:

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from rclpy.node import Node
@@ -15,7 +16,8 @@ from evita_ros.errors import InputError
 from evita_ros.nodes.base import spinning_node
 from evita_ros.nodes.catalog import GENERATOR, RECORDER, RESUME, SUMMARY_FILE_VARIABLE, TRUST
 from evita_ros.nodes.controls import Controls
-from evita_ros.nodes.launch_plan import is_on
+from evita_ros.nodes.failure_player import FailurePlayer
+from evita_ros.nodes.launch_plan import is_on, shows_only_failures
 from evita_ros.nodes.parameters import Parameters, listener_names, optional_path
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.nodes.republisher import Republisher
@@ -59,39 +61,55 @@ def _generate(
     workers = _workers(parameters["workers"])
     listeners = listener_names(parameters)
     publisher = Publisher(node, stop, listeners=listeners)
-    Controls(node, parameters, publisher.pace, stop, status.report_pause)
-    parameters.show({"map": road})
+    plays_failures = shows_only_failures(parameters)
+    # The search does not wait for failures to be played, so then a pause holds only the view.
+    on_pause = (lambda _: None) if plays_failures else status.report_pause
+    Controls(node, parameters, publisher.pace, stop, on_pause)
+    parameters.show({"map": road, "show": "all"})
     log = node.get_logger()
     log.info("Starting. The first run compiles the planner, and Ctrl-C waits for that.")
-    if RECORDER.name in listeners and workers > 1:
+    if RECORDER.name in listeners and workers > 1 and not plays_failures:
         log.warning(_PARTLY_RECORDED)
-
-    def report_progress(summary: Summary) -> None:
-        parameters.show({"out": summary.folder})
-        status.report(summary, settings)
-        log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
-        publisher.pace.wait_while_paused()
 
     def show_settings(in_use: RunSettings) -> None:
         """The setting `odd` is the suite's whole text."""
         parameters.show(in_use.model_dump(exclude={"odd"}) | {"scenarios": settings.scenario_limit})
 
-    summary = search(
-        road,
-        settings,
-        parameters["out"] or None,
-        workers=workers,
-        resume=resume,
-        on_progress=report_progress,
-        stop=stop,
-        watcher=Republisher(publisher, show_settings, lambda: status.report_driving(settings)),
-    )
-    publisher.drain()
-    summary = conclude(Path(summary.folder), stop)
-    for warning in summary.warnings:
-        log.warning(printable(warning))
-    require_a_judged_scenario(summary)
-    status.report(summary, settings)
+    player = FailurePlayer(publisher, stop, show_settings) if plays_failures else None
+    watcher = Republisher(publisher, show_settings, lambda: status.report_driving(settings))
+
+    def report_progress(summary: Summary) -> None:
+        parameters.show({"out": summary.folder})
+        status.report(summary, settings)
+        log.info(_counts(summary), throttle_duration_sec=_LOG_PERIOD_SECONDS)
+        if player:
+            player.hear(summary)
+        else:
+            publisher.pace.wait_while_paused()
+
+    with player or nullcontext():
+        summary = search(
+            road,
+            settings,
+            parameters["out"] or None,
+            workers=workers,
+            resume=resume,
+            on_progress=report_progress,
+            stop=stop,
+            watcher=None if player else watcher,
+        )
+        if not player:
+            publisher.drain()
+        summary = conclude(Path(summary.folder), stop)
+        for warning in summary.warnings:
+            log.warning(printable(warning))
+        require_a_judged_scenario(summary)
+        status.report(summary, settings)
+        _report_end(node, summary)
+
+
+def _report_end(node: Node, summary: Summary) -> None:
+    log = node.get_logger()
     log.info(f"Campaign {summary.state}: {_counts(summary)}. Stored in {summary.folder}")
     if summary.ended_by == "residual_risk":
         log.info(f"It ended as a new cause had become unlikely: {summary.residual_risk}.")

@@ -55,6 +55,8 @@ class _Supervisor:
         launch_plan = self._launch_plan
         for warning in launch_plan.warnings:
             get_logger("evita").warning(warning)
+        for note in launch_plan.notes:
+            get_logger("evita").info(note)
         actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: launch_plan.stop()))]
         if launch_plan.rviz_command:
             actions.append(ExecuteProcess(cmd=launch_plan.rviz_command, on_exit=self._on_rviz_exit))

@@ -13,16 +13,19 @@ from contextlib import suppress
 
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.nodes.catalog import (
+    GENERATOR,
     HOME,
     LISTENERS,
     MONITOR,
     ORACLE_CONFIG,
     RECORD,
+    RECORD_VIEW,
     RECORDER,
     RELAY,
     RESUME,
     RESUMED,
     RVIZ,
+    SHOW,
     STOP_TIMEOUT_SECONDS,
     TRUST,
     TRUST_RESUMED,
@@ -32,17 +35,18 @@ from evita_ros.nodes.catalog import (
 from evita_ros.nodes.conventions import common_arguments, root_in, with_params_file
 from evita_ros.nodes.folders import check_folders
 from evita_ros.share import share_folder
+from evita_ros.topics import table
 
 _SWITCH = {"true": True, "1": True, "false": False, "0": False}  # as in ROS's launch conditions
 _LEAST_LIKENESS = 0.75  # one wrong letter in four
 # What rviz2 and its configuration know by absolute names.
-_SHOWN = (
-    "/clock",
-    "/tf",
-    "/tf_static",
-    "/evita/markers",
-    "/evita/map_markers",
-    "/evita/interaction_map",
+_SHOWN = [topic.name() for topic in (table.CLOCK, *table.VIEW_TOPICS) if topic is not table.PATH]
+# A campaign that has none of these has nothing of the user's to test.
+_OF_A_SUBJECT = ("map", "config", "planner", "backend", "apollo", "odd", "oracle", "resume")
+_DEMONSTRATION = (
+    "No map or planner is given, so this is a demonstration. The example planner drives every "
+    "vehicle in the bundled town. It follows its lane and the car ahead, and heeds no light or "
+    "sign, so it soon fails. To test your own, give map:=FILE planner:=mine.py:MyPlanner."
 )
 _NO_RVIZ = "rviz2 is not on PATH, so this goes on without it. The markers are still published."
 
@@ -60,6 +64,16 @@ class LaunchPlan:
         values = {name: values[name] for name in launch.arguments}
         values = with_params_file(launch, values, root, self.warnings.append)
         common = common_arguments(values)
+        given = {name for name, one in launch.arguments.items() if values[name] != one.default}
+        is_demonstration = GENERATOR in launch.nodes and not any(
+            name.startswith(_OF_A_SUBJECT) for name in given
+        )
+        self.notes = [_DEMONSTRATION] if is_demonstration else []
+        if is_demonstration:
+            example = share_folder() / "examples" / "idm_planner.py"
+            values |= {"map": "town", "planner": f"{example}:IdmPlanner"}
+        if not values[RVIZ.name]:
+            values[RVIZ.name] = str(is_demonstration and not given and _can_open_rviz())
         is_recording = RECORD.name in values and is_on(RECORD.name, values)
         is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
         nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
@@ -76,8 +90,10 @@ class LaunchPlan:
                 ]
             else:
                 self.warnings.append(_NO_RVIZ)
-        if not is_recording and values.get("bag"):
-            raise InputError("bag is given, but nothing is recorded without record:=true")
+        records_view = RECORD_VIEW.name in values and is_on(RECORD_VIEW.name, values)
+        if not is_recording and (values.get("bag") or records_view):
+            name = RECORD_VIEW.name if records_view else "bag"
+            raise InputError(f"{name} is given, but nothing is recorded without record:=true")
         is_resuming = RESUME.name in values and is_on(RESUME.name, values)
         if is_resuming and not values["out"]:
             raise InputError("resume needs a campaign's folder, as out:=DIR")
@@ -86,12 +102,15 @@ class LaunchPlan:
             {name: values[name] for name in is_written if is_written[name]}, is_resuming=is_resuming
         )
 
+        is_watched = self.rviz_command or records_view
+        is_a_show = self.rviz_command and is_demonstration
         derived = {
             LISTENERS.name: ",".join(name for stage in self._stages[1:] for name in stage),
             ORACLE_CONFIG.name: values["config"],
             RESUMED.name: values["out"] if is_resuming else "",
             TRUST_RESUMED.name: str(is_resuming and is_on(TRUST.name, values)),
-            "realtime_factor": values.get("realtime_factor") or ("1" if self.rviz_command else "0"),
+            "realtime_factor": values.get("realtime_factor") or ("1" if is_watched else "0"),
+            SHOW.name: values.get(SHOW.name) or ("failures" if is_a_show else "all"),
         }
         common += _under(root, f"{root}/{HOME}", ("/clock",), _uses_sim_time(values, default=False))
         self.ros_arguments = {
@@ -134,6 +153,11 @@ class LaunchPlan:
                     os.kill(self._pids[name], signal.SIGTERM)
 
 
+def _can_open_rviz() -> bool:
+    """rviz2 draws through X11, also on Wayland."""
+    return bool(os.environ.get("DISPLAY") and shutil.which("rviz2"))
+
+
 def _uses_sim_time(values: Mapping[str, str], *, default: bool) -> bool:
     return is_on(USE_SIM_TIME.name, values) if values[USE_SIM_TIME.name] else default
 
@@ -159,6 +183,12 @@ def is_on(name: str, values: Mapping[str, str]) -> bool:
     if values[name].lower() not in _SWITCH:
         raise InputError(f"{name} is {values[name]!r}: it must be true or false")
     return _SWITCH[values[name].lower()]
+
+
+def shows_only_failures(values: Mapping[str, str]) -> bool:
+    if (choice := values[SHOW.name].lower()) not in ("", "all", "failures"):
+        raise InputError(f"show is {values[SHOW.name]!r}: it must be all or failures")
+    return choice == "failures"
 
 
 def _failure(name: str, status: int) -> EvitaError:

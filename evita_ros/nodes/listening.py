@@ -46,7 +46,7 @@ class Listener:
     ) -> None:
         self._node, self._on_message, self._raw = node, on_message, raw
         self._hands_on_clock = table.CLOCK in topics
-        self._per_vehicle = [topic for topic in topics if topic in table.VEHICLE_TOPICS]
+        self._per_vehicle = [topic for topic in topics if topic.is_of_a_vehicle]
         self._subscriptions: dict[str, Any] = {}
         self._vehicles: set[int] = set()
         self._names = VehicleNames(node)

@@ -6,17 +6,21 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
-from geometry_msgs.msg import Point
+from geometry_msgs.msg import Point, PoseStamped
+from nav_msgs.msg import Path
 from numpy.typing import NDArray
 from rclpy.time import Time
 from sensor_msgs.msg import Image
-from std_msgs.msg import ColorRGBA
+from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
+from evita_ros.core.geometry import Floats
+from evita_ros.core.plan import Plan
 from evita_ros.display.shapes import Shape
 
 LOCAL_FRAME = "evita_local"  # near the traffic, as rviz holds positions in float32
 TRAFFIC_FRAME = "evita_traffic"  # for the camera to follow
+_MOST_POSES = 16  # of a path, as each takes 50 microseconds to make
 
 
 def marker_array(shapes: Iterable[Shape]) -> MarkerArray:
@@ -56,6 +60,24 @@ def _marker(shape: Shape, number: int) -> Marker:
         marker.colors = [marker.color] * len(shape.points)
         marker.color = ColorRGBA(r=red, g=green, b=blue, a=1.0)
     return marker
+
+
+def path_message(plan: Plan | None, origin: Floats, stamp: int) -> Path:
+    """An empty one clears the vehicle's last."""
+    path = Path()
+    path.header.frame_id, path.header.stamp = LOCAL_FRAME, Time(nanoseconds=stamp).to_msg()
+    if plan:
+        chosen = np.linspace(0, len(plan.x) - 1, min(len(plan.x), _MOST_POSES)).astype(int)
+        states = np.column_stack([plan.x - origin[0], plan.y - origin[1], plan.heading])
+        path.poses = [_pose(path.header, *state) for state in states[chosen].tolist()]
+    return path
+
+
+def _pose(header: Header, x: float, y: float, yaw: float) -> PoseStamped:
+    message = PoseStamped(header=header)
+    position, turn = message.pose.position, message.pose.orientation
+    position.x, position.y, turn.z, turn.w = x, y, math.sin(yaw / 2), math.cos(yaw / 2)
+    return message
 
 
 def image_message(pixels: NDArray[np.uint8], stamp: int) -> Image:

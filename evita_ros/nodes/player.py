@@ -23,7 +23,6 @@ from evita_ros.nodes.parameters import (
 )
 from evita_ros.nodes.publishing import Publisher
 from evita_ros.printable import printable
-from evita_ros.topics import table
 
 
 def run(stop: threading.Event) -> None:
@@ -42,21 +41,12 @@ def run(stop: threading.Event) -> None:
 
 
 def _play(node: Node, publisher: Publisher, pieces: Iterator[Piece], stop: threading.Event) -> None:
-    message_builder, log, map_file = publisher.message_builder, node.get_logger(), None
     for piece in pieces:
         if stop.is_set():
             return
         for note in piece.notes:
-            log.warning(printable(note))
-        log.info(f"Playing scenario {piece.number}")
-        if piece.map_file != map_file:
-            map_file = piece.map_file
-            publisher.send(message_builder.open(map_file))
-        for posts in message_builder.tell(piece.number, piece.thresholds, piece.trace):
-            # A record may have an hour to go, so it is not played out.
-            if stop.is_set() and posts[0].topic is table.WORLD:
-                return
-            publisher.send(posts)
+            node.get_logger().warning(printable(note))
+        publisher.play(piece)
 
 
 def _pieces(parameters: Mapping[str, str], stop: threading.Event) -> Iterator[Piece]:

@@ -43,8 +43,8 @@ def run_launch(launch: Launch, values: Mapping[str, str]) -> str | None:
     """Returns when all have ended: with the campaign's summary as JSON, if there was one."""
     launch_plan = LaunchPlan(launch, values)
     require_ros()
-    for warning in launch_plan.warnings:
-        print(f"evita: {warning}", file=sys.stderr)
+    for text in (*launch_plan.warnings, *launch_plan.notes):
+        print(f"evita: {text}", file=sys.stderr)
     stop = stop_on_signals()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         summary_file = Path(folder, "summary.json")

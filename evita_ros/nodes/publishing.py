@@ -8,10 +8,12 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from evita_ros.logs.playlist import Piece
 from evita_ros.nodes.names import placed
 from evita_ros.nodes.wire import Outlets, message_class, new_message
 from evita_ros.topics import table
 from evita_ros.topics.decoding import nanoseconds
+from evita_ros.topics.facts import MapData
 from evita_ros.topics.flow import Audience, Pace, Receipt
 from evita_ros.topics.message_builder import MessageBuilder, Post
 
@@ -47,6 +49,8 @@ class Publisher:
         ]
         self._times = deque([0], maxlen=_MOST_STEPS_AHEAD)  # the latest on /clock
         self._is_first_step = True
+        self._log, self._stop = node.get_logger(), stop
+        self._map_file: MapData | None = None
         kind, name = message_class(table.RECEIPTS.type), placed(node, table.RECEIPTS.name())
         node.create_subscription(kind, name, hear, QoSProfile(depth=100))
 
@@ -68,6 +72,17 @@ class Publisher:
                 self._times.append(post.stamp)
         if is_beginning:
             self._connect([each.id for each in first.message.vehicles])
+
+    def play(self, piece: Piece) -> None:
+        """A stop cuts it short, as a record may have an hour to go."""
+        self._log.info(f"Playing scenario {piece.number}")
+        if piece.map_file != self._map_file:
+            self._map_file = piece.map_file
+            self.send(self.message_builder.open(piece.map_file))
+        for posts in self.message_builder.tell(piece.number, piece.thresholds, piece.trace):
+            if self._stop.is_set() and posts[0].topic is table.WORLD:
+                return
+            self.send(posts)
 
     def drain(self) -> None:
         """Returns when the listeners have dealt with everything."""

@@ -12,7 +12,9 @@ from evita_ros.logs.bags.messages import channel_for
 from evita_ros.logs.bags.writer import BagWriter, new_bag
 from evita_ros.maps.reading import find_map
 from evita_ros.nodes.base import open_node
-from evita_ros.nodes.catalog import RECORDER
+from evita_ros.nodes.catalog import RECORD_VIEW, RECORDER
+from evita_ros.nodes.frames import HAS_TF
+from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.listening import Listener
 from evita_ros.nodes.parameters import Parameters, optional_path
 from evita_ros.nodes.wire import new_message
@@ -20,7 +22,6 @@ from evita_ros.topics import table
 from evita_ros.topics.encoding import map_message
 from evita_ros.topics.facts import MapData
 
-# The pictures are left out, since a replay draws them again.
 _TOPICS = (
     *table.VEHICLE_TOPICS,
     table.CLOCK,
@@ -42,13 +43,16 @@ def run(stop: threading.Event) -> None:
         parameters, log = Parameters(node, RECORDER), node.get_logger()
         folder = optional_path(parameters, "bag") or _new_folder()
         spare_map = MapData.read(find_map(parameters["map"])) if parameters["map"] else None
+        topics = list(_TOPICS)
+        if is_on(RECORD_VIEW.name, parameters):
+            topics += [t for t in table.VIEW_TOPICS if HAS_TF or t.type != table.FRAMES.type]
         with new_bag(folder) as bag:
             log.info(f"Recording to {folder}")
             recording = _Recording(bag)
             if spare_map:
                 data = serialize_message(map_message(new_message, spare_map, 0))
                 recording.add(table.SPARE_MAP.name(), data)
-            Listener(node, _TOPICS, recording.add, raw=True).spin(stop, recording.flush_if_due)
+            Listener(node, topics, recording.add, raw=True).spin(stop, recording.flush_if_due)
         if recording.has_driving:
             log.info(f"Recorded {bag.num_messages:,} messages to {folder}")
         else:

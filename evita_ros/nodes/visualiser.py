@@ -1,6 +1,5 @@
-"""The visualiser node: markers for rviz and an image for rqt, from what it hears on the topics."""
+"""The visualiser node: markers, paths and images for viewers, from what it hears on the topics."""
 
-import importlib.util
 import math
 import threading
 import time
@@ -13,13 +12,17 @@ from rclpy.node import Node
 
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.geometry import Floats
+from evita_ros.core.trace import Frame
+from evita_ros.display.progress import Progress
 from evita_ros.display.show import Show
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import find_map, read_map
+from evita_ros.nodes.aggregation import Aggregator
 from evita_ros.nodes.base import open_node
 from evita_ros.nodes.catalog import VISUALISER
+from evita_ros.nodes.frames import HAS_TF, FramePublisher
 from evita_ros.nodes.listening import Listener
-from evita_ros.nodes.markers import image_message, marker_array, move_markers
+from evita_ros.nodes.markers import image_message, marker_array, move_markers, path_message
 from evita_ros.nodes.parameters import Parameters
 from evita_ros.nodes.wire import Outlets
 from evita_ros.printable import printable
@@ -28,14 +31,19 @@ from evita_ros.topics.decoding import finding_of, interaction_of, nanoseconds
 from evita_ros.topics.events import Began, Ended, Event, Stepped
 from evita_ros.topics.table import (
     ASSEMBLED_TOPICS,
+    BOARD,
+    DIAGNOSTICS,
     FINDINGS,
     INTERACTION_MAP,
     INTERACTIONS,
     MAP_MARKERS,
     MARKERS,
+    PATH,
+    STATUS,
 )
 
 _QUICK_SECONDS = 0.06  # at least between markers, which leaves out no step at real time
+_BOARD_SECONDS = 0.25
 _SLOW_SECONDS = 1.0  # between images, and between markers that nobody subscribes to
 # How far from the origin a scenario may start, m. With no tf2, the camera looks at the origin.
 _REACH_WITH_TF, _REACH_WITHOUT_TF = 1000.0, 40.0
@@ -48,30 +56,37 @@ def run(stop: threading.Event) -> None:
 
 class _Visualiser:
     def __init__(self, node: Node) -> None:
-        self._log, publisher = node.get_logger(), Outlets(node).open
+        self._log, self._outlets = node.get_logger(), Outlets(node)
+        publisher = self._outlets.open
         name = Parameters(node, VISUALISER)["map"]
         self._spare_road = read_map(find_map(name)) if name else None
         self._markers, self._map_markers = publisher(MARKERS), publisher(MAP_MARKERS)
-        self._images = publisher(INTERACTION_MAP)
-        self._frames = None
-        if importlib.util.find_spec("tf2_msgs"):
-            from evita_ros.nodes.frames import FramePublisher
-
-            self._frames = FramePublisher(node)
+        self._images, self._boards = publisher(INTERACTION_MAP), publisher(BOARD)
+        self._frames = FramePublisher(node) if HAS_TF else None
+        self._aggregator = Aggregator(node)
+        self._status: Any = None
+        self._with_paths: set[int] = set()
         self._show, self._assembler = Show(), Assembler()
         self._origin: Floats = np.full(2, math.inf)
         self._road_shapes, self._road_markers = self._show.road_shapes, marker_array([])
         self._is_placed = self._has_news = False
         self._stamp = 0
-        self._drawn_at = self._pictured_at = -math.inf
-        self._listener = Listener(node, (*ASSEMBLED_TOPICS, INTERACTIONS, FINDINGS), self._hear)
+        self._drawn_at = self._pictured_at = self._boarded_at = -math.inf
+        topics = (*ASSEMBLED_TOPICS, INTERACTIONS, FINDINGS, STATUS, DIAGNOSTICS)
+        self._listener = Listener(node, topics, self._hear)
+
+    @property
+    def _progress(self) -> Progress | None:
+        return Progress.of(self._status) if self._status else None
 
     def spin(self, stop: threading.Event) -> None:
         self._listener.spin(stop, self._tick)
         self._take(self._assembler.finish())
         self._draw_traffic()
         self._draw_image()
-        for publisher in (self._map_markers, self._markers, self._images):
+        self._draw_board()
+        self._aggregator.publish(self._progress, self._show.kinds)
+        for publisher in (self._map_markers, self._markers, self._images, self._boards):
             publisher.wait_for_all_acked(Duration(seconds=1))
 
     def _hear(self, topic: str, message: Any) -> None:
@@ -79,6 +94,10 @@ class _Visualiser:
             verdict = finding_of(message) if topic == FINDINGS.name() else interaction_of(message)
             self._show.add(message.scenario, nanoseconds(message.header.stamp), verdict)
             self._has_news = True
+        elif topic == STATUS.name():
+            self._status = message
+        elif topic == DIAGNOSTICS.name():
+            self._aggregator.hear(message)
         else:
             self._take(self._assembler.add(topic, message, self._listener.now))
 
@@ -113,9 +132,14 @@ class _Visualiser:
             self._drawn_at = now
             self._draw_traffic()
         # Repeated, as rqt_image_view does not ask for a latched message.
-        if now >= self._pictured_at + _SLOW_SECONDS and self._images.get_subscription_count():
+        if now >= self._boarded_at + _BOARD_SECONDS and self._boards.get_subscription_count():
+            self._boarded_at = now
+            self._draw_board()
+        if now >= self._pictured_at + _SLOW_SECONDS:
             self._pictured_at = now
-            self._draw_image()
+            self._aggregator.publish(self._progress, self._show.kinds)
+            if self._images.get_subscription_count():
+                self._draw_image()
 
     def _draw_traffic(self) -> None:
         stage = self._show.stage
@@ -126,7 +150,15 @@ class _Visualiser:
         if self._frames:
             self._frames.publish_step(self._stamp, stage.frame, stage.focus)
         self._markers.publish(marker_array(s.seen_from(*self._origin) for s in stage.shapes()))
+        self._draw_paths(stage.frame)
         self._has_news = False
+
+    def _draw_paths(self, frame: Frame) -> None:
+        for vehicle in self._with_paths | frame.vehicles.keys():
+            publisher = self._outlets.open(PATH, vehicle)
+            if publisher.get_subscription_count():
+                publisher.publish(path_message(frame.plans.get(vehicle), self._origin, self._stamp))
+        self._with_paths = set(frame.vehicles)
 
     def _place(self, focus: Floats) -> None:
         """At a scenario's start: moves the origin to the traffic, and the road with it."""
@@ -146,4 +178,7 @@ class _Visualiser:
             self._map_markers.publish(self._road_markers)
 
     def _draw_image(self) -> None:
-        self._images.publish(image_message(self._show.image(), self._stamp))
+        self._images.publish(image_message(self._show.image(self._progress), self._stamp))
+
+    def _draw_board(self) -> None:
+        self._boards.publish(image_message(self._show.board(self._progress), self._stamp))

@@ -16,6 +16,10 @@ class Topic:
     description: str = ""
     is_latched: bool = False
 
+    @property
+    def is_of_a_vehicle(self) -> bool:
+        return "{}" in self.pattern
+
     def name(self, vehicle: int | None = None) -> str:
         return self.pattern.format(vehicle)
 
@@ -93,6 +97,23 @@ INTERACTION_MAP = Topic(
     "The interaction map as an image.",
     is_latched=True,
 )
+BOARD = Topic(
+    "/evita/board",
+    "sensor_msgs/msg/Image",
+    "The progress, the totals, and the scenario and time on show.",
+    is_latched=True,
+)
+PATH = Topic("/av{}/path", "nav_msgs/msg/Path", "The plan, for viewers.", is_latched=True)
+FRAMES = Topic("/tf", "tf2_msgs/msg/TFMessage", "The frames `avK` and `evita_traffic`.")
+ORIGIN = Topic("/tf_static", "tf2_msgs/msg/TFMessage", "The frame `evita_local`.", is_latched=True)
+AGGREGATED = Topic(
+    "/diagnostics_agg",
+    "diagnostic_msgs/msg/DiagnosticArray",
+    "The campaign, the monitor and the findings, for Robot Monitor.",
+)
+
+VIEW_TOPICS = (MARKERS, MAP_MARKERS, INTERACTION_MAP, BOARD, PATH, FRAMES, ORIGIN)
+"""What draws the scene in a viewer that does not know our messages."""
 
 VEHICLE_TOPICS = (PLANNING, DECISION, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
 SHARED_TOPICS = (
@@ -106,10 +127,8 @@ SHARED_TOPICS = (
     FINDINGS,
     VERDICTS,
     DIAGNOSTICS,
+    AGGREGATED,
     RECEIPTS,
-    MARKERS,
-    MAP_MARKERS,
-    INTERACTION_MAP,
 )
 ASSEMBLED_TOPICS = (MAP, SPARE_MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFIC_LIGHTS, ODOMETRY)
 """What the analysis is made from."""
@@ -117,7 +136,8 @@ ASSEMBLED_TOPICS = (MAP, SPARE_MAP, SCENARIO, WORLD, PLANNING, OBSTACLES, TRAFFI
 PLANNER_INPUTS = (LANES, MISSION, ODOMETRY, TRAFFIC_LIGHTS, OBSTACLES)
 """What a planner node is sent, in a domain of its own. There they are all latched."""
 
-_BY_PATTERN = {topic.pattern: topic for topic in VEHICLE_TOPICS + SHARED_TOPICS}
+ALL_TOPICS = VEHICLE_TOPICS + SHARED_TOPICS + VIEW_TOPICS
+_BY_PATTERN = {topic.pattern: topic for topic in ALL_TOPICS}
 
 
 @functools.lru_cache(maxsize=4096)
@@ -127,4 +147,4 @@ def find_topic(name: str) -> tuple[Topic, int | None] | None:
         topic = _BY_PATTERN.get("/av{}" + match[2])
         return (topic, int(match[1])) if topic else None
     topic = _BY_PATTERN.get(name)
-    return (topic, None) if topic in SHARED_TOPICS and topic else None
+    return (topic, None) if topic and not topic.is_of_a_vehicle else None

@@ -185,7 +185,7 @@ def test_a_type_with_a_new_field_is_read_by_the_bags_own_definition(evita, bags)
 
 
 def test_the_embedded_definitions_are_whole_and_keep_their_units():
-    for topic in table.VEHICLE_TOPICS + table.SHARED_TOPICS:
+    for topic in table.ALL_TOPICS:
         channel, store = channel_for(topic.name(1), topic.type), get_typestore(Stores.EMPTY)
         store.register(get_types_from_msg(channel.definition, topic.type))
         assert store.hash_rihs01(topic.type) == channel.type_hash

@@ -47,6 +47,7 @@ def test_the_source_waits_for_exactly_the_nodes_that_are_started(name, given, no
     [
         (True, {}, "0"),
         (True, {"rviz": "true"}, "1"),
+        (True, {"record": "true", "record_view": "true"}, "1"),
         (True, {"rviz": "true", "realtime_factor": "0"}, "0"),
         (False, {"rviz": "true"}, "0"),
         (False, {"rviz": "true", "realtime_factor": "2"}, "2"),
@@ -54,9 +55,37 @@ def test_the_source_waits_for_exactly_the_nodes_that_are_started(name, given, no
 )
 def test_an_open_rviz_brings_real_time(monkeypatch, has_rviz, given, factor):
     monkeypatch.setattr("shutil.which", lambda name: name if has_rviz else None)
-    launch_plan = lineup_of("campaign", **given)
+    launch_plan = lineup_of("campaign", map="town", **given)
     assert f'realtime_factor:="{factor}"' in launch_plan.ros_arguments["generator"]
     assert bool(launch_plan.warnings) == (not has_rviz)
+
+
+@pytest.mark.parametrize(
+    ("given", "display", "is_demonstration", "opens_rviz", "show"),
+    [
+        ({}, ":0", True, True, "failures"),
+        ({}, "", True, False, "all"),
+        ({"scenarios": "20"}, ":0", True, False, "all"),
+        ({"rviz": "false"}, ":0", True, False, "all"),
+        ({"rviz": "true", "show": "all"}, ":0", True, True, "all"),
+        ({"rviz": "true", "map": "highway"}, ":0", False, True, "all"),
+        ({"planner": "reference"}, ":0", False, False, "all"),
+        ({"config": "night.yaml"}, ":0", False, False, "all"),
+        ({"apollo_local": "/apollo", "show": "failures"}, ":0", False, False, "failures"),
+    ],
+)
+def test_only_a_campaign_with_nothing_to_test_is_the_demonstration(
+    monkeypatch, given, display, is_demonstration, opens_rviz, show
+):
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setenv("DISPLAY", display)
+    launch_plan = lineup_of("campaign", **given)
+    words = launch_plan.ros_arguments["generator"]
+    assert any("IdmPlanner" in word for word in words) == is_demonstration
+    assert bool(launch_plan.notes) == is_demonstration
+    assert bool(launch_plan.rviz_command) == opens_rviz
+    assert f'show:="{show}"' in words
+    assert lineup_of("monitor").rviz_command is None
 
 
 @pytest.mark.parametrize(
@@ -64,6 +93,7 @@ def test_an_open_rviz_brings_real_time(monkeypatch, has_rviz, given, factor):
     [
         ({"rviz": "maybe"}, "rviz is 'maybe'"),
         ({"bag": "night"}, "without record:=true"),
+        ({"record_view": "true"}, "record_view is given, but nothing"),
         ({"resume": "yes"}, "resume is 'yes'"),
         ({"resume": "true"}, "resume needs a campaign's folder"),
     ],
@@ -139,7 +169,9 @@ def test_a_stage_is_stopped_only_when_those_before_it_have_ended(started):
     launch_plan.note_end("traffic_lights", 0)
     assert told == ["generator", "traffic_lights", "monitor"]
     launch_plan.note_end("monitor", 0)
-    assert told[3:] == ["visualiser", "recorder"]
+    assert told[3:] == ["visualiser"]
+    launch_plan.note_end("visualiser", 0)
+    assert told[4:] == ["recorder"]
     assert launch_plan.failure is None
 
 

@@ -1,0 +1,73 @@
+"""The board, an image that tells the campaign's progress and totals, and what is on show."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from evita_ros.core.outcome import Finding
+from evita_ros.core.vehicle import STEP
+from evita_ros.display.heatmap import BACKGROUND, EMPTY, FAINT, TEXT, WIDTH, font
+from evita_ros.display.progress import Progress, by_severity
+
+_HEIGHT, _MARGIN, _ROW = 330, 14, 21  # pixels
+_BAR, _CRASH, _FAULT = (77, 163, 255), (255, 89, 78), (255, 158, 80)
+_MOST_KINDS, _MOST_FINDINGS = 6, 4
+
+
+def board_image(
+    progress: Progress | None,
+    kinds: Mapping[str, int],
+    moment: tuple[int, int] | None,
+    findings: Sequence[Finding],
+) -> NDArray[np.uint8]:
+    """`moment` is the scenario and the step on show, and `findings` are its own so far.
+
+    `kinds` counts the monitor's findings, which are the totals where no campaign runs.
+    """
+    image = Image.new("RGB", (WIDTH, _HEIGHT), BACKGROUND)
+    draw, right = ImageDraw.Draw(image), WIDTH - _MARGIN
+
+    def write(
+        y: int, text: str, size: int, colour: tuple[int, ...], x: int = _MARGIN, end: int = right
+    ) -> None:
+        text = " ".join(text.split())[:WIDTH]
+        while (width := font(size).getlength(text)) > end - x:
+            text = text[: min(int(len(text) * (end - x) / width), len(text) - 4)] + "..."
+        draw.text((x, y), text, fill=colour, font=font(size), anchor="lm")
+
+    write(20, (progress.subject or "A campaign") if progress else "Watching", 18, TEXT)
+    if progress:
+        write(46, progress.line, 14, FAINT)
+        draw.rectangle((_MARGIN, 60, right, 66), EMPTY)
+        draw.rectangle((_MARGIN, 60, _MARGIN + progress.share * (right - _MARGIN), 66), _BAR)
+        write(80, progress.problem, 13, _CRASH)
+
+    counts = by_severity(progress.kinds if progress else kinds)
+    total = f"Findings: {sum(count for _, count in counts):,}"
+    write(100, total + (f", of which {progress.groups:,} distinct" if progress else ""), 16, TEXT)
+    if len(counts) > _MOST_KINDS:
+        counts[_MOST_KINDS - 1 :] = [("other", sum(n for _, n in counts[_MOST_KINDS - 1 :]))]
+    for i, (kind, count) in enumerate(counts):
+        x, y = _MARGIN + i % 2 * (WIDTH // 2 - _MARGIN), 124 + i // 2 * _ROW
+        write(y, f"{count:,} {_words(kind)}", 14, _colour(kind), x, x + WIDTH // 2 - _MARGIN)
+
+    draw.line((_MARGIN, 190, right, 190), EMPTY)
+    if moment is None:
+        write(212, "No scenario has been played yet", 16, FAINT)
+        return np.asarray(image)
+    write(212, f"Scenario {moment[0]:,} at {moment[1] * STEP:.1f} s", 18, TEXT)
+    for i, found in enumerate(findings[-_MOST_FINDINGS:]):
+        who = " and ".join(f"av{vehicle}" for vehicle in found.vehicles)
+        text = f"{found.step * STEP:.1f} s: {_words(found.kind)}, {who}"
+        write(240 + i * _ROW, text, 14, _colour(found.kind))
+    return np.asarray(image)
+
+
+def _words(kind: str) -> str:
+    return kind.replace("_", " ")
+
+
+def _colour(kind: str) -> tuple[int, int, int]:
+    return _CRASH if kind == "collision" else _FAULT
