@@ -18,7 +18,7 @@ A finding in a log:
   about: It has these keys too.
   keys:
     file, utc: The file and the moment.
-    perceived_ids: The log's own ids for what was hit.
+    perceived_ids: The log's own ids for what was hit; Autoware's UUIDs are in hex.
 
 A ticket:
   about: "`ticket` prints one of these."

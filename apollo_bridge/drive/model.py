@@ -7,7 +7,9 @@ Time is a step of 0.1 s from the drive's start. Positions are centres in map met
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
+
+import numpy as np
 
 from apollo_bridge.mapmodel.remarks import Remark
 from apollo_bridge.units import Flags, Floats, Steps
@@ -109,6 +111,7 @@ class Plan:
         lane_change: The side to which the vehicle is changing lane.
         is_estop: Planning demands an emergency stop.
         is_replan: Planning started again from the measured state. It says nothing of traffic.
+        is_explained: Planning tells its decisions, so that having none means a free road.
     """
 
     step: int
@@ -118,10 +121,39 @@ class Plan:
     lane_change: Side | None
     is_estop: bool
     is_replan: bool
+    is_explained: bool = True
     steps: Steps = field(repr=False)
     positions: Floats = field(repr=False)
     headings: Floats = field(repr=False)
     speeds: Floats = field(repr=False)
+
+    @classmethod
+    def outline(
+        cls,
+        *,
+        task: Task,
+        decisions: tuple[Decision, ...],
+        is_estop: bool,
+        main_stop: Decision | None = None,
+        lane_change: Side | None = None,
+        is_replan: bool = False,
+        is_explained: bool = True,
+    ) -> Self:
+        """One with no step and no states yet."""
+        return cls(
+            step=0,
+            task=task,
+            main_stop=main_stop,
+            decisions=decisions,
+            lane_change=lane_change,
+            is_estop=is_estop,
+            is_replan=is_replan,
+            is_explained=is_explained,
+            steps=np.empty(0, dtype=np.int64),
+            positions=np.empty((0, 2)),
+            headings=np.empty(0),
+            speeds=np.empty(0),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,8 +40,7 @@ def read_plan(message: planning_pb.ADCTrajectory, time: float) -> PlanMessage:
     result = message.decision or planning_pb.DecisionResult()
     task = result.main_decision.task if result.main_decision else None
     main = task.value if task else None
-    outline = Plan(
-        step=0,
+    outline = Plan.outline(
         task=task.field if task else "unknown",
         main_stop=decisions.main_stop(main) if isinstance(main, planning_pb.MainStop) else None,
         decisions=decisions.object_decisions(result),
@@ -51,10 +50,6 @@ def read_plan(message: planning_pb.ADCTrajectory, time: float) -> PlanMessage:
         is_estop=isinstance(main, planning_pb.MainEmergencyStop)
         or bool(message.estop and message.estop.is_estop),
         is_replan=message.is_replan,
-        steps=np.empty(0, dtype=np.int64),
-        positions=np.empty((0, 2)),
-        headings=np.empty(0),
-        speeds=np.empty(0),
     )
     return PlanMessage(time, points, outline)
 

@@ -14,7 +14,7 @@ from apollo_bridge.drive import decisions
 from apollo_bridge.drive.merging import Perception, merge, separation
 from apollo_bridge.drive.model import Colour, Drive, Plan, Recording, Routing, Track, VehicleShape
 from apollo_bridge.drive.plans import resample_plans
-from apollo_bridge.drive.samples import RecordSamples
+from apollo_bridge.drive.samples import RecordSamples, Samples
 from apollo_bridge.drive.timeline import MAX_DROPOUT, Timeline, runs, split_at_gaps
 from apollo_bridge.errors import ApolloDataError, NotOneRunError
 from apollo_bridge.hdmap.model import HdMap
@@ -26,7 +26,7 @@ from apollo_bridge.units import STEP
 MAX_RECORDS = 256  # of one run; each is compared with every other
 MAX_DURATION = 24 * 3600.0  # s
 _MAX_SILENCE = 600.0  # s: messages beyond such a gap have a false time, or are another drive
-_COLOURS: tuple[Colour, ...] = ("unknown", "red", "yellow", "green", "off")  # by Apollo's number
+COLOURS: tuple[Colour, ...] = ("unknown", "red", "yellow", "green", "off")  # by Apollo's number
 
 _Path = str | PathLike[str]
 
@@ -78,7 +78,13 @@ def read_drives(
 ) -> list[Drive]:
     """As `read_drive`, but each pause of over 10 minutes begins another drive."""
     vehicle = vehicle or VehicleShape()
-    samples = _samples(records, vehicle)
+    return drives_of(_samples(records, vehicle), hd_map, vehicle)
+
+
+def drives_of(
+    samples: Sequence[Samples], hd_map: HdMap | None, vehicle: VehicleShape
+) -> list[Drive]:
+    """As `read_drives`, from whatever the samples were read."""
     stretches = _stretches(samples)
     # What is sent shortly before a stretch's first pose, such as its route, is a part of it.
     ends = [(one.last + later.first) / 2 for one, later in itertools.pairwise(stretches)]
@@ -90,7 +96,7 @@ def read_drives(
     ]
 
 
-def _samples(records: _Path | Iterable[_Path], vehicle: VehicleShape) -> list[RecordSamples]:
+def _samples(records: _Path | Iterable[_Path], vehicle: VehicleShape) -> list[Samples]:
     paths = [records] if isinstance(records, str | PathLike) else list(records)
     if not paths:
         raise ValueError("read_drive needs at least one record")
@@ -103,7 +109,7 @@ def _samples(records: _Path | Iterable[_Path], vehicle: VehicleShape) -> list[Re
 
 
 def _drive(
-    samples: Sequence[RecordSamples], span: _Span, hd_map: HdMap | None, vehicle: VehicleShape
+    samples: Sequence[Samples], span: _Span, hd_map: HdMap | None, vehicle: VehicleShape
 ) -> Drive:
     if span.duration > MAX_DURATION:
         raise ApolloDataError(
@@ -138,7 +144,7 @@ def _drive(
     )
 
 
-def _stretches(samples: Sequence[RecordSamples]) -> list[_Span]:
+def _stretches(samples: Sequence[Samples]) -> list[_Span]:
     """The parts of the run between which every record is long silent, in order."""
     of_records = sorted(((_spans(record), record.path) for record in samples), key=itemgetter(0))
     first_spans, first_path = of_records[0]
@@ -158,7 +164,7 @@ def _stretches(samples: Sequence[RecordSamples]) -> list[_Span]:
     return stretches
 
 
-def _spans(record: RecordSamples) -> list[_Span]:
+def _spans(record: Samples) -> list[_Span]:
     if not record.scene_times:
         causes = "".join(f"; {note}" for note in notes_of(record.remarks.all()))
         raise ApolloDataError(
@@ -187,7 +193,7 @@ def _spans(record: RecordSamples) -> list[_Span]:
     return spans
 
 
-def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[RecordSamples, Track]:
+def _own_tracks(samples: Sequence[Samples], timeline: Timeline) -> dict[Samples, Track]:
     tracks = {record: track for record in samples if (track := record.poses.resample(timeline))}
     for first, second in itertools.combinations(tracks, 2):
         if separation(tracks[first], tracks[second]) is not None:
@@ -195,7 +201,7 @@ def _own_tracks(samples: Sequence[RecordSamples], timeline: Timeline) -> dict[Re
     return tracks
 
 
-def _obstacles(record: RecordSamples, timeline: Timeline) -> dict[int, Track]:
+def _obstacles(record: Samples, timeline: Timeline) -> dict[int, Track]:
     return {
         id_: track
         for id_, sightings in record.obstacles.items()
@@ -204,7 +210,7 @@ def _obstacles(record: RecordSamples, timeline: Timeline) -> dict[int, Track]:
 
 
 def _recording(
-    record: RecordSamples,
+    record: Samples,
     own: tuple[int, Track] | None,
     track_of_perception_id: dict[int, int],
     plans: tuple[Plan, ...],
@@ -234,7 +240,7 @@ def _recording(
 
 
 def _lights(
-    samples: Sequence[RecordSamples], timeline: Timeline
+    samples: Sequence[Samples], timeline: Timeline
 ) -> dict[str, tuple[tuple[int, Colour], ...]]:
     """Where records disagree, the first that knows the colour counts."""
     lights = {}
@@ -243,5 +249,5 @@ def _lights(
         for record in samples:
             seen = timeline.hold(record.colours.get(signal, []), MAX_DROPOUT)
             colours = np.where(colours == 0, seen, colours)
-        lights[signal] = tuple((steps.start, _COLOURS[value]) for steps, value in runs(colours))
+        lights[signal] = tuple((steps.start, COLOURS[value]) for steps, value in runs(colours))
     return lights

@@ -4,6 +4,7 @@ import copy
 import math
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,9 +37,11 @@ _MAX_TIME = 1e11  # s
 _MAX_OBSTACLE_AGE = 0.5  # s: an older stamp is on another clock, or of a vehicle not yet started
 
 
-class RecordSamples:
-    def __init__(self, reader: RecordReader, vehicle: VehicleShape) -> None:
-        self.path = reader.parts[0]
+class Samples:
+    """What one vehicle recorded. `times` are those of each channel's usable messages."""
+
+    def __init__(self, path: Path, channel_names: Iterable[str]) -> None:
+        self.path = path
         self.poses = Sightings()
         self.obstacles: dict[int, Sightings] = defaultdict(Sightings)
         self.colours: dict[str, list[Spell[int]]] = defaultdict(list)
@@ -47,10 +50,32 @@ class RecordSamples:
         self.routings: list[tuple[float, tuple[str, ...] | None, float | None]] = []
         self.scene_times: list[float] = []  # of the messages that place something
         self.part_times: dict[Path, float] = {}  # the first of those in each file
-        self._times: dict[str, array[float]] = {channel: array("d") for channel in _CHANNELS}
-        self._vehicle = vehicle
+        self.times: dict[str, array[float]] = {channel: array("d") for channel in channel_names}
         self.remarks = Remarks()
 
+    @property
+    def message_counts(self) -> dict[str, int]:
+        return {channel: len(times) for channel, times in self.times.items()}
+
+    def between(self, since: float, until: float) -> Self:
+        """For one of several drives. A route that was given before it still holds."""
+        part = copy.copy(self)
+        part.plans = [plan for plan in self.plans if since <= plan.time < until]
+        part.routings = [routing for routing in self.routings if routing[0] < until]
+        part.times = {
+            channel: array("d", (time for time in times if since <= time < until))
+            for channel, times in self.times.items()
+        }
+        part.remarks = Remarks()
+        if since == -math.inf:
+            part.remarks.extend(self.remarks.all())
+        return part
+
+
+class RecordSamples(Samples):
+    def __init__(self, reader: RecordReader, vehicle: VehicleShape) -> None:
+        super().__init__(reader.parts[0], _CHANNELS)
+        self._vehicle = vehicle
         unusable: Counter[str] = Counter()
         for message in reader.messages(_CHANNELS):
             declared, placed = reader.channels.get(message.channel), len(self.scene_times)
@@ -62,21 +87,6 @@ class RecordSamples:
             self.remarks.add(RecordRemark.UNUSABLE, f"{count} on {channel}", file=self.path)
         reader.remarks.extend(self.remarks.all())
         self.remarks = reader.remarks
-        self.message_counts = {channel: len(times) for channel, times in self._times.items()}
-
-    def between(self, since: float, until: float) -> Self:
-        """For one of several drives. A route that was given before it still holds."""
-        part = copy.copy(self)
-        part.plans = [plan for plan in self.plans if since <= plan.time < until]
-        part.routings = [routing for routing in self.routings if routing[0] < until]
-        part.message_counts = {
-            channel: sum(since <= time < until for time in times)
-            for channel, times in self._times.items()
-        }
-        part.remarks = Remarks()
-        if since == -math.inf:
-            part.remarks.extend(self.remarks.all())
-        return part
 
     def _add_recorded(self, recorded: RecordMessage, declared_type: str) -> bool:
         message_type = channels.MESSAGE_TYPES[recorded.channel]
@@ -90,7 +100,7 @@ class RecordSamples:
             return False
         time = _time_of(message.header, recorded)
         if is_usable := self._add(message, time):
-            self._times[recorded.channel].append(time)
+            self.times[recorded.channel].append(time)
         return is_usable
 
     def _add(self, message: Message[Any], time: float) -> bool:

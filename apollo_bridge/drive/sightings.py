@@ -1,6 +1,7 @@
 """A road user as one pose or one perceived obstacle shows it."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 from apollo_bridge.drive.model import Subtype, TrackKind, VehicleShape
@@ -60,6 +61,25 @@ class Sighting(NamedTuple):
         return self._replace(
             x=self.x + way * math.cos(self.heading), y=self.y + way * math.sin(self.heading)
         )
+
+
+class Poses(deque[tuple[float, Sighting]]):
+    """A vehicle's latest, with their times, which rise."""
+
+    def at(self, when: float) -> Sighting:
+        """Between the poses around it, or else the nearest. There must be one."""
+        (first_time, first), (last_time, last) = self.around(when)
+        span = last_time - first_time
+        return first.toward(last, (when - first_time) / span if span > 0 else 0.0)
+
+    def around(self, when: float) -> tuple[tuple[float, Sighting], tuple[float, Sighting]]:
+        """Outside the poses, the nearest twice."""
+        later = self[-1]
+        for earlier in reversed(self):
+            if earlier[0] <= when:
+                return earlier, later
+            later = earlier
+        return later, later
 
 
 def pose_sighting(pose: Pose, vehicle: VehicleShape) -> Sighting | None:

@@ -8,7 +8,7 @@ from typing import Any
 from protobuf import Message
 
 from apollo_bridge.drive.model import VehicleShape
-from apollo_bridge.drive.sightings import Sighting, pose_sighting
+from apollo_bridge.drive.sightings import Poses, pose_sighting
 from apollo_bridge.schema.canbus_pb import Chassis
 from apollo_bridge.schema.common_pb import Header
 from apollo_bridge.schema.localization_pb import LocalizationEstimate
@@ -29,7 +29,7 @@ class Telemetry:
     """
 
     def __init__(self, vehicle: VehicleShape) -> None:
-        self.poses = deque[tuple[float, Sighting]](maxlen=_KEPT)
+        self.poses = Poses(maxlen=_KEPT)
         self.plans = deque[tuple[float, ADCTrajectory]](maxlen=_KEPT)
         self.obstacles = deque[tuple[float, PerceptionObstacles]](maxlen=_KEPT)
         self.lights = deque[tuple[float, TrafficLightDetection]](maxlen=_KEPT)
@@ -50,21 +50,6 @@ class Telemetry:
                 self.lights.append((self._time_of(message.header, now), message))
             case Chassis() if message.has_field("driving_mode"):
                 self.is_manual = message.driving_mode != Chassis.DrivingMode.COMPLETE_AUTO_DRIVE
-
-    def pose_at(self, when: float) -> Sighting:
-        """Between the poses around it, or else the nearest. There must be one."""
-        (first_time, first), (last_time, last) = self.poses_around(when)
-        span = last_time - first_time
-        return first.toward(last, (when - first_time) / span if span > 0 else 0.0)
-
-    def poses_around(self, when: float) -> tuple[tuple[float, Sighting], tuple[float, Sighting]]:
-        """Outside the poses, the nearest twice."""
-        later = self.poses[-1]
-        for earlier in reversed(self.poses):
-            if earlier[0] <= when:
-                return earlier, later
-            later = earlier
-        return later, later
 
     def _hear_pose(self, message: LocalizationEstimate, now: float) -> None:
         header = message.header or Header()

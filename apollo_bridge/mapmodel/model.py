@@ -85,6 +85,7 @@ class Control:
     position: Floats
     stops: tuple[Stop, ...]
     turns: frozenset[Turn] = frozenset()  # those of an arrow; a signal with none holds all
+    heads: tuple[str, ...] = ()  # the file's ids for a signal's housings
 
     @property
     def is_arrow(self) -> bool:

@@ -167,6 +167,15 @@ class Monitor:
         return track
 
 
+def with_lacks(not_judged: Lacks, lacks: Mapping[Need, str]) -> Lacks:
+    """The analysis knows what a trace lacks, and its source knows which channel that is."""
+    reasons = dict(not_judged)
+    for kind, needs in NEEDS.items():
+        if channels := tuple(its for need, its in lacks.items() if need in needs):
+            reasons[kind] = Lack(channels=channels)
+    return {kind: reasons[kind] for kind in NEEDS if kind in reasons}
+
+
 def analyse(
     road: RoadMap | None,
     trace: Trace,

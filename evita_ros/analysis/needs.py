@@ -16,8 +16,9 @@ MET_BY_STEP: Mapping[Need, Callable[[Frame, Collection[VehicleTrack]], bool]] = 
     Need.PERCEPTION: lambda frame, _: frame.has_perception,
     Need.MOTION: lambda _, tracks: any(track.age >= WINDOW for track in tracks),
     Need.PLANS: lambda _, tracks: any(track.plan for track in tracks),
-    # Only a log's reader can tell that plans came without it.
+    # Only a log's reader can tell that plans came without these two.
     Need.ROUTING: lambda _, tracks: any(track.plan for track in tracks),
+    Need.EMERGENCIES: lambda _, tracks: any(track.plan for track in tracks),
     Need.LIGHT_COLOURS: lambda frame, _: bool(frame.lights),
 }
 """One step, with the tracks of the vehicles that are judged in it, is enough for each of these."""

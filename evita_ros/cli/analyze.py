@@ -24,14 +24,14 @@ def analyze(
         list[Path],
         typer.Argument(
             metavar="LOG",
-            help="ROS 2 bags; Apollo records, one for each vehicle of one run; or folders of them. "
-            "Or one campaign's folder.",
+            help="Our bags; Autoware's bags or Apollo's records, one for each vehicle of one run; "
+            "or folders of them. Or one campaign's folder.",
         ),
     ],
     road: Annotated[
         str | None,
         typer.Option(
-            "--map", metavar="MAP", help="Their map, which rules need; a bag has its own."
+            "--map", metavar="MAP", help="Their map, which rules need; our bags have their own."
         ),
     ] = None,
     out: Annotated[
@@ -40,7 +40,9 @@ def analyze(
     ] = None,
     merge: Annotated[
         bool,
-        typer.Option("--merge", help="Records in one folder that overlap in time are one run."),
+        typer.Option(
+            "--merge", help="Vehicles' logs in one folder that overlap in time are one run."
+        ),
     ] = False,
     workers: WorkerCount = None,
     oracles: Oracles = None,
@@ -60,9 +62,9 @@ def analyze(
 ) -> None:
     """Find the interactions and failures in recorded drives.
 
-    A bag is judged by its own thresholds, unless others are given. Of records, only the recording
-    vehicles are judged, and only while they drive themselves. Ctrl-C stops it; with --out, the same
-    command goes on from there.
+    A bag of ours is judged by its own thresholds, unless others are given. Of Apollo's and
+    Autoware's logs, only the recording vehicles are judged, and only while they drive themselves.
+    Ctrl-C stops it; with --out, the same command goes on from there.
 
     A campaign is judged again, by other thresholds or with more oracles; it stays as it is, and
     --out stores the new results as another.

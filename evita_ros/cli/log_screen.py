@@ -203,8 +203,10 @@ def _finding_rows(summary: LogSummary) -> list[tuple[object, ...]]:
     ]
 
 
-def _perceived_as(ids: Sequence[int]) -> str:
-    return f" (id {', '.join(map(str, ids[:3]))}{', ...' * (len(ids) > 3)})" if ids else ""
+def _perceived_as(ids: Sequence[int | str]) -> str:
+    """A UUID is known by its beginning."""
+    first = (one[:8] if isinstance(one, str) else str(one) for one in ids[:3])
+    return f" (id {', '.join(first)}{', ...' * (len(ids) > 3)})" if ids else ""
 
 
 def _left_out_rows(summary: LogSummary) -> list[tuple[object, ...]]:

@@ -19,6 +19,7 @@ class Need(Enum):
     TRUE_MOTION = "most of the poses jump, or contradict the reported speed"
     PLANS = "no plans"
     ROUTING = "no answer to a request for a route"
+    EMERGENCIES = "no word of whether there is an emergency"
     LIGHT_COLOURS = "no light's colour is known"
     MAP = "no map"
     LIGHTS = "the map has no lights"

@@ -168,6 +168,7 @@ class RoadMap:
 
     `other_lanes` are closed to cars, as bus lanes, shoulders and pavements are.
     `source_ids` has an element's id in the map's own format, where that is not CommonRoad.
+    `light_heads` has the file's ids for each light's housings, where it has such.
     `declared_junctions` has the first lanes of each junction that the file names, by its id.
     `junction_outlines` are the polygons of junctions, where the file draws them.
     `side` is the side of the road to which traffic keeps, `LEFT` (1) or `RIGHT` (-1), and
@@ -180,6 +181,7 @@ class RoadMap:
     other_lanes: Mapping[int, Lane] = field(default_factory=dict)
     crosswalks: Mapping[int, Crosswalk] = field(default_factory=dict)
     source_ids: Mapping[int, str] = field(default_factory=dict)
+    light_heads: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     declared_junctions: Mapping[int, set[int]] = field(default_factory=dict)
     junction_outlines: tuple[Floats, ...] = ()
     side: int = RIGHT

@@ -46,7 +46,7 @@ def analyse_logs(
     check_workers(workers)
     code = user_code.read_files(settings.oracles)  # an edit must not change the check half-way
     with isolated_oracles(settings, code):
-        sources, warnings = find_drives(paths, merge=merge)
+        sources, warnings = find_drives(paths, merge=merge, remap=settings.remap)
         map_path = None if road is None else find_map(road)
         map_file = read_map_file(map_path) if map_path else None
         fingerprints = _fingerprints(sources, map_path, settings)

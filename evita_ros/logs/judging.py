@@ -11,8 +11,7 @@ import shapely
 
 from apollo_bridge.mapmodel.remarks import Remark
 from evita_ros.analysis.data_faults import DataFault, MotionCheck
-from evita_ros.analysis.monitor import NEEDS, analyse
-from evita_ros.core.needs import Lack, Lacks
+from evita_ros.analysis.monitor import analyse, with_lacks
 from evita_ros.core.outcome import Finding, Outcome
 from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Trace
@@ -103,7 +102,7 @@ def _judge(
         return replace(failed(error), has_oracle_failed=True)
     if motion.is_mostly_false:
         outcome = replace(outcome, interactions=(), findings=())
-    not_judged = _not_judged(outcome, log)
+    not_judged = with_lacks(outcome.not_judged, log.lacks)
     findings = tuple(found for found in outcome.findings if found.kind not in not_judged)
     involved = {i for found in findings for i in found.vehicles}
     left_out = [*log.left_out, *map(_omission, motion.faults), *_after_collisions(findings, log)]
@@ -182,12 +181,3 @@ def check_map(road: RoadMap, trace: Trace, source: Path) -> None:
             f"{source}: was not driven on this map: "
             f"the nearest lane is {min(distances):,.0f} m away"
         )
-
-
-def _not_judged(outcome: Outcome, log: Log) -> Lacks:
-    """The analysis knows what a trace lacks, and the log's reader knows which channel that is."""
-    reasons = dict(outcome.not_judged)
-    for kind, needs in NEEDS.items():
-        if channels := tuple(its for need, its in log.lacks.items() if need in needs):
-            reasons[kind] = Lack(channels=channels)
-    return {kind: reasons[kind] for kind in NEEDS if kind in reasons}

@@ -77,7 +77,7 @@ class Log:
     start_time: float
     file_steps: Mapping[Path, int]
     judged_steps: int
-    perceived_ids: Mapping[int, tuple[int, ...]]
+    perceived_ids: Mapping[int, tuple[int | str, ...]]
     lacks: Mapping[Need, str]
     left_out: tuple[Omission, ...]
     notes: tuple[Note, ...]
@@ -101,7 +101,7 @@ class LogFormat:
         time_span: When a recording begins and ends, found cheaply. None if a recording holds all
             vehicles, and so is never joined with another.
         read: The drives that the recordings of one or more vehicles show.
-        has_thresholds: Whether its logs say how they are to be judged.
+        has_thresholds: Whether its logs have defaults of their own, which ours must not replace.
     """
 
     find: Callable[[Iterable[Path]], list[Parts]]

@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evita_ros.analysis.settings import AnalysisSettings
+from evita_ros.core.needs import Need
 from evita_ros.core.trace import Trace
 from evita_ros.core.vehicle import STEP
 from evita_ros.errors import InputError
@@ -34,6 +35,7 @@ class Piece:
     thresholds: AnalysisSettings
     trace: Trace
     notes: tuple[str, ...] = ()
+    lacks: Mapping[Need, str] = field(default_factory=dict)
 
 
 def playlist(
@@ -146,7 +148,7 @@ def piece_of(store: CampaignStore, number: int, trace: Trace) -> Piece:
 def _from_logs(
     paths: Sequence[Path], settings: LogSettings, road: str | None, scenario: int | None
 ) -> Iterator[Piece]:
-    sources, warnings = find_drives(paths, merge=True)
+    sources, warnings = find_drives(paths, merge=True, remap=settings.remap)
     for piece in _from_sources(sources, settings, road, scenario):
         yield replace(piece, notes=(*map(str, warnings), *piece.notes))
         warnings = []
@@ -169,6 +171,7 @@ def _from_sources(
                     thresholds=settings.thresholds_over(log.thresholds),
                     trace=log.trace,
                     notes=tuple(map(str, (*log.warnings, *log.notes))),
+                    lacks=log.lacks,
                 )
                 yield _on_map(map_file, piece, path)
 
@@ -181,4 +184,5 @@ def _from_bag(source: Source, settings: LogSettings, scenario: int | None) -> It
             thresholds=settings.thresholds_over(recorded.info.settings),
             trace=recorded.trace,
             notes=tuple(map(str, (*recorded.warnings, *recorded.notes))),
+            lacks=recorded.info.lacks,
         )

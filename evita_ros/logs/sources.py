@@ -3,13 +3,15 @@
 import math
 import os
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evita_ros.errors import InputError
 from evita_ros.files.openscenario import refuse_openscenario
+from evita_ros.logs.autoware import is_autoware, time_span
+from evita_ros.logs.bags.parts import METADATA_FILE
 from evita_ros.logs.formats import LOG_FORMATS
 from evita_ros.logs.log import Parts
 from evita_ros.results.notes import Note, NoteCode
@@ -32,11 +34,14 @@ class Source:
         return "\n".join(str(parts[0]) for parts in self.recordings)
 
 
-def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], list[Note]]:
+def find_drives(
+    paths: Sequence[Path], *, merge: bool, remap: Mapping[str, str] | None = None
+) -> tuple[list[Source], list[Note]]:
     """The drives, and warnings. All files are one drive; a folder has one for each recording.
 
     With `merge`, recordings that lie in one folder and overlap in time are one drive.
-    A bag always stands alone.
+    A bag of ours always stands alone. Autoware's are one drive if they overlap in time and were
+    named, be it by their own folders.
     """
     warnings: list[Note] = []
     files = [path for path in paths if not os.path.isdir(path)]  # noqa: PTH112 - it never raises
@@ -50,7 +55,34 @@ def find_drives(paths: Sequence[Path], *, merge: bool) -> tuple[list[Source], li
             causes = "".join(f"; {warning}" for warning in warnings)
             raise InputError(f"{folder}: no log in it or below it{causes}")
         sources += found
-    return list(dict.fromkeys(sources)), warnings
+    return _with_autoware(list(dict.fromkeys(sources)), paths, merge, remap or {}), warnings
+
+
+def _with_autoware(
+    sources: Sequence[Source], paths: Sequence[Path], merge: bool, remap: Mapping[str, str]
+) -> list[Source]:
+    """The bags that are Autoware's become drives of that format, where their first one stood."""
+    given = {_absolute(path): place for place, path in enumerate(paths)}
+    given |= {Path(os.path.realpath(path)): place for place, path in enumerate(paths)}
+    bags = [one.recordings[0] for one in sources if one.log_format == "bag"]
+    bags_in = Counter(parts[0].parent for parts in bags)
+    groups, places = defaultdict[object, list[Parts]](list), dict[Parts, int]()
+    for parts in (parts for parts in bags if is_autoware(parts, remap)):
+        folder = parts[0].parent
+        has_own_folder = bags_in[folder] == 1
+        names = [*parts, *([folder, folder / METADATA_FILE] if has_own_folder else [])]
+        if named := [given[name] for name in names if name in given]:
+            groups[None].append(parts)
+        else:
+            groups[(folder.parent if has_own_folder else folder) if merge else parts].append(parts)
+        places[parts] = min(named, default=0)
+    runs = [run for group in groups.values() for run in _simultaneous(time_span, group)]
+    drives = {
+        parts: Source(log_format="autoware", recordings=tuple(sorted(run, key=places.__getitem__)))
+        for run in runs
+        for parts in run
+    }
+    return list(dict.fromkeys(drives.get(one.recordings[0], one) for one in sources))
 
 
 def _absolute(path: Path) -> Path:
@@ -108,13 +140,13 @@ def _drives_in(files: Sequence[Path], *, merge: bool) -> Iterator[Source]:
 
 
 def _simultaneous(
-    time_span: Callable[[Parts], tuple[float, float]], recordings: Sequence[Parts]
+    span_of: Callable[[Parts], tuple[float, float]], recordings: Sequence[Parts]
 ) -> list[list[Parts]]:
     runs: list[list[Parts]] = []
     unreadable, spans = [], []
     for parts in recordings:
         try:
-            spans.append((*time_span(parts), parts))
+            spans.append((*span_of(parts), parts))
         except InputError:
             unreadable.append([parts])  # alone, so that it is listed and costs no other
     end = -math.inf

@@ -52,6 +52,7 @@ def road_of(model: MapModel, name: str, remarks: Remarks) -> RoadMap:
         allows_turn_on_red=model.allows_turn_on_red and side == RIGHT,
         crosswalks={one.id: one for one in sorted(_crosswalks(model), key=lambda one: one.id)},
         source_ids=model.source_ids,
+        light_heads={model.ids[key]: one.heads for key, one in model.controls.items() if one.heads},
         declared_junctions=declared,
         junction_outlines=tuple(outline for outline in outlines if outline is not None),
     )

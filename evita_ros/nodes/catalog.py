@@ -169,7 +169,7 @@ PLAYER = NodeSpec(
         Argument(
             "source",
             "",
-            "A bag, Cyber records separated by commas, a campaign's folder or a scenario file.",
+            "Bags or Cyber records separated by commas, a campaign's folder or a scenario file.",
         ),
         Argument(
             "scenario", "", "The scenario to play. Empty: all; of a campaign, those with a finding."
@@ -205,10 +205,16 @@ MONITOR = NodeSpec(
     ),
 )
 VISUALISER = NodeSpec("visualiser", (_SPARE_MAP,))
+AUTOWARE = Argument(
+    "autoware",
+    "",
+    "Autoware to watch: true, or each vehicle's ROS_DOMAIN_ID or namespace, as 1,2 or /a,/b.",
+)
 RELAY = NodeSpec(
     "relay",
     (
         Argument("apollo", "", "Apollo instances to watch, as HOST:PORT,HOST:PORT."),
+        AUTOWARE,
         _THRESHOLDS,
         _SPARE_MAP,
         LISTENERS,

@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from evita_ros.errors import EvitaError, InputError, SetupError
 from evita_ros.nodes.catalog import (
+    AUTOWARE,
     GENERATOR,
     HOME,
     LISTENERS,
@@ -75,7 +76,10 @@ class LaunchPlan:
         if not values[RVIZ.name]:
             values[RVIZ.name] = str(is_demonstration and not given and _can_open_rviz())
         is_recording = RECORD.name in values and is_on(RECORD.name, values)
-        is_wanted = {RECORDER.name: is_recording, RELAY.name: bool(values.get("apollo"))}
+        is_relayed = bool(values.get("apollo")) or watches_autoware(values)
+        is_wanted = {RECORDER.name: is_recording, RELAY.name: is_relayed}
+        if watches_autoware(values) and not root:  # /clock is Autoware's, or its simulator's
+            common += ["--remap", f"/clock:=/{HOME}/clock"]
         nodes = [node for node in launch.nodes if is_wanted.get(node.name, True)]
         self._stages = [[node.name for node in stage if node in nodes] for stage in launch.stages]
 
@@ -183,6 +187,10 @@ def is_on(name: str, values: Mapping[str, str]) -> bool:
     if values[name].lower() not in _SWITCH:
         raise InputError(f"{name} is {values[name]!r}: it must be true or false")
     return _SWITCH[values[name].lower()]
+
+
+def watches_autoware(values: Mapping[str, str]) -> bool:
+    return values.get(AUTOWARE.name, "").lower() not in ("", "false")
 
 
 def shows_only_failures(values: Mapping[str, str]) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 
 from evita_ros.nodes.names import VehicleNames, count_publishers, placed
-from evita_ros.nodes.wire import message_class, new_message, qos
+from evita_ros.nodes.wire import message_class, new_message, qos, within_offers
 from evita_ros.topics import table
 from evita_ros.topics.decoding import MOST_HEARD_VEHICLES, nanoseconds
 from evita_ros.topics.encoding import time_message
@@ -19,6 +19,8 @@ try:  # it needs half the time for a message, but early releases of Jazzy lack i
     from rclpy.experimental.events_executor import EventsExecutor as Executor
 except ImportError:
     from rclpy.executors import SingleThreadedExecutor as Executor  # type: ignore[assignment,unused-ignore]
+
+__all__ = ["Executor", "Listener"]
 
 _TICK = 0.02  # s
 _SEARCH_PERIOD = 0.1  # s
@@ -153,18 +155,10 @@ class Listener:
         return not is_matched and count_publishers(self._node, name) > 0
 
     def _adapt(self) -> None:
-        """A publisher that offers less than we ask for, as sensors do, would go unheard."""
         for name in filter(self._is_unmatched, list(self._subscriptions)):
             publishers = self._node.get_publishers_info_by_topic(placed(self._node, name))
-            offers = [each.qos_profile for each in publishers]
             asked = self._subscriptions[name].qos_profile
-            profile = QoSProfile(
-                depth=asked.depth, reliability=asked.reliability, durability=asked.durability
-            )
-            if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offers):
-                profile.reliability = ReliabilityPolicy.BEST_EFFORT
-            if any(each.durability == DurabilityPolicy.VOLATILE for each in offers):
-                profile.durability = DurabilityPolicy.VOLATILE
+            profile = within_offers(asked, [each.qos_profile for each in publishers])
             if profile != asked and (found := table.find_topic(name)):
                 self._node.destroy_subscription(self._subscriptions[name])
                 self._subscribe(found[0], name, profile)

@@ -27,6 +27,7 @@ from evita_ros.results.campaign_store import has_started, open_campaign
 from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.topics import table
 from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.autoware.names import POSE
 from evita_ros.topics.commentary import Commentary
 from evita_ros.topics.encoding import header
 from evita_ros.topics.events import Ended, Event, Gap, Stepped
@@ -39,6 +40,7 @@ _NOTHING_HEARD = (
     "No vehicle has been heard, so nothing is judged. The first one's pose is expected on {}. "
     "Check the remappings, the namespace and ROS_DOMAIN_ID."
 )
+_AUTOWARE_SEEN = " An Autoware seems to run here; monitor.launch.py watches it with autoware:=true."
 _NOT_ALONE = (
     "Another monitor is running, so each interaction, finding and verdict is published twice. "
     "A campaign and a replay bring their own."
@@ -143,7 +145,8 @@ class _Monitor:
         # A source of ours says itself why it has not begun.
         if self._health.is_deaf(now) and not count_publishers(self._node, table.SCENARIO.name()):
             name = self._node.resolve_topic_name(placed(self._node, table.ODOMETRY.name(1)))
-            self._log.warning(_NOTHING_HEARD.format(name), once=True)
+            hint = _AUTOWARE_SEEN * bool(self._node.count_publishers(POSE.name))
+            self._log.warning(_NOTHING_HEARD.format(name) + hint, once=True)
         reports = self._health.reports(
             now, assembler.drops, assembler.last_invalid, self._judge.not_judged
         )

@@ -79,7 +79,8 @@ class Publisher:
         if piece.map_file != self._map_file:
             self._map_file = piece.map_file
             self.send(self.message_builder.open(piece.map_file))
-        for posts in self.message_builder.tell(piece.number, piece.thresholds, piece.trace):
+        told = self.message_builder.tell(piece.number, piece.thresholds, piece.trace, piece.lacks)
+        for posts in told:
             if self._stop.is_set() and posts[0].topic is table.WORLD:
                 return
             self.send(posts)

@@ -3,12 +3,12 @@
 import functools
 import importlib
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from evita_ros.nodes.names import placed
 from evita_ros.topics.table import Topic
@@ -37,6 +37,16 @@ def qos(topic: Topic, *, is_subscriber: bool = False) -> QoSProfile:
     return QoSProfile(
         depth=_DEPTH if is_subscriber else 1, durability=DurabilityPolicy.TRANSIENT_LOCAL
     )
+
+
+def within_offers(wish: QoSProfile, offers: Collection[QoSProfile]) -> QoSProfile:
+    """A publisher that offers less than a subscriber asks for, as sensors do, would go unheard."""
+    profile = QoSProfile(depth=wish.depth, reliability=wish.reliability, durability=wish.durability)
+    if any(each.reliability == ReliabilityPolicy.BEST_EFFORT for each in offers):
+        profile.reliability = ReliabilityPolicy.BEST_EFFORT
+    if any(each.durability == DurabilityPolicy.VOLATILE for each in offers):
+        profile.durability = DurabilityPolicy.VOLATILE
+    return profile
 
 
 class Outlets:

@@ -63,7 +63,7 @@ class DriveResult:
     step_times: dict[int, float] = field(default_factory=dict)
     num_steps: int = 0
     judged_steps: int = 0
-    perceived_ids: dict[int, tuple[int, ...]] = field(default_factory=dict)
+    perceived_ids: dict[int, tuple[int | str, ...]] = field(default_factory=dict)
     left_out: tuple[Omission, ...] = ()
     notes: tuple[StoredNote, ...] = ()
     warnings: tuple[StoredNote, ...] = ()

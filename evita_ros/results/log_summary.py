@@ -217,10 +217,15 @@ def _nothing_judged(
 
 
 def _overlaps(drives: Sequence[dict[str, Any]]) -> Iterator[str]:
+    def folder_of(drive: dict[str, Any]) -> Path:
+        """A bag usually has one of its own."""
+        parent = Path(drive["files"][0][0]).parent
+        return parent if drive["format"] == "cyber" else parent.parent
+
     in_order = sorted(
-        (Path(drive["files"][0][0]).parent, drive["start_time"], drive["duration"], drive["files"])
+        (folder_of(drive), drive["start_time"], drive["duration"], drive["files"])
         for drive in drives
-        if drive["format"] == "cyber"
+        if drive["format"] != "bag"
     )
     for (folder, start, seconds, one), (other_folder, later, _, other) in pairwise(in_order):
         if folder == other_folder and later < start + seconds - _LEAST_OVERLAP:

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
+from evita_ros.core.needs import Need
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
 from evita_ros.files.documents import validated
 from evita_ros.maps.reading import MapFile, map_name, map_suffix, read_map_file
 
 STEP_NS = 100_000_000
+LACKS = "lacks"  # among a scenario's settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +89,13 @@ class ScenarioInfo:
     @property
     def routes(self) -> dict[int, tuple[int, ...]]:
         return {i: member.route for i, member in self.vehicles.items()}
+
+    @property
+    def lacks(self) -> dict[Need, str]:
+        """The needs that its source could not meet, each with the channel that would."""
+        stated = self.settings.get(LACKS)
+        named = stated if isinstance(stated, dict) else {}
+        return {need: str(named[need.name]) for need in Need if need.name in named}
 
     def stamp(self, step: int) -> int:
         return self.start + step * STEP_NS

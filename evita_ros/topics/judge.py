@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 
 from evita_ros.analysis.data_faults import MotionCheck
-from evita_ros.analysis.monitor import NEEDS, Monitor
+from evita_ros.analysis.monitor import NEEDS, Monitor, with_lacks
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.analysis.user_oracles import failures_told_to
-from evita_ros.core.needs import in_words
+from evita_ros.core.needs import Need, in_words
 from evita_ros.core.road import RoadMap
 from evita_ros.errors import InputError
 from evita_ros.topics import encoding, table
@@ -45,6 +45,7 @@ class Judge:
         self._monitor: Monitor | None = None
         self._failed_oracles: dict[str, str] = {}
         self._refusal = ""
+        self._lacks: dict[Need, str] = {}
         self._counts = _Counts()
         self._motion = MotionCheck()
 
@@ -53,7 +54,9 @@ class Judge:
         """Of the latest scenario, so far."""
         if self._refusal:
             return dict.fromkeys(NEEDS, self._refusal)
-        return in_words(self._monitor.not_judged) | self._failed_oracles if self._monitor else {}
+        if self._monitor is None:
+            return {}
+        return in_words(with_lacks(self._monitor.not_judged, self._lacks)) | self._failed_oracles
 
     def take(self, event: Event) -> list[Post]:
         match event:
@@ -70,7 +73,7 @@ class Judge:
     def _begin(self, event: Began) -> None:
         info, road = event.info, self._road
         self._monitor, self._refusal, self._counts = None, "", _Counts()
-        self._failed_oracles, self._motion = {}, MotionCheck()
+        self._failed_oracles, self._motion, self._lacks = {}, MotionCheck(), info.lacks
         if not info.run:
             self._warn(
                 f"Scenario {info.number} was not announced on {table.SCENARIO.name()}: "
@@ -107,6 +110,8 @@ class Judge:
         info, stamp = event.info, event.info.stamp(event.frame.step)
         known = len(self._motion.faults)
         interactions, findings = self._monitor.feed(event.frame)
+        if findings and self._lacks:
+            findings = [one for one in findings if one.kind not in with_lacks({}, self._lacks)]
         for fault in self._motion.faults[known:]:
             self._warn(
                 f"Faulty data in scenario {info.number}: {fault}. It is not judged meanwhile."

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from evita_ros.analysis.settings import THRESHOLDS, AnalysisSettings
+from evita_ros.core.needs import Need
 from evita_ros.core.trace import Drive, Frame, Trace
 from evita_ros.core.vehicle import VehicleState
 from evita_ros.topics import encoding, table
-from evita_ros.topics.facts import STEP_NS, MapData, Member, ScenarioInfo
+from evita_ros.topics.facts import LACKS, STEP_NS, MapData, Member, ScenarioInfo
 
 _BETWEEN_SCENARIOS = 10 * STEP_NS
 
@@ -59,17 +60,19 @@ class MessageBuilder:
         settings: AnalysisSettings,
         vehicles: Mapping[int, VehicleState],
         routes: Mapping[int, tuple[int, ...]],
+        lacks: Mapping[Need, str] | None = None,
     ) -> list[Post]:
         """`vehicles` has any state of each, for its size. `number` must rise, or be retried."""
         self.now += _BETWEEN_SCENARIOS
         self._next_step = 0
+        lacking = {LACKS: {need.name: name for need, name in lacks.items()}} if lacks else {}
         self._info = ScenarioInfo(
             number=number,
             start=self.now,
             run=self._run,
             has_world=True,
             map_sha256=self._map_sha256,
-            settings=settings.model_dump(mode="json", include=set(THRESHOLDS)),
+            settings=settings.model_dump(mode="json", include=set(THRESHOLDS)) | lacking,
             vehicles={
                 i: Member(state.length, state.width, routes.get(i, ()), i)
                 for i, state in vehicles.items()
@@ -125,11 +128,17 @@ class MessageBuilder:
         self.now += STEP_NS
         return [self._post(table.SCENARIO, message), self._clock()]
 
-    def tell(self, number: int, settings: AnalysisSettings, trace: Trace) -> Iterator[list[Post]]:
+    def tell(
+        self,
+        number: int,
+        settings: AnalysisSettings,
+        trace: Trace,
+        lacks: Mapping[Need, str] | None = None,
+    ) -> Iterator[list[Post]]:
         """A finished trace: its beginning, each of its steps, and its end."""
         vehicles = {i: state for frame in trace.frames for i, state in frame.vehicles.items()}
         arrivals = [drive for drive in trace.drives if drive.ending == "arrived"]
-        yield self.begin(number, settings.for_fleet(trace.planners), vehicles, trace.routes)
+        yield self.begin(number, settings.for_fleet(trace.planners), vehicles, trace.routes, lacks)
         for frame in trace.frames:
             yield self.step(frame, [d.vehicle for d in arrivals if d.last_step == frame.step])
         yield self.end(trace.drives)

@@ -10,7 +10,7 @@ from evita_ros.analysis.monitor import NEEDS, analyse
 from evita_ros.analysis.settings import APOLLO_DEFAULTS, AnalysisSettings
 from evita_ros.core.plan import Decision
 from evita_ros.core.road import is_on_road
-from evita_ros.logs.cyber.reading import read_records
+from evita_ros.logs.cyber import read_records
 from evita_ros.logs.log import ReadingSettings
 from logs.recording import analysed, found
 from support import make_trace

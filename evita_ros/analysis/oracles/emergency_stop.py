@@ -13,7 +13,7 @@ class EmergencyStopOracle(Oracle):
     severity = 20
     effect = "discomfort"
     blame = "forceable"
-    needs = (Need.PLANS,)
+    needs = (Need.PLANS, Need.EMERGENCIES)
 
     def __init__(self, settings: AnalysisSettings) -> None:
         super().__init__(settings)

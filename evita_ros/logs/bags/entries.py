@@ -24,3 +24,10 @@ class Entry(NamedTuple):
     time: int
     channel: Channel
     data: bytes
+
+
+class Outline(NamedTuple):
+    """Each topic's type, and when the first and the last message were received, in nanoseconds."""
+
+    types: dict[str, str]
+    span: tuple[int, int] | None

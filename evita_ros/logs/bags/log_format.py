@@ -30,7 +30,7 @@ def _read(bags: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
             step_times={step: time for step, (_, time) in scenario.places.items()},
             judged_steps=_judged_steps(scenario),
             perceived_ids={},
-            lacks={},
+            lacks=scenario.info.lacks,
             left_out=tuple(_without_poses(scenario)),
             notes=tuple(scenario.notes),
             warnings=scenario.warnings,

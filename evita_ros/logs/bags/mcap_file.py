@@ -14,7 +14,7 @@ from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.stream_reader import StreamReader, breakup_chunk
 
-from evita_ros.logs.bags.entries import Channel, Entry, Wanted
+from evita_ros.logs.bags.entries import Channel, Entry, Outline, Wanted
 from evita_ros.logs.bags.unpacking import TooLargeError, check_size, unpacked
 
 MAGIC = b"\x89MCAP0\r\n"
@@ -22,6 +22,7 @@ _HEAD = struct.Struct("<BQ")  # of every record: its opcode and its length
 _CHUNK_TIMES = struct.Struct("<QQ")
 _MESSAGE_TIME = struct.Struct("<6xQ")
 _BLOCK_SIZE = 1 << 20
+_DISCOVERY = 10 * 10**9  # ns
 _DAMAGE = (McapError, ValueError, struct.error, OverflowError)
 
 
@@ -77,6 +78,17 @@ class McapFile:
                 if entry.channel not in seen and wanted(entry.channel):
                     seen.add(entry.channel)
                     yield entry
+
+    def outline(self) -> Outline:
+        """Without a summary, it has the topics that begin in the first seconds."""
+        first = min((block.first_time for block in self._blocks), default=None)
+        if first is None:
+            return Outline({}, None)
+        for block in self._blocks if not self._counts else ():
+            if block.first_time < first + _DISCOVERY:
+                self._entries_of(block)
+        types = {channel.topic: channel.type_name for channel in self._channels.values()}
+        return Outline(types, (first, max(block.last_time for block in self._blocks)))
 
     def _survey(self) -> None:
         """Goes from record to record. The summary's channels stand in for those of a bad chunk."""

@@ -3,7 +3,7 @@
 import functools
 import struct
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from evita_ros.logs.bags.unpacking import TooLargeError
 from evita_ros.logs.log import Parts
 from evita_ros.share import share_folder
 from evita_ros.topics import table
+from evita_ros.topics.autoware.names import POSE
 from evita_ros.topics.typestore import typestore
 
 # rosbags asserts on a sequence that is longer than its bound.
@@ -68,6 +69,16 @@ def remapped(name: str, remap: Mapping[str, str]) -> str:
     return name
 
 
+def our_name(topic: str, remap: Mapping[str, str]) -> str:
+    return remapped(f"/{topic.lstrip('/')}", remap)
+
+
+def unused_rules(topics: Collection[str], remap: Mapping[str, str]) -> Iterator[str]:
+    for theirs in remap:
+        if all(our_name(topic, {theirs: "/?"}) == our_name(topic, {}) for topic in topics):
+            yield f"has no topic {theirs} to remap"
+
+
 def read_messages(
     parts: Parts,
     remap: Mapping[str, str],
@@ -81,7 +92,7 @@ def read_messages(
     for part, entry in read_entries(parts, note):
         channel = entry.channel
         if channel not in known:
-            name = remapped(f"/{channel.topic.lstrip('/')}", remap)
+            name = our_name(channel.topic, remap)
             known[channel] = name, _assembled_topic(name, channel, functools.partial(note, part))
         name, topic = known[channel]
         if topic is None or (topic is table.ODOMETRY and not is_reached and scenario):
@@ -101,15 +112,15 @@ def read_messages(
             yield Heard(part, entry.time, name, message)
     for (name, cause), count in lost.items():
         note(parts[0], f"{count:,} of the messages on {name} {cause}")
-    names = {f"/{channel.topic.lstrip('/')}" for channel in known}
-    for theirs in remap:
-        if all(remapped(name, {theirs: "/?"}) == name for name in names):
-            note(parts[0], f"has no topic {theirs} to remap")
+    names = {our_name(channel.topic, {}) for channel in known}
+    for text in unused_rules(names, remap):
+        note(parts[0], text)
     if names and not any(topic for _, topic in known.values()):
         some = ", ".join(sorted(names)[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
         raise InputError(
-            f"{parts[0]}: has no topic such as /av1/odometry or /av1/planning with our type, "
-            f"only {some}; other names need remapping, such as /car_a:=/av1"
+            f"{parts[0]}: has no topic such as /av1/odometry or /av1/planning with our type, nor "
+            f"Autoware's {POSE.name}, only {some}; "
+            "other names need remapping, such as /car_a:=/av1"
         )
 
 

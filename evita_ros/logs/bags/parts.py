@@ -32,7 +32,7 @@ def find_bags(files: Iterable[Path]) -> list[Parts]:
             names[file.parent].add(file.name)
     bags = []
     for folder, given in sorted(names.items(), key=lambda item: _by_number(item[0])):
-        listed = _listed_in(folder)
+        listed = _listed(_metadata_in(folder))
         if listed and given & {METADATA_FILE, *listed}:
             bags.append(tuple(folder / name for name in listed))
         bags += _unlisted(folder, given - {METADATA_FILE}, listed)
@@ -57,13 +57,23 @@ def _by_number(folder: Path) -> str:
     return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), str(folder))
 
 
-def _listed_in(folder: Path) -> list[str]:
+def metadata_of(parts: Parts) -> dict[str, object]:
+    """Empty unless there is a metadata.yaml that is about these files."""
+    metadata = _metadata_in(parts[0].parent)
+    return metadata if _listed(metadata) == [part.name for part in parts] else {}
+
+
+def _metadata_in(folder: Path) -> dict[str, object]:
     """A bag with no usable metadata.yaml, as after a crash, is still read by its files' names."""
     try:
         metadata = read_yaml(folder / METADATA_FILE, fast=True).get(METADATA_KEY)
     except InputError:
-        return []
-    paths = metadata.get(_FILES_KEY) if isinstance(metadata, dict) else None
+        return {}
+    return metadata if isinstance(metadata, dict) else {}
+
+
+def _listed(metadata: dict[str, object]) -> list[str]:
+    paths = metadata.get(_FILES_KEY)
     if not isinstance(paths, list):
         return []
     # Old bags put their own folder before each name.

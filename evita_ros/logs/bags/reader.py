@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evita_ros.errors import InputError, SetupError
 from evita_ros.logs.bags import mcap_file, sqlite_file, unpacking
-from evita_ros.logs.bags.entries import Entry, Wanted
+from evita_ros.logs.bags.entries import Entry, Outline, Wanted
 from evita_ros.logs.log import Parts
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # no CDR message starts so
@@ -43,6 +43,17 @@ def _read(
             note(part, f"{cause}; lost: this part of the bag")
     if len(failures) == len(parts):
         raise InputError(failures[0])
+
+
+def outline_of_part(part: Path) -> Outline:
+    """Empty if it cannot be read."""
+    with contextlib.suppress(InputError, OSError), _decompressed(part) as path:
+        if _start_of(path) == sqlite_file.MAGIC:
+            return sqlite_file.sqlite_outline(path)
+        if _start_of(path).startswith(mcap_file.MAGIC):
+            with path.open("rb") as stream:
+                return mcap_file.McapFile(stream, lambda _: None).outline()
+    return Outline({}, None)
 
 
 def payload(entry: Entry) -> bytes:

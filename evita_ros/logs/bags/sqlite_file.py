@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evita_ros.errors import InputError
 from evita_ros.logs.bags import unpacking
-from evita_ros.logs.bags.entries import Channel, Entry, Wanted
+from evita_ros.logs.bags.entries import Channel, Entry, Outline, Wanted
 
 MAGIC = b"SQLite format 3\0"
 
@@ -16,16 +16,9 @@ def sqlite_entries(
     path: Path, note: Callable[[str], None], wanted: Wanted, *, only_first: bool
 ) -> Iterator[Entry]:
     """`note` is told what was lost."""
-    # A killed recorder can leave its last messages in the write-ahead log, which `immutable` would
-    # pass over. Without `immutable`, a bag on a read-only disk may not open.
-    has_log = path.with_name(f"{path.name}-wal").exists()
-    uri = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
     count = 0
     try:
-        with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
-            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, unpacking.LARGEST_ITEM)
-            # Nothing is written; this lets SQLite open a file that is shorter than it says.
-            database.execute("PRAGMA writable_schema = ON")
+        with _opened(path) as database:
             channels = {i: channel for i, channel in _channels(database).items() if wanted(channel)}
             order = "LIMIT 1" if only_first else "ORDER BY timestamp, id"
             for topics in [[i] for i in channels] if only_first else [list(channels)]:
@@ -41,6 +34,32 @@ def sqlite_entries(
         if not count:
             raise InputError(f"cannot be read as a bag: {cause}") from error
         note(f"damaged; lost: all after its first {count:,} messages ({cause})")
+
+
+def sqlite_outline(path: Path) -> Outline:
+    types, span = {}, None
+    with contextlib.suppress(sqlite3.Error), _opened(path) as database:
+        types = {channel.topic: channel.type_name for channel in _channels(database).values()}
+        # Each by itself comes from the index.
+        query = (
+            "SELECT (SELECT min(timestamp) FROM messages), (SELECT max(timestamp) FROM messages)"
+        )
+        first, last = database.execute(query).fetchone()
+        span = (first, last) if isinstance(first, int) and isinstance(last, int) else None
+    return Outline(types, span)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[sqlite3.Connection]:
+    # A killed recorder can leave its last messages in the write-ahead log, which `immutable` would
+    # pass over. Without `immutable`, a bag on a read-only disk may not open.
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    uri = f"{path.absolute().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}"
+    with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
+        database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, unpacking.LARGEST_ITEM)
+        # Nothing is written; this lets SQLite open a file that is shorter than it says.
+        database.execute("PRAGMA writable_schema = ON")
+        yield database
 
 
 def _channels(database: sqlite3.Connection) -> dict[int, Channel]:

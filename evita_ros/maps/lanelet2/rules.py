@@ -132,6 +132,7 @@ class Regulations:
             position=shown[0].points.mean(axis=0) if shown else self._lanes[names[0]].right[-1],
             stops=tuple(stop_at(name, self._lanes[name], at) for name, at in stops.items()),
             turns=frozenset(held if free - held else ()),
+            heads=tuple(way.id for way in rule.ways.get("refers", ()) if kind == "signal"),
         )
 
     def _remark_idle(self, rule: Relation) -> None:

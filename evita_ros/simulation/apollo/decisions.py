@@ -44,7 +44,8 @@ class Names:
     """Our ids for Apollo's. Those are unique only within a kind.
 
     `user_at` gives the road user that a track shows at a step. `unmapped` are the kinds and names
-    of elements that are known without a map.
+    of elements that are known without a map. `by_number` is for logs that name an element by its
+    number, which a map keeps where it can.
     """
 
     def __init__(
@@ -52,6 +53,8 @@ class Names:
         road: RoadMap | None,
         user_at: Callable[[int, int], int] = lambda track, _: track,
         unmapped: Iterable[tuple[str, str]] = (),
+        *,
+        by_number: bool = False,
     ) -> None:
         self._user_at = user_at
         self._ids: dict[tuple[str, str], int] = {}
@@ -59,12 +62,14 @@ class Names:
             elements: list[tuple[str, int]] = [(line.kind, line.id) for line in road.stop_lines]
             elements += [("lane", i) for i in road.lanes]
             elements += [("crosswalk", i) for i in road.crosswalks]
-            names = road.source_ids
+            names = {i: str(i) for _, i in elements if by_number} | dict(road.source_ids)
             self._ids = {(kind, names[i]): i for kind, i in elements if i in names}
         self._known = {*self._ids, *unmapped}
 
     @classmethod
-    def of_drive(cls, drive: apollo.Drive, road: RoadMap | None, users: Users) -> Self:
+    def of_drive(
+        cls, drive: apollo.Drive, road: RoadMap | None, users: Users, *, by_number: bool
+    ) -> Self:
         def user_at(track: int, step: int) -> int:
             firsts = users[track]
             return firsts[
@@ -78,7 +83,8 @@ class Names:
             for decision in plan.decisions
             if decision.map_id and decision.cause in _KINDS
         ]
-        return cls(road, user_at, [*named, *(("light", name) for name in drive.lights)])
+        named += [("light", name) for name in drive.lights]
+        return cls(road, user_at, named, by_number=by_number)
 
     def id_of(self, kind: str, name: str) -> int | None:
         return self._ids.get((kind, name))
@@ -108,7 +114,7 @@ def plan_of(plan: apollo.Plan, status: PlanStatus, names: Names, state: VehicleS
         y=y,
         heading=plan.headings,
         speed=plan.speeds,
-        decisions=decisions or (CRUISE,),
+        decisions=decisions or ((CRUISE,) if plan.is_explained else ()),
         status=status,
     )
 

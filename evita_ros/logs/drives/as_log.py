@@ -1,10 +1,9 @@
-"""Apollo's Cyber records as a trace. The recording vehicles count from 1, in the order given."""
+"""A drive as a log. The recording vehicles count from 1, in the order given."""
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +12,42 @@ import apollo_bridge as apollo
 from apollo_bridge.errors import NotOneRunError
 from apollo_bridge.mapmodel.remarks import Remark
 from apollo_bridge.record.remarks import file_of
-from apollo_bridge.schema import channels
 from evita_ros.core.needs import Need
 from evita_ros.core.plan import Plan
 from evita_ros.core.road import LanePosition, RoadMap
 from evita_ros.core.trace import Drive, Trace
 from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.errors import InputError
-from evita_ros.logs.cyber.contacts import false_contacts
-from evita_ros.logs.cyber.frames import frames_of
-from evita_ros.logs.cyber.tracks import rows_of, stitched
-from evita_ros.logs.log import Log, LogFormat, Parts, ReadingSettings, SeparateRunsError
+from evita_ros.logs.drives.contacts import false_contacts
+from evita_ros.logs.drives.frames import frames_of
+from evita_ros.logs.drives.tracks import rows_of, stitched
+from evita_ros.logs.log import Log, ReadingSettings, SeparateRunsError
 from evita_ros.results.drive import Omission
 from evita_ros.results.notes import Note, NoteCode
 from evita_ros.simulation.apollo.decisions import Names, Users, light_changes, plan_of, statuses
-from evita_ros.simulation.apollo.states import shape_of
 
 _RAGGED_END = 10  # steps; channels and recorders never start or end at quite the same moment
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stack:
+    """What differs between driving stacks. The first five are the names of its channels.
+
+    Attributes:
+        lacks: The needs of its own that none of some recordings meets.
+        is_numbered: Whether it names the map's elements by their numbers.
+        shown_id: A perceived road user's id, as its users know it.
+    """
+
+    pose: str
+    mode: str
+    planning: str
+    obstacles: str
+    lights: str
+    map_format: str
+    lacks: Callable[[Sequence[apollo.Recording]], Mapping[Need, str]]
+    is_numbered: bool = False
+    shown_id: Callable[[int], int | str] = int
 
 
 class _Recorder:
@@ -80,7 +98,7 @@ def _mask(stretches: Sequence[range], num_steps: int) -> NDArray[np.bool_]:
 
 
 @contextlib.contextmanager
-def _as_input_error() -> Iterator[None]:
+def as_input_error() -> Iterator[None]:
     try:
         yield
     except NotOneRunError as error:
@@ -89,17 +107,16 @@ def _as_input_error() -> Iterator[None]:
         raise InputError(str(error)) from error
 
 
-def read_records(
-    records: Sequence[Parts], road: RoadMap | None, settings: ReadingSettings
+def logs_of(
+    drives: Sequence[apollo.Drive], road: RoadMap | None, settings: ReadingSettings, stack: Stack
 ) -> Iterator[Log]:
     """The drives between long pauses. If there are several, they count from 1 as a bag's do."""
-    with _as_input_error():
-        drives = apollo.read_drives([parts[0] for parts in records], vehicle=shape_of(settings))
     for number, drive in enumerate(drives, 1):
-        yield replace(_log(drive, road, settings), scenario=number if len(drives) > 1 else None)
+        log = _log(drive, road, settings, stack)
+        yield replace(log, scenario=number if len(drives) > 1 else None)
 
 
-def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -> Log:
+def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings, stack: Stack) -> Log:
     recorders = {
         i: _Recorder(one, drive.tracks[one.track], drive.num_steps, settings.routing_timeout)
         for i, one in enumerate(drive.recordings, 1)
@@ -109,7 +126,7 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
     user_of_track, others = _road_users(drive)
     vehicles = {i: recorder.track for i, recorder in recorders.items()}
     others, doubts = _without_false_contacts(recorders, others, settings)
-    names = Names.of_drive(drive, road, user_of_track)
+    names = Names.of_drive(drive, road, user_of_track, by_number=stack.is_numbered)
     frames = frames_of(
         num_steps=drive.num_steps,
         tracks=vehicles | others,
@@ -134,10 +151,10 @@ def _log(drive: apollo.Drive, road: RoadMap | None, settings: ReadingSettings) -
             part: step for one in drive.recordings for part, step in one.part_steps.items()
         },
         judged_steps=sum(int(recorder.is_judged.sum()) for recorder in judged.values()),
-        perceived_ids=_perceived_ids(drive, user_of_track),
-        lacks=_lacks(drive, list(judged.values()), road, names),
+        perceived_ids=_perceived_ids(drive, user_of_track, stack),
+        lacks=_lacks(drive, list(judged.values()), road, names, stack),
         left_out=(*omissions, *doubts),
-        notes=(*map(_note, drive.remarks), *_notes(drive, road, names)),
+        notes=(*map(_note, drive.remarks), *_notes(drive, road, names, stack)),
         warnings=tuple(_note(remark) for remark in drive.remarks if remark.kind == "loss"),
         road=road,
         destinations={i: _destinations(one, names) for i, one in recorders.items()},
@@ -184,13 +201,19 @@ def _without_false_contacts(
     return {**others, **repaired}, doubts
 
 
-def _perceived_ids(drive: apollo.Drive, user_of: Users) -> dict[int, tuple[int, ...]]:
+def _perceived_ids(
+    drive: apollo.Drive, user_of: Users, stack: Stack
+) -> dict[int, tuple[int | str, ...]]:
     ids = defaultdict(set)
     for recording in drive.recordings:
         for perception_id, track in recording.track_of_perception_id.items():
             for user in user_of[track].values():
                 ids[user].add(perception_id)
-    return {i: tuple(sorted(found)) for i, found in ids.items() if i > len(drive.recordings)}
+    return {
+        i: tuple(map(stack.shown_id, sorted(found)))
+        for i, found in ids.items()
+        if i > len(drive.recordings)
+    }
 
 
 def _route(recorder: _Recorder, names: Names) -> tuple[int, ...]:
@@ -209,30 +232,30 @@ def _destinations(recorder: _Recorder, names: Names) -> dict[int, LanePosition]:
 
 
 def _lacks(
-    drive: apollo.Drive, judged: Sequence[_Recorder], road: RoadMap | None, names: Names
+    drive: apollo.Drive,
+    judged: Sequence[_Recorder],
+    road: RoadMap | None,
+    names: Names,
+    stack: Stack,
 ) -> dict[Need, str]:
     if all(recording.track is None for recording in drive.recordings):
-        lacks: dict[Need, str] = {Need.VEHICLES: channels.POSE}
+        lacks: dict[Need, str] = {Need.VEHICLES: stack.pose}
     else:
-        lacks = (
-            {} if judged else {Need.VEHICLES: f"a stretch that {channels.CHASSIS} calls automatic"}
-        )
+        lacks = {} if judged else {Need.VEHICLES: f"a stretch that {stack.mode} calls automatic"}
     recordings = [recorder.recording for recorder in judged] or drive.recordings
-    plans = [plan for recording in recordings for plan in recording.plans]
-    if not plans:
-        lacks[Need.PLANS] = channels.PLANNING
-    if not any(recording.message_counts[channels.OBSTACLES] for recording in drive.recordings):
+    if not any(recording.plans for recording in recordings):
+        lacks[Need.PLANS] = stack.planning
+    if not any(recording.message_counts[stack.obstacles] for recording in drive.recordings):
         # A trace cannot tell an empty road from one that was not recorded.
-        lacks[Need.PERCEPTION] = channels.OBSTACLES
+        lacks[Need.PERCEPTION] = stack.obstacles
         if len(judged) < 2:  # else the vehicles' own poses show whether they met
-            lacks[Need.OTHERS] = channels.OBSTACLES
-    if not any(one.routings for one in recordings) and all(p.task == "not_ready" for p in plans):
-        lacks[Need.ROUTING] = channels.ROUTING_RESPONSE
+            lacks[Need.OTHERS] = stack.obstacles
+    lacks |= stack.lacks(recordings)
     if road and any(line.kind == "light" for line in road.stop_lines):
-        if not any(one.message_counts[channels.TRAFFIC_LIGHTS] for one in drive.recordings):
-            lacks[Need.LIGHT_COLOURS] = channels.TRAFFIC_LIGHTS
+        if not any(one.message_counts[stack.lights] for one in drive.recordings):
+            lacks[Need.LIGHT_COLOURS] = stack.lights
         elif drive.lights and all(names.id_of("light", name) is None for name in drive.lights):
-            lacks[Need.LIGHT_COLOURS] = "the Apollo map that has the log's signals"
+            lacks[Need.LIGHT_COLOURS] = f"the {stack.map_format} map that has the log's signals"
     return lacks
 
 
@@ -240,10 +263,10 @@ def _note(remark: Remark) -> Note:
     return NoteCode.IN_FILE(file=file_of(remark), text=remark, remark=remark.code.name)
 
 
-def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[Note]:
+def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names, stack: Stack) -> Iterator[Note]:
     for recording in drive.recordings:
-        if recording.track is not None and not recording.message_counts[channels.CHASSIS]:
-            text = f"with no {channels.CHASSIS}, all driving counts as automatic"
+        if recording.track is not None and not recording.message_counts[stack.mode]:
+            text = f"with no {stack.mode}, all driving counts as automatic"
             yield NoteCode.IN_FILE(file=recording.path, text=text)
     strangers = [name for name in drive.lights if names.id_of("light", name) is None]
     if road and strangers:
@@ -252,21 +275,3 @@ def _notes(drive: apollo.Drive, road: RoadMap | None, names: Names) -> Iterator[
             text=f"{len(strangers)} of its {len(drive.lights)} signals "
             f"hold no lane of the map, such as {strangers[0]!a}",
         )
-
-
-def _parts_of(path: Path) -> Parts:
-    with _as_input_error():
-        return apollo.RecordReader(path).parts
-
-
-def _time_span(parts: Parts) -> tuple[float, float]:
-    with _as_input_error():
-        return apollo.RecordReader(parts[0]).time_span()
-
-
-CYBER_RECORDS = LogFormat(
-    find=apollo.find_records,
-    parts_of=_parts_of,
-    time_span=_time_span,
-    read=read_records,
-)

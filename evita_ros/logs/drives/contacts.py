@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from apollo_bridge import Track
 from evita_ros.core.geometry import Box, Floats, box_distance, boxes_overlap
-from evita_ros.logs.cyber.tracks import Rows, lies_on, rows_of, shared_rows
+from evita_ros.logs.drives.tracks import Rows, lies_on, rows_of, shared_rows
 
 _HISTORY = 10  # steps that show how a road user moves
 _MIN_HISTORY = 4  # sightings in them

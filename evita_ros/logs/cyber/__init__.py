@@ -1,1 +1,0 @@
-"""Apollo's Cyber records as traces."""

@@ -1,0 +1,1 @@
+"""Autoware's messages in our terms, from a bag and from a running graph alike."""
