@@ -19,7 +19,7 @@ def check_rows(
     def seen(occurrence: Occurrence | None) -> dict[str, Any]:
         if not occurrence:
             return dict.fromkeys(("scenario", "variant", "detail", "replay"))
-        (scenario, variant), finding, max_steps, _ = occurrence
+        (scenario, variant), finding, max_steps, *_ = occurrence
         given = {**overrides, "max_steps": max_steps} if max_steps else overrides
         words = [*(["--variant", variant] if variant else []), *as_flags(given)]
         replay = command_line("replay", folder, scenario, *words)

@@ -296,6 +296,7 @@ def check(
             store, settings, is_today=True, workers=workers, repeats=repeats, budget=seconds
         ) as runner:
             result = checking.check(store, runner, found, variants, on_progress)
+        result = result.without_old_failures(store, workers)
         causes = causes_of(store) if junit else []
     rows = check_rows(folder, result, overrides, accepted)
     if junit:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import compress, islice
 from typing import Literal, NamedTuple, TypeAlias
 
 from evita_ros import user_code
@@ -11,6 +11,7 @@ from evita_ros.analysis.oracles import ORACLES
 from evita_ros.analysis.user_oracles import user_oracles
 from evita_ros.config.settings import RunSettings
 from evita_ros.core.outcome import PLANNER_FAILURE, Finding
+from evita_ros.core.scenario import Scenario
 from evita_ros.errors import InputError
 from evita_ros.files.junit import Result
 from evita_ros.results.campaign_store import CampaignStore
@@ -19,6 +20,7 @@ from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.run.replay import vanished_files
 from evita_ros.triage.groups import Group, Member
 from evita_ros.triage.recurring import FATAL, STUCK
+from evita_ros.triage.regressions import are_old
 from evita_ros.triage.runner import Runner
 from evita_ros.triage.trials import Rerun, Trial, rerun, set_up
 
@@ -37,6 +39,7 @@ class Occurrence(NamedTuple):
     finding: Finding
     max_steps: int | None = None
     soaked: int = 0
+    scenario: Scenario | None = None
 
 
 @dataclass(slots=True)
@@ -85,10 +88,30 @@ class GroupCheck:
 
 
 class Check(NamedTuple):
-    """`new` are failures that a scenario's stored run lacked, and that are of no checked group."""
+    """`lacked` has, by signature, failures of no checked group that a stored run did not have."""
 
     groups: list[GroupCheck]
-    new: list[Occurrence]
+    lacked: dict[str, list[Occurrence]]
+
+    @property
+    def new(self) -> list[Occurrence]:
+        return [its[0] for its in self.lacked.values() if its]
+
+    def without_old_failures(self, store: CampaignStore, workers: int | None) -> "Check":
+        """A near variant has no stored run, and the campaign's planner may fail there too."""
+        cases = {
+            (signature, one.trial): (one.scenario, one.finding)
+            for signature, its in self.lacked.items()
+            if all(one.trial.variant for one in its)
+            for one in its
+            if one.scenario
+        }
+        old = set(compress(cases, are_old(store, list(cases.values()), workers)))
+        lacked = {
+            signature: [one for one in its if (signature, one.trial) not in old]
+            for signature, its in self.lacked.items()
+        }
+        return self._replace(lacked=lacked)
 
     def results(self, accepted: Container[str]) -> dict[str, Result]:
         """By signature, for the exit status and JUnit alike. `accepted` are a baseline's lines."""
@@ -116,7 +139,7 @@ def check(
     checker = _Checker(store, runner, groups)
     checker.try_each(variants, on_progress)
     checker.soak()
-    return Check(list(checker.checks.values()), list(checker.new.values()))
+    return Check(list(checker.checks.values()), checker.lacked)
 
 
 def require_oracles(store: CampaignStore, settings: RunSettings, groups: Sequence[Group]) -> None:
@@ -136,7 +159,7 @@ class _Checker:
     def __init__(self, store: CampaignStore, runner: Runner, groups: Sequence[Group]) -> None:
         self._store, self._runner = store, runner
         self.checks = {group.signature: GroupCheck(group) for group in groups}
-        self.new: dict[str, Occurrence] = {}
+        self.lacked: dict[str, list[Occurrence]] = {}
         self._failures = defaultdict[int, list[Finding]](list)
         for member in (member for group in groups for member in group.members):
             self._failures[member.scenario].append(member.finding)
@@ -208,15 +231,16 @@ class _Checker:
             if group := self.checks.get(finding.signature):
                 group.occurrence = group.occurrence or occurrence
             elif finding in run.lacked:
-                self.new.setdefault(finding.signature, occurrence)
+                earlier = self.lacked.setdefault(finding.signature, [])
+                if all(one.trial != trial for one in earlier):
+                    earlier.append(occurrence)
 
     def _occurrence(
         self, trial: Trial, run: Rerun, finding: Finding, soaked: int = 0
     ) -> Occurrence:
         max_steps = run.max_steps if finding.step >= self._runner.settings.max_steps else None
-        return Occurrence(
-            trial, finding, max_steps, soaked if finding.kind == PLANNER_FAILURE else 0
-        )
+        soaked = soaked if finding.kind == PLANNER_FAILURE else 0
+        return Occurrence(trial, finding, max_steps, soaked, run.scenario)
 
 
 def _trials(group: Group, variants: int) -> Iterator[tuple[Trial, Member]]:

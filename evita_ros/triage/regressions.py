@@ -63,7 +63,11 @@ def _by_baseline(
         return
     try:
         with open_campaign(folder) as baseline:
-            rulings = _driven(store, groups, baseline, workers)
+            members = [_simplest(group) for group in groups]
+            scenarios = {
+                m.scenario: store.record(m.scenario).scenario for its in members for m in its
+            }
+            rulings = _driven(store, members, scenarios, baseline, workers)
             if any(one.age == "old" for one in rulings) and (doubt := _unverified(baseline)):
                 warnings.append(doubt)
     except DiskFullError:
@@ -74,8 +78,27 @@ def _by_baseline(
     yield from zip((group.signature for group in groups), rulings, strict=True)
 
 
+def are_old(
+    store: CampaignStore, failures: Sequence[tuple[Scenario, Finding]], workers: int | None
+) -> list[bool]:
+    """Whether the campaign's planner, as it was, has each too. Not if it cannot be run."""
+    members = [[Member(scenario=id(one), finding=found, vehicles=0)] for one, found in failures]
+    scenarios = {id(one): one for one, _ in failures}  # each is driven once
+    try:
+        rulings = _driven(store, members, scenarios, store, workers) if failures else []
+    except DiskFullError:
+        raise
+    except EvitaError:
+        return [False] * len(failures)
+    return [ruling.age == "old" for ruling in rulings]
+
+
 def _driven(
-    store: CampaignStore, groups: Sequence[Group], baseline: CampaignStore, workers: int | None
+    store: CampaignStore,
+    members: Sequence[Collection[Member]],
+    scenarios: Mapping[int, Scenario],
+    baseline: CampaignStore,
+    workers: int | None,
 ) -> list[Ruling]:
     """Only the planner is the baseline's. The scenarios, limits and oracles are of `store`."""
     own = store.settings.model_dump(include=set(RunSettings.model_fields))
@@ -88,8 +111,6 @@ def _driven(
     baseline.provenance.require_trust(planners, files)
     store.provenance.require_trust(oracles, store.beginning.files)
 
-    members = [_simplest(group) for group in groups]
-    scenarios = {m.scenario: store.record(m.scenario).scenario for its in members for m in its}
     with _pool(store, settings, files, workers, len(scenarios)) as pool:
         outcomes = _outcomes(pool, scenarios)
         rulings = [_ruling(its, outcomes, baseline.folder) for its in members]

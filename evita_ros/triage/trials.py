@@ -49,6 +49,7 @@ class Rerun:
     `max_steps` is set if it was given more than the campaign's.
     """
 
+    scenario: Scenario | None = None
     findings: tuple[Finding, ...] = ()
     lacked: tuple[Finding, ...] = ()
     excused: tuple[Finding, ...] = ()
@@ -111,6 +112,7 @@ def _shown(run: Run, setup: Setup, max_steps: int | None) -> Rerun:
         lacked = [found for found in lacked if found.step <= setup.end]
     missed = {one.signature for one in setup.failures if short_of(run.trace, one)}
     return Rerun(
+        scenario=run.scenario,
         findings=findings,
         lacked=tuple(lacked),
         excused=run.outcome.excused,

@@ -54,12 +54,12 @@ def test_the_tutorial_fixes_a_bug_and_proves_it(evita, monkeypatch):
     printed = follow(evita)
 
     before, after = (evita_ros.read_results(name).causes for name in ("first", "second"))
-    assert (before[0].id, before[0].worst.kind) == (LIGHTS, "collision")
-    assert {cause.id for cause in after} == {cause.id for cause in before} - {LIGHTS}
+    assert (before[1].id, before[1].worst.kind) == (LIGHTS, "collision")
+    assert {before[0].id, LIGHTS} & {cause.id for cause in after} == {before[0].id}
     assert len(evita_ros.run_scenario("ticket/scenario.yaml", trust=True).endings) == 1
     assert "red_light" in printed["simulate"]
     assert len(re.findall(r"(?m)^fixed +red_light", printed["check"])) == 3
-    assert re.search(rf"(?m)^fixed +{before[0].title}", printed["diff"])
+    assert re.search(rf"(?m)^fixed +{before[1].title}", printed["diff"])
     assert Path("first/diff.html").is_file()
 
     # The page on Python goes on in this folder.

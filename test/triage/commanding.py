@@ -121,6 +121,21 @@ class Hesitant(Careful):
         return super().acceleration(seen) or 2.0 * (seen.ego.speed < 8)
 
 
+class Fidgety(Cruiser):
+    """Vehicle 1 brakes hard in every variant, and not in the stored scenario."""
+
+    def reset(self, mission):
+        super().reset(mission)
+        self._is_varied = mission.start.id == 1 and mission.start.speed != 9.1
+
+    def acceleration(self, seen):
+        return -6.0 if self._is_varied and seen.step < 7 else super().acceleration(seen)
+
+
+class Restless(Fidgety, Careful):
+    """Mended, and as fidgety as before."""
+
+
 class Jumpy(Careful):
     """Mended, but vehicle 1, which had no part in the failure, now brakes hard."""
 
@@ -141,7 +156,7 @@ class Leaky(Cruiser):
 @pytest.fixture
 def evita(plain_evita, monkeypatch):  # noqa: F811
     mends = (Careful, Overfitted, Late, Raising, Brittle, Moody, Startled)
-    for planner in (*mends, Idler, Crawler, Hesitant, Jumpy, Leaky):
+    for planner in (*mends, Idler, Crawler, Hesitant, Jumpy, Leaky, Fidgety, Restless):
         monkeypatch.setitem(PLANNERS, planner.__name__.lower(), planner)
     Moody.chance.seed(1)
     Leaky.held = 0

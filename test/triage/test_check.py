@@ -187,6 +187,16 @@ def test_any_failure_that_the_stored_run_lacked_is_new_until_it_is_accepted(evit
     assert (status, {cases[name].tag for name in rows}) == (0, {"skipped"})
 
 
+@pytest.mark.parametrize(("old", "is_new"), [("cruiser", True), ("fidgety", False)])
+def test_a_variants_failure_is_new_only_if_the_campaigns_planner_lacks_it(evita, old, is_new):
+    stored(evita, planner=old)
+    status, rows, _ = checked(evita, "--planner restless --variants 2")
+    assert rows.pop(REAR_END)["state"] == "fixed"
+    assert (status, {row["state"] for row in rows.values()}) == (
+        (1, {"new"}) if is_new else (0, set())
+    )
+
+
 def test_a_group_that_is_not_shown_to_be_fixed_can_be_accepted_by_name(evita):
     stored(evita)
     Path("accepted.txt").write_text(f"not_judged:{REAR_END}")
