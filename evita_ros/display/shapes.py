@@ -19,7 +19,7 @@ Kind: TypeAlias = Literal[
 
 _NO_TRIANGLES = np.empty((0, 2))
 _INVISIBLE = 0.03  # m
-_SPACE_WIDTH = 0.35  # of a text's height; rviz2 takes it from scale.x, and its default is wide
+_SPACE_WIDTH = 0.5  # of a text's height; rviz2 takes it from scale.x, and its default is wide
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)

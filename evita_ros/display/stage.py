@@ -14,6 +14,7 @@ from evita_ros.display.shapes import Shape
 from evita_ros.display.traffic import finding_shapes, frame_shapes, interaction_shapes
 
 _INTERACTION_STEPS, _FINDING_STEPS = 10, 50  # for which each stays on show; a collision stays on
+_WATCHED_STEPS = 30  # for which the view goes to a finding
 _KEPT_FRAMES = 3 * _INTERACTION_STEPS
 _KEPT_VERDICTS = 4096  # the monitor may be ahead of the frames
 _CROWD = 50.0  # m; vehicles this near each other are looked at together
@@ -31,7 +32,7 @@ class Stage:
         self.seen: Mapping[int, Collection[int]] = {}
         """Whom each vehicle perceives in the newest frame."""
         self.focus: Floats | None = None
-        """Where to look: it glides after the busiest part of the traffic."""
+        """Where to look: it glides to a fresh finding, or else after the busiest traffic."""
 
     @property
     def frame(self) -> Frame | None:
@@ -51,9 +52,15 @@ class Stage:
         else:
             self._frames.append(news)
             if news.everyone:
-                busiest = _busiest_place(news)
-                start = busiest if self.focus is None else self.focus
-                self.focus = start + _GLIDE * (busiest - start)
+                place = self._place_of_a_finding(news.step) or _busiest_place(news)
+                start = np.array(place) if self.focus is None else self.focus
+                self.focus = start + _GLIDE * (place - start)
+
+    def _place_of_a_finding(self, step: int) -> tuple[float, float] | None:
+        """A collision's first, and then the oldest's, so that the view does not dart about."""
+        fresh = [one for one in self._findings if 0 <= step - one.step < _WATCHED_STEPS]
+        chosen = min(fresh, key=lambda one: (not one.impact, one.step), default=None)
+        return chosen and (chosen.x, chosen.y)
 
     def shapes(self) -> list[Shape]:
         """In the map's coordinates."""
@@ -100,9 +107,10 @@ class Stage:
         return interaction_shapes(interaction, old, new, state, place)
 
 
-def _busiest_place(frame: Frame) -> Floats:
+def _busiest_place(frame: Frame) -> tuple[float, float]:
     """The middle of the largest crowd. That of all the vehicles may be an empty street."""
     states = frame.vehicles or frame.others  # a record may hold only what was perceived
     places = np.array([(state.x, state.y) for state in states.values()])
     is_near = np.linalg.norm(places[:, None] - places, axis=2) < _CROWD
-    return np.asarray(places[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0))
+    x, y = places[is_near[is_near.sum(axis=1).argmax()]].mean(axis=0)
+    return x, y

@@ -44,7 +44,7 @@ def frame_shapes(frame: Frame, wrecks: Collection[int], unseen: Collection[int])
         colour = CRASH if vehicle in wrecks else rgba(_VEHICLES[vehicle % len(_VEHICLES)])
         text = f"av{vehicle}"
         if abs(state.speed) >= STANDING:
-            text += f" {abs(state.speed):.1f} m/s"
+            text += f": {abs(state.speed):.1f} m/s"
         shapes += _body("vehicles", state, colour)
         shapes.append(label("labels", text, (state.x, state.y, 5.0), 1.5, _TEXT))
         if plan := frame.plans.get(vehicle):
@@ -106,8 +106,9 @@ def finding_shapes(findings: Iterable[Finding]) -> list[Shape]:
             groups.append([found])
     for group in groups:
         lines = dict.fromkeys(map(_words, reversed(group)))
-        colour = CRASH if any(found.impact for found in group) else _FAULT
-        position = group[0].x, group[0].y, (14.0 if colour == CRASH else 8.0) + 1.5 * len(lines)
+        worst = next((found for found in group if found.impact), group[0])
+        colour, height = (CRASH, 14.0) if worst.impact else (_FAULT, 6.0)
+        position = worst.x, worst.y, height + 1.5 * len(lines)
         shapes.append(label("findings", "\n".join(lines), position, 1.7, colour))
     return shapes
 

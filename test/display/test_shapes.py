@@ -114,7 +114,7 @@ def test_a_vehicle_has_its_size_pose_and_label():
     shapes = staged(make_frame(0, make_state(3, x=5, y=6, heading=1, speed=10))).shapes()
     body = shapes[0]
     assert (body.position[:2], body.scale[:2], body.yaw) == ((5, 6), (4, 2), 1)
-    assert texts(shapes) == ["av3 10.0 m/s"]
+    assert texts(shapes) == ["av3: 10.0 m/s"]
 
 
 @pytest.mark.parametrize("place", [0, 1, 2], ids=["before", "between", "after"])
@@ -185,6 +185,15 @@ def test_the_view_starts_on_the_crowd_and_follows_it_without_jumps():
     assert stage.focus.tolist() == [110, 0]
     stage.add(frame(1, 200))
     assert 110 < stage.focus[0] < 125
+
+
+def test_the_view_goes_to_a_finding_and_back_to_the_traffic():
+    cars = make_state(1), make_state(2, x=10), make_state(3, x=200)
+    stage, places = staged(finding("red_light", 5, x=200)), []
+    for step in range(100):
+        stage.add(make_frame(step, *cars))
+        places.append(stage.focus[0])
+    assert (places[4], places[34] > 180, places[-1] < 10) == (5, True, True)
 
 
 def test_road_users_are_shown_with_no_vehicle_under_test():
