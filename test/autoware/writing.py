@@ -26,6 +26,7 @@ _LABELS = {"obstacle": 0, "vehicle": 1, "truck": 2, "bus": 3, "motorcycle": 5, "
 _LABELS["pedestrian"] = 7
 _COLOURS = {"red": RED, "yellow": AMBER, "green": GREEN}
 _MODULES = {"light": "traffic_light", "stop_sign": "stop_line", "crosswalk": "crosswalk"}
+_ROUTE_STATES = {"idle": [UNSET], "no_route": [ROUTING, UNSET]}
 _OBJECT_MODULES = {
     "stop": ("obstacle_stop", STOP),
     "follow": ("obstacle_cruise", NONE),
@@ -273,7 +274,7 @@ def messages_of(trace, vehicle, road, release=2025):
     first, lanes = frames[0].step / 10, trace.routes.get(vehicle, ())
     messages = [operation_mode(first - 0.03), route_state(first - 0.02, SET, old)]
     messages.append(route(first - 0.01, lanes, release=release))
-    has_route = True
+    states = [SET]
     for frame in frames:
         time, own, plan = frame.step / 10, frame.vehicles[vehicle], frame.plans.get(vehicle)
         seen = [
@@ -290,10 +291,9 @@ def messages_of(trace, vehicle, road, release=2025):
         if plan is None:
             continue
         messages.append(mrm_state(time + 0.03, 2 if plan.status == "emergency_stop" else 1))
-        if has_route != (has_route := plan.status != "no_route"):
-            states = [SET] if has_route else [ROUTING, UNSET]
+        if states != (states := _ROUTE_STATES.get(plan.status, [SET])):
             messages += [route_state(time + 0.001, state, old) for state in states]
-            messages += [route(time + 0.001, lanes, release=release)] * has_route
+            messages += [route(time + 0.001, lanes, release=release)] * (states == [SET])
         if plan.status != "failed":
             messages.append(trajectory(time, _rows_of(plan, own.length), old))
             messages += [] if old else _factors_of(time, plan, own, road)

@@ -14,7 +14,7 @@ from apollo_bridge.drive.sightings import Poses, Sighting
 from evita_ros.core.scenario import FIRST_PEDESTRIAN
 from evita_ros.core.signals import Colour
 from evita_ros.core.trace import Frame
-from evita_ros.core.vehicle import STEP, VehicleState
+from evita_ros.core.vehicle import STANDING, STEP, VehicleState
 from evita_ros.simulation.apollo.decisions import COLOURS, Names, Statuses, plan_of
 from evita_ros.simulation.apollo.plans import placed_plan
 from evita_ros.simulation.apollo.states import state_of
@@ -82,6 +82,7 @@ def scenario_frames(
     for each in fleet.values():
         each.begin_scenario()
     latest: dict[int, tuple[int, VehicleState]] = {}
+    have_moved: set[int] = set()
     for step in itertools.count():
         when = start + step * STEP
         wait(when + STEP)
@@ -92,6 +93,7 @@ def scenario_frames(
         latest |= {i: (step, state) for i, state in cars.items()}
         if stop.is_set() or all(step - seen > EMPTY_STEPS for seen, _ in latest.values()):
             return
+        have_moved.update(i for i, state in cars.items() if abs(state.speed) >= STANDING)
         everyone, plans = dict(cars), {}
         judged = {i: state for i, state in cars.items() if not fleet[i].is_manual(when)}
         lights: dict[int, Colour] = {}
@@ -101,9 +103,9 @@ def scenario_frames(
             # One from before this scenario is not of it.
             if message and message.time >= 0 and i in cars:
                 stated = placed_plan(step, message, each.shape, perceived)
-                plan = plan_of(stated, each.statuses.of(stated), names, cars[i])
+                status = each.statuses.of(stated, has_moved=i in have_moved)
                 if i in judged:
-                    plans[i] = plan
+                    plans[i] = plan_of(stated, status, names, cars[i])
             for name, colour in each.colours(when + STEP / 2).items():
                 if (light := names.id_of("light", name)) is not None and colour in COLOURS:
                     lights.setdefault(light, COLOURS[colour])

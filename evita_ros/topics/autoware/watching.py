@@ -177,7 +177,7 @@ class Watch:
             setup, begun, start = self._setup(), start, None
             frames = scenario_frames(fleet, self._names, begun, self._wait, self._stop)
             for frame in frames:
-                if any(each.was_set_back for each in fleet.values()):
+                if self._was_set_back:
                     break
                 if not frame.step:
                     yield setup
@@ -186,6 +186,10 @@ class Watch:
                     start = begun + (frame.step + 1) * STEP
                     break
             yield None
+
+    @property
+    def _was_set_back(self) -> bool:
+        return any(each.was_set_back for each in self._fleet.values())
 
     def _setup(self) -> Setup:
         routes = {
@@ -206,8 +210,8 @@ class Watch:
 
     def _wait(self, until: float) -> None:
         """For the slowest car that is on this clock. What has come already is not hurried."""
-        while not self._stop.is_set():
-            clocks = [each.clock - until for each in self._live() if not each.was_set_back]
+        while not (self._stop.is_set() or self._was_set_back):
+            clocks = [each.clock - until for each in self._live()]
             if clocks and max(clocks) - min(clocks) > _ONE_CLOCK:
                 self._warn_once("clock", _OTHER_CLOCKS)
             is_due = all(not -_ONE_CLOCK < lead < _DELAY for lead in clocks)
