@@ -24,6 +24,7 @@ from evita_ros.cli.map import describe_map
 from evita_ros.cli.metamorphic import metamorphic
 from evita_ros.cli.results import findings, interactions, show
 from evita_ros.cli.runs import replay, simulate
+from evita_ros.cli.sensing import sensing
 from evita_ros.cli.terminal import guarded_streams
 from evita_ros.cli.ticket import ticket
 from evita_ros.cli.triage import check, explain, groups, report, shrink
@@ -62,6 +63,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     incident,
     compare,
     metamorphic,
+    sensing,
     describe_map,
     convert,
     live,

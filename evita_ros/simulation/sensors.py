@@ -30,8 +30,7 @@ class Sensor:
         self._lights = _places_of_lights(road) if settings.visibility else ()
         errors = self._errors = settings.imperfections
         self._is_hindered = errors.occlusion or errors.field_of_view < 360
-        is_exact = not (errors.miss_rate or errors.position_noise or errors.speed_noise)
-        self._detector = None if is_exact else Detector(errors, seed)
+        self._detector = None if errors.detects_exactly else Detector(errors, seed)
         delay = round((own.reaction_delay + errors.sensing_delay) / STEP)
         self._past = deque[tuple[VehicleState, Users, Mapping[int, Colour]]](maxlen=delay + 1)
 
@@ -53,7 +52,7 @@ class Sensor:
             near = {i for i, point in self._lights if math.dist(point, here) <= self._visibility}
             lights = {i: colour for i, colour in lights.items() if i in near}
         if self._detector:
-            others = tuple(self._detector.detected(step, others))
+            others = tuple(self._detector.detected(step, then, others))
         if age := len(self._past) - 1:
             others = tuple(_carried_on(other, age * STEP) for other in others)
         return Observation(step=step, ego=ego, others=others, lights=lights)

@@ -87,6 +87,30 @@ def test_misses_take_their_share_of_the_time_in_whole_spells():
     assert {spell % 5 for spell in spells[1:-1]} == {0}
 
 
+def test_misses_by_distance_follow_their_curve_and_do_not_flicker():
+    curve = {"miss_rate_by_distance": [[10, 0], [30, 0.8]]}
+
+    def seen_at(x):
+        first, later = sightings(2, *(user(i, x) for i in range(2, 1002)), **curve)
+        assert first == later
+        return {one.id for one in first}
+
+    near, middle, far = map(seen_at, (8, 20, 60))
+    assert near > middle > far
+    assert [len(near), len(middle), len(far)] == pytest.approx([1000, 600, 200], abs=40)
+
+
+def test_an_error_of_distance_lies_along_the_line_of_sight():
+    (seen,) = sightings(1, *(user(i, 40, 30) for i in range(2, 1002)), distance_error=0.05)
+    assert all(one.y == pytest.approx(0.75 * one.x) for one in seen)
+    assert np.std([math.hypot(one.x, one.y) for one in seen]) == pytest.approx(2.5, abs=0.2)
+
+
+def test_a_curve_whose_distances_fall_is_refused():
+    with pytest.raises(ValueError, match="must rise"):
+        RunSettings(miss_rate_by_distance=[[30, 0], [10, 1]])
+
+
 def test_errors_go_by_the_seed_and_not_by_who_else_is_there():
     given = {"sensing_profile": "realistic", "occlusion": False}
     alone, company = sightings(200, user(3, 20), **given), [user(2, 30, 4), user(3, 20)]
