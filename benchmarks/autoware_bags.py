@@ -52,7 +52,7 @@ def main() -> int:
         road = read_map(store.map_path)
         given = store.settings.model_dump(include={*THRESHOLDS, "vehicle_length", "vehicle_width"})
         settings = load_log_settings(None, given | {"rear_overhang": REAR_OVERHANG})
-        for record in store.records():
+        for record in store.records(only_findings=False):
             trace = replayer.trace_of(record, exact=True)
             tested = {drive.vehicle for drive in trace.drives}
             expected = Counter(

@@ -41,7 +41,7 @@ from evita_ros.topics.message_builder import MessageBuilder, Post
 
 VEHICLES, POINTS, RADIUS, SPEED, LANE_WIDTH, SECTIONS = 8, 130, 300.0, 10.0, 3.5, 12
 WARM_UP_STEPS = 20
-MOST_DELAY, MOST_CORES, MOST_GROWTH = 0.020, 1.0, 0.02
+MOST_DELAY, MOST_CORES, MOST_GROWTH = 0.015, 1.0, 0.02
 
 
 def ring_map() -> MapData:
@@ -114,17 +114,18 @@ def usage(pid: int) -> tuple[float, float]:
 
 
 class Fleet:
-    """The vehicles, with no simulator's /evita/world to say what is due."""
+    """The vehicles. Unless it `has_world`, no simulator's /evita/world says what is due."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_world: bool) -> None:
+        self.has_world = has_world
         self.node = Node("fleet")
         self.executor = EventsExecutor()
         self.executor.add_node(self.node)
-        self.outlets = Outlets(self.node)
+        self.outlets = Outlets(self.node, [table.WORLD] if has_world else [])
         self.message_builder = MessageBuilder(new_message, shows_lights=True)
         self.sent: dict[tuple[int, int], float] = {}
         self.delays: list[float] = []
-        self.published = 0
+        self.published = self.needed = 0
         self.receipts, self.verdicts, self.diagnostics = {}, [], []
         self.listen(table.RECEIPTS, lambda m: self.receipts.update({m.listener: m}))
         self.listen(table.VERDICTS, self.verdicts.append)
@@ -152,12 +153,13 @@ class Fleet:
     def send(self, posts: list[Post], *, is_timed: bool = False) -> None:
         for post in posts:
             if post.topic is table.SCENARIO:
-                post.message.has_world = False
+                post.message.has_world = self.has_world
             if is_timed and post.topic is table.PLANNING:
                 self.sent[post.message.step, post.vehicle] = time.perf_counter()
-            if post.topic is not table.WORLD:
+            if self.has_world or post.topic is not table.WORLD:
                 self.outlets.publish(post.topic, post.message, post.vehicle)
                 self.published += post.vehicle is not None
+                self.needed += post.topic in (table.PLANNING, table.OBSTACLES)
 
     def connect(self, listener: str) -> None:
         vehicles = frame_at(0).vehicles
@@ -209,12 +211,14 @@ def values_of(diagnostics) -> dict[str, str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=int, default=300)
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--world", action="store_true", help="also publish /evita/world")
+    options = parser.parse_args()
+    seconds = options.seconds
     if seconds < 4:
         parser.error("--seconds must be at least 4")
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     rclpy.init()
-    fleet = Fleet()
+    fleet = Fleet(has_world=options.world)
     monitor = subprocess.Popen([sys.executable, "-m", "evita_ros.nodes", "monitor"])
     try:
         samples = measure(fleet, "monitor", monitor.pid, seconds)
@@ -225,7 +229,7 @@ def main() -> int:
     finally:
         monitor.terminate()
         monitor.wait()
-    published, peer_seconds = fleet.published, min(seconds, 10)
+    published, needed, peer_seconds = fleet.published, fleet.needed, min(seconds, 10)
     peer = multiprocessing.get_context("spawn").Process(target=only_receive)
     peer.start()
     try:
@@ -240,7 +244,9 @@ def main() -> int:
     median, p99, longest = np.percentile(fleet.delays, [50, 99, 100])
     health = values_of(fleet.diagnostics[-1])
     # The monitor takes all of a vehicle's topics but its decisions, which the plans repeat.
-    heard, expected = int(health["messages from vehicles"]), published * 4 // 5
+    # With a world, it takes neither their odometry nor their lights.
+    heard = int(health["messages from vehicles"])
+    expected = needed if options.world else published * 4 // 5
     dropped = sum(int(health[f"{kind} messages"]) for kind in ("late", "invalid"))
     lost = expected - heard
     incomplete = fleet.verdicts[0].incomplete_steps

@@ -1,5 +1,6 @@
 """Subscribes to our topics, finds vehicles as they appear, and tells publishers how far it is."""
 
+import itertools
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -49,6 +50,8 @@ class Listener:
         self._node, self._on_message, self._raw = node, on_message, raw
         self._hands_on_clock = table.CLOCK in topics
         self._per_vehicle = [topic for topic in topics if topic.is_of_a_vehicle]
+        self._followed = self._per_vehicle
+        self._unwanted: Collection[table.Topic] = ()
         self._subscriptions: dict[str, Any] = {}
         self._vehicles: set[int] = set()
         self._names = VehicleNames(node)
@@ -74,7 +77,13 @@ class Listener:
 
     def confirm(self, stamp: int) -> None:
         """All messages up to this simulated time have been dealt with."""
+        if self._confirmed is None and not self._hands_on_clock:
+            self._node.destroy_subscription(self._subscriptions.pop(table.CLOCK.name()))
         self._confirmed = stamp
+
+    def pass_over(self, topics: Collection[table.Topic]) -> None:
+        """From the next tick on, these topics of the vehicles are not subscribed to."""
+        self._unwanted = topics
 
     def spin(self, stop: threading.Event, on_tick: Callable[[], None] | None = None) -> None:
         """Listens until `stop` is set, and then to what is still on its way."""
@@ -97,6 +106,7 @@ class Listener:
             return
         if on_tick:
             on_tick()
+        self._refollow()
         if self._is_due("search", _SEARCH_PERIOD):
             self._search()
         if self._is_due("adapt", _ADAPTING_PERIOD):
@@ -134,8 +144,19 @@ class Listener:
         is_new = vehicle not in self._vehicles and len(self._vehicles) < MOST_HEARD_VEHICLES
         if is_new and table.find_topic(table.PLANNING.name(vehicle)):  # -1 makes no topic's name
             self._vehicles.add(vehicle)
-            for topic in self._per_vehicle:
+            for topic in self._followed:
                 self._subscribe(topic, topic.name(vehicle), qos(topic, is_subscriber=True))
+
+    def _refollow(self) -> None:
+        before, wanted = self._followed, [t for t in self._per_vehicle if t not in self._unwanted]
+        if wanted == before:
+            return
+        self._followed = wanted
+        for topic, vehicle in itertools.product(set(before) ^ set(wanted), self._vehicles):
+            if topic in wanted:
+                self._subscribe(topic, topic.name(vehicle), qos(topic, is_subscriber=True))
+            else:
+                self._node.destroy_subscription(self._subscriptions.pop(topic.name(vehicle)))
 
     def _search(self) -> None:
         for name, _ in self._node.get_topic_names_and_types():
@@ -148,7 +169,7 @@ class Listener:
         """One that has only been announced is not, as its publishers are still to be found."""
         if not any(count_publishers(self._node, t.name(vehicle)) for t in table.VEHICLE_TOPICS):
             return False
-        return not any(self._is_unmatched(topic.name(vehicle)) for topic in self._per_vehicle)
+        return not any(self._is_unmatched(topic.name(vehicle)) for topic in self._followed)
 
     def _is_unmatched(self, name: str) -> bool:
         is_matched = self._subscriptions[name].get_publisher_count() > 0

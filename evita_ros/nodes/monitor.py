@@ -1,7 +1,7 @@
 """The monitor node: judges whatever drives on our topics, knowing only what it hears there."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -13,6 +13,7 @@ from evita_ros.config.settings import read_config
 from evita_ros.config.trust import consent, oracles_in
 from evita_ros.core.collector import spare_what_is_loaded
 from evita_ros.files.documents import validated
+from evita_ros.logs.bags.messages import UNDECODABLE
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.nodes.base import open_node
@@ -26,13 +27,14 @@ from evita_ros.printable import printable
 from evita_ros.results.campaign_store import has_started, open_campaign
 from evita_ros.run.isolation.oracles import isolated_oracles
 from evita_ros.topics import table
-from evita_ros.topics.assembler import Assembler
+from evita_ros.topics.assembler import REPEATED_BY_WORLD, Assembler
 from evita_ros.topics.autoware.names import POSE
 from evita_ros.topics.commentary import Commentary
 from evita_ros.topics.encoding import header
 from evita_ros.topics.events import Ended, Event, Gap, Stepped
 from evita_ros.topics.health import Health
 from evita_ros.topics.judge import Judge
+from evita_ros.topics.typestore import typestore
 
 _REPORT_PERIOD = 1.0  # s
 _LOG_PERIOD = 5.0  # s
@@ -91,12 +93,14 @@ class _Monitor:
         self._outlets = Outlets(
             node, (table.INTERACTIONS, table.FINDINGS, table.VERDICTS, table.DIAGNOSTICS)
         )
-        self._listener = Listener(node, table.ASSEMBLED_TOPICS, self._hear)
+        self._listener = Listener(node, table.ASSEMBLED_TOPICS, self._hear, raw=True)
         self._listener.confirm(0)
         self._health = Health(self._listener.now)
         self._next_report = 0.0
 
     def run(self, stop: threading.Event) -> None:
+        for topic in table.ASSEMBLED_TOPICS:  # which generates its decoder
+            typestore().get_msgdef(topic.type)
         spare_what_is_loaded()
         self._listener.spin(stop, self._tick)
         self._take(self._assembler.finish())
@@ -111,10 +115,21 @@ class _Monitor:
         """Each call of the logger is throttled by itself, so no other warning hides this one."""
         self._log.warning(printable(text), throttle_duration_sec=_LOG_PERIOD)
 
-    def _hear(self, name: str, message: Any) -> None:
-        now = self._listener.now
+    def _hear(self, name: str, data: bytes) -> None:
+        now, (topic, _) = self._listener.now, table.find_topic(name) or (table.CLOCK, None)
+        try:  # in half the time that rclpy's classes take
+            message: Any = typestore().deserialize_cdr(data, topic.type)
+        except UNDECODABLE:
+            self._assembler.refuse(name, "it cannot be decoded")
+            return
+        if topic is table.SCENARIO:
+            self._spare(REPEATED_BY_WORLD if message.has_world else ())
         self._health.hear(name, now, is_last=getattr(message, "is_last", False))
         self._take(self._assembler.add(name, message, now))
+
+    def _spare(self, topics: Collection[table.Topic]) -> None:
+        self._listener.pass_over(topics)
+        self._health.unheard = topics
 
     def _tick(self) -> None:
         self._take(self._assembler.poll(self._listener.now))
@@ -140,6 +155,8 @@ class _Monitor:
     def _report(self) -> None:
         now, assembler = self._listener.now, self._assembler
         self._next_report = now + _REPORT_PERIOD
+        if self._health.unheard and not count_publishers(self._node, table.WORLD.name()):
+            self._spare(())  # the next source may have nothing but odometry
         if count_publishers(self._node, table.VERDICTS.name()) > 1:
             self._log.warning(_NOT_ALONE, once=True)
         # A source of ours says itself why it has not begun.

@@ -13,6 +13,8 @@ from evita_ros.topics.stream import Stream
 
 PATIENCE = 5.0  # s; Fast DDS may take 3 s to notice a lost message and send it again
 MOST_OPEN_STEPS = 600
+REPEATED_BY_WORLD = (table.ODOMETRY, table.TRAFFIC_LIGHTS)
+"""In a scenario that has a World, these add nothing."""
 _MOST_OPEN_SCENARIOS = 200
 _MOST_MAPS = 4
 _LAST_STEP = 2**31
@@ -71,7 +73,7 @@ class Assembler:
                 elif topic is not table.TRAFFIC_LIGHTS:  # these may trail a World that had them
                     self.drops["late"] += 1
         except ValueError as error:
-            self._refuse(name, error)
+            self.refuse(name, error)
         return events + self.poll(now)
 
     def poll(self, now: float) -> list[Event]:
@@ -109,7 +111,7 @@ class Assembler:
             self._begin_from_odometry()
         return [event for _, s in sorted(self._streams.items()) for event in self._finish(s)]
 
-    def _refuse(self, name: str, error: ValueError) -> None:
+    def refuse(self, name: str, error: object) -> None:
         self.drops["invalid"] += 1
         self.last_invalid = f"{name}: {error}"
 
@@ -205,7 +207,7 @@ class Assembler:
                 try:
                     self._add_odometry(vehicle, message, heard)
                 except ValueError as error:
-                    self._refuse(table.ODOMETRY.name(vehicle), error)
+                    self.refuse(table.ODOMETRY.name(vehicle), error)
 
     def _begin_from_odometry(self) -> None:
         start = min(_stamp(each[1]) for each in self._unplaced)

@@ -1,7 +1,7 @@
 """How the monitor fares, for /diagnostics."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from evita_ros.topics import table
@@ -21,9 +21,14 @@ class Report(NamedTuple):
 
 
 class Health:
-    """Rates and the lag cover the time since the previous report; counts run from the start."""
+    """Rates and the lag cover the time since the previous report; counts run from the start.
+
+    Attributes:
+        unheard: The vehicles' topics that are not listened to, and so have no rate.
+    """
 
     def __init__(self, now: float) -> None:
+        self.unheard: Collection[table.Topic] = ()
         self._began = self._since = now
         self._messages = Counter[str]()
         self._last_plan: dict[int, float] = {}
@@ -81,7 +86,8 @@ class Health:
         reports = [Report("monitor", problem, values)]
         for vehicle, heard in sorted(self._last_plan.items()):
             if vehicle not in self._departed:
-                names = (t.name(vehicle) for t in table.VEHICLE_TOPICS if t is not table.DECISION)
+                unheard = (table.DECISION, *self.unheard)
+                names = (t.name(vehicle) for t in table.VEHICLE_TOPICS if t not in unheard)
                 rates = {f"{n} (Hz)": f"{self._messages[n] / seconds:.1f}" for n in names}
                 problem = f"silent for {now - heard:.0f} s" if now - heard > SILENCE else ""
                 reports.append(Report(f"av{vehicle}", problem, rates))

@@ -129,6 +129,28 @@ def test_a_gap_is_reported_and_other_thresholds_and_a_map_are_used(monitor, list
 
 
 @pytest.mark.slow
+def test_what_a_world_repeats_is_not_listened_to_until_the_world_is_gone(monitor, listen):
+    from evita_ros.nodes.wire import new_message
+
+    probe, posts = listen(), told(pile_up(), new=new_message)
+    verdicts, diagnostics = probe.hear(table.VERDICTS), probe.hear(table.DIAGNOSTICS)
+    monitor()
+    publishers = connect(probe, posts)
+    odometry = publishers["/av1/odometry"]
+    publish(publishers, posts[:1])
+    probe.spin_until(lambda: not odometry.get_subscription_count())
+    publish(publishers, posts[1:])
+    probe.spin_until(lambda: verdicts)
+    outcome = analyse(None, pile_up(), SETTINGS)
+    assert (verdicts[0].findings, verdicts[0].incomplete_steps) == (len(outcome.findings), 0)
+
+    probe.node.destroy_publisher(publishers["/evita/world"])
+    probe.spin_until(odometry.get_subscription_count)
+    odometry.publish(b"\0\1\0\0" + b"\xff" * 60)
+    probe.spin_until(lambda: value(diagnostics, "invalid messages") == "1")
+
+
+@pytest.mark.slow
 def test_a_best_effort_publisher_is_heard(monitor, listen):
     from rclpy.qos import ReliabilityPolicy
 
