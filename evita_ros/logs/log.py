@@ -26,12 +26,18 @@ class SeparateRunsError(InputError):
 
 
 class ReadingSettings(BaseSettings):
-    """The defaults are those of Apollo's Lincoln MKZ."""
+    """The defaults are those of Apollo's Lincoln MKZ. Autoware's bags have their own."""
 
-    vehicle_length: float = Field(4.933, gt=0, le=30, description="Of a recording vehicle, m.")
-    vehicle_width: float = Field(2.11, gt=0, le=4, description="Of a recording vehicle, m.")
+    vehicle_length: float = Field(
+        4.933, gt=0, le=30, description="Of a recording vehicle, m; Autoware's is 4.89."
+    )
+    vehicle_width: float = Field(
+        2.11, gt=0, le=4, description="Of a recording vehicle, m; Autoware's is 1.896."
+    )
     rear_overhang: float = Field(
-        1.043, ge=0, description="From the point that a pose gives back to the rear, m."
+        1.043,
+        ge=0,
+        description="From the point that a pose gives back to the rear, m; Autoware's is 1.1.",
     )
     min_sighting_time: Seconds = Field(
         0.5, ge=0, description="What was perceived for less time than this cannot be struck, s."

@@ -13,7 +13,7 @@ def outline_of(parts: Parts) -> Outline:
     """Of what can be read. A bag's reader tells what is wrong with the rest."""
     try:
         return _as_stated(metadata_of(parts))
-    except (LookupError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError, OverflowError):
         return _joined([outline_of_part(part) for part in dict.fromkeys((parts[0], parts[-1]))])
 
 
