@@ -9,10 +9,12 @@ from PIL import Image, ImageDraw
 from evita_ros.core.outcome import Finding
 from evita_ros.core.vehicle import STEP
 from evita_ros.display.heatmap import BACKGROUND, EMPTY, FAINT, TEXT, WIDTH, font
-from evita_ros.display.progress import Progress, by_severity
+from evita_ros.display.progress import Progress, totals
+from evita_ros.display.traffic import CAUSE, NEW_PLAN, OLD_PLAN
 
-_HEIGHT, _MARGIN, _ROW = 330, 14, 21  # pixels
+_HEIGHT, _MARGIN, _ROW = 344, 14, 21  # pixels
 _BAR, _CRASH, _FAULT = (77, 163, 255), (255, 89, 78), (255, 158, 80)
+_KEY = {"old plan": OLD_PLAN, "new plan": NEW_PLAN, "its cause, or the nearest element": CAUSE}
 _MOST_KINDS, _MOST_FINDINGS = 6, 4
 
 
@@ -24,7 +26,7 @@ def board_image(
 ) -> NDArray[np.uint8]:
     """`moment` is the scenario and the step on show, and `findings` are its own so far.
 
-    `kinds` counts the monitor's findings, which are the totals where no campaign runs.
+    `kinds` counts the monitor's findings.
     """
     image = Image.new("RGB", (WIDTH, _HEIGHT), BACKGROUND)
     draw, right = ImageDraw.Draw(image), WIDTH - _MARGIN
@@ -44,9 +46,10 @@ def board_image(
         draw.rectangle((_MARGIN, 60, _MARGIN + progress.share * (right - _MARGIN), 66), _BAR)
         write(80, progress.problem, 13, _CRASH)
 
-    counts = by_severity(progress.kinds if progress else kinds)
+    counts = totals(progress, kinds)
     total = f"Findings: {sum(count for _, count in counts):,}"
-    write(100, total + (f", of which {progress.groups:,} distinct" if progress else ""), 16, TEXT)
+    distinct = f", of which {progress.groups:,} distinct" if progress and progress.groups else ""
+    write(100, total + distinct, 16, TEXT)
     if len(counts) > _MOST_KINDS:
         counts[_MOST_KINDS - 1 :] = [("other", sum(n for _, n in counts[_MOST_KINDS - 1 :]))]
     for i, (kind, count) in enumerate(counts):
@@ -62,6 +65,8 @@ def board_image(
         who = " and ".join(f"av{vehicle}" for vehicle in found.vehicles)
         text = f"{found.step * STEP:.1f} s: {_words(found.kind)}, {who}"
         write(240 + i * _ROW, text, 14, _colour(found.kind))
+    for i, (text, colour) in enumerate(_KEY.items()):
+        write(_HEIGHT - 14, text, 12, tuple(round(255 * c) for c in colour[:3]), _MARGIN + i * 80)
     return np.asarray(image)
 
 

@@ -1,6 +1,7 @@
 """A campaign's progress, as /evita/status tells it, in the words of the views."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -37,7 +38,7 @@ class Progress:
         return cls(
             subject=f"{status.planner} on {status.map}" if status.map else "",
             state=state,
-            line=f"{state.capitalize()}: {scenarios} scenarios, {time}",
+            line=f"{state.capitalize()}: {scenarios} scenarios" + (f", {time}" if done else ""),
             share=1.0 if state == "finished" else min(max(shares), 1.0),
             problem=status.failure or errors,
             groups=summary.get("total_groups") or 0,
@@ -46,10 +47,10 @@ class Progress:
         )
 
 
-def by_severity(kinds: Mapping[str, int]) -> list[tuple[str, int]]:
-    """Those that were found, the worst first."""
-    found = [(kind, count) for kind, count in kinds.items() if count > 0]
-    return sorted(found, key=lambda pair: (-oracle_of(pair[0]).severity, pair[0]))
+def totals(progress: Progress | None, heard: Mapping[str, int]) -> list[tuple[str, int]]:
+    """Findings by kind, the worst first. The monitor has `heard` some before a campaign counts."""
+    found = Counter(heard) | Counter(progress.kinds if progress else {})
+    return sorted(found.items(), key=lambda pair: (-oracle_of(pair[0]).severity, pair[0]))
 
 
 def _clock(seconds: float) -> str:

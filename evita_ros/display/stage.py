@@ -1,5 +1,6 @@
 """What is on show: the newest frame of a scenario, and what has just happened in it."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Mapping
 
@@ -18,6 +19,7 @@ _WATCHED_STEPS = 30  # for which the view goes to a finding
 _KEPT_FRAMES = 3 * _INTERACTION_STEPS
 _KEPT_VERDICTS = 4096  # the monitor may be ahead of the frames
 _CROWD = 50.0  # m; vehicles this near each other are looked at together
+_IN_SIGHT = 25.0  # m from the focus, with the camera of config/evita.rviz
 _GLIDE = 0.08  # of its way to the traffic that the view moves in a step
 
 
@@ -32,7 +34,7 @@ class Stage:
         self.seen: Mapping[int, Collection[int]] = {}
         """Whom each vehicle perceives in the newest frame."""
         self.focus: Floats | None = None
-        """Where to look: it glides to a fresh finding, or else after the busiest traffic."""
+        """Where to look: at a fresh finding, or else it glides after the busiest traffic."""
 
     @property
     def frame(self) -> Frame | None:
@@ -49,12 +51,20 @@ class Stage:
             self._interactions.append(news)
         elif isinstance(news, Finding):
             self._findings.append(news)
+            self._cut_to_a_finding()
         else:
             self._frames.append(news)
             if news.everyone:
                 place = self._place_of_a_finding(news.step) or _busiest_place(news)
                 start = np.array(place) if self.focus is None else self.focus
                 self.focus = start + _GLIDE * (place - start)
+                self._cut_to_a_finding()
+
+    def _cut_to_a_finding(self) -> None:
+        """If it is out of sight: a glide would come too late, and never during a pause."""
+        place = self.frame and self._place_of_a_finding(self.frame.step)
+        if place and self.focus is not None and math.dist(place, self.focus) > _IN_SIGHT:
+            self.focus = np.array(place)
 
     def _place_of_a_finding(self, step: int) -> tuple[float, float] | None:
         """A collision's first, and then the oldest's, so that the view does not dart about."""

@@ -7,7 +7,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from evita_ros.display.progress import Progress, by_severity
+from evita_ros.display.progress import Progress, totals
 from evita_ros.nodes.catalog import HOME
 from evita_ros.nodes.names import count_publishers, root_of
 from evita_ros.nodes.wire import Outlets
@@ -35,14 +35,13 @@ class Aggregator:
             self._statuses, self._heard_at = own, time.monotonic()
 
     def publish(self, progress: Progress | None, kinds: Mapping[str, int]) -> None:
-        """`kinds` counts the monitor's findings, for where no campaign runs."""
+        """`kinds` counts the monitor's findings."""
         is_alone = count_publishers(self._node, AGGREGATED.name()) <= 1
         if not (is_alone and self._publisher.get_subscription_count()):
             return
-        counts = by_severity(progress.kinds if progress else kinds)
         findings = [
             _status(f"findings/{kind}", DiagnosticStatus.WARN, f"{count:,}")
-            for kind, count in counts
+            for kind, count in totals(progress, kinds)
         ]
         entries = [*self._campaign(progress), *self._monitor(), *findings]
         message = DiagnosticArray(

@@ -20,12 +20,16 @@ HAS_TF = importlib.util.find_spec("tf2_msgs") is not None  # ROS as wheels lacks
 class FramePublisher:
     def __init__(self, node: Node) -> None:
         self._outlets = Outlets(node, (FRAMES, ORIGIN))
+        self._step_stamp, self._repeats = 0, 0
 
     def publish_origin(self, origin: Floats) -> None:
         transforms = [_transform(LOCAL_FRAME, 0, *origin)]
         self._outlets.publish(ORIGIN, new_message(ORIGIN.type, transforms=transforms))
 
     def publish_step(self, stamp: int, frame: Frame, focus: Floats) -> None:
+        # tf2 drops a stamp that it has, but the camera may move while a step stands.
+        self._repeats = self._repeats + 1 if stamp == self._step_stamp else 0
+        self._step_stamp, stamp = stamp, stamp + self._repeats
         transforms = [
             _transform(f"av{vehicle}", stamp, state.x, state.y, state.heading)
             for vehicle, state in frame.vehicles.items()

@@ -14,6 +14,7 @@ from evita_ros.nodes.wire import Outlets
 from evita_ros.results.summary import Summary
 from evita_ros.topics import table
 
+_PERIOD = 1.0  # s
 _STATES = {
     "running": Status.STATE_RUNNING,
     "finished": Status.STATE_FINISHED,
@@ -46,6 +47,8 @@ class StatusPublisher:
         self._lock = threading.Lock()  # services are answered in another thread
         self._latest = Status(state=Status.STATE_STARTING)
         self._publish()
+        # A plot needs points while a scenario takes minutes.
+        node.create_timer(_PERIOD, self._publish, clock=self._system_clock)
 
     def report_driving(self, settings: Settings) -> None:
         """The first summary comes only when a scenario is over, which may take minutes."""

@@ -63,7 +63,12 @@ WORLD = Topic(
     "evita_ros/msg/World",
     "Ground truth: who is in the step, pedestrians and lights.",
 )
-STATUS = Topic("/evita/status", "evita_ros/msg/Status", "The campaign's progress.", is_latched=True)
+STATUS = Topic(
+    "/evita/status",
+    "evita_ros/msg/Status",
+    "The campaign's progress, after each scenario and once a second.",
+    is_latched=True,
+)
 INTERACTIONS = Topic(
     "/evita/interactions", "evita_ros/msg/Interaction", "Each interaction that the monitor finds."
 )

@@ -47,12 +47,12 @@ def test_the_share_is_of_the_nearest_limit():
 
 def test_the_board_tells_the_scenario_the_time_the_progress_and_the_totals(written):
     crash = SimpleNamespace(kind="collision", step=49, vehicles=(1, 8))
-    board_image(progress({"speeding": 1200, "collision": 2}), {"red_light": 1}, (7, 53), [crash])
-    assert [line for line in written if line] == [
+    board_image(progress({"speeding": 1200, "collision": 2}), {"collision": 3}, (7, 53), [crash])
+    assert [line for line in written if line][:7] == [
         "Mine on town.xml",
         "Running: 25 of 100 scenarios, 01:15",
-        "Findings: 1,202, of which 3 distinct",
-        "2 collision",
+        "Findings: 1,203, of which 3 distinct",
+        "3 collision",
         "1,200 speeding",
         "Scenario 7 at 5.3 s",
         "4.9 s: collision, av1 and av8",

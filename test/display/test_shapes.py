@@ -193,7 +193,9 @@ def test_the_view_goes_to_a_finding_and_back_to_the_traffic():
     for step in range(100):
         stage.add(make_frame(step, *cars))
         places.append(stage.focus[0])
-    assert (places[4], places[34] > 180, places[-1] < 10) == (5, True, True)
+    assert (places[4], places[5], places[34], places[-1] < 10) == (5, 200, 200, True)
+    stage.add(finding("speeding", 98, x=-90))  # as during a pause
+    assert stage.focus[0] == -90
 
 
 def test_road_users_are_shown_with_no_vehicle_under_test():

@@ -14,7 +14,7 @@ from evita_ros.display.road import Controls, road_shapes
 from evita_ros.display.shapes import label
 from evita_ros.display.stage import Stage
 from evita_ros.share import share_folder
-from evita_ros.topics.table import INTERACTION_MAP, MAP_MARKERS, MARKERS, STATUS
+from evita_ros.topics.table import BOARD, INTERACTION_MAP, MAP_MARKERS, MARKERS, STATUS
 from rviz_rules import check_markers
 from support import make_frame, make_plan, make_state, make_trace, straight_plan
 from towns import BORREGAS, PEACH, road_at
@@ -88,7 +88,7 @@ def test_rviz_is_set_to_our_topics_and_frames():
     }
     assert shown == {
         (topic.name(), topic.type.split("/")[-1], "Transient Local")
-        for topic in (MARKERS, MAP_MARKERS, INTERACTION_MAP)
+        for topic in (MARKERS, MAP_MARKERS, BOARD, INTERACTION_MAP)
     }
     assert RVIZ["Views"]["Current"]["Target Frame"] == TRAFFIC_FRAME
 
@@ -101,13 +101,15 @@ def test_rqt_is_set_to_the_image_and_to_numbers_of_the_status():
 
     perspective = json.loads((share_folder() / "config/evita.perspective").read_text())
     manager = perspective["groups"]["pluginmanager"]
-    image, plot = (
-        values(
-            manager["groups"][f"plugin__{name.replace('/', '__')}__{number}"]["groups"]["plugin"]
+    board, image, plot = (
+        values(manager["groups"][f"plugin__{name}"]["groups"]["plugin"])
+        for name in (
+            "rqt_image_view__ImageView__1",
+            "rqt_image_view__ImageView__2",
+            "rqt_plot__Plot__1",
         )
-        for name, (number,) in values(manager)["running-plugins"].items()
     )
-    assert image["topic"] == INTERACTION_MAP.name()
+    assert (board["topic"], image["topic"]) == (BOARD.name(), INTERACTION_MAP.name())
     types = Status.get_fields_and_field_types()
     numbers = {f"{STATUS.name()}/{name}" for name in types if types[name].startswith("uint")}
     assert set() < set(plot["topics"]) <= numbers
