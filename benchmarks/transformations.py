@@ -25,7 +25,11 @@ from evita_ros.metamorphic.camera.scene import find_scene
 from evita_ros.metamorphic.samples import Data, Parameters, RejectedError
 from evita_ros.suites.vocabulary import TRANSFORMATIONS, Quantity
 
-KINDS = [k for k, term in TRANSFORMATIONS.items() if "camera" in term.sensors and k != "diffusion"]
+KINDS = [
+    kind
+    for kind, term in TRANSFORMATIONS.items()
+    if "camera" in term.sensors and kind != "diffusion" and not term.is_control
+]
 LIMIT = 50  # ms
 
 

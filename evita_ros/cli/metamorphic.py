@@ -114,7 +114,7 @@ def metamorphic(
 
 def _gate(summary: "Summary", fail_on: FailOn) -> None:
     is_excusing = fail_on == FailOn.NEW and summary.new_violations is not None
-    if summary.new_violations if is_excusing else summary.violations:
+    if summary.blind or (summary.new_violations if is_excusing else summary.violations):
         raise typer.Exit(GATE_FAILED)
     if doubt := _doubt(summary):
         raise SetupError(f"the gate cannot pass: {doubt}")

@@ -40,6 +40,7 @@ def _remarks(summary: Summary) -> dict[str, str]:
     )
     new, uncertain, reused = summary.new_violations, summary.turned_uncertain, summary.reused
     return {
+        **{f"Failed on {sensor}": reason for sensor, reason in summary.blind.items()},
         "Sources": f"{summary.sources:,}",
         "Rejected": "unfair or idle changes, which were drawn again and are no cases"
         if summary.rejected

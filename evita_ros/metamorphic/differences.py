@@ -10,11 +10,10 @@ import shapely
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from evita_ros.metamorphic.fairness import is_comparable, must_be_old, must_stay
-from evita_ros.metamorphic.mapping import Points, mapped, mapped_box
+from evita_ros.metamorphic.fairness import is_comparable, is_settled, must_be_old, must_stay
+from evita_ros.metamorphic.mapping import Points, densified, mapped, mapped_box
 from evita_ros.metamorphic.samples import Data, Detection, FollowUp, Output
 
-_PATH_SAMPLES = 32
 _LEAST_REACH = 1 / 3  # of the rows that the source's path covers
 
 
@@ -23,6 +22,8 @@ class Pair(NamedTuple):
     after: Output
     source: Data
     follow_up: FollowUp
+    labels: frozenset[str] | None = None
+    """The classes that the subject says it knows."""
 
 
 class Unmatched(NamedTuple):
@@ -47,7 +48,7 @@ NOTHING = Difference(0.0, "there was nothing to compare", is_vacuous=True)
 def paths_of(pair: Pair) -> tuple[Points, Points]:
     """Both in the source's pixels."""
     before = mapped(pair.before.path or (), np.eye(3))
-    return before, mapped(pair.after.path or (), pair.follow_up.to_source)
+    return before, pair.follow_up.path_back(pair.after.path or ())
 
 
 def path_difference(pair: Pair) -> Difference:
@@ -61,7 +62,7 @@ def path_difference(pair: Pair) -> Difference:
     low = max(before[:, 1].min(), after[:, 1].min())
     high = min(before[:, 1].max(), after[:, 1].max())
     shown = [
-        points[is_comparable(points, pair.follow_up)] for points in map(_along, (before, after))
+        points[is_comparable(points, pair.follow_up)] for points in map(densified, (before, after))
     ]
     if not len(shown[0]):
         return NOTHING
@@ -76,15 +77,16 @@ def path_difference(pair: Pair) -> Difference:
     return Difference(max(gaps) / pair.follow_up.data.shape[1])
 
 
-def _along(path: Points) -> Points:
-    places = np.linspace(0, len(path) - 1, _PATH_SAMPLES)
-    between = [np.interp(places, np.arange(len(path)), column) for column in path.T]
-    return np.vstack([path, np.column_stack(between)])
+def velocities_back(pair: Pair) -> list[float]:
+    """The follow-up's, less the speed that was added. A subject may count closing as positive."""
+    before, after = pair.before.velocities or (), pair.after.velocities or ()
+    sign = -1 if (sum(after) - sum(before)) * pair.follow_up.speed_gain < 0 else 1
+    return [one - sign * pair.follow_up.speed_gain for one in after]
 
 
 def velocity_difference(pair: Pair) -> Difference:
     """Equation 15."""
-    before, after = pair.before.velocities or (), pair.after.velocities or ()
+    before, after = pair.before.velocities or (), velocities_back(pair)
     if len(before) != len(after) or not before:
         return _absence(len(before), len(after), "a velocity")
     return Difference(math.dist(before, after))
@@ -101,8 +103,10 @@ def detection_difference(pair: Pair, limits: Mapping[str, float]) -> Difference:
 
     A weak detection can be a partner, so one that only slips under `confidence` is not lost.
     """
+    if pair.follow_up.slide is not None:  # it shears all that stands on the road
+        return NOTHING
     before, after = pair.before.detections or (), pair.after.detections or ()
-    old, new = _boxes(before, np.eye(3)), _boxes(after, pair.follow_up.to_source)
+    old, new = boxes_of(before), boxes_of(after, pair.follow_up.to_source)
     is_held_old = _held(before, old, pair, limits, must_stay)
     is_held_new = _held(after, new, pair, limits, must_be_old)
     if not (is_held_old.any() or is_held_new.any()):
@@ -138,7 +142,8 @@ def _area(boxes: Points) -> Points:
     return np.asarray((boxes[..., 2:] - boxes[..., :2]).prod(axis=-1))
 
 
-def _boxes(detections: Sequence[Detection], homography: Points) -> Points:
+def boxes_of(detections: Sequence[Detection], homography: Points | None = None) -> Points:
+    homography = np.eye(3) if homography is None else homography
     return np.reshape([mapped_box(each.box, homography) for each in detections], (-1, 4))
 
 
@@ -155,4 +160,4 @@ def _held(
         sizes = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
         is_held &= sizes >= limits["smallest"] * pair.source.shape[1]
         is_held[is_held] = [is_fair(box, pair.source, pair.follow_up) for box in boxes[is_held]]
-    return is_held
+    return is_held & is_settled(boxes, pair.follow_up)

@@ -1,8 +1,9 @@
-"""What a subject may be held to in a pair of pictures. Only the pictures decide."""
+"""What a subject may be held to in a pair of inputs. Only the inputs decide."""
 
 import math
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
@@ -22,6 +23,13 @@ def is_comparable(points: Points, follow_up: FollowUp) -> NDArray[np.bool_]:
         return np.ones(len(points), bool)
     x, y = np.clip(points, 0, np.subtract(mask.shape[::-1], 1)).astype(int).T
     return np.asarray(mask[y, x])
+
+
+def is_settled(boxes: Points, follow_up: FollowUp) -> NDArray[np.bool_]:
+    """Of each box on the ground: that the change neither hides nor uncovers any of it."""
+    places = shapely.box(*boxes.T)
+    touches = [shapely.intersects(shapely.Polygon(one), places) for one in follow_up.unsettled]
+    return np.asarray(~np.any([np.zeros(len(boxes), bool), *touches], axis=0))
 
 
 def must_stay(box: Points, source: Data, follow_up: FollowUp) -> bool:

@@ -59,6 +59,7 @@ def _attempt(
     for index, frame in enumerate(window.frames):
         follow_up = window.changed(index, transformation.kind, parameters, seed)
         is_moved = not np.array_equal(follow_up.to_source, np.eye(3))  # and so not repainted
+        is_moved |= follow_up.slide is not None
         measured = window.measured(frame if is_moved else follow_up.data)
         insist_on_inside(odd.judge({**measured, **expected}))
         # A measurement overrules the forecast, unless a declaration overruled it on the source.

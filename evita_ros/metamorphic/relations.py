@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from evita_ros.metamorphic import differences, smoothing
+from evita_ros.metamorphic import differences, presence, smoothing
 from evita_ros.metamorphic.differences import Difference, Pair
 from evita_ros.metamorphic.results import Check, Noise, Verdict
 from evita_ros.suites.suite import Suite
@@ -28,6 +29,10 @@ class Comparison(NamedTuple):
     def noise(self) -> Noise:
         return Noise(self.relation, _stored(self.difference.distance), self.tolerance, self.unit)
 
+    @property
+    def is_exceeded(self) -> bool:
+        return self.difference.distance > self.tolerance
+
 
 def comparisons(
     pairs: Sequence[Pair], sensor: Sensor, suite: Suite, path_relation: str
@@ -43,24 +48,31 @@ def comparisons(
         p.before.velocities is not None or p.after.velocities is not None for p in pairs
     )
 
+    is_edited = pairs[0].follow_up.edit is not None
+    # Another lead vehicle has another speed.
+    keeps_speed = has_speed and not is_edited
+
     for index, pair in enumerate(pairs):
         found: list[tuple[str, Difference, Unit]] = []
         if has_path and path_relation in given:
             found.append((path_relation, differences.path_difference(pair), "%"))
         if has_boxes and matching in given:
             found.append((matching, differences.detection_difference(pair, limits), ""))
-        if has_speed and "velocity" in given:
+        if keeps_speed and "velocity" in given:
             found.append(("velocity", differences.velocity_difference(pair), "m/s"))
+        if is_edited and (has_boxes or has_speed) and "presence" in given:
+            near = {**limits, "speed": _limits("velocity", suite)["tolerance"]}
+            found.append(("presence", presence.presence_difference(pair, near), ""))
         for name, difference, unit in found:
-            yield Comparison(name, index, index, difference, given[name]["tolerance"], unit)
+            yield Comparison(name, index, index, difference, given[name].get("tolerance", 0), unit)
 
     if (temporal := given.get("temporal")) and len(pairs) == temporal["window"]:
         found = []
         if has_path and sensor == "camera":
             found.append(("path", smoothing.mean_path_difference(pairs), "%"))
-        if has_speed:
+        if keeps_speed:
             found.append(("velocity", smoothing.mean_velocity_difference(pairs), "m/s"))
-        if has_path or has_boxes or has_speed:
+        if has_path or has_boxes or keeps_speed:
             found.append(("count", smoothing.mean_count_difference(pairs, limits), ""))
         for name, difference, unit in found:
             yield Comparison(
@@ -71,9 +83,21 @@ def comparisons(
 def _matching(sensor: Sensor, suite: Suite) -> tuple[str, Mapping[str, float]]:
     """The temporal relation matches detections too, even if the suite has no relation for them."""
     name = "detections" if sensor == "camera" else "objects"
+    return name, _limits(name, suite)
+
+
+def _limits(name: str, suite: Suite) -> Mapping[str, float]:
     terms = RELATIONS[name].parameters.items()
     defaults = {key: term.default.low for key, term in terms if isinstance(term, Quantity)}
-    return name, suite.relations.get(name, defaults)
+    return suite.relations.get(name, defaults)
+
+
+def holding_to(confidence: float, sensor: Sensor, suite: Suite) -> Suite:
+    """The suite, but with a subject held to its detections of that confidence too."""
+    name, limits = _matching(sensor, suite)
+    if name not in suite.relations or confidence >= limits["confidence"]:
+        return suite
+    return replace(suite, relations={**suite.relations, name: {**limits, "confidence": confidence}})
 
 
 def check(
@@ -82,8 +106,12 @@ def check(
     pairs: Sequence[Pair],
     sensor: Sensor,
     suite: Suite,
+    idleness: str = "",
 ) -> Check:
-    """`floor` holds the same comparisons on changes that nobody would notice."""
+    """`floor` holds the same comparisons on changes that nobody would notice.
+
+    `idleness` says why it could not have failed. It makes no violation less of one.
+    """
     relation, first, last, difference, tolerance, unit = comparison
     noises = [one.difference for one in floor if (one.relation, one.last) == (relation, last)]
     frames = pairs[first : last + 1]
@@ -95,7 +123,7 @@ def check(
     elif difference.is_vacuous:
         why = ""
     elif difference.distance <= tolerance:
-        verdict, why = "passed", ""
+        verdict, why = "inconclusive" if idleness else "passed", idleness
     elif _is_noise(difference, noises, tolerance, _matching(sensor, suite)[1]):
         why = "the subject differs as much with no real change"
     else:

@@ -102,7 +102,20 @@ class Noise(NamedTuple):
     unit: Unit
 
 
-Event = Trial | Rejection | Omission | Noise
+class Response(NamedTuple):
+    """What one window, or one scenario, shows of whether the subject heeds its input."""
+
+    sensor: Sensor
+    is_constant: bool
+    """Every answer was the one that it gives to a blank input."""
+    is_empty: bool = False
+    cause: Literal["none", "likely", "certain"] = "none"
+    """That the inputs called for another answer than that."""
+    demands: tuple[tuple[str, bool], ...] = ()
+    """The kind of each transformation that demanded a change, and whether the answer followed."""
+
+
+Event = Trial | Rejection | Omission | Noise | Response
 
 
 class Counts(BaseModel):
@@ -141,6 +154,8 @@ class Summary(Counts):
     """Cases whose follow-up an earlier run had saved."""
     new_violations: int | None = None
     """Those that the baseline lacks, if there is one."""
+    blind: dict[str, str] = {}
+    """By sensor, why the subject fails as a whole: its answers do not depend on its input."""
     by_transformation: dict[str, Counts] = {}
     by_relation: dict[str, Counts] = {}
     """Of the cases that each judged, by its own verdict."""

@@ -221,12 +221,13 @@ def _of_sensors(
             progress(min(count, total), total)
 
     def events() -> _Events:
+        validators = {
+            sensor: Validator(suites[sensor], subjects[sensor], saved, request.seed)
+            for sensor in tested
+        }
         for source in sources:  # one of unknown length is one step
-            validator = Validator(
-                suites[source.sensor], subjects[source.sensor], saved, request.seed
-            )
             yield from source_events(
-                source, validator, request.every, advance if source.length else None
+                source, validators[source.sensor], request.every, advance if source.length else None
             )
             advance(0 if source.length else 1)
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from evita_ros.metamorphic.mapping import Points, densified, mapped
 from evita_ros.suites.values import Sensor
 
 Data = NDArray[Any]
@@ -23,6 +24,8 @@ class Frame(NamedTuple):
     number: int
     """Its place in its source, from 0."""
     data: Data
+    time: float | None = None
+    """In seconds, if the source says."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,22 @@ class Source:
     """The frames of a stream, if it says; only for showing progress."""
 
 
+Box = tuple[float, float, float, float]
+"""The least x and y, then the greatest: pixels, or metres on the ground."""
+
+
+class Edit(NamedTuple):
+    """An object that a change has added or taken away."""
+
+    is_added: bool
+    what: str
+    box: Box
+    speed: float | None = None
+    """Of a radar's tracks."""
+    original: Box | None = None
+    """Of what it is a copy, in the source."""
+
+
 @dataclass(frozen=True)
 class FollowUp:
     """The paper's x'."""
@@ -50,6 +69,27 @@ class FollowUp:
     comparable: Mask | None = None
     """Of a picture, in the source's pixels: where what the source shows is still to be seen. It is
     false where the change hides, replaces or crops it. None is everywhere."""
+    unsettled: tuple[tuple[tuple[float, float], ...], ...] = ()
+    """The same of a scan: polygons on the source's ground, in which nothing is compared."""
+    slide: Points | None = None
+    """Of a picture: the pixels by which each row was moved to the right."""
+    speed_gain: float = 0.0
+    """What was added to each relative speed."""
+    edit: Edit | None = None
+
+    def path_back(self, path: ArrayLike) -> Points:
+        """From its pixels to the source's."""
+        return self._slid(mapped(path, self.to_source), -1)
+
+    def path_forth(self, path: ArrayLike) -> Points:
+        return mapped(self._slid(mapped(path, np.eye(3)), 1), np.linalg.inv(self.to_source))
+
+    def _slid(self, path: Points, sign: int) -> Points:
+        if self.slide is None or not len(path):
+            return path
+        x, y = densified(path).T
+        rows = np.arange(len(self.slide)) + 0.5
+        return np.column_stack([x + sign * np.interp(y, rows, self.slide), y])
 
 
 class RejectedError(Exception):
@@ -61,8 +101,7 @@ class _Given(BaseModel):
 
 
 class Detection(_Given):
-    box: tuple[float, float, float, float]
-    """The least x and y, then the greatest: pixels, or metres on the ground."""
+    box: Box
     label: str = "object"
     confidence: float = Field(1.0, ge=0, le=1)
 
@@ -82,3 +121,8 @@ class Output(_Given):
     velocities: tuple[float, ...] | None = None
     """Metres a second, in an order that means the same for every scan."""
     uncertainty: float = Field(0.0, ge=0, le=1)
+
+    @property
+    def answer(self) -> tuple[object, ...]:
+        """All but the uncertainty."""
+        return self.path or (), self.detections or (), self.velocities or ()

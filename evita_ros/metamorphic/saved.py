@@ -16,7 +16,7 @@ from evita_ros.files.whole_file import by_its_name, write_whole
 from evita_ros.metamorphic.folder import FOLLOW_UPS
 from evita_ros.metamorphic.generation import Generated
 from evita_ros.metamorphic.parameters import id_of
-from evita_ros.metamorphic.samples import Data, FollowUp
+from evita_ros.metamorphic.samples import Data, Edit, FollowUp
 from evita_ros.results.folder import refuse_link
 
 _RECIPE = "case.json"
@@ -27,6 +27,10 @@ class _SavedFrame(BaseModel):
     to_source: list[list[float]]
     comparable: str | None
     digest: str
+    unsettled: tuple[tuple[tuple[float, float], ...], ...] = ()
+    slide: list[float] | None = None
+    speed_gain: float = 0.0
+    edit: Edit | None = None
 
 
 class _Recipe(BaseModel):
@@ -95,6 +99,10 @@ def _write(folder: Path, index: int, follow_up: FollowUp) -> _SavedFrame:
         to_source=follow_up.to_source.tolist(),
         comparable=mask,
         digest=digest_of([follow_up.data]),
+        unsettled=follow_up.unsettled,
+        slide=None if follow_up.slide is None else follow_up.slide.tolist(),
+        speed_gain=follow_up.speed_gain,
+        edit=follow_up.edit,
     )
 
 
@@ -115,7 +123,9 @@ def _read(folder: Path) -> Generated:
         if digest_of([data]) != frame.digest:
             raise ValueError(f"{frame.file} was changed")
         comparable = _array(folder / frame.comparable) != 0 if frame.comparable else None
-        follow_ups.append(FollowUp(data, np.array(frame.to_source), comparable))
+        slide = None if frame.slide is None else np.array(frame.slide)
+        effects = (frame.unsettled, slide, frame.speed_gain, frame.edit)
+        follow_ups.append(FollowUp(data, np.array(frame.to_source), comparable, *effects))
     return Generated(tuple(follow_ups), recipe.parameters, recipe.seed, recipe.rejections)
 
 

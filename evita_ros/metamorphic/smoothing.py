@@ -12,6 +12,7 @@ from evita_ros.metamorphic.differences import (
     Pair,
     detection_difference,
     paths_of,
+    velocities_back,
 )
 from evita_ros.metamorphic.fairness import is_comparable
 from evita_ros.metamorphic.mapping import Points
@@ -48,7 +49,7 @@ def mean_velocity_difference(pairs: Sequence[Pair]) -> Difference:
     """Over the velocities that both sides have."""
     gaps: dict[int, list[float]] = {}
     for pair in pairs:
-        both = zip(pair.before.velocities or (), pair.after.velocities or (), strict=False)
+        both = zip(pair.before.velocities or (), velocities_back(pair), strict=False)
         for place, (before, after) in enumerate(both):
             gaps.setdefault(place, []).append(after - before)
     means = [statistics.fmean(gap) for gap in gaps.values()]

@@ -24,17 +24,21 @@ def source_events(
 ) -> Iterator[Event]:
     """A still gets every draw. A stream's windows take them in turn, as in Algorithm 2.
 
+    The controls have turns of their own, so that every window demands some change.
+
     `advance` hears of the frames that are done.
     """
     suite = validator.suite
     its = transformations_for(source.sensor, suite)
     draws = [(one, draw) for one in its for draw in range(one.draws)]
     size = int(suite.relations.get("temporal", {}).get("window", 1))
-    at_once = len(draws)
-    if source.is_stream:  # more than one if it is too short for all to get a turn
-        windows = _length(source, most=len(draws) * size * every) // (size * every)
-        at_once = math.ceil(len(draws) / max(windows, 1))
-    turns = itertools.cycle(draws)
+    windows = 1
+    if source.is_stream:
+        windows = max(_length(source, most=len(draws) * size * every) // (size * every), 1)
+    controls = [one for one in draws if TRANSFORMATIONS[one[0].kind].is_control]
+    others = [one for one in draws if not TRANSFORMATIONS[one[0].kind].is_control]
+    # More than one at once, if the stream is too short for all to get a turn.
+    turns = [(itertools.cycle(its), math.ceil(len(its) / windows)) for its in (others, controls)]
     for number, window in enumerate(_windows(source, size)):
         if isinstance(window, Omission):
             yield window
@@ -42,7 +46,7 @@ def source_events(
         frames, declared = window
         if number % every == 0:
             test = WindowTest(validator, source, frames, {**suite.source, **declared})
-            yield from test.events(list(itertools.islice(turns, at_once)))
+            yield from test.events([one for turn in turns for one in itertools.islice(*turn)])
         if advance:
             advance(len(frames))
 

@@ -1,5 +1,6 @@
 """Sum a run's events, in memory that does not grow with them."""
 
+from evita_ros.metamorphic.blindness import Blindness
 from evita_ros.metamorphic.results import (
     Counts,
     Event,
@@ -7,6 +8,7 @@ from evita_ros.metamorphic.results import (
     NoiseFloor,
     Omission,
     Rejection,
+    Response,
     Summary,
     Trial,
     Verdict,
@@ -24,6 +26,7 @@ class Tally:
         self.summary = summary
         self._source, self._has_case, self._is_untestable = "", False, False
         self._named: dict[tuple[str, ...], Omission] = {}
+        self._blindness = Blindness()
 
     def add(self, event: Event) -> None:
         summary = self.summary
@@ -39,6 +42,9 @@ class Tally:
                 floor.frames += 1
                 floor.over_tolerance += distance is None or distance > tolerance
                 floor.largest = max(floor.largest, distance or 0.0)
+            case Response():
+                self._blindness.add(event)
+                summary.blind = self._blindness.reasons()
             case Omission():
                 summary.omissions[event.kind] = summary.omissions.get(event.kind, 0) + 1
                 self._note_source(event.source, is_untestable=event.kind in _UNTESTABLE)

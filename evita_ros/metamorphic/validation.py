@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from evita_ros.metamorphic import relations
@@ -10,8 +10,10 @@ from evita_ros.metamorphic.conditions import conditions_after
 from evita_ros.metamorphic.differences import Pair
 from evita_ros.metamorphic.folder import FOLLOW_UPS
 from evita_ros.metamorphic.generation import Generated, generate, is_promising
+from evita_ros.metamorphic.latency import latency_check
 from evita_ros.metamorphic.parameters import id_of, ruled_out, seed_for
 from evita_ros.metamorphic.report.pairs import draw_pair
+from evita_ros.metamorphic.responses import Memory, Responses
 from evita_ros.metamorphic.results import Case, Check, Event, Omission, Rejection, Trial, verdict_of
 from evita_ros.metamorphic.samples import Detection, FollowUp, Frame, Output, Source
 from evita_ros.metamorphic.saved import SavedCases, digest_of, file_of, name_for
@@ -19,6 +21,7 @@ from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
 from evita_ros.metamorphic.windows import window_of
 from evita_ros.suites.suite import Suite, Transformation
 from evita_ros.suites.values import Conditions
+from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Validator:
     subject: Subject
     saved: SavedCases
     seed: int
+    memory: Memory = field(default_factory=Memory)
 
 
 class WindowTest:
@@ -44,9 +48,11 @@ class WindowTest:
             declared,
         )
         self._suite = validator.suite
-        self._window = window_of(source.sensor, [frame.data for frame in frames])
+        self._window = window_of(source.sensor, frames)
         self._before: Sequence[Output] = ()
         self._probes: Sequence[Sequence[Pair]] = ()
+        self._responses = Responses(self._window, validator.subject, self._suite, validator.memory)
+        self._awaits_latency = "latency" in self._suite.relations
 
     def events(self, draws: Sequence[tuple[Transformation, int]]) -> Iterator[Event]:
         """`draws` are transformations, each with the number of its draw."""
@@ -67,8 +73,17 @@ class WindowTest:
             return
         worst = sorted(self._floor("path"), key=lambda one: one.difference.distance)
         yield from {(one.relation, one.last): one.noise for one in worst}.values()
+        self._responses.begin(self._before)
         for transformation, draw in draws:
-            yield from self._events_of(transformation, draw, known[0])
+            if self._suits_the_subject(transformation):
+                yield from self._events_of(transformation, draw, known[0])
+        yield self._responses.in_sum()
+
+    def _suits_the_subject(self, transformation: Transformation) -> bool:
+        needs = TRANSFORMATIONS[transformation.kind].needs
+        if not needs or self._source.sensor != "camera":
+            return True
+        return any(getattr(output, needs) is not None for output in self._before)
 
     def _events_of(
         self, transformation: Transformation, draw: int, conditions: Conditions
@@ -129,12 +144,32 @@ class WindowTest:
             yield self._omission("error", reason, transformation)
         # Noise is no excuse for another answer to the very same input.
         floor = [] if transformation.kind == "identity" else self._floor(path_relation)
+        idle = self._responses.idle(transformation.kind, pairs, compared, path_relation)
         for index in sorted({one.last for one in compared}):
             its = [one for one in compared if one.last == index]
             its = [one for one in its if not one.difference.is_vacuous] or its
-            checks = [relations.check(one, floor, pairs, sensor, suite) for one in its]
+            its = [one for one in its if (one.relation, index) not in idle] or its
+            checks = [
+                relations.check(
+                    one, floor, pairs, sensor, suite, idle.get((one.relation, index), "")
+                )
+                for one in its
+            ]
+            if index == len(pairs) - 1:
+                checks += self._latency(transformation, pairs)
             at_fault = [each.detection for one in its for each in one.difference.unmatched]
             yield trial(index, after[index], checks, at_fault)
+
+    def _latency(self, transformation: Transformation, pairs: Sequence[Pair]) -> list[Check]:
+        """Once for a window, at the first change that changes the subject's answer."""
+        if not self._awaits_latency or TRANSFORMATIONS[transformation.kind].effect not in (
+            "moves",
+            "edits",
+        ):
+            return []
+        check = latency_check(self._validator.subject, pairs, self._source.sensor, self._suite)
+        self._awaits_latency = check is None
+        return [check] if check else []
 
     def _trial(
         self,
@@ -176,7 +211,7 @@ class WindowTest:
 
     def _pairs(self, after: Sequence[Output], follow_ups: Sequence[FollowUp]) -> list[Pair]:
         sides = zip(self._before, after, self._window.frames, follow_ups, strict=True)
-        return [Pair(*each) for each in sides]
+        return [Pair(*each, self._validator.subject.labels) for each in sides]
 
     def _floor(self, path_relation: str) -> list[relations.Comparison]:
         compare = functools.partial(relations.comparisons, suite=self._suite)

@@ -2,20 +2,22 @@
 
 import io
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from PIL import Image
 
-from evita_ros.metamorphic.camera import embedded, preservation
+from evita_ros.metamorphic.camera import embedded, preservation, traffic
 from evita_ros.metamorphic.camera.diffusion import diffuse
 from evita_ros.metamorphic.camera.measuring import measure
 from evita_ros.metamorphic.camera.scene import find_scene
-from evita_ros.metamorphic.ranging import changes
+from evita_ros.metamorphic.ranging import changes, solids, tracks
 from evita_ros.metamorphic.ranging import preservation as ranging_preservation
-from evita_ros.metamorphic.samples import Data, FollowUp, Parameters
+from evita_ros.metamorphic.samples import Data, FollowUp, Frame, Parameters
 from evita_ros.suites.values import Conditions, Sensor
+from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
+Matter = Literal["lane", "vehicle", "object"]
 _JPEG_QUALITIES = (95, 85)
 _JITTER = 0.001  # m
 
@@ -33,6 +35,12 @@ class Window(Protocol):
     def probes(self) -> list[list[Data]]:
         """The frames again, each time with a change that nobody would notice."""
 
+    def blank(self) -> Data:
+        """A frame that shows nothing."""
+
+    def shows(self, what: Matter) -> bool:
+        """As far as we can tell: lanes and vehicles in a picture, and objects in a scan."""
+
 
 class Pictures:
     sensor: Sensor = "camera"
@@ -47,6 +55,8 @@ class Pictures:
             follow_up = diffuse(picture, scene.protected, parameters, seed)
         else:
             follow_up = embedded.change(kind, picture, scene, parameters, seed, index)
+        if kind != "turned_road" and TRANSFORMATIONS[kind].is_control:  # it is meant to alter them
+            return follow_up
         return preservation.checked(kind, picture, scene, follow_up)
 
     def measured(self, data: Data) -> Conditions:
@@ -55,13 +65,28 @@ class Pictures:
     def probes(self) -> list[list[Data]]:
         return [[_resaved(frame, quality) for frame in self.frames] for quality in _JPEG_QUALITIES]
 
+    def blank(self) -> Data:
+        return np.zeros_like(self.frames[0])
+
+    def shows(self, what: Matter) -> bool:
+        scene = self._scene
+        if what == "lane":
+            return set(scene.lines.own_lane) <= set(scene.lines.offsets)
+        return what == "vehicle" and bool(traffic.plain_vehicles(scene))
+
 
 class Scans:
-    def __init__(self, sensor: Sensor, frames: Sequence[Data]) -> None:
+    def __init__(self, sensor: Sensor, frames: Sequence[Frame]) -> None:
         self.sensor = sensor
-        self.frames = frames
+        self.frames: Sequence[Data] = [frame.data for frame in frames]
+        self._elapsed = [(frame.time or 0) - (frames[0].time or 0) for frame in frames]
+        self._solids = solids.Solids(self.frames)
 
     def changed(self, index: int, kind: str, parameters: Parameters, seed: int) -> FollowUp:
+        if TRANSFORMATIONS[kind].effect == "edits" and self.sensor == "lidar":
+            return self._solids.edited(index, kind, parameters, seed)
+        if TRANSFORMATIONS[kind].is_control and self.sensor == "radar":
+            return tracks.change(kind, self.frames, index, self._elapsed[index], parameters, seed)
         follow_up = changes.change(kind, self.sensor, self.frames[index], parameters, seed, index)
         return ranging_preservation.checked(self.sensor, self.frames[index], follow_up)
 
@@ -75,9 +100,17 @@ class Scans:
             [changes.change("range_noise", self.sensor, s, jitter, 0, i).data for i, s in scans]
         ]
 
+    def blank(self) -> Data:
+        return solids.bare_ground() if self.sensor == "lidar" else self.frames[0][:0]
 
-def window_of(sensor: Sensor, frames: Sequence[Data]) -> Window:
-    return Pictures(frames) if sensor == "camera" else Scans(sensor, frames)
+    def shows(self, what: Matter) -> bool:
+        return what == "object" and self.sensor == "lidar" and self._solids.has_any()
+
+
+def window_of(sensor: Sensor, frames: Sequence[Frame]) -> Window:
+    if sensor == "camera":
+        return Pictures([frame.data for frame in frames])
+    return Scans(sensor, frames)
 
 
 def _resaved(picture: Data, quality: int) -> Data:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from evita_ros.suites.values import Sensor, Span, Unit
 
@@ -37,6 +37,12 @@ class Term(NamedTuple):
     parameters: Mapping[str, Quantity | Choice | Text] = MappingProxyType({})
     gives: Mapping[str, str] = MappingProxyType({})
     """What else holds of its results."""
+    effect: Literal["none", "moves", "edits", "weakens"] = "none"
+    """It moves the right answer, adds or takes an object, or leaves a fusion less to go by."""
+    is_control: bool = False
+    """Its one purpose is to demand a change. Each window of a stream gets one of these too."""
+    needs: Literal["path", "detections"] | None = None
+    """It is made of a picture only for a subject that gives this."""
 
 
 def _one(unit: Unit, low: float, high: float, default: float, is_whole: bool = False) -> Quantity:
@@ -48,13 +54,19 @@ def _degrees(limit: float, default: float) -> Quantity:
     return Quantity("rad", Span(-limit, limit), Span(-default, default))
 
 
+def _angles(low: float, high: float, most: float) -> Quantity:
+    return Quantity("rad", Span(0, math.radians(most)), Span(*map(math.radians, (low, high))))
+
+
+# A size and a side, as a range about zero would often draw too little to demand anything.
+_SIDE = Choice(("left", "right"), ("left", "right"))
 _CAMERA: tuple[Sensor, ...] = ("camera",)
 _PLANNER: tuple[Sensor, ...] = ("planner",)
 _RANGING: tuple[Sensor, ...] = ("lidar", "radar")
 
 TRANSFORMATIONS: Mapping[str, Term] = {
     "identity": Term((*_CAMERA, *_RANGING, *_PLANNER)),
-    "mirror": Term((*_CAMERA, *_RANGING)),
+    "mirror": Term((*_CAMERA, *_RANGING), effect="moves"),
     "fog": Term(_CAMERA, {"visibility": Quantity("m", Span(10, 10_000), Span(80, 400))}),
     "dusk": Term(
         _CAMERA,
@@ -76,11 +88,39 @@ TRANSFORMATIONS: Mapping[str, Term] = {
             "object": Choice(("cone", "barrel", "sign"), ("cone", "barrel", "sign")),
             "distance": Quantity("m", Span(5, 80), Span(10, 25)),
         },
+        effect="edits",
     ),
     "perspective": Term(
         _CAMERA, {"pitch": _degrees(10, 1.5), "yaw": _degrees(10, 2), "roll": _degrees(10, 2)}
     ),
     "scale": Term(_CAMERA, {"factor": Quantity("", Span(0.5, 2), Span(1.02, 1.15))}),
+    "shifted_road": Term(
+        _CAMERA,
+        {"distance": Quantity("m", Span(0, 1.5), Span(0.4, 0.7)), "side": _SIDE},
+        effect="moves",
+        is_control=True,
+        needs="path",
+    ),
+    "turned_road": Term(
+        _CAMERA, {"angle": _angles(4, 6, 10), "side": _SIDE}, effect="moves", is_control=True
+    ),
+    "bent_road": Term(
+        _CAMERA,
+        {"radius": Quantity("m", Span(50, 10_000), Span(150, 220)), "side": _SIDE},
+        effect="moves",
+        is_control=True,
+        needs="path",
+    ),
+    "inserted_vehicle": Term(
+        (*_CAMERA, *_RANGING),
+        {"distance": Quantity("m", Span(5, 80), Span(8, 25))},
+        effect="edits",
+        is_control=True,
+        needs="detections",
+    ),
+    "removed_object": Term(
+        (*_CAMERA, *_RANGING), effect="edits", is_control=True, needs="detections"
+    ),
     "diffusion": Term(
         _CAMERA,
         {
@@ -93,7 +133,22 @@ TRANSFORMATIONS: Mapping[str, Term] = {
             "guidance": _one("", 0, 30, 7),
         },
     ),
-    "turn": Term(("lidar",), {"angle": _degrees(180, 180)}),
+    "turn": Term(("lidar",), {"angle": _degrees(180, 180)}, effect="moves"),
+    "shift": Term(
+        ("lidar",),
+        {"distance": Quantity("m", Span(0, 20), Span(1, 2))},
+        effect="moves",
+        is_control=True,
+    ),
+    "speed": Term(
+        ("radar",),
+        {
+            "change": Quantity("m/s", Span(0, 50), Span(2, 5)),
+            "way": Choice(("faster", "slower"), ("faster", "slower")),
+        },
+        effect="moves",
+        is_control=True,
+    ),
     "dropout": Term(_RANGING, {"share": Quantity("%", Span(0, 0.9), Span(0.05, 0.2))}),
     "range_noise": Term(_RANGING, {"deviation": Quantity("m", Span(0, 1), Span(0.005, 0.02))}),
     "renumber": Term(("radar", "planner")),
@@ -102,6 +157,12 @@ TRANSFORMATIONS: Mapping[str, Term] = {
         {"distance": Quantity("m", Span(0, 1e7), Span(100, 10_000)), "angle": _degrees(180, 180)},
     ),
     "far_vehicle": Term(_PLANNER, {"distance": Quantity("m", Span(50, 10_000), Span(500, 1000))}),
+    "obstacle": Term(
+        _PLANNER,
+        {"distance": Quantity("m", Span(10, 1000), Span(25, 50))},
+        effect="edits",
+        is_control=True,
+    ),
 }
 
 RELATIONS: Mapping[str, Term] = {
@@ -135,5 +196,8 @@ RELATIONS: Mapping[str, Term] = {
         },
     ),
     "velocity": Term(("radar",), {"tolerance": _one("m/s", 0, 100, 0.5)}),
+    "presence": Term((*_CAMERA, *_RANGING)),
+    "latency": Term((*_CAMERA, *_RANGING), {"frames": _one("", 0, 100, 0, is_whole=True)}),
     "trajectory": Term(_PLANNER, {"tolerance": _one("m", 0, 1000, 0.5)}),
+    "reaction": Term(_PLANNER, {"least": _one("m", 0.001, 1000, 0.5)}),
 }

@@ -15,7 +15,8 @@ def _middle(picture):
 
 
 def steady(picture):
-    return {"path": _middle(picture)}
+    """It looks just enough not to be a constant."""
+    return {"path": _middle(picture) + picture.mean() / 1000}
 
 
 def biased_to_the_left(picture):
@@ -64,7 +65,7 @@ class Flickering:
     def __call__(self, picture):
         self.frames += 1
         is_lost = picture.mean() <= 70 and self.frames % 2 == 0
-        return {"path": [] if is_lost else _middle(picture)}
+        return {"path": []} if is_lost else steady(picture)
 
 
 class Drifting:

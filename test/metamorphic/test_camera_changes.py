@@ -14,7 +14,11 @@ from evita_ros.metamorphic.samples import RejectedError
 from evita_ros.suites.vocabulary import TRANSFORMATIONS, Quantity
 from metamorphic.drawn_roads import FOCAL_LENGTH, HORIZON, WIDTH, draw_road, pixel, upright
 
-KINDS = [k for k, term in TRANSFORMATIONS.items() if "camera" in term.sensors and k != "diffusion"]
+KINDS = [
+    kind
+    for kind, term in TRANSFORMATIONS.items()
+    if "camera" in term.sensors and kind != "diffusion" and not term.is_control
+]
 NEED_A_ROAD = ("worn_markings", "inserted_object")
 CAR = (3.6, 18)
 ROAD = draw_road(cars=[CAR])

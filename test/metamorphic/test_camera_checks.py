@@ -17,7 +17,11 @@ from metamorphic.drawn_roads import draw_road, upright
 
 NEAR, FAR = (3.6, 14), (0, 60)
 ROAD = draw_road(cars=[FAR, NEAR])
-KINDS = [k for k, term in TRANSFORMATIONS.items() if "camera" in term.sensors and k != "diffusion"]
+KINDS = [
+    kind
+    for kind, term in TRANSFORMATIONS.items()
+    if "camera" in term.sensors and kind != "diffusion" and not term.is_control
+]
 # Model-labelled: the still, and the left, top, right and bottom of a near car.
 CARS = [
     ("test1.jpg", (815, 410, 942, 492)),

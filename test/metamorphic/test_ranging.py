@@ -11,7 +11,7 @@ KINDS = [
     (kind, sensor)
     for kind, term in TRANSFORMATIONS.items()
     for sensor in ("lidar", "radar")
-    if sensor in term.sensors
+    if sensor in term.sensors and not term.is_control
 ]
 PARAMETERS = {"angle": 1.0, "share": 0.2, "deviation": 0.02}
 SCAN = np.column_stack([np.random.default_rng(0).uniform(-30, 30, (1000, 3)), np.arange(1000)])

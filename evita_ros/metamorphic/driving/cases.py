@@ -20,8 +20,10 @@ from evita_ros.metamorphic.driving.difference import (
     difference_in_words,
     distance_between,
     failure_in_words,
+    has_anyone_moved,
 )
 from evita_ros.metamorphic.driving.pictures import draw_pair
+from evita_ros.metamorphic.driving.reaction import REACTION, reaction_check
 from evita_ros.metamorphic.driving.roads import moved
 from evita_ros.metamorphic.driving.runs import Driven, Driver
 from evita_ros.metamorphic.parameters import candidates, id_of, seed_for
@@ -32,6 +34,7 @@ from evita_ros.metamorphic.results import (
     Noise,
     Omission,
     Rejection,
+    Response,
     Trial,
     Verdict,
 )
@@ -68,6 +71,8 @@ def driving_events(
             f"for a campaign, the suite needs the relation {_RELATION} and one of the "
             f"transformations {', '.join(CHANGES)}"
         )
+    if REACTION not in suite.relations and any(t.kind == "obstacle" for t in suite.transformations):
+        raise InputError(f"the transformation obstacle needs the relation {REACTION}")
     with open_campaign(folder) as store:
         settings, numbers = _settings(store, planner), _numbers(store, every)
         files = user_code.read_files(settings.sources, vanished_files(store))
@@ -166,7 +171,12 @@ class _Tester:
                 reason = str(error)
                 yield Rejection(name, reason)
             else:
-                yield self._trial(source, follow_up, transformation, parameters, seed)
+                yield (trial := self._trial(source, follow_up, transformation, parameters, seed))
+                if follow_up.obstacle is not None and trial.case.verdict != "inconclusive":
+                    (check,) = trial.case.checks
+                    has_reacted = check.verdict == "passed" or check.relation != REACTION
+                    demand = (transformation.kind, has_reacted)
+                    yield Response("planner", not has_reacted, cause="certain", demands=(demand,))
                 return
         yield Omission(source=source.name, kind="exhausted", reason=reason, transformation=name)
 
@@ -197,6 +207,8 @@ class _Tester:
         return Trial(case, functools.partial(draw_pair, source.setup, source.driven, driven))
 
     def _check(self, source: _Source, driven: Driven, kind: str) -> Check:
+        if driven.obstacle and not driven.failure:
+            return reaction_check(source.driven, driven, self._suite.relations[REACTION]["least"])
         distance = distance_between(source.driven, driven)
         detail = difference_in_words(source.driven, driven, self._tolerance)
         verdict: Verdict = "passed"
@@ -206,6 +218,8 @@ class _Tester:
             verdict, detail = (
                 ("inconclusive", f"{detail} {doubt}") if doubt else ("violation", detail)
             )
+        elif not has_anyone_moved(source.driven, self._tolerance):
+            verdict, detail = "inconclusive", "It could not have failed, as no vehicle moves."
         return Check(
             relation=_RELATION,
             verdict=verdict,

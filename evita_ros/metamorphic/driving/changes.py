@@ -1,4 +1,4 @@
-"""The transformations of a scenario, none of which should change how anyone drives."""
+"""The transformations of a scenario. Only `obstacle` should change how anyone drives."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,11 +8,13 @@ from itertools import count
 import numpy as np
 
 from evita_ros.config.settings import Settings
+from evita_ros.core import frenet
 from evita_ros.core.agents import Behaviour
 from evita_ros.core.agents.parked import Parked
 from evita_ros.core.agents.recorded import RecordedTrajectory
 from evita_ros.core.agents.walker import Walker
 from evita_ros.core.geometry import wrap_angle
+from evita_ros.core.paths import path_along
 from evita_ros.core.road import RoadMap
 from evita_ros.core.routes import find_route
 from evita_ros.core.scenario import MOST_VEHICLES, Scenario
@@ -27,6 +29,7 @@ from evita_ros.triage.variants import has_seeded_ways
 _NUDGE, _NUDGE_TURN = 1e-6, 1e-9  # m and rad
 _GOLDEN_ANGLE = 2.4  # rad; no two nudges go the same way
 _OVERRUN = 10.0  # m; more than a vehicle gets beyond the road before its drive ends
+_ROOM = 9.0  # m from an obstacle to where any vehicle starts
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +37,8 @@ class Setup:
     """A source or a follow-up, with what it takes to map its run back.
 
     `ids` has, for each vehicle of the source, its id here. `seeds` replace the planners' own.
-    `drawn` is what was chosen besides the suite's parameters.
+    `drawn` is what was chosen besides the suite's parameters. `obstacle` is the id of one that
+    was put in a vehicle's way.
     """
 
     road: RoadMap
@@ -43,6 +47,7 @@ class Setup:
     motion: Motion = field(default_factory=Motion)
     seeds: Mapping[int, int] | None = None
     drawn: Parameters = field(default_factory=dict)
+    obstacle: int | None = None
 
 
 def source_of(road: RoadMap, scenario: Scenario) -> Setup:
@@ -161,6 +166,29 @@ def _far_vehicle(
     return replace(source, road=larger, scenario=scenario, drawn={"twin_of": f"vehicle {twin}"})
 
 
+def _obstacle(
+    source: Setup, settings: Settings, parameters: Parameters, random: np.random.Generator
+) -> Setup:
+    """A parked car, `distance` along a vehicle's route and before any change of lanes."""
+    road, scenario = source.road, source.scenario
+    vehicle = int(random.choice(list(source.ids)))
+    av = scenario.avs[vehicle]
+    route = find_route(road, av.start, av.goal, settings.lane_change_room)
+    assert route, "the source has been driven"
+    path = path_along(road, route.legs[0].lanes)
+    along = path.s_of(av.start) + float(parameters["distance"])
+    if along > path.s_of_end(route.legs[0].end):
+        raise RejectedError("the route leaves its lane before the obstacle")
+    x, y, heading, _ = frenet.sample(path.line, along)
+    starts = [road.point_at(one.start) for one in scenario.avs.values()]
+    if min(math.dist(start, (x, y)) for start in starts) < _ROOM:
+        raise RejectedError("the obstacle is too near a vehicle's start")
+    number = max(scenario.agents) + 1
+    parked = Parked(x=x, y=y, heading=wrap_angle(heading))
+    scenario = scenario.with_behaviours({number: parked})
+    return replace(source, scenario=scenario, obstacle=number, drawn={"of": f"vehicle {vehicle}"})
+
+
 def _with_surroundings(road: RoadMap, route: tuple[int, ...]) -> list[int]:
     """The lanes beside it, and one more at each end, as a car may stick out of its own."""
     ends = (*road.predecessors[route[0]], *road.lanes[route[-1]].successors)
@@ -186,5 +214,6 @@ CHANGES: Mapping[str, Callable[[Setup, Settings, Parameters, np.random.Generator
     "move_map": _move_map,
     "renumber": _renumber,
     "far_vehicle": _far_vehicle,
+    "obstacle": _obstacle,
 }
 """By kind. Each may raise RejectedError."""

@@ -29,6 +29,11 @@ def distance_between(source: Driven, other: Driven) -> float | None:
     return None if other.failure else greatest_gap(source, other).metres
 
 
+def has_anyone_moved(driven: Driven, metres: float) -> bool:
+    ways = (way.states for way in driven.ways.values())
+    return any(math.hypot(s.x - way[0].x, s.y - way[0].y) > metres for way in ways for s in way)
+
+
 def failure_in_words(failure: Failure) -> str:
     who = "the far vehicle" if failure.vehicle is None else f"vehicle {failure.vehicle}"
     return f"At step {failure.step}, {who} fails. {failure.detail}"

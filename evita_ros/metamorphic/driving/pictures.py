@@ -53,6 +53,8 @@ def draw_pair(setup: Setup, source: Driven, other: Driven) -> tuple[Image.Image,
                 state = way.states[len(path) - 1]
                 if way.ending != "arrived" or step < len(way.states) or state in marked:
                     _draw_body(axes, state, colour, name)
+        if own.obstacle:
+            _draw_body(axes, own.obstacle.state, (0.3, 0.3, 0.3, 1.0), "P")
         axes.plot(*marks.T, "o", c="k", ms=44, mfc="none", mew=1.2, zorder=2.8)
         figure.text(0.015, 0.965, f"{title}, step {step} ({step * STEP:.1f} s)", va="center")
         figure.text(0.015, 0.03, _KEY.format(meaning), size=8, c="0.3", va="center")

@@ -30,6 +30,13 @@ class Failure(NamedTuple):
     detail: str
 
 
+class Obstacle(NamedTuple):
+    """`sightings` has, by vehicle, the steps at which its planner was given it."""
+
+    state: VehicleState
+    sightings: Mapping[int, list[int]]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Driven:
     """In the source's coordinates and by its ids. `findings` counts kinds with their road users."""
@@ -37,6 +44,7 @@ class Driven:
     ways: Mapping[int, Way]
     findings: Counter[tuple[str, tuple[int, ...]]]
     failure: Failure | None
+    obstacle: Obstacle | None = None
 
 
 class Driver(contextlib.ExitStack):
@@ -92,4 +100,19 @@ def _mapped_back(setup: Setup, trace: Trace, outcome: Outcome) -> Driven:
                 failure = Failure(old_id.get(found.vehicles[0]), found.step, found.detail)
         elif found.step <= end and added.isdisjoint(found.vehicles):
             findings[found.kind, tuple(sorted(old_id.get(i, i) for i in found.vehicles))] += 1
-    return Driven(ways=dict(sorted(ways.items())), findings=findings, failure=failure)
+    return Driven(
+        ways=dict(sorted(ways.items())),
+        findings=findings,
+        failure=failure,
+        obstacle=None if setup.obstacle is None else _obstacle(setup.obstacle, trace),
+    )
+
+
+def _obstacle(number: int, trace: Trace) -> Obstacle:
+    state = trace.frames[0].others[number]
+    sightings: dict[int, list[int]] = {}
+    for frame in trace.frames:
+        for vehicle, seen in (frame.seen or {}).items():
+            if any(one.id == number for one in seen):
+                sightings.setdefault(vehicle, []).append(frame.step)
+    return Obstacle(state, sightings)

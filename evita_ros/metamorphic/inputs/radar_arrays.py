@@ -33,7 +33,7 @@ def radar_array_frames(folder: Path) -> Iterator[Frame]:
         if end - start > MOST_TRACKS:
             raise InputError(f"the scan at time {times[start]} has more than {MOST_TRACKS:,} rows")
         scan = np.array(values[start:end, _COLUMNS], np.float64, order="C")
-        yield Frame(number, scan[np.isfinite(scan).all(axis=1)])
+        yield Frame(number, scan[np.isfinite(scan).all(axis=1)], float(times[start]))
 
 
 def _mapped(file: Path) -> Data:

@@ -45,7 +45,7 @@ def radar_table_frames(file: Path) -> Iterator[Frame]:
             tracks = [row[1:] for row in itertools.islice(rows, MOST_TRACKS + 1)]
             if len(tracks) > MOST_TRACKS:
                 raise InputError(f"the scan at time {time} has more than {MOST_TRACKS:,} rows")
-            yield Frame(number, np.array(tracks, np.float64))
+            yield Frame(number, np.array(tracks, np.float64), time)
     if number is None:
         raise InputError("has no rows under its header")
 

@@ -26,6 +26,13 @@ def change(
             angle = float(parameters["angle"])
             cos, sin = math.cos(angle), math.sin(angle)
             return _moved(data, np.array([[cos, -sin], [sin, cos]]))
+        case "shift", "lidar":
+            bearing = np.random.default_rng(seed).uniform(-math.pi, math.pi)
+            step = float(parameters["distance"]) * np.array([math.cos(bearing), math.sin(bearing)])
+            data[:, :2] += step
+            to_source = np.eye(3)
+            to_source[:2, 2] = -step
+            return FollowUp(data, to_source)
         case "dropout", "lidar":
             return FollowUp(data[rng.random(len(data)) >= float(parameters["share"])])
         case "dropout", "radar":

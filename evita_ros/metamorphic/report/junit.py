@@ -48,6 +48,10 @@ class JunitCases:
             _test_case(f"{source}: {transformation}" if transformation else source, tally)
             for (source, transformation), tally in self._tallies.items()
         ]
+        cases += [
+            junit.Case(f"{sensor}: the answers depend on the input", "failure", reason)
+            for sensor, reason in summary.blind.items()
+        ]
         if summary.state == "stopped":
             cases.append(junit.Case("the run", "error", "It was stopped before its end."))
         elif not summary.cases:

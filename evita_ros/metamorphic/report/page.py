@@ -43,6 +43,8 @@ def write_report(
 
 def _verdict(summary: Summary, is_whole: bool) -> tuple[str, str]:
     cases = counted(summary.cases, "case")
+    if summary.blind:
+        return "failed", "The subject does not heed its input"
     if summary.violations:
         return "failed", f"{counted(summary.violations, 'violation')} in {cases}"
     if not summary.cases:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from evita_ros.metamorphic.report.canvas import WHITE, Canvas, Colour, Pen, Points, mapped
 from evita_ros.metamorphic.report.overhead import draw_scan, framing
-from evita_ros.metamorphic.samples import Data, Detection, FollowUp, Output
+from evita_ros.metamorphic.samples import Box, Data, Detection, Edit, FollowUp, Output
 from evita_ros.suites.values import Sensor
 
 # Blue and orange differ for every common kind of colour blindness. metamorphic.css has them too.
@@ -45,17 +45,40 @@ def draw_pair(
     if sensor == "camera":
         views = [_photograph(picture) for picture in inputs]
     else:
-        corners = np.array([one.box for one in faults]).reshape(-1, 2)
+        corners = np.reshape([one.box for one in (*faults, follow_up.edit) if one], (-1, 2))
         to_pixels = framing(inputs, corners)
         views = [(draw_scan(sensor, scan, to_pixels), to_pixels) for scan in inputs]
     from_other = follow_up.to_source, np.linalg.inv(follow_up.to_source)
     for index, (canvas, to_pixels) in enumerate(views):
+        other = _slid(sides[1 - index], follow_up, is_back=not index)
         _draw_output(canvas, sides[index], to_pixels, faults, is_own=True)
-        _draw_output(canvas, sides[1 - index], to_pixels @ from_other[index], faults, is_own=False)
+        _draw_output(canvas, other, to_pixels @ from_other[index], faults, is_own=False)
+        if follow_up.edit and index:
+            _draw_edit(canvas, follow_up.edit, to_pixels)
         for side in sides:
             for note in _notes(side.output):
                 canvas.note(f"{side.name}: {note}", side.colour)
     return views[0][0].finished(), views[1][0].finished()
+
+
+def _slid(side: _Side, follow_up: FollowUp, is_back: bool) -> _Side:
+    """Rows that slide are no homography. Of such a pair, only the paths are compared."""
+    if follow_up.slide is None or not (side.output and side.output.path):
+        return side
+    path = (follow_up.path_back if is_back else follow_up.path_forth)(side.output.path)
+    return side._replace(output=Output(path=path.tolist()))
+
+
+def _draw_edit(canvas: Canvas, edit: Edit, to_pixels: NDArray[np.float64]) -> None:
+    outline = _grown(_corners(edit.box, to_pixels), 6)
+    canvas.line(np.vstack([outline, outline[0]]), Pen(WHITE, 1, is_dashed=True))
+    extent = (*outline.min(axis=0).tolist(), *outline.max(axis=0).tolist())
+    canvas.label(f"{'inserted' if edit.is_added else 'removed'} {edit.what}", WHITE, extent)
+
+
+def _corners(box: Box, to_pixels: NDArray[np.float64]) -> Points:
+    left, top, right, bottom = box
+    return mapped(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]), to_pixels)
 
 
 def _photograph(picture: Data) -> tuple[Canvas, NDArray[np.float64]]:
@@ -95,9 +118,7 @@ def _draw_output(
     shown.sort(key=lambda one: (one not in faults, -one.confidence))
     is_quiet = not faults and sum(one.confidence >= _FAINT_BELOW for one in shown) <= _MOST_LABELS
     for rank, detection in enumerate(shown[:_MOST_BOXES]):
-        left, top, right, bottom = detection.box
-        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
-        corners = mapped(corners, to_pixels)
+        corners = _corners(detection.box, to_pixels)
         if len(corners) < 4:
             continue
         is_at_fault = detection in faults

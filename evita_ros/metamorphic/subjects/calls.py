@@ -1,6 +1,6 @@
 """Calls a subject on the clock, and makes an `Output` of what it gives."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from pydantic_core import to_jsonable_python
@@ -27,6 +27,10 @@ class Subject(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def labels(self) -> frozenset[str] | None:
+        """The classes that it says it knows."""
+
     def outputs(self, frames: Iterable[Data]) -> list[Output]:
         """For frames that follow each other, and no earlier ones. Raises SubjectError."""
 
@@ -36,6 +40,17 @@ class LocalSubject(NamedTuple):
 
     name: str
     function: Callable[[Data], object]
+
+    @property
+    def labels(self) -> frozenset[str] | None:
+        labels = getattr(self.function, "labels", None)
+        if labels is None:
+            return None
+        names = labels.values() if isinstance(labels, Mapping) else labels
+        if isinstance(names, str):
+            return frozenset({names})
+        # An attribute of that name may be there for the subject's own ends.
+        return frozenset(map(str, names)) if isinstance(names, Collection) else None
 
     def outputs(self, frames: Iterable[Data]) -> list[Output]:
         outputs: list[Output] = []

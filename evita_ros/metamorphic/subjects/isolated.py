@@ -31,11 +31,13 @@ class IsolatedSubject:
             grace=STOP_GRACE_SECONDS,
         )
         self._has_answered, self._deaths = False, 0
+        self.labels: frozenset[str] | None = None
 
     def sensor(self) -> str | None:
-        """Raises InputError if it cannot be loaded."""
+        """It also reads `labels`. Raises InputError if it cannot be loaded."""
         try:
-            sensor: str | None = self._host.call("sensor")
+            sensor: str | None
+            sensor, self.labels = self._host.call("attributes")
         except DiedError as error:
             raise InputError(f"{self.name} cannot be loaded: it {error}") from None
         return sensor
@@ -83,9 +85,9 @@ class _Guest:
         with deadline.timed(SUBJECT, LOADING):
             self._subject = LocalSubject(source, user_code.load_callable(source))
 
-    def sensor(self) -> str | None:
+    def attributes(self) -> tuple[str | None, frozenset[str] | None]:
         with deadline.timed(SUBJECT, LOADING):
-            return sensor_of(self._subject.function)
+            return sensor_of(self._subject.function), self._subject.labels
 
     def outputs(self, frames: Sequence[Data]) -> list[Output] | tuple[str, int]:
         try:

@@ -1,0 +1,64 @@
+"""The verdict on a whole run: that a subject's answers do not depend on its input."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from evita_ros.metamorphic.results import Response
+from evita_ros.printable import counted
+from evita_ros.suites.values import Sensor
+
+_FEWEST = 3  # demands, or pictures that seem to show a vehicle, from which anything follows
+_SHARE = 0.25  # of those: chance may meet fewer, and shadows may be taken for fewer
+
+
+@dataclass
+class _Evidence:
+    is_constant: bool = True
+    is_empty: bool = True
+    causes: Counter[str] = field(default_factory=Counter)
+    demands: Counter[str] = field(default_factory=Counter)
+    followed: int = 0
+
+
+class Blindness:
+    def __init__(self) -> None:
+        self._sensors = defaultdict[Sensor, _Evidence](_Evidence)
+
+    def add(self, response: Response) -> None:
+        evidence = self._sensors[response.sensor]
+        evidence.is_constant &= response.is_constant
+        evidence.is_empty &= response.is_empty
+        evidence.causes[response.cause] += 1
+        evidence.demands.update(kind for kind, _ in response.demands)
+        evidence.followed += sum(has_followed for _, has_followed in response.demands)
+
+    def reasons(self) -> dict[str, str]:
+        return {sensor: why for sensor, its in self._sensors.items() if (why := _why(sensor, its))}
+
+
+def _why(sensor: Sensor, evidence: _Evidence) -> str:
+    certain, likely = evidence.causes["certain"], evidence.causes["likely"]
+    demands = evidence.demands.total()
+    if evidence.is_constant and certain:
+        if sensor == "planner":
+            return f"It drove on unchanged into the obstacle in all {counted(demands, 'case')}."
+        if not evidence.is_empty:
+            return "It gave the same answer to every input, and to a blank one."
+        if sensor == "camera":
+            return "It found nothing in any input, although they show what it should find."
+        return (
+            "It found nothing in any input, although objects were in view. "
+            "If it is meant to find only some classes, give it the attribute `labels`."
+        )
+    if evidence.is_empty and likely >= max(_FEWEST, _SHARE * evidence.causes.total()):
+        return (
+            f"It found nothing in any input, although {counted(likely, 'picture')} show a vehicle. "
+            "If it is not meant to find vehicles, give it the attribute `labels`."
+        )
+    # To fail one kind of change is a fault, but not blindness.
+    if demands >= _FEWEST and len(evidence.demands) > 1 and evidence.followed < _SHARE * demands:
+        return (
+            f"Its answer followed {evidence.followed:,} of the {demands:,} changes that had to "
+            "alter it, counting those of which it was uncertain."
+        )
+    return ""

@@ -1,0 +1,136 @@
+"""Which checks of a window could have failed, and whether the subject heeded what it was given."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evita_ros.metamorphic import relations
+from evita_ros.metamorphic.classes import knows
+from evita_ros.metamorphic.differences import Pair
+from evita_ros.metamorphic.relations import Comparison
+from evita_ros.metamorphic.results import Response
+from evita_ros.metamorphic.samples import Output
+from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
+from evita_ros.metamorphic.windows import Matter, Window
+from evita_ros.suites.suite import Suite
+from evita_ros.suites.vocabulary import TRANSFORMATIONS
+
+_UNMOVED = "it could not have failed, as the right answer hardly changes"
+_BLANK = "it could not have failed, as the subject gives the same answer to a blank input"
+
+
+@dataclass
+class Memory:
+    """What need be asked of a subject only once."""
+
+    blanks: dict[object, Output | None] = field(default_factory=dict)
+    """By the shape of a blank frame, its output. None if it fails on that, as it may."""
+
+
+class Responses:
+    def __init__(self, window: Window, subject: Subject, suite: Suite, memory: Memory) -> None:
+        self._window, self._subject, self._suite, self._memory = window, subject, suite, memory
+        self._before: Sequence[Output] = ()
+        self._blank: tuple[object, ...] | None = None
+        self._is_constant = self._is_empty = True
+        self._demands: list[tuple[str, bool]] = []
+
+    def begin(self, before: Sequence[Output]) -> None:
+        frame, blanks = self._window.blank(), self._memory.blanks
+        if (shape := (frame.shape, frame.dtype)) not in blanks:
+            blanks[shape] = None
+            with contextlib.suppress(SubjectError):
+                (blanks[shape],) = self._subject.outputs([frame])
+        self._before, self._blank = before, (output := blanks[shape]) and output.answer
+        self._note(before)
+
+    def idle(
+        self, kind: str, pairs: Sequence[Pair], compared: Sequence[Comparison], path_relation: str
+    ) -> dict[tuple[str, int], str]:
+        """By relation and frame, those that hold and could not have failed, each with why.
+
+        That is decided by comparing the source's answer in place of the follow-up's.
+        """
+        sensor, effect = self._window.sensor, TRANSFORMATIONS[kind].effect
+        self._note([pair.after for pair in pairs])
+        # A mirror changes no speed.
+        must_move = effect == "moves" and (sensor, kind) != ("radar", "mirror")
+        due = set()
+        if must_move or effect == "edits":
+            unmoved = [pair._replace(after=pair.before) for pair in pairs]
+            stills = list(relations.comparisons(unmoved, sensor, self._suite, path_relation))
+            demanding = [one for one in stills if _is_demanding(one)]
+            # A mean has a narrower tolerance, but makes no idle frame a test.
+            singles = [one for one in stills if one.first == one.last]
+            if not singles or any(map(_is_demanding, singles)):
+                due = {(one.relation, one.last) for one in demanding}
+            self._note_demand(kind, pairs, unmoved, path_relation)
+        return {
+            (one.relation, one.last): _UNMOVED if must_move else _BLANK
+            for one in compared
+            if not one.is_exceeded and (one.relation, one.last) not in due
+            if must_move or pairs[one.last].before.answer == self._blank
+        }
+
+    def in_sum(self) -> Response:
+        return Response(
+            self._window.sensor,
+            self._is_constant or self._is_empty,
+            self._is_empty,
+            self._cause(),
+            tuple(self._demands),
+        )
+
+    def _note(self, outputs: Sequence[Output]) -> None:
+        self._is_constant &= all(one.answer == self._blank for one in outputs)
+        self._is_empty &= not any(any(one.answer) for one in outputs)
+
+    def _note_demand(
+        self, kind: str, pairs: Sequence[Pair], unmoved: Sequence[Pair], path_relation: str
+    ) -> None:
+        """Neither doubt nor low confidence is a place to hide, if there is something to see."""
+        window, suite = self._window, self._suite
+        if self._has_matter():
+            confidences = (one.confidence for pair in pairs for one in pair.before.detections or ())
+            suite = relations.holding_to(max(confidences, default=1), window.sensor, suite)
+        elif any(pair.before.uncertainty > suite.max_uncertainty for pair in pairs):
+            return
+        given, stills = (
+            relations.comparisons(each, window.sensor, suite, path_relation)
+            for each in (pairs, unmoved)
+        )
+        actual = {(one.relation, one.last): one for one in given}
+        followed = [
+            not one.is_exceeded or 2 * one.difference.distance < still.difference.distance
+            for still in stills
+            if _is_demanding(still) and still.first == still.last
+            if (one := actual.get((still.relation, still.last)))
+        ]
+        if followed:
+            self._demands.append((kind, 2 * sum(followed) >= len(followed)))
+
+    def _has_matter(self) -> bool:
+        return self._window.sensor != "camera" or self._shows("lane") or self._shows("vehicle")
+
+    def _shows(self, what: Matter) -> bool:
+        """And the subject is one that should report it."""
+        labels = self._subject.labels
+        if what == "lane":
+            is_meant = any(one.path is not None for one in self._before)
+        else:
+            is_meant = any(one.detections is not None for one in self._before)
+            is_meant &= labels is None or knows(labels, what, by_shape=what == "object")
+        return is_meant and self._window.shows(what)
+
+    def _cause(self) -> Literal["none", "likely", "certain"]:
+        if self._demands or any(one.detections for one in self._before):
+            return "certain"
+        if self._is_empty and (self._shows("lane") or self._shows("object")):
+            return "certain"
+        return "likely" if self._is_empty and self._shows("vehicle") else "none"
+
+
+def _is_demanding(unmoved: Comparison) -> bool:
+    """Nearer than that, one answer would be within the tolerance of both right ones."""
+    return unmoved.difference.distance > 2 * unmoved.tolerance
