@@ -16,6 +16,8 @@ _HUB_TIMEOUT_SECONDS = 10
 _REFUSALS = (401, 403, 404)
 # Torch has a class for this only on CUDA. The others are the CPU's and Apple's wording.
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
+_PINNED = {"facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"}
+"""The commits that the manual's figures were measured with. A model's owner can move `main`."""
 
 
 class Repository(NamedTuple):
@@ -23,6 +25,8 @@ class Repository(NamedTuple):
     files: frozenset[str]
     folder: Path | None
     """None if it is on the hub."""
+    revision: str | None = None
+    """The branch, tag or commit that is asked for. None for a folder of the user's."""
 
     def fetch(self, *patterns: str) -> Path:
         from huggingface_hub import snapshot_download
@@ -30,11 +34,17 @@ class Repository(NamedTuple):
         if self.folder:
             return self.folder
         with downloading(self.name):
-            return Path(snapshot_download(self.name, allow_patterns=list(patterns)))
+            return Path(
+                snapshot_download(self.name, revision=self.revision, allow_patterns=list(patterns))
+            )
+
+    def exact_name(self, fetched: Path) -> str:
+        """One that loads the same files again. The cache names each folder after its commit."""
+        return f"{self.name}@{fetched.name}" if self.revision else self.name
 
 
 def find_repository(name: str, index: str, kind: str) -> Repository:
-    """`index` is the file that every model of this kind has."""
+    """`name` may end in @revision. `index` is the file that every model of this kind has."""
     folder = expanded(name)
     found = _in_folder(name, folder) if name and folder.is_dir() else _on_hub(name, index)
     if index not in found.files:
@@ -54,25 +64,33 @@ def _on_hub(name: str, index: str) -> Repository:
     from huggingface_hub import errors, model_info, try_to_load_from_cache
     from huggingface_hub.utils import httpx
 
+    model, at, revision = name.partition("@")
+    if at and not revision:
+        raise InputError(f"{name}: expected a commit, branch or tag after the @")
+    revision = revision or _PINNED.get(model.lower(), "main")
     try:
-        files = model_info(name, timeout=_HUB_TIMEOUT_SECONDS).siblings or ()
+        files = model_info(model, revision=revision, timeout=_HUB_TIMEOUT_SECONDS).siblings or ()
     except errors.HFValidationError as error:
         raise InputError(f"{name!r} is neither a folder nor the name of a model") from error
     except (httpx.HTTPError, errors.OfflineModeIsEnabled) as error:
-        cached = try_to_load_from_cache(name, index)
+        cached = try_to_load_from_cache(model, index, revision=revision)
         # A download that was cut short leaves the index alone.
         if isinstance(cached, str) and any(Path(cached).parent.rglob("*.safetensors")):
-            return _in_folder(name, Path(cached).parent)
+            return _in_folder(model, Path(cached).parent)._replace(revision=revision)
+        if isinstance(error, errors.RevisionNotFoundError):
+            raise InputError(
+                f"{model} has no revision {revision}; name another, as in {model}@main"
+            ) from error
         if isinstance(error, errors.HfHubHTTPError) and error.response.status_code in _REFUSALS:
             raise InputError(
                 f"{name} is neither a folder nor a model that the Hugging Face hub gives you;"
-                " for a private one, run `hf auth login`"
+                " check any @revision, and for a private one, run `hf auth login`"
             ) from error
         raise SetupError(
             f"{name} is neither a folder nor in the cache, and the Hugging Face hub cannot be"
             f" reached: {_first_line(error)}"
         ) from error
-    return Repository(name, frozenset(file.rfilename for file in files), None)
+    return Repository(model, frozenset(file.rfilename for file in files), None, revision)
 
 
 def refuse_pickles(name: str, folder: Path) -> None:

@@ -10,6 +10,8 @@ from evita_ros.metamorphic.samples import Output
 from evita_ros.suites.values import Sensor, Unit
 
 FORMAT_VERSION: Final = 1
+PICTURE_EDITION: Final = 2
+"""Raised whenever the camera's transformations draw another picture from the same recipe."""
 SUMMARY_FILE = "metamorphic.json"
 Verdict = Literal["passed", "violation", "inconclusive"]
 _BEST_FIRST = ("passed", "inconclusive", "violation")
@@ -87,7 +89,7 @@ class Omission(_Stored):
     """Why a source, or one transformation of it, gave no case."""
 
     source: str
-    kind: Literal["unreadable", "outside", "unknown", "exhausted", "error"]
+    kind: Literal["unreadable", "outside", "unknown", "no_road", "exhausted", "error"]
     reason: str
     transformation: str | None = None
     frame: int | None = None
@@ -144,6 +146,7 @@ class Summary(Counts):
     subject: str
     seed: int
     every: int = 1
+    picture_edition: int = 1
     state: Literal["finished", "stopped"] = "finished"
     elapsed_seconds: float = 0.0
     sources: int = 0

@@ -14,7 +14,7 @@ from evita_ros import __version__
 from evita_ros.errors import InputError, StoppedError
 from evita_ros.extras import require
 from evita_ros.metamorphic.folder import drafting, stored_cases, stored_summary
-from evita_ros.metamorphic.results import Case, Event, Omission, Summary, Trial
+from evita_ros.metamorphic.results import PICTURE_EDITION, Case, Event, Omission, Summary, Trial
 from evita_ros.metamorphic.tally import Tally
 from evita_ros.results.folder import is_campaign_folder
 from evita_ros.share import share_folder
@@ -84,11 +84,18 @@ def _run(
         subject=subject,
         seed=request.seed,
         every=request.every,
+        picture_edition=PICTURE_EDITION,
     )
     warnings += [
         f"The baseline {baseline} was stopped, so what it did not reach counts as new."
         for baseline in request.baselines
         if not _is_finished(baseline)
+    ]
+    warnings += [
+        f"The pictures of the baseline {baseline} were drawn by another version, and are drawn"
+        " anew. A new violation may come from that, and not from the subject."
+        for baseline in request.baselines
+        if _has_other_pictures(baseline)
     ]
     tally, new = Tally(summary), 0
     with drafting(request.out, summary) as draft, contextlib.closing(events):
@@ -118,6 +125,13 @@ def _run(
 def _is_finished(folder: Path) -> bool:
     summary = stored_summary(folder)
     return summary is not None and summary.state == "finished"
+
+
+def _has_other_pictures(folder: Path) -> bool:
+    summary = stored_summary(folder)
+    if summary is None or summary.picture_edition == PICTURE_EDITION:
+        return False
+    return any(case.sensor == "camera" for case in stored_cases(folder))
 
 
 def _suites(path: Path | None) -> Mapping[Sensor, Suite]:

@@ -15,9 +15,10 @@ from evita_ros.metamorphic.results import (
 )
 
 _NAMED = 10
-_UNTESTABLE = ("unreadable", "unknown", "error")
+_UNTESTABLE = ("unreadable", "unknown", "no_road", "error")
 _ADVICE = {
-    "unknown": "; declare it in the suite's source block, or in a .conditions file beside it"
+    "unknown": "; declare it in the suite's source block, or in a .conditions file beside it",
+    "no_road": "; if it does, declare its drivable_area_type in a .conditions file beside it",
 }
 
 
@@ -50,8 +51,8 @@ class Tally:
                 self._note_source(event.source, is_untestable=event.kind in _UNTESTABLE)
                 if event.transformation:
                     summary.by_transformation.setdefault(event.transformation, Counts())
-                # Each unreadable source is named, but of the rest only the first with its reason.
-                which = event.source if event.kind == "unreadable" else event.reason
+                # Each of these sources is named, but of the rest only the first with its reason.
+                which = event.source if event.kind in ("unreadable", "no_road") else event.reason
                 if sum(key[0] == event.kind for key in self._named) < _NAMED:
                     self._named.setdefault((event.kind, which), event)
 

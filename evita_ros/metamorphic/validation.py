@@ -14,7 +14,16 @@ from evita_ros.metamorphic.latency import latency_check
 from evita_ros.metamorphic.parameters import id_of, ruled_out, seed_for
 from evita_ros.metamorphic.report.pairs import draw_pair
 from evita_ros.metamorphic.responses import Memory, Responses
-from evita_ros.metamorphic.results import Case, Check, Event, Omission, Rejection, Trial, verdict_of
+from evita_ros.metamorphic.results import (
+    PICTURE_EDITION,
+    Case,
+    Check,
+    Event,
+    Omission,
+    Rejection,
+    Trial,
+    verdict_of,
+)
 from evita_ros.metamorphic.samples import Detection, FollowUp, Frame, Output, Source
 from evita_ros.metamorphic.saved import SavedCases, digest_of, file_of, name_for
 from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
@@ -57,6 +66,10 @@ class WindowTest:
     def events(self, draws: Sequence[tuple[Transformation, int]]) -> Iterator[Event]:
         """`draws` are transformations, each with the number of its draw."""
         window, subject = self._window, self._validator.subject
+        is_declared_a_road = "drivable_area_type" in self._declared
+        if window.sensor == "camera" and not (is_declared_a_road or window.shows("road")):
+            yield self._omission("no_road", "it shows no road")
+            return
         known = [{**window.measured(data), **self._declared} for data in window.frames]
         for status, _, reason in map(self._suite.odd.judge, known):
             if status != "inside":
@@ -94,7 +107,9 @@ class WindowTest:
         # What was measured is left out, so that a case outlives a change to the measuring.
         recipe = (transformation.kind, transformation.parameters, transformation.gives, seed)
         domain = (suite.odd.allowed, self._declared)
-        name = name_for("-".join(map(str, place[:3])), self._digest, *recipe, *domain)
+        is_drawn = self._source.sensor == "camera" and transformation.kind != "diffusion"
+        edition = (PICTURE_EDITION,) if is_drawn else ()
+        name = name_for("-".join(map(str, place[:3])), self._digest, *recipe, *domain, *edition)
         reused = saved.load(name)
         if reused:
             expected = conditions_after(conditions, transformation, reused.parameters)
@@ -223,7 +238,7 @@ class WindowTest:
 
     def _omission(
         self,
-        kind: Literal["outside", "unknown", "exhausted", "error"],
+        kind: Literal["outside", "unknown", "no_road", "exhausted", "error"],
         reason: str,
         transformation: Transformation | None = None,
     ) -> Omission:

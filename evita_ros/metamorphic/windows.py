@@ -10,6 +10,7 @@ from PIL import Image
 from evita_ros.metamorphic.camera import embedded, preservation, traffic
 from evita_ros.metamorphic.camera.diffusion import diffuse
 from evita_ros.metamorphic.camera.measuring import measure
+from evita_ros.metamorphic.camera.roads import shows_road
 from evita_ros.metamorphic.camera.scene import find_scene
 from evita_ros.metamorphic.ranging import changes, solids, tracks
 from evita_ros.metamorphic.ranging import preservation as ranging_preservation
@@ -17,7 +18,7 @@ from evita_ros.metamorphic.samples import Data, FollowUp, Frame, Parameters
 from evita_ros.suites.values import Conditions, Sensor
 from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
-Matter = Literal["lane", "vehicle", "object"]
+Matter = Literal["road", "lane", "vehicle", "object"]
 _JPEG_QUALITIES = (95, 85)
 _JITTER = 0.001  # m
 
@@ -39,7 +40,7 @@ class Window(Protocol):
         """A frame that shows nothing."""
 
     def shows(self, what: Matter) -> bool:
-        """As far as we can tell: lanes and vehicles in a picture, and objects in a scan."""
+        """As far as we can tell: a road, lanes and vehicles in a picture, and objects in a scan."""
 
 
 class Pictures:
@@ -70,6 +71,8 @@ class Pictures:
 
     def shows(self, what: Matter) -> bool:
         scene = self._scene
+        if what == "road":
+            return shows_road(self.frames[0], scene)
         if what == "lane":
             return set(scene.lines.own_lane) <= set(scene.lines.offsets)
         return what == "vehicle" and bool(traffic.plain_vehicles(scene))

@@ -137,7 +137,11 @@ def _load(name: str) -> dict[str, Any]:
         "trust_remote_code": False,
     }
     with pretrained.downloading(name):
-        folder = repository.folder or Path(diffusers.DiffusionPipeline.download(name, **options))
+        folder = repository.folder or Path(
+            diffusers.DiffusionPipeline.download(
+                repository.name, revision=repository.revision, **options
+            )
+        )
     pretrained.refuse_pickles(name, folder)
 
     device = pretrained.best_device()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from evita_ros.metamorphic.camera.blending import look_at
 from evita_ros.metamorphic.camera.pixels import (
-    LUMINANCE,
     Field,
     blurred,
     grown,
@@ -22,6 +22,8 @@ from evita_ros.metamorphic.camera.view import CAMERA_HEIGHT
 from evita_ros.metamorphic.samples import Data, FollowUp, RejectedError
 
 _CLEARANCE = 0.25  # m between its foot and any line
+_ROOM = 1.3
+"""How many times as far, at the least, the next upright thing behind it is."""
 
 
 def insert(
@@ -30,7 +32,8 @@ def insert(
     """Its place depends on the scene alone, and so is the same in all frames of a window."""
     scene.require_road()
     prop, view = PROPS[name], scene.view
-    metre, sun = view.focal_length / distance, random.uniform(-1, 1)
+    metre, bearing = view.focal_length / distance, random.uniform(-1, 1)
+    sun = bearing if scene.daylight.is_clear else None
     drawing = prop.drawing(CAMERA_HEIGHT / distance, sun, random)
     tall = prop.height + UNDER_FOOT
     sprite = resized(drawing, (max(round(prop.width * metre), 1), max(round(tall * metre), 1)))
@@ -38,8 +41,10 @@ def insert(
     top = foot - round(prop.height * metre)
     for aside in _places(scene, prop.width, distance, random):
         left = round(view.x + aside * metre - sprite.shape[1] / 2)
-        if _is_free(scene, sprite[..., 3] > 0.1, left, top, foot):
-            return _composed(picture, sprite, (left, top), foot, metre, sun)
+        if _is_free(scene, sprite[..., 3] > 0.1, left, top, foot) and _is_on_the_road(
+            picture, scene, left, sprite.shape[1], foot
+        ):
+            return _composed(picture, scene, sprite, (left, top), foot, sun, random)
     raise RejectedError("there was no free place for the object")
 
 
@@ -67,13 +72,38 @@ def _is_free(scene: Scene, shape: Data, left: int, top: int, foot: int) -> bool:
         return False
     window = np.s_[top : top + high, left : left + wide]
     is_taken = scene.markings[window] | scene.occupied[window] | scene.bonnet[window]
+    # It stands well in front of whatever else is upright, and so neither on nor close before it.
+    behind = round(scene.view.horizon + (foot - scene.view.horizon) / _ROOM)
+    if scene.standing[behind, max(left - wide // 4, 0) : left + wide + wide // 4].any():
+        return False
     stands_on_road = scene.road[foot, left : left + wide].mean() > 0.8
     return bool(stands_on_road and not (is_taken & grown(shape, 1)).any())
 
 
+def _is_on_the_road(picture: Data, scene: Scene, left: int, wide: int, foot: int) -> bool:
+    """Nothing parts it from the own lane, and the ground is alike. A van's side is grey too."""
+    middle = int(scene.view.x)
+    between = slice(min(left, middle), max(left + wide, middle))
+    if scene.standing[foot, between].mean() > 0.1:
+        return False
+    metre = scene.view.pixels_per_metre(foot)
+    rows = slice(foot, foot + round(0.3 * metre) + 2)
+    here = np.median(picture[rows, left : left + wide], axis=(0, 1)) + 10
+    lane = picture[rows, max(middle - round(metre), 0) : middle + round(metre) + 1]
+    apart = np.log(here / (np.median(lane, axis=(0, 1)) + 10))
+    return bool(abs(apart.mean()) < 0.35 and np.ptp(apart) < 0.15)
+
+
 def _composed(
-    picture: Data, sprite: Field, corner: tuple[int, int], foot: int, metre: float, sun: float
+    picture: Data,
+    scene: Scene,
+    sprite: Field,
+    corner: tuple[int, int],
+    foot: int,
+    sun: float | None,
+    random: np.random.Generator,
 ) -> FollowUp:
+    metre = scene.view.pixels_per_metre(foot)
     wide, high = size_of(sprite)
     margin = high // 2 + 6
     x, y = max(corner[0] - margin, 0), max(corner[1] - margin, 0)
@@ -81,31 +111,40 @@ def _composed(
     light = light_of(picture[window])
     layer = np.zeros((*light.shape[:2], 4), np.float32)
     layer[corner[1] - y :, corner[0] - x :][:high, :wide] = sprite
-    layer = blurred(layer, max(picture.shape[1] / 1700, 0.4))
-    opacity, ground = layer[..., 3], foot - y
-    # The sun is behind the camera and high, so the shadow is short and falls away to one side.
-    lean, flatten = 0.55 * np.sin(sun), 0.09
-    lying = np.array([[1, lean, -lean * ground], [0, flatten, ground * (1 - flatten)]])
-    cast = cv2.warpAffine(blurred(opacity, 0.5, 3), lying, size_of(opacity))
-    contact = opacity * (np.arange(len(opacity))[:, None] > ground - 0.05 * metre)
-    shadow = np.maximum(
-        blurred(cast, 0.025 * metre + 0.4, 0.008 * metre + 0.4),
-        np.minimum(2 * blurred(contact, 0.06 * metre + 0.4, 0.015 * metre + 0.4), 1),
-    )
-    # It is as bright as the picture's whites allow, and darker on ground that is in the shade.
-    whole = light_of(np.ascontiguousarray(picture[::8, ::8])) @ LUMINANCE
-    below = whole[foot // 8 :]
-    here = np.median(light[ground, corner[0] - x :][:wide] @ LUMINANCE)
-    exposure = min(float(4 * np.percentile(below, 75) + 0.6 * np.percentile(whole, 98)), 1)
-    exposure *= float(np.clip(1.3 * here / (np.median(below) + 1e-4), 0.25, 1))
-    light *= tinted((1 - 0.7 * shadow) * (1 - opacity))
-    light += (0.94 * layer[..., :3] + tinted(0.008 * opacity)) * np.float32(exposure)
-    is_changed = (opacity > 0.004) | (shadow > 0.01)
+    reach = round(0.12 * metre) + 2
+    under = np.s_[max(foot - reach, 0) : foot + reach, corner[0] : corner[0] + wide]
+    look = look_at(picture, scene, picture[under])
+    layer = blurred(layer, look.softness)
+    opacity = layer[..., 3]
+    shadow = _shadow(opacity, foot - y, metre, sun)
+    light -= np.maximum(light - look.black, 0) * tinted(shadow)
+    light = light * tinted(1 - opacity) + look.lit(layer)
+    drawn = look.recorded(picture_of(light), picture[window], opacity, random)
+    is_changed = grown(opacity > 0.004, 1) | (shadow > 0.01)
     result, comparable = picture.copy(), np.ones(picture.shape[:2], bool)
-    result[window][is_changed] = picture_of(light)[is_changed]
+    result[window][is_changed] = drawn[is_changed]
     # A detector's box round it holds what is between its legs too.
     pad = round(0.15 * metre) + 3
     rows = slice(max(corner[1] - pad, 0), corner[1] + high + pad)
     comparable[rows, max(corner[0] - pad, 0) : corner[0] + wide + pad] = False
-    comparable[window] &= shadow < 0.1
+    comparable[window] &= shadow < 0.07
     return FollowUp(result, comparable=comparable)
+
+
+def _shadow(opacity: Field, ground: int, metre: float, sun: float | None) -> Field:
+    """The share of the light that it keeps from the ground, which is in the row `ground`."""
+    rows = np.arange(len(opacity))[:, None]
+    contact = opacity * (rows > ground - 0.05 * metre)
+    shadow = 0.75 * np.minimum(2 * blurred(contact, 0.04 * metre + 0.4, 0.015 * metre + 0.4), 1)
+    # All of it hides some of the sky from the ground round it.
+    bulk = opacity[:ground].sum(axis=0) / metre * (rows == ground)
+    spread = 0.03 * metre + 0.5
+    around = 2.5 * spread * blurred(bulk.astype(np.float32), 0.2 * metre + 0.4, spread)
+    shadow = np.maximum(shadow, np.minimum(around, 0.45))
+    if sun is None:
+        return shadow
+    # The sun is behind the camera and high, so the shadow is short and falls away to one side.
+    lean, flatten = 0.55 * np.sin(sun), 0.09
+    lying = np.array([[1, lean, -lean * ground], [0, flatten, ground * (1 - flatten)]])
+    cast = cv2.warpAffine(blurred(opacity, 0.5, 3), lying, size_of(opacity))
+    return np.maximum(shadow, 0.75 * blurred(cast, 0.025 * metre + 0.4, 0.008 * metre + 0.4))

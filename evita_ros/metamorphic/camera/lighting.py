@@ -21,9 +21,10 @@ from evita_ros.metamorphic.camera.pixels import (
     tinted,
 )
 from evita_ros.metamorphic.camera.scene import WORKING_WIDTH, Scene
+from evita_ros.metamorphic.camera.shadows import without_shadows
 from evita_ros.metamorphic.camera.skies import clouds, coarse, gradient
 from evita_ros.metamorphic.camera.view import CAMERA_HEIGHT, View
-from evita_ros.metamorphic.samples import Data, FollowUp
+from evita_ros.metamorphic.samples import Data, FollowUp, RejectedError
 
 # By the logarithm of the illuminance in lux. A camera opens up as the light fails, so its picture
 # darkens far less than the scene does.
@@ -57,6 +58,8 @@ def darken(
     moving: np.random.Generator,
 ) -> Data:
     """Dusk and night are one scale."""
+    scene.daylight.require_day()
+    picture = without_shadows(picture, scene)
 
     def now(table: tuple[float, ...]) -> float:
         return float(np.interp(math.log10(illuminance), _DECADES, table))
@@ -88,13 +91,19 @@ def darken(
 
 
 def glare(picture: Data, scene: Scene, strength: float, random: np.random.Generator) -> FollowUp:
-    """A low sun ahead, in open sky if there is any, and the light that it scatters in the lens."""
+    """A low sun ahead, in open blue sky, and the light that it scatters in the lens."""
+    scene.daylight.require_day()
+    if not scene.daylight.is_clear:
+        raise RejectedError("the source has no blue sky for a sun")
     view = coarse(scene.view)
     is_open = resized(scene.sky.open, view.size)
     wanted = random.uniform(-0.35, 0.35), random.uniform(-0.24, -0.12)
     miss = np.hypot(view.right - wanted[0], view.down - wanted[1])
-    miss += 4 * (1 - blurred(is_open, 5))
-    row, column = np.unravel_index(miss.argmin(), miss.shape)
+    red, _, blue = cv2.split(resized(picture, view.size).astype(np.float32))
+    is_free = (blurred(is_open & (red < 0.88 * blue), 3) > 0.9) & (view.down < -0.04)
+    if not is_free.any():
+        raise RejectedError("the source has no blue sky for a sun")
+    row, column = np.unravel_index(np.where(is_free, miss, np.inf).argmin(), miss.shape)
     x, y = view.right - view.right[0, column], view.down - view.down[row, 0]
     angle = np.hypot(x, y) + 1e-4
     spokes = mottle(random, (720, 2), (40, 1))[0]
@@ -103,7 +112,7 @@ def glare(picture: Data, scene: Scene, strength: float, random: np.random.Genera
     halo = 0.0045 / (angle**2 + 0.0006) * (1 + 0.08 * rays * ramp(angle, 0.01, 0.08))
     veil = 0.3 * np.exp(-angle / 0.28) + 0.02
     sheen = np.exp(-((x / (0.07 + 0.5 * np.abs(view.down))) ** 2) - np.abs(view.down) / 0.2)
-    sheen *= 0.22 * blurred(resized(scene.road, view.size), 4, 2)
+    sheen *= 0.22 * blurred(resized(scene.road & ~scene.standing, view.size), 4, 2)
     scattered = tinted(halo, (1, 0.88, 0.68)) + tinted(veil + sheen, (1, 0.82, 0.58))
     centre = x[0, view.size[0] // 2], y[view.size[1] // 2, 0]
     for along, radius, colour in ((0.8, 0.018, (0.5, 1, 0.6)), (1.7, 0.04, (1, 0.6, 0.5))):
@@ -112,8 +121,12 @@ def glare(picture: Data, scene: Scene, strength: float, random: np.random.Genera
     scattered *= strength
     # As on a sensor, highlights fill up gradually.
     room = resized(cv2.exp(-1.3 * scattered), scene.view.size)
-    dimming = 1 - 0.25 * strength
-    result = in_light(picture, lambda light, rows: 1 - (1 - dimming * light) * room[rows])
+    # Against the sun, upright things show their shaded side.
+    backlit = blurred(resized(scene.standing, view.size), 2) * (1 - blurred(is_open, 16))
+    dimming = resized(1 - strength * (0.25 + 0.35 * backlit), scene.view.size)
+    result = in_light(
+        picture, lambda light, rows: 1 - (1 - tinted(dimming[rows]) * light) * room[rows]
+    )
     return FollowUp(result, comparable=resized(scattered[..., 1] < 1, scene.view.size))
 
 
@@ -124,9 +137,9 @@ def _beam(picture: Data, scene: Scene) -> Field:
     aside, height = view.right * distance, CAMERA_HEIGHT - view.down * distance
     spread = np.exp(-((aside / (1.5 + 0.2 * distance)) ** 2))
     spread += 0.12 * np.exp(-((aside / (3 + 0.6 * distance)) ** 2))
-    reach = ramp(distance, 2, 7) / (1 + (distance / 17) ** 2)
+    reach = ramp(distance, 2.5, 7.5) / (1 + (distance / 17) ** 2)
     beam = spread * reach * (0.2 + 0.8 * ramp(height, 1.3, 0.4))
-    beam *= 1 - blurred(resized(scene.bonnet, view.size), 1)
+    beam *= 1 - blurred(resized(scene.bonnet, view.size), 12, 5)
     # Exposure is set by the lit road, be it asphalt or pale concrete.
     road = light_of(resized(picture, view.size)) @ LUMINANCE
     lit = float((road * beam).sum() / (beam.sum() + 1e-6))
@@ -143,6 +156,8 @@ def _add_reflection(gain: Field, small: Data, scene: Scene, lamps: float) -> Non
     paint = ramp(paint_contrast(small[first:], below), 15, 70)
     paint *= resized(scene.paintable[top:], below.size)
     paint *= 0.4 * lamps * np.exp(-((below.right / 0.55) ** 2)) / (1 + (below.ahead / 35) ** 2)
+    # Nearer than this, a gleam is more likely on a bonnet that was not found.
+    paint *= ramp(below.ahead, 4.5, 7)
     gain[top:] += cv2.merge([resized(paint, size_of(gain[top:]))] * 3)
 
 
@@ -150,7 +165,8 @@ def _light_tail_lamps(result: Data, source: Data, box: Box, lamps: float) -> Non
     """At the reddest spot at their height, and the reddest that is a car's width from it."""
     left, top, right, bottom = box
     high = bottom - top
-    if high < 6:
+    # One that the picture's edge cuts is seen from the side.
+    if high < 6 or left == 0 or right == source.shape[1]:
         return
     metre, first = high / 1.65, top + round(0.33 * high)
     band = source[first : top + round(0.65 * high), left:right].astype(np.float32)

@@ -29,7 +29,7 @@ class Lines(NamedTuple):
         return left, max(left + _LANE_WIDTH, 1) if right is None else right
 
 
-def _without_paint(picture: Data, view: View) -> Data:
+def without_paint(picture: Data, view: View) -> Data:
     """With all that is bright, and no wider than a line at its distance, taken out."""
     bare = picture.copy()
     height = view.size[1]
@@ -49,7 +49,7 @@ def paint_contrast(picture: Data, view: View) -> Field:
     bright = cv2.min(red, cv2.add(green, 20))
     yellow = cv2.subtract(cv2.min(red, green), blue)
     both = cv2.merge([bright, yellow])
-    contrast: Field = cv2.max(*cv2.split(both - _without_paint(both, view))).astype(np.float32)
+    contrast: Field = cv2.max(*cv2.split(both - without_paint(both, view))).astype(np.float32)
     return contrast
 
 

@@ -21,7 +21,7 @@ def measure(picture: Data, scene: Scene) -> Conditions:
     sky, ground = float(np.percentile(light[:horizon], 90)), float(np.median(light[horizon:]))
     conditions: dict[str, Value] = {"time_of_day": _times_of_day(sky, ground)}
     # In the dark, fog is not lit by the sky, and the law does not hold.
-    if scene.has_road and sky > 0.08 and (least := _least_visibility(light / sky, view)):
+    if scene.has_road and sky > 0.08 and (least := _least_visibility(light / sky, view, scene)):
         conditions["visibility"] = Span(least)
     return conditions
 
@@ -37,12 +37,13 @@ def _times_of_day(sky: float, ground: float) -> frozenset[str]:
     return frozenset({"day", "twilight", "night"})
 
 
-def _least_visibility(brightness: Field, view: View) -> float:
+def _least_visibility(brightness: Field, view: View, scene: Scene) -> float:
     """By Koschmieder's law, fog leaves nothing darker than the light that it adds itself."""
-    least = 0.0
+    least, distances = 0.0, resized(scene.distance, view.size)
     for row in np.flatnonzero(view.ahead[:, 0] < 100):
-        distance = float(view.ahead[row, 0])
-        ahead = brightness[row, np.abs(view.right[0] * distance) < 4]
+        is_ahead = np.abs(view.right[0] * view.ahead[row, 0]) < 4
+        # The darkest pixels may be those of something that stands nearer than the row's ground.
+        ahead, distance = brightness[row, is_ahead], np.percentile(distances[row, is_ahead], 20)
         darkest = max(float(np.percentile(ahead, 20)), 0.05)
         # Something pale in a far row may be a near vehicle in thick fog.
         if darkest < 0.45 or (darkest < 0.9 and distance < 15):

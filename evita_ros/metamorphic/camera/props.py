@@ -19,14 +19,14 @@ UNDER_FOOT = 0.1
 class _Canvas:
     """Linear light times opacity, then opacity. `x` and `z` are metres from the foot."""
 
-    def __init__(self, width: float, height: float, tilt: float, sun: float) -> None:
+    def __init__(self, width: float, height: float, tilt: float, sun: float | None) -> None:
         self.per_metre = 200 / (height + UNDER_FOOT)
         columns = round(width * self.per_metre)
         self.x, self.z = np.meshgrid(
             (np.arange(columns, dtype=np.float32) + 0.5 - columns / 2) / self.per_metre,
             height - (np.arange(200, dtype=np.float32) + 0.5) / self.per_metre,
         )
-        self.tilt, self.sun = tilt, sun
+        self.tilt, self.sun, self.is_sunlit = tilt, sun or 0.0, sun is not None
         self.pixels = np.zeros((*self.x.shape, 4), np.float32)
 
     def paint(self, where: Field, colour: tuple[float, ...], shade: Field | float = 1.0) -> None:
@@ -42,7 +42,7 @@ class _Canvas:
         front = np.sqrt(1 - side**2)
         level = self.z + self.tilt * radius * front
         facing = np.maximum(side * np.sin(self.sun) + front * np.cos(self.sun), 0)
-        shade = 0.28 + 0.62 * facing + 0.15 * facing**20
+        shade = 0.25 + 0.65 * facing + 0.15 * facing**20 if self.is_sunlit else 0.4 + 0.3 * front
         is_inside = np.abs(self.x) < radius
         self.paint(is_inside & (level >= heights[0]) & (level <= heights[-1]), colour, shade)
         lid = np.hypot(self.x, (self.z - heights[-1]) / self.tilt) < radii[-1]
@@ -96,14 +96,15 @@ class Prop(NamedTuple):
     height: float
     draw: Callable[[_Canvas], None]
 
-    def drawing(self, tilt: float, sun: float, random: np.random.Generator) -> Field:
-        """Seen from `tilt` radians above, with the sun that far round to the right."""
+    def drawing(self, tilt: float, sun: float | None, random: np.random.Generator) -> Field:
+        """Seen from `tilt` radians above, with any sun that far round to the right."""
         canvas = _Canvas(self.width, self.height, tilt, sun)
         self.draw(canvas)
         grime = ramp(
             mottle(random, size_of(canvas.x), (4, 7), 0.8) - 2 * canvas.z.clip(0, 0.5), -2, 2
         )
-        canvas.pixels[..., :3] *= tinted(1 - 0.45 * grime)
+        # Near the ground, less of the sky reaches it.
+        canvas.pixels[..., :3] *= tinted((1 - 0.4 * grime) * (0.7 + 0.3 * ramp(canvas.z, 0, 0.5)))
         return canvas.pixels
 
 

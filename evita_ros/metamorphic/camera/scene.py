@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from evita_ros.metamorphic.camera.daylight import Daylight, find_daylight
+from evita_ros.metamorphic.camera.depth import find_nearness
 from evita_ros.metamorphic.camera.markings import Lines, find_lines, find_markings, paint_contrast
 from evita_ros.metamorphic.camera.pixels import (
     Box,
@@ -12,17 +14,16 @@ from evita_ros.metamorphic.camera.pixels import (
     blurred,
     grown,
     joined_to,
-    ramp,
     reduced,
     resized,
     shrunk,
     size_of,
 )
 from evita_ros.metamorphic.camera.sky import Sky, find_sky
+from evita_ros.metamorphic.camera.standing import find_feet, way_ahead
 from evita_ros.metamorphic.camera.vehicles import find_vehicles, vegetation
 from evita_ros.metamorphic.camera.view import (
     CAMERA_HEIGHT,
-    FARTHEST,
     View,
     find_bonnet,
     find_view,
@@ -30,9 +31,6 @@ from evita_ros.metamorphic.camera.view import (
 from evita_ros.metamorphic.samples import Data, Mask, RejectedError
 
 WORKING_WIDTH = 640
-_SCENERY_BESIDE = 22.0  # m from the camera's path to the trees and slopes that line the road
-_SCENERY_HEIGHT = 25.0  # m
-_SCENERY_AHEAD = 220.0  # m
 _TALLEST_OBJECT = 4.0  # m
 
 
@@ -49,7 +47,10 @@ class Scene:
     vehicles: tuple[Box, ...]
     occupied: Mask
     """The vehicles' boxes, with a margin."""
+    standing: Mask
+    """All that is above the foot of a vehicle, a person, a wall or anything else upright."""
     sky: Sky
+    daylight: Daylight
     distance: Field
     """Metres ahead. Behind the sky it goes on as if the land did, so that it has no edge there."""
     protected: Mask
@@ -72,9 +73,11 @@ def find_scene(picture: Data) -> Scene:
     view = found or View((width, height), width / 2, height / 2)
     road = bonnet = markings = np.zeros((height, width), bool)
     vehicles: tuple[Box, ...] = ()
+    feet = np.full(width, view.horizon, np.float32)
     if found:
         road, bonnet, markings = _find_ground(small, view)
         vehicles = find_vehicles(small, view, road, markings)
+        feet = find_feet(small, view, bonnet, vehicles)
     occupied = np.zeros((height, width), bool)
     for left, top, right, bottom in vehicles:
         occupied[top:bottom, left:right] = True
@@ -82,6 +85,7 @@ def find_scene(picture: Data) -> Scene:
     sky = find_sky(small, view, size)
     is_sky = resized(sky.share(picture), view.size) > 127
     protected = grown(_beside_the_road(view) & ~is_sky | road | bonnet, 2) | grown(occupied, 5)
+    standing = np.arange(height)[:, None] < feet
     across, down = size[0] / width, size[1] / height
     return Scene(
         view=view.at(size),
@@ -95,8 +99,10 @@ def find_scene(picture: Data) -> Scene:
             for left, top, right, bottom in vehicles
         ),
         occupied=resized(grown(occupied, 3, 1), size),
+        standing=resized(standing, size),
         sky=sky,
-        distance=1 / resized(_nearness(small, view, vehicles, is_sky), size),
+        daylight=find_daylight(small, view, is_sky, way_ahead(view, bonnet | standing)),
+        distance=1 / resized(find_nearness(small, view, feet, bonnet, is_sky), size),
         protected=resized(protected, size),
     )
 
@@ -134,43 +140,3 @@ def _beside_the_road(view: View) -> Mask:
     rise = _TALLEST_OBJECT - CAMERA_HEIGHT
     result: Mask = -view.down < np.maximum(np.abs(view.right) * rise / 10, rise / 60)
     return result
-
-
-def _nearness(picture: Data, view: View, vehicles: tuple[Box, ...], is_sky: Mask) -> Field:
-    """One over the distance: of flat ground, a valley of scenery round it, and each vehicle."""
-    scenery = np.hypot(view.right / _SCENERY_BESIDE, np.minimum(view.down, 0) / _SCENERY_HEIGHT)
-    scenery = np.hypot(scenery, 1 / _SCENERY_AHEAD)
-    # Land that the air has turned blue is far off, wherever it is.
-    red, _, blue = cv2.split(blurred(picture, 1).astype(np.float32))
-    is_hazy = ramp(blue - red, 12, 35) * ramp(view.down, 0, -0.01)
-    is_hazy *= ramp(view.down, -0.14, -0.1) * ramp(blue, 70, 100)
-    land = (~grown(is_sky, 2)).astype(np.float32)
-    scenery *= 1 - 0.75 * blurred(is_hazy * land, 1.5) / (blurred(land, 1.5) + 1e-3)
-    nearness: Field = np.maximum((scenery**4 + view.ahead**-4.0) ** 0.25, 1 / FARTHEST)
-    for box in vehicles:
-        window, outline = _outline(picture, box)
-        behind = nearness[window]
-        behind += outline * np.maximum(1 / view.ahead[box[3] - 1, 0] - behind, 0)
-    return nearness
-
-
-def _outline(picture: Data, box: Box) -> tuple[tuple[slice, slice], Field]:
-    """A car's shape in the box, drawn to the picture's own edges by a joint bilateral filter."""
-    left, top, right, bottom = box
-    wide, high = right - left, bottom - top
-    reach = max(high // 5, 2)
-    x, y = max(left - 2 * reach, 0), max(top - 2 * reach, 0)
-    window = slice(y, bottom + reach), slice(x, right + 2 * reach)
-    colours = picture[window].astype(np.float32)
-    shape = np.zeros(colours.shape[:2], np.float32)
-    side = np.array([(0, 1.2), (0, 0.45), (0.19, 0.12), (0.81, 0.12), (1, 0.45), (1, 1.2)])
-    cv2.fillPoly(shape, [np.rint(side * (wide, high) + (left - x, top - y)).astype(np.int32)], 1)
-    own = np.dstack([colours, shape])
-    padded: Field = np.pad(own, ((reach,) * 2, (reach,) * 2, (0, 0)), "edge")
-    total, weights = np.zeros_like(shape), np.zeros_like(shape)
-    for row, column in np.ndindex(7, 7):
-        other = padded[row * reach // 3 :, column * reach // 3 :][: len(own), : len(own[0])]
-        weight = 1 / (1 + cv2.transform((other - own) ** 2, np.array([[1, 1, 1, 0]]) / 900)) ** 2
-        total += weight * other[..., 3]
-        weights += weight
-    return window, ramp(blurred(total / weights, high / 30 + 0.3), 0.1, 0.8)

@@ -82,7 +82,11 @@ def find_sky(picture: Data, view: View, size: tuple[int, int]) -> Sky:
     is_top = np.arange(view.size[1])[:, None] < 0.25 * view.horizon
     # The edge of a white cloud is steeper than that of a far hill.
     is_soft = (step < 7) | ((step < 25) & (red > 0.75 * brightest) & (view.down < -0.06))
-    core = joined_to(shrunk(may_be & is_soft, 1), is_top & (blue > 0.6 * brightest))
+    plain = shrunk(may_be & is_soft, 1)
+    core = joined_to(plain, is_top & (blue > 0.6 * brightest))
+    # Wires and gantries cut the sky into strips.
+    is_azure = plain & (blue > 0.85 * brightest) & (blue > red + 25)
+    core |= is_azure & joined_to(grown(is_azure | core, 3, 5), core)
     core |= may_be & (view.down < -0.06) & shrunk(grown(core, 8), 8)
     core = grown(shrunk(core, 2), 1)
     small = reduced(view.size, 160)

@@ -20,7 +20,7 @@ from evita_ros.metamorphic.camera.scene import WORKING_WIDTH, Scene
 from evita_ros.metamorphic.camera.skies import clouds, coarse, gradient
 from evita_ros.metamorphic.camera.vehicles import vegetation
 from evita_ros.metamorphic.camera.view import View
-from evita_ros.metamorphic.samples import Data, FollowUp
+from evita_ros.metamorphic.samples import Data, FollowUp, Mask
 
 _SEASONS = ((0.6, 0.82, 0.58), (0.74, 0.9, 0.7), (0.9, 0.78, 0.72))
 """What the red, green and blue of plants are multiplied by: spring, early summer and autumn."""
@@ -61,6 +61,7 @@ def wear_markings(picture: Data, scene: Scene, wear: float, random: np.random.Ge
 
 def change_background(picture: Data, scene: Scene, random: np.random.Generator) -> FollowUp:
     """Another sky, mountains behind the skyline, and plants of another season."""
+    scene.daylight.require_day()
     view = coarse(scene.view, WORKING_WIDTH)
     small = resized(picture, view.size)
     rows = max(int(view.horizon), 1)
@@ -69,7 +70,7 @@ def change_background(picture: Data, scene: Scene, random: np.random.Generator) 
     backdrop = np.zeros_like(small)
     backdrop[: upper.size[1]] = picture_of(_backdrop(upper, random) * min(bright / 0.5, 1.05))
     plants = vegetation(small) * ~resized(scene.road | scene.bonnet | scene.occupied, view.size)
-    plants = blurred(plants, 1)
+    plants = blurred(plants * _greenness(small, resized(scene.road, view.size)), 1)
     plants = np.minimum(plants * 1.2, 1) * (1 - blurred(resized(scene.road, view.size), 2))
     season = random.choice(np.array(_SEASONS))
     gain = cv2.convertScaleAbs(1 + tinted(plants, season - 1), alpha=128)
@@ -79,6 +80,14 @@ def change_background(picture: Data, scene: Scene, random: np.random.Generator) 
     untouched = scene.road | scene.occupied & (share == 0)
     cv2.copyTo(picture, untouched.view(np.uint8), result)
     return FollowUp(result, comparable=(share < 128) | scene.occupied)
+
+
+def _greenness(picture: Data, road: Mask) -> Field:
+    """Brick and stone are the colour of straw, and some cameras tinge all that is grey."""
+    logs = np.log(blurred(picture, 1).astype(np.float32) + 10)
+    red, green, blue = cv2.split(logs - (np.median(logs[road][::9], axis=0) if road.any() else 0))
+    greenness: Field = ramp(green - red, -0.07, 0) * ramp(green - blue, 0.08, 0.25)
+    return greenness
 
 
 def _backdrop(view: View, random: np.random.Generator) -> Field:

@@ -11,6 +11,7 @@ OMISSIONS = {
     "error": "Ended in an error",
     "outside": "Outside the ODD",
     "unknown": "Not known to be inside the ODD",
+    "no_road": "No road is to be seen",
     "exhausted": "No follow-up could be made",
 }
 ERRORS = frozenset({"unreadable", "error"})

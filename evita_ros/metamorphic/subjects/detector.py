@@ -1,8 +1,7 @@
 """Any Hugging Face object detector as a subject."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -17,13 +16,27 @@ _MINOR_SIDE = 0.03
 """Of the picture's width. Doubtful boxes must cover more than this square to count for much."""
 
 
-def load_detector(name: str) -> Callable[[Data], Output]:
+class Detector(NamedTuple):
+    name: str
+    """With the commit that was loaded, if it is the hub's."""
+    processor: Any
+    model: Any
+
+    @property
+    def labels(self) -> frozenset[str]:
+        return frozenset(self.model.config.id2label.values())
+
+    def __call__(self, picture: Data) -> Output:
+        return _detect(self.name, self.processor, self.model, picture)
+
+
+def load_detector(name: str) -> Detector:
     extras.require("models", f"the detector {name}")
     with pretrained.explaining_failures(name, "load"):
-        return partial(_detect, name, *_load(name))
+        return _load(name)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def _load(name: str) -> Detector:
     repository = pretrained.find_repository(name, "config.json", "object detector")
 
     import torch
@@ -40,7 +53,6 @@ def _load(name: str) -> tuple[Any, Any]:
     processor = transformers.AutoImageProcessor.from_pretrained(folder, **safely)
     model, loading = transformers.AutoModelForObjectDetection.from_pretrained(
         folder,
-        config=config,
         dtype=torch.float32,
         use_safetensors=True,
         output_loading_info=True,
@@ -49,7 +61,7 @@ def _load(name: str) -> tuple[Any, Any]:
     # transformers fills these with random numbers, and only warns.
     if missing := loading["missing_keys"]:
         raise InputError(f"{name} lacks {len(missing)} of its weights, such as {min(missing)}")
-    return processor, model.to(pretrained.best_device())
+    return Detector(repository.exact_name(folder), processor, model.to(pretrained.best_device()))
 
 
 def _detect(name: str, processor: Any, model: Any, picture: Data) -> Output:

@@ -51,7 +51,8 @@ def _detector(name: str) -> Subject:
             "package.module:function, or a Hugging Face detector's owner/name or folder"
             + did_you_mean(name, _BUNDLED)
         )
-    return LocalSubject(name, load_detector(name))
+    detector = load_detector(name)
+    return LocalSubject(detector.name, detector)
 
 
 def _source(name: str) -> str:
