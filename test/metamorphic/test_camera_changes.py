@@ -20,6 +20,7 @@ KINDS = [
     if "camera" in term.sensors and kind != "diffusion" and not term.is_control
 ]
 NEED_A_ROAD = ("worn_markings", "inserted_object")
+NEED_A_DAY = ("dusk", "night", "background")
 CAR = (3.6, 18)
 ROAD = draw_road(cars=[CAR])
 ROAD.flags.writeable = False
@@ -77,14 +78,18 @@ def test_any_picture_can_be_changed_unless_that_needs_a_road(shape, levels):
     scene = find_scene(picture)
     assert scene.protected.shape == scene.distance.shape == shape
     assert "visibility" not in measure(picture, scene)
+    light = scene.daylight
     for kind in KINDS:
         if kind in NEED_A_ROAD:
             with pytest.raises(RejectedError, match="no road was found"):
                 change(kind, picture, scene, parameters(kind), 0, 0)
+        elif (kind == "glare" and not light.is_clear) or (kind in NEED_A_DAY and light.is_dark):
+            with pytest.raises(RejectedError, match=r"dark already|no blue sky"):
+                change(kind, picture, scene, parameters(kind), 0, 0)
         elif kind != "perspective" or min(shape) >= 16:
             follow_up = change(kind, picture, scene, parameters(kind), 0, 0)
             assert follow_up.data.shape == picture.shape
-    assert checked("glare", picture, scene, change("glare", picture, scene, {"glare": 1}, 0, 0))
+    assert checked("fog", picture, scene, change("fog", picture, scene, {"visibility": 99}, 0, 0))
 
 
 @pytest.mark.parametrize("end", [0, 1])

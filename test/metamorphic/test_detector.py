@@ -10,8 +10,10 @@ from PIL import Image
 from evita_ros.errors import InputError, SetupError
 from evita_ros.metamorphic.samples import Detection
 from evita_ros.metamorphic.subjects.detector import _uncertainty, load_detector
+from evita_ros.metamorphic.subjects.loading import open_subjects
 from metamorphic.models_extra import ARE_MODELS_REQUIRED, needs_models, put_in_cache
 
+DETR, DETR_COMMIT = "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 PICTURE = np.random.default_rng(0).integers(0, 256, (100, 200, 3), dtype=np.uint8)
 
 
@@ -134,10 +136,13 @@ def hub(tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests += 1
-            self.send_error(server.status)
+            server.path = self.path
+            self.send_response(server.status)
+            self.send_header("X-Error-Code", server.code)
+            self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests = 0
+        server.requests, server.code = 0, ""
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", address)
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
@@ -177,6 +182,42 @@ def test_with_no_network_only_a_whole_download_loads(hub, folder, tmp_path):
 
 @pytest.mark.slow
 @needs_models
+@pytest.mark.parametrize(
+    ("name", "revision"),
+    [(DETR, DETR_COMMIT), (f"{DETR}@no_timm", "no_timm"), ("someone/tiny", "main")],
+)
+def test_the_hub_is_asked_for_the_pinned_or_named_revision(hub, name, revision):
+    hub.status, hub.code = 404, "RevisionNotFound"
+    with pytest.raises(InputError, match=f"has no revision {revision}"):
+        load_detector(name)
+    assert hub.path.partition("?")[0].endswith(f"/revision/{revision}")
+
+
+@pytest.mark.slow
+@needs_models
+def test_the_cache_gives_the_revision_that_is_named_and_the_subject_tells_its_commit(
+    hub, folder, tmp_path
+):
+    hub.status = 503
+    main = put_in_cache(folder, tmp_path)
+    other = save_yolos(main.with_name("1" * 40), [0.9, 0.05, 0.05])
+    for name, commit, label in [
+        ("someone/tiny", main.name, "cone"),
+        (f"someone/tiny@{other.name}", other.name, "car"),
+    ]:
+        with open_subjects(name, None) as subjects:
+            assert subjects["camera"].name == f"someone/tiny@{commit}"
+            assert subjects["camera"].labels == {"car", "cone"}
+            assert subjects["camera"].outputs([PICTURE])[0].detections[0].label == label
+    assert load_detector(str(folder)).name == str(folder)
+    # A cached `main` is no stand-in for the pinned commit.
+    main.parents[1].rename(tmp_path / "models--facebook--detr-resnet-50")
+    with pytest.raises(SetupError, match="cannot be reached"):
+        load_detector(DETR)
+
+
+@pytest.mark.slow
+@needs_models
 def test_a_missing_folder_is_not_looked_for_on_the_hub(hub, tmp_path):
     with pytest.raises(InputError, match="neither a folder nor the name"):
         load_detector(str(tmp_path / "missing"))
@@ -187,11 +228,12 @@ def test_a_missing_folder_is_not_looked_for_on_the_hub(hub, tmp_path):
 @needs_models
 def test_detr_is_sure_of_the_two_near_cars_among_many_guesses(real_data):
     try:
-        detect = load_detector("facebook/detr-resnet-50")
+        detect = load_detector(DETR)
     except SetupError as error:
         if ARE_MODELS_REQUIRED:
             raise
         pytest.skip(str(error))
+    assert detect.name == f"{DETR}@{DETR_COMMIT}"
     output = detect(np.asarray(Image.open(real_data / "sensors/images/test1.jpg")))
 
     near = sorted(

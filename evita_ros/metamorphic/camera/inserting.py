@@ -1,5 +1,7 @@
 """Standing an object beside the own lane."""
 
+import functools
+import math
 from collections.abc import Iterator
 
 import cv2
@@ -32,19 +34,22 @@ def insert(
     """Its place depends on the scene alone, and so is the same in all frames of a window."""
     scene.require_road()
     prop, view = PROPS[name], scene.view
-    metre, bearing = view.focal_length / distance, random.uniform(-1, 1)
-    sun = bearing if scene.daylight.is_clear else None
-    drawing = prop.drawing(CAMERA_HEIGHT / distance, sun, random)
-    tall = prop.height + UNDER_FOOT
-    sprite = resized(drawing, (max(round(prop.width * metre), 1), max(round(tall * metre), 1)))
+    metre, bearing = view.focal_length / distance, random.uniform(0.7, 1.2)
+    size = max(round(prop.width * metre), 1), max(round((prop.height + UNDER_FOOT) * metre), 1)
     foot = round(view.row_at(distance))
     top = foot - round(prop.height * metre)
+
+    @functools.cache
+    def sprite(sun: float | None) -> Field:
+        return resized(prop.drawing(CAMERA_HEIGHT / distance, sun, random), size)
+
     for aside in _places(scene, prop.width, distance, random):
-        left = round(view.x + aside * metre - sprite.shape[1] / 2)
-        if _is_free(scene, sprite[..., 3] > 0.1, left, top, foot) and _is_on_the_road(
-            picture, scene, left, sprite.shape[1], foot
-        ):
-            return _composed(picture, scene, sprite, (left, top), foot, sun, random)
+        left = round(view.x + aside * metre - size[0] / 2)
+        # Its shadow falls away from the own lane, and leaves that lane's paint as it was.
+        sun = math.copysign(bearing, -aside) if scene.daylight.is_clear else None
+        is_free = _is_free(scene, sprite(sun)[..., 3] > 0.1, left, top, foot)
+        if is_free and _is_on_the_road(picture, scene, left, size[0], foot):
+            return _composed(picture, scene, sprite(sun), (left, top), foot, sun, random)
     raise RejectedError("there was no free place for the object")
 
 
@@ -105,7 +110,7 @@ def _composed(
 ) -> FollowUp:
     metre = scene.view.pixels_per_metre(foot)
     wide, high = size_of(sprite)
-    margin = high // 2 + 6
+    margin = high + 6
     x, y = max(corner[0] - margin, 0), max(corner[1] - margin, 0)
     window = np.s_[y : corner[1] + high + margin, x : corner[0] + wide + margin]
     light = light_of(picture[window])
@@ -116,7 +121,8 @@ def _composed(
     look = look_at(picture, scene, picture[under])
     layer = blurred(layer, look.softness)
     opacity = layer[..., 3]
-    shadow = _shadow(opacity, foot - y, metre, sun)
+    shadow = _shadow(opacity, foot - y, metre, scene.view.focal_length, sun)
+    shadow *= ~scene.standing[window]
     light -= np.maximum(light - look.black, 0) * tinted(shadow)
     light = light * tinted(1 - opacity) + look.lit(layer)
     drawn = look.recorded(picture_of(light), picture[window], opacity, random)
@@ -131,11 +137,15 @@ def _composed(
     return FollowUp(result, comparable=comparable)
 
 
-def _shadow(opacity: Field, ground: int, metre: float, sun: float | None) -> Field:
+def _shadow(
+    opacity: Field, ground: int, metre: float, focal_length: float, sun: float | None
+) -> Field:
     """The share of the light that it keeps from the ground, which is in the row `ground`."""
     rows = np.arange(len(opacity))[:, None]
     contact = opacity * (rows > ground - 0.05 * metre)
-    shadow = 0.75 * np.minimum(2 * blurred(contact, 0.04 * metre + 0.4, 0.015 * metre + 0.4), 1)
+    shadow: Field = 0.75 * np.minimum(
+        2 * blurred(contact, 0.04 * metre + 0.4, 0.015 * metre + 0.4), 1
+    )
     # All of it hides some of the sky from the ground round it.
     bulk = opacity[:ground].sum(axis=0) / metre * (rows == ground)
     spread = 0.03 * metre + 0.5
@@ -144,7 +154,11 @@ def _shadow(opacity: Field, ground: int, metre: float, sun: float | None) -> Fie
     if sun is None:
         return shadow
     # The sun is behind the camera and high, so the shadow is short and falls away to one side.
-    lean, flatten = 0.55 * np.sin(sun), 0.09
+    lean, flatten = 0.8 * np.sin(sun), 0.07
     lying = np.array([[1, lean, -lean * ground], [0, flatten, ground * (1 - flatten)]])
     cast = cv2.warpAffine(blurred(opacity, 0.5, 3), lying, size_of(opacity))
-    return np.maximum(shadow, 0.75 * blurred(cast, 0.025 * metre + 0.4, 0.008 * metre + 0.4))
+    # A round body's shadow is as deep as the body is wide.
+    deep = round(min(opacity.sum(axis=1).max(), 0.6 * metre) * metre / focal_length * CAMERA_HEIGHT)
+    cast = cv2.dilate(cast, np.ones((deep | 1, 1), np.uint8))
+    both: Field = np.maximum(shadow, 0.88 * blurred(cast, 0.015 * metre + 0.4, 0.005 * metre + 0.4))
+    return both

@@ -27,9 +27,7 @@ def shows_road(picture: Data, scene: Scene) -> bool:
         return False
     lane = way_ahead(view, bonnet) & is_open
     lane = lane if lane.any() else is_open
-    colour = np.median(small[lane], axis=0)
-    is_lamplit = scene.daylight.is_dark and colour[0] > colour[2]
-    if np.ptp(colour) / (colour.max() + 20) > _MOST_SATURATION and not is_lamplit:
+    if not _may_be_paving(np.median(small[lane], axis=0), scene.daylight.is_dark):
         return False
     shade = np.log(blurred(small[..., 1].astype(np.float32), 0.7) + 15)
     across, down = (cv2.Sobel(shade, -1, *axis, scale=1 / 4) for axis in ((1, 0), (0, 1)))
@@ -41,3 +39,13 @@ def shows_road(picture: Data, scene: Scene) -> bool:
     step = np.minimum(step, 0.3)
     horizon = step[np.abs(view.down[:, 0] + 0.02) < 0.05].mean()
     return bool(along / athwart * horizon / (step[lane].mean() + 1e-4) > _LEAST_ORDER)
+
+
+def _may_be_paving(colour: Data, is_dark: bool) -> bool:
+    """Sodium lamps turn a road orange, and shade turns it blue, but not as bright as the sky."""
+    red, _, blue = colour
+    if blue > 170 and blue > 1.2 * red:
+        return False
+    return bool(
+        np.ptp(colour) / (colour.max() + 20) <= _MOST_SATURATION or (is_dark and red > blue)
+    )

@@ -114,7 +114,9 @@ def _veiled_at_night(picture: Data, scene: Scene, visibility: float, lamps: Fiel
 
 
 def _transmission(scene: Scene, rows: slice, visibility: float) -> Field:
-    return cv2.exp(-np.minimum(scene.distance[rows] * np.float32(EXTINCTION / visibility), 20))
+    depth = np.minimum(scene.distance[rows] * np.float32(EXTINCTION / visibility), 20)
+    left: Field = cv2.exp(-depth)
+    return left
 
 
 def _veiled(picture: Data, scene: Scene, visibility: float, air: Field) -> Data:
