@@ -49,7 +49,7 @@ def insert(
         sun = math.copysign(bearing, -aside) if scene.daylight.is_clear else None
         is_free = _is_free(scene, sprite(sun)[..., 3] > 0.1, left, top, foot)
         if is_free and _is_on_the_road(picture, scene, left, size[0], foot):
-            return _composed(picture, scene, sprite(sun), (left, top), foot, sun, random)
+            return composed(picture, scene, sprite(sun), (left, top), foot, sun, random)
     raise RejectedError("there was no free place for the object")
 
 
@@ -99,7 +99,7 @@ def _is_on_the_road(picture: Data, scene: Scene, left: int, wide: int, foot: int
     return bool(abs(apart.mean()) < 0.35 and np.ptp(apart) < 0.15)
 
 
-def _composed(
+def composed(
     picture: Data,
     scene: Scene,
     sprite: Field,
