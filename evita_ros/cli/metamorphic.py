@@ -36,7 +36,7 @@ def metamorphic(
             "--subject",
             metavar="SUBJECT",
             help="file.py:function, package.module:function, a Hugging Face detector, lanes, "
-            "clusters or radar_speed. For a campaign, a planner.",
+            "clusters, radar_speed, early_fusion or late_fusion. For a campaign, a planner.",
         ),
     ] = None,
     timeout: Annotated[
@@ -60,6 +60,14 @@ def metamorphic(
     topics: Annotated[
         list[str] | None,
         typer.Option("--topic", metavar="TOPIC", help="Of a bag, only this. May be repeated."),
+    ] = None,
+    max_skew: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            help="A fused subject's frames may be this far from the LiDAR's; by default 0.05.",
+        ),
     ] = None,
     baselines: Annotated[
         list[Path] | None,
@@ -101,6 +109,7 @@ def metamorphic(
         baselines=tuple(baselines or ()),
         timeout=timeout,
         debug=debug,
+        max_skew=max_skew,
     )
     consent_to(context, {"planner": subject}, trust=trust)
     with stop_on_signal() as stop, counter("done") as progress:

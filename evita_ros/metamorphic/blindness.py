@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from evita_ros.metamorphic.instant import NAMES
 from evita_ros.metamorphic.results import Response
 from evita_ros.printable import counted
 from evita_ros.suites.values import Sensor
@@ -18,6 +19,7 @@ class _Evidence:
     causes: Counter[str] = field(default_factory=Counter)
     demands: Counter[str] = field(default_factory=Counter)
     followed: int = 0
+    uses: dict[str, bool] = field(default_factory=dict)
 
 
 class Blindness:
@@ -31,6 +33,8 @@ class Blindness:
         evidence.causes[response.cause] += 1
         evidence.demands.update(kind for kind, _ in response.demands)
         evidence.followed += sum(has_followed for _, has_followed in response.demands)
+        for part, is_used in response.uses:
+            evidence.uses[part] = is_used or evidence.uses.get(part, False)
 
     def reasons(self) -> dict[str, str]:
         return {sensor: why for sensor, its in self._sensors.items() if (why := _why(sensor, its))}
@@ -54,6 +58,12 @@ def _why(sensor: Sensor, evidence: _Evidence) -> str:
         return (
             f"It found nothing in any input, although {counted(likely, 'picture')} show a vehicle. "
             "If it is not meant to find vehicles, give it the attribute `labels`."
+        )
+    if unused := [NAMES[part] for part, is_used in evidence.uses.items() if not is_used]:
+        return (
+            f"It does not use the {' or the '.join(unused)}: other data from there never changed "
+            "its answer, even with another sensor lost. If that is meant, name the sensors that "
+            "it uses in its attribute `sensor`."
         )
     # To fail one kind of change is a fault, but not blindness.
     if demands >= _FEWEST and len(evidence.demands) > 1 and evidence.followed < _SHARE * demands:

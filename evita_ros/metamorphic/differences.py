@@ -117,10 +117,12 @@ def detection_difference(pair: Pair, limits: Mapping[str, float]) -> Difference:
     for row, column in zip(*linear_sum_assignment(gains, maximize=True), strict=True):
         if can_match[row, column]:
             is_held_old[row] = is_held_new[column] = False
-    unmatched = (
-        *(Unmatched(before[i], True, old[i]) for i in np.flatnonzero(is_held_old)),
-        *(Unmatched(after[i], False, new[i]) for i in np.flatnonzero(is_held_new)),
-    )
+    lost = (Unmatched(before[i], True, old[i]) for i in np.flatnonzero(is_held_old))
+    gained = (Unmatched(after[i], False, new[i]) for i in np.flatnonzero(is_held_new))
+    return in_sum((*lost, *gained))
+
+
+def in_sum(unmatched: tuple[Unmatched, ...]) -> Difference:
     counts = Counter(("lost" if one.is_lost else "new", one.detection.label) for one in unmatched)
     detail = ", ".join(f"{count} {label} {how}" for (how, label), count in counts.items())
     return Difference(len(unmatched), detail, unmatched)
@@ -136,6 +138,13 @@ def are_near(some: Points, others: Points, limits: Mapping[str, float]) -> NDArr
     shared = sides.clip(0).prod(axis=-1)
     is_enough = shared >= limits["overlap"] * (_area(one) + _area(other) - shared)
     return np.asarray(is_enough & (sides >= 0).all(axis=-1))
+
+
+def gaps_between(some: Points, others: Points) -> Points:
+    """Of each two boxes, from edge to edge."""
+    one, other = some[:, None], others[None]
+    apart = np.maximum(one[..., :2], other[..., :2]) - np.minimum(one[..., 2:], other[..., 2:])
+    return np.asarray(np.linalg.norm(apart.clip(0), axis=-1))
 
 
 def _area(boxes: Points) -> Points:

@@ -7,7 +7,7 @@ import numpy as np
 from evita_ros.metamorphic.admission import insist_on_inside
 from evita_ros.metamorphic.conditions import conditions_after
 from evita_ros.metamorphic.parameters import candidates
-from evita_ros.metamorphic.samples import FollowUp, Parameters, RejectedError
+from evita_ros.metamorphic.samples import Data, FollowUp, Parameters, RejectedError
 from evita_ros.metamorphic.windows import Window
 from evita_ros.suites.odd import Odd
 from evita_ros.suites.suite import Suite, Transformation
@@ -67,7 +67,12 @@ def _attempt(
         if seen.status == "outside" and odd.judge(window.measured(frame)).status != "outside":
             insist_on_inside(seen)
         follow_ups.append(follow_up)
-    is_unchanged = all(map(np.array_equal, window.frames, (each.data for each in follow_ups)))
+    is_unchanged = all(map(_is_same, window.frames, (each.data for each in follow_ups)))
     if is_unchanged and transformation.kind not in ("identity", "mirror"):
         raise RejectedError("it changed nothing")
     return tuple(follow_ups)
+
+
+def _is_same(one: Data, other: Data) -> bool:
+    """Instants whose parts differ in size cannot be compared."""
+    return (not one.dtype.names or one.dtype == other.dtype) and np.array_equal(one, other)

@@ -9,6 +9,7 @@ import numpy as np
 
 from evita_ros.metamorphic import differences, presence, smoothing
 from evita_ros.metamorphic.differences import Difference, Pair
+from evita_ros.metamorphic.fusion.redundancy import redundancy_difference, uncertainty_difference
 from evita_ros.metamorphic.results import Check, Noise, Verdict
 from evita_ros.suites.suite import Suite
 from evita_ros.suites.values import Sensor, Unit
@@ -38,6 +39,9 @@ def comparisons(
     pairs: Sequence[Pair], sensor: Sensor, suite: Suite, path_relation: str
 ) -> Iterator[Comparison]:
     """Each relation of the suite that suits the sensor and what the subject gives."""
+    if pairs[0].follow_up.is_weakened:
+        yield from _of_a_weakened_rig(pairs, suite)
+        return
     given = {name: at for name, at in suite.relations.items() if sensor in RELATIONS[name].sensors}
     matching, limits = _matching(sensor, suite)
     has_path = any(p.before.path is not None or p.after.path is not None for p in pairs)
@@ -80,6 +84,18 @@ def comparisons(
             )
 
 
+def _of_a_weakened_rig(pairs: Sequence[Pair], suite: Suite) -> Iterator[Comparison]:
+    """Nobody expects the very same boxes of fewer sensors."""
+    for index, pair in enumerate(pairs):
+        has_boxes = pair.before.detections is not None or pair.after.detections is not None
+        if has_boxes and (limits := suite.relations.get("redundancy")):
+            difference = redundancy_difference(pair, limits)
+            yield Comparison("redundancy", index, index, difference, limits["tolerance"], "")
+        if limits := suite.relations.get("uncertainty"):
+            difference = uncertainty_difference(pair, limits["tolerance"])
+            yield Comparison("uncertainty", index, index, difference, limits["tolerance"], "%")
+
+
 def _matching(sensor: Sensor, suite: Suite) -> tuple[str, Mapping[str, float]]:
     """The temporal relation matches detections too, even if the suite has no relation for them."""
     name = "detections" if sensor == "camera" else "objects"
@@ -116,9 +132,10 @@ def check(
     noises = [one.difference for one in floor if (one.relation, one.last) == (relation, last)]
     frames = pairs[first : last + 1]
     verdict: Verdict = "inconclusive"
-    if max(pair.before.uncertainty for pair in frames) > suite.max_uncertainty:
+    gate = 1 if relation == "uncertainty" else suite.max_uncertainty
+    if max(pair.before.uncertainty for pair in frames) > gate:
         why = "the subject is uncertain of the source"
-    elif max(pair.after.uncertainty for pair in frames) > suite.max_uncertainty:
+    elif max(pair.after.uncertainty for pair in frames) > gate:
         why = "the subject turned uncertain"
     elif difference.is_vacuous:
         why = ""

@@ -8,11 +8,12 @@ from typing import Literal
 from evita_ros.metamorphic import relations
 from evita_ros.metamorphic.classes import knows
 from evita_ros.metamorphic.differences import Pair
+from evita_ros.metamorphic.fusion.reliance import reliance
 from evita_ros.metamorphic.relations import Comparison
 from evita_ros.metamorphic.results import Response
-from evita_ros.metamorphic.samples import Output
+from evita_ros.metamorphic.samples import Matter, Output
 from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
-from evita_ros.metamorphic.windows import Matter, Window
+from evita_ros.metamorphic.windows import Window
 from evita_ros.suites.suite import Suite
 from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
@@ -26,6 +27,8 @@ class Memory:
 
     blanks: dict[object, Output | None] = field(default_factory=dict)
     """By the shape of a blank frame, its output. None if it fails on that, as it may."""
+    used: set[str] = field(default_factory=set)
+    """The sensors of a rig that have altered its answer."""
 
 
 class Responses:
@@ -74,12 +77,17 @@ class Responses:
         }
 
     def in_sum(self) -> Response:
+        uses: dict[str, bool] = {}
+        if self._window.sensor == "fusion":
+            uses = reliance(self._subject, self._window.frames, self._before, self._memory.used)
+            self._memory.used |= {part for part, is_used in uses.items() if is_used}
         return Response(
             self._window.sensor,
             self._is_constant or self._is_empty,
             self._is_empty,
             self._cause(),
             tuple(self._demands),
+            tuple(uses.items()),
         )
 
     def _note(self, outputs: Sequence[Output]) -> None:

@@ -115,6 +115,8 @@ class Response(NamedTuple):
     """That the inputs called for another answer than that."""
     demands: tuple[tuple[str, bool], ...] = ()
     """The kind of each transformation that demanded a change, and whether the answer followed."""
+    uses: tuple[tuple[str, bool], ...] = ()
+    """Sensors of a rig, and whether other data from each altered the answer."""
 
 
 Event = Trial | Rejection | Omission | Noise | Response

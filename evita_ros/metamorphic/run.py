@@ -24,11 +24,13 @@ from evita_ros.suites.values import Sensor
 
 Progress = Callable[[int, int], None]
 _SUBJECT_TIMEOUT = 10.0  # s
+_MAX_SKEW = 0.05  # s, half the period of a usual LiDAR
 _Events = Generator[Event, None, None]
 _DEFAULT_SUITES: Mapping[Sensor, str] = {
     "camera": "camera.suite",
     "lidar": "ranging.suite",
     "radar": "ranging.suite",
+    "fusion": "fusion.suite",
     "planner": "planner.suite",
 }
 
@@ -45,6 +47,7 @@ class Request:
     baselines: tuple[Path, ...] = ()
     timeout: float | None = None
     debug: bool = False
+    max_skew: float | None = None
 
 
 class _Work(NamedTuple):
@@ -111,7 +114,7 @@ def _run(
         except StoppedError:  # also from a subject that is too slow to be waited for
             summary.state = "stopped"
         summary.new_violations = new if request.baselines else None
-        summary.warnings = [*warnings, *tally.warnings()]
+        summary.warnings = [*dict.fromkeys(warnings), *tally.warnings()]
         summary.elapsed_seconds = round(time.monotonic() - started, 3)
         if not summary.cases and summary.omissions.keys() & {"error", "unreadable"}:
             raise InputError(f"no case could be run. {'; '.join(tally.warnings()[:-1][:3])}")
@@ -196,6 +199,7 @@ def _of_sensors(
     resources: contextlib.ExitStack,
 ) -> _Work:
     require("perception", "testing on sensor data")
+    from evita_ros.metamorphic.inputs.rigs import find_rigs
     from evita_ros.metamorphic.inputs.sources import find_sources
     from evita_ros.metamorphic.saved import SavedCases
     from evita_ros.metamorphic.streams import source_events, transformations_for
@@ -213,9 +217,16 @@ def _of_sensors(
     )
     timeout = None if request.debug else request.timeout or _SUBJECT_TIMEOUT
     subjects = resources.enter_context(open_subjects(request.subject, timeout, stop))
+    warnings: list[str] = []  # a rig adds to them while it is read
+    if fused := subjects.get("fusion"):
+        passed_over.clear()
+        needed = frozenset(fused.sensors) - {"fusion"}
+        skew = _MAX_SKEW if request.max_skew is None else request.max_skew
+        arguments = (request.input, request.topics, [request.out], needed, skew)
+        found = find_rigs(*arguments, warnings.append)
     sensors = [sensor for sensor in subjects if any(one.sensor == sensor for one in found)]
     tested = [sensor for sensor in sensors if transformations_for(sensor, suites[sensor])]
-    warnings = [
+    warnings += [
         f"The {sensor} sources are left out, as "
         + ("the suite has no transformation" if sensor in sensors else "the subject is not")
         + " for them."

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,8 +14,10 @@ from evita_ros.suites.values import Sensor
 
 Data = NDArray[Any]
 """A picture: height by width by RGB, uint8. A LiDAR scan: a row of x (forward), y (left), z and
-intensity for each point. A radar scan: a row of x, y, relative speed and id for each track."""
+intensity for each point. A radar scan: a row of x, y, relative speed and id for each track.
+Of a rig, a packed `Instant`."""
 Mask = NDArray[np.bool_]
+Matter = Literal["road", "lane", "vehicle", "object"]
 Parameters = Mapping[str, float | str]
 """One draw of a transformation's parameters."""
 
@@ -40,6 +42,8 @@ class Source:
     """Those that exist, the folder's before the source's own."""
     length: int | None = None
     """The frames of a stream, if it says; only for showing progress."""
+    parts: tuple[str, ...] = ()
+    """The sensors of a rig."""
 
 
 Box = tuple[float, float, float, float]
@@ -76,6 +80,8 @@ class FollowUp:
     speed_gain: float = 0.0
     """What was added to each relative speed."""
     edit: Edit | None = None
+    is_weakened: bool = False
+    """Of a rig: the world is the same, but its sensors show less of it."""
 
     def path_back(self, path: ArrayLike) -> Points:
         """From its pixels to the source's."""

@@ -31,6 +31,7 @@ class _SavedFrame(BaseModel):
     slide: list[float] | None = None
     speed_gain: float = 0.0
     edit: Edit | None = None
+    is_weakened: bool = False
 
 
 class _Recipe(BaseModel):
@@ -44,7 +45,7 @@ class _Recipe(BaseModel):
 def digest_of(arrays: Iterable[Data]) -> str:
     digest = hashlib.sha256()
     for array in arrays:
-        digest.update(str(array.shape).encode())
+        digest.update(str(array.dtype.descr if array.dtype.names else array.shape).encode())
         digest.update(array.tobytes())
     return digest.hexdigest()
 
@@ -103,6 +104,7 @@ def _write(folder: Path, index: int, follow_up: FollowUp) -> _SavedFrame:
         slide=None if follow_up.slide is None else follow_up.slide.tolist(),
         speed_gain=follow_up.speed_gain,
         edit=follow_up.edit,
+        is_weakened=follow_up.is_weakened,
     )
 
 
@@ -124,7 +126,7 @@ def _read(folder: Path) -> Generated:
             raise ValueError(f"{frame.file} was changed")
         comparable = _array(folder / frame.comparable) != 0 if frame.comparable else None
         slide = None if frame.slide is None else np.array(frame.slide)
-        effects = (frame.unsettled, slide, frame.speed_gain, frame.edit)
+        effects = (frame.unsettled, slide, frame.speed_gain, frame.edit, frame.is_weakened)
         follow_ups.append(FollowUp(data, np.array(frame.to_source), comparable, *effects))
     return Generated(tuple(follow_ups), recipe.parameters, recipe.seed, recipe.rejections)
 

@@ -29,7 +29,7 @@ def source_events(
     `advance` hears of the frames that are done.
     """
     suite = validator.suite
-    its = transformations_for(source.sensor, suite)
+    its = [one for one in transformations_for(source.sensor, suite) if _has_its_sensor(source, one)]
     draws = [(one, draw) for one in its for draw in range(one.draws)]
     size = int(suite.relations.get("temporal", {}).get("window", 1))
     windows = 1
@@ -49,6 +49,11 @@ def source_events(
             yield from test.events([one for turn in turns for one in itertools.islice(*turn)])
         if advance:
             advance(len(frames))
+
+
+def _has_its_sensor(source: Source, transformation: Transformation) -> bool:
+    sensors = transformation.parameters.get("sensor")
+    return not (isinstance(sensors, frozenset) and sensors.isdisjoint(source.parts))
 
 
 def _length(source: Source, most: int) -> int:
@@ -85,4 +90,5 @@ def _merged(declarations: Iterable[Conditions]) -> Conditions:
 
 
 def _size(frame: Frame) -> tuple[int, ...] | None:
-    return frame.data.shape if frame.data.ndim == 3 else None
+    data = frame.data["camera"] if "camera" in (frame.data.dtype.names or ()) else frame.data
+    return data.shape if data.ndim == 3 else None

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from evita_ros.metamorphic import relations
@@ -107,7 +107,8 @@ class WindowTest:
         # What was measured is left out, so that a case outlives a change to the measuring.
         recipe = (transformation.kind, transformation.parameters, transformation.gives, seed)
         domain = (suite.odd.allowed, self._declared)
-        is_drawn = self._source.sensor == "camera" and transformation.kind != "diffusion"
+        has_pictures = self._source.sensor == "camera" or "camera" in self._source.parts
+        is_drawn = has_pictures and transformation.kind != "diffusion"
         edition = (PICTURE_EDITION,) if is_drawn else ()
         name = name_for("-".join(map(str, place[:3])), self._digest, *recipe, *domain, *edition)
         reused = saved.load(name)
@@ -158,12 +159,20 @@ class WindowTest:
             )
             yield self._omission("error", reason, transformation)
         # Noise is no excuse for another answer to the very same input.
-        floor = [] if transformation.kind == "identity" else self._floor(path_relation)
+        floor = (
+            []
+            if transformation.kind == "identity"
+            else self._floor(path_relation, pairs[0].follow_up.is_weakened)
+        )
         idle = self._responses.idle(transformation.kind, pairs, compared, path_relation)
         for index in sorted({one.last for one in compared}):
             its = [one for one in compared if one.last == index]
+            # That the doubt did not fall says nothing of the answer, so it passes no case alone.
+            doubts = [one for one in its if one.relation == "uncertainty"]
+            its = [one for one in its if one.relation != "uncertainty"] or doubts
             its = [one for one in its if not one.difference.is_vacuous] or its
             its = [one for one in its if (one.relation, index) not in idle] or its
+            its += [one for one in doubts if one not in its and not one.difference.is_vacuous]
             checks = [
                 relations.check(
                     one, floor, pairs, sensor, suite, idle.get((one.relation, index), "")
@@ -177,10 +186,7 @@ class WindowTest:
 
     def _latency(self, transformation: Transformation, pairs: Sequence[Pair]) -> list[Check]:
         """Once for a window, at the first change that changes the subject's answer."""
-        if not self._awaits_latency or TRANSFORMATIONS[transformation.kind].effect not in (
-            "moves",
-            "edits",
-        ):
+        if not self._awaits_latency or TRANSFORMATIONS[transformation.kind].effect == "none":
             return []
         check = latency_check(self._validator.subject, pairs, self._source.sensor, self._suite)
         self._awaits_latency = check is None
@@ -228,11 +234,15 @@ class WindowTest:
         sides = zip(self._before, after, self._window.frames, follow_ups, strict=True)
         return [Pair(*each, self._validator.subject.labels) for each in sides]
 
-    def _floor(self, path_relation: str) -> list[relations.Comparison]:
+    def _floor(self, path_relation: str, is_weakened: bool = False) -> list[relations.Comparison]:
         compare = functools.partial(relations.comparisons, suite=self._suite)
+        probes = (
+            [p._replace(follow_up=replace(p.follow_up, is_weakened=is_weakened)) for p in pairs]
+            for pairs in self._probes
+        )
         return [
             one
-            for pairs in self._probes
+            for pairs in probes
             for one in compare(pairs, self._source.sensor, path_relation=path_relation)
         ]
 

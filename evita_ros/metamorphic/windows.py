@@ -1,26 +1,24 @@
 """Frames that share one transformation: a still, or the w frames of Equation 13."""
 
-import io
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 import numpy as np
-from PIL import Image
 
 from evita_ros.metamorphic.camera import embedded, preservation, traffic
 from evita_ros.metamorphic.camera.diffusion import diffuse
 from evita_ros.metamorphic.camera.measuring import measure
 from evita_ros.metamorphic.camera.roads import shows_road
 from evita_ros.metamorphic.camera.scene import find_scene
+from evita_ros.metamorphic.fusion.window import Instants
+from evita_ros.metamorphic.probes import jittered, resaved
 from evita_ros.metamorphic.ranging import changes, solids, tracks
 from evita_ros.metamorphic.ranging import preservation as ranging_preservation
-from evita_ros.metamorphic.samples import Data, FollowUp, Frame, Parameters
+from evita_ros.metamorphic.samples import Data, FollowUp, Frame, Matter, Parameters
 from evita_ros.suites.values import Conditions, Sensor
 from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
-Matter = Literal["road", "lane", "vehicle", "object"]
 _JPEG_QUALITIES = (95, 85)
-_JITTER = 0.001  # m
 
 
 class Window(Protocol):
@@ -64,7 +62,7 @@ class Pictures:
         return measure(data, self._scene)
 
     def probes(self) -> list[list[Data]]:
-        return [[_resaved(frame, quality) for frame in self.frames] for quality in _JPEG_QUALITIES]
+        return [[resaved(frame, quality) for frame in self.frames] for quality in _JPEG_QUALITIES]
 
     def blank(self) -> Data:
         return np.zeros_like(self.frames[0])
@@ -97,11 +95,7 @@ class Scans:
         return {}
 
     def probes(self) -> list[list[Data]]:
-        jitter = {"deviation": _JITTER}
-        scans = enumerate(self.frames)
-        return [
-            [changes.change("range_noise", self.sensor, s, jitter, 0, i).data for i, s in scans]
-        ]
+        return [[jittered(self.sensor, scan, index) for index, scan in enumerate(self.frames)]]
 
     def blank(self) -> Data:
         return solids.bare_ground() if self.sensor == "lidar" else self.frames[0][:0]
@@ -111,12 +105,6 @@ class Scans:
 
 
 def window_of(sensor: Sensor, frames: Sequence[Frame]) -> Window:
-    if sensor == "camera":
-        return Pictures([frame.data for frame in frames])
-    return Scans(sensor, frames)
-
-
-def _resaved(picture: Data, quality: int) -> Data:
-    file = io.BytesIO()
-    Image.fromarray(picture).save(file, "JPEG", quality=quality)
-    return np.asarray(Image.open(file))
+    if sensor in ("lidar", "radar"):
+        return Scans(sensor, frames)
+    return (Pictures if sensor == "camera" else Instants)([frame.data for frame in frames])

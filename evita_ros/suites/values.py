@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Sensor = Literal["camera", "lidar", "radar", "planner"]
+Sensor = Literal["camera", "lidar", "radar", "fusion", "planner"]
 Unit = Literal["m", "m/s", "s", "rad", "lx", "mm/h", "°C", "%", ""]
 """What a number is held in. A percentage is held as a share of 1."""
 

@@ -37,8 +37,8 @@ class Term(NamedTuple):
     parameters: Mapping[str, Quantity | Choice | Text] = MappingProxyType({})
     gives: Mapping[str, str] = MappingProxyType({})
     """What else holds of its results."""
-    effect: Literal["none", "moves", "edits", "weakens"] = "none"
-    """It moves the right answer, adds or takes an object, or leaves a fusion less to go by."""
+    effect: Literal["none", "moves", "edits"] = "none"
+    """It moves the right answer, or adds an object or takes one away."""
     is_control: bool = False
     """Its one purpose is to demand a change. Each window of a stream gets one of these too."""
     needs: Literal["path", "detections"] | None = None
@@ -63,11 +63,16 @@ _SIDE = Choice(("left", "right"), ("left", "right"))
 _CAMERA: tuple[Sensor, ...] = ("camera",)
 _PLANNER: tuple[Sensor, ...] = ("planner",)
 _RANGING: tuple[Sensor, ...] = ("lidar", "radar")
+_FUSION: tuple[Sensor, ...] = ("fusion",)
+_SENSORS = (*_CAMERA, *_RANGING, *_FUSION)
+_PART = Choice((*_CAMERA, *_RANGING), (*_CAMERA, *_RANGING))
 
 TRANSFORMATIONS: Mapping[str, Term] = {
-    "identity": Term((*_CAMERA, *_RANGING, *_PLANNER)),
-    "mirror": Term((*_CAMERA, *_RANGING), effect="moves"),
-    "fog": Term(_CAMERA, {"visibility": Quantity("m", Span(10, 10_000), Span(80, 400))}),
+    "identity": Term((*_SENSORS, *_PLANNER)),
+    "mirror": Term(_SENSORS, effect="moves"),
+    "fog": Term(
+        (*_CAMERA, *_FUSION), {"visibility": Quantity("m", Span(10, 10_000), Span(80, 400))}
+    ),
     "dusk": Term(
         _CAMERA,
         {"illuminance": Quantity("lx", Span(1, 2000), Span(20, 400))},
@@ -83,7 +88,7 @@ TRANSFORMATIONS: Mapping[str, Term] = {
     "worn_markings": Term(_CAMERA, {"marking_wear": Quantity("%", Span(0, 1), Span(0.2, 0.6))}),
     "background": Term(_CAMERA),
     "inserted_object": Term(
-        _CAMERA,
+        (*_CAMERA, *_FUSION),
         {
             "object": Choice(("cone", "barrel", "sign"), ("cone", "barrel", "sign")),
             "distance": Quantity("m", Span(5, 80), Span(10, 25)),
@@ -118,9 +123,7 @@ TRANSFORMATIONS: Mapping[str, Term] = {
         is_control=True,
         needs="detections",
     ),
-    "removed_object": Term(
-        (*_CAMERA, *_RANGING), effect="edits", is_control=True, needs="detections"
-    ),
+    "removed_object": Term(_SENSORS, effect="edits", is_control=True, needs="detections"),
     "diffusion": Term(
         _CAMERA,
         {
@@ -152,6 +155,13 @@ TRANSFORMATIONS: Mapping[str, Term] = {
     "dropout": Term(_RANGING, {"share": Quantity("%", Span(0, 0.9), Span(0.05, 0.2))}),
     "range_noise": Term(_RANGING, {"deviation": Quantity("m", Span(0, 1), Span(0.005, 0.02))}),
     "renumber": Term(("radar", "planner")),
+    "turned_rig": Term(
+        _FUSION, {"angle": _angles(5, 8, 20), "side": _SIDE}, effect="moves", is_control=True
+    ),
+    "lost_sensor": Term(_FUSION, {"sensor": _PART}),
+    "degraded_sensor": Term(
+        _FUSION, {"sensor": _PART, "share": Quantity("%", Span(0, 0.95), Span(0.3, 0.6))}
+    ),
     "move_map": Term(
         _PLANNER,
         {"distance": Quantity("m", Span(0, 1e7), Span(100, 10_000)), "angle": _degrees(180, 180)},
@@ -179,7 +189,7 @@ RELATIONS: Mapping[str, Term] = {
         },
     ),
     "temporal": Term(
-        (*_CAMERA, *_RANGING),
+        _SENSORS,
         {
             "window": _one("", 2, 100, 5, is_whole=True),
             "path": _one("%", 0, 1, 0.01),
@@ -188,7 +198,7 @@ RELATIONS: Mapping[str, Term] = {
         },
     ),
     "objects": Term(
-        ("lidar",),
+        ("lidar", *_FUSION),
         {
             "tolerance": _one("", 0, 1000, 0, is_whole=True),
             "distance": _one("m", 0.001, 100, 0.5),
@@ -196,8 +206,17 @@ RELATIONS: Mapping[str, Term] = {
         },
     ),
     "velocity": Term(("radar",), {"tolerance": _one("m/s", 0, 100, 0.5)}),
-    "presence": Term((*_CAMERA, *_RANGING)),
-    "latency": Term((*_CAMERA, *_RANGING), {"frames": _one("", 0, 100, 0, is_whole=True)}),
+    "redundancy": Term(
+        _FUSION,
+        {
+            "tolerance": _one("", 0, 1000, 0, is_whole=True),
+            "distance": _one("m", 0, 100, 1),
+            "confidence": _one("%", 0, 1, 0.9),
+        },
+    ),
+    "uncertainty": Term(_FUSION, {"tolerance": _one("%", 0, 1, 0.02)}),
+    "presence": Term(_SENSORS),
+    "latency": Term(_SENSORS, {"frames": _one("", 0, 100, 0, is_whole=True)}),
     "trajectory": Term(_PLANNER, {"tolerance": _one("m", 0, 1000, 0.5)}),
     "reaction": Term(_PLANNER, {"least": _one("m", 0.001, 1000, 0.5)}),
 }

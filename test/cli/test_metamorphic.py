@@ -106,7 +106,7 @@ def test_a_bias_to_the_left_breaks_only_the_mirrored_path(run, stills):
 
 
 def test_blindness_in_the_dark_breaks_the_detections(run, stills):
-    summary = run(stills, "transform night; transform mirror", "blind_in_the_dark").json
+    summary = run(stills, "transform night; transform scale", "blind_in_the_dark").json
     assert (violated(summary), summary["violations"], summary["passed"]) == ({"detections"}, 2, 2)
 
 
@@ -304,7 +304,9 @@ def test_the_manuals_subject_runs(evita, stills):
     manual = (Path(__file__).parents[2] / "docs" / "metamorphic.md").read_text()
     Path("mine.py").write_text(manual.split("```python")[1].split("```")[0])
     line = "metamorphic stills/solidWhiteRight.png --subject mine.py:detect --out out --json"
-    assert {"path", "mirrored_path", "detections"} <= set(evita(line).json["by_relation"])
+    summary = evita(line).json
+    assert {"path", "detections"} <= set(summary["by_relation"])
+    assert "same answer" in summary["blind"]["camera"]
 
 
 def test_an_unreadable_picture_is_named_and_the_rest_go_on(run, stills):

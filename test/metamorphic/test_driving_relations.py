@@ -13,7 +13,7 @@ from evita_ros.config.trust import consent
 from evita_ros.errors import InputError
 from evita_ros.maps.reading import find_map
 from evita_ros.metamorphic.driving.cases import describe, driving_events
-from evita_ros.metamorphic.results import Noise, Omission, Rejection, Trial
+from evita_ros.metamorphic.results import Noise, Omission, Rejection, Response, Trial
 from evita_ros.planners import PLANNERS
 from evita_ros.results.writing import reopen_store
 from evita_ros.run.single import simulate
@@ -38,6 +38,12 @@ vehicles:
   - {start: {lane: 1, s: 10}, speed: 8, goal: {lane: 21, s: 90}}
   - {start: {lane: 2, s: 10}, speed: 12, goal: {lane: 22, s: 90}%s}
   - {start: {lane: 2, s: 50}, speed: 16, goal: {lane: 22, s: 90}}
+"""
+ALONE = """\
+map: highway
+settings: {max_steps: 30}
+vehicles:
+  - {start: {lane: 1, s: 10}, speed: %s, goal: {lane: 21, s: 90}}
 """
 # Two vehicles come to an all-way stop at the same step, on ways that cross.
 TIE = """\
@@ -292,3 +298,33 @@ def test_what_cannot_begin_is_refused(highway, tmp_path):
         store.change_limits(store.settings.model_copy(update={"backend": "apollo"}))
     with pytest.raises(InputError, match="driven by Apollo"):
         describe(folder, None, 1)
+
+
+def with_an_obstacle(*kinds):
+    obstacle = Transformation("obstacle", "obstacle", {"distance": Span(25, 28)})
+    relations = {"trajectory": {"tolerance": 0.5}, "reaction": {"least": 0.5}}
+    others = suite_of(*kinds).transformations if kinds else ()
+    return Suite(transformations=(*others, obstacle), relations=relations)
+
+
+@pytest.mark.parametrize(
+    ("planner", "settings", "verdict"),
+    [
+        (load_class(IDM), {}, "passed"),
+        (Cruiser, {}, "violation"),
+        (Cruiser, {"sensing_range": 8}, "inconclusive"),
+    ],
+)
+def test_a_planner_must_react_to_an_obstacle_that_it_senses(
+    run, tmp_path, planner, settings, verdict
+):
+    events = run(planner, with_an_obstacle(), campaign_of(tmp_path, ALONE % 10, **settings))
+    assert cases_in(events)["obstacle"].verdict == verdict
+    constant = [one.is_constant for one in events if isinstance(one, Response)]
+    assert constant == {"passed": [False], "violation": [True], "inconclusive": []}[verdict]
+    assert all(picture.width for one in events if isinstance(one, Trial) for picture in one.draw())
+
+
+def test_a_planner_that_never_moves_passes_nothing(run, tmp_path):
+    events = run(Cruiser, with_an_obstacle("move_map"), campaign_of(tmp_path, ALONE % 0))
+    assert not_passed(events) == {"move_map": "inconclusive", "obstacle": "inconclusive"}

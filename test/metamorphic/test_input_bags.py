@@ -86,7 +86,7 @@ def write(folder, *messages, **options):
 
 def through_a_bag(folder, one):
     (source,) = find_sources(write(folder / "bag", ("/sensor", one)))
-    ((_, data),) = source.frames()
+    ((_, data, _),) = source.frames()
     return data
 
 

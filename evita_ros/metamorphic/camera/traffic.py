@@ -50,7 +50,8 @@ def painted_out(picture: Data, box: Box, vanishing_point: tuple[float, float]) -
     size = np.array(size_of(picture))
     places = np.stack(np.meshgrid(np.arange(box[0], box[2]), np.arange(box[1], box[3])), axis=-1)
     rays = places - np.asarray(vanishing_point) + 1e-3
-    crossings = (np.reshape(box, (2, 1, 1, 2)) + [[[[-2]]], [[[1]]]] - vanishing_point) / rays
+    rim = np.add(box, (-2, -2, 1, 1)).reshape(2, 1, 1, 2)
+    crossings = (rim - vanishing_point) / rays
     inner, outer = crossings.min(axis=0).max(axis=-1), crossings.max(axis=0).min(axis=-1)
     soft, total, weights = blurred(picture, 1.5), np.zeros((*inner.shape, 3)), np.zeros(inner.shape)
     for end, other in ((inner, outer), (outer, inner)):

@@ -1,4 +1,4 @@
-"""The camera and LiDAR topics of ROS 2 bags, each as one stream."""
+"""The camera, LiDAR and radar topics of ROS 2 bags, each as one stream."""
 
 import contextlib
 import functools
@@ -14,15 +14,22 @@ from evita_ros.logs.bags.reader import first_entries, payload, read_entries
 from evita_ros.logs.bags.unpacking import TooLargeError
 from evita_ros.logs.log import Parts
 from evita_ros.metamorphic.inputs.opening import refusing
-from evita_ros.metamorphic.inputs.sensor_messages import DECODERS, is_depth
+from evita_ros.metamorphic.inputs.radar_points import sensor_types
+from evita_ros.metamorphic.inputs.sensor_messages import (
+    TYPES,
+    decoded,
+    is_depth,
+    sensor_of,
+    time_of,
+)
+from evita_ros.metamorphic.instant import Part
 from evita_ros.metamorphic.samples import Frame, Source
-from evita_ros.topics.typestore import typestore
 
 _MOST_FAILURES_IN_A_ROW = 10
 _DEPTH = "holds depth images, to which no change of light or weather applies"
 _OTHER_SENSOR_TYPES = frozenset(
     {"LaserScan", "MultiEchoLaserScan", "PointCloud", "CompressedPointCloud2", "CustomMsg"}
-    | {"VelodyneScan", "PandarScan", "RadarScan", "RadarTracks", "CompressedVideo", "FFMPEGPacket"}
+    | {"VelodyneScan", "PandarScan", "CompressedVideo", "FFMPEGPacket"}
 )
 
 PassOver: TypeAlias = Callable[[str, str], None]
@@ -34,30 +41,30 @@ class BagTopics:
 
     def __init__(self, wanted: Sequence[str], pass_over: PassOver) -> None:
         self._pass_over = pass_over
-        self._wanted = {_absolute(topic) for topic in wanted}
+        self._wanted = {absolute(topic) for topic in wanted}
         self._seen: set[str] = set()
         self._unreadable: list[str] = []
 
     def sources(self, name: str, parts: Parts, conditions: tuple[Path, ...]) -> Iterator[Source]:
-        losses = _Losses()
+        losses = Losses()
         firsts: dict[str, Entry] = {}
         unread: dict[str, str] = {}
 
         def is_read(channel: Channel) -> bool:
             if (kind := channel.type_name.rpartition("/")[2]) in _OTHER_SENSOR_TYPES:
-                unread[_absolute(channel.topic)] = f"{kind} messages are not read"
-            return channel.type_name in DECODERS
+                unread[absolute(channel.topic)] = f"{kind} messages are not read"
+            return channel.type_name in TYPES
 
         with contextlib.suppress(InputError):  # the causes have been noted
             for entry in first_entries(parts, losses.note, is_read):
-                firsts.setdefault(_absolute(entry.channel.topic), entry)
+                firsts.setdefault(absolute(entry.channel.topic), entry)
         self._seen.update(firsts)
         sources = []
         for topic, entry in sorted(firsts.items()):
-            has_depths = _is_depth(entry)
+            sensor, has_depths = _kind_of(entry)
             if topic in self._wanted or not (self._wanted or has_depths):
-                sensor, _ = DECODERS[entry.channel.type_name]
-                read = refusing(_DEPTH) if has_depths else functools.partial(_frames, parts, topic)
+                frames = functools.partial(_frames, parts, topic, sensor)
+                read = refusing(_DEPTH) if has_depths else frames
                 sources.append(Source(f"{name}:{topic}", sensor, True, read, conditions))
             elif has_depths:
                 unread[topic] = f"it {_DEPTH}"
@@ -76,7 +83,7 @@ class BagTopics:
             raise InputError("; ".join([lack, have, *self._unreadable[:1]]))
 
 
-class _Losses:
+class Losses:
     def __init__(self) -> None:
         self.texts: list[str] = []
 
@@ -88,16 +95,17 @@ class _Losses:
         return f"{self.texts[0]} (and {more:,} more)" if more > 0 else self.texts[0]
 
 
-def _frames(parts: Parts, topic: str) -> Iterator[Frame]:
+def _frames(parts: Parts, topic: str, sensor: Part) -> Iterator[Frame]:
     """A bad message costs only itself: its number is left out, and the error waits for the end."""
 
     def is_wanted(channel: Channel) -> bool:
-        return _absolute(channel.topic) == topic and channel.type_name in DECODERS
+        return absolute(channel.topic) == topic and channel.type_name in TYPES
 
-    losses, num_in_a_row = _Losses(), 0
+    losses, num_in_a_row = Losses(), 0
     for number, (_, entry) in enumerate(read_entries(parts, losses.note, is_wanted)):
         try:
-            data = DECODERS[entry.channel.type_name][1](_message(entry))
+            message = message_of(entry)
+            data = decoded(message, sensor)
         except InputError as error:
             losses.texts.append(f"frame {number}: {error}")
             num_in_a_row += 1
@@ -105,27 +113,30 @@ def _frames(parts: Parts, topic: str) -> Iterator[Frame]:
                 raise InputError(f"{losses}; not read beyond frame {number}") from error
         else:
             num_in_a_row = 0
-            yield Frame(number, data)
+            yield Frame(number, data, time_of(message, entry))
     if losses.texts:
         raise InputError(str(losses))
 
 
-def _message(entry: Entry) -> Any:
-    """These three types have had the same fields in every release of ROS 2."""
+def message_of(entry: Entry) -> Any:
+    """These types have had the same fields in every release of ROS 2."""
     try:
-        return typestore().deserialize_cdr(payload(entry), entry.channel.type_name)
+        return sensor_types().deserialize_cdr(payload(entry), entry.channel.type_name)
     except TooLargeError as error:
         raise InputError(f"is {error}") from error
     except UNDECODABLE as error:
         raise InputError(f"is not a whole {entry.channel.type_name}") from error
 
 
-def _is_depth(entry: Entry) -> bool:
+def _kind_of(entry: Entry) -> tuple[Part, bool]:
+    """The sensor, and whether it gives depth images. If the message is damaged, its type tells."""
     try:
-        return is_depth(_message(entry))
+        message = message_of(entry)
     except InputError:
-        return False
+        kind = entry.channel.type_name
+        return "camera" if "Image" in kind else "radar" if "Radar" in kind else "lidar", False
+    return sensor_of(message, entry.channel.topic), is_depth(message)
 
 
-def _absolute(topic: str) -> str:
+def absolute(topic: str) -> str:
     return f"/{topic.lstrip('/')}"

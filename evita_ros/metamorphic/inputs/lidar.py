@@ -63,11 +63,20 @@ def is_kitti(file: Path) -> bool:
     return is_placed and file.suffix.lower() == ".bin" and file.stem.isdecimal()
 
 
+def is_delft(file: Path, sensor: str = "lidar") -> bool:
+    """View of Delft has KITTI's folders in lidar/, and again in radar/ and radar_3_scans/."""
+    folders = file.absolute().parts[-4:-1]
+    is_split = folders[1:] in (("training", "velodyne"), ("testing", "velodyne"))
+    return is_split and folders[0].partition("_")[0] == sensor
+
+
 def kitti_frames(file: Path) -> Iterator[Frame]:
     with opened(file, MOST_BYTES) as stream:
         content = stream.read()
     x, y, z, reflectance = np.frombuffer(content, "<f4", len(content) // 16 * 4).reshape(-1, 4).T
     # With a fifth number to a point, as in nuScenes, coordinates land in the last column.
+    if is_delft(file):
+        reflectance = reflectance / 255
     if len(content) % 16 or ((reflectance < 0) | (reflectance > 1)).any():
         raise InputError("is not a whole KITTI scan: x, y, z and a reflectance of 0 to 1, float32")
     yield _still({"x": x, "y": y, "z": z, "reflectance": reflectance})

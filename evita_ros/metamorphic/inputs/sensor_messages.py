@@ -1,17 +1,17 @@
-"""The messages of sensor_msgs as pictures and scans."""
+"""The messages of sensor_msgs and radar_msgs as pictures and scans."""
 
 import io
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from rosbags.image.image import ENCODINGMAP, convert_color
 
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.inputs import lidar, pictures
+from evita_ros.logs.bags.entries import Entry
+from evita_ros.metamorphic.inputs import lidar, pictures, radar_points
+from evita_ros.metamorphic.instant import Part
 from evita_ros.metamorphic.samples import Data
-from evita_ros.suites.values import Sensor
 
 # cv_bridge gives these names to OpenCV's own pictures when it is told no encoding.
 _UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
@@ -56,7 +56,7 @@ def _compressed_image(message: Any) -> Data:
     return picture
 
 
-def _point_cloud(message: Any) -> Data:
+def _point_cloud(message: Any, sensor: Part) -> Data:
     step, order = message.point_step, ">" if message.is_bigendian else "<"
     if not message.height * message.width:
         return np.zeros((0, 4), np.float32)
@@ -71,7 +71,7 @@ def _point_cloud(message: Any) -> Data:
             if field.offset + kind.itemsize > step:
                 raise InputError(f"the field {field.name[:40]!r} lies outside its point")
             fields[field.name] = points[:, field.offset : field.offset + kind.itemsize].view(kind)
-    return lidar.scan_of(fields)
+    return lidar.scan_of(fields) if sensor == "lidar" else radar_points.of_fields(fields)
 
 
 def _rows(data: Data, count: int, step: int, used: int) -> Data:
@@ -83,8 +83,31 @@ def _rows(data: Data, count: int, step: int, used: int) -> Data:
     return data[: count * step].reshape(count, step)[:, :used]
 
 
-DECODERS: dict[str, tuple[Sensor, Callable[[Any], Data]]] = {
-    "sensor_msgs/msg/Image": ("camera", _image),
-    "sensor_msgs/msg/CompressedImage": ("camera", _compressed_image),
-    "sensor_msgs/msg/PointCloud2": ("lidar", _point_cloud),
+_CLOUD = "sensor_msgs/msg/PointCloud2"
+_DECODERS = {
+    "sensor_msgs/msg/Image": _image,
+    "sensor_msgs/msg/CompressedImage": _compressed_image,
+    "radar_msgs/msg/RadarScan": radar_points.of_scan,
+    "radar_msgs/msg/RadarTracks": radar_points.of_tracks,
 }
+TYPES = (*_DECODERS, _CLOUD)
+
+
+def sensor_of(message: Any, topic: str) -> Part:
+    """Some LiDARs measure speeds too, so a radar's cloud must also be called so."""
+    if message.__msgtype__ != _CLOUD:
+        return "radar" if message.__msgtype__.startswith("radar") else "camera"
+    has_speed = any(field.name.lower() in radar_points.SPEED_FIELDS for field in message.fields)
+    is_so_called = "radar" in f"{topic} {message.header.frame_id}".lower()
+    return "radar" if has_speed and is_so_called else "lidar"
+
+
+def decoded(message: Any, sensor: Part) -> Data:
+    kind = message.__msgtype__
+    return _point_cloud(message, sensor) if kind == _CLOUD else _DECODERS[kind](message)
+
+
+def time_of(message: Any, entry: Entry) -> float:
+    """When it was measured or, if its driver does not say, received."""
+    stamp = message.header.stamp
+    return float(stamp.sec + stamp.nanosec / 1e9) or entry.time / 1e9

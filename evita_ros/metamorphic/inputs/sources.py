@@ -13,6 +13,7 @@ from evita_ros.metamorphic.inputs import lidar, pictures, video
 from evita_ros.metamorphic.inputs.bag_topics import BagTopics, PassOver
 from evita_ros.metamorphic.inputs.opening import refusing
 from evita_ros.metamorphic.inputs.radar_arrays import TIMES_FILE, VALUES_FILE, radar_array_frames
+from evita_ros.metamorphic.inputs.radar_points import delft_frames
 from evita_ros.metamorphic.inputs.radar_table import is_radar_table, radar_table_frames
 from evita_ros.metamorphic.inputs.walking import Found, walk
 from evita_ros.metamorphic.results import SUMMARY_FILE
@@ -50,7 +51,7 @@ def find_sources(
     `pass_over` hears of each file and topic that may hold sensor data, and is no source.
     """
     bags = BagTopics(topics, pass_over)
-    sources = _sources(path, bags, {os.path.realpath(folder) for folder in leave_out}, pass_over)
+    sources = _sources(path, bags, leave_out, pass_over)
     first = list(sources if topics else itertools.islice(sources, 1))
     bags.check_all_were_found(path)
     if not first:
@@ -58,9 +59,9 @@ def find_sources(
     return itertools.chain(first, sources)
 
 
-def _sources(
-    given: Path, bags: BagTopics, left_out: set[str], pass_over: PassOver
-) -> Iterator[Source]:
+def found_in(given: Path, leave_out: Collection[Path]) -> tuple[Path, Iterator[Found]]:
+    """The folder from which sources are named, and all that may be one."""
+    left_out = {os.path.realpath(folder) for folder in leave_out}
     try:
         mode = given.stat().st_mode
     except OSError as error:
@@ -70,20 +71,25 @@ def _sources(
     if stat.S_ISDIR(mode):
         if os.path.realpath(path) in left_out or os.path.exists(path / SUMMARY_FILE):  # noqa: PTH110
             raise InputError(f"{given}: is a folder for results; keep the inputs in another")
-        root, all_found = path, walk(path, left_out)
-    elif stat.S_ISREG(mode):
-        root, all_found = path.parent, iter([_alone(path)])
-    else:
-        raise InputError(f"{given}: is neither a file nor a folder")
+        return path, walk(path, left_out)
+    if stat.S_ISREG(mode):
+        return path.parent, iter([_alone(path)])
+    raise InputError(f"{given}: is neither a file nor a folder")
+
+
+def _sources(
+    given: Path, bags: BagTopics, leave_out: Collection[Path], pass_over: PassOver
+) -> Iterator[Source]:
+    root, all_found = found_in(given, leave_out)
     for found in all_found:
-        name = _name(found.path, root)
+        name = name_of(found.path, root)
         if found.bag:
-            yield from bags.sources(name, found.bag, _conditions_files(found.path, root))
-        elif found.problem and found.path == path:
+            yield from bags.sources(name, found.bag, conditions_files(found.path, root))
+        elif found.problem and found.path == root:
             raise InputError(f"{given}: {found.problem}")
         elif found.problem:
             yield Source(name, "camera", False, refusing(found.problem))
-        elif source := _file_source(found.path, root, is_named=root != path):
+        elif source := _file_source(found.path, root, is_named=not given.is_dir()):
             yield source
         elif found.path.name != TIMES_FILE and (why := _why_passed_over(found.path)):
             pass_over(name, why)
@@ -102,7 +108,7 @@ def _alone(file: Path) -> Found:
     return Found(file.parent if bag and file.name == METADATA_FILE else file, bag)
 
 
-def _name(path: Path, root: Path) -> str:
+def name_of(path: Path, root: Path) -> str:
     name = path.absolute().name if path == root else path.relative_to(root).as_posix()
     # A name that is not UTF-8 could be neither printed nor stored.
     return os.fsencode(name).decode(errors="backslashreplace")
@@ -113,8 +119,8 @@ def _file_source(file: Path, root: Path, *, is_named: bool) -> Source | None:
         sensor: Sensor, frames: Callable[[], Iterator[Frame]], *, is_stream: bool = False
     ) -> Source:
         length = video.stated_length(file) if ending in video.ENDINGS else None
-        conditions_files = _conditions_files(file, root)
-        return Source(_name(file, root), sensor, is_stream, frames, conditions_files, length)
+        conditions = conditions_files(file, root)
+        return Source(name_of(file, root), sensor, is_stream, frames, conditions, length)
 
     ending = file.suffix.lower()
     if ending in pictures.ENDINGS:
@@ -125,6 +131,8 @@ def _file_source(file: Path, root: Path, *, is_named: bool) -> Source | None:
     if ending == ".ply":
         return source("lidar", functools.partial(lidar.ply_frames, file))
     if ending == ".bin" and lidar.is_kitti(file):
+        if lidar.is_delft(file, "radar"):
+            return source("radar", functools.partial(delft_frames, file))
         return source("lidar", functools.partial(lidar.kitti_frames, file))
     if ending == ".csv" and (is_named or is_radar_table(file)):
         return source("radar", functools.partial(radar_table_frames, file), is_stream=True)
@@ -138,7 +146,7 @@ def _file_source(file: Path, root: Path, *, is_named: bool) -> Source | None:
     return None
 
 
-def _conditions_files(path: Path, root: Path) -> tuple[Path, ...]:
+def conditions_files(path: Path, root: Path) -> tuple[Path, ...]:
     """A bag's folder is itself among the folders on the way."""
     steps = path.relative_to(root).parts
     folders = itertools.accumulate(steps, Path.joinpath, initial=root)

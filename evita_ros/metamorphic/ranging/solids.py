@@ -149,7 +149,7 @@ class Solids:
     def free_place(
         self, index: int, distance: float, half: tuple[float, float], seed: int, ahead: float = 0
     ) -> tuple[Data, Box]:
-        """As nearly at the bearing `ahead` as there is room, since many subjects look only there."""
+        """As near to the bearing `ahead` as there is room, since many subjects look only there."""
         for bearing in _bearings(seed):
             centre = distance * np.array([math.cos(ahead + bearing), math.sin(ahead + bearing)])
             box = (*(centre - half).tolist(), *(centre + half).tolist())

@@ -9,11 +9,11 @@ from PIL import Image, ImageDraw
 
 from evita_ros.metamorphic.report.canvas import LONGEST_SIDE, WHITE, Canvas, Points, font
 from evita_ros.metamorphic.samples import Data
-from evita_ros.suites.values import Sensor
 
 _WIDTH, _HEIGHT = LONGEST_SIDE, 480
 _MARGIN = 44
 _GROUND, _GRID, _TEXT = (17, 21, 28), (40, 47, 58), (200, 207, 217)
+_AMONG_POINTS = (255, 90, 220)
 _LEAST_REACH, _MOST_REACH = 4.0, 1000.0
 _MOST_POINTS = 40_000
 _MOST_TRACKS = 64
@@ -33,7 +33,7 @@ def framing(scans: Sequence[Data], boxes: Points) -> NDArray[np.float64]:
     return np.array([[0, -scale, _WIDTH / 2 + left], [-scale, 0, _HEIGHT / 2 + forward], [0, 0, 1]])
 
 
-def draw_scan(sensor: Sensor, scan: Data, to_pixels: NDArray[np.float64]) -> Canvas:
+def draw_scans(lidar: Data | None, radar: Data | None, to_pixels: NDArray[np.float64]) -> Canvas:
     picture = Image.new("RGB", (_WIDTH, _HEIGHT), _GROUND)
     draw = ImageDraw.Draw(picture)
     scale, (x, y) = -to_pixels[0, 1], to_pixels[:2, 2]
@@ -44,12 +44,8 @@ def draw_scan(sensor: Sensor, scan: Data, to_pixels: NDArray[np.float64]) -> Can
     for row in np.arange(y % step, _HEIGHT, step):
         draw.line((0, row, _WIDTH, row), _GRID)
 
-    rows = _rows(scan, _MOST_POINTS)
-    places = rows[:, 1::-1] * -scale + (x, y)
-    is_seen = (places[:, 0] >= 0) & (places[:, 0] < _WIDTH)
-    is_seen &= (places[:, 1] >= 0) & (places[:, 1] < _HEIGHT)
-    if sensor == "lidar":
-        picture.paste(WHITE, mask=_density(places[is_seen]))
+    if lidar is not None:
+        picture.paste(WHITE, mask=_density(_seen(lidar, to_pixels)[0]))
     draw.polygon([(x, y - 8), (x + 6, y + 6), (x, y + 3), (x - 6, y + 6)], WHITE, _GROUND)
     low = _HEIGHT - 12
     draw.line([(10, low - 4), (10, low), (10 + step, low), (10 + step, low - 4)], _TEXT)
@@ -57,15 +53,24 @@ def draw_scan(sensor: Sensor, scan: Data, to_pixels: NDArray[np.float64]) -> Can
 
     canvas = Canvas(picture)
     canvas.keep_clear((x - 6, y - 8, x + 6, y + 6))
-    if sensor == "radar":
-        tracks = zip(places[is_seen], rows[is_seen, 2], strict=True)
-        for index, ((x, y), speed) in enumerate(tracks):
-            dot = (x - 3, y - 3, x + 3, y + 3)
-            draw.ellipse(dot, WHITE, _GROUND)
-            if index < _MOST_TRACKS:
+    if radar is not None:
+        # Among a LiDAR's points, they need a colour and have no room for words.
+        size, colour = (3, WHITE) if lidar is None else (2, _AMONG_POINTS)
+        for index, ((x, y), speed) in enumerate(zip(*_seen(radar, to_pixels), strict=True)):
+            dot = (x - size, y - size, x + size, y + size)
+            draw.ellipse(dot, colour, _GROUND)
+            if index < _MOST_TRACKS and lidar is None and len(radar) <= 2 * _MOST_TRACKS:
                 canvas.keep_clear(dot)
                 canvas.label(f"{speed:+z.3g} m/s", _TEXT, dot)
     return canvas
+
+
+def _seen(scan: Data, to_pixels: NDArray[np.float64]) -> tuple[Points, Points]:
+    """The pixels of the rows that the picture has room for, and their third numbers."""
+    rows = _rows(scan, _MOST_POINTS)
+    places = rows[:, 1::-1] * to_pixels[0, 1] + to_pixels[:2, 2]
+    is_seen = ((places >= 0) & (places < (_WIDTH, _HEIGHT))).all(axis=1)
+    return places[is_seen], rows[is_seen, 2]
 
 
 def _rows(scan: Data, most: int) -> Points:

@@ -7,14 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from evita_ros.metamorphic.instant import Instant
 from evita_ros.metamorphic.report.canvas import WHITE, Canvas, Colour, Pen, Points, mapped
-from evita_ros.metamorphic.report.overhead import draw_scan, framing
+from evita_ros.metamorphic.report.overhead import draw_scans, framing
 from evita_ros.metamorphic.samples import Box, Data, Detection, Edit, FollowUp, Output
 from evita_ros.suites.values import Sensor
 
 # Blue and orange differ for every common kind of colour blindness. metamorphic.css has them too.
 SOURCE_COLOUR: Colour = (64, 190, 255)
 FOLLOW_UP_COLOUR: Colour = (255, 150, 30)
+_RIG_REACH = 25.0  # m
 _LEAST_CONFIDENCE, _FAINT_BELOW = 0.25, 0.7
 _MOST_BOXES, _MOST_LABELS, _MOST_PATH_POINTS, _MOST_VELOCITIES = 100, 8, 200, 5
 
@@ -46,8 +48,14 @@ def draw_pair(
         views = [_photograph(picture) for picture in inputs]
     else:
         corners = np.reshape([one.box for one in (*faults, follow_up.edit) if one], (-1, 2))
-        to_pixels = framing(inputs, corners)
-        views = [(draw_scan(sensor, scan, to_pixels), to_pixels) for scan in inputs]
+        rigs = [
+            Instant.of(one) if sensor == "fusion" else Instant(**{sensor: one}) for one in inputs
+        ]
+        scans = [scan for rig in rigs for scan in (rig.lidar, rig.radar) if scan is not None]
+        if sensor == "fusion":  # its sensors overlap only near by
+            scans = [scan[np.abs(scan[:, :2]).max(axis=1) < _RIG_REACH] for scan in scans]
+        to_pixels = framing(scans, corners)
+        views = [(draw_scans(rig.lidar, rig.radar, to_pixels), to_pixels) for rig in rigs]
     from_other = follow_up.to_source, np.linalg.inv(follow_up.to_source)
     for index, (canvas, to_pixels) in enumerate(views):
         other = _slid(sides[1 - index], follow_up, is_back=not index)
@@ -58,7 +66,22 @@ def draw_pair(
         for side in sides:
             for note in _notes(side.output):
                 canvas.note(f"{side.name}: {note}", side.colour)
-    return views[0][0].finished(), views[1][0].finished()
+    first, second = (canvas.finished() for canvas, _ in views)
+    if sensor == "fusion" and (picture := rigs[0].camera) is not None:
+        return _under(picture, first, picture), _under(rigs[1].camera, second, picture)
+    return first, second
+
+
+def _under(picture: Data | None, scans: Image.Image, like: Data) -> Image.Image:
+    """A rig's picture over its scans."""
+    canvas = Canvas(Image.fromarray(np.zeros_like(like) if picture is None else picture))
+    if picture is None:
+        canvas.note("no picture", WHITE)
+    top = canvas.finished()
+    both = Image.new("RGB", (scans.width, top.height + scans.height))
+    both.paste(top)
+    both.paste(scans, (0, top.height))
+    return both
 
 
 def _slid(side: _Side, follow_up: FollowUp, is_back: bool) -> _Side:

@@ -8,6 +8,7 @@ from pydantic_core import to_jsonable_python
 from evita_ros import user_code
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
+from evita_ros.metamorphic.instant import for_a_subject
 from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.planners import deadline
 
@@ -28,6 +29,10 @@ class Subject(Protocol):
     def name(self) -> str: ...
 
     @property
+    def sensors(self) -> tuple[str, ...]:
+        """What it says that it is for. Several are fused."""
+
+    @property
     def labels(self) -> frozenset[str] | None:
         """The classes that it says it knows."""
 
@@ -39,7 +44,14 @@ class LocalSubject(NamedTuple):
     """A `Subject` in this process."""
 
     name: str
-    function: Callable[[Data], object]
+    function: Callable[[Any], object]
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        given = getattr(self.function, "sensor", None)
+        if isinstance(given, list | tuple | set | frozenset):
+            return tuple(sorted(set(map(str, given))))
+        return () if given is None else (str(given),)
 
     @property
     def labels(self) -> frozenset[str] | None:
@@ -61,8 +73,7 @@ class LocalSubject(NamedTuple):
                         reset()
                 for index, frame in enumerate(frames):
                     with deadline.timed(SUBJECT, index):
-                        # A copy, as subjects draw on their input.
-                        outputs.append(_as_output(self.function(frame.copy())))
+                        outputs.append(_as_output(self.function(for_a_subject(frame))))
         except SetupError:
             raise
         except InputError as error:

@@ -20,11 +20,15 @@ def find_clusters(scan: Data) -> Output:
     """A box for each cluster, weak ones too. The uncertainty is that of the ground."""
     voxels, counts = voxels_of(scan)
     ground = fit_ground(voxels)
-    heights, certainty = ground.heights(voxels), ground.certainty
-    stands = (heights > _LOWEST) & (heights < _HIGHEST)
-    if not certainty or not stands.any():
-        return Output(detections=(), uncertainty=1 - certainty)
+    found = standing_clusters(voxels, ground.heights(voxels), counts) if ground.certainty else ()
+    return Output(detections=found, uncertainty=1 - ground.certainty)
 
+
+def standing_clusters(voxels: Data, heights: Data, counts: Data) -> tuple[Detection, ...]:
+    """The surest first. `counts` are the points for which each voxel stands."""
+    stands = (heights > _LOWEST) & (heights < _HIGHEST)
+    if not stands.any():
+        return ()
     voxels, counts, heights = voxels[stands], counts[stands], heights[stands]
     tight, clusters, loose = _linked(np.column_stack([voxels[:, :2], _FLATTENING * heights]))
     loose_counts = np.bincount(loose, counts)
@@ -35,8 +39,7 @@ def find_clusters(scan: Data) -> Output:
             core = np.bincount(tight[rows], counts[rows]).max()
             distinctness = core / loose_counts[loose[rows[0]]]
             detections.append(_detect(voxels[rows, :2], heights[rows], counts[rows], distinctness))
-    detections.sort(key=lambda detection: -detection.confidence)
-    return Output(detections=tuple(detections), uncertainty=1 - certainty)
+    return tuple(sorted(detections, key=lambda detection: -detection.confidence))
 
 
 def _linked(voxels: Data) -> list[Data]:

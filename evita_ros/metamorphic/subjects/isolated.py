@@ -31,16 +31,15 @@ class IsolatedSubject:
             grace=STOP_GRACE_SECONDS,
         )
         self._has_answered, self._deaths = False, 0
+        self.sensors: tuple[str, ...] = ()
         self.labels: frozenset[str] | None = None
 
-    def sensor(self) -> str | None:
-        """It also reads `labels`. Raises InputError if it cannot be loaded."""
+    def read_attributes(self) -> None:
+        """Raises InputError if it cannot be loaded."""
         try:
-            sensor: str | None
-            sensor, self.labels = self._host.call("attributes")
+            self.sensors, self.labels = self._host.call("attributes")
         except DiedError as error:
             raise InputError(f"{self.name} cannot be loaded: it {error}") from None
-        return sensor
 
     def outputs(self, frames: Iterable[Data]) -> list[Output]:
         answer = self._answer(list(frames))
@@ -75,19 +74,14 @@ class IsolatedSubject:
         self._host.close()
 
 
-def sensor_of(function: object) -> str | None:
-    sensor = getattr(function, "sensor", None)
-    return None if sensor is None else str(sensor)
-
-
 class _Guest:
     def __init__(self, source: str) -> None:
         with deadline.timed(SUBJECT, LOADING):
             self._subject = LocalSubject(source, user_code.load_callable(source))
 
-    def attributes(self) -> tuple[str | None, frozenset[str] | None]:
+    def attributes(self) -> tuple[tuple[str, ...], frozenset[str] | None]:
         with deadline.timed(SUBJECT, LOADING):
-            return sensor_of(self._subject.function), self._subject.labels
+            return self._subject.sensors, self._subject.labels
 
     def outputs(self, frames: Sequence[Data]) -> list[Output] | tuple[str, int]:
         try:

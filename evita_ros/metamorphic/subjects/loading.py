@@ -4,25 +4,30 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from evita_ros import user_code
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
-from evita_ros.metamorphic.samples import Data, Output
+from evita_ros.metamorphic.instant import PARTS
+from evita_ros.metamorphic.samples import Output
 from evita_ros.metamorphic.subjects.calls import LocalSubject, Subject
 from evita_ros.metamorphic.subjects.clusters import find_clusters
 from evita_ros.metamorphic.subjects.detector import load_detector
-from evita_ros.metamorphic.subjects.isolated import IsolatedSubject, sensor_of
+from evita_ros.metamorphic.subjects.early_fusion import fuse_early
+from evita_ros.metamorphic.subjects.isolated import IsolatedSubject
 from evita_ros.metamorphic.subjects.lanes import find_lane
+from evita_ros.metamorphic.subjects.late_fusion import fuse_late
 from evita_ros.metamorphic.subjects.radar_speed import find_speeds
 from evita_ros.suites.values import Sensor
 
-_BUNDLED: Mapping[str, tuple[Sensor, Callable[[Data], Output]]] = {
+_BUNDLED: Mapping[str, tuple[Sensor, Callable[[Any], Output]]] = {
     "lanes": ("camera", find_lane),
     "clusters": ("lidar", find_clusters),
     "radar_speed": ("radar", find_speeds),
+    "early_fusion": ("fusion", fuse_early),
+    "late_fusion": ("fusion", fuse_late),
 }
-_SENSORS = tuple(sensor for sensor, _ in _BUNDLED.values())
 
 
 @contextlib.contextmanager
@@ -31,17 +36,21 @@ def open_subjects(
 ) -> Iterator[dict[Sensor, Subject]]:
     """With no name, each sensor's bundled subject. With no `timeout`, a user's is run here."""
     if name is None or name in _BUNDLED:
-        chosen = ((key, *each) for key, each in _BUNDLED.items() if name in (None, key))
-        yield {sensor: LocalSubject(key, function) for key, sensor, function in chosen}
+        yield {
+            sensor: LocalSubject(key, function)
+            for key, (sensor, function) in _BUNDLED.items()
+            if key == name or (name is None and sensor in PARTS)
+        }
     elif ":" not in name or Path(name).is_dir():
         yield {"camera": _detector(name)}
     elif timeout is None:
         with user_code.printing_to_stderr():
             function = user_code.load_callable(_source(name))
-        yield _by_sensor(LocalSubject(name, function), sensor_of(function))
+        yield _by_sensor(LocalSubject(name, function))
     else:
         with contextlib.closing(IsolatedSubject(name, _source(name), timeout, stop)) as subject:
-            yield _by_sensor(subject, subject.sensor())
+            subject.read_attributes()
+            yield _by_sensor(subject)
 
 
 def _detector(name: str) -> Subject:
@@ -64,9 +73,17 @@ def _source(name: str) -> str:
         ) from None
 
 
-def _by_sensor(subject: Subject, sensor: str | None) -> dict[Sensor, Subject]:
-    if sensor not in (None, *_SENSORS):
+def _by_sensor(subject: Subject) -> dict[Sensor, Subject]:
+    sensors = subject.sensors
+    if sensors == ("fusion",):
+        return {"fusion": subject}
+    if unknown := [one for one in sensors if one not in PARTS]:
         raise InputError(
-            f"{subject.name}: its sensor is {sensor!r}; expected {', '.join(_SENSORS)}"
+            f"{subject.name}: its sensor is {unknown[0]!r}; expected {', '.join(PARTS)}, "
+            "a list of those, or fusion"
         )
-    return {each: subject for each in _SENSORS if sensor in (None, each)}
+    if len(sensors) < 2:
+        return {each: subject for each in PARTS if each in sensors or not sensors}
+    if "lidar" not in sensors:
+        raise InputError(f"{subject.name}: a fused subject's sensors must include lidar")
+    return {"fusion": subject}
