@@ -169,4 +169,4 @@ def _held(
         sizes = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
         is_held &= sizes >= limits["smallest"] * pair.source.shape[1]
         is_held[is_held] = [is_fair(box, pair.source, pair.follow_up) for box in boxes[is_held]]
-    return is_held & is_settled(boxes, pair.follow_up)
+    return np.asarray(is_held & is_settled(boxes, pair.follow_up))

@@ -1,6 +1,7 @@
 """Which checks of a window could have failed, and whether the subject heeded what it was given."""
 
 import contextlib
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -35,17 +36,20 @@ class Responses:
     def __init__(self, window: Window, subject: Subject, suite: Suite, memory: Memory) -> None:
         self._window, self._subject, self._suite, self._memory = window, subject, suite, memory
         self._before: Sequence[Output] = ()
+        self._probes: Sequence[Sequence[Pair]] = ()
         self._blank: tuple[object, ...] | None = None
         self._is_constant = self._is_empty = True
         self._demands: list[tuple[str, bool]] = []
 
-    def begin(self, before: Sequence[Output]) -> None:
+    def begin(self, before: Sequence[Output], probes: Sequence[Sequence[Pair]]) -> None:
+        self._probes = probes
         frame, blanks = self._window.blank(), self._memory.blanks
         if (shape := (frame.shape, frame.dtype)) not in blanks:
             blanks[shape] = None
             with contextlib.suppress(SubjectError):
                 (blanks[shape],) = self._subject.outputs([frame])
-        self._before, self._blank = before, (output := blanks[shape]) and output.answer
+        self._before = before
+        self._blank = output.answer if (output := blanks[shape]) else None
         self._note(before)
 
     def idle(
@@ -109,8 +113,13 @@ class Responses:
             for each in (pairs, unmoved)
         )
         actual = {(one.relation, one.last): one for one in given}
+        noises = [
+            one
+            for probe in self._probes
+            for one in relations.comparisons(probe, window.sensor, suite, path_relation)
+        ]
         followed = [
-            not one.is_exceeded or 2 * one.difference.distance < still.difference.distance
+            _has_followed(one, still, noises)
             for still in stills
             if _is_demanding(still) and still.first == still.last
             if (one := actual.get((still.relation, still.last)))
@@ -137,6 +146,16 @@ class Responses:
         if self._is_empty and (self._shows("lane") or self._shows("object")):
             return "certain"
         return "likely" if self._is_empty and self._shows("vehicle") else "none"
+
+
+def _has_followed(given: Comparison, unmoved: Comparison, noises: Sequence[Comparison]) -> bool:
+    """Roughly will do. But one that moves as far with no real change is right only by chance."""
+    due = unmoved.difference.distance
+    alike = "velocity" if given.relation == "presence" else given.relation
+    distances = [one.difference.distance for one in noises if one.relation == alike]
+    if distances and 2 * statistics.median_high(distances) > due:
+        return False
+    return not given.is_exceeded or 2 * given.difference.distance < due
 
 
 def _is_demanding(unmoved: Comparison) -> bool:

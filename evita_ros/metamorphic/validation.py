@@ -86,7 +86,7 @@ class WindowTest:
             return
         worst = sorted(self._floor("path"), key=lambda one: one.difference.distance)
         yield from {(one.relation, one.last): one.noise for one in worst}.values()
-        self._responses.begin(self._before)
+        self._responses.begin(self._before, self._probes)
         for transformation, draw in draws:
             if self._suits_the_subject(transformation):
                 yield from self._events_of(transformation, draw, known[0])

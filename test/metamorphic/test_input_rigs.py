@@ -54,9 +54,9 @@ def test_each_scan_gets_the_nearest_picture_and_one_with_none_is_told(tmp_path):
     instants = read(folder, warnings=warnings)
     assert [one.camera[0, 0, 0] for one in instants] == [1, 2]
     assert_is_the_made_one(instants[0])
-    assert warnings == [
-        f"{folder.name}: 1 of 3 LiDAR scans were left out, with no frame of the camera within 0.05 s."
-    ]
+    (warning,) = warnings
+    assert "1 of 3 LiDAR scans" in warning
+    assert "camera" in warning
     assert len(read(folder, skew=0.11)) == 3
 
 

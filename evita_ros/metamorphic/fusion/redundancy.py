@@ -1,4 +1,4 @@
-"""The relations of a fusion that has less to go by: its answer holds, and its doubt does not fall."""
+"""The relations of a fusion with less to go by: its answer holds, and its doubt does not fall."""
 
 from collections.abc import Mapping
 

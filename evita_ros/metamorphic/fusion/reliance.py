@@ -25,7 +25,7 @@ def reliance(
     another sensor is lost.
     """
     instants = [Instant.of(frame) for frame in frames]
-    parts, found = instants[0].parts, {}
+    parts, found = instants[0].parts, dict[str, bool]()
     for part in parts:
         if part in known:
             continue

@@ -34,7 +34,7 @@ _Links = dict[str, tuple[str, Data]]
 
 
 def bag_rig(parts: Parts, topics: Collection[str], wanted: frozenset[str]) -> Rig:
-    """`topics` choose among those of one sensor; a sensor of which none is named is not narrowed."""
+    """`topics` choose where a sensor has several. They leave no sensor out."""
     firsts: dict[str, Any] = {}
     for entry in first_entries(parts, Losses().note, lambda one: one.type_name in (*TYPES, _INFO)):
         firsts.setdefault(absolute(entry.channel.topic), message_of(entry))
@@ -53,7 +53,7 @@ def bag_rig(parts: Parts, topics: Collection[str], wanted: frozenset[str]) -> Ri
 
     @functools.cache
     def calibration() -> Calibration:
-        ends = {**frames, **({"camera": lens().frame} if "camera" in chosen else {})}
+        ends = {part: lens().frame if part == "camera" else frames[part] for part in frames}
         motions = _motions(parts, frames["lidar"], set(ends.values()))
         return Calibration(
             lens().matrix @ np.linalg.inv(motions[ends["camera"]]) if "camera" in ends else None,

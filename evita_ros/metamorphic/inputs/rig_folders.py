@@ -22,7 +22,7 @@ _Shots = dict[Part, Callable[[], Iterator[Shot]]]
 
 
 def numbered_rig(scan: Path, wanted: frozenset[str]) -> Rig:
-    """`scan` is in velodyne/, beside image_2/ and calib/. Delft has the same again for its radar."""
+    """`scan` is in velodyne/, beside image_2/ and calib/. Delft has them again for its radar."""
     split = scan.absolute().parents[1]
     of_radar = split.parent.parent / "radar" / split.name
     name = f"{scan.stem}.txt"

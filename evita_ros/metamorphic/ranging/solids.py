@@ -46,7 +46,7 @@ class Solid(NamedTuple):
 
     @property
     def centre(self) -> Data:
-        return np.reshape(self.box, (2, 2)).mean(axis=0)
+        return np.asarray(np.reshape(self.box, (2, 2)).mean(axis=0))
 
 
 class Relief:

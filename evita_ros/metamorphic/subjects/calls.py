@@ -44,7 +44,7 @@ class LocalSubject(NamedTuple):
     """A `Subject` in this process."""
 
     name: str
-    function: Callable[[Any], object]
+    function: Callable[..., object]
 
     @property
     def sensors(self) -> tuple[str, ...]:

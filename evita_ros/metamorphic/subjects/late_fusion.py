@@ -31,7 +31,7 @@ def fuse_late(instant: Instant) -> Output:
     is_same = gaps_between(boxes_of(solids), boxes_of(echoes)) <= _SAME_OBJECT
     strengths = _RADAR_TRUST * np.array([one.confidence for one in echoes])
     by_radar = (is_same * strengths).max(axis=1, initial=0)
-    is_alone = ~is_same.any(axis=0)
+    is_alone = is_same.sum(axis=0) == 0
     found = [*solids, *(one for one, alone in zip(echoes, is_alone, strict=True) if alone)]
     own = np.array([one.confidence for one in found])
 
@@ -67,16 +67,18 @@ def _radar_objects(scan: Data | None) -> list[Detection]:
 
 
 def _by_camera(instant: Instant, edges: Field, found: Sequence[Detection]) -> Data:
-    """For each, the confidence of the camera's object at its bearing: a run of edged columns."""
+    """For each, the confidence of the camera's object at its bearings: a run of edged columns."""
     assert instant.camera is not None
     boxes, scale = boxes_of(found), edges.shape[1] / instant.camera.shape[1]
-    level = np.full((len(boxes), 1), instant.eye[2])
-    pixels, _, is_seen = instant.pixels(np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, level]))
+    corners = boxes[:, [0, 1, 0, 3, 2, 1, 2, 3]].reshape(-1, 2)
+    pixels, _, is_seen = instant.pixels(np.insert(corners, 2, instant.eye[2], axis=1))
     ahead = instant.eye + 100 * np.array([[np.cos(instant.ahead), np.sin(instant.ahead), 0]])
     horizon = int(np.clip(instant.pixels(ahead)[0][0, 1] * scale, 0, len(edges) - 1))
     columns = edges[horizon : horizon + round(_BAND * edges.shape[1])].mean(axis=0)
     runs, count = ndimage.label(columns > _EDGED)
     confidences = np.array([0, *(columns[runs == run + 1].max() for run in range(count))])
-    result = np.zeros(len(boxes))
-    result[is_seen] = confidences[runs[(pixels[is_seen, 0] * scale).astype(int)]]
+    result, spans = np.zeros(len(boxes)), pixels[:, 0].reshape(-1, 4) * scale
+    for index in np.flatnonzero(is_seen.reshape(-1, 4).all(axis=1)):
+        its = slice(int(spans[index].min()), int(spans[index].max()) + 1)
+        result[index] = confidences[runs[its]].max()
     return result
