@@ -64,6 +64,7 @@ def board_image(
     for i, found in enumerate(findings[-_MOST_FINDINGS:]):
         who = " and ".join(f"av{vehicle}" for vehicle in found.vehicles)
         text = f"{found.step * STEP:.1f} s: {_words(found.kind)}, {who}"
+        text += f", at a relative {found.impact.speed:.1f} m/s" if found.impact else ""
         write(240 + i * _ROW, text, 14, _colour(found.kind))
     for i, (text, colour) in enumerate(_KEY.items()):
         write(_HEIGHT - 14, text, 12, tuple(round(255 * c) for c in colour[:3]), _MARGIN + i * 80)

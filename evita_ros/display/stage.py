@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from evita_ros.analysis.oracles import most_severe
 from evita_ros.core.geometry import Floats
 from evita_ros.core.outcome import Finding, Interaction
 from evita_ros.core.states import KINDS
@@ -67,9 +68,9 @@ class Stage:
             self.focus = np.array(place)
 
     def _place_of_a_finding(self, step: int) -> tuple[float, float] | None:
-        """A collision's first, and then the oldest's, so that the view does not dart about."""
+        """The most severe's, and of those the oldest's, so that the view does not dart about."""
         fresh = [one for one in self._findings if 0 <= step - one.step < _WATCHED_STEPS]
-        chosen = min(fresh, key=lambda one: (not one.impact, one.step), default=None)
+        chosen = most_severe(fresh)
         return chosen and (chosen.x, chosen.y)
 
     def shapes(self) -> list[Shape]:

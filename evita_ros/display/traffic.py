@@ -105,17 +105,12 @@ def finding_shapes(findings: Iterable[Finding]) -> list[Shape]:
         else:
             groups.append([found])
     for group in groups:
-        lines = dict.fromkeys(map(_words, reversed(group)))
+        lines = dict.fromkeys(found.kind.replace("_", " ") for found in reversed(group))
         worst = next((found for found in group if found.impact), group[0])
-        colour, height = (CRASH, 14.0) if worst.impact else (_FAULT, 6.0)
+        colour, height = (CRASH, 10.0) if worst.impact else (_FAULT, 6.0)
         position = worst.x, worst.y, height + 1.5 * len(lines)
         shapes.append(label("findings", "\n".join(lines), position, 1.7, colour))
     return shapes
-
-
-def _words(finding: Finding) -> str:
-    speed = f" at a relative {finding.impact.speed:.1f} m/s" if finding.impact else ""
-    return finding.kind.replace("_", " ") + speed
 
 
 def _path(plan: Plan, start: float = -math.inf, end: float = math.inf) -> Floats:

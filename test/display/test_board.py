@@ -46,7 +46,8 @@ def test_the_share_is_of_the_nearest_limit():
 
 
 def test_the_board_tells_the_scenario_the_time_the_progress_and_the_totals(written):
-    crash = SimpleNamespace(kind="collision", step=49, vehicles=(1, 8))
+    impact = SimpleNamespace(speed=14.62)
+    crash = SimpleNamespace(kind="collision", step=49, vehicles=(1, 8), impact=impact)
     board_image(progress({"speeding": 1200, "collision": 2}), {"collision": 3}, (7, 53), [crash])
     assert [line for line in written if line][:7] == [
         "Mine on town.xml",
@@ -55,7 +56,7 @@ def test_the_board_tells_the_scenario_the_time_the_progress_and_the_totals(writt
         "3 collision",
         "1,200 speeding",
         "Scenario 7 at 5.3 s",
-        "4.9 s: collision, av1 and av8",
+        "4.9 s: collision, av1 and av8, at a relative 14.6 m/s",
     ]
 
 

@@ -156,8 +156,8 @@ def test_a_collision_stays_while_other_findings_fade():
         staged(*findings, make_frame(step, make_state())).shapes() for step in (0, 1, 100)
     )
     assert texts(early)[1:] == []
-    assert texts(during)[1:] == ["speeding", "collision at a relative 10.0 m/s"]
-    assert texts(late)[1:] == ["collision at a relative 10.0 m/s"]
+    assert texts(during)[1:] == ["speeding", "collision"]
+    assert texts(late)[1:] == ["collision"]
     assert early[0].colour != late[0].colour == CRASH
 
 

@@ -63,10 +63,11 @@ def test_a_bag_can_hold_the_view(launch, brief, tmp_path):
     assert launch("campaign", *EXAMPLE, brief, *words).finish() == 0
 
     with AnyReader([tmp_path / "bag"]) as bag:
-        last = {c.topic: bag.deserialize(data, c.msgtype) for c, _, data in bag.messages()}
-    assert {"/evita/map_markers", "/evita/board", "/evita/interaction_map"} <= last.keys()
-    cars = [m.pose.position for m in last["/evita/markers"].markers if m.ns == "vehicles"]
-    path = next(last[name] for name in last if name.endswith("/path") and last[name].poses)
-    start = path.poses[0].pose.position
-    assert path.header.frame_id == "evita_local"
-    assert min(abs(complex(car.x - start.x, car.y - start.y)) for car in cars) < 2
+        heard = [(c.topic, bag.deserialize(data, c.msgtype)) for c, _, data in bag.messages()]
+    assert {"/evita/map_markers", "/evita/board", "/evita/interaction_map"} <= dict(heard).keys()
+    markers = [m for name, its in heard if name == "/evita/markers" for m in its.markers]
+    cars = [complex(m.pose.position.x, m.pose.position.y) for m in markers if m.ns == "vehicles"]
+    paths = [path for name, path in heard if name == "/av1/path" and path.poses]
+    assert {path.header.frame_id for path in paths} == {"evita_local"}
+    for start in (path.poses[0].pose.position for path in paths):
+        assert min(abs(car - complex(start.x, start.y)) for car in cars) < 2
