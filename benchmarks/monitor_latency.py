@@ -175,7 +175,7 @@ class Fleet:
     def drive(self, step: int, moment: float, *, is_timed: bool) -> None:
         """Half-way through the step, and at its end."""
         frame = frame_at(step)
-        halfway, final = self.message_builder.step(frame), self.message_builder.step(frame)
+        final, halfway = self.message_builder.step(frame), self.message_builder.step(frame)
         for post in halfway[1:-1]:
             post.message.header = header(new_message, post.stamp - STEP_NS // 2)
             if post.topic is table.PLANNING:
