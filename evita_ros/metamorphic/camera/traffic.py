@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from evita_ros.metamorphic.camera.pixels import Box, Field, blurred, resized, size_of
+from evita_ros.metamorphic.camera.pixels import Box, Field, blurred, grown, resized, size_of
 from evita_ros.metamorphic.camera.scene import Scene
 from evita_ros.metamorphic.samples import Data, Edit, FollowUp, RejectedError
 
@@ -24,6 +24,17 @@ class Cutting(NamedTuple):
     box: Box
     pixels: Data
     opacity: Field
+
+    def lifted_from(self, picture: Data, vanishing_point: tuple[float, float]) -> Data:
+        """Only it and a rim are painted out, which spares its neighbours."""
+        left, top, right, bottom = self.box
+        bare = painted_out(picture, self.box, vanishing_point)[top:bottom, left:right]
+        rim = (bottom - top) // 8 + 1
+        result = picture.copy()
+        Cutting(self.box, bare, blurred(grown(self.opacity > 0.1, rim), rim / 3)).paste(
+            result, left, top
+        )
+        return result
 
     def paste(self, picture: Data, x: int, y: int) -> None:
         """As much of it as the picture has room for to the sides."""
