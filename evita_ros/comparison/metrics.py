@@ -33,14 +33,16 @@ def _causes(run: RunSummary) -> int | None:
     return None if run.causes_after is None else len(run.causes_after)
 
 
-HEADLINE = Metric(
-    "groups_per_scenario",
-    "Distinct failures per scenario",
-    formula=lambda run: run.total_groups / run.executed_scenarios,
-)
+HEADLINE = Metric("total_groups", "Distinct failures")
 METRICS = (
     HEADLINE,
-    Metric("total_groups", "Distinct failures"),
+    # It has no aim: a search that runs fewer scenarios in its budget would win.
+    Metric(
+        "groups_per_scenario",
+        "Distinct failures per scenario",
+        0,
+        lambda run: run.total_groups / run.executed_scenarios,
+    ),
     Metric("total_causes", "Causes", formula=_causes),
     Metric("total_findings", "Findings"),
     Metric("total_interactions", "Interactions"),

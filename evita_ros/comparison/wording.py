@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count
 
+from evita_ros.comparison.metrics import HEADLINE
 from evita_ros.comparison.races import Race
 from evita_ros.comparison.record import Comparison
 from evita_ros.comparison.standings import LEVEL, Result, Standing
@@ -12,9 +13,9 @@ from evita_ros.printable import counted
 
 OVERALL = "mean of the maps"
 RACES = (
-    "The share of its planned steps in which each search, in its median run, has found as many as "
-    "the best of the others does in all. In brackets: how many, which search, and when it had "
-    "them."
+    "The share of the planned steps after which each search, in its median run, had as many as the "
+    "best of the others found in all; less is better. In brackets: that search, its count, and "
+    "when it had them. A last scenario can run past 100%."
 )
 _MOST_WARNINGS = 10
 
@@ -32,10 +33,10 @@ def probability(p: float) -> str:
 
 def race_cell(race: Race | None) -> str:
     if race is None:
-        return "n/a"
+        return "nothing to match"
     share = "never" if race.share is None else f"{race.share:.0%}"
-    its = "" if race.rival_share is None else f", at {race.rival_share:.0%}"
-    return f"{share} ({race.target} of {race.rival}{its})"
+    its = "" if race.rival_share is None else f" at {race.rival_share:.0%}"
+    return f"{share} ({race.rival}: {race.target}{its})"
 
 
 def budget_of(comparison: Comparison) -> str:
@@ -48,7 +49,7 @@ def budget_of(comparison: Comparison) -> str:
 
 
 def headline(comparison: Comparison, results: Mapping[str, Result]) -> str:
-    result = results["total_groups"]  # for each scenario, a search that runs fewer would win
+    result = results[HEADLINE.name]
     if not comparison.finished_runs:
         return "No run has finished yet"
     if not comparison.algorithms[1:]:

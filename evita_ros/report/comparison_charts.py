@@ -47,17 +47,25 @@ def axis_top(standing: Standing) -> float:
 
 
 def growth(comparison: Comparison, map_name: str) -> tuple[Plot, Mapping[str, list[float]]]:
-    """Each algorithm's median of distinct failures after each scenario, while all its runs last."""
+    """Each algorithm's median of distinct failures.
+
+    That is after each hundredth of a budget of steps; or after each scenario, while all runs last.
+    """
+    steps = comparison.settings.get("planned_steps")
+
+    def counts(run: RunSummary) -> list[int]:
+        if steps:
+            return [bisect_right(run.groups_after or (), steps * k / 100) for k in range(1, 101)]
+        return [bisect_right(run.groups_found_at, k + 1) for k in range(run.executed_scenarios)]
+
     curves = {
-        algorithm: [
-            median(bisect_right(run.groups_found_at, scenario) for run in runs)
-            for scenario in range(1, min(run.executed_scenarios for run in runs) + 1)
-        ]
+        algorithm: list(map(median, zip(*map(counts, runs), strict=False)))
         for algorithm in comparison.algorithms
         if (runs := comparison.runs(map_name, algorithm))
     }
     longest, highest = max(map(len, curves.values())), max(map(max, curves.values()))
-    return plot(("executed scenarios", longest), ("distinct failures", highest), 280), curves
+    spent = "% of the planned steps" if steps else "executed scenarios"
+    return plot((spent, longest), ("distinct failures", highest), 280), curves
 
 
 def mean_interactions(runs: Sequence[RunSummary]) -> list[list[int]]:

@@ -116,6 +116,12 @@ def test_growth_is_the_median_count_after_each_scenario():
     assert growth(made_up, "x")[1] == {"a": [0, 1, 1, 2, 2, 2, 2, 2, 3, 3]}
 
 
+def test_with_a_budget_of_steps_growth_runs_over_all_of_it():
+    made_up = comparison("groups_after", {"x": {"a": [[10, 500], [20, 990], [900]]}})
+    made_up.settings["planned_steps"] = 1000
+    assert growth(made_up, "x")[1] == {"a": [0] + 97 * [1] + [2, 2]}
+
+
 def test_the_report_and_the_manual_have_every_metric(evita):
     names = {metric.name for metric in METRICS}
     counts = {metric.name: 1 for metric in METRICS if not metric.formula}

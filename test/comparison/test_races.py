@@ -18,8 +18,8 @@ def test_the_share_is_the_median_runs_steps_to_the_best_rivals_median_count():
     assert found["ours"] == Race(rival="good", target=2, share=0.25, rival_share=0.8)
     assert found["good"] == Race(rival="ours", target=3, share=None, rival_share=0.9)
     assert [race_cell(found[one]) for one in ("ours", "good")] == [
-        "25% (2 of good, at 80%)",
-        "never (3 of ours, at 90%)",
+        "25% (good: 2 at 80%)",
+        "never (ours: 3 at 90%)",
     ]
 
 
