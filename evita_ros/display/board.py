@@ -1,6 +1,7 @@
 """The board, an image that tells the campaign's progress and totals, and what is on show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,16 +19,22 @@ _KEY = {"old plan": OLD_PLAN, "new plan": NEW_PLAN, "its cause, or the nearest e
 _MOST_KINDS, _MOST_FINDINGS = 6, 4
 
 
+class Moment(NamedTuple):
+    """What is on show. `remark` tells why it stands still, and `findings` are those so far."""
+
+    scenario: int
+    step: int
+    remark: str
+    findings: Sequence[Finding]
+
+
 def board_image(
     progress: Progress | None,
     kinds: Mapping[str, int],
-    moment: tuple[int, int] | None,
-    findings: Sequence[Finding],
+    not_judged: Collection[str],
+    moment: Moment | None,
 ) -> NDArray[np.uint8]:
-    """`moment` is the scenario and the step on show, and `findings` are its own so far.
-
-    `kinds` counts the monitor's findings.
-    """
+    """`kinds` counts the monitor's findings, and it cannot make the checks `not_judged`."""
     image = Image.new("RGB", (WIDTH, _HEIGHT), BACKGROUND)
     draw, right = ImageDraw.Draw(image), WIDTH - _MARGIN
 
@@ -45,6 +52,9 @@ def board_image(
         draw.rectangle((_MARGIN, 60, right, 66), EMPTY)
         draw.rectangle((_MARGIN, 60, _MARGIN + progress.share * (right - _MARGIN), 66), _BAR)
         write(80, progress.problem, 13, _CRASH)
+    elif not_judged:
+        write(46, f"Checks that are not judged: {len(not_judged)}", 14, _FAULT)
+        write(66, ", ".join(map(_words, not_judged)), 13, FAINT)
 
     counts = totals(progress, kinds)
     total = f"Findings: {sum(count for _, count in counts):,}"
@@ -60,8 +70,9 @@ def board_image(
     if moment is None:
         write(212, "No scenario has been played yet", 16, FAINT)
         return np.asarray(image)
-    write(212, f"Scenario {moment[0]:,} at {moment[1] * STEP:.1f} s", 18, TEXT)
-    for i, found in enumerate(findings[-_MOST_FINDINGS:]):
+    remark = f", {moment.remark}" if moment.remark else ""
+    write(212, f"Scenario {moment.scenario:,} at {moment.step * STEP:.1f} s{remark}", 18, TEXT)
+    for i, found in enumerate(moment.findings[-_MOST_FINDINGS:]):
         who = " and ".join(f"av{vehicle}" for vehicle in found.vehicles)
         text = f"{found.step * STEP:.1f} s: {_words(found.kind)}, {who}"
         text += f", at a relative {found.impact.speed:.1f} m/s" if found.impact else ""

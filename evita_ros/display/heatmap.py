@@ -17,7 +17,11 @@ _RAMP = np.array([(52, 78, 140), (36, 145, 160), (96, 200, 110), (250, 228, 70)]
 
 
 def interaction_map_image(
-    counts: NDArray[np.int64], forward_range: float, sideways_range: float
+    counts: NDArray[np.int64],
+    forward_range: float,
+    sideways_range: float,
+    *,
+    is_judged: bool = True,
 ) -> NDArray[np.uint8]:
     """`counts` by [forward bin, left bin], as rows of RGB pixels, on a logarithmic scale."""
     image = Image.new("RGB", (WIDTH, _HEIGHT), BACKGROUND)
@@ -38,7 +42,8 @@ def interaction_map_image(
             write(x + CELL / 2 - 0.5, y + CELL / 2 - 1, _short(int(count)), 11, ink)
 
     middle, bottom, cells = WIDTH / 2, TOP + MAP_SIZE * CELL, np.count_nonzero(counts)
-    write(middle, 17, f"{counts.sum():,} interactions, {cells} of {counts.size} cells", 16, TEXT)
+    total = f"{counts.sum():,} interactions, {cells} of {counts.size} cells"
+    write(middle, 17, total if is_judged else "Interactions are not judged", 16, TEXT)
     write(middle, TOP - 12, "plan ends further ahead", 12, FAINT)
     write(middle, bottom + 30, "plan ends further back", 12, FAINT)
     write(LEFT / 2, TOP + MAP_SIZE * CELL / 2, "left", 12, FAINT)

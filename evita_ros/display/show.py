@@ -1,6 +1,7 @@
 """What is on show over a whole run: the road, the current scenario, and the counts."""
 
 from collections import Counter, deque
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from evita_ros.analysis.settings import AnalysisSettings
 from evita_ros.core.outcome import Finding, Interaction, interaction_map
 from evita_ros.core.road import RoadMap
-from evita_ros.display.board import board_image
+from evita_ros.display.board import Moment, board_image
 from evita_ros.display.heatmap import interaction_map_image
 from evita_ros.display.progress import Progress
 from evita_ros.display.road import Controls, road_shapes
@@ -38,6 +39,8 @@ class Show:
         self.road_shapes: list[Shape] = []
         self.counts = interaction_map([])
         self.kinds = Counter[str]()
+        self.not_judged: Collection[str] = ()
+        self._has_ended = False
         self._road: RoadMap | None = None
         self._controls: Controls | None = None
         self._settings = AnalysisSettings()
@@ -58,7 +61,7 @@ class Show:
             self._open.clear()
             self._failures.clear()
         self._run, self._scenario, self._settings = run, scenario, settings
-        self.stage = Stage(self._controls)
+        self.stage, self._has_ended = Stage(self._controls), False
         for heard in self._open:
             if heard.scenario == scenario:
                 self.stage.add(heard.verdict)
@@ -74,6 +77,7 @@ class Show:
 
     def end(self, scenario: int, stamp: int, *, has_failed: bool) -> None:
         """As in a campaign, a scenario that has ended in an error adds nothing to the map."""
+        self._has_ended = True
         if has_failed:
             self._failures.append((scenario, stamp))
         for _ in range(len(self._open)):
@@ -87,12 +91,16 @@ class Show:
         """A campaign also counts scenarios that are not shown, but not the one being driven."""
         ranges = self._settings.interaction_forward_range, self._settings.interaction_sideways_range
         cells = progress.cells if progress else None
-        return interaction_map_image(np.maximum(self.counts, cells or 0), *ranges)
+        counts = np.maximum(self.counts, cells or 0)
+        is_judged = bool(counts.any()) or "interactions" not in self.not_judged
+        return interaction_map_image(counts, *ranges, is_judged=is_judged)
 
-    def board(self, progress: Progress | None) -> NDArray[np.uint8]:
-        frame = self.stage.frame
-        moment = (self._scenario or 0, frame.step) if frame else None
-        return board_image(progress, self.kinds, moment, self.stage.findings)
+    def board(self, progress: Progress | None, *, is_still: bool) -> NDArray[np.uint8]:
+        moment = None
+        if frame := self.stage.frame:
+            remark = ("ended" if self._has_ended else "paused") if is_still else ""
+            moment = Moment(self._scenario or 0, frame.step, remark, self.stage.findings)
+        return board_image(progress, self.kinds, self.not_judged, moment)
 
     def _count(self, verdict: Interaction | Finding, change: int) -> None:
         if isinstance(verdict, Finding):

@@ -71,7 +71,7 @@ class Stage:
         """The most severe's, and of those the oldest's, so that the view does not dart about."""
         fresh = [one for one in self._findings if 0 <= step - one.step < _WATCHED_STEPS]
         chosen = most_severe(fresh)
-        return chosen and (chosen.x, chosen.y)
+        return (chosen.x, chosen.y) if chosen else None
 
     def shapes(self) -> list[Shape]:
         """In the map's coordinates."""

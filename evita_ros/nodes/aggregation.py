@@ -11,6 +11,7 @@ from evita_ros.display.progress import Progress, totals
 from evita_ros.nodes.catalog import HOME
 from evita_ros.nodes.names import count_publishers, root_of
 from evita_ros.nodes.wire import Outlets
+from evita_ros.topics.health import NOT_JUDGED
 from evita_ros.topics.table import AGGREGATED
 
 _STALE_AFTER = 5.0  # s, as in diagnostic_aggregator
@@ -29,6 +30,12 @@ class Aggregator:
         self._own = f"{root_of(node)}/{HOME}".lstrip("/")
         self._statuses: list[Any] = []
         self._heard_at = 0.0
+
+    @property
+    def not_judged(self) -> list[str]:
+        """The checks that the monitor says it cannot make."""
+        keys = (value.key for status in self._statuses for value in status.values)
+        return [key.removeprefix(NOT_JUDGED) for key in keys if key.startswith(NOT_JUDGED)]
 
     def hear(self, diagnostics: Any) -> None:
         if own := [one for one in diagnostics.status if one.hardware_id == self._own]:

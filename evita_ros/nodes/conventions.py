@@ -20,12 +20,14 @@ from evita_ros.nodes.catalog import (
     USE_SIM_TIME,
     Launch,
 )
+from evita_ros.topics.table import find_topic
 
 _PUSHED = "ros_namespace"  # where launch_ros keeps what PushRosNamespace gave
 _NAME = re.compile(r"(/[A-Za-z_]\w*)*", re.ASCII)
 _RULE = re.compile(r"(/[A-Za-z_]\w*)+:=(/[A-Za-z_]\w*)+", re.ASCII)
 _LEVELS = ("debug", "info", "warn", "error", "fatal")
 _WILDCARDS = {"**": r"(/\w+)*", "*": r"/\w+"}
+_SERVICES = ("pause", "resume", "step", "stop")
 _SECTION = "ros__parameters"
 _OF_EVERY_NODE = {"start_type_description_service", "qos_overrides"}
 
@@ -42,7 +44,9 @@ def root_in(values: Mapping[str, str]) -> str:
     return root
 
 
-def common_arguments(values: Mapping[str, str]) -> list[str]:
+def common_arguments(
+    values: Mapping[str, str], root: str, warn: Callable[[str], None]
+) -> list[str]:
     """What each process gets after `--ros-args`."""
     level = values[LOG_LEVEL.name].lower()
     if level not in _LEVELS:
@@ -51,8 +55,20 @@ def common_arguments(values: Mapping[str, str]) -> list[str]:
     for rule in values[REMAPPINGS.name].replace(",", " ").split():
         if not _RULE.fullmatch(rule):
             raise InputError(f"remappings has {rule!r}: expected whole names, as /FROM:=/TO")
+        name = rule.partition(":=")[0]
+        if _is_mistaken(name, root):
+            warn(f"remappings: {name} is no topic of this launch" + (f" in {root}" if root else ""))
         words += ["--remap", rule]
     return words
+
+
+def _is_mistaken(name: str, root: str) -> bool:
+    """Of the names that look like ours. Others may be Autoware's, or rviz2's."""
+    plain = name.removeprefix(root)
+    if not re.match(r"/av\d+/" + f"|/{HOME}/", plain):
+        return False
+    is_ours = find_topic(plain) or plain.removeprefix(f"/{HOME}/") in _SERVICES
+    return not (is_ours and name.startswith(f"{root}/"))
 
 
 def with_params_file(
@@ -65,7 +81,7 @@ def with_params_file(
     path, found = values[PARAMS_FILE.name], dict[str, str]()
     sections = _read(path) if path else []
     if path and not any(_matches(name, root, n.name) for name, _ in sections for n in launch.nodes):
-        warn(f"params_file: {path} names no node of this launch")
+        warn(f"params_file: {path} names no node of this launch, which are in {root}/{HOME}")
     for node in launch.nodes:
         known, own = {one.name for one in node.parameters}, dict[str, object]()
         for pattern, given in (one for one in sections if _matches(one[0], root, node.name)):

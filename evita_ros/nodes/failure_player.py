@@ -25,6 +25,7 @@ class FailurePlayer:
         self._thread = ThreadPoolExecutor(1, "failures")
         self._playing: Future[None] | None = None
         self._stored, self._is_over = 0, False
+        self.played = 0
 
     def __enter__(self) -> Self:
         return self
@@ -51,6 +52,7 @@ class FailurePlayer:
                 is_over = self._is_over  # before the count, so that the last scenario is not missed
                 if piece := reel.next_piece(self._stored, is_over=is_over):
                     self._publisher.play(piece)
+                    self.played += 1
                 elif is_over:
                     break
                 else:

@@ -1,6 +1,7 @@
 """The generator node: runs one campaign and reports on it."""
 
 import os
+import shlex
 import threading
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -100,12 +101,24 @@ def _generate(
         )
         if not player:
             publisher.drain()
+        log.info("The search is over. Looking for the causes, and writing the report.")
         summary = conclude(Path(summary.folder), stop)
         for warning in summary.warnings:
             log.warning(printable(warning))
         require_a_judged_scenario(summary)
         status.report(summary, settings)
         _report_end(node, summary)
+    if player:
+        log.info(_played(player.played, summary))
+
+
+def _played(count: int, summary: Summary) -> str:
+    if not summary.total_findings:
+        return "No scenario failed, so none was played, monitored or recorded."
+    return (
+        f"The monitor has judged only the scenarios that were played: {count:,}. For all that "
+        f"failed: ros2 launch evita_ros replay.launch.py source:={shlex.quote(summary.folder)}"
+    )
 
 
 def _report_end(node: Node, summary: Summary) -> None:

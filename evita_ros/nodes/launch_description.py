@@ -6,7 +6,6 @@ import signal
 from launch.action import Action
 from launch.actions import (
     DeclareLaunchArgument,
-    EmitEvent,
     ExecuteProcess,
     OpaqueFunction,
     RegisterEventHandler,
@@ -29,7 +28,7 @@ def describe(name: str) -> LaunchDescription:
 
     def start(context: LaunchContext) -> list[Action]:
         _shut_down_on_hang_up(context)
-        return _Supervisor(LaunchPlan(launch, context.launch_configurations)).actions()
+        return _Supervisor(LaunchPlan(launch, context.launch_configurations)).actions(context)
 
     declarations = [
         DeclareLaunchArgument(each.name, default_value=each.default, description=each.description)
@@ -47,33 +46,39 @@ def _shut_down_on_hang_up(context: LaunchContext) -> None:
 
 
 class _Supervisor:
+    """It ends only its own nodes, as the launch may be part of another."""
+
     def __init__(self, launch_plan: LaunchPlan) -> None:
         self._launch_plan = launch_plan
-        self._is_rviz_open = launch_plan.rviz_command is not None
 
-    def actions(self) -> list[Action]:
+    def actions(self, context: LaunchContext) -> list[Action]:
         launch_plan = self._launch_plan
         for warning in launch_plan.warnings:
             get_logger("evita").warning(warning)
         for note in launch_plan.notes:
             get_logger("evita").info(note)
+        self._keep_watch(context)
         actions = [RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: launch_plan.stop()))]
         if launch_plan.rviz_command:
-            actions.append(ExecuteProcess(cmd=launch_plan.rviz_command, on_exit=self._on_rviz_exit))
+            actions.append(ExecuteProcess(cmd=launch_plan.rviz_command))
         return actions + [
             action for name in launch_plan.ros_arguments for action in self._node(name)
         ]
 
+    def _keep_watch(self, context: LaunchContext) -> None:
+        """On the loop itself: a timer action would keep the launch from ending."""
+        self._launch_plan.kill_overdue()
+        context.asyncio_loop.call_later(1.0, self._keep_watch, context)
+
     def _node(self, name: str) -> list[Action]:
         launch_plan = self._launch_plan
 
-        def on_exit(event: ProcessExited, context: LaunchContext) -> Action | None:
+        def on_exit(event: ProcessExited, _context: LaunchContext) -> None:
             earlier = launch_plan.failure
             launch_plan.note_end(name, event.returncode)
             if launch_plan.failure and not earlier:
                 # Only an exception makes `ros2 launch` exit with a status other than 0.
                 raise launch_plan.failure
-            return self._shut_down_if_over(context)
 
         node = Node(
             package="evita_ros",
@@ -88,13 +93,3 @@ class _Supervisor:
             target_action=node, on_start=lambda event, _: launch_plan.note_start(name, event.pid)
         )
         return [RegisterEventHandler(on_start), node]
-
-    def _on_rviz_exit(self, _event: ProcessExited, context: LaunchContext) -> Action | None:
-        self._is_rviz_open = False
-        return self._shut_down_if_over(context)
-
-    def _shut_down_if_over(self, context: LaunchContext) -> Action | None:
-        """Shutting down starts the timers that kill a node which hangs, but also closes rviz2."""
-        if not self._launch_plan.is_ending or self._is_rviz_open or context.is_shutdown:
-            return None
-        return EmitEvent(event=Shutdown(reason="a node has ended"))

@@ -64,7 +64,7 @@ class LaunchPlan:
         root = root_in(values)
         values = {name: values[name] for name in launch.arguments}
         values = with_params_file(launch, values, root, self.warnings.append)
-        common = common_arguments(values)
+        common = common_arguments(values, root, self.warnings.append)
         given = {name for name, one in launch.arguments.items() if values[name] != one.default}
         is_demonstration = GENERATOR in launch.nodes and not any(
             name.startswith(_OF_A_SUBJECT) for name in given
@@ -121,7 +121,7 @@ class LaunchPlan:
             node.name: [*common, *node.ros_arguments({**values, **derived})] for node in nodes
         }
 
-        self.is_ending = False
+        self._is_ending = False
         self.failure: EvitaError | None = None
         self._pids: dict[str, int] = {}
         self._asked: dict[str, float] = {}  # to stop, and when
@@ -129,7 +129,7 @@ class LaunchPlan:
 
     def note_start(self, name: str, pid: int) -> None:
         self._pids[name] = pid
-        if self.is_ending:
+        if self._is_ending:
             self.stop()
 
     def note_end(self, name: str, status: int) -> None:
@@ -143,12 +143,15 @@ class LaunchPlan:
             self.failure = _failure(name, status)
         self.stop()
 
-    def is_overdue(self, name: str) -> bool:
+    def kill_overdue(self) -> None:
         """Never one that still waits for its turn to stop: it is not to blame."""
-        return name in self._asked and time.monotonic() > self._asked[name] + STOP_TIMEOUT_SECONDS
+        for name, asked in self._asked.items():
+            if name not in self._ended and time.monotonic() > asked + STOP_TIMEOUT_SECONDS:
+                with suppress(ProcessLookupError):
+                    os.kill(self._pids[name], signal.SIGKILL)
 
     def stop(self) -> None:
-        self.is_ending = True
+        self._is_ending = True
         living = ([name for name in stage if name not in self._ended] for stage in self._stages)
         for name in next(filter(None, living), []):
             if name in self._pids and name not in self._asked:
@@ -176,8 +179,9 @@ def _under(root: str, namespace: str, names: Sequence[str], uses_sim_time: bool)
 def _near_misses(launch: Launch, values: Mapping[str, str]) -> Iterator[str]:
     """Other names cannot be refused: a launch file that includes ours has its own values here."""
     unset = [name for name, each in launch.arguments.items() if values[name] == each.default]
-    switches = {f"use_{name}" for name in launch.arguments}  # as Nav2's launches have them
-    for name in sorted(values.keys() - launch.arguments.keys() - switches):
+    # As Nav2's launches and launch_ros have them.
+    known = {f"{prefix}{name}" for name in launch.arguments for prefix in ("", "use_", "ros_")}
+    for name in sorted(values.keys() - known - {"ros_remaps"}):
         jumbled = [ours for ours in unset if sorted(ours) == sorted(name)]
         if close := jumbled or difflib.get_close_matches(name.lower(), unset, 1, _LEAST_LIKENESS):
             yield f"{launch.name}.launch.py ignores {name}. Did you mean {close[0]}?"

@@ -77,8 +77,7 @@ def _supervise(
             if process.poll() is not None:
                 del living[name]
                 launch_plan.note_end(name, process.returncode)
-            elif launch_plan.is_overdue(name):
-                wait_or_kill(process, 0)
+        launch_plan.kill_overdue()
         time.sleep(_POLL_SECONDS)
 
 

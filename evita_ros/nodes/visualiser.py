@@ -44,6 +44,7 @@ from evita_ros.topics.table import (
 
 _QUICK_SECONDS = 0.06  # at least between markers, which leaves out no step at real time
 _BOARD_SECONDS = 0.25
+_STILL_SECONDS = 2.0  # with no step, after which the board calls it a pause
 _SLOW_SECONDS = 1.0  # between images, and between markers that nobody subscribes to
 # How far from the origin a scenario may start, m. With no tf2, the camera looks at the origin.
 _REACH_WITH_TF, _REACH_WITHOUT_TF = 1000.0, 40.0
@@ -71,7 +72,7 @@ class _Visualiser:
         self._road_shapes, self._road_markers = self._show.road_shapes, marker_array([])
         self._is_placed = self._has_news = False
         self._stamp = 0
-        self._drawn_at = self._pictured_at = self._boarded_at = -math.inf
+        self._drawn_at = self._pictured_at = self._boarded_at = self._stepped_at = -math.inf
         topics = (*ASSEMBLED_TOPICS, INTERACTIONS, FINDINGS, STATUS, DIAGNOSTICS)
         self._listener = Listener(node, topics, self._hear)
 
@@ -84,7 +85,7 @@ class _Visualiser:
         self._take(self._assembler.finish())
         self._draw_traffic()
         self._draw_image()
-        self._draw_board()
+        self._draw_board(is_last=True)
         self._aggregator.publish(self._progress, self._show.kinds)
         for publisher in (self._map_markers, self._markers, self._images, self._boards):
             publisher.wait_for_all_acked(Duration(seconds=1))
@@ -98,6 +99,7 @@ class _Visualiser:
             self._status = message
         elif topic == DIAGNOSTICS.name():
             self._aggregator.hear(message)
+            self._show.not_judged = self._aggregator.not_judged
         else:
             self._take(self._assembler.add(topic, message, self._listener.now))
 
@@ -107,7 +109,7 @@ class _Visualiser:
                 self._begin(event)
             elif isinstance(event, Stepped):
                 self._show.stage.add(event.frame)
-                self._show.stage.seen = event.seen
+                self._show.stage.seen, self._stepped_at = event.seen, time.monotonic()
                 self._stamp, self._has_news = event.info.stamp(event.frame.step), True
             elif isinstance(event, Ended):
                 stamp = event.info.stamp(event.last_step)
@@ -180,5 +182,7 @@ class _Visualiser:
     def _draw_image(self) -> None:
         self._images.publish(image_message(self._show.image(self._progress), self._stamp))
 
-    def _draw_board(self) -> None:
-        self._boards.publish(image_message(self._show.board(self._progress), self._stamp))
+    def _draw_board(self, *, is_last: bool = False) -> None:
+        is_still = is_last or time.monotonic() > self._stepped_at + _STILL_SECONDS
+        board = self._show.board(self._progress, is_still=is_still)
+        self._boards.publish(image_message(board, self._stamp))

@@ -8,6 +8,7 @@ from evita_ros.topics import table
 from evita_ros.topics.events import Began, Ended, Event, Gap, Stepped
 
 SILENCE = 2.0  # s without a plan
+NOT_JUDGED = "not judged: "  # before a check's name, in a key
 _DISCOVERY = 5.0  # s in which publishers are found
 _DROPS = ("late", "repeated", "invalid")
 
@@ -79,7 +80,7 @@ class Health:
             **{f"{kind} messages": str(drops.get(kind, 0)) for kind in _DROPS},
             "last gap": self._last_gap,
             "last invalid message": last_invalid,
-            **{f"not judged: {kind}": reason for kind, reason in not_judged.items()},
+            **{f"{NOT_JUDGED}{kind}": reason for kind, reason in not_judged.items()},
         }
         problem = "messages were missing, late or invalid" if losses > self._losses else ""
         problem = "no vehicle has been heard" if self.is_deaf(now) else problem

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from PIL import ImageDraw
 
-from evita_ros.display.board import board_image
+from evita_ros.display.board import Moment, board_image
 from evita_ros.display.heatmap import WIDTH
 from evita_ros.display.progress import Progress
 from evita_ros.share import share_folder
@@ -48,26 +48,37 @@ def test_the_share_is_of_the_nearest_limit():
 def test_the_board_tells_the_scenario_the_time_the_progress_and_the_totals(written):
     impact = SimpleNamespace(speed=14.62)
     crash = SimpleNamespace(kind="collision", step=49, vehicles=(1, 8), impact=impact)
-    board_image(progress({"speeding": 1200, "collision": 2}), {"collision": 3}, (7, 53), [crash])
+    board_image(
+        progress({"speeding": 1200, "collision": 2}),
+        {"collision": 3},
+        (),
+        Moment(7, 53, "paused", [crash]),
+    )
     assert [line for line in written if line][:7] == [
         "Mine on town.xml",
         "Running: 25 of 100 scenarios, 01:15",
         "Findings: 1,203, of which 3 distinct",
         "3 collision",
         "1,200 speeding",
-        "Scenario 7 at 5.3 s",
+        "Scenario 7 at 5.3 s, paused",
         "4.9 s: collision, av1 and av8, at a relative 14.6 m/s",
     ]
 
 
 def test_with_no_campaign_the_totals_are_the_monitors(written):
-    board_image(None, {"red_light": 2, "speeding": 0}, None, [])
-    assert list(written)[1:] == ["Findings: 2", "2 red light", "No scenario has been played yet"]
+    board_image(None, {"red_light": 2, "speeding": 0}, ["off_road", "deadlock"], None)
+    assert list(written)[1:] == [
+        "Checks that are not judged: 2",
+        "off road, deadlock",
+        "Findings: 2",
+        "2 red light",
+        "No scenario has been played yet",
+    ]
 
 
 def test_long_text_and_many_kinds_stay_on_the_board(written):
     kinds = {f"{'W' * 40}{i}": 1 for i in range(9)}
-    board_image(progress(kinds, planner="M" * 9000, failure="two\nlines " * 50), {}, None, [])
+    board_image(progress(kinds, planner="M" * 9000, failure="two\nlines " * 50), {}, (), None)
     assert max(written.values()) < WIDTH
     assert "4 other" in written
     assert not any("\n" in line for line in written)

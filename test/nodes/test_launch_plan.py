@@ -1,5 +1,6 @@
 """What a launch starts, and the order in which it stops it."""
 
+import math
 import signal
 
 import pytest
@@ -155,9 +156,38 @@ def test_a_misspelt_argument_is_warned_of(typed, meant):
 
 @pytest.mark.parametrize("name", LAUNCHES)
 def test_the_values_of_an_including_launch_file_are_passed_over(name):
-    theirs = "use_rviz output map_yaml use_namespace robot_name"
-    given = dict.fromkeys(theirs.split(), "1") | {"my_config": "a.yaml", "config": "a.yaml"}
+    theirs = "use_rviz output map_yaml use_namespace robot_name ros_namespace ros_remaps"
+    given = dict.fromkeys(theirs.split(), "1") | {
+        "ros_namespace": "a",
+        "my_config": "a.yaml",
+        "config": "a.yaml",
+    }
     assert lineup_of(name, **given).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("name", "namespace", "is_warned_of"),
+    [
+        ("/av1/odometry", "", False),
+        ("/av1/odom", "", True),
+        ("/a/evita/pause", "a", False),
+        ("/evita/findings", "a", True),
+        ("/planning/trajectory", "", False),
+    ],
+)
+def test_a_remapping_that_can_match_nothing_is_warned_of(name, namespace, is_warned_of):
+    launch_plan = lineup_of("monitor", namespace=namespace, remappings=f"{name}:=/mine")
+    assert bool(launch_plan.warnings) == is_warned_of
+
+
+def test_only_a_node_that_was_asked_to_stop_long_ago_is_killed(started, monkeypatch):
+    launch_plan, told = started
+    launch_plan.stop()
+    launch_plan.kill_overdue()
+    assert told == ["generator"]
+    monkeypatch.setattr("time.monotonic", lambda: math.inf)
+    launch_plan.kill_overdue()
+    assert told == ["generator", "generator"]
 
 
 def test_a_stage_is_stopped_only_when_those_before_it_have_ended(started):

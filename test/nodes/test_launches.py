@@ -18,6 +18,19 @@ map: highway
 settings: {max_steps: 20}
 vehicles: [{start: {lane: 2, s: 30}, speed: 10, goal: {lane: 2, s: 90}}]
 """
+TWO_CAMPAIGNS = """
+from launch import LaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription
+from evita_ros.share import share_folder
+
+def campaign(name, count):
+    given = {"namespace": name, "out": name, "scenarios": count, "realtime_factor": "1"}
+    file = str(share_folder() / "launch/campaign.launch.py")
+    return GroupAction([IncludeLaunchDescription(file, launch_arguments=given.items())])
+
+def generate_launch_description():
+    return LaunchDescription([campaign("a", "1"), campaign("b", "6")])
+"""
 
 
 @pytest.fixture
@@ -127,6 +140,16 @@ def test_the_nodes_stop_when_the_launch_itself_is_killed(launch, short, listen, 
 
     job.finish()
     assert result_of("show", "run")["state"] == "stopped"
+
+
+@pytest.mark.parametrize("launch", ["ros2 launch"], indirect=True)
+@pytest.mark.usefixtures("launch")
+def test_an_included_campaign_ends_only_its_own_nodes(start, short, result_of, tmp_path):
+    (tmp_path / "two.launch.py").write_text(TWO_CAMPAIGNS)
+    assert start("ros2", "launch", "two.launch.py", short).finish() == 0
+    for name, count in ("a", 1), ("b", 6):
+        summary = result_of("show", name)
+        assert (summary["state"], summary["executed_scenarios"]) == ("finished", count)
 
 
 def test_rviz_stays_open_after_the_campaign(launch, short, listen, rviz):
