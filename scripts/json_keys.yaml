@@ -188,7 +188,7 @@ A diagnosis:
 A metamorphic run:
   about: "`metamorphic` prints this, and stores it as `metamorphic.json`."
   keys:
-    format, version, input, suite, subject, seed, every: What was run.
+    format, version, input, suite, subject, seed, every, picture_edition: What was run.
     state, elapsed_seconds, warnings: How it went.
     cases, passed, violations, inconclusive: Cases by verdict.
     new_violations: Violations that the baseline lacks.

@@ -26,7 +26,7 @@ def is_comparable(points: Points, follow_up: FollowUp) -> NDArray[np.bool_]:
 
 
 def is_settled(boxes: Points, follow_up: FollowUp) -> NDArray[np.bool_]:
-    """Of each box on the ground: that the change neither hides nor uncovers any of it."""
+    """Of each box: that the change neither hides nor uncovers any of it."""
     places = shapely.box(*boxes.T)
     touches = [shapely.intersects(shapely.Polygon(one), places) for one in follow_up.unsettled]
     return np.asarray(~np.any([np.zeros(len(boxes), bool), *touches], axis=0))
@@ -36,11 +36,19 @@ def must_stay(box: Points, source: Data, follow_up: FollowUp) -> bool:
     """Not if the change leaves only a faint trace of it. A larger thing needs less contrast."""
     if not _is_shown(box, source, follow_up):
         return False
-    size = max(box[2] - box[0], box[3] - box[1]) / source.shape[1]
-    plain = _PLAIN_CONTRAST * math.sqrt(_AT_SIZE / max(size, 1e-6))
     moved = mapped_box(box, np.linalg.inv(follow_up.to_source))
-    needed = min(plain, _KEPT_CONTRAST * _contrast(_inside(box, source)))
+    needed = min(_plain_contrast(box, source), _KEPT_CONTRAST * _contrast(_inside(box, source)))
     return _contrast(_inside(moved, follow_up.data)) >= needed
+
+
+def is_plain(box: Points, picture: Data) -> bool:
+    """Whether a person would see at a glance what is in the box."""
+    return _contrast(_inside(box, picture)) >= _plain_contrast(box, picture)
+
+
+def _plain_contrast(box: Points, picture: Data) -> float:
+    size = max(box[2] - box[0], box[3] - box[1]) / picture.shape[1]
+    return _PLAIN_CONTRAST * math.sqrt(_AT_SIZE / max(size, 1e-6))
 
 
 def must_be_old(box: Points, source: Data, follow_up: FollowUp) -> bool:

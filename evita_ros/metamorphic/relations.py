@@ -1,7 +1,7 @@
 """Which relations judge a window, and their verdicts under the noise floor and Equation 11."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -114,6 +114,19 @@ def holding_to(confidence: float, sensor: Sensor, suite: Suite) -> Suite:
     if name not in suite.relations or confidence >= limits["confidence"]:
         return suite
     return replace(suite, relations={**suite.relations, name: {**limits, "confidence": confidence}})
+
+
+def telling(compared: Sequence[Comparison], idle: Container[tuple[str, int]]) -> list[Comparison]:
+    """Of one case: those that say something or, if none does, those that say why.
+
+    That the uncertainty did not fall says nothing of the answer, so it passes no case alone.
+    """
+    doubts = [one for one in compared if one.relation == "uncertainty"]
+    if not (its := [one for one in compared if one.relation != "uncertainty"]):
+        return doubts
+    its = [one for one in its if not one.difference.is_vacuous] or its
+    its = [one for one in its if (one.relation, one.last) not in idle] or its
+    return its + [one for one in doubts if not one.difference.is_vacuous]
 
 
 def check(

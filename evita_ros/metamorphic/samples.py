@@ -74,7 +74,7 @@ class FollowUp:
     """Of a picture, in the source's pixels: where what the source shows is still to be seen. It is
     false where the change hides, replaces or crops it. None is everywhere."""
     unsettled: tuple[tuple[tuple[float, float], ...], ...] = ()
-    """The same of a scan: polygons on the source's ground, in which nothing is compared."""
+    """Polygons in the source's x and y. No detection that touches one is compared."""
     slide: Points | None = None
     """Of a picture: the pixels by which each row was moved to the right."""
     speed_gain: float = 0.0

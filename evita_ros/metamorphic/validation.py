@@ -159,20 +159,11 @@ class WindowTest:
             )
             yield self._omission("error", reason, transformation)
         # Noise is no excuse for another answer to the very same input.
-        floor = (
-            []
-            if transformation.kind == "identity"
-            else self._floor(path_relation, pairs[0].follow_up.is_weakened)
-        )
+        is_identity, is_weakened = transformation.kind == "identity", pairs[0].follow_up.is_weakened
+        floor = [] if is_identity else self._floor(path_relation, is_weakened)
         idle = self._responses.idle(transformation.kind, pairs, compared, path_relation)
         for index in sorted({one.last for one in compared}):
-            its = [one for one in compared if one.last == index]
-            # That the doubt did not fall says nothing of the answer, so it passes no case alone.
-            doubts = [one for one in its if one.relation == "uncertainty"]
-            its = [one for one in its if one.relation != "uncertainty"] or doubts
-            its = [one for one in its if not one.difference.is_vacuous] or its
-            its = [one for one in its if (one.relation, index) not in idle] or its
-            its += [one for one in doubts if one not in its and not one.difference.is_vacuous]
+            its = relations.telling([one for one in compared if one.last == index], idle)
             checks = [
                 relations.check(
                     one, floor, pairs, sensor, suite, idle.get((one.relation, index), "")

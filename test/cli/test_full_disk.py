@@ -55,7 +55,9 @@ def test_no_write_that_fails_blocks_the_next_try(evita, night, monkeypatch, line
     Image.fromarray(np.random.default_rng(0).integers(0, 255, (90, 160, 3), np.uint8)).save(
         "road.png"
     )
-    Path("my.suite").write_text("transform identity\nrelation path")
+    Path("my.suite").write_text(
+        "source { drivable_area_type motorway }\ntransform identity\nrelation path"
+    )
     for room in itertools.count():
         with monkeypatch.context() as patch:
             writes = fill_disk(patch, room)

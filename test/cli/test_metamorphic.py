@@ -369,14 +369,14 @@ def test_a_gate_does_not_pass_on_no_evidence(run, stills):
     no_night = "odd { time { exclude time_of_day night } }; transform identity; transform night"
     assert "but the identity" in run(stills, no_night, "steady", "--fail-on any").err
     for name in "ab":
-        assert run(stills, "transform mirror", "steady", "--fail-on any").status == 0
+        assert run(stills, "transform scale", "steady", "--fail-on any").status == 0
         Image.new("RGB", (64, 64)).save(stills / f"{name}.png")
-    seeing = "odd { environment { include visibility at least 50 m } }; transform mirror"
+    seeing = "odd { environment { include visibility at least 50 m } }; transform scale"
     answer = run(stills, seeing, "steady", "--fail-on any")
     assert "only 2 of the sources" in answer.err
-    assert "1 more were left out" in answer.err
+    assert "b.png: it shows no road" in answer.err
     (stills / "a.png").write_text("no picture")
-    assert "unreadable" in run(stills, "transform mirror", "steady", "--fail-on any").err
+    assert "unreadable" in run(stills, "transform scale", "steady", "--fail-on any").err
 
 
 def test_results_inside_the_input_are_no_sources(run, stills):

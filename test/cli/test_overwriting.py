@@ -47,7 +47,9 @@ WRITERS = [
 def _inputs(evita, night):
     pixels = np.random.default_rng(0).integers(0, 255, (90, 160, 3), np.uint8)
     Image.fromarray(pixels).save("road.png")
-    Path("my.suite").write_text("transform identity\nrelation path")
+    Path("my.suite").write_text(
+        "source { drivable_area_type motorway }\ntransform identity\nrelation path"
+    )
 
 
 def files():

@@ -79,6 +79,7 @@ def test_nothing_that_is_sent_names_the_senders_folders(evita, home):
     Image.fromarray(pixels).save(home / "stills/day.png")
     Image.fromarray(0 * pixels).save(home / "stills/dark.png")
     (home / "stills/broken.png").write_text("no picture")
+    (home / "stills" / "folder.conditions").write_text("drivable_area_type motorway")
     (home / "my.suite").write_text("transform identity\nrelation path\nrelation trajectory")
     for line in (
         *(f"export {at}/night --format {one} --scenario 1 --to {at}/sent/{one}" for one in FORMATS),

@@ -76,8 +76,14 @@ def test_a_pictures_car_is_painted_out_or_copied_into_the_lane():
     assert np.array_equal(removed.data[removed.comparable], ROAD[removed.comparable])
     copied = changed("camera", ROAD, "inserted_vehicle", distance=12)
     assert tail_lamps(copied.data)[upright(0, 12, 2, 0.5, 1)].sum() > tail_lamps(ROAD).sum()
-    with pytest.raises(RejectedError, match="no vehicle"):
-        changed("camera", draw_road(), "removed_object")
+
+
+@pytest.mark.parametrize("cars", [[], [(1.0, 16), (3.1, 16)]])
+def test_only_a_car_that_stands_alone_is_painted_out(cars):
+    picture = draw_road(cars=cars)
+    assert len(find_scene(picture).vehicles) == len(cars)
+    with pytest.raises(RejectedError, match="no suitable vehicle"):
+        changed("camera", picture, "removed_object")
 
 
 def test_an_inserted_car_takes_the_rays_that_would_hit_it():

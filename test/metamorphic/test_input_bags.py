@@ -127,7 +127,11 @@ def test_each_camera_and_lidar_topic_is_a_stream(tmp_path, storage, compression)
     assert [source.name for source in sources] == ["drive:/back", "drive:/front", "drive:/points"]
     assert (back.sensor, points.sensor, points.is_stream) == ("camera", "lidar", True)
     for _ in range(2):
-        assert [(n, data[0, 0, 0]) for n, data in front.frames()] == [(0, 200), (1, 201), (2, 202)]
+        assert [(f.number, f.data[0, 0, 0]) for f in front.frames()] == [
+            (0, 200),
+            (1, 201),
+            (2, 202),
+        ]
 
 
 def test_depth_images_are_named_as_they_are_passed_over(tmp_path):
@@ -156,7 +160,7 @@ def test_the_parts_of_a_split_bag_are_one_stream(tmp_path):
         next(part.glob("*.mcap")).rename(tmp_path / f"drive/drive_{number}.mcap")
     (source,) = find_sources(tmp_path)
     assert source.name == "drive:/front"
-    assert [(n, data[0, 0, 0]) for n, data in source.frames()] == [(0, 200), (1, 201)]
+    assert [(f.number, f.data[0, 0, 0]) for f in source.frames()] == [(0, 200), (1, 201)]
 
 
 def test_topics_narrow_the_streams_and_need_be_in_only_one_bag(tmp_path):

@@ -32,7 +32,7 @@ def names(path, **options):
 
 def only_frame(file):
     (source,) = find_sources(file)
-    ((number, data),) = source.frames()
+    ((number, data, _),) = source.frames()
     assert (number, source.is_stream, data.dtype) == (0, False, np.uint8)
     return data
 
@@ -222,7 +222,7 @@ def test_a_video_gives_its_frames_in_order_and_again(tmp_path, ending, codec):
     (source,) = find_sources(write_video(tmp_path / f"x.{ending}", 20, codec))
     assert (source.is_stream, source.length) == (True, 20)
     for _ in range(2):
-        seen = np.array([(number, *data[8, 8]) for number, data in source.frames()], int)
+        seen = np.array([(number, *data[8, 8]) for number, data, _ in source.frames()], int)
         assert seen[:, 0].tolist() == list(range(20))
         assert seen[:, 1:] == pytest.approx(np.outer(range(20), [4, 0, 0]), abs=8)
 

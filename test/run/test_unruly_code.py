@@ -115,7 +115,8 @@ def write_subject(fault, when, at_import="pass"):
     pytest.importorskip("cv2")
     body = f"def see(picture):\n  if {when}: {fault}\n  return {{'detections': []}}\n"
     Path("mine.py").write_text(f"{HEAD}{at_import}\n{body}")
-    Path("same.suite").write_text("transform identity\nrelation detections\n")
+    road = "source { drivable_area_type motorway }"
+    Path("same.suite").write_text(f"{road}\ntransform identity\nrelation detections\n")
     Path("in").mkdir()
     for width in (64, 65, 66):
         Image.new("RGB", (width, 64), "grey").save(f"in/{width}.png")

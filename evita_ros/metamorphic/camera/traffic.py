@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 
 from evita_ros.metamorphic.camera.pixels import Box, Field, blurred, grown, resized, size_of
 from evita_ros.metamorphic.camera.scene import Scene
 from evita_ros.metamorphic.samples import Data, Edit, FollowUp, RejectedError
 
-_SMALLEST = 0.035  # of the picture's width
+_SMALLEST, _WIDEST = 0.035, 0.25  # of the picture's width
 _MOST_ENLARGED = 1.6
 _CAR_LENGTH = 6.0  # m, with a gap
 _MARGINS = np.array([-0.2, -0.3, 0.2, 0.2])  # of a vehicle's size, as its box is rough
@@ -51,9 +52,17 @@ def plain_vehicles(scene: Scene) -> list[Box]:
 
 
 def remove_vehicle(picture: Data, scene: Scene, random: np.random.Generator) -> FollowUp:
-    box = _with_margins(_one_of(plain_vehicles(scene), random), scene)
+    """Only one that stands alone: a neighbour would be smeared into its place."""
+    boxes = {vehicle: _with_margins(vehicle, scene) for vehicle in plain_vehicles(scene)}
+    alone = [
+        box
+        for vehicle, box in boxes.items()
+        if box[2] - box[0] <= _WIDEST * scene.view.size[0]
+        if not any(shapely.box(*box).intersects(shapely.box(*it)) for it in boxes if it != vehicle)
+    ]
+    box = _one_of(alone, random)
     data = painted_out(picture, box, (scene.view.x, scene.view.horizon))
-    return FollowUp(data, comparable=_all_but(box, scene), edit=Edit(False, "vehicle", box))
+    return _edited(data, Edit(False, "vehicle", box), box)
 
 
 def painted_out(picture: Data, box: Box, vanishing_point: tuple[float, float]) -> Data:
@@ -105,8 +114,7 @@ def copy_vehicle(
         raise RejectedError("there was no free place for the object")
     data = picture.copy()
     Cutting(box, resized(patch, size), opacity).paste(data, x, y)
-    edit = Edit(True, "vehicle", box, original=original)
-    return FollowUp(data, comparable=_all_but(box, scene), edit=edit)
+    return _edited(data, Edit(True, "vehicle", box, original=original), box)
 
 
 def cut_out(picture: Data, vehicle: Box, scene: Scene) -> Cutting:
@@ -136,7 +144,7 @@ def cut_out(picture: Data, vehicle: Box, scene: Scene) -> Cutting:
 
 def _one_of(vehicles: list[Box], random: np.random.Generator) -> Box:
     if not vehicles:
-        raise RejectedError("no vehicle was found")
+        raise RejectedError("no suitable vehicle was found")
     return vehicles[int(random.integers(len(vehicles)))]
 
 
@@ -146,7 +154,9 @@ def _with_margins(box: Box, scene: Scene) -> Box:
     return left, top, right, bottom
 
 
-def _all_but(box: Box, scene: Scene) -> Data:
-    comparable = np.ones(scene.view.size[::-1], bool)
+def _edited(data: Data, edit: Edit, box: Box) -> FollowUp:
+    """What so much as touches the box may rightly look like something else."""
+    comparable = np.ones(data.shape[:2], bool)
     comparable[box[1] : box[3], box[0] : box[2]] = False
-    return comparable
+    outline = tuple(shapely.box(*box).exterior.coords)
+    return FollowUp(data, comparable=comparable, unsettled=(outline,), edit=edit)

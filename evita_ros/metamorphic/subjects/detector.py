@@ -1,7 +1,8 @@
 """Any Hugging Face object detector as a subject."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from PIL import Image
 
@@ -16,7 +17,8 @@ _MINOR_SIDE = 0.03
 """Of the picture's width. Doubtful boxes must cover more than this square to count for much."""
 
 
-class Detector(NamedTuple):
+@dataclass(frozen=True)
+class Detector:
     name: str
     """With the commit that was loaded, if it is the hub's."""
     processor: Any
