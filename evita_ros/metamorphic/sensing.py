@@ -12,15 +12,18 @@ import numpy as np
 import yaml
 from PIL import Image
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
 
 from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.vehicle import UserKind
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.camera.view import FOCAL_LENGTH
 from evita_ros.metamorphic.differences import are_near
+from evita_ros.metamorphic.fairness import is_plain
 from evita_ros.metamorphic.folder import stored_cases
+from evita_ros.metamorphic.mapping import Points
 from evita_ros.metamorphic.results import Case
-from evita_ros.metamorphic.samples import Detection
+from evita_ros.metamorphic.samples import Data, Detection
 
 FEWEST_SIGHTINGS = 10
 # Changes of the weather or the sensor, which leave every road user where it is.
@@ -34,6 +37,9 @@ _KINDS: dict[str, UserKind] = {
 _SURE = 0.9  # on the source, or it may be no road user
 _NEAR = {"camera": {"overlap": 0.3}, "lidar": {"distance": 2.0}}
 _BONNET = 0.6  # of the picture's width; detectors take the own car for another
+_SIDE = 0.01  # of the picture's width
+_CLEAR_SHARE = 0.46  # of the visibility, up to which fog leaves a quarter of any contrast
+_DEVIATIONS_PER_MEDIAN = 1.4826  # of a normal distribution
 _EDGES = (10, 15, 20, 30, 45, 60, 90, 130)  # m
 
 
@@ -78,9 +84,9 @@ class Condition:
 
     @property
     def distance_error(self) -> float:
-        """The root mean square, as a share of the distance."""
-        errors = [one.found_at / one.distance - 1 for one in self.sightings if one.found_at]
-        return min(math.sqrt(np.mean(np.square(errors))), 1.0) if errors else 0.0
+        """As a share of the distance. From the median, as a few boxes hold half a car, or two."""
+        errors = [abs(one.found_at / one.distance - 1) for one in self.sightings if one.found_at]
+        return min(_DEVIATIONS_PER_MEDIAN * float(np.median(errors)), 1.0) if errors else 0.0
 
     def settings(self) -> dict[str, object]:
         """Nothing is known of nearer ones than were seen, so those are given the benefit."""
@@ -107,7 +113,7 @@ def conditions_in(folder: Path, confidence: float) -> dict[str, Condition]:
     """By transformation, and by sensor too where there are several.
 
     Under the condition, a detection counts from `confidence` on. Unlike in a verdict, what fog
-    has hidden is missed, however excusable that is.
+    has hidden far off is missed, however excusable that is.
     """
     found = defaultdict[tuple[str, str], Condition](Condition)
     for case in stored_cases(folder):
@@ -124,17 +130,29 @@ def _sightings(folder: Path, case: Case, confidence: float) -> Iterator[Sighting
     """If the subject failed on the follow-up, it has missed them all."""
     if not (case.before and case.before.detections):
         return
-    width = _picture_width(folder, case) if case.sensor == "camera" else None
+    picture = _follow_up(folder, case) if case.sensor == "camera" else None
+    width = None if picture is None else picture.shape[1]
     before = _road_users(case.before.detections, max(_SURE, confidence), width)
     after = _road_users((case.after and case.after.detections) or (), confidence, width)
-    boxes = (np.reshape([one.box for one in side], (-1, 4)) for side in (before, after))
-    is_near = are_near(next(boxes), next(boxes), _NEAR[case.sensor])
-    pairs = zip(*linear_sum_assignment(is_near, maximize=True), strict=True)
+    old, new = (np.reshape([one.box for one in side], (-1, 4)) for side in (before, after))
+    is_near = are_near(old, new, _NEAR[case.sensor])
+    likeness = 1 + 1 / (1 + cdist(old, new))  # as many pairs as can be, and then the closest
+    pairs = zip(*linear_sum_assignment(is_near * likeness, maximize=True), strict=True)
     partners = {row: after[column] for row, column in pairs if is_near[row, column]}
     for row, one in enumerate(before):
         other = partners.get(row)
-        if (distance := _distance(one, one.label, width)) >= 1:
+        distance = _distance(one, one.label, width)
+        if distance >= 1 and (picture is None or _is_fair(old[row], distance, picture, case)):
             yield Sighting(distance, other and _distance(other, one.label, width))
+
+
+def _is_fair(box: Points, distance: float, follow_up: Data, case: Case) -> bool:
+    """Not what the picture's side cuts off, nor what fog drawn for a wrong depth has wiped out."""
+    width = follow_up.shape[1]
+    if min(box[0], width - box[2]) < _SIDE * width:
+        return False
+    is_near = case.kind == "fog" and distance < _CLEAR_SHARE * float(case.parameters["visibility"])
+    return not is_near or is_plain(box, follow_up)
 
 
 def _road_users(
@@ -156,11 +174,11 @@ def _distance(detection: Detection, label: str, width: int | None) -> float:
     return FOCAL_LENGTH * width * USER_TYPES[_KINDS[label.lower()]].height / (bottom - top)
 
 
-def _picture_width(folder: Path, case: Case) -> int:
+def _follow_up(folder: Path, case: Case) -> Data:
     file = folder / (case.follow_up or "")
     try:
         with Image.open(file) as picture:
-            return picture.width
+            return np.asarray(picture.convert("RGB"))
     except OSError as error:
         raise InputError(
             f"{file} cannot be read. `evita metamorphic` with the same arguments makes it again"

@@ -17,14 +17,19 @@ def car(distance, left=100, label="car", confidence=0.99):
     return {"box": box, "label": label, "confidence": confidence}
 
 
-def store(*pairs, name="fog", kind="fog", sensor="camera"):
+def store(*pairs, name="fog", kind="fog", sensor="camera", visibility=10):
     """Each pair has the detections before and after; None is a subject that failed."""
     Path("run").mkdir(exist_ok=True)
     summary = Summary(version="0", input="in", suite="default", subject="mine\n#", seed=0)
     Path("run/metamorphic.json").write_text(summary.model_dump_json())
     Image.new("RGB", (WIDTH, 600)).save("run/0.png")
     usual = {"sensor": sensor, "frame": None, "transformation": name, "kind": kind, "seed": 0}
-    usual |= {"parameters": {}, "verdict": "passed", "checks": (), "follow_up": "0.png"}
+    usual |= {
+        "parameters": {"visibility": visibility},
+        "verdict": "passed",
+        "checks": (),
+        "follow_up": "0.png",
+    }
     with Path("run/cases.jsonl").open("a") as file:
         for i, (before, after) in enumerate(pairs):
             outputs = {"before": {"detections": before}, "after": after and {"detections": after}}
@@ -46,10 +51,18 @@ def test_misses_are_counted_by_distance(evita):
 
 def test_what_is_no_sure_road_user_is_left_out_and_a_boat_is_a_miss(evita):
     bonnet = {"box": (0, 500, WIDTH, 600), "label": "car"}
-    others = [bonnet, car(12, label="bench"), car(12, 300, confidence=0.6)]
+    others = [bonnet, car(12, 0), car(12, label="bench"), car(12, 300, confidence=0.6)]
     store((others, []), ([car(25)], [car(25, label="boat")]), ([car(25)], [car(25, label="truck")]))
     store(([car(12)], []), name="mirror", kind="mirror")
     assert bands(evita) == {"fog": [(25, 2, 1)]}
+
+
+def test_a_near_car_that_our_fog_has_wiped_out_is_not_held_against_the_subject(evita):
+    store(([car(12), car(50, 500)], []), ([car(12, 600)], []), visibility=50)
+    picture = Image.open("run/0.png")
+    picture.paste("white", (600, 300, 650, 400))
+    picture.save("run/0.png")
+    assert bands(evita)["fog"] == [(12, 1, 1), (50, 1, 1)]
 
 
 def test_the_stacks_threshold_decides_what_is_found(evita):
@@ -68,7 +81,7 @@ def test_a_scans_boxes_are_in_metres(evita):
     store(([box], [moved]), ([box], []), name="dropout", kind="dropout", sensor="lidar")
     assert evita("sensing run --json").json["dropout"]["settings"] == {
         "miss_rate_by_distance": [[0, 0], [50, 0.5]],
-        "distance_error": 0.02,
+        "distance_error": 0.03,  # the deviation of errors whose median is 2%
     }
 
 
