@@ -197,3 +197,9 @@ A metamorphic run:
     by_transformation, by_relation, noise_floor: The same counts in parts, and the noise.
     sources, untestable_sources, omissions: Sources with and without cases, and the reasons.
     rejected, rejections, reused: Rejected candidates, the reasons, and cached follow-ups.
+
+A detector's sensing:
+  about: "`sensing` prints one of these for each condition, by its name."
+  keys:
+    bands: Each with its mean `distance`, its `sightings` and their `misses`.
+    settings: What `--to` writes.
