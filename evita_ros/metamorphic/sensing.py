@@ -78,7 +78,7 @@ class Condition:
         pools: list[list[Sighting]] = []
         for group in groups.values():
             pools.append(group)
-            while len(pools) > 1 and _band(pools[-2]).miss_rate > _band(pools[-1]).miss_rate:
+            while len(pools) > 1 and not _rises(*map(_band, pools[-2:])):
                 pools[-2:] = [pools[-2] + pools[-1]]
         return [_band(pool) for pool in pools]
 
@@ -102,6 +102,11 @@ class Condition:
             f"# Sightings: {len(self.sightings):,}. Sources: {len(self.sources):,}.\n"
         )
         return heading + yaml.safe_dump(self.settings(), default_flow_style=None)
+
+
+def _rises(near: Band, far: Band) -> bool:
+    """Their distances are rounded, and may have become equal."""
+    return near.miss_rate <= far.miss_rate and near.distance < far.distance
 
 
 def _band(sightings: Sequence[Sighting]) -> Band:

@@ -1,6 +1,7 @@
 """Whether a new group is a regression, or an old failure that a search had not yet reached."""
 
 import contextlib
+import logging
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ from evita_ros.triage.baseline import Age, Ruling, Rulings
 from evita_ros.triage.diff.failures import is_alike
 from evita_ros.triage.groups import Group, Member
 
+_log = logging.getLogger("evita_ros")
 _FIRST_THAT_HOLDS: tuple[Age, ...] = ("old", "regression", "undecided")
 _MOST_MEMBERS = 5  # of a group, the simplest
 _PROBES, _DEAR_PROBES = 10, 2  # of the baseline's own scenarios
@@ -81,14 +83,22 @@ def _by_baseline(
 def are_old(
     store: CampaignStore, failures: Sequence[tuple[Scenario, Finding]], workers: int | None
 ) -> list[bool]:
-    """Whether the campaign's planner, as it was, has each too. Not if it cannot be run."""
+    """Whether the campaign's planner, as it was, has each too.
+
+    Not if it cannot be run, or if what runs in its place may be today's.
+    """
+    if not failures:
+        return []
     members = [[Member(scenario=id(one), finding=found, vehicles=0)] for one, found in failures]
     scenarios = {id(one): one for one, _ in failures}  # each is driven once
     try:
-        rulings = _driven(store, members, scenarios, store, workers) if failures else []
+        if _unverified(store):
+            raise SetupError(f"{store.folder} does not hold all its code")
+        rulings = _driven(store, members, scenarios, store, workers)
     except DiskFullError:
         raise
-    except EvitaError:
+    except EvitaError as error:
+        _log.warning(f"The campaign's planner may have the variants' new failures too: {error}")
         return [False] * len(failures)
     return [ruling.age == "old" for ruling in rulings]
 

@@ -76,6 +76,11 @@ def test_a_rate_that_falls_with_the_distance_is_pooled(evita):
     assert bands(evita)["fog"] == [(15, 2, 1), (50, 1, 1)]
 
 
+def test_bands_at_one_distance_are_pooled(evita):
+    store(([car(9.97)], [car(9.97)]), ([car(10.03)], []))
+    assert bands(evita)["fog"] == [(10, 2, 1)]
+
+
 def test_a_scans_boxes_are_in_metres(evita):
     box, moved = {"box": (28, 39, 32, 41)}, {"box": (28.6, 39.8, 32.6, 41.8)}
     store(([box], [moved]), ([box], []), name="dropout", kind="dropout", sensor="lidar")
