@@ -27,7 +27,8 @@ from evita_ros.metamorphic.samples import Data, Detection
 
 FEWEST_SIGHTINGS = 10
 # Changes of the weather or the sensor, which leave every road user where it is.
-_CONDITIONS = ("fog", "rain", "dusk", "night", "glare", "diffusion", "dropout", "range_noise")
+_WEATHER = ("fog", "rain", "dusk", "night", "glare", "diffusion")
+_CONDITIONS = (*_WEATHER, "dropout", "range_noise", "lost_sensor", "degraded_sensor")
 _KINDS: dict[str, UserKind] = {
     **dict.fromkeys(("car", "van", "vehicle"), "vehicle"),
     **dict.fromkeys(("person", "pedestrian", "cyclist"), "pedestrian"),
@@ -35,7 +36,7 @@ _KINDS: dict[str, UserKind] = {
     "bus": "bus",
 }
 _SURE = 0.9  # on the source, or it may be no road user
-_NEAR = {"camera": {"overlap": 0.3}, "lidar": {"distance": 2.0}}
+_NEAR = {"camera": {"overlap": 0.3}, "lidar": {"distance": 2.0}, "fusion": {"distance": 2.0}}
 _BONNET = 0.6  # of the picture's width; detectors take the own car for another
 _SIDE = 0.01  # of the picture's width
 _CLEAR_SHARE = 0.46  # of the visibility, up to which fog leaves a quarter of any contrast

@@ -81,9 +81,10 @@ def test_bands_at_one_distance_are_pooled(evita):
     assert bands(evita)["fog"] == [(10, 2, 1)]
 
 
-def test_a_scans_boxes_are_in_metres(evita):
+@pytest.mark.parametrize(("sensor", "kind"), [("lidar", "dropout"), ("fusion", "lost_sensor")])
+def test_a_scans_boxes_are_in_metres(evita, sensor, kind):
     box, moved = {"box": (28, 39, 32, 41)}, {"box": (28.6, 39.8, 32.6, 41.8)}
-    store(([box], [moved]), ([box], []), name="dropout", kind="dropout", sensor="lidar")
+    store(([box], [moved]), ([box], []), name="dropout", kind=kind, sensor=sensor)
     assert evita("sensing run --json").json["dropout"]["settings"] == {
         "miss_rate_by_distance": [[0, 0], [50, 0.5]],
         "distance_error": 0.03,  # the deviation of errors whose median is 2%
