@@ -29,14 +29,17 @@ _RECEIPT_PERIOD = 0.5  # s, when there is nothing new to confirm
 _ADAPTING_PERIOD = 1.0  # s
 _LONGEST_COUNTED = 0.1  # s
 _QUIET, _LONGEST_DRAIN = 0.2, 3.0  # s
+_LOG_PERIOD = 5.0  # s
+_UNDECODABLE = (RuntimeError, ValueError, MemoryError)  # rclpy's RMWError is the first
 
 
 class Listener:
     """Calls `on_message` with a topic's name and each message, in the thread that calls `spin`.
 
     That is its name in the table, whatever the namespace or the remapping.
-    With `raw`, a message is its bytes. A receipt confirms the latest /clock that was heard,
-    unless the caller takes that over with `confirm`.
+    With `raw`, a message is its bytes, whatever they are; else one that cannot be decoded is left
+    out. A receipt confirms the latest /clock that was heard, unless the caller takes that over with
+    `confirm`.
     """
 
     def __init__(
@@ -122,23 +125,34 @@ class Listener:
     def _subscribe(self, topic: table.Topic, name: str, profile: QoSProfile) -> None:
         kind = message_class(topic.type)
 
-        def read(message: Any) -> Any:
-            return deserialize_message(message, kind) if self._raw else message
+        is_read = not self._raw or topic in (table.SCENARIO, table.CLOCK)
 
-        def hear(message: Any) -> None:
+        def hear(data: bytes) -> None:
             self._last_heard = self.now
-            if topic is table.SCENARIO:
+            message = self._decoded(name, data, kind) if is_read else None
+            if message is None and not self._raw:
+                return
+            if message is not None and topic is table.SCENARIO:
                 # Before it is handed on: a first scenario keeps this thread busy for seconds.
-                for vehicle in read(message).vehicles:
+                for vehicle in message.vehicles:
                     self._follow(vehicle.id)
             if topic is not table.CLOCK or self._hands_on_clock:
-                self._on_message(name, message)
-            if topic is table.CLOCK:
-                self._clock = nanoseconds(read(message).clock)
+                self._on_message(name, data if self._raw else message)
+            if message is not None and topic is table.CLOCK:
+                self._clock = nanoseconds(message.clock)
 
+        # Always as bytes, or the error of decoding would be raised within the executor.
         self._subscriptions[name] = self._node.create_subscription(
-            kind, placed(self._node, name), hear, profile, raw=self._raw
+            kind, placed(self._node, name), hear, profile, raw=True
         )
+
+    def _decoded(self, name: str, data: bytes, kind: Any) -> Any:
+        try:
+            return deserialize_message(data, kind)
+        except _UNDECODABLE:
+            text = f"A message on {name} cannot be decoded."
+            self._node.get_logger().warning(text, throttle_duration_sec=_LOG_PERIOD)
+            return None
 
     def _follow(self, vehicle: int) -> None:
         is_new = vehicle not in self._vehicles and len(self._vehicles) < MOST_HEARD_VEHICLES

@@ -111,6 +111,27 @@ def test_announced_vehicles_are_subscribed_to_before_the_scenario_is_handed_on(l
     assert not receipts[-1].vehicles  # nothing publishes their topics yet
 
 
+@pytest.mark.parametrize("raw", [False, True])
+@pytest.mark.parametrize(
+    "topic", [table.SCENARIO, table.CLOCK, table.WORLD], ids=lambda t: t.name()
+)
+def test_a_listener_outlives_a_message_that_cannot_be_decoded(listen, topic, raw):
+    from rclpy.serialization import serialize_message
+
+    from evita_ros.nodes.listening import Listener
+    from evita_ros.nodes.wire import Outlets, new_message
+
+    node, heard, done = listen().node, [], threading.Event()
+    listener = Listener(node, (topic,), lambda _, message: heard.append(message), raw=raw)
+    outlets, message = Outlets(node, (topic,)), new_message(topic.type)
+    outlets.settle()
+    whole = serialize_message(message)
+    for data in (whole[: min(16, len(whole) - 4)], whole):
+        outlets.publish(topic, data)
+    listener.spin(done, lambda: len(heard) > raw and done.set())
+    assert [len(one) < len(whole) for one in heard] == [True, False] if raw else heard == [message]
+
+
 @pytest.mark.slow
 def test_a_gap_is_reported_and_other_thresholds_and_a_map_are_used(monitor, listen, tmp_path):
     from evita_ros.nodes.wire import new_message
@@ -148,6 +169,8 @@ def test_what_a_world_repeats_is_not_listened_to_until_the_world_is_gone(monitor
     probe.spin_until(odometry.get_subscription_count)
     odometry.publish(b"\0\1\0\0" + b"\xff" * 60)
     probe.spin_until(lambda: value(diagnostics, "invalid messages") == "1")
+    publishers["/evita/scenario"].publish(b"\0\1\0\0" + bytes(12))
+    probe.spin_until(lambda: value(diagnostics, "invalid messages") == "2")
 
 
 @pytest.mark.slow
