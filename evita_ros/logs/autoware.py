@@ -24,7 +24,7 @@ from evita_ros.logs.drives.as_log import Stack, as_input_error, logs_of
 from evita_ros.logs.log import Log, LogFormat, Parts, ReadingSettings
 from evita_ros.topics import table
 from evita_ros.topics.autoware import names
-from evita_ros.topics.autoware.car import Car, autoware_shape, lacks_of
+from evita_ros.topics.autoware.car import NO_OPERATION_MODE, REQUEST, Car, autoware_shape, lacks_of
 from evita_ros.topics.autoware.objects import shown
 
 _MODE = f"{names.OPERATION_MODE.name} or {names.CONTROL_MODE.name}"
@@ -54,7 +54,7 @@ class _Samples(Samples):
     """Of one car, as its `Log`."""
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path, [_MODE, *(role.name for role in names.ROLES)])
+        super().__init__(path, [_MODE, REQUEST, *(role.name for role in names.ROLES)])
         self.part = path
         self._latest: float | None = None
 
@@ -89,9 +89,10 @@ class _Samples(Samples):
     def add_routing(self, time: float, lanes: tuple[str, ...] | None, end: float | None) -> None:
         self.routings.append((time, lanes, end))
 
-    def count(self, time: float, role: names.Role) -> None:
-        is_mode = role in (names.OPERATION_MODE, names.CONTROL_MODE)
-        self.times[_MODE if is_mode else role.name].append(time)
+    def count(self, time: float, name: str) -> None:
+        self.times[name].append(time)
+        if name in (names.OPERATION_MODE.name, names.CONTROL_MODE.name):
+            self.times[_MODE].append(time)
 
 
 def _lacks(recordings: Sequence[apollo.Recording]) -> dict[Need, str]:
@@ -178,6 +179,13 @@ def _conclude(namespace: str, car: Car, log: _Samples) -> None:
         )
     if log.times[names.TRAJECTORY.name] and not log.times[names.FACTORS.name]:
         log.note(f"with no {names.FACTORS.name}, an interaction's element is the nearest one")
+    if log.times[names.TRAJECTORY.name] and not log.times[names.OPERATION_MODE.name]:
+        log.note(NO_OPERATION_MODE)
+    if car.refusals:
+        log.note(
+            f"{car.refusals:,} of its requests for a route failed while Autoware was not known "
+            "to be engaged, which is no finding"
+        )
 
 
 def time_span(parts: Parts) -> tuple[float, float]:

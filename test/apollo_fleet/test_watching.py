@@ -1,6 +1,7 @@
 """An Apollo that someone else drives, which is in real time."""
 
 import threading
+import time
 
 import pytest
 
@@ -76,3 +77,17 @@ def test_large_plans_are_dropped_unless_they_are_sealed_and_it_says_so(is_sealed
         scenarios = watched(stand_in, is_known, said.append)
     assert any(frame.plans for frames in scenarios for frame in frames) == is_sealed
     assert any("but for messages of over 64 kB" in line for line in said) != is_sealed
+
+
+def test_the_steps_that_wait_for_their_plans_are_judged_after_a_stop():
+    stop, frames = threading.Event(), []
+    with RealTime() as stand_in:
+        for frame in watch([Address.parse(stand_in.address)], None, VehicleShape(), stop, print):
+            if stop.is_set():
+                frames.append(frame)
+            elif frame and frame.step >= 2:
+                time.sleep(0.2)  # for a backlog
+                stop.set()
+    assert len(frames) > 2
+    assert frames[-1] is None
+    assert frames[-2].vehicles

@@ -41,6 +41,7 @@ from logs.recording import TOWN, analysed, found
 from support import Cruiser, make_scenario, make_task
 
 AT_RED = [("red_light", 13)]
+ENGAGED = say.operation_mode(-1)
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_run_as_one_bag_for_each_car_gives_the_findings_of_the_run(tmp_path, r
         assert (ours.signature, ours.step) == (theirs.signature, theirs.step)
         assert ours.vehicles == theirs.vehicles
         assert (ours.x, ours.y) == pytest.approx((theirs.x, theirs.y), abs=0.01)
-    assert not result.outcome.not_judged
+    assert list(result.outcome.not_judged) == ["no_route"]
     assert not result.warnings
 
 
@@ -224,12 +225,13 @@ def test_a_plan_that_comes_late_is_timed_from_where_the_car_was_at_its_stamp(jud
 @pytest.mark.parametrize(
     ("more", "is_needless"),
     [
-        ([], True),
+        ([], False),
+        ([say.control_mode(0)], False),
         ([say.operation_mode(-1), say.control_mode(0), say.route_state(-1, say.SET)], True),
         ([say.operation_mode(-1, mode=1), say.operation_mode(8)], False),
         ([say.control_mode(0, mode=4), say.operation_mode(0.1), say.control_mode(8)], False),
-        ([say.route_state(-1, say.SET), say.route_state(1, say.ARRIVED)], False),
-        ([say.route(-1, [APPROACH], (21.0, LANE))], False),
+        ([ENGAGED, say.route_state(-1, say.SET), say.route_state(1, say.ARRIVED)], False),
+        ([ENGAGED, say.route(-1, [APPROACH], (21.0, LANE))], False),
     ],
 )
 def test_a_car_may_stand_until_it_is_engaged_and_after_it_has_arrived(judged, more, is_needless):
@@ -237,9 +239,27 @@ def test_a_car_may_stand_until_it_is_engaged_and_after_it_has_arrived(judged, mo
     assert kinds == ["needless_standstill"] * is_needless
 
 
+@pytest.mark.parametrize(("more", "count"), [([], 1), ([say.route(0.5, [APPROACH])], 0)])
+def test_with_no_operation_mode_a_car_must_go_on_once_it_has_set_off(judged, more, count):
+    rolling = driving(0.3, 19.8, 0.5, since=-0.4)
+    result = judged([*rolling, *standing(5, say.control_mode(-0.4), *more)], standstill_time=3)
+    assert [kind for kind, _ in found(result)].count("needless_standstill") == count
+    assert any("until it first moves" in str(note) for note in result.notes)
+
+
+@pytest.mark.parametrize("mode", [say.operation_mode(-1, mode=1), say.control_mode(0)])
+def test_a_request_that_fails_before_the_car_is_engaged_is_noted_and_not_judged(judged, mode):
+    states = [say.route_state(0.51, say.ROUTING), say.route_state(0.52, say.UNSET)]
+    later = [say.route_state(5, say.ROUTING), say.route_state(5.1, say.SET), say.operation_mode(6)]
+    result = judged(standing(7, mode, *states, *later))
+    assert found(result) == []
+    assert "while Autoware is engaged" in str(result.outcome.not_judged["no_route"])
+    assert any("1 of its requests for a route failed" in str(note) for note in result.notes)
+
+
 def test_a_failed_request_and_an_emergency_are_found_though_planning_is_silent(judged):
     states = [say.route_state(0.51, say.ROUTING), say.route_state(0.52, say.UNSET)]
-    result = judged([*driving(4, 20, 0.0), *states])
+    result = judged([*driving(4, 20, 0.0), ENGAGED, *states])
     assert found(result) == [("no_route", 36)]
     assert "mrm_state" in str(result.outcome.not_judged["emergency_stop"])
     result = judged([*driving(2), say.mrm_state(0), say.mrm_state(0.95, 2)])
@@ -334,7 +354,7 @@ def test_a_bag_that_is_cut_off_is_still_autowares(tmp_path, storage):
 
 def test_the_monitor_behind_a_replay_is_told_what_the_bag_lacks(tmp_path, map_file):
     """Without that, it would take the road for empty and the standstill for needless."""
-    bag = write_bag(tmp_path / "car", [m for m in standing(5) if "objects" not in m.topic])
+    bag = write_bag(tmp_path / "car", [m for m in standing(5, ENGAGED) if "objects" not in m.topic])
     settings = load_log_settings(None, {"standstill_time": 3})
     (piece,) = playlist([bag], settings, road=str(map_file))
     assert Need.PERCEPTION in piece.lacks

@@ -1,5 +1,6 @@
 """monitor.launch.py beside an Autoware, which is the test. Some need Autoware's own messages."""
 
+import contextlib
 import os
 import time
 
@@ -9,6 +10,8 @@ from autoware import writing as say
 from autoware.drives import APPROACH, STRAIGHT, braking_for, driving, junction_map, to_the_light
 from evita_ros.errors import InputError
 from evita_ros.topics import table
+from evita_ros.topics.autoware import names
+from nodes.conftest import wait_until
 
 
 class Graph:
@@ -42,7 +45,7 @@ def watch(launch, listen, tmp_path):
     """Plays each domain's messages in real time. Gives the findings, interactions and verdict."""
     graphs = {}
 
-    def play(argument, cars):
+    def play(argument, cars, *words, is_cut_short=False):
         (tmp_path / "lanelet2_map.osm").write_text(junction_map().text)
         probe = listen()
         heard = [probe.hear(one) for one in (table.FINDINGS, table.INTERACTIONS, table.VERDICTS)]
@@ -50,7 +53,7 @@ def watch(launch, listen, tmp_path):
         timed = sorted(((one, d) for d in cars for one in cars[d]), key=lambda one: one[0].time)
         for said, domain in (one for one in timed if one[0].time < 0):
             graphs[domain].publish(said)
-        job = launch("monitor", f"autoware:={argument}", "map:=lanelet2_map.osm")
+        job = launch("monitor", f"autoware:={argument}", "map:=lanelet2_map.osm", *words)
         publishers = [one for graph in graphs.values() for one in graph.publishers.values()]
         probe.spin_until(lambda: all(one.get_subscription_count() for one in publishers))
         time.sleep(0.5)  # for the other side to match
@@ -58,9 +61,11 @@ def watch(launch, listen, tmp_path):
         for said, domain in (one for one in timed if one[0].time >= 0):
             time.sleep(max(start + said.time - time.monotonic(), 0))
             graphs[domain].publish(said)
-        probe.spin_until(lambda: heard[2])
+        time.sleep(0.1)  # for the last to arrive
+        probe.spin_until(lambda: heard[2] or is_cut_short)
         assert not probe.node.count_publishers("/clock")
         job.press_ctrl_c()
+        probe.spin_until(lambda: heard[2])
         assert job.finish() == 0
         return heard[0], heard[1], heard[2][0]
 
@@ -99,7 +104,81 @@ def test_plans_factors_objects_lights_and_a_latched_route_are_heard(watch):
     findings, (interaction,), verdict = watch("true", {int(os.environ["ROS_DOMAIN_ID"]): messages})
     assert [one.kind for one in findings] == ["red_light", "emergency_stop"]
     assert (interaction.step, interaction.cause_kind) == (10, "pedestrian")
-    assert not [reason for reason in verdict.reasons if reason.startswith("needs")]
+    reasons = zip(verdict.not_judged, verdict.reasons, strict=True)
+    assert [kind for kind, reason in reasons if reason.startswith("needs")] == ["no_route"]
+
+
+@pytest.mark.slow
+def test_remapped_poses_are_heard_and_a_collision_just_before_ctrl_c_is_found(watch):
+    cars = {"/odom": driving(2.5, 26.0, 0.0), "/b/localization/kinematic_state": driving(2.5)}
+    messages = [one._replace(topic=topic) for topic, its in cars.items() for one in its]
+    rule = "remappings:=/a/localization/kinematic_state:=/odom"
+    own = {int(os.environ["ROS_DOMAIN_ID"]): messages}
+    (collision,), _, _ = watch("/a,/b", own, rule, is_cut_short=True)
+    assert (collision.kind, collision.step) == ("collision", 22)
+
+
+def test_a_remapped_topic_is_heard_only_under_its_new_name(listen, monkeypatch):
+    import rclpy
+
+    from evita_ros.nodes.autoware import _Topics
+
+    words = ["--ros-args", "-r", f"{names.POSE.name}:=/odom"]
+    words += ["-r", "relay:/planning/planning_factors/run_out:=/why"]
+    monkeypatch.setattr("sys.argv", words)
+    relay = rclpy.create_node("relay", cli_args=words)
+    expected = {
+        "/odom": names.POSE,
+        names.POSE.name: None,
+        "/why": names.FACTORS,
+        "/planning/planning_factors/run_out": None,
+        "/planning/planning_factors/crosswalk": names.FACTORS,
+        names.OBJECTS.name: names.OBJECTS,
+    }
+    topics = _Topics("", relay)
+    relay.destroy_node()
+    found = {name: topics.source_of(name, "") for name in expected}
+    assert {name: one and one.role for name, one in found.items()} == expected
+
+
+@pytest.fixture
+def listening(listen, monkeypatch):
+    """To poses, whose class is what `find_class` gives."""
+    from evita_ros.nodes import autoware, wire
+
+    node = listen().node
+    node.create_publisher(wire.message_class(table.ODOMETRY.type), names.POSE.name, 1)
+
+    def begin(find_class):
+        monkeypatch.setattr(autoware, "message_class", find_class)
+        return autoware.listening_to(autoware.places_in("true", node.context.get_domain_id()), node)
+
+    return begin
+
+
+def test_a_package_built_for_another_python_is_warned_of(listening, monkeypatch):
+    from rosidl_generator_py import import_type_support
+
+    class Foreign(type):
+        _TYPE_SUPPORT = None
+
+        @classmethod
+        def __import_type_support__(cls):
+            import_type_support("msgs_of_another_python")
+
+    warnings = []
+    monkeypatch.setattr("evita_ros.nodes.autoware._Graph._warn", staticmethod(warnings.append))
+    with listening(lambda _: Foreign("Odometry", (), {})) as receive:
+        wait_until(lambda: warnings, lambda: receive(0.05))
+    assert "nav_msgs is not installed" in warnings[0]
+
+
+def test_any_other_error_of_the_listener_reaches_the_caller(listening):
+    with contextlib.ExitStack() as stack:
+        receive = stack.enter_context(listening(lambda _: 1 / 0))
+        for call in (lambda: wait_until(lambda: False, lambda: receive(0.05)), stack.close):
+            with pytest.raises(ZeroDivisionError):
+                call()
 
 
 def test_vehicles_are_named_by_domain_or_namespace(ros):

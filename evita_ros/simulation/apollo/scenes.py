@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -21,6 +20,7 @@ from evita_ros.simulation.apollo.states import state_of
 
 LIFE = 0.5  # s for which a message stands if no newer one comes
 EMPTY_STEPS = 20  # with no pose, which end a scenario
+ROUNDING = 1e-5  # s; a stamp since 1970 is exact to less
 _JUMP = 20.0  # m further than a car can have driven, which begin another; the monitor reports less
 _SMALL_JUMP = 1.0  # m; no pose is made up within one, or a part of it might pass for a false speed
 _LONGEST_GAP = 0.25  # s between two poses; a reset takes longer
@@ -41,15 +41,16 @@ class Watched(ABC):
 
     def state(self, vehicle: int, when: float) -> VehicleState | None:
         """None in a gap between poses, and while the car is put elsewhere."""
-        if not self.poses:
-            return None
-        (first_time, first), (last_time, last) = self.poses.around(when)
-        span = last_time - first_time
-        if not 0 < span < _LONGEST_GAP or _has_jumped(first, last, span):
-            return None
-        if _has_jumped(first, last, span, _SMALL_JUMP):
-            return state_of(vehicle, first.after(when - first_time))
-        return state_of(vehicle, self.poses.at(when))
+        # On the last pose before either, only the span that ends there is of use.
+        for at in (when, when - ROUNDING) if self.poses else ():
+            (first_time, first), (last_time, last) = self.poses.around(at)
+            span = last_time - first_time
+            if not 0 < span < _LONGEST_GAP or _has_jumped(first, last, span):
+                continue
+            if at == when and _has_jumped(first, last, span, _SMALL_JUMP):
+                return state_of(vehicle, first.after(when - first_time))
+            return state_of(vehicle, self.poses.at(when) if at == when else last)
+        return None
 
     @abstractmethod
     def is_manual(self, when: float) -> bool: ...
@@ -72,17 +73,17 @@ def scenario_frames(
     names: Names,
     start: float,
     wait: Callable[[float], None],
-    stop: threading.Event,
 ) -> Iterator[Frame]:
-    """Until all have gone silent, or one was put elsewhere.
+    """Up to the last pose before all have gone silent, or one was put elsewhere.
 
-    `wait` returns when the messages up to a time have come.
+    `wait` returns when the messages up to a time have come, and at once if no more will.
     """
     new_ids = itertools.count(FIRST_PEDESTRIAN)
     for each in fleet.values():
         each.begin_scenario()
     latest: dict[int, tuple[int, VehicleState]] = {}
     have_moved: set[int] = set()
+    held: list[Frame] = []  # those with no pose are of the scenario only if it goes on
     for step in itertools.count():
         when = start + step * STEP
         wait(when + STEP)
@@ -91,7 +92,7 @@ def scenario_frames(
         if any(_has_jumped(before, now, (step - then) * STEP) for before, now, then in moves):
             return
         latest |= {i: (step, state) for i, state in cars.items()}
-        if stop.is_set() or all(step - seen > EMPTY_STEPS for seen, _ in latest.values()):
+        if all(step - seen > EMPTY_STEPS for seen, _ in latest.values()):
             return
         have_moved.update(i for i, state in cars.items() if abs(state.speed) >= STANDING)
         everyone, plans = dict(cars), {}
@@ -110,7 +111,10 @@ def scenario_frames(
                 if (light := names.id_of("light", name)) is not None and colour in COLOURS:
                     lights.setdefault(light, COLOURS[colour])
         others = {i: state for i, state in everyone.items() if i not in judged}
-        yield Frame(step=step, vehicles=judged, plans=plans, others=others, lights=lights)
+        held.append(Frame(step=step, vehicles=judged, plans=plans, others=others, lights=lights))
+        if cars:
+            yield from held
+            held.clear()
 
 
 def _has_jumped(before: _Place, after: _Place, seconds: float, by: float = _JUMP) -> bool:

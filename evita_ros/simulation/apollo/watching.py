@@ -73,7 +73,7 @@ def watch(
     fleet = {i: _Instance(address, shape) for i, address in enumerate(addresses, 1)}
 
     def wait(until: float) -> None:
-        exchange((each.connection for each in fleet.values()), until + _DELAY)
+        exchange((each.connection for each in fleet.values()), until + _DELAY, stop.is_set)
         for i, each in fleet.items():
             if (news := _news(each)) != each.news:
                 each.news = news
@@ -86,7 +86,7 @@ def watch(
             start = time.monotonic()
             wait(start + STEP)
             if any(each.state(i, start) for i, each in fleet.items()):
-                yield from scenario_frames(fleet, Names(road), start, wait, stop)
+                yield from scenario_frames(fleet, Names(road), start, wait)
                 yield None
 
 

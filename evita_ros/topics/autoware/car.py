@@ -15,14 +15,14 @@ from evita_ros.core.geometry import Floats, nearest_on_polyline
 from evita_ros.core.needs import Need
 from evita_ros.core.road import RoadMap
 from evita_ros.core.settings import BaseSettings
-from evita_ros.core.vehicle import STEP
+from evita_ros.core.vehicle import STANDING, STEP
 from evita_ros.errors import InputError
 from evita_ros.topics.autoware import names
 from evita_ros.topics.autoware.factors import FactorReader
 from evita_ros.topics.autoware.layouts import Factor, Motion, Pose, Route, Stamped
 from evita_ros.topics.autoware.lights import LightReader, source_id
 from evita_ros.topics.autoware.names import Role, Source
-from evita_ros.topics.autoware.objects import sightings_of
+from evita_ros.topics.autoware.objects import ObjectReader
 from evita_ros.topics.autoware.trajectories import Way
 
 _SAMPLE_VEHICLE = {"vehicle_length": 4.89, "vehicle_width": 1.896, "rear_overhang": 1.1}
@@ -36,6 +36,12 @@ _AT_THE_GOAL = 2.0  # m
 _GRID = 1e5  # m; MGRS gives UTM's coordinates less a multiple of this
 _NO_POINTS = np.empty((0, 5))
 
+REQUEST = "a request for a route while Autoware is engaged"
+NO_OPERATION_MODE = (
+    f"with no {names.OPERATION_MODE.name}, a car may stand until it first moves on a route, "
+    "and any later stop counts as Autoware's own"
+)
+
 
 def autoware_shape(settings: BaseSettings) -> VehicleShape:
     """That of Autoware's sample vehicle, but for what the user has set. Raises InputError."""
@@ -47,8 +53,10 @@ def autoware_shape(settings: BaseSettings) -> VehicleShape:
 
 
 def lacks_of(heard: Collection[str]) -> dict[Need, str]:
-    """What only Autoware's states can tell. `heard` has the names of roles."""
-    needed = {Need.ROUTING: names.ROUTE_STATE.name, Need.EMERGENCIES: names.MRM_STATE.name}
+    """What only Autoware's states can tell. `heard` has the names that a `Log` counts."""
+    # Most requests come before the car is engaged, and a refused one is then the operator's affair.
+    routing = REQUEST if names.ROUTE_STATE.name in heard else names.ROUTE_STATE.name
+    needed = {Need.ROUTING: routing, Need.EMERGENCIES: names.MRM_STATE.name}
     return {need: name for need, name in needed.items() if name not in heard}
 
 
@@ -63,8 +71,8 @@ class Log(Protocol):
     def add_routing(self, time: float, lanes: tuple[str, ...] | None, end: float | None) -> None:
         """As an `apollo_bridge.Routing`."""
 
-    def count(self, time: float, role: Role) -> None:
-        """After each usable message."""
+    def count(self, time: float, name: str) -> None:
+        """A role's name after each usable message, and `REQUEST` for each of those."""
 
 
 class Car:
@@ -72,14 +80,17 @@ class Car:
 
     Attributes:
         unusable: How many messages were left out, by their topic and the cause.
+        refusals: How many requests for a route failed while it was not known to be engaged.
     """
 
     def __init__(
         self, log: Log, road: RoadMap | None, shape: VehicleShape, *, is_alone: bool
     ) -> None:
         self.unusable = Counter[tuple[str, str]]()
+        self.refusals = 0
         self._log, self._road, self._shape, self._is_alone = log, road, shape, is_alone
         self._lights, self._reasons = LightReader(road), FactorReader(road, shape)
+        self._objects = ObjectReader()
         self._on_map = next(iter(road.lanes.values())).point_at(0.0) if road else (0.0, 0.0)
         self._shift, self._frame = (0.0, 0.0), ""
         self._axle = Poses(maxlen=_KEPT_POSES)
@@ -91,7 +102,7 @@ class Car:
         self._drives: dict[Role, bool] = {}
         self._route_state: int | None = None
         self._goal: Pose | None = None
-        self._lacks_route = self._is_emergency = False
+        self._lacks_route = self._is_emergency = self._has_set_off = False
         self._planned = self._spoken = -math.inf
 
     def hear(self, source: Source, data: bytes, received: float) -> None:
@@ -129,7 +140,7 @@ class Car:
             case names.FACTORS:
                 self._factors[source.name] = time, [self._moved(one) for one in content]
             case names.OBJECTS:
-                self._perceived = sightings_of(content, *self._shift)
+                self._perceived = self._objects.sightings(content, *self._shift)
                 self._log.add_objects(time, self._perceived)
             case names.LIGHTS:
                 self._log.add_colours(time, self._lights.colours(content))
@@ -140,9 +151,9 @@ class Car:
             case names.MRM_STATE:
                 self._is_emergency = content
             case names.OPERATION_MODE | names.CONTROL_MODE if self._drives.get(role) != content:
-                self._drives[role] = content
+                self._drives[role], self._has_set_off = content, False
                 self._log.add_mode(time, is_manual=not all(self._drives.values()))
-        self._log.count(time, role)
+        self._log.count(time, role.name)
 
     def _move(self, message: Stamped, received: float) -> None:
         motion: Motion = message.content
@@ -158,7 +169,9 @@ class Car:
         if self._axle and time < self._axle[-1][0]:
             self._axle.clear()
             self._planned = self._spoken = -math.inf
+            self._has_set_off = False
         self._axle.append((time, axle))
+        self._has_set_off |= abs(motion.speed) >= STANDING
         self._lead, self._frame = time - received, message.frame.lstrip("/")
         ahead = shape.centre_offset
         centre = axle._replace(x=x + ahead * math.cos(heading), y=y + ahead * math.sin(heading))
@@ -199,7 +212,9 @@ class Car:
             is_near = goal is not None and math.dist(goal[:2], (axle.x, axle.y)) < _AT_THE_GOAL
             # It may have pulled over elsewhere. Only at a goal does a trajectory run out.
             is_done = is_near or way.length < _AT_THE_GOAL
-        return "mission_complete" if is_done else "cruise"
+        # The vehicle's own mode is autonomous also while Autoware waits to be engaged.
+        may_wait = names.OPERATION_MODE not in self._drives and not self._has_set_off
+        return "mission_complete" if is_done or may_wait else "cruise"
 
     def _tell(
         self, time: float, task: Task, points: Floats, decisions: tuple[Decision, ...]
@@ -216,7 +231,7 @@ class Car:
         lanes, end, road = tuple(map(str, route.lanelets)), None, self._road
         if not lanes:
             return  # it was cleared
-        self._goal = self._placed(route.goal)
+        self._goal, self._has_set_off = self._placed(route.goal), False
         for lane in road.lanes.values() if road else ():
             if road and source_id(road, lane.id) == lanes[-1]:
                 end = nearest_on_polyline(lane.centre, self._goal.x, self._goal.y)[0]
@@ -230,5 +245,11 @@ class Car:
             return
         has_failed = state == _UNSET and self._route_state == _ROUTING
         self._route_state, self._lacks_route = state, has_failed or state == _ROUTING
-        if self._lacks_route:
+        self._has_set_off &= state not in (_UNSET, _ARRIVED, _ABORTED)
+        if not self._lacks_route:
+            return
+        if names.OPERATION_MODE in self._drives and all(self._drives.values()):
             self._log.add_routing(time, () if has_failed else None, None)
+            self._log.count(time, REQUEST)
+        else:
+            self.refusals += has_failed

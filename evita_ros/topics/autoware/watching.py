@@ -1,5 +1,6 @@
 """Frames from running Autowares. Time is that of their stamps, which may be a simulator's."""
 
+import itertools
 import math
 import threading
 import time
@@ -17,11 +18,11 @@ from evita_ros.core.road import RoadMap
 from evita_ros.core.trace import Frame
 from evita_ros.core.vehicle import STEP, VehicleState
 from evita_ros.simulation.apollo.decisions import Names
-from evita_ros.simulation.apollo.scenes import LIFE, Watched, scenario_frames
+from evita_ros.simulation.apollo.scenes import LIFE, ROUNDING, Watched, scenario_frames
 from evita_ros.simulation.apollo.states import state_of
 from evita_ros.topics.autoware import names
 from evita_ros.topics.autoware.car import Car, lacks_of
-from evita_ros.topics.autoware.names import Role, Source
+from evita_ros.topics.autoware.names import Source
 
 _DELAY = 0.5  # s of their time after a step, by which its plans and objects have come
 _SILENCE = 2.0  # s of ours with no pose, after which a car is not waited for
@@ -29,7 +30,6 @@ _SETTLING = 1.0  # s of theirs in which a car's other topics are found
 _ONE_CLOCK = 5.0  # s by which two cars' stamps may differ
 _KEPT = 2048  # messages of a kind
 _POLL = 0.1  # s
-_ROUNDING = 1e-5  # s; a stamp since 1970 is exact to less
 _OTHER_CLOCKS = "The vehicles' stamps are over 5 s apart. Only those on one clock are judged."
 
 _Value = TypeVar("_Value")
@@ -73,6 +73,8 @@ class _Latest(Generic[_Value]):
 
 
 class _Vehicle(Watched):
+    """`restart` is a pose on a clock that was set back. It waits until those before are judged."""
+
     def __init__(
         self, road: RoadMap | None, shape: VehicleShape, timeout: float, *, is_alone: bool
     ) -> None:
@@ -80,7 +82,8 @@ class _Vehicle(Watched):
         self.car = Car(self, road, shape, is_alone=is_alone)
         self.route: tuple[str, ...] = ()
         self.heard: set[str] = set()
-        self.pose_heard, self.was_set_back = -math.inf, False
+        self.pose_heard = self.judged_until = -math.inf
+        self.restart: tuple[float, Sighting] | None = None
         self._timeout = timeout
         self._objects = _Latest[Mapping[int, Sighting]]({})
         self._colours = _Latest[Mapping[str, Colour]]({})
@@ -92,14 +95,28 @@ class _Vehicle(Watched):
     def clock(self) -> float:
         return self.poses[-1][0] if self.poses else -math.inf
 
+    @property
+    def first_unjudged(self) -> float:
+        times = (at for at, _ in reversed(self.poses))
+        since = self.judged_until - ROUNDING
+        return min(itertools.takewhile(lambda at: at > since, times), default=math.inf)
+
+    def start_again(self) -> None:
+        if self.restart is None:  # its turn may come, and till then it only keeps its clock
+            while len(self.poses) > 1:
+                self.poses.popleft()
+            return
+        for each in (self._objects, self._colours, self._modes):
+            each.set_back()
+        for kept in (self.poses, self._plans, self._routings):
+            kept.clear()
+        self.add_pose(*self.restart)
+        self.restart, self.judged_until, self.pose_heard = None, -math.inf, time.monotonic()
+
     def add_pose(self, time: float, centre: Sighting) -> None:
         if time < self.clock - LIFE:  # as when a bag or a simulator starts again
-            self.was_set_back = True
-            for each in (self._objects, self._colours, self._modes):
-                each.set_back()
-            self.poses.clear()
-            self._plans.clear()
-        if time > self.clock:
+            self.restart = time, centre
+        elif time > self.clock:
             self.poses.append((time, centre.repaired()))
 
     def add_objects(self, time: float, seen: Mapping[int, Sighting]) -> None:
@@ -118,8 +135,8 @@ class _Vehicle(Watched):
         self.route = lanes or ()
         self._routings.append((time, lanes))
 
-    def count(self, time: float, role: Role) -> None:  # noqa: ARG002
-        self.heard.add(role.name)
+    def count(self, time: float, name: str) -> None:  # noqa: ARG002
+        self.heard.add(name)
 
     def is_manual(self, when: float) -> bool:
         return self._modes.before(when + STEP / 2)[1]
@@ -134,7 +151,7 @@ class _Vehicle(Watched):
         return colours if when - time < LIFE else {}
 
     def plan(self, step: int, start: float) -> PlanMessage | None:
-        end = start + (step + 1) * STEP - _ROUNDING
+        end = start + (step + 1) * STEP - ROUNDING
         while self._routings and self._routings[0][0] < end:
             routing = Routing(step=step, lanes=self._routings.popleft()[1])
             self.statuses.note(routing, self._timeout)
@@ -162,34 +179,51 @@ class Watch:
             for i in range(1, count + 1)
         }
         self._warned: set[object] = set()
+        self._stopped_at, self._is_over = math.inf, False
 
     def events(self) -> Iterator[Setup | Frame | None]:
         """Each scenario is its `Setup`, its frames and None."""
-        fleet, start = self._fleet, None
-        while not self._stop.is_set():
-            for each in fleet.values():
-                each.was_set_back = False
-            if start is None:
-                while not (live := self._live()) and not self._stop.is_set():
-                    self._take(_POLL)
-                start = live[0].clock if live else 0.0
+        fleet, goes_on = self._fleet.values(), False
+        while (start := self._next_start()) is not None:
+            if not goes_on:
                 self._wait(start + _SETTLING)
-            setup, begun, start = self._setup(), start, None
-            frames = scenario_frames(fleet, self._names, begun, self._wait, self._stop)
-            for frame in frames:
-                if self._was_set_back:
-                    break
+            # Cars that share a clock are set back one after the other.
+            if late := [e for e in fleet if e.restart and e.first_unjudged == math.inf]:
+                for each in late:
+                    each.start_again()
+                continue
+            setup, goes_on = self._setup(), False
+            for each in fleet:
+                if each.first_unjudged < start + STEP:  # even if it makes no frame
+                    each.judged_until = start + STEP
+            for frame in scenario_frames(self._fleet, self._names, start, self._wait):
                 if not frame.step:
                     yield setup
                 yield frame
-                if self._setup() != setup:
-                    start = begun + (frame.step + 1) * STEP
+                self._note_judged(frame, start + (frame.step + 1) * STEP)
+                if goes_on := self._setup() != setup:
                     break
             yield None
 
-    @property
-    def _was_set_back(self) -> bool:
-        return any(each.was_set_back for each in self._fleet.values())
+    def _next_start(self) -> float | None:
+        """The time of the first pose that is not judged yet. None after a stop, if all are."""
+        fleet = self._fleet.values()
+        while (start := min(each.first_unjudged for each in fleet)) == math.inf:
+            if any(each.restart for each in fleet):
+                for each in fleet:
+                    each.start_again()
+            elif self._is_over:
+                return None
+            else:
+                self._take(_POLL)
+        return start
+
+    def _note_judged(self, frame: Frame, end: float) -> None:
+        for i, each in self._fleet.items():
+            if i in frame.everyone or abs(each.clock - end) < _ONE_CLOCK:
+                each.judged_until = end
+            elif not frame.everyone.keys().isdisjoint(self._fleet):  # it is on another clock
+                each.judged_until = each.clock + STEP
 
     def _setup(self) -> Setup:
         routes = {
@@ -210,7 +244,7 @@ class Watch:
 
     def _wait(self, until: float) -> None:
         """For the slowest car that is on this clock. What has come already is not hurried."""
-        while not (self._stop.is_set() or self._was_set_back):
+        while not (self._is_over or any(each.restart for each in self._fleet.values())):
             clocks = [each.clock - until for each in self._live()]
             if clocks and max(clocks) - min(clocks) > _ONE_CLOCK:
                 self._warn_once("clock", _OTHER_CLOCKS)
@@ -219,7 +253,12 @@ class Watch:
                 return
 
     def _take(self, timeout: float) -> bool:
-        if (message := self._receive(timeout)) is None:
+        """What had come before a stop is still taken."""
+        if is_stopped := self._stop.is_set():
+            self._stopped_at, timeout = min(self._stopped_at, time.monotonic()), 0.0
+        message = self._receive(timeout)
+        if message is None or message.received > self._stopped_at:
+            self._is_over = is_stopped
             return False
         each = self._fleet[message.vehicle]
         clock = each.clock
