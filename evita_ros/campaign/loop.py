@@ -18,6 +18,7 @@ from evita_ros.campaign.resume import (
     check_lock_step,
     check_same,
     check_same_odd,
+    warn_of_catching_up,
     warn_of_spent_limits,
 )
 from evita_ros.campaign.watcher import Watcher
@@ -107,6 +108,7 @@ def run_search(
                 store.change_limits(settings)
                 warn_of_spent_limits(store.summary)
                 return store.mark("finished", limit)
+            warn_of_catching_up(store.summary)
         search = new_search(map_file.road, settings)
         beginning = _begin(search, offers, map_file, settings, store)
 

@@ -15,6 +15,7 @@ from evita_ros.simulation.apollo.settings import FleetSettings
 
 _FREE = LIMITS | {"explain_time", "oracle_timeout", *FleetSettings.model_fields}
 _SHOWN = 3
+_LONG = 1000  # scenarios, which the default search takes a good part of a minute to make
 REAL_TIME = (
     "Its Apollo was driven in real time, where cars can move faster than their speed says. "
     "`evita campaign --from` starts a new search from its scenarios, in lock-step."
@@ -87,6 +88,15 @@ def warn_of_spent_limits(summary: Summary) -> None:
         "Nothing more was run, as limits count the whole campaign. So far: "
         f"scenarios {summary.executed_scenarios:,}, seconds {summary.elapsed_seconds:,.0f}."
     )
+
+
+def warn_of_catching_up(summary: Summary) -> None:
+    """No progress is told meanwhile, so a long campaign would seem to hang."""
+    if summary.executed_scenarios >= _LONG:
+        logging.getLogger("evita_ros").warning(
+            f"The search first catches up with the {summary.executed_scenarios:,} stored "
+            "scenarios, which may take minutes. None is driven again."
+        )
 
 
 def edit_notes(store: CampaignStore) -> list[Note]:

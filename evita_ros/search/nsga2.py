@@ -4,7 +4,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pymoo.algorithms.moo.nsga2 import NSGA2, binary_tournament
@@ -20,6 +20,13 @@ from evita_ros.search.breeding import Breeder
 from evita_ros.search.contract import Candidate, Fitness, Genome
 from evita_ros.search.fitness import Scorer
 from evita_ros.search.survival import StableSurvival
+
+
+class Revision(NamedTuple):
+    """Objectives as of now, and from 0 to 1, how far their owner falls short of being a parent."""
+
+    objectives: Sequence[float]
+    shortfall: float = 0.0
 
 
 class _Nsga2(NSGA2):  # type: ignore[misc]
@@ -66,9 +73,9 @@ class Nsga2Search(ABC):
         """Without end, while there is no population."""
         return map(self._new, itertools.repeat(rng))
 
-    def revised(self, _genome: Genome, old: Sequence[float], /) -> tuple[Sequence[float], float]:
-        """Its objectives as of now, and from 0 to 1, how far it falls short of being a parent."""
-        return old, 0.0
+    def revised(self, scored: Sequence[tuple[Genome, Sequence[float]]]) -> Iterator[Revision]:
+        """For each survivor and newcomer, which comes with its objectives so far."""
+        return (Revision(old) for _, old in scored)
 
     @property
     def population(self) -> list[Genome]:
@@ -109,9 +116,10 @@ class Nsga2Search(ABC):
         individual.G = np.array([float(fitness is None)])
         self._told += 1
         if self._told == len(self._generations[0]):
-            for one in (*self._survivors, *self._generations[0]):
-                one.F[:], shortfall = self.revised(one.get("candidate").genome, one.F)
-                one.CV = np.maximum(one.G, shortfall)
+            everyone = (*self._survivors, *self._generations[0])
+            revised = self.revised([(one.get("candidate").genome, one.F) for one in everyone])
+            for one, (objectives, shortfall) in zip(everyone, revised, strict=True):
+                one.F[:], one.CV = objectives, np.maximum(one.G, shortfall)
             self._nsga2.tell(infills=self._generations.popleft())
             self._told = 0
         return fitness

@@ -40,6 +40,15 @@ def test_a_budget_gives_the_start_of_the_same_sequence_and_a_seed_another(run):
     assert run("seeded", scenarios=1, seed=1).digest != digests[0]
 
 
+def test_only_a_long_campaign_says_that_it_catches_up(run, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("evita_ros.campaign.resume._LONG", 2)
+    run(scenarios=1)
+    for scenarios in (2, 3):
+        settings = Settings(scenarios=scenarios)
+        run_campaign("merge", settings, tmp_path / "out", workers=1, resume=True)
+    assert caplog.text.count("catches up") == caplog.text.count("the 2 stored") == 1
+
+
 def test_a_stop_keeps_what_has_been_run(run):
     stop = threading.Event()
     summary = run(stop=stop, on_progress=lambda now: now.executed_scenarios == 2 and stop.set())

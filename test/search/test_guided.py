@@ -6,12 +6,13 @@ from evita_ros.core.outcome import Finding, Impact
 from evita_ros.core.sketch import NO_SKETCH, Approach, Sketch
 from evita_ros.search.contract import Genome
 from evita_ros.search.guided import meetings
+from evita_ros.search.guided.driving import DISTANCE, GREEN, LEG, RED
 from evita_ros.search.guided.focus import DUELS
 from evita_ros.search.guided.leads import Leads
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal
 from evita_ros.search.guided.search import GuidedSearch
-from evita_ros.search.guided.situations import Situation, queues
+from evita_ros.search.guided.situations import Situation, queues, situations
 from evita_ros.search.placement import Placer
 from evita_ros.search.settings import SearchSettings
 from support import crossing_road, make_outcome, make_task, straight_road
@@ -148,6 +149,27 @@ def test_a_queue_at_a_line_is_a_situation_but_crossing_traffic_there_is_not():
 
     assert names() == [("sign", "queue")]
     assert names(ANGLE=1.5) == names(STEP_OF=10) == names(STEP_OF=-1) == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "age"), [(1, 0), (14, 0), (15, 1), (34, 1), (35, 2), (59, 2), (60, 3), (81, 3)]
+)
+def test_a_light_is_known_by_its_colour_and_by_how_long_it_has_shown_that(steps, age):
+    role = Rehearsal(Placer(straight_road(), SearchSettings())).role(make_task(1))
+    way = role.course.way._replace(stops=np.array([[85.0, 0]]))
+    rows, colours = np.zeros((100, LEG + 1)), np.full((1, 100), GREEN, float)
+    rows[:, DISTANCE], colours[0, 81 - steps : 81] = np.arange(100), RED
+    *_, line = situations(role._replace(course=role.course._replace(way=way)), rows, colours)
+    assert (line.step, line.name[-1]) == (80, (RED, age))
+
+
+def test_an_outcome_weighs_each_survivor_a_few_times_and_not_each_pair_of_them(monkeypatch):
+    search, weighed = GuidedSearch(straight_road(lanes=3), SearchSettings(max_vehicles=2)), []
+    asked(search, 10)
+    search.ask()
+    monkeypatch.setattr(search, "_promise", lambda genome: weighed.append(genome) or 0.0)
+    search.tell(make_outcome())
+    assert 11 <= len(weighed) <= 3 * 11
 
 
 def test_in_a_drought_half_are_drawn_at_random_until_something_new_fails(monkeypatch):

@@ -37,12 +37,12 @@ class Lead:
 
     @property
     def promise(self) -> float:
-        price = max(float(cost(self.step)), _CHEAPEST) ** _THRIFT
+        price = max(cost(self.step), _CHEAPEST) ** _THRIFT
         return float(self.worth * _FADING**self.misses / price)
 
     def spend(self, vehicles: int) -> None:
         """On a child. A cheap one uses up less of its promise."""
-        self.misses += min(vehicles * float(cost(self.step)) / _USUAL_VEHICLES, _DEAREST)
+        self.misses += min(vehicles * cost(self.step) / _USUAL_VEHICLES, _DEAREST)
 
 
 def lead_of_given(genome: Genome, outcome: Outcome, sketch: Sketch) -> Lead:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,11 +32,12 @@ _HOPE, _HOPE_RUNS = 0.15, 5  # the worth of an untried meeting, and as how many 
 _SOONEST = 9  # step; a fair start seldom allows an earlier meeting
 _USUAL_STEP, _OVERHEAD = 50, 30  # of a meeting, and the steps that a vehicle costs after it
 _RARE = 3  # vehicles that have been in a situation
+_Steps = TypeVar("_Steps", float, Floats)
 
 
-def cost(step: Floats | float) -> Floats:
+def cost(step: _Steps) -> _Steps:
     """Of driving to a meeting, against a usual one."""
-    return np.asarray((step + _OVERHEAD) / (_USUAL_STEP + _OVERHEAD))
+    return (step + _OVERHEAD) / (_USUAL_STEP + _OVERHEAD)
 
 
 def kinship(found: Floats, meeting: Floats) -> Floats:
@@ -83,7 +85,7 @@ class Prospects:
 
     def novelty(self, situations: Iterable[Situation]) -> float:
         counts = self._situations
-        return sum(one.worth / (1 + counts[one.name]) ** 2 for one in situations)
+        return sum([one.worth / (1 + counts.get(one.name, 0)) ** 2 for one in situations])
 
     def is_rare(self, situation: Situation) -> bool:
         return self._situations[situation.name] <= _RARE

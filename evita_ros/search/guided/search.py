@@ -17,7 +17,7 @@ from evita_ros.search.guided.leads import Lead, Leads, lead_of_given
 from evita_ros.search.guided.meetings import STEP_OF
 from evita_ros.search.guided.prospects import Prospects
 from evita_ros.search.guided.rehearsal import Rehearsal
-from evita_ros.search.nsga2 import Nsga2Search
+from evita_ros.search.nsga2 import Nsga2Search, Revision
 from evita_ros.search.settings import SearchSettings
 
 _SURVIVORS = 30
@@ -78,12 +78,12 @@ class GuidedSearch(Nsga2Search):
     def objectives(self, genome: Genome, _outcome: Outcome, fitness: Fitness) -> Sequence[float]:
         return -fitness.interactions, -fitness.diversity, fitness.vehicles, -self._promise(genome)
 
-    def revised(
-        self, genome: Genome, objectives: Sequence[float], /
-    ) -> tuple[Sequence[float], float]:
+    def revised(self, scored: Sequence[tuple[Genome, Sequence[float]]]) -> Iterator[Revision]:
         """A promise fades with each child, so it is scored anew."""
-        promise, best = self._promise(genome), max(map(self._promise, self._leads))
-        return (*objectives[:-1], -promise), max(_SPENT * best - promise, 0.0)
+        best = max(map(self._promise, self._leads))
+        for genome, objectives in scored:
+            promise = self._promise(genome)
+            yield Revision((*objectives[:-1], -promise), max(_SPENT * best - promise, 0.0))
 
     def founders(self, rng: np.random.Generator) -> Iterator[Genome]:
         while True:

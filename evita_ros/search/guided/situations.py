@@ -1,9 +1,8 @@
 """What a vehicle comes upon in a drive: its start, lines, and a queue before one."""
 
+import bisect
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from evita_ros.core.geometry import Floats
 from evita_ros.search.guided.driving import DISTANCE
@@ -36,10 +35,9 @@ def situations(role: Role, rows: Floats, colours: Floats) -> Iterator[Situation]
             return
         shown: Hashable = "sign"
         if light != SIGN:
-            its = colours[int(light), : step + 1]
-            others = np.flatnonzero(its != its[-1])
-            since = step - others[-1] if len(others) else step + _SINCE_CHANGE[-1]
-            shown = its[-1], sum(since >= edge for edge in _SINCE_CHANGE)
+            its = colours[int(light), step::-1]
+            since = int((its != its[0]).argmax()) or _SINCE_CHANGE[-1]  # 0 if it never changed
+            shown = float(its[0]), bisect.bisect(_SINCE_CHANGE, since)
         yield Situation((av.planner, "line", shown), _KIND, step, is_at_line=True)
 
 
