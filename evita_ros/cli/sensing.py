@@ -8,6 +8,7 @@ import typer
 from evita_ros.cli.options import JsonFlag
 from evita_ros.core.spelling import did_you_mean
 from evita_ros.errors import InputError
+from evita_ros.files.whole_file import write_whole
 
 
 def sensing(
@@ -32,7 +33,6 @@ def sensing(
     """
     from evita_ros.cli.screen import print_json, print_table
     from evita_ros.extras import require
-    from evita_ros.files.whole_file import write_whole
     from evita_ros.printable import printable
     from evita_ros.triage.commands import command_line
 
@@ -60,7 +60,7 @@ def sensing(
                 "Give more sources, or more draws"
             )
         content = condition.as_yaml(name, summary.subject).encode()
-        write_whole(to, content, lambda file: file.read_bytes() == content)
+        _write(to, content)
     if as_json:
         print_json(
             {
@@ -83,3 +83,12 @@ def sensing(
     print_table(rows, ("condition", "at about", "missed", "rate", "error of distance"))
     if to:
         print(printable(f"\nTo drive with it: {command_line('campaign', 'MAP', '--config', to)}"))
+
+
+def _write(file: Path, content: bytes) -> None:
+    def is_the_same(old: Path) -> bool:
+        if old.read_bytes() != content:
+            raise InputError(f"{file} exists, with other content; move it away or choose another")
+        return True
+
+    write_whole(file, content, is_the_same)

@@ -39,11 +39,13 @@ def _in_words(
     last = first = blind[-1].step
     while first - 1 in unseen:
         first -= 1
-    middle = next(one for one in missed if one.step == (first + last) // 2)
-    return f"{start} from {seconds(first)} to {seconds(last)}, {_where(road, middle, own, other)}."
+    spell = [one for one in missed if first <= one.step <= last]
+    return f"{start} from {seconds(first)} to {seconds(last)}, {_where(road, spell, own, other)}."
 
 
-def _where(road: RoadMap | None, frame: Frame, own: int, other: int) -> str:
+def _where(road: RoadMap | None, spell: Sequence[Frame], own: int, other: int) -> str:
+    """What hid it is told of the middle of the spell."""
+    frame = spell[(len(spell) - 1) // 2]
     ego, its = frame.vehicles[own], frame.everyone[other]
     level = {one.id: one for one in on_level_of(road, ego, frame.everyone.values())}
     if other not in level:
@@ -51,4 +53,8 @@ def _where(road: RoadMap | None, frame: Frame, own: int, other: int) -> str:
     around = [its, *(one for i, one in level.items() if i not in (own, other))]
     if (hider := hindrances(ego, around, math.tau, occlusion=True)[0]) >= 0:
         return f"when it was behind {name(around[hider])}"
-    return f"when it was about {math.hypot(its.x - ego.x, its.y - ego.y):.0f} m away"
+    pairs = ((one.vehicles[own], one.everyone[other]) for one in (spell[0], spell[-1]))
+    first, last = (f"{math.hypot(b.x - a.x, b.y - a.y):.0f}" for a, b in pairs)
+    if first == last:
+        return f"when it was about {first} m away"
+    return f"while it went from {first} to {last} m away"

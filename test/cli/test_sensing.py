@@ -1,5 +1,6 @@
 """`evita sensing`, on cases that are worked out by hand."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -106,6 +107,9 @@ def test_the_file_makes_a_careful_planner_crash_where_it_would_not(evita):
         return sum(one["kind"] == "collision" for one in findings)
 
     assert (collisions({}), collisions(yaml.safe_load(Path("fog.yaml").read_text()))) == (0, 1)
+    evita("simulate one.yaml --out crash")
+    told = " ".join(evita("explain crash 1").out.split())
+    assert re.search(r"did not see vehicle 9 .* while it went from \d\d to \d m away", told)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +118,7 @@ def test_the_file_makes_a_careful_planner_crash_where_it_would_not(evita):
         ("run fgo", "did you mean fog"),
         ("run --to x.yaml", "name a condition of run: fog, rain"),
         ("run rain --to x.yaml", "too few sightings: 1"),
-        ("run fog --to crash.yaml", "crash.yaml"),
+        ("run fog --to crash.yaml", "crash.yaml exists, with other content"),
         ("absent", "expected the --out"),
     ],
 )
