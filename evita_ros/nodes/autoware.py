@@ -72,7 +72,8 @@ def listening_to(places: Mapping[int, Place], relay: Node) -> Iterator[Receive]:
 
     A listener's error is raised by the next call, or else at the end.
     """
-    heard, graphs = queue.SimpleQueue[Message](), list[_Graph]()
+    # A SimpleQueue waits for good if a signal's handler runs past the timeout.
+    heard, graphs = queue.Queue[Message](), list[_Graph]()
 
     def receive(timeout: float) -> Message | None:
         for graph in graphs:
@@ -111,7 +112,7 @@ class _Graph:
     """One ROS domain, with a thread of its own. Topics are found as they appear."""
 
     def __init__(
-        self, domain: int, cars: Mapping[int, str], heard: "queue.SimpleQueue[Message]", relay: Node
+        self, domain: int, cars: Mapping[int, str], heard: queue.Queue[Message], relay: Node
     ) -> None:
         self._domain, self._heard, self._log = domain, heard, relay.get_logger()
         self._cars = {i: _Topics(namespace, relay) for i, namespace in cars.items()}

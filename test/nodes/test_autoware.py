@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import signal
+import threading
 import time
 
 import pytest
@@ -171,6 +173,23 @@ def test_a_package_built_for_another_python_is_warned_of(listening, monkeypatch)
     with listening(lambda _: Foreign("Odometry", (), {})) as receive:
         wait_until(lambda: warnings, lambda: receive(0.05))
     assert "nav_msgs is not installed" in warnings[0]
+
+
+def test_a_signal_that_is_handled_slowly_does_not_hang_the_wait(listening):
+    from evita_ros.nodes.wire import message_class
+
+    main, handlers = threading.get_ident(), iter([lambda: time.sleep(0.3), pytest.fail])
+    timers = [threading.Timer(at, signal.pthread_kill, (main, signal.SIGUSR1)) for at in (0.1, 30)]
+    before = signal.signal(signal.SIGUSR1, lambda *_: next(handlers)())
+    try:
+        with listening(message_class) as receive:
+            for timer in timers:
+                timer.start()
+            assert receive(0.3) is None
+    finally:
+        for timer in timers:
+            timer.cancel()
+        signal.signal(signal.SIGUSR1, before)
 
 
 def test_any_other_error_of_the_listener_reaches_the_caller(listening):
