@@ -97,3 +97,9 @@ def test_a_wide_cylinder_has_no_corners(findings):
 def test_a_cluster_that_changes_sides_does_not_cross_the_road(findings):
     left, right = (passing(np.multiply(HEDGE, (1, side)), 0.5, 30) for side in (1, -1))
     assert findings([*left[:36], *right[36:]]) == []
+
+
+def test_a_short_side_does_not_take_the_length_of_the_one_before_it(findings):
+    stub = [(19.8, 2.5), (20.2, 2.5), (20.2, 4), (19.8, 4)]
+    first, then = (passing(shape, 0.5, 30) for shape in ([(8, 3), (32, 3), (20, 14)], stub))
+    assert findings([*first[:34], *then[34:]]) == []

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apollo_bridge import Track
+from apollo_bridge.drive.sightings import MIN_SIZE
 from evita_ros.core.vehicle import STEP
 
 Rows = NDArray[np.int64]
@@ -19,6 +20,7 @@ _ARRAYS = ("steps", "positions", "headings", "speeds", "accelerations", "is_meas
 _LONGEST_DROPOUT = 20  # steps
 _HANDOVER_DISTANCE = (1.0, 2.5)  # m; between these, half its length
 _SAME_PLACE = 0.3  # m, or half the width
+_SAME_SIZE = 0.2  # m
 
 
 class Piece(NamedTuple):
@@ -82,6 +84,10 @@ def _pieces(key: int, track: Track) -> Iterator[Piece]:
 def _miss(old: Track, new: Piece) -> float | None:
     """How far `new` begins from where a road user should be; None if it is another."""
     if old.kind != new.track.kind and "unknown" not in (old.kind, new.track.kind):
+        return None
+    # A joined track has one size, with which a polygon's side would reach beyond the polygon.
+    sizes = [(track.length, track.width) for track in (old, new.track)]
+    if any(min(size) <= MIN_SIZE < max(size) for size in sizes) and math.dist(*sizes) > _SAME_SIZE:
         return None
     row = max(int(old.steps.searchsorted(new.first, "right")) - 1, 0)
     travel = old.speeds.item(row) * (new.first - old.steps.item(row)) * STEP
