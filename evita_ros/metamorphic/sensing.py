@@ -136,8 +136,7 @@ def _sightings(folder: Path, case: Case, confidence: float) -> Iterator[Sighting
     """If the subject failed on the follow-up, it has missed them all."""
     if not (case.before and case.before.detections):
         return
-    picture = _follow_up(folder, case) if case.sensor == "camera" else None
-    width = None if picture is None else picture.shape[1]
+    width, foggy = _follow_up(folder, case) if case.sensor == "camera" else (None, None)
     before = _road_users(case.before.detections, max(_SURE, confidence), width)
     after = _road_users((case.after and case.after.detections) or (), confidence, width)
     old, new = (np.reshape([one.box for one in side], (-1, 4)) for side in (before, after))
@@ -148,17 +147,17 @@ def _sightings(folder: Path, case: Case, confidence: float) -> Iterator[Sighting
     for row, one in enumerate(before):
         other = partners.get(row)
         distance = _distance(one, one.label, width)
-        if distance >= 1 and (picture is None or _is_fair(old[row], distance, picture, case)):
+        if distance >= 1 and (width is None or _is_fair(old[row], distance, width, foggy, case)):
             yield Sighting(distance, other and _distance(other, one.label, width))
 
 
-def _is_fair(box: Points, distance: float, follow_up: Data, case: Case) -> bool:
+def _is_fair(box: Points, distance: float, width: int, foggy: Data | None, case: Case) -> bool:
     """Not what the picture's side cuts off, nor what fog drawn for a wrong depth has wiped out."""
-    width = follow_up.shape[1]
     if min(box[0], width - box[2]) < _SIDE * width:
         return False
-    is_near = case.kind == "fog" and distance < _CLEAR_SHARE * float(case.parameters["visibility"])
-    return not is_near or is_plain(box, follow_up)
+    if foggy is None or distance >= _CLEAR_SHARE * float(case.parameters["visibility"]):
+        return True
+    return is_plain(box, foggy)
 
 
 def _road_users(
@@ -180,11 +179,12 @@ def _distance(detection: Detection, label: str, width: int | None) -> float:
     return FOCAL_LENGTH * width * USER_TYPES[_KINDS[label.lower()]].height / (bottom - top)
 
 
-def _follow_up(folder: Path, case: Case) -> Data:
+def _follow_up(folder: Path, case: Case) -> tuple[int, Data | None]:
+    """Its width, and in fog its pixels. Decoding all would be most of the work."""
     file = folder / (case.follow_up or "")
     try:
         with Image.open(file) as picture:
-            return np.asarray(picture.convert("RGB"))
+            return picture.width, np.asarray(picture.convert("RGB")) if case.kind == "fog" else None
     except OSError as error:
         raise InputError(
             f"{file} cannot be read. `evita metamorphic` with the same arguments makes it again"

@@ -44,13 +44,16 @@ def standing_clusters(voxels: Data, heights: Data, counts: Data) -> tuple[Detect
 
 def _linked(voxels: Data) -> list[Data]:
     """Each voxel's Euclidean cluster, by the tight link, the usual one and the loose one."""
-    tree = KDTree(voxels)
-    labels = []
+    tree, labels = KDTree(voxels), [np.arange(len(voxels))]
     for link in (_TIGHT_LINK, _LINK, _LOOSE_LINK):
-        pairs = tree.query_pairs(link, output_type="ndarray")
-        graph = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), shape=(len(voxels),) * 2)
-        labels.append(connected_components(graph, directed=False)[1])
-    return labels
+        # A longer link only joins the last one's clusters, which spares most of the pairs.
+        last = labels[-1]
+        one, other = last[tree.query_pairs(link, output_type="ndarray").T]
+        joins = one != other
+        pairs = one[joins], other[joins]
+        graph = coo_array((np.ones(joins.sum(), bool), pairs), shape=(last.max() + 1,) * 2)
+        labels.append(connected_components(graph, directed=False)[1][last])
+    return labels[1:]
 
 
 def _detect(places: Data, heights: Data, counts: Data, distinctness: float) -> Detection:
