@@ -192,6 +192,7 @@ A metamorphic run:
     state, elapsed_seconds, warnings: How it went.
     cases, passed, violations, inconclusive: Cases by verdict.
     new_violations: Violations that the baseline lacks.
+    unproven: The sensors for which the suite has controls, of which no case passed.
     blind: By sensor, why the subject fails as a whole, if its answers do not depend on its input.
     turned_uncertain: Inconclusive cases whose source was confident.
     by_transformation, by_relation, noise_floor: The same counts in parts, and the noise.

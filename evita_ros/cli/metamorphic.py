@@ -141,4 +141,6 @@ def _doubt(summary: "Summary") -> str:
         return f"{summary.inconclusive:,} of {summary.cases:,} cases were inconclusive"
     if changes and not any(its.cases > its.inconclusive for its in changes):
         return "nothing but the identity was judged"
+    if summary.unproven:
+        return f"no {' or '.join(summary.unproven)} control passed"
     return ""

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evita_ros.cli.screen import STATES, listed, print_json, print_table, print_warnings, stored_in
+from evita_ros.metamorphic.report.captions import amount
 from evita_ros.metamorphic.results import Counts, Summary
-from evita_ros.suites.wording import worded
 
 _COLUMNS = ("cases", "passed", "violations", "inconclusive", "rejected")
 
@@ -30,7 +30,7 @@ def _cells(counts: Counts) -> list[str]:
 def _remarks(summary: Summary) -> dict[str, str]:
     broken = {name: its.violations for name, its in summary.by_relation.items() if its.violations}
     floors = (
-        f"{name} up to {worded(floor.largest, floor.unit)}"
+        f"{name} up to {amount(floor.largest, floor.unit)}"
         + (
             f" (over the tolerance in {floor.over_tolerance:,} of {floor.frames:,})"
             if floor.over_tolerance

@@ -4,16 +4,38 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from evita_ros.metamorphic.instant import NAMES
-from evita_ros.metamorphic.results import Response
+from evita_ros.metamorphic.results import Places, Response
 from evita_ros.printable import counted
 from evita_ros.suites.values import Sensor
 
 _FEWEST = 3  # demands, or pictures that seem to show a vehicle, from which anything follows
 _SHARE = 0.25  # of those: chance may meet fewer, and shadows may be taken for fewer
+_ALIKE = 0.5  # the product of two layouts, under which they are of two scenes
+
+
+@dataclass
+class _Fixity:
+    """Whether all that was found was in the same places, although the scenes differed."""
+
+    firsts: dict[tuple[int, ...], Places] = field(default_factory=dict)
+    has_varied: bool = False
+    was_due_to_vary: bool = False
+
+    def add(self, places: Places) -> None:
+        if self.has_varied or not places.answers:
+            return
+        first = self.firsts.setdefault(places.size, places)
+        self.has_varied = len(first.answers | places.answers) > 1
+        self.was_due_to_vary |= places.has_stayed
+        if first.layout is None:
+            self.firsts[places.size] = places
+        elif places.layout is not None:
+            self.was_due_to_vary |= bool(first.layout @ places.layout < _ALIKE)
 
 
 @dataclass
 class _Evidence:
+    fixity: _Fixity = field(default_factory=_Fixity)
     is_constant: bool = True
     is_empty: bool = True
     causes: Counter[str] = field(default_factory=Counter)
@@ -33,6 +55,8 @@ class Blindness:
         evidence.causes[response.cause] += 1
         evidence.demands.update(kind for kind, _ in response.demands)
         evidence.followed += sum(has_followed for _, has_followed in response.demands)
+        if response.places:
+            evidence.fixity.add(response.places)
         for part, is_used in response.uses:
             evidence.uses[part] = is_used or evidence.uses.get(part, False)
 
@@ -41,7 +65,8 @@ class Blindness:
 
 
 def _why(sensor: Sensor, evidence: _Evidence) -> str:
-    certain, likely = evidence.causes["certain"], evidence.causes["likely"]
+    certain, traffic = evidence.causes["certain"], evidence.causes["traffic"]
+    likely = evidence.causes["vehicle"] + traffic
     demands = evidence.demands.total()
     if evidence.is_constant and certain:
         if sensor == "planner":
@@ -54,16 +79,24 @@ def _why(sensor: Sensor, evidence: _Evidence) -> str:
             "It found nothing in any input, although objects were in view. "
             "If it is meant to find only some classes, give it the attribute `labels`."
         )
-    if evidence.is_empty and likely >= max(_FEWEST, _SHARE * evidence.causes.total()):
+    if evidence.is_empty and likely >= max(
+        1 if traffic else _FEWEST, _SHARE * evidence.causes.total()
+    ):
         return (
-            f"It found nothing in any input, although {counted(likely, 'picture')} show a vehicle. "
+            f"It found nothing in any input, despite vehicles in {counted(likely, 'picture')}. "
             "If it is not meant to find vehicles, give it the attribute `labels`."
+        )
+    if evidence.fixity.was_due_to_vary and not evidence.fixity.has_varied:
+        return (
+            "Whenever it found anything, it gave the very same boxes, path or speeds, "
+            "although the scenes differed or were moved."
         )
     if unused := [NAMES[part] for part, is_used in evidence.uses.items() if not is_used]:
         return (
-            f"It does not use the {' or the '.join(unused)}: other data from there never changed "
-            "its answer, even with another sensor lost. If that is meant, name the sensors that "
-            "it uses in its attribute `sensor`."
+            f"It does not use the {' or the '.join(unused)}: contradicting data from there "
+            "changed its detections little or not at all, and did not make it much more uncertain, "
+            "even with less from the other sensors. If that is meant, name the sensors that it "
+            "uses in its attribute `sensor`."
         )
     # To fail one kind of change is a fault, but not blindness.
     if demands >= _FEWEST and len(evidence.demands) > 1 and evidence.followed < _SHARE * demands:

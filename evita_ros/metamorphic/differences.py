@@ -13,6 +13,7 @@ from scipy.optimize import linear_sum_assignment
 from evita_ros.metamorphic.fairness import is_comparable, is_settled, must_be_old, must_stay
 from evita_ros.metamorphic.mapping import Points, densified, mapped, mapped_box
 from evita_ros.metamorphic.samples import Data, Detection, FollowUp, Output
+from evita_ros.metamorphic.velocities import paired
 
 _LEAST_REACH = 1 / 3  # of the rows that the source's path covers
 
@@ -77,19 +78,20 @@ def path_difference(pair: Pair) -> Difference:
     return Difference(max(gaps) / pair.follow_up.data.shape[1])
 
 
-def velocities_back(pair: Pair) -> list[float]:
-    """The follow-up's, less the speed that was added. A subject may count closing as positive."""
+def velocities_of(pair: Pair) -> tuple[list[float], list[float]]:
+    """Both as the source should give them, place by place."""
     before, after = pair.before.velocities or (), pair.after.velocities or ()
-    sign = -1 if (sum(after) - sum(before)) * pair.follow_up.speed_gain < 0 else 1
-    return [one - sign * pair.follow_up.speed_gain for one in after]
+    return paired(before, after, pair.source, pair.follow_up)
 
 
 def velocity_difference(pair: Pair) -> Difference:
     """Equation 15."""
-    before, after = pair.before.velocities or (), velocities_back(pair)
+    before, after = velocities_of(pair)
     if len(before) != len(after) or not before:
         return _absence(len(before), len(after), "a velocity")
-    return Difference(math.dist(before, after))
+    is_shuffled = not np.allclose(before, after) and np.allclose(sorted(before), sorted(after))
+    detail = "the same velocities came in another order" if is_shuffled else ""
+    return Difference(math.dist(before, after), detail)
 
 
 def _absence(before: int, after: int, thing: str) -> Difference:

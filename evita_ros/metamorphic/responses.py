@@ -2,16 +2,16 @@
 
 import contextlib
 import statistics
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from evita_ros.metamorphic import relations
 from evita_ros.metamorphic.classes import knows
-from evita_ros.metamorphic.differences import Pair
+from evita_ros.metamorphic.differences import Difference, Pair
 from evita_ros.metamorphic.fusion.reliance import reliance
 from evita_ros.metamorphic.relations import Comparison
-from evita_ros.metamorphic.results import Response
+from evita_ros.metamorphic.results import Cause, Places, Response
+from evita_ros.metamorphic.sameness import layout_of, moves_a_box, places_of
 from evita_ros.metamorphic.samples import Matter, Output
 from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
 from evita_ros.metamorphic.windows import Window
@@ -20,6 +20,7 @@ from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
 _UNMOVED = "it could not have failed, as the right answer hardly changes"
 _BLANK = "it could not have failed, as the subject gives the same answer to a blank input"
+_UNJUDGED = "the change that is due could not be judged"
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Responses:
         self._blank: tuple[object, ...] | None = None
         self._is_constant = self._is_empty = True
         self._demands: list[tuple[str, bool]] = []
+        self._answers: set[object] = set()
+        self._has_stayed = False
 
     def begin(self, before: Sequence[Output], probes: Sequence[Sequence[Pair]]) -> None:
         self._probes = probes
@@ -73,12 +76,16 @@ class Responses:
             if not singles or any(map(_is_demanding, singles)):
                 due = {(one.relation, one.last) for one in demanding}
             self._note_demand(kind, pairs, unmoved, path_relation)
-        return {
+        if must_move:
+            self._note_staying(pairs, {index for _, index in due})
+        idle = {
             (one.relation, one.last): _UNMOVED if must_move else _BLANK
             for one in compared
             if not one.is_exceeded and (one.relation, one.last) not in due
             if must_move or pairs[one.last].before.answer == self._blank
         }
+        is_an_edit = effect == "edits" and TRANSFORMATIONS[kind].is_control
+        return idle | _unjudged(compared) if is_an_edit else idle
 
     def in_sum(self) -> Response:
         uses: dict[str, bool] = {}
@@ -92,11 +99,27 @@ class Responses:
             self._cause(),
             tuple(self._demands),
             tuple(uses.items()),
+            self._places(),
+        )
+
+    def _places(self) -> Places:
+        sensor, frames = self._window.sensor, self._window.frames
+        sides = zip(frames, self._before, strict=True)
+        layouts = (layout_of(sensor, frame) for frame, output in sides if any(output.answer))
+        size = frames[0].shape if sensor == "camera" else ()
+        return Places(size, frozenset(self._answers), self._has_stayed, next(layouts, None))
+
+    def _note_staying(self, pairs: Sequence[Pair], due: Container[int]) -> None:
+        self._has_stayed |= any(
+            index in due or moves_a_box(pair)
+            for index, pair in enumerate(pairs)
+            if any(pair.before.answer) and places_of(pair.before) == places_of(pair.after)
         )
 
     def _note(self, outputs: Sequence[Output]) -> None:
         self._is_constant &= all(one.answer == self._blank for one in outputs)
         self._is_empty &= not any(any(one.answer) for one in outputs)
+        self._answers.update(filter(None, map(places_of, outputs)))
 
     def _note_demand(
         self, kind: str, pairs: Sequence[Pair], unmoved: Sequence[Pair], path_relation: str
@@ -140,12 +163,25 @@ class Responses:
             is_meant &= labels is None or knows(labels, what, by_shape=what == "object")
         return is_meant and self._window.shows(what)
 
-    def _cause(self) -> Literal["none", "likely", "certain"]:
+    def _cause(self) -> Cause:
         if self._demands or any(one.detections for one in self._before):
             return "certain"
         if self._is_empty and (self._shows("lane") or self._shows("object")):
             return "certain"
-        return "likely" if self._is_empty and self._shows("vehicle") else "none"
+        if self._is_empty and self._shows("vehicle"):
+            return "traffic" if self._window.shows("traffic") else "vehicle"
+        return "none"
+
+
+def _unjudged(compared: Sequence[Comparison]) -> dict[tuple[str, int], str]:
+    """That the rest of the scene stayed is no pass for a control whose object was not judged."""
+    presence = {one.last: one.difference for one in compared if one.relation == "presence"}
+    idle = {}
+    for one in compared:
+        its = presence.get(one.last, Difference(0, "the suite has no `presence`", is_vacuous=True))
+        if its.is_vacuous and not (one.is_exceeded or one.difference.is_vacuous):
+            idle[one.relation, one.last] = f"{_UNJUDGED}, as {its.detail}"
+    return idle
 
 
 def _has_followed(given: Comparison, unmoved: Comparison, noises: Sequence[Comparison]) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Final, Literal, NamedTuple
 from PIL.Image import Image
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
-from evita_ros.metamorphic.samples import Output
+from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.suites.values import Sensor, Unit
 
 FORMAT_VERSION: Final = 1
@@ -14,6 +14,8 @@ PICTURE_EDITION: Final = 2
 """Raised whenever the camera's transformations draw another picture from the same recipe."""
 SUMMARY_FILE = "metamorphic.json"
 Verdict = Literal["passed", "violation", "inconclusive"]
+Cause = Literal["none", "vehicle", "traffic", "certain"]
+"""The middle two are what a picture seems to show."""
 _BEST_FIRST = ("passed", "inconclusive", "violation")
 # Beside 0.02, "%" would read as 0.02 %.
 _StoredUnit = Annotated[
@@ -104,6 +106,18 @@ class Noise(NamedTuple):
     unit: Unit
 
 
+class Places(NamedTuple):
+    """Where the subject found something in one window, whatever its confidence."""
+
+    size: tuple[int, ...]
+    """Of a picture, as a fixed box may be a share of it."""
+    answers: frozenset[object]
+    has_stayed: bool = False
+    """One of them stayed in place when the scene moved."""
+    layout: Data | None = None
+    """Of a source in which it found something."""
+
+
 class Response(NamedTuple):
     """What one window, or one scenario, shows of whether the subject heeds its input."""
 
@@ -111,12 +125,13 @@ class Response(NamedTuple):
     is_constant: bool
     """Every answer was the one that it gives to a blank input."""
     is_empty: bool = False
-    cause: Literal["none", "likely", "certain"] = "none"
+    cause: Cause = "none"
     """That the inputs called for another answer than that."""
     demands: tuple[tuple[str, bool], ...] = ()
     """The kind of each transformation that demanded a change, and whether the answer followed."""
     uses: tuple[tuple[str, bool], ...] = ()
     """Sensors of a rig, and whether other data from each altered the answer."""
+    places: Places | None = None
 
 
 Event = Trial | Rejection | Omission | Noise | Response
@@ -161,6 +176,8 @@ class Summary(Counts):
     """Those that the baseline lacks, if there is one."""
     blind: dict[str, str] = {}
     """By sensor, why the subject fails as a whole: its answers do not depend on its input."""
+    unproven: list[str] = []
+    """The sensors for which the suite has controls, of which no case passed."""
     by_transformation: dict[str, Counts] = {}
     by_relation: dict[str, Counts] = {}
     """Of the cases that each judged, by its own verdict."""

@@ -21,6 +21,7 @@ from evita_ros.share import share_folder
 from evita_ros.suites.reading import read_suite
 from evita_ros.suites.suite import Suite
 from evita_ros.suites.values import Sensor
+from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
 Progress = Callable[[int, int], None]
 _SUBJECT_TIMEOUT = 10.0  # s
@@ -56,6 +57,7 @@ class _Work(NamedTuple):
     subject: str
     events: _Events
     warnings: list[str]
+    sensors: list[Sensor]
 
 
 def run_suite(
@@ -75,7 +77,7 @@ def _run(
     if request.out.resolve() in (baseline.resolve() for baseline in request.baselines):
         raise InputError(f"--out {request.out} would replace the baseline; choose another folder")
     known = {key for baseline in request.baselines for key in _known_violations(baseline, request)}
-    subject, events, warnings = (
+    subject, events, warnings, sensors = (
         _of_campaign(request, suites, progress, stop)
         if is_campaign_folder(request.input)
         else _of_sensors(request, suites, progress, stop, resources)
@@ -100,7 +102,7 @@ def _run(
         for baseline in request.baselines
         if _has_other_pictures(baseline)
     ]
-    tally, new = Tally(summary), 0
+    tally, new = Tally(summary, [one for one in sensors if _has_controls(one, suites[one])]), 0
     with drafting(request.out, summary) as draft, contextlib.closing(events):
         try:
             for event in events:
@@ -123,6 +125,11 @@ def _run(
         else:
             draft.publish(summary)
     return summary
+
+
+def _has_controls(sensor: Sensor, suite: Suite) -> bool:
+    terms = (TRANSFORMATIONS[one.kind] for one in suite.transformations)
+    return any(term.is_control and sensor in term.sensors for term in terms)
 
 
 def _is_finished(folder: Path) -> bool:
@@ -188,7 +195,7 @@ def _of_campaign(
                     progress(len(seen), total)
                 yield event
 
-    return _Work(subject, events(), [])
+    return _Work(subject, events(), [], ["planner"])
 
 
 def _of_sensors(
@@ -257,4 +264,4 @@ def _of_sensors(
             advance(0 if source.length else 1)
 
     names = dict.fromkeys(subjects[sensor].name for sensor in tested)
-    return _Work(", ".join(names), events(), warnings)
+    return _Work(", ".join(names), events(), warnings, tested)

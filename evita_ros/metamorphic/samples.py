@@ -17,7 +17,7 @@ Data = NDArray[Any]
 intensity for each point. A radar scan: a row of x, y, relative speed and id for each track.
 Of a rig, a packed `Instant`."""
 Mask = NDArray[np.bool_]
-Matter = Literal["road", "lane", "vehicle", "object"]
+Matter = Literal["road", "lane", "vehicle", "traffic", "object"]
 Parameters = Mapping[str, float | str]
 """One draw of a transformation's parameters."""
 

@@ -12,7 +12,7 @@ from evita_ros.metamorphic.differences import (
     Pair,
     detection_difference,
     paths_of,
-    velocities_back,
+    velocities_of,
 )
 from evita_ros.metamorphic.fairness import is_comparable
 from evita_ros.metamorphic.mapping import Points
@@ -49,7 +49,7 @@ def mean_velocity_difference(pairs: Sequence[Pair]) -> Difference:
     """Over the velocities that both sides have."""
     gaps: dict[int, list[float]] = {}
     for pair in pairs:
-        both = zip(pair.before.velocities or (), velocities_back(pair), strict=False)
+        both = zip(*velocities_of(pair), strict=False)
         for place, (before, after) in enumerate(both):
             gaps.setdefault(place, []).append(after - before)
     means = [statistics.fmean(gap) for gap in gaps.values()]
@@ -62,7 +62,8 @@ def mean_count_difference(pairs: Sequence[Pair], limits: Mapping[str, float]) ->
     differing, is_vacuous = 0, True
     for pair in pairs:
         boxes = detection_difference(pair, limits)
-        found = [bool(side.path) + len(side.velocities or ()) for side in (pair.before, pair.after)]
+        sides = zip((pair.before, pair.after), velocities_of(pair), strict=True)
+        found = [bool(side.path) + len(speeds) for side, speeds in sides]
         gains[None] += found[1] - found[0]
         for one in boxes.unmatched:
             gains[one.detection.label] += -1 if one.is_lost else 1

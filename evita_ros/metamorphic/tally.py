@@ -1,5 +1,7 @@
 """Sum a run's events, in memory that does not grow with them."""
 
+from collections.abc import Iterable
+
 from evita_ros.metamorphic.blindness import Blindness
 from evita_ros.metamorphic.results import (
     Counts,
@@ -13,6 +15,7 @@ from evita_ros.metamorphic.results import (
     Trial,
     Verdict,
 )
+from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
 _NAMED = 10
 _UNTESTABLE = ("unreadable", "unknown", "no_road", "error")
@@ -23,8 +26,10 @@ _ADVICE = {
 
 
 class Tally:
-    def __init__(self, summary: Summary) -> None:
+    def __init__(self, summary: Summary, controlled: Iterable[str] = ()) -> None:
+        """`controlled` are the sensors for which the suite has controls."""
         self.summary = summary
+        summary.unproven = list(controlled)
         self._source, self._has_case, self._is_untestable = "", False, False
         self._named: dict[tuple[str, ...], Omission] = {}
         self._blindness = Blindness()
@@ -72,6 +77,9 @@ class Tally:
         summary, case = self.summary, trial.case
         self._note_source(case.source, has_case=True)
         summary.reused += trial.is_reused
+        is_proof = case.verdict == "passed" and case.sensor in summary.unproven
+        if is_proof and TRANSFORMATIONS[case.kind].is_control:
+            summary.unproven.remove(case.sensor)
         for counts in (
             summary,
             summary.by_transformation.setdefault(case.transformation, Counts()),
@@ -96,6 +104,12 @@ class Tally:
                 "The subject answers the same input in different ways. "
                 "If it remembers earlier frames, give it a reset() method."
             )
+        if self.summary.cases:
+            told += [
+                f"No {sensor} control passed, so nothing shows that the subject heeds its input."
+                for sensor in self.summary.unproven
+                if sensor not in self.summary.blind
+            ]
         return told + (["No case was run, so nothing passed."] if not self.summary.cases else [])
 
     def _has_cases(self, transformation: str | None) -> bool:

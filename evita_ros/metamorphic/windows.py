@@ -19,6 +19,7 @@ from evita_ros.suites.values import Conditions, Sensor
 from evita_ros.suites.vocabulary import TRANSFORMATIONS
 
 _JPEG_QUALITIES = (95, 85)
+_VEHICLES = {"vehicle": 1, "traffic": 3}
 
 
 class Window(Protocol):
@@ -73,7 +74,7 @@ class Pictures:
             return shows_road(self.frames[0], scene)
         if what == "lane":
             return set(scene.lines.own_lane) <= set(scene.lines.offsets)
-        return what == "vehicle" and bool(traffic.plain_vehicles(scene))
+        return what in _VEHICLES and len(traffic.plain_vehicles(scene)) >= _VEHICLES[what]
 
 
 class Scans:

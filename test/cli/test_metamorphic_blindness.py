@@ -27,9 +27,9 @@ def write_scan(scan):
     scan.tofile("in/velodyne/0.bin")
 
 
-def write_tracks(left=0.2):
+def write_tracks(left=0.2, scans=15):
     Path("in").mkdir()
-    rows = (f"{n / 20},{40 - n / 20},{left + i / 9},-1,{i}" for n in range(15) for i in (1, 2))
+    rows = (f"{n / 20},{40 - n / 20},{left + i / 9},-1,{i}" for n in range(scans) for i in (1, 2))
     Path("in/radar.csv").write_text("\n".join(["time,x,y,speed,id", *rows]))
 
 
@@ -49,7 +49,7 @@ def write_video():
 
 
 WRITERS = {
-    "radar": write_tracks,
+    "radar": lambda: write_tracks(scans=30),  # each control twice, so that chance decides nothing
     "lidar": lambda: write_scan(made_rigs.lidar_scan()),
     "still": lambda: write_pictures(draw_road()),
     "video": write_video,
@@ -100,7 +100,10 @@ def test_a_constant_fails_and_passes_no_case(run, sensor, subject, why):
 @pytest.mark.parametrize("sensor", SENSORS)
 @pytest.mark.parametrize("subject", ["random", "doubtful_random"])
 def test_a_random_subject_fails(run, sensor, subject):
-    WRITERS[sensor]()
+    if sensor == "still":  # of one picture's few demands, chance may meet enough
+        write_pictures(*[draw_road()] * 3)
+    else:
+        WRITERS[sensor]()
     answer, summary = run(subject)
     assert answer.status == 1
     assert "followed" in str(summary["blind"]) or "in different ways" in answer.err
@@ -122,6 +125,16 @@ def test_the_subject_that_they_delay_is_neither_blind_nor_late(run, sensor):
     assert not summary["blind"]
     assert violated(summary) <= {"temporal_path"}  # a camera's roll moves its lane's middle by 1 %
     assert summary["by_relation"]["latency"]["passed"]
+
+
+def test_a_subject_may_list_every_track(run):
+    Path("in").mkdir()
+    rows = (f"{n / 20},{40 + i / 20},0.2,{i / 4 - 3},{i}" for n in range(5) for i in range(12))
+    Path("in/radar.csv").write_text("\n".join(["time,x,y,speed,id", *rows]))
+    suite = "transform renumber; transform dropout { share 20 % }; transform speed"
+    answer, summary = run("every_track", f"{suite}; relation velocity; relation temporal")
+    assert (answer.status, summary["passed"]) == (0, 15)
+    assert "velocity up to 0 m/s" in answer.out
 
 
 def test_a_suite_may_allow_a_delay(run):
@@ -163,6 +176,44 @@ def test_a_detector_may_find_nothing_where_it_is_owed_nothing(run, cars, labels,
     write_pictures(*[draw_road(cars=cars)] * 3)
     Path("mine.py").write_text(f"def f(_):\n    return {{'detections': []}}\nf.labels = {labels}")
     assert bool(run("mine.py:f", "transform mirror; relation detections")[1]["blind"]) == is_blind
+
+
+@pytest.mark.parametrize("subject", ["whole_box", "faint_whole_box"])
+@pytest.mark.parametrize(("sensor", "kind"), [("still", "turned_road"), ("lidar", "shift")])
+def test_a_box_that_stays_when_the_scene_moves_is_blind(run, subject, sensor, kind):
+    WRITERS[sensor]()
+    answer, summary = run(subject, f"transform {kind}; relation detections; relation objects")
+    assert answer.status == 1
+    assert "very same boxes" in str(summary["blind"])
+
+
+@pytest.mark.parametrize("sensor", ["still", "lidar"])
+@pytest.mark.parametrize("differs", [False, True])
+def test_the_same_box_is_blind_only_in_scenes_that_differ(run, sensor, differs):
+    if sensor == "still":
+        road = draw_road(cars=[(3.6, 16)])
+        write_pictures(road, np.roll(road, (40, 90), (0, 1)) if differs else road // 3 * 2)
+    else:
+        write_scan(made_rigs.lidar_scan())
+        other = made_rigs.lidar_scan([(0, 8)] if differs else made_rigs.CARS)
+        (other + np.float32(0.01)).tofile("in/velodyne/1.bin")
+    suite = "source { drivable_area_type minor_road }; transform identity; relation detections"
+    summary = run("whole_box", f"{suite}; relation objects")[1]
+    assert (summary["sources"], bool(summary["blind"])) == (2, differs)
+
+
+@pytest.mark.parametrize("presence", ["relation presence", ""])
+def test_a_control_that_was_not_judged_passes_neither_its_case_nor_the_gate(run, presence):
+    write_pictures(draw_road(cars=[(3.6, 16)]))
+    answer, summary = run(
+        "restless_box_in_the_sky",
+        "transform worn_markings { draws 3 }; transform removed_object; "
+        f"transform inserted_vehicle {{ distance 12 m }}; relation detections; {presence}",
+    )
+    assert (summary["passed"], summary["inconclusive"], summary["violations"]) == (3, 2, 0)
+    assert (answer.status, summary["unproven"]) == (3, ["camera"])
+    assert "no camera control passed" in answer.err
+    assert Path("out/cases.jsonl").read_text().count("could not be judged") == 2
 
 
 def test_low_confidence_is_no_place_to_hide(run):
@@ -236,6 +287,7 @@ FAULTS = """
     [
         ("frank_lidar_only", {"redundancy"}, True),
         ("constant", set(), True),
+        ("barely_touched", set(), True),
         ("surer_alone", {"uncertainty"}, False),
         ("needs_its_camera", {"output"}, False),
         ("radar_as_a_fallback", set(), False),
@@ -253,6 +305,19 @@ def test_a_worker_gets_the_instants_of_the_sensors_that_its_subject_names(run):
     summary = run("camera_and_lidar", FAULTS, "fused_subjects.py", more="")[1]
     assert (summary["blind"], summary["violations"]) == ({}, 0)
     assert set(summary["by_transformation"]) == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [("x.lidar", 'sensor = "fusion"'), ("x.shape\nf.sensor = 'fusion'", "gets an instant")],
+)
+def test_a_subject_that_mistakes_its_input_is_told_what_it_gets(evita, code, advice):
+    if "fusion" in code:
+        made_rigs.write_folder(Path("in"))
+    else:
+        write_tracks()
+    Path("mine.py").write_text(f"f = lambda x: {code}")
+    assert advice in evita("metamorphic in --subject mine.py:f --out out --debug").err
 
 
 def test_a_fused_subject_needs_a_rig(evita):

@@ -81,3 +81,24 @@ def no_boxes(picture):
 def faint_random_boxes(picture):
     corner = _CHANCE.uniform(0.2, 0.7, 2) * picture.shape[1::-1]
     return {"detections": [{"box": (*corner, *(corner + 30)), "confidence": 0.4}]}
+
+
+def whole_box(data):
+    """It tells the blank from the rest, and its confidence follows the input."""
+    is_blank = not data.any() if data.ndim == 3 else np.ptp(data[:, 2]) < 1
+    box = (0, 0, *data.shape[1::-1]) if data.ndim == 3 else (-60, -60, 60, 60)
+    found = {"box": box, "label": "car", "confidence": 0.95 + 0.04 * np.sin(data.mean())}
+    return {"detections": [] if is_blank else [found]}
+
+
+def faint_whole_box(data):
+    return {"detections": [one | {"confidence": 0.4} for one in whole_box(data)["detections"]]}
+
+
+def restless_box_in_the_sky(picture):
+    left = picture.shape[1] / 2 + picture.mean() / 100
+    return {"detections": [{"box": (left - 20, 10, left + 20, 50), "label": "traffic light"}]}
+
+
+def every_track(scan):
+    return {"velocities": scan[:, 2]}

@@ -26,12 +26,13 @@ def biased_to_the_left(picture):
 def blind_in_the_dark(picture):
     height, width = picture.shape[:2]
     box = np.array([0.45 * width, 0.75 * height, 0.55 * width, 0.85 * height], np.float32)
+    box += picture.mean() / 1000
     return {"detections": [{"box": box, "label": "car"}] * int(picture.mean() > 70)}
 
 
 def doubtful_in_the_dark(picture):
     is_dark = picture.mean() <= 70
-    return {"path": [] if is_dark else _middle(picture), "uncertainty": float(is_dark)}
+    return {"path": [] if is_dark else steady(picture)["path"], "uncertainty": float(is_dark)}
 
 
 def raising_in_the_dark(picture):

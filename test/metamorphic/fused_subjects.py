@@ -78,3 +78,16 @@ def needs_its_camera(instant):
 @fused
 def constant(_instant):
     return {"detections": [{"box": (12, -4.5, 14, -2.7)}]}
+
+
+@fused
+def barely_touched(instant):
+    """The camera and the radar only make its numbers tremble."""
+    parts = [part for part in (instant.camera, instant.radar) if part is not None]
+    tremor = np.sin(sum(part[:, :50].sum() for part in parts))
+    found = [
+        {"box": np.add(one.box, 0.05 * tremor), "confidence": one.confidence + 0.02 * tremor}
+        for one in lidar_only(instant)["detections"]
+        if one.confidence > 0.02
+    ]
+    return {"detections": found, "uncertainty": 0.1 + 0.6 * (len(instant.parts) < 3) + tremor / 20}

@@ -78,8 +78,8 @@ def test_a_pictures_car_is_painted_out_or_copied_into_the_lane():
     assert tail_lamps(copied.data)[upright(0, 12, 2, 0.5, 1)].sum() > tail_lamps(ROAD).sum()
 
 
-@pytest.mark.parametrize("cars", [[], [(1.0, 16), (3.1, 16)]])
-def test_only_a_car_that_stands_alone_is_painted_out(cars):
+@pytest.mark.parametrize("cars", [[], [(1.0, 16), (3.1, 16)], [(0, 14)]])
+def test_only_a_car_that_stands_alone_and_to_a_side_is_painted_out(cars):
     picture = draw_road(cars=cars)
     assert len(find_scene(picture).vehicles) == len(cars)
     with pytest.raises(RejectedError, match="no suitable vehicle"):
@@ -120,6 +120,31 @@ def test_a_changed_speed_changes_the_ranges_with_time():
         return velocity_difference(Pair(*outputs, TRACKS, follow_up)).distance
 
     assert (distance(-1, -4), distance(1, 4), distance(-1, -1)) == (0, 0, 3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "before", "after", "distance"),
+    [
+        ([2, 1, 0], (-1, -1.2, 4), (4, -1.2, -1), 0),  # as the rows come
+        ([2, 1, 0], (1, 4), (4, 1), 0),  # some of them
+        ([2, 1, 0], (-1, -1.2, 4), (-3, -1.2, 4), 2),  # the lead's is wrong
+        ([0, 1, 2], (-1, 4, -1.2), (4, -1, -1.2), 7.07),  # the lead came first
+        ([0, 1, 2], (-1, 4), (4, -1), 7.07),
+        ([1, 2], (-1, -1.2, 4), (-1.2, 4), 0),  # a track was dropped
+        ([1, 2], (4, -1, -1.2), (4, -1.2), 0),
+        ([1, 2], (-1, 4), (4,), np.inf),  # and its vehicle with it
+        ([1, 2], (-1, -1.2, 4), (-1, -1.2), np.inf),  # another than the dropped one
+    ],
+)
+def test_a_list_of_tracks_is_owed_neither_its_order_nor_a_dropped_track(
+    rows, before, after, distance
+):
+    scan = np.array([(40, 0.2, -1, 1), (40.5, -0.3, -1.2, 2), (30, 3.7, 4, 3)])
+    follow_up = scan[rows]
+    if len(rows) == len(scan):
+        follow_up[:, 3] = (1, 2, 3)
+    pair = Pair(Output(velocities=before), Output(velocities=after), scan, FollowUp(follow_up))
+    assert velocity_difference(pair).distance == pytest.approx(distance, abs=0.02)
 
 
 def test_a_radars_lead_vehicle_comes_and_goes():
@@ -212,11 +237,13 @@ def is_blind(*responses):
 
 
 def test_blindness_needs_evidence():
-    nothing, vehicle = (Response("camera", True, True, cause) for cause in ("none", "likely"))
+    nothing, vehicle = (Response("camera", True, True, cause) for cause in ("none", "vehicle"))
     assert is_blind(*[vehicle] * 3, *[nothing] * 9)
     assert not is_blind(*[vehicle] * 2)
     assert not is_blind(*[vehicle] * 3, *[nothing] * 10)  # a few shadows in a long, empty drive
     assert not is_blind(*[vehicle] * 9, Response("camera", False))
+    assert is_blind(Response("camera", True, True, "traffic"), *[nothing] * 3)
+    assert not is_blind(Response("camera", True, True, "traffic"), *[nothing] * 4)
     one_kind = Response("camera", False, demands=(("mirror", False),) * 9)
     assert not is_blind(one_kind)
     assert is_blind(one_kind, Response("camera", False, demands=(("bent_road", False),)))

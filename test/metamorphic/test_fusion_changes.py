@@ -6,16 +6,18 @@ import numpy as np
 import pytest
 
 from evita_ros.metamorphic.camera.pixels import light_of
-from evita_ros.metamorphic.differences import Pair
+from evita_ros.metamorphic.differences import Pair, in_sum
 from evita_ros.metamorphic.fairness import is_settled
 from evita_ros.metamorphic.fusion.fog import fogged_scan
 from evita_ros.metamorphic.fusion.redundancy import redundancy_difference, uncertainty_difference
+from evita_ros.metamorphic.fusion.reliance import differs_materially
 from evita_ros.metamorphic.fusion.window import Instants
 from evita_ros.metamorphic.instant import Instant
 from evita_ros.metamorphic.mapping import mapped
 from evita_ros.metamorphic.ranging.solids import within
 from evita_ros.metamorphic.samples import Detection, FollowUp, Output, RejectedError
 from metamorphic import made_rigs
+from metamorphic.drawn_roads import pixel
 
 SOURCE = made_rigs.instant()
 ON_A_CAR = SOURCE.lidar[:, 2] > -1.5
@@ -69,10 +71,10 @@ def test_a_rig_that_turns_left_sees_the_world_go_right_and_keeps_its_calibration
 
 def test_fog_takes_as_much_from_the_lidar_each_way_as_from_the_camera():
     black = SOURCE._replace(camera=SOURCE.camera.copy())
-    black.camera[190:] = 0
-    after, follow_up = changed("fog", black, visibility=40)
     on_the_car = np.array([[13, -3.6, -1.1]])
     column, row = SOURCE.pixels(on_the_car)[0][0].astype(int)
+    black.camera[row - 5 : row + 5, column - 5 : column + 5] = 0
+    after, follow_up = changed("fog", black, visibility=40)
     light = light_of(after.camera)
     one_way = 0.05 ** (math.hypot(13, 3.6) / 40)
     assert 1 - light[row, column].mean() / light[5].mean() == pytest.approx(one_way, abs=0.04)
@@ -80,6 +82,15 @@ def test_fog_takes_as_much_from_the_lidar_each_way_as_from_the_camera():
     assert returns.mean() / 0.5 == pytest.approx(one_way**2, rel=0.05)
     assert np.array_equal(after.radar, SOURCE.radar)
     assert follow_up.is_weakened
+
+
+def test_fog_is_rejected_where_the_suns_shadows_lie_or_cannot_be_sought():
+    shaded = SOURCE.camera.copy()
+    shaded[pixel(0, 14)[1] : pixel(0, 9)[1]] //= 3
+    with pytest.raises(RejectedError, match="shadows"):
+        changed("fog", SOURCE._replace(camera=shaded), visibility=80)
+    with pytest.raises(RejectedError, match="no road"):
+        changed("fog", SOURCE._replace(camera=np.full_like(shaded, 120)), visibility=80)
 
 
 @pytest.mark.parametrize(("visibility", "reach"), [(50, 25.7), (100, 38.2)])
@@ -112,6 +123,11 @@ def test_a_removed_object_is_gone_for_all_three():
     assert np.median(colours_at(after, points)) < 120 < np.median(colours_at(SOURCE, points))
 
 
+def test_an_object_before_the_vanishing_point_is_not_painted_into_a_starburst():
+    with pytest.raises(RejectedError):
+        changed("removed_object", made_rigs.instant([(0, 14)]))
+
+
 @pytest.mark.parametrize("sensor", ["camera", "lidar", "radar"])
 def test_a_fault_touches_only_its_sensor(sensor):
     lost, poor = (
@@ -128,11 +144,22 @@ def test_a_sensor_that_the_rig_lacks_cannot_be_lost():
         changed("lost_sensor", SOURCE.without(["radar"]), sensor="radar")
 
 
-def unmatched(left, before, after=()):
+def redundancy(left, before, after=()):
     outputs = (Output(detections=[Detection(box=box) for box in side]) for side in (before, after))
     pair = Pair(*outputs, SOURCE.packed(), FollowUp(left.packed()))
-    difference = redundancy_difference(pair, {"distance": 1, "confidence": 0.9})
-    return None if difference.is_vacuous else difference.detail
+    return redundancy_difference(pair, {"distance": 1, "confidence": 0.9})
+
+
+def unmatched(*sides):
+    difference = redundancy(*sides)
+    return None if difference.is_vacuous else in_sum(difference.unmatched).detail
+
+
+def test_redundancy_says_how_many_objects_were_owed_and_excused():
+    unseen = [(30, y, 31, y + 1) for y in (5, 10, 15)]
+    difference = redundancy(SOURCE.without(["lidar"]), [NEAR_CAR, *unseen], [NEAR_CAR, unseen[0]])
+    assert difference.distance == 0
+    assert "of 4 confident objects, 1 owed and 3 excused (2 of them lost)" in difference.detail
 
 
 def test_only_what_a_remaining_sensor_still_has_is_owed():
@@ -142,6 +169,24 @@ def test_only_what_a_remaining_sensor_still_has_is_owed():
     assert unmatched(SOURCE.without(["lidar", "radar"]), [NEAR_CAR]) is None
     assert unmatched(SOURCE.without(["camera"]), [(6, -1, 8, 1)]) is None  # bare ground
     assert unmatched(SOURCE.without(["radar"]), [], [(6, -1, 8, 1)]) == "1 object new"
+
+
+@pytest.mark.parametrize(
+    ("change", "doubt", "is_material"),
+    [
+        ({"confidence": 0.84, "box": (0.2, 0, 1.2, 1)}, 0.5, False),
+        ({}, 0, False),
+        ({}, 0.6, True),
+        ({"confidence": 0.74}, 0.3, True),
+        ({"box": (0, 0, 1.3, 1)}, 0.3, True),
+        ({"label": "car"}, 0.3, True),
+    ],
+)
+def test_a_sensor_is_used_only_if_it_changes_the_answer_materially(change, doubt, is_material):
+    usual = {"box": (0, 0, 1, 1), "confidence": 0.8}
+    trace = {"box": (5, 5, 6, 6), "confidence": 0.01}
+    misled = Output(detections=[usual | change, trace], uncertainty=doubt)
+    assert differs_materially(Output(detections=[usual], uncertainty=0.3), misled) == is_material
 
 
 def test_uncertainty_that_cannot_fall_is_not_judged():

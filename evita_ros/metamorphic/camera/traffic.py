@@ -60,9 +60,15 @@ def remove_vehicle(picture: Data, scene: Scene, random: np.random.Generator) -> 
         if box[2] - box[0] <= _WIDEST * scene.view.size[0]
         if not any(shapely.box(*box).intersects(shapely.box(*it)) for it in boxes if it != vehicle)
     ]
-    box = _one_of(alone, random)
-    data = painted_out(picture, box, (scene.view.x, scene.view.horizon))
-    return _edited(data, Edit(False, "vehicle", box), box)
+    vanishing_point = scene.view.x, scene.view.horizon
+    box = _one_of([box for box in alone if not fans_out(box, vanishing_point)], random)
+    return _edited(painted_out(picture, box, vanishing_point), Edit(False, "vehicle", box), box)
+
+
+def fans_out(box: Box, vanishing_point: tuple[float, float]) -> bool:
+    """Whether the rays that would fill it span over a right angle, and so make a starburst."""
+    corners = np.array(box)[[0, 1, 0, 3, 2, 1, 2, 3]].reshape(4, 2) - vanishing_point
+    return bool((corners @ corners.T < 0).any())
 
 
 def painted_out(picture: Data, box: Box, vanishing_point: tuple[float, float]) -> Data:

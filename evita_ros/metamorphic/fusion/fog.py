@@ -39,6 +39,7 @@ def fogged_picture(
     instant: Instant, scene: Scene, visibility: float, random: np.random.Generator
 ) -> Data:
     assert instant.camera is not None
+    scene.require_road()  # or neither the sun's shadows nor the sky can be found
     measured = replace(scene, distance=_distances(instant))
     return weather.fog(instant.camera, measured, visibility, random)
 

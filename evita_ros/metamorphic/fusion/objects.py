@@ -10,7 +10,7 @@ from evita_ros.metamorphic.camera.inserting import composed
 from evita_ros.metamorphic.camera.pixels import Field, resized
 from evita_ros.metamorphic.camera.props import PROPS, UNDER_FOOT, Prop
 from evita_ros.metamorphic.camera.scene import Scene
-from evita_ros.metamorphic.camera.traffic import painted_out
+from evita_ros.metamorphic.camera.traffic import fans_out, painted_out
 from evita_ros.metamorphic.camera.view import CAMERA_HEIGHT
 from evita_ros.metamorphic.instant import Instant
 from evita_ros.metamorphic.ranging.solids import Solid, Solids, shadow_of, within
@@ -61,11 +61,15 @@ def remove(instants: Sequence[Instant], solids: Solids, index: int, seed: int) -
     if instant.camera is not None:
         if not (box := _in_picture(instant, solid, solids, index)):
             raise RejectedError("the object could not be followed")
-        far = 1e4 * np.array([[np.cos(instant.ahead), np.sin(instant.ahead), 0]])
-        x, y = instant.pixels(far)[0][0]
-        result = result._replace(camera=painted_out(instant.camera, box, (x, y)))
+        result = result._replace(camera=painted_out(instant.camera, box, _vanishing_point(instant)))
     edit = Edit(False, "object", solid.box)
     return FollowUp(result.packed(), unsettled=(_both_shadows(solid.box),), edit=edit)
+
+
+def _vanishing_point(instant: Instant) -> tuple[float, float]:
+    far = 1e4 * np.array([[np.cos(instant.ahead), np.sin(instant.ahead), 0]])
+    x, y = instant.pixels(far)[0][0]
+    return x, y
 
 
 def _both_shadows(box: Box) -> tuple[tuple[float, float], ...]:
@@ -76,7 +80,7 @@ def _both_shadows(box: Box) -> tuple[tuple[float, float], ...]:
 def _in_picture(
     instant: Instant, solid: Solid, solids: Solids, index: int
 ) -> tuple[int, int, int, int] | None:
-    """Its box in pixels, if it is small, wholly in view and behind nothing."""
+    """Its box in pixels, if it is small, to a side, wholly in view and behind nothing."""
     assert instant.camera is not None
     relief, box = solids.relief(index), solid.box
     heights = relief.ground.at(solid.centre) - 0.1, relief.scan[solid.rows, 2].max() + 0.25
@@ -86,6 +90,8 @@ def _in_picture(
     if not is_seen.all() or right - left > _WIDEST * instant.camera.shape[1]:
         return None
     whole = int(left), int(top), int(right) + 1, int(bottom) + 1
+    if fans_out(whole, _vanishing_point(instant)):
+        return None
     return None if _is_hidden(instant, whole, depths.min()) else whole
 
 

@@ -16,6 +16,7 @@ from evita_ros.metamorphic.differences import (
 from evita_ros.metamorphic.instant import Instant
 from evita_ros.metamorphic.ranging.solids import within
 from evita_ros.metamorphic.samples import Box
+from evita_ros.printable import counted
 
 _FEWEST_POINTS, _FEWEST_RETURNS = 20, 2
 _STANDING = 0.3  # m over the lowest point there
@@ -30,18 +31,26 @@ def redundancy_difference(pair: Pair, limits: Mapping[str, float]) -> Difference
     before, after = pair.before.detections or (), pair.after.detections or ()
     left = Instant.of(pair.follow_up.data)
     is_near = gaps_between(boxes_of(before), boxes_of(after)) <= limits["distance"]
-    owed = [
-        (one, near.any())
+    confident = [
+        (one, bool(near.any()))
         for one, near in zip(before, is_near, strict=True)
-        if one.confidence >= limits["confidence"] and _is_sensed(one.box, left)
+        if one.confidence >= limits["confidence"]
     ]
+    owed = [(one, is_kept) for one, is_kept in confident if _is_sensed(one.box, left)]
     lost = [Unmatched(one, True, np.array(one.box)) for one, is_kept in owed if not is_kept]
     ghosts = [
         Unmatched(one, False, np.array(one.box))
         for one, near in zip(after, is_near.T, strict=True)
         if one.confidence >= limits["confidence"] and not near.any()
     ]
-    return in_sum((*lost, *ghosts)) if owed or ghosts else NOTHING
+    difference = in_sum((*lost, *ghosts)) if owed or ghosts else NOTHING
+    if not confident:
+        return difference
+    counts = f"of {counted(len(confident), 'confident object')}, {len(owed):,} owed"
+    if excused := len(confident) - len(owed):
+        gone = sum(not is_kept for _, is_kept in confident) - len(lost)
+        counts += f" and {excused:,} excused ({gone:,} of them lost), as too little shows them"
+    return difference._replace(detail="; ".join(filter(None, (difference.detail, counts))))
 
 
 def uncertainty_difference(pair: Pair, tolerance: float) -> Difference:

@@ -1,18 +1,24 @@
 """Which of its sensors a fused subject really uses."""
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from evita_ros.metamorphic.differences import boxes_of
+from evita_ros.metamorphic.fusion.faults import degraded
 from evita_ros.metamorphic.fusion.moving import rotation_by, with_moved_scans
 from evita_ros.metamorphic.instant import Instant, Part
-from evita_ros.metamorphic.samples import Data, Output
+from evita_ros.metamorphic.samples import Data, Detection, Output
 from evita_ros.metamorphic.subjects.calls import Subject, SubjectError
 
 _TURN = 0.5  # rad
-_ROUNDING = 1e-3  # of a box or a confidence; a GPU does not repeat itself more closely
+_THINNINGS = (8, 32)
+# Less than these would change no verdict, and hardly what a planner does.
+_BOX = 0.25  # m, half of what `objects` allows
+_SPEED = 0.25  # m/s, half of what `velocity` allows
+_CONFIDENCE = 0.05  # half the way from a confident detection to a certain one
+_DOUBT = 0.25  # a rise, half the way from no uncertainty to the usual gate
 
 
 def reliance(
@@ -22,33 +28,42 @@ def reliance(
 
     The sensor is given data that look sound, but contradict the others'. A subject that only asks
     whether a sensor is there does not notice that. One that keeps it as a fallback notices once
-    another sensor is lost.
+    another sensor is lost, and one that the LiDAR makes sure of everything once that gives less.
     """
     instants = [Instant.of(frame) for frame in frames]
     parts, found = instants[0].parts, dict[str, bool]()
     for part in parts:
         if part in known:
             continue
-        losses = [(), *((other,) for other in parts if other != part)]
-        if any(_notices(subject, instants, before, part, lost) for lost in losses):
+        if _notices(subject, instants, part, before) or any(
+            _notices(subject, left, part) for left in _with_less(instants, part)
+        ):
             found[part] = True
         elif any(_has_a_say(part, *each) for each in zip(instants, before, strict=True)):
             found[part] = False
     return found
 
 
+def _with_less(instants: Sequence[Instant], part: Part) -> Iterator[list[Instant]]:
+    """Of the other sensors."""
+    for other in instants[0].parts:
+        if other != part:
+            yield [one.without([other]) for one in instants]
+    for step in _THINNINGS if part != "lidar" else ():
+        yield [_thinned(one, step) for one in instants]
+
+
+def _thinned(instant: Instant, step: int) -> Instant:
+    return degraded(instant, "lidar", 1 - 1 / step, np.random.default_rng(0))
+
+
 def _notices(
-    subject: Subject,
-    instants: Sequence[Instant],
-    before: Sequence[Output],
-    part: Part,
-    lost: Collection[str],
+    subject: Subject, instants: Sequence[Instant], part: Part, usual: Sequence[Output] = ()
 ) -> bool:
-    left = [instant.without(lost) for instant in instants]
     with contextlib.suppress(SubjectError):  # the suite's own cases report that
-        usual = subject.outputs(one.packed() for one in left) if lost else before
-        other = subject.outputs(_misled(one, part).packed() for one in left)
-        return not all(map(_is_same, usual, other))
+        usual = usual or subject.outputs(one.packed() for one in instants)
+        other = subject.outputs(_misled(one, part).packed() for one in instants)
+        return any(map(differs_materially, usual, other))
     return False
 
 
@@ -60,16 +75,25 @@ def _misled(instant: Instant, part: Part) -> Instant:
     return instant._replace(camera=np.roll(instant.camera, instant.camera.shape[1] // 3, axis=1))
 
 
-def _is_same(one: Output, other: Output) -> bool:
-    sides = [sorted(side.detections or (), key=lambda each: each.box) for side in (one, other)]
-    if [each.label for each in sides[0]] != [each.label for each in sides[1]]:
-        return False
-    numbers = (
-        [*(number for each in found for number in (*each.box, each.confidence)), *speeds]
-        for found, speeds in zip(sides, (one.velocities or (), other.velocities or ()), strict=True)
+def differs_materially(usual: Output, misled: Output) -> bool:
+    old, new = (sorted(side.velocities or ()) for side in (usual, misled))
+    return (
+        misled.uncertainty - usual.uncertainty >= _DOUBT
+        or _has_another(usual.detections or (), misled.detections or ())
+        or _has_another(misled.detections or (), usual.detections or ())
+        or len(old) != len(new)
+        or not np.allclose(old, new, rtol=0, atol=_SPEED)
     )
-    first, second = numbers
-    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=_ROUNDING)
+
+
+def _has_another(some: Sequence[Detection], others: Sequence[Detection]) -> bool:
+    """A detection that is missing has a confidence of 0."""
+    own, theirs = (np.array([one.confidence for one in side]) for side in (some, others))
+    labels = (np.array([one.label for one in side], object) for side in (some, others))
+    is_alike = np.abs(boxes_of(some)[:, None] - boxes_of(others)).max(axis=-1) < _BOX
+    is_alike &= np.equal.outer(*labels).astype(bool)
+    is_alike &= np.abs(own[:, None] - theirs) < _CONFIDENCE
+    return bool(((own >= _CONFIDENCE) & ~is_alike.any(axis=1)).any())
 
 
 def _has_a_say(part: Part, instant: Instant, output: Output) -> bool:

@@ -42,11 +42,14 @@ def _with_lead(data: Data, ahead: float, left: float, speed: float, first_id: fl
     return FollowUp(np.vstack([data, corners]), edit=Edit(True, "vehicle", box, speed))
 
 
-def _without_lead(data: Data) -> FollowUp:
+def lead_track(data: Data) -> Data | None:
     in_lane = data[(np.abs(data[:, 1]) < _HALF_LANE) & (data[:, 0] > 0)]
-    if not len(in_lane):
+    return in_lane[in_lane[:, 0].argmin()] if len(in_lane) else None
+
+
+def _without_lead(data: Data) -> FollowUp:
+    if (lead := lead_track(data)) is None:
         raise RejectedError("no vehicle was found")
-    lead = in_lane[in_lane[:, 0].argmin()]
     is_lead = (np.abs(data[:, :3] - lead[:3]) <= _ONE_VEHICLE).all(axis=1)
     speed = float(data[is_lead, 2].mean())
     # Any track that a subject might report in its place goes too, if it is as fast.

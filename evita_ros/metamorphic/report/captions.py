@@ -3,6 +3,7 @@
 import math
 
 from evita_ros.metamorphic.results import Case, Check
+from evita_ros.suites.values import Unit
 from evita_ros.suites.vocabulary import TRANSFORMATIONS, Quantity
 from evita_ros.suites.wording import worded
 
@@ -18,12 +19,17 @@ ERRORS = frozenset({"unreadable", "error"})
 """The omissions that leave a run incomplete."""
 
 
+def amount(number: float, unit: Unit) -> str:
+    """Nobody typed it, so a speed is always in the unit that subjects give."""
+    return f"{worded(number, '')} m/s" if unit == "m/s" else worded(number, unit)
+
+
 def parameters(case: Case) -> dict[str, str]:
     term = TRANSFORMATIONS.get(case.kind)
     known = term.parameters if term else {}
     units = {name: one.unit for name, one in known.items() if isinstance(one, Quantity)}
     return {
-        name: value if isinstance(value, str) else worded(value, units.get(name, ""))
+        name: value if isinstance(value, str) else amount(value, units.get(name, ""))
         for name, value in case.parameters.items()
     }
 
@@ -54,6 +60,6 @@ def check_in_words(check: Check) -> str:
     parts = [check.detail] if check.detail else []
     if check.distance is not None:
         numbers = {"distance": check.distance, "tolerance": check.tolerance, "noise": check.noise}
-        known = (f"{name} {worded(n, check.unit)}" for name, n in numbers.items() if n is not None)
+        known = (f"{name} {amount(n, check.unit)}" for name, n in numbers.items() if n is not None)
         parts.append(", ".join(known))
     return f"{check.relation}: {'; '.join(parts) or check.verdict}"

@@ -9,7 +9,6 @@ from evita_ros.metamorphic.report.selection import choose_cases, choose_omission
 from evita_ros.metamorphic.results import Case, Omission, Summary
 from evita_ros.printable import counted
 from evita_ros.report.shell import write_page
-from evita_ros.suites.wording import worded
 
 
 def write_report(
@@ -37,7 +36,7 @@ def write_report(
         failures=failures,
         embedded=lambda name: _embedded(path.parent / name),
         captions=captions,
-        worded=worded,
+        worded=captions.amount,
     )
 
 

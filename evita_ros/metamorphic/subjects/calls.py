@@ -3,12 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
 from evita_ros import user_code
 from evita_ros.errors import InputError, SetupError
 from evita_ros.files.documents import validated
-from evita_ros.metamorphic.instant import for_a_subject
+from evita_ros.metamorphic.instant import Instant, for_a_subject
 from evita_ros.metamorphic.samples import Data, Output
 from evita_ros.planners import deadline
 
@@ -79,9 +80,20 @@ class LocalSubject(NamedTuple):
         except InputError as error:
             raise SubjectError(str(error), len(outputs)) from error
         except (Exception, SystemExit) as error:
-            problem = f"the subject raised {user_code.described(error)}"
+            problem = f"the subject raised {user_code.described(error)}{_advice(error)}"
             raise SubjectError(problem, len(outputs)) from error
         return outputs
+
+
+def _advice(error: BaseException) -> str:
+    """For one that took a frame for an instant of a rig, or the other way round."""
+    if not isinstance(error, AttributeError):
+        return ""
+    if isinstance(error.obj, np.ndarray) and hasattr(Instant, error.name or ""):
+        return '; if it fuses sensors, give it the attribute `sensor = "fusion"`'
+    if isinstance(error.obj, Instant):
+        return f"; a fused subject gets an instant, which has {', '.join(Instant._fields)}"
+    return ""
 
 
 def _as_output(given: object) -> Output:

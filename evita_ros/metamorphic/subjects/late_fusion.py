@@ -6,7 +6,6 @@ The camera's have a bearing and no range, so they bear others out and are never 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
@@ -21,7 +20,7 @@ _RADAR_LINK = 1.0  # m
 _RETURN = 0.25  # the confidence that one return gives
 _SAME_OBJECT = 0.5  # m between a LiDAR's box and a radar's
 _BAND = 0.06  # of the picture's width, under the horizon: where road users' bodies are
-_EDGED = 0.2
+_EDGED = (0.2, 0.4)  # of a column, from which the camera has an object, and is sure of it
 _LIDAR_TRUST, _RADAR_TRUST, _CAMERA_TRUST = 0.92, 0.6, 0.4
 
 
@@ -67,7 +66,7 @@ def _radar_objects(scan: Data | None) -> list[Detection]:
 
 
 def _by_camera(instant: Instant, edges: Field, found: Sequence[Detection]) -> Data:
-    """For each, the confidence of the camera's object at its bearings: a run of edged columns."""
+    """For each, the confidence of the camera's object at its bearings: its most edged column."""
     assert instant.camera is not None
     boxes, scale = boxes_of(found), edges.shape[1] / instant.camera.shape[1]
     corners = boxes[:, [0, 1, 0, 3, 2, 1, 2, 3]].reshape(-1, 2)
@@ -75,10 +74,9 @@ def _by_camera(instant: Instant, edges: Field, found: Sequence[Detection]) -> Da
     ahead = instant.eye + 100 * np.array([[np.cos(instant.ahead), np.sin(instant.ahead), 0]])
     horizon = int(np.clip(instant.pixels(ahead)[0][0, 1] * scale, 0, len(edges) - 1))
     columns = edges[horizon : horizon + round(_BAND * edges.shape[1])].mean(axis=0)
-    runs, count = ndimage.label(columns > _EDGED)
-    confidences = np.array([0, *(columns[runs == run + 1].max() for run in range(count))])
+    confidences = np.interp(columns, _EDGED, (0, 1))
     result, spans = np.zeros(len(boxes)), pixels[:, 0].reshape(-1, 4) * scale
     for index in np.flatnonzero(is_seen.reshape(-1, 4).all(axis=1)):
         its = slice(int(spans[index].min()), int(spans[index].max()) + 1)
-        result[index] = confidences[runs[its]].max()
+        result[index] = confidences[its].max()
     return result
