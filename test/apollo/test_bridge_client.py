@@ -134,7 +134,9 @@ def test_poses_are_placed_by_their_stamps_however_late_they_are_read():
     for stamp, now in [(0.0, 50.0), (0.1, 50.4), (0.2, 50.4), (0.3, 50.4)]:
         heard_pose(telemetry, stamp, 10 * stamp, now)
     heard_pose(telemetry, 0.36, float("nan"), 50.4)
-    assert [telemetry.pose_at(t).x for t in (49, 50.15, 51)] == pytest.approx([0, 1.5, 3], abs=0.01)
+    assert [telemetry.poses.at(t).x for t in (49, 50.15, 51)] == pytest.approx(
+        [0, 1.5, 3], abs=0.01
+    )
 
 
 @pytest.mark.parametrize("jump", [-3600, 3600])

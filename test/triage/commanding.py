@@ -121,7 +121,7 @@ class Hesitant(Careful):
         return super().acceleration(seen) or 2.0 * (seen.ego.speed < 8)
 
 
-class Fidgety(Cruiser):
+class Twitchy(Cruiser):
     """Vehicle 1 brakes hard in every variant, and not in the stored scenario."""
 
     def reset(self, mission):
@@ -132,8 +132,8 @@ class Fidgety(Cruiser):
         return -6.0 if self._is_varied and seen.step < 7 else super().acceleration(seen)
 
 
-class Restless(Fidgety, Careful):
-    """Mended, and as fidgety as before."""
+class Restless(Twitchy, Careful):
+    """Mended, and as twitchy as before."""
 
 
 class Jumpy(Careful):
@@ -156,7 +156,7 @@ class Leaky(Cruiser):
 @pytest.fixture
 def evita(plain_evita, monkeypatch):  # noqa: F811
     mends = (Careful, Overfitted, Late, Raising, Brittle, Moody, Startled)
-    for planner in (*mends, Idler, Crawler, Hesitant, Jumpy, Leaky, Fidgety, Restless):
+    for planner in (*mends, Idler, Crawler, Hesitant, Jumpy, Leaky, Twitchy, Restless):
         monkeypatch.setitem(PLANNERS, planner.__name__.lower(), planner)
     Moody.chance.seed(1)
     Leaky.held = 0

@@ -187,7 +187,7 @@ def test_any_failure_that_the_stored_run_lacked_is_new_until_it_is_accepted(evit
     assert (status, {cases[name].tag for name in rows}) == (0, {"skipped"})
 
 
-@pytest.mark.parametrize(("old", "is_new"), [("cruiser", True), ("fidgety", False)])
+@pytest.mark.parametrize(("old", "is_new"), [("cruiser", True), ("twitchy", False)])
 def test_a_variants_failure_is_new_only_if_the_campaigns_planner_lacks_it(evita, old, is_new):
     stored(evita, planner=old)
     status, rows, _ = checked(evita, "--planner restless --variants 2")
