@@ -103,6 +103,15 @@ def _on_worker(
         return worker.address, error, ()
 
 
+@contextlib.contextmanager
+def _losing_the_scheduler() -> Iterator[None]:
+    """A broken connection is an OSError, which the campaign would take for its folder's."""
+    try:
+        yield
+    except OSError as error:
+        raise CancelledError from error
+
+
 class Cluster(Slots):
     """It had `size` threads when its first worker was ready."""
 
@@ -133,6 +142,7 @@ class Cluster(Slots):
         submit = functools.partial(self._submit, request, -self._sent)
         return functools.partial(self._result, submit(), submit)
 
+    @_losing_the_scheduler()
     def _submit(self, request: Request | None, priority: int) -> Any:
         fit = self._fit_workers() if self._unfit else None
         return self._client.submit(
@@ -148,6 +158,7 @@ class Cluster(Slots):
     def _fit_workers(self) -> list[str]:
         return [address for address in self._client.nthreads() if address not in self._unfit]
 
+    @_losing_the_scheduler()
     def _result(self, future: Any, submit: Callable[[], Any]) -> Any:
         for _ in range(_MOST_LOSSES):
             with contextlib.suppress(distributed.KilledWorker):

@@ -5,13 +5,17 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from concurrent.futures import CancelledError
 from pathlib import Path
+from types import SimpleNamespace
 
 import distributed
 import pytest
 
 from evita_ros import Settings, SetupError, run_campaign
 from evita_ros.maps.reading import find_map
+from evita_ros.run.cluster import Cluster
 from run.running import FILE, SMALL, stored
 
 
@@ -127,3 +131,12 @@ def test_what_a_scheduler_cannot_do_is_refused(evita, monkeypatch):
     evita("campaign --scheduler tcp://127.0.0.1:1 --workers 2").assert_refused("workers")
     evita("campaign --scheduler none.json").assert_refused("none.json", status=3)
     evita("campaign --scheduler ftp://127.0.0.1:1").assert_refused("tcp://HOST:PORT")
+
+
+def test_a_broken_connection_does_not_pass_for_an_error_of_a_file():
+    def broken(*_, **__):
+        raise ConnectionResetError
+
+    client = SimpleNamespace(submit=broken)
+    with pytest.raises(CancelledError):
+        Cluster(client, "campaign", threading.Event())
