@@ -6,7 +6,7 @@ from dataclasses import replace
 from evita_ros.analysis.oracles import oracle_of
 from evita_ros.core.outcome import Finding
 from evita_ros.core.trace import Trace
-from evita_ros.logs.playlist import Piece, piece_of
+from evita_ros.logs.playlist import Piece, piece_maker
 from evita_ros.results.campaign_store import CampaignStore
 
 _AFTERMATH, _SHORTEST = 40, 80  # steps
@@ -16,7 +16,7 @@ class Reel:
     """Numbers only rise, as listeners need, so what is passed over is never played."""
 
     def __init__(self, store: CampaignStore) -> None:
-        self._store, self._known = store, 0
+        self._store, self._piece_of, self._known = store, piece_maker(store), 0
         self._waiting: dict[int, Sequence[Finding]] = {}
         self._played: list[Finding] = []
 
@@ -34,7 +34,7 @@ class Reel:
         self._waiting = {n: findings for n, findings in self._waiting.items() if n > number}
         trace = store.stored_trace(store.record(number))
         assert trace is not None
-        return piece_of(store, number, _until(trace, last_step))
+        return self._piece_of(number, _until(trace, last_step))
 
 
 def next_to_play(

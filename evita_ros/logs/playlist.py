@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -124,6 +124,7 @@ def _from_campaign(
     folder: Path, settings: LogSettings, scenario: int | None, stop: threading.Event | None
 ) -> Iterator[Piece]:
     with open_campaign(folder) as store, Replayer(store, stop=stop) as replayer:
+        piece_of = piece_maker(store)
         thresholds = settings.thresholds_over(store.settings.model_dump())
         if scenario is None and not store.summary.total_findings:
             raise InputError(f"{folder} has no finding; choose a scenario, such as scenario:=1")
@@ -131,17 +132,21 @@ def _from_campaign(
             store.records(only_findings=True) if scenario is None else [store.record(scenario)]
         )
         for record in records:
-            piece = piece_of(store, record.id, replayer.trace_of(record, exact=True))
+            piece = piece_of(record.id, replayer.trace_of(record, exact=True))
             yield replace(piece, thresholds=thresholds)
 
 
-def piece_of(store: CampaignStore, number: int, trace: Trace) -> Piece:
-    """A campaign's scenario, with the campaign's own map and thresholds."""
-    return Piece(
+def piece_maker(store: CampaignStore) -> Callable[[int, Trace], Piece]:
+    """For a campaign's scenarios, with its own thresholds and its map, which is read once."""
+    map_file, settings = (
+        replace(MapData.read(store.map_path), name=store.summary.map),
+        store.settings,
+    )
+    return lambda number, trace: Piece(
         number=number,
-        map_file=replace(MapData.read(store.map_path), name=store.summary.map),
-        thresholds=store.settings,
-        trace=trace.with_perception(store.settings.sight),
+        map_file=map_file,
+        thresholds=settings,
+        trace=trace.with_perception(settings.sight),
     )
 
 

@@ -18,7 +18,7 @@ from evita_ros.core.agents.types import USER_TYPES
 from evita_ros.core.vehicle import UserKind
 from evita_ros.errors import InputError
 from evita_ros.metamorphic.camera.view import FOCAL_LENGTH
-from evita_ros.metamorphic.differences import are_near
+from evita_ros.metamorphic.differences import are_near, boxes_of
 from evita_ros.metamorphic.fairness import is_plain
 from evita_ros.metamorphic.folder import stored_cases
 from evita_ros.metamorphic.mapping import Points
@@ -139,7 +139,7 @@ def _sightings(folder: Path, case: Case, confidence: float) -> Iterator[Sighting
     width, foggy = _follow_up(folder, case) if case.sensor == "camera" else (None, None)
     before = _road_users(case.before.detections, max(_SURE, confidence), width)
     after = _road_users((case.after and case.after.detections) or (), confidence, width)
-    old, new = (np.reshape([one.box for one in side], (-1, 4)) for side in (before, after))
+    old, new = boxes_of(before), boxes_of(after)
     is_near = are_near(old, new, _NEAR[case.sensor])
     likeness = 1 + 1 / (1 + cdist(old, new))  # as many pairs as can be, and then the closest
     pairs = zip(*linear_sum_assignment(is_near * likeness, maximize=True), strict=True)

@@ -9,25 +9,20 @@ from rclpy.node import Node
 
 from evita_ros.display.progress import Progress, totals
 from evita_ros.nodes.catalog import HOME
-from evita_ros.nodes.names import count_publishers, root_of
+from evita_ros.nodes.names import count_publishers, hardware_id
 from evita_ros.nodes.wire import Outlets
 from evita_ros.topics.health import NOT_JUDGED
 from evita_ros.topics.table import AGGREGATED
 
 _STALE_AFTER = 5.0  # s, as in diagnostic_aggregator
 # Robot Monitor takes an entry with one of these messages for a heading, and does not list it.
-_HEADINGS = {
-    DiagnosticStatus.OK: "OK",
-    DiagnosticStatus.WARN: "Warning",
-    DiagnosticStatus.ERROR: "Error",
-    DiagnosticStatus.STALE: "Error",
-}
+_HEADINGS = {DiagnosticStatus.OK: "OK", DiagnosticStatus.WARN: "Warning"}  # and else "Error"
 
 
 class Aggregator:
     def __init__(self, node: Node) -> None:
         self._node, self._publisher = node, Outlets(node).open(AGGREGATED)
-        self._own = f"{root_of(node)}/{HOME}".lstrip("/")
+        self._own = hardware_id(node)
         self._statuses: list[Any] = []
         self._heard_at = 0.0
 

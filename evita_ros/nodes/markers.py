@@ -20,7 +20,7 @@ from evita_ros.display.shapes import Shape
 
 LOCAL_FRAME = "evita_local"  # near the traffic, as rviz holds positions in float32
 TRAFFIC_FRAME = "evita_traffic"  # for the camera to follow
-_MOST_POSES = 16  # of a path, as each takes 50 microseconds to make
+_MOST_POSES = 16  # of a path, as rclpy is slow to make each
 
 
 def marker_array(shapes: Iterable[Shape]) -> MarkerArray:

@@ -17,10 +17,10 @@ from evita_ros.logs.bags.messages import UNDECODABLE
 from evita_ros.logs.settings import load_log_settings
 from evita_ros.maps.reading import find_map, read_map
 from evita_ros.nodes.base import open_node
-from evita_ros.nodes.catalog import HOME, MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
+from evita_ros.nodes.catalog import MONITOR, ORACLE_CONFIG, RESUMED, TRUST_RESUMED
 from evita_ros.nodes.launch_plan import is_on
 from evita_ros.nodes.listening import Listener
-from evita_ros.nodes.names import count_publishers, placed, root_of
+from evita_ros.nodes.names import count_publishers, hardware_id, placed
 from evita_ros.nodes.parameters import Parameters, optional_path, seconds
 from evita_ros.nodes.wire import Outlets, new_message
 from evita_ros.printable import printable
@@ -85,7 +85,7 @@ class _Monitor:
         self, node: Node, parameters: Mapping[str, str], overrides: Mapping[str, object]
     ) -> None:
         self._node, self._log = node, node.get_logger()
-        self._name = f"{root_of(node)}/{HOME}".lstrip("/")
+        self._name = hardware_id(node)
         road = read_map(find_map(parameters["map"])) if parameters["map"] else None
         self._judge = Judge(new_message, self._warn, overrides, road, self._warn_of_oracle)
         self._commentary = Commentary(lambda text: self._log.info(printable(text)))

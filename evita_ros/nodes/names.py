@@ -12,6 +12,11 @@ def root_of(node: Node) -> str:
     return str(node.get_namespace()).removesuffix(f"/{HOME}").rstrip("/")
 
 
+def hardware_id(node: Node) -> str:
+    """Whose a status on /diagnostics is: evita, or a/evita."""
+    return f"{root_of(node)}/{HOME}".lstrip("/")
+
+
 def placed(node: Node, name: str) -> str:
     """One of our names, to give to rclpy. ROS has one /diagnostics for all namespaces."""
     return name if name == table.DIAGNOSTICS.name() else root_of(node) + name
